@@ -124,7 +124,7 @@ func (c *checker) unsupported(param, value, values string) {
 	c.refuse(param, "invalid_value", "Invalid value: '%s'. Supported values are: %s.", value, quoteAll(values))
 }
 
-func (c *checker) decimal(n *tree.Node, low, high float64) { c.bounded(n, "decimal", low, high) }
+func (c *checker) decimal(n *tree.Node, high float64) { c.bounded(n, "decimal", 0, high) }
 
 func (c *checker) integer(n *tree.Node, low, high float64) {
 	if v := n.Float(0); v != math.Trunc(v) {

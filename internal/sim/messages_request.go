@@ -132,8 +132,8 @@ func (m *messagesRequest) readThinking() {
 
 func (m *messagesRequest) readSampling() {
 	temperature, topP, topK := m.root.Get("temperature"), m.root.Get("top_p"), m.root.Get("top_k")
-	m.decimal(temperature, 0, 1)
-	m.decimal(topP, 0, 1)
+	m.decimal(temperature, 1)
+	m.decimal(topP, 1)
 	m.integer(topK, 0, math.Inf(1))
 	custom := ""
 	switch {

@@ -56,8 +56,8 @@ func (r *openAIRequest) readEffort(effort *tree.Node) {
 		r.refuse(effort.BracketPath(), "unsupported_value", "Unsupported value: 'none' is not supported with the '%s' model.", r.Model)
 	}
 	temperature, topP := r.root.Get("temperature"), r.root.Get("top_p")
-	r.decimal(temperature, 0, 2)
-	r.decimal(topP, 0, 1)
+	r.decimal(temperature, 2)
+	r.decimal(topP, 1)
 	for _, setting := range []*tree.Node{temperature, topP} {
 		if setting.Float(1) != 1 && r.model.refusesSampling(effort.Str()) {
 			r.unsupportedParameter(setting, "")

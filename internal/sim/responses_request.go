@@ -191,17 +191,17 @@ func (r *responsesRequest) readReasoning(item *tree.Node, rest []*tree.Node) {
 	if issuedAs, ok := unseal(sealed, "reasoning"); !ok || id != "" && id != issuedAs.id("rs_", 32) {
 		r.refuse("", "invalid_encrypted_content", "The encrypted content for item %s could not be verified.", id)
 	}
-	if len(rest) == 0 || !followsReasoning(rest[0], id != "") {
+	if len(rest) == 0 || !followsReasoning(rest[0], id != "" && !r.root.Get("store").False()) {
 		r.refuse("input", "", "Item '%s' of type 'reasoning' was provided without its required following item.", id)
 	}
 	r.addAssistant()
 }
 
 // followsReasoning reports whether item can be what the model wrote after its
-// reasoning. The API recognises a message by its id, if the reasoning has one.
-func followsReasoning(item *tree.Node, identified bool) bool {
+// reasoning. The API recognises a message by its id, if the reasoning is stored.
+func followsReasoning(item *tree.Node, stored bool) bool {
 	if role := item.Str("role"); role != "" {
-		return role == "assistant" && (!identified || item.Str("id") != "")
+		return role == "assistant" && (!stored || item.Str("id") != "")
 	}
 	return item.Str("type") != "function_call_output"
 }

@@ -83,7 +83,7 @@ func transcriptions(req Request) (reply, *apiError) {
 	model := c.need(f.fields, "model", tree.String).Str()
 	format := cmp.Or(f.fields.Str("response_format"), "json")
 	c.oneOf(f.fields.Get("response_format"), "json text srt vtt verbose_json diarized_json")
-	c.decimal(f.fields.Get("temperature"), 0, 1)
+	c.decimal(f.fields.Get("temperature"), 1)
 	if allowed := transcriptFormats(model); allowed != "" && !among(format, allowed) {
 		c.refuse("response_format", "unsupported_value", "response_format '%s' is not compatible with model '%s'. Use 'json' or 'text' instead.", format, model)
 	}

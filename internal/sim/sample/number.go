@@ -2,6 +2,7 @@ package sample
 
 import (
 	"math/big"
+	"sort"
 	"strings"
 
 	"github.com/agx-framework/agx/internal/sim/tree"
@@ -47,18 +48,34 @@ func number(f facets, integer bool, variant int) string {
 	if step != nil {
 		stride = step
 	}
-	for _, offset := range []int{variant, -variant, variant + 1, -variant - 1, 0, 1, -1} {
+	for _, nudge := range []int{0, 1, -1} {
 		for _, anchor := range anchors {
 			if anchor == nil {
 				continue
 			}
-			v := new(big.Rat).Mul(stride, big.NewRat(int64(offset), 1))
-			if v.Add(v, roundDown(anchor, step)); f.allow(v) {
-				return decimal(v)
+			if base := moved(roundDown(anchor, step), stride, nudge); f.allow(base) {
+				return decimal(f.vary(base, stride, variant))
 			}
 		}
 	}
 	return "42"
+}
+
+// vary counts strides up from base for as long as the bounds allow, and then down.
+func (f facets) vary(base, stride *big.Rat, variant int) *big.Rat {
+	room := sort.Search(variant, func(n int) bool { return !f.allow(moved(base, stride, n+1)) })
+	if room == variant {
+		return moved(base, stride, variant)
+	}
+	if below := moved(base, stride, room-variant); f.allow(below) {
+		return below
+	}
+	return base
+}
+
+func moved(v, stride *big.Rat, strides int) *big.Rat {
+	distance := new(big.Rat).Mul(stride, big.NewRat(int64(strides), 1))
+	return distance.Add(distance, v)
 }
 
 // grid returns the step that values must be a multiple of, or nil.

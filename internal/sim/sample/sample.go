@@ -24,8 +24,8 @@ const (
 // Value returns JSON that fits schema, the same on every call. For a schema
 // that it cannot satisfy it returns a near miss, as a model would.
 func Value(schema *tree.Node) string {
-	for _, careless := range []bool{false, true} {
-		s := sampler{root: schema, careless: careless, open: map[*tree.Node]int{}, patterns: map[string]*regexp.Regexp{}}
+	for _, s := range []sampler{{repeats: 1}, {repeats: 8}, {repeats: 1, careless: true}} {
+		s.root, s.open, s.patterns = schema, map[*tree.Node]int{}, map[string]*regexp.Regexp{}
 		if v := s.value(facets{schema}, "", 0); v != nil {
 			return v.JSON()
 		}
@@ -35,6 +35,7 @@ func Value(schema *tree.Node) string {
 
 type sampler struct {
 	root     *tree.Node
+	repeats  int                // how often a reference may occur inside itself
 	careless bool               // take the first candidate unchecked
 	open     map[*tree.Node]int // how often each reference is being expanded
 	patterns map[string]*regexp.Regexp
@@ -82,6 +83,9 @@ func described(schema *tree.Node) *tree.Node {
 	for i := range len(text) {
 		if strings.HasPrefix(text[i:], `{"`) {
 			if keywords, err := tree.Parse([]byte(text[i:])); err == nil {
+				if keywords.Get("type") != nil && !strings.HasSuffix(text[:i], "Must satisfy: ") {
+					return nil // more likely the author's example of a value
+				}
 				return keywords
 			}
 		}
@@ -137,9 +141,8 @@ func (s *sampler) expand(flat, pending facets, name string, variant int) *tree.N
 		pending = append(pending, schema.Get("if"), schema.Get("then"))
 	}
 	if target := s.root.Resolve(schema.Str("$ref")); target != nil {
-		// One repeat shows that the type is recursive. Failing the next makes
-		// the caller take null, an empty list or no property instead.
-		if s.open[target] > 1 {
+		// Failing here makes the caller take null, an empty list or no property instead.
+		if s.open[target] > s.repeats {
 			return nil
 		}
 		s.open[target]++
@@ -153,6 +156,9 @@ func (s *sampler) expand(flat, pending facets, name string, variant int) *tree.N
 	var fallback *tree.Node
 	for _, branch := range branches {
 		v := s.expand(flat, append(facets{branch}, pending...), name, variant)
+		if v.Kind() == tree.Object && !s.fitsAll(flat, v) { // optional properties may have matched a second branch
+			v = s.expand(flat, append(facets{branch}, pending...), name, variant+maxVariants)
+		}
 		switch {
 		case v == nil || !s.fitsAll(flat, v):
 		case v.Given():
