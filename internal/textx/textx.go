@@ -1,0 +1,119 @@
+// Package textx reads text as people save it and shapes it for messages.
+package textx
+
+import (
+	"bytes"
+	"encoding/binary"
+	"fmt"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+// ToUTF8 removes a byte order mark and converts UTF-16, with or without one.
+// Anything else is returned as it is.
+func ToUTF8(data []byte) []byte {
+	var order binary.ByteOrder
+	switch {
+	case len(data) < 2 || len(data)%2 != 0:
+	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
+		order = binary.LittleEndian
+	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
+		order = binary.BigEndian
+	}
+	if order != nil {
+		units := make([]uint16, len(data)/2)
+		for i := range units {
+			units[i] = order.Uint16(data[2*i:])
+		}
+		data = []byte(string(utf16.Decode(units)))
+	}
+	return bytes.TrimLeft(data, "\uFEFF")
+}
+
+// FirstInvalid returns the offset of the first byte that is not UTF-8, or -1.
+func FirstInvalid(data []byte) int {
+	if utf8.Valid(data) {
+		return -1
+	}
+	for i := 0; ; {
+		r, size := utf8.DecodeRune(data[i:])
+		if r == utf8.RuneError && size <= 1 {
+			return i
+		}
+		i += size
+	}
+}
+
+// Position names the line and column of an offset, counted from 1.
+func Position(data []byte, offset int) string {
+	before := data[:min(max(offset, 0), len(data))]
+	column := utf8.RuneCount(before[bytes.LastIndexByte(before, '\n')+1:])
+	return fmt.Sprintf("line %d, column %d", bytes.Count(before, []byte("\n"))+1, column+1)
+}
+
+// Excerpt puts text on one line and cuts it to at most limit characters.
+func Excerpt(text string, limit int) string {
+	var out strings.Builder
+	count := 0
+	for word := range strings.FieldsSeq(text) {
+		if count > 0 {
+			word = " " + word[:min(len(word), 4*limit)]
+		}
+		for _, r := range word {
+			if count++; count > limit {
+				return out.String() + "…"
+			}
+			out.WriteRune(r)
+		}
+	}
+	return out.String()
+}
+
+// Blank reports whether text is empty or only white space.
+func Blank(text string) bool { return strings.TrimSpace(text) == "" }
+
+// Suggest returns `; did you mean "x"?` for the known word nearest to word.
+func Suggest(word string, known []string) string {
+	best, least := "", 1<<30
+	word = strings.ToLower(word[:min(len(word), 64)])
+	for _, candidate := range known {
+		if d := distance(word, strings.ToLower(candidate)); d < least {
+			best, least = candidate, d
+		}
+	}
+	if best == "" {
+		return ""
+	}
+	if least > max(2, len(word)/2) {
+		return fmt.Sprintf("; the nearest known one is %q", best)
+	}
+	return fmt.Sprintf("; did you mean %q?", best)
+}
+
+// distance is the Levenshtein distance.
+func distance(a, b string) int {
+	row := make([]int, len(b)+1)
+	for j := range row {
+		row[j] = j
+	}
+	for i := range len(a) {
+		diagonal := row[0]
+		row[0] = i + 1
+		for j := range len(b) {
+			if a[i] != b[j] {
+				diagonal++
+			}
+			diagonal, row[j+1] = row[j+1], min(diagonal, row[j]+1, row[j+1]+1)
+		}
+	}
+	return row[len(b)]
+}
+
+// Size names a number of bytes for a message.
+func Size(n int) string {
+	if n < 1<<20 {
+		return fmt.Sprintf("%d bytes", n)
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", float64(n)/(1<<20)), ".0") + " MiB"
+}
