@@ -109,6 +109,7 @@ func (d *embeddingDecoder) readEntry(entry []byte) error {
 	s := jsonx.Scan(entry)
 	for key := range s.Keys() {
 		switch {
+		case s.Null():
 		case string(key) == "index":
 			v.index = s.Index()
 		case string(key) == "embedding" && s.Peek() == '"':

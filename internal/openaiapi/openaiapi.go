@@ -4,6 +4,7 @@ package openaiapi
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/ids"
@@ -105,7 +106,7 @@ func WriteCache(w *jsonx.Writer, req *agx.Request, model *agx.ModelInfo) {
 		return
 	}
 	w.Field("prompt_cache_key", "agx-"+ids.Call(model.Name+req.Messages[0].Text()))
-	if ttl := req.Cache.TTL; ttl != "" && ttl != model.CacheTTLs[0] {
+	if ttl := req.Cache.TTL; ttl != "" && slices.Index(model.CacheTTLs, ttl) != 0 {
 		w.Key("prompt_cache_options").Open('{').Field("ttl", ttl).Close('}')
 	}
 }
@@ -166,10 +167,13 @@ func ReadUsage(usage jsonx.Value, res *agx.Response) {
 	case res.Type == agx.TypeTranscription: // the total may count audio that the prompt does not
 		prompt = max(prompt, total-output)
 	case total > prompt+output: // some servers leave reasoning out of the output, but not out of the total
-		reasoning, output = cmp.Or(reasoning, total-prompt-output), total-prompt
+		output = total - prompt
+	}
+	if read+written <= prompt { // or else the server has left them out already
+		prompt -= read + written
 	}
 	u := &res.Usage
-	u.InputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens = max(prompt-read-written, 0), read, written
+	u.InputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens = prompt, read, written
 	u.OutputTokens, u.ReasoningOutputTokens = max(output, reasoning), reasoning
 	billing.AudioTokens = min(billing.AudioTokens, u.InputTokens)
 	billing.ImageTokens = min(billing.ImageTokens, u.InputTokens-billing.AudioTokens)

@@ -67,6 +67,9 @@ func (r *Reader) Next() (Event, error) {
 			r.data, r.inPlace, hasData = value, true, true
 		} else if value, is := field(line, "event"); is {
 			r.name = append(r.name[:0], value...)
+		} else if value, is := field(line, "error"); is && !hasData {
+			// llama.cpp reports a failure in a field of its own, and then closes the stream as usual.
+			r.name, r.data, r.inPlace, hasData = append(r.name[:0], "error"...), value, true, true
 		}
 	}
 }

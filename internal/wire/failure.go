@@ -48,7 +48,7 @@ func Failure(status int, body jsonx.Value) *agx.Error {
 		}
 	}
 	if e.Message == "" {
-		e.Message = cmp.Or(textx.Excerpt(string(body[:min(len(body), 4000)]), 200), http.StatusText(status))
+		e.Message = cmp.Or(textx.Excerpt(string(body[:min(len(body), 4000)]), 200), http.StatusText(status), "the provider gave no reason")
 	}
 	if len(codes) > 0 {
 		e.Code = codes[0]

@@ -101,12 +101,17 @@ func (e *Endpoint) read(res *http.Response, body *watched, reply *Reply, decoder
 	if err != nil {
 		return err
 	}
-	if isEventStream(head) {
+	// A transcript in plain text may begin with any words.
+	plain := reply.Request.Type == agx.TypeTranscription && !reply.Request.Stream && strings.HasPrefix(res.Header.Get("Content-Type"), "text/plain")
+	if isEventStream(head) && !plain {
 		reply.Start()
 		return readEvents(sse.NewReader(head, body, e.config.HTTP.MaxEventBytes), body, reply, decoder)
 	}
 	if own, ok := decoder.(bodyReader); ok {
-		return own.ReadBody(io.MultiReader(bytes.NewReader(head), body))
+		if err = own.ReadBody(io.MultiReader(bytes.NewReader(head), body)); err == nil {
+			body.drain()
+		}
+		return err
 	}
 	if n := res.ContentLength; n > int64(len(head)) && n <= int64(min(e.config.HTTP.MaxReplyBytes, 64<<20)) {
 		head = append(make([]byte, 0, n+1), head...)
@@ -164,7 +169,7 @@ func readRest(body io.Reader, head []byte) ([]byte, error) {
 
 func isEventStream(head []byte) bool {
 	head = bytes.TrimLeft(head, " \t\r\n")
-	for _, start := range [...]string{"data:", "event:", ":", "id:", "retry:"} {
+	for _, start := range [...]string{"data:", "event:", ":", "id:", "retry:", "error:"} {
 		if bytes.HasPrefix(head, []byte(start)) {
 			return true
 		}
@@ -175,11 +180,12 @@ func isEventStream(head []byte) bool {
 func readEvents(events *sse.Reader, body *watched, reply *Reply, decoder Decoder) error {
 	quick, _ := decoder.(shortcut)
 	for !reply.closed {
+		if reply.left { // before the read, which may wait for minutes
+			return endOfEvents(context.Canceled, reply, decoder)
+		}
 		ev, err := events.Next()
-		if err == nil && !reply.left {
+		if err == nil {
 			err = body.ctx.Err()
-		} else if err == nil {
-			err = context.Canceled
 		}
 		if err == nil && quick != nil && string(ev.Name) != "error" && quick.Shortcut(ev.Data) {
 			continue
@@ -201,7 +207,7 @@ func readEvents(events *sse.Reader, body *watched, reply *Reply, decoder Decoder
 func readEvent(ev sse.Event, decoder Decoder) error {
 	data := jsonx.Value(bytes.TrimSpace(ev.Data))
 	switch valid := data.Valid(); {
-	case len(data) == 0:
+	case len(data) == 0 && string(ev.Name) != "error":
 		return nil
 	case !valid && string(data) == "[DONE]":
 		if end, ok := decoder.(ender); ok {

@@ -106,6 +106,8 @@ func (w *watched) explain(err error, otherwise agx.ErrorKind) *agx.Error {
 		return &agx.Error{Kind: agx.KindTimeout, Retryable: true, Message: "the reply was silent for " + w.idle.String() + " (idle_timeout)"}
 	case w.ctx.Err() != nil:
 		return agx.AsError(w.ctx.Err())
+	case w.size > w.options.MaxReplyBytes: // the limit cut an event short
+		return agx.AsError(w.err)
 	case errors.Is(err, sse.ErrTooLarge):
 		return tooLarge("stream event", w.options.MaxEventBytes, "max_event_bytes")
 	case otherwise == agx.KindCutStream && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):

@@ -126,7 +126,9 @@ func (d *decoder) Event(event jsonx.Value) error {
 		d.reply.ReportUsage()
 	case "message_stop":
 		return d.close()
-	case "error", "":
+	case "error":
+		return wire.Failure(0, event)
+	case "":
 		if wire.HasError(event) {
 			return wire.Failure(0, event)
 		}

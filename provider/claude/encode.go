@@ -168,7 +168,7 @@ func writeBlock(w *jsonx.Writer, p *agx.Part) {
 	data := wire.OriginData(p)
 	switch p.Type {
 	case agx.PartProvider:
-		w.Raw(data)
+		w.Raw(asInput(data))
 		return
 	case agx.PartReasoning:
 		if w.Open('{').Members(data); !data.Get("type").Is("redacted_thinking") {
@@ -192,6 +192,22 @@ func writeBlock(w *jsonx.Writer, p *agx.Part) {
 		w.Verbatim(`{"type":"text","text":`).String(p.Text)
 	}
 	w.Close('}')
+}
+
+// asInput leaves out the null fields of a hosted tool's result. Replies have
+// some that requests may not, and a null says no more than an absent key.
+func asInput(block jsonx.Value) jsonx.Value {
+	result := block.Get("content")
+	var nulls []string
+	for key, value := range result.Members() {
+		if !value.Present() {
+			nulls = append(nulls, key)
+		}
+	}
+	if nulls == nil {
+		return block
+	}
+	return block.With("content", result.Without(nulls...))
 }
 
 func writeSource(w *jsonx.Writer, address string) {

@@ -3,6 +3,7 @@ package openai
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx"
@@ -13,20 +14,22 @@ import (
 )
 
 type decoder struct {
-	reply   *wire.Reply
-	items   map[int]*item // by output_index, in a stream
-	byID    map[string]*item
-	last    *item
-	refused bool
-	scratch []byte
+	reply    *wire.Reply
+	items    map[int]*item // by output_index, in a stream
+	streamed []*item
+	last     *item
+	refused  bool
+	scratch  []byte
 }
 
 // item is an output item that is being read.
 type item struct {
-	id, kind string
-	parts    []*wire.Part // a message's by content_index; any other item has one
+	identity
+	parts    []*wire.Part // a message has one for each piece of content; any other item has one
+	labels   []int        // the content_index of each streamed part of a message
 	section  int          // of the reasoning's summary
 	done     bool
+	restated bool // found in the final response
 	// A reasoning item is replayed only with the item after it, so each knows the other.
 	reasoning, follower *item
 	replay              jsonx.Value
@@ -82,7 +85,7 @@ func (d *decoder) readResponse(response jsonx.Value, status string) error {
 		return wire.Failure(0, jsonx.Value("{}").With("error", h.failure))
 	case status == "failed" || status == "cancelled" || status == "queued" || status == "in_progress":
 		return &agx.Error{Kind: agx.KindServer, Retryable: status == "failed", Message: "the response's status is " + status}
-	case h.output == nil && d.items == nil && status == "":
+	case status != "completed" && status != "incomplete" && (status != "" || (h.output.Kind() != '[' && d.items == nil)):
 		return wire.Unexpected(response)
 	}
 	d.release(d.last)
@@ -99,36 +102,18 @@ func (d *decoder) readResponse(response jsonx.Value, status string) error {
 	return nil
 }
 
-// itemIn finds an item of the final response among those that were streamed.
-func (d *decoder) itemIn(index int, value jsonx.Value) *item {
-	if d.items != nil {
-		kind := value.Get("type").Text()
-		for _, it := range [...]*item{d.byID[value.Get("id").Text()], d.items[index]} {
-			if it != nil && it.kind == kind {
-				return it
-			}
-		}
-	}
-	return d.open(value)
-}
-
 func (d *decoder) Event(event jsonx.Value) error {
 	kind := strings.TrimPrefix(event.Get("type").Text(), "response.")
 	switch kind {
 	case "created":
 		d.readHeader(event.Get("response"))
-	case "completed", "incomplete", "failed":
+	case "completed", "incomplete", "failed", "cancelled":
 		return d.readResponse(event.Get("response"), kind)
+	case "done": // OpenRouter's name
+		return d.readResponse(event.Get("response"), "")
 	case "output_item.added", "output_item.done":
 		index, value := event.Get("output_index").Count(), event.Get("item")
-		it := d.items[index]
-		if id := value.Get("id").Text(); it == nil || it.kind != value.Get("type").Text() || (it.done && it.id != id) {
-			if it = d.byID[id]; it == nil || it.kind != value.Get("type").Text() {
-				it = d.open(value)
-			}
-			d.track(index, it)
-		}
-		if kind == "output_item.done" && !it.done {
+		if it := d.announced(index, value, kind == "output_item.added"); kind == "output_item.done" && !it.done {
 			d.finish(it, value)
 		}
 	case "error":
@@ -144,15 +129,6 @@ func (d *decoder) Event(event jsonx.Value) error {
 		}
 	}
 	return nil
-}
-
-func (d *decoder) track(index int, it *item) {
-	if d.items == nil {
-		d.items, d.byID = map[int]*item{}, map[string]*item{}
-	}
-	if d.items[index] = it; it.id != "" {
-		d.byID[it.id] = it
-	}
 }
 
 type channel uint8
@@ -181,9 +157,10 @@ func deltaChannel(kind []byte) channel {
 func (d *decoder) readDelta(c channel, outputIndex, index int, piece []byte) {
 	kind := [...]string{"", "message", "message", "reasoning", "function_call"}[c]
 	it := d.items[outputIndex]
-	if it == nil || it.kind != kind { // some servers announce no items
-		it = d.open(jsonx.Value(`{"type":"` + kind + `"}`))
-		d.track(outputIndex, it)
+	if it != nil && (it.kind != kind || it.done) && d.last.kind == kind { // some servers leave the index out
+		it = d.last
+	} else if it == nil || it.kind != kind { // and some announce no items
+		it = d.track(outputIndex, d.open(jsonx.Value(`{"type":"`+kind+`"}`)))
 	}
 	if it.done || len(piece) == 0 {
 		return
@@ -202,15 +179,17 @@ func (d *decoder) readDelta(c channel, outputIndex, index int, piece []byte) {
 
 const sectionBreak = "\n\n"
 
-func (d *decoder) textPart(it *item, index int) *wire.Part {
-	if index >= len(it.parts) {
-		index, it.parts = len(it.parts), append(it.parts, d.reply.Open(agx.PartText))
+// textPart takes a content_index as a label, since not every server counts from 0 in each message.
+func (d *decoder) textPart(it *item, label int) *wire.Part {
+	if i := slices.Index(it.labels, label); i >= 0 {
+		return it.parts[i]
 	}
-	return it.parts[index]
+	it.labels, it.parts = append(it.labels, label), append(it.parts, d.reply.Open(agx.PartText))
+	return it.parts[len(it.parts)-1]
 }
 
 func (d *decoder) open(value jsonx.Value) *item {
-	it := &item{id: value.Get("id").Text(), kind: value.Get("type").Text()}
+	it := &item{identity: identify(value)}
 	if d.last != nil && d.last.kind == "reasoning" {
 		it.reasoning, d.last.follower = d.last, it
 		d.release(d.last)
@@ -220,7 +199,7 @@ func (d *decoder) open(value jsonx.Value) *item {
 	case "reasoning":
 		it.parts = []*wire.Part{d.reply.Open(agx.PartReasoning)}
 	case "function_call":
-		it.parts = []*wire.Part{d.reply.OpenCall(value.Get("call_id").Text(), value.Get("name").Text())}
+		it.parts = []*wire.Part{d.reply.OpenCall(it.callID, value.Get("name").Text())}
 	default:
 		it.parts = []*wire.Part{d.reply.Open(agx.PartProvider)}
 		it.parts[0].Origin = d.reply.Origin(jsonx.Compact(value))
@@ -269,15 +248,27 @@ func (d *decoder) finish(it *item, value jsonx.Value) {
 }
 
 func (d *decoder) finishMessage(it *item, value jsonx.Value) {
-	for i, content := range value.Get("content").Items() {
-		text, p := content.Get("text"), d.textPart(it, i)
+	contents, next := value.Get("content"), 0
+	for _, content := range contents.Items() {
+		text := content.Get("text")
 		if content.Get("type").Is("refusal") {
 			text, d.refused = content.Get("refusal"), true
 		}
+		if len(text) <= len(`""`) { // it had no deltas, and so has no part
+			continue
+		}
+		if next == len(it.parts) {
+			it.parts = append(it.parts, d.reply.Open(agx.PartText))
+		}
+		p := it.parts[next]
+		next++
 		d.reply.Set(p, text.Bytes())
 		if citations := content.Get("annotations"); citations.First() != nil {
 			p.Citations = json.RawMessage(jsonx.Compact(citations))
 		}
+	}
+	if it.parts == nil && contents.First() != nil { // reasoning may depend on an empty message
+		it.parts = append(it.parts, d.reply.Open(agx.PartText))
 	}
 	for _, p := range it.parts {
 		p.Origin = d.origin(it, value, "phase")

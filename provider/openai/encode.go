@@ -111,6 +111,20 @@ func writeResult(w *jsonx.Writer, p *agx.Part) {
 	w.Close(']').Close('}')
 }
 
+// asInput leaves out of a file search what replies have and requests may not.
+func asInput(item jsonx.Value) jsonx.Value {
+	results := item.Get("results")
+	if !item.Get("type").Is("file_search_call") || results.First() == nil {
+		return item
+	}
+	var w jsonx.Writer
+	w.Open('[')
+	for _, result := range results.Items() {
+		w.Raw(result.Without("vector_store_id"))
+	}
+	return item.With("results", w.Close(']').Buf)
+}
+
 // writeTurn writes a model's turn as items. An item keeps its id only behind the
 // reasoning that led to it: the API refuses either one without the other.
 func writeTurn(w *jsonx.Writer, parts []agx.Part) {
@@ -124,7 +138,7 @@ func writeTurn(w *jsonx.Writer, parts []agx.Part) {
 		case agx.PartReasoning:
 			w.Open('{').Members(data, "next")
 		case agx.PartProvider:
-			w.Open('{').Members(data)
+			w.Open('{').Members(asInput(data))
 		case agx.PartImage:
 			_, payload := media.Split(p.ImageURL)
 			w.Open('{').Members(data, "result").Field("result", payload)

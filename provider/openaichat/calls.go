@@ -30,6 +30,9 @@ func (c *calls) read(reply *wire.Reply, fragment jsonx.Value, whole bool, scratc
 	if known := c.byID[id]; known != nil && (name == "" || !index.Present()) {
 		current = known
 	}
+	if !whole && current != nil && id != "" && id == current.id && current.restatedBy(name, arguments) {
+		arguments = nil
+	}
 	if whole || current == nil || current.endedBy(id, name, arguments) {
 		if id == "" && name == "" && len(arguments) == 0 {
 			return
@@ -52,6 +55,12 @@ func (c *calls) read(reply *wire.Reply, fragment jsonx.Value, whole bool, scratc
 		current.part.Origin = reply.Origin(jsonx.Value("{}").With("extra_content", extra))
 	}
 	reply.Append(current.part, arguments)
+}
+
+// restatedBy reports whether a fragment gives the whole call again, as some servers' last one does.
+// Taken for a second call, it would run the tool twice.
+func (c *call) restatedBy(name string, arguments jsonx.Value) bool {
+	return (name == "" || name == c.part.Name) && arguments.IsObject() && string(arguments) == c.part.Joined()
 }
 
 // endedBy reports whether a fragment in this call's place begins another call.

@@ -43,7 +43,7 @@ func (d *decoder) Event(chunk jsonx.Value) error {
 
 func (d *decoder) readChunk(chunk jsonx.Value, whole bool) (choices jsonx.Value, err error) {
 	res := &d.reply.Response
-	before, failed := res.Usage, false
+	before, failed, complains := res.Usage, false, false
 	for key, value := range chunk.Fields() {
 		switch string(key) {
 		case "id":
@@ -69,17 +69,19 @@ func (d *decoder) readChunk(chunk jsonx.Value, whole bool) (choices jsonx.Value,
 			choices = value
 		case "error":
 			failed = wire.IsError(value)
+		case "detail", "message": // errors with no wrapper
+			complains = complains || wire.IsError(value) || value.First() != nil
 		case "object":
 			failed = failed || value.Is("error")
 		}
 	}
 	for _, choice := range choices.Items() {
-		if choice.Get("index").Count() == 0 {
+		if whole || choice.Get("index").Count() == 0 {
 			err = d.readChoice(choice, whole)
 			break
 		}
 	}
-	if failed {
+	if failed || (complains && choices == nil && res.Usage == before) {
 		return nil, wire.Failure(0, chunk)
 	}
 	if res.Usage != before {
@@ -97,16 +99,22 @@ func (d *decoder) readChoice(choice jsonx.Value, whole bool) error {
 		case "delta":
 			delta = value
 		case "finish_reason":
-			d.finish = cmp.Or(value.Text(), d.finish)
+			if !value.Is("null") { // some servers quote it
+				d.finish = cmp.Or(value.Text(), d.finish)
+			}
 		case "error":
 			failure = value
 		}
 	}
 	// Some servers send the message so far beside each delta, or an empty delta beside a whole message.
-	if !delta.Present() || (whole && message.Present()) {
+	if (whole && message.Present()) || (!delta.Present() && !d.repeats(message)) {
 		delta = message
 	}
-	d.readDelta(delta, whole)
+	if d.readDelta(delta, whole); !delta.Present() && d.calls.last == nil { // the calls of a repeated message are still news
+		for _, call := range message.Get("tool_calls").Items() {
+			d.calls.read(d.reply, call, true, &d.scratch)
+		}
+	}
 	switch d.reply.Settled = d.finish != ""; {
 	case wire.IsError(failure):
 		return wire.Failure(0, choice)
@@ -114,6 +122,11 @@ func (d *decoder) readChoice(choice jsonx.Value, whole bool) error {
 		return &agx.Error{Kind: agx.KindServer, Code: d.finish, Retryable: true, Message: "the server ended the reply with " + d.finish}
 	}
 	return nil
+}
+
+// repeats reports whether a message in a stream only restates the text that came before it.
+func (d *decoder) repeats(message jsonx.Value) bool {
+	return d.text != nil && d.finish != "" && message.Get("content").Is(d.text.Joined())
 }
 
 // readDelta reads reasoning, text and calls in that order, whatever the order of the keys.

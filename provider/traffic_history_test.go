@@ -1,0 +1,132 @@
+package provider_test
+
+import (
+	"encoding/json"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+// eachContinuation reads each successful turn, saves and loads it, and makes the request that follows it.
+func eachContinuation(t *testing.T, check func(*testing.T, *testkit.Exchange, *agx.Request)) {
+	t.Helper()
+	for _, x := range testkit.Traffic(t) {
+		if x.Expect.Stop == "" {
+			continue
+		}
+		t.Run(x.Name(), func(t *testing.T) {
+			req := x.Request()
+			saved, err := json.Marshal(do(t, clientOn(t, x.Serve(unsplit)), req))
+			testkit.Must(t, err)
+			var res agx.Response
+			testkit.Must(t, json.Unmarshal(saved, &res))
+			req.Stream, req.Messages = false, append(req.Messages, res.Messages...)
+			for _, call := range partsOf(&res, agx.PartToolCall) {
+				req.Messages = append(req.Messages, agx.ToolResult(call.CallID, "done"))
+				if !slices.ContainsFunc(req.Tools, func(tool agx.Tool) bool { return tool.Name == call.Name }) {
+					req.Tools = append(req.Tools, agx.Tool{Name: call.Name})
+				}
+			}
+			if req.Tools == nil {
+				req.Messages = append(req.Messages, agx.User("And then?"))
+			}
+			check(t, x, req)
+		})
+	}
+}
+
+func TestRecordedRepliesContinueOnTheOtherAPIs(t *testing.T) {
+	t.Parallel()
+	eachContinuation(t, func(t *testing.T, x *testkit.Exchange, req *agx.Request) {
+		for _, req.Model = range testkit.Models {
+			if strings.HasPrefix(req.Model, x.Provider()+":") {
+				continue
+			}
+			client, sim := simulated(t)
+			do(t, client, req)
+			for _, token := range opaqueTokens(x) {
+				if token.key != "phase" && strings.Contains(string(lastSent(sim).Body), token.text) {
+					t.Errorf("%s was sent another provider's %s", req.Model, token.key)
+				}
+			}
+		}
+	})
+}
+
+func TestRecordedRepliesGoBackIntact(t *testing.T) {
+	t.Parallel()
+	paths := map[string]string{"claude": "/messages", "openai": "/responses", "openai-chat": "/chat/completions"}
+	tokens, exempt := 0, 0
+	eachContinuation(t, func(t *testing.T, x *testkit.Exchange, req *agx.Request) {
+		sent, err := answering(t, "").Preview(t.Context(), req)
+		testkit.Must(t, err)
+		turn, body := req.Messages[1].Content, jsonx.Value(sent.Body)
+		// Reasoning that led to nothing is refused by the APIs, and so is left out.
+		if slices.ContainsFunc(turn, func(p agx.Part) bool { return p.Type != agx.PartReasoning }) {
+			for _, token := range opaqueTokens(x) {
+				holds(t, body, `"`+token.key+`":`+string(jsonx.Quote(token.text)))
+				tokens++
+			}
+		}
+		for _, p := range turn {
+			if p.Type != agx.PartProvider {
+				continue
+			}
+			block := jsonx.Compact(jsonx.Value(p.Origin.Data))
+			if holds(t, body, replyOnly.ReplaceAllString(string(block), "")); x.Provider() == "claude" && isBeta(block) {
+				body = jsonx.Value(strings.Replace(string(body), string(block), `{"type":"text","text":"beta"}`, 1))
+				exempt++
+			}
+		}
+		if err := testkit.CheckWire(paths[x.Provider()], body); err != nil {
+			t.Errorf("%.600v\n%.1200s", err, body)
+		}
+	})
+	t.Logf("%d signatures, encrypted items and phases went back; %d beta blocks are not in the schema", tokens, exempt)
+}
+
+// replyOnly matches the fields of hosted tools' results that a request may leave out.
+var replyOnly = regexp.MustCompile(`,?"vector_store_id":"[^"]*"|"abort_reason":null,`)
+
+// isBeta recognises the blocks of Anthropic's beta features, which the published schema lacks.
+func isBeta(block jsonx.Value) bool {
+	kind := block.Get("type").Text()
+	return strings.HasPrefix(kind, "mcp_") || strings.HasPrefix(kind, "advisor_") || kind == "compaction" || block.Get("name").Is("advisor")
+}
+
+type token struct{ key, text string }
+
+// opaqueTokens finds what must go back in a recorded body, with no help from the decoders.
+func opaqueTokens(x *testkit.Exchange) (tokens []token) {
+	var walk func(jsonx.Value)
+	walk = func(v jsonx.Value) {
+		for key, inner := range v.Members() {
+			opaque := key == "signature" || key == "encrypted_content" || key == "phase" || key == "thought_signature" ||
+				(key == "data" && (v.Get("type").Is("redacted_thinking") || v.Get("type").Is("reasoning.encrypted")))
+			if text := inner.Text(); opaque && text != "" {
+				tokens = append(tokens, token{key, text})
+			}
+			walk(inner)
+		}
+		for _, inner := range v.Items() {
+			walk(inner)
+		}
+	}
+	if body := jsonx.Value(x.Response.Body); body.Valid() {
+		walk(body)
+		return tokens
+	}
+	for line := range strings.Lines(x.Response.Body) {
+		// Responses encrypts an item anew for each event; the done event's copy is the one to keep.
+		event := jsonx.Value(strings.TrimPrefix(line, "data:"))
+		if x.API != "openai-responses" || event.Get("type").Is("response.output_item.done") {
+			walk(event)
+		}
+	}
+	return tokens
+}

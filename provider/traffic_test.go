@@ -1,0 +1,154 @@
+package provider_test
+
+import (
+	"cmp"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+func unsplit() int { return math.MaxInt }
+
+func squeezed(text string) string { return strings.Join(strings.Fields(text), "") }
+
+func TestRecordedRepliesAreReadRightly(t *testing.T) {
+	t.Parallel()
+	for seed, x := range testkit.Traffic(t) {
+		t.Run(x.Name(), func(t *testing.T) {
+			res, err := testkit.Client(t, x.Serve(unsplit), noRetries).Do(t.Context(), x.Request())
+			checkReading(t, x, res, agx.AsError(err))
+			random := rand.New(rand.NewPCG(uint64(seed), 0))
+			sizes := []func() int{unsplit, func() int { return 1 + random.IntN(1<<random.IntN(12)) }}
+			if x.Streamed() || len(x.Response.Body) < 20_000 {
+				sizes = append(sizes, func() int { return 1 })
+			}
+			for _, size := range sizes {
+				f := fold(t, clientOn(t, x.Serve(size)), x.Request())
+				if checkReading(t, x, f.last.Response, f.last.Error); f.last.Error == nil && res.Type != agx.TypeEmbedding {
+					f.addsUp(t)
+				}
+			}
+		})
+	}
+}
+
+func checkReading(t *testing.T, x *testkit.Exchange, res *agx.Response, err *agx.Error) {
+	t.Helper()
+	want := &x.Expect
+	switch {
+	case (err != nil) != (want.Error != nil):
+		t.Fatalf("the error is %v, want %v", err, want.Error)
+	case err != nil:
+		message := squeezed(want.Error.Message)
+		holds(t, []byte(squeezed(err.Message)), message[:min(len(message), 20)])
+		equal(t, "status", cmp.Or(err.Status, 200), want.Error.Status)
+	case res.Type == agx.TypeEmbedding:
+		equal(t, "count, size and tokens", [3]int{len(res.Embeddings), len(res.Embeddings[0]), res.Usage.InputTokens}, [3]int{want.Count, want.Dimensions, want.InputTokens})
+		for i, value := range want.First {
+			equal(t, "value", res.Embeddings[0][i], float32(value))
+		}
+	case res.Type == agx.TypeTranscription:
+		equal(t, "role", res.Messages[0].Role, agx.RoleUser)
+		equal(t, "text", strings.TrimSpace(res.Text()), strings.TrimSpace(want.Text))
+	default:
+		if equal(t, "images", len(partsOf(res, agx.PartImage)), want.Images); res.Type != agx.TypeImage {
+			checkTurn(t, res, want)
+		}
+	}
+}
+
+func checkTurn(t *testing.T, res *agx.Response, want *testkit.Expected) {
+	t.Helper()
+	reasoning := ""
+	for _, p := range partsOf(res, agx.PartReasoning) {
+		reasoning += p.Text
+	}
+	equal(t, "text", res.Text(), want.Text)
+	equal(t, "reasoning", squeezed(reasoning), squeezed(want.Reasoning))
+	equal(t, "stop reason", res.Object.StopReason, want.Stop)
+	equal(t, "id", res.Object.ID, cmp.Or(want.ResponseID, res.Object.ID))
+	if usage := res.Usage; want.Usage != nil {
+		usage.ServiceTier = ""
+		equal(t, "usage", usage, *want.Usage)
+	}
+	calls, used := partsOf(res, agx.PartToolCall), map[string]bool{"": true}
+	if len(calls) != len(want.ToolCalls) {
+		t.Fatalf("%d calls, want %d", len(calls), len(want.ToolCalls))
+	}
+	for i, call := range calls {
+		recorded := want.ToolCalls[i]
+		equal(t, "name", call.Name, recorded.Name)
+		equal(t, "arguments", canonical(cmp.Or(call.Arguments, "{}")), canonical(cmp.Or(recorded.Arguments, "{}")))
+		if used[call.CallID] || (!used[recorded.CallID] && call.CallID != recorded.CallID) {
+			t.Errorf("call %d has the id %q, recorded as %q", i, call.CallID, recorded.CallID)
+		}
+		used[call.CallID] = true
+	}
+}
+
+// cuts returns the places at which a stream is not yet closed: after each line, and in the middle of each.
+func cuts(body string) (places []int) {
+	at := 0
+	for line := range strings.Lines(body) {
+		data, isData := strings.CutPrefix(strings.TrimSpace(line), "data:")
+		if isData {
+			places = append(places, at, at+len(line)/2)
+		}
+		if at += len(line); isData && closes(jsonx.Value(strings.TrimSpace(data))) {
+			break
+		}
+	}
+	return places
+}
+
+func closes(event jsonx.Value) bool {
+	switch event.Get("type").Text() {
+	case "message_stop", "response.completed", "response.incomplete", "response.failed", "transcript.text.done", "transcription.done":
+		return true
+	}
+	return string(event) == "[DONE]" || event.Get("choices").First().Get("finish_reason").Text() != ""
+}
+
+func TestCutStreamsNeverComplete(t *testing.T) {
+	t.Parallel()
+	streams, total := 0, 0
+	for _, x := range testkit.Traffic(t) {
+		places := cuts(x.Response.Body)
+		if !x.Streamed() || x.Expect.Error != nil || places == nil {
+			continue
+		}
+		streams, total = streams+1, total+len(places)
+		t.Run(x.Name(), func(t *testing.T) {
+			delivered := 0
+			for _, at := range places {
+				var last agx.Event
+				size := 0
+				for last = range answering(t, x.Response.Body[:at]).Stream(t.Context(), x.Request()) {
+					if last.Name == agx.TextDelta {
+						size += len(last.Part.Text)
+					}
+				}
+				if last.Name != agx.StreamError || last.Error.Kind != agx.KindCutStream {
+					t.Fatalf("cut at %d: %s, %v", at, last.Name, last.Error)
+				}
+				partial := last.Error.Partial
+				if partial == nil && strings.TrimSpace(x.Response.Body[:at]) == "" {
+					continue
+				}
+				if partial == nil || partial.Object.Status != agx.StatusFailed || partial.ToolCalls() != nil {
+					t.Fatalf("cut at %d: the partial response is %+v", at, partial)
+				}
+				if text := partial.Text(); len(text) != size || size < delivered || !strings.Contains(x.Expect.Text, strings.TrimSpace(text)) {
+					t.Fatalf("cut at %d, after %d bytes of text: the partial text is %q", at, size, text)
+				}
+				delivered = size
+			}
+		})
+	}
+	t.Logf("%d streams were cut in %d places", streams, total)
+}
