@@ -118,13 +118,16 @@ func identify(label string, data []byte) (string, []byte) {
 		}
 		return proven, data
 	}
-	if text, ok := media.AsText(data); ok && label != media.PDF {
+	if label == media.PDF && media.HoldsPDF(data) {
+		return label, data
+	}
+	if text, ok := media.AsText(data); ok {
 		if !media.IsText(label) {
 			label = media.Text
 		}
 		return label, text
 	}
-	if label == "" || media.IsText(label) || media.IsImage(label) {
+	if label == "" || media.IsText(label) || media.IsImage(label) || label == media.PDF {
 		label = media.Binary
 	}
 	return label, data

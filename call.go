@@ -49,6 +49,10 @@ func (x *exchange) receive(ctx context.Context, p *plan) (*Response, *Error) {
 		switch {
 		case err != nil:
 			return nil, AsError(err)
+		case ev.Name == StreamError && ev.Error != nil:
+			return nil, AsError(ev.Error)
+		case ev.Name == StreamCompleted && ev.Response != nil && ev.Response.Object.Status == StatusFailed:
+			return nil, &Error{Kind: KindServer, Message: "the response's status is failed", Partial: ev.Response}
 		case ev.Name == StreamCompleted && ev.Response != nil:
 			return ev.Response, nil
 		case x.emit == nil:

@@ -84,6 +84,12 @@ func NewClient(opts Options) (*Client, error) {
 			return nil, c.noProvider(name)
 		}
 	}
+	for _, name := range sortedKeys(c.aliases) {
+		end := c.unalias(name)
+		if next, ok := c.aliases[end]; ok && next != end {
+			return nil, invalid("Aliases", "%q leads round in a circle", name)
+		}
+	}
 	return c, nil
 }
 
@@ -118,8 +124,7 @@ func (c *Client) Resolve(model string) (Target, error) {
 	return Target{route.name, name, route.provider.Model(name)}, nil
 }
 
-func (c *Client) route(model string) (*route, string, *Error) {
-	model = cmp.Or(strings.TrimSpace(model), c.defaultModel)
+func (c *Client) unalias(model string) string {
 	for range len(c.aliases) { // an alias may lead to another, but not for ever
 		next, ok := c.aliases[model]
 		if !ok {
@@ -127,6 +132,11 @@ func (c *Client) route(model string) (*route, string, *Error) {
 		}
 		model = next
 	}
+	return model
+}
+
+func (c *Client) route(model string) (*route, string, *Error) {
+	model = c.unalias(cmp.Or(strings.TrimSpace(model), c.defaultModel))
 	provider := c.defaultProvider
 	if prefix, name, found := strings.Cut(model, ":"); found && c.routes[prefix] != nil {
 		provider, model = prefix, name

@@ -59,7 +59,7 @@ func (x *exchange) serve(ctx context.Context, req *Request, emit Emit) (*Respons
 
 func (x *exchange) mayFallBack(ctx context.Context, req *Request, err *Error) bool {
 	switch err.Kind {
-	case KindInvalidInput, KindCancelled, KindRefused, KindTruncated:
+	case KindInvalidInput, KindCancelled, KindRefused, KindTruncated, KindStore:
 		return false
 	}
 	return ctx.Err() == nil && x.mayRestart(req)
@@ -111,6 +111,8 @@ func (x *exchange) ask(ctx context.Context, req *Request, model string) (*Respon
 		default:
 			if err.Partial != nil {
 				err.Partial = total(earlier, err.Partial)
+			} else if n := len(earlier); n > 0 {
+				err.Partial = total(earlier[:n-1], earlier[n-1])
 			}
 			return nil, err
 		}

@@ -22,11 +22,25 @@ const (
 // It fails only when nothing is left to send, or when the model cannot take an
 // attachment of the newest user message.
 func HandOver(history []Message, model ModelInfo) ([]Message, []Warning, error) {
-	h := handOver{model: &model, in: history}
+	h := handOver{model: &model, in: withCanonicalRoles(history)}
 	if err := h.run(); err != nil {
 		return nil, nil, err
 	}
 	return h.out, h.notes, nil
+}
+
+// withCanonicalRoles copies the history only if a role is spelled otherwise.
+func withCanonicalRoles(history []Message) []Message {
+	copied := false
+	for i := range history {
+		if role := canonical(history[i].Role, roles); role != history[i].Role {
+			if !copied {
+				history, copied = slices.Clone(history), true
+			}
+			history[i].Role = role
+		}
+	}
+	return history
 }
 
 type handOver struct {
@@ -40,10 +54,11 @@ type handOver struct {
 
 	pairing
 	nextCall, nextResult int
-	turnStart            int    // index in calls of the turn that is taking its results
-	deferred             []Part // go in a user message after that turn's results
-	newest               int    // the user message that the model is to answer, or -1
-	begun                bool   // a message other than a system one is out
+	turnStart            int             // index in calls of the turn that is taking its results
+	deferred             []Part          // go in a user message after that turn's results
+	newest               int             // the user message that the model is to answer, or -1
+	begun                bool            // a message other than a system one is out
+	replayed             map[string]bool // the provider's own ids that are out
 	notes                warnings
 	err                  *Error
 }
@@ -75,7 +90,7 @@ func (h *handOver) run() *Error {
 
 func (h *handOver) message(i int) {
 	m := h.in[i]
-	if m.Role = canonical(m.Role, roles); !slices.Contains(roles, string(m.Role)) {
+	if !slices.Contains(roles, string(m.Role)) {
 		h.notes.add(WarnPartMoved, messagePath(i), "the role %q is unknown; the message is sent as the user's", m.Role)
 		m.Role = RoleUser
 	}

@@ -49,7 +49,7 @@ func (h *handOver) part(at place, role Role, p *Part) *Part {
 		return h.keepIf(role != RoleTool, at, role, p)
 	case PartImage, PartFile:
 		if own {
-			return p
+			return h.once(at, p, WarnPartDropped)
 		}
 		return h.keepIf(role == RoleUser, at, role, h.attachment(at, p))
 	case PartToolCall:
@@ -68,16 +68,39 @@ func (h *handOver) part(at place, role Role, p *Part) *Part {
 			h.notes.add(WarnReasoningDropped, at.String(), "reasoning goes back only to the model that made it")
 			return nil
 		}
-		return p
+		return h.once(at, p, WarnReasoningDropped)
 	case PartProvider:
 		if own && jsonx.Value(p.Origin.Data).IsObject() {
-			return p
+			return h.once(at, p, WarnPartDropped)
 		}
 		h.notes.add(WarnPartDropped, at.String(), "a provider's own block goes back only to the model that made it")
 		return nil
 	}
 	h.notes.add(WarnPartDropped, at.String(), "the part type %q is unknown%s", p.Type, textx.Suggest(string(p.Type), partTypes))
 	return nil
+}
+
+// once leaves out the second copy of an item that has an id from its maker, as
+// when a turn was stored twice. Unlike a call's id, such an id cannot be changed.
+func (h *handOver) once(at place, p *Part, code WarningCode) *Part {
+	data := jsonx.Value(p.Origin.Data)
+	id := data.Get("id").Text()
+	if id == "" && p.Type == PartProvider {
+		if call := data.Get("tool_use_id").Text(); call != "" {
+			id = "result of " + call
+		}
+	}
+	switch {
+	case id == "":
+		return p
+	case h.replayed[id]:
+		h.notes.add(code, at.String(), "the item %q is in the history twice; it is sent once", id)
+		return nil
+	case h.replayed == nil:
+		h.replayed = map[string]bool{}
+	}
+	h.replayed[id] = true
+	return p
 }
 
 // keepIf keeps a part where it stands, or else moves it to a user message that follows.
@@ -186,7 +209,7 @@ func (h *handOver) attachment(at place, p *Part) *Part {
 		return new(clean)
 	}
 	title := (&File{Name: name}).title()
-	if at.message == h.newest && h.err == nil {
+	if (at.message == h.newest || path != "") && h.err == nil {
 		h.err = &Error{Kind: kind, Path: cmp.Or(path, at.String()), Message: title + " cannot be sent: " + problem}
 	}
 	h.notes.add(WarnPartDropped, at.String(), "%s was left out: %s", title, problem)

@@ -30,7 +30,7 @@ func (x *exchange) normalize() *Error {
 		return invalid(path, "%s", problem)
 	}
 	r.Type = canonical(r.Type, requestTypes)
-	r.Type = r.resolvedType()
+	r.Type, r.Messages = r.resolvedType(), withCanonicalRoles(r.Messages)
 	if err := r.checkSettings(); err != nil {
 		return err
 	}
@@ -145,21 +145,20 @@ func (r *Request) checkInput() *Error {
 }
 
 func (r *Request) checkTools() *Error {
-	named := func(tools []Tool, name string) bool {
-		return slices.ContainsFunc(tools, func(t Tool) bool { return t.Name == name })
-	}
 	if len(r.Tools) > maxTools {
 		return invalid("tools", "there are more than %d tools", maxTools)
 	}
+	named := map[string]bool{}
 	for i, tool := range r.Tools {
 		if !ids.Plain(tool.Name) || len(tool.Name) > ids.MaxName {
 			return invalid(toolPath(i)+".name", "%q is not 1 to %d letters, digits, '_' and '-'", tool.Name, ids.MaxName)
 		}
-		if named(r.Tools[:i], tool.Name) {
+		if named[tool.Name] {
 			return invalid(toolPath(i)+".name", "two tools are named %q", tool.Name)
 		}
+		named[tool.Name] = true
 	}
-	if r.ToolChoice == "" || named(r.Tools, r.ToolChoice) {
+	if r.ToolChoice == "" || named[r.ToolChoice] {
 		return nil
 	}
 	r.ToolChoice = canonical(r.ToolChoice, toolChoices)

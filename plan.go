@@ -33,16 +33,32 @@ func (x *exchange) plan(req *Request, name string, resetReasoning bool) (*plan, 
 	if options := req.ProviderOptions[route.name]; options != nil {
 		r.ProviderOptions = map[string]json.RawMessage{route.name: options}
 	}
-	if err = p.fit(x.attached); err == nil && (r.Strict || x.client.strict) && len(p.notes) > 0 {
-		err = invalid(p.notes[0].Path, "strict mode refuses a change: %s", p.notes[0].Message)
-		err.Code = string(p.notes[0].Code)
+	if err = p.fit(x.attached); err == nil && (r.Strict || x.client.strict) {
+		err = p.refuseChanges()
 	}
 	if err != nil {
-		err.Provider, err.Model = route.name, name
-		return nil, err
+		return nil, p.blame(err)
 	}
 	p.noteClosing()
 	return p, nil
+}
+
+// refuseChanges is strict mode. A provider makes some changes itself, which its preview reveals.
+func (p *plan) refuseChanges() *Error {
+	changes := p.notes
+	if previewer, ok := p.route.provider.(Previewer); ok && len(changes) == 0 && p.request.Type.conversational() {
+		if shown, err := previewer.Preview(&p.request); err == nil { // the call reports an error
+			changes = shown.Warnings
+		}
+	}
+	for _, w := range changes {
+		if w.Code != WarnSimulated {
+			err := invalid(w.Path, "strict mode refuses a change: %s", w.Message)
+			err.Code = string(w.Code)
+			return err
+		}
+	}
+	return nil
 }
 
 func (p *plan) fit(attached []attached) *Error {
@@ -81,7 +97,7 @@ func (p *plan) fit(attached []attached) *Error {
 
 func (p *plan) handOver(attached []attached) *Error {
 	r := &p.request
-	h := handOver{model: &p.model, in: r.Messages, attached: attached, notes: p.notes}
+	h := handOver{model: &p.model, in: withCanonicalRoles(r.Messages), attached: attached, notes: p.notes}
 	// Where a trailing assistant turn is a prefill, it cannot go with thinking or a schema.
 	h.userLast = p.model.Dialect.Schemas == SchemasClaude && (p.reasons() || r.Type == TypeJSON)
 	if p.reasoningReset {

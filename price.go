@@ -32,7 +32,7 @@ type Rates struct {
 	ImageInput *USD `json:"image_input,omitzero"`
 }
 
-// Cost prices one call. It reports false when a rate that the call needs is unknown.
+// Cost prices one call. It reports false when the usage, or a rate that the call needs, is unknown.
 func (p *Price) Cost(u Usage, b Billing) (USD, bool) {
 	if p == nil {
 		return USD{}, false
@@ -74,5 +74,5 @@ func (p *Price) standardCost(u Usage, b Billing) (total USD, known bool) {
 			total = total.Add(share.rate.scale(share.tokens, 1_000_000))
 		}
 	}
-	return total, u.PromptTokens()+u.OutputTokens > 0 || b.AudioSeconds == 0
+	return total, u.PromptTokens()+u.OutputTokens > 0
 }

@@ -13,7 +13,7 @@ func (x *exchange) retry(ctx context.Context, p *plan) (*Response, *Error) {
 		if err := p.route.gate.enter(ctx); err != nil {
 			return nil, p.blame(AsError(err))
 		}
-		res, err := x.gatedCall(ctx, p)
+		res, err := x.gatedCall(ctx, p, attempt)
 		if err == nil {
 			return res, nil
 		}
@@ -21,15 +21,7 @@ func (x *exchange) retry(ctx context.Context, p *plan) (*Response, *Error) {
 		if !err.Retryable || attempt >= x.client.retries || !x.mayRestart(&p.request) || err.RetryAfter > x.client.maxWait {
 			return nil, err
 		}
-		// Jitter adds to the provider's wait, and takes from AGX's own.
-		step := x.client.backoff << min(attempt, 4)
-		wait := step - rand.N(step/4+1)
-		if err.RetryAfter > 0 {
-			wait = err.RetryAfter + rand.N(min(err.RetryAfter, step)/4+1)
-		}
-		if err.Kind == KindRateLimit {
-			p.route.gate.hold(wait)
-		}
+		wait := x.client.waitAfter(err, attempt)
 		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < wait {
 			return nil, err
 		}
@@ -41,9 +33,23 @@ func (x *exchange) retry(ctx context.Context, p *plan) (*Response, *Error) {
 	}
 }
 
-func (x *exchange) gatedCall(ctx context.Context, p *plan) (*Response, *Error) {
+// waitAfter has jitter, which adds to the provider's wait and takes from AGX's own.
+func (c *Client) waitAfter(err *Error, attempt int) time.Duration {
+	step := c.backoff << min(attempt, 4)
+	if err.RetryAfter > 0 {
+		return err.RetryAfter + rand.N(min(err.RetryAfter, step)/4+1)
+	}
+	return step - rand.N(step/4+1)
+}
+
+// gatedCall holds the others back after a rate limit, before the next of them can take its place.
+func (x *exchange) gatedCall(ctx context.Context, p *plan, attempt int) (*Response, *Error) {
 	defer p.route.gate.leave()
-	return typedError(x.throughCallMiddleware(ctx, 0, p))
+	res, err := typedError(x.throughCallMiddleware(ctx, 0, p))
+	if err != nil && err.Kind == KindRateLimit && err.RetryAfter <= x.client.maxWait {
+		p.route.gate.hold(x.client.waitAfter(err, attempt))
+	}
+	return res, err
 }
 
 func (p *plan) blame(err *Error) *Error {

@@ -71,6 +71,9 @@ func Sniff(head []byte) string {
 	return ""
 }
 
+// HoldsPDF reports whether a PDF begins in the first kilobyte, which is as far as readers look.
+func HoldsPDF(data []byte) bool { return bytes.Contains(data[:min(len(data), 1024)], []byte("%PDF-")) }
+
 // Label cleans a media type as people write it. With none, it goes by the name's extension.
 func Label(mediaType, name string) string {
 	mediaType, _, _ = strings.Cut(mediaType, ";")
@@ -122,12 +125,20 @@ func IsText(mediaType string) bool {
 
 // AsText returns data as UTF-8 with plain line ends, if it is text in UTF-8 or UTF-16.
 func AsText(data []byte) ([]byte, bool) {
-	text := textx.ToUTF8(data)
-	if !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
+	text := bytes.TrimLeft(textx.ToUTF8(data), "\uFEFF")
+	if len(text) == 0 || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return nil, false
 	}
-	if bytes.IndexByte(text, '\r') >= 0 {
-		text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
+	if !bytes.Contains(text, []byte("\r\n")) {
+		return text, true
 	}
-	return text, true
+	plain := make([]byte, 0, len(text))
+	for line := range bytes.Lines(text) {
+		if content, ended := bytes.CutSuffix(line, []byte("\n")); ended {
+			plain = append(append(plain, bytes.TrimRight(content, "\r")...), '\n')
+		} else {
+			plain = append(plain, line...)
+		}
+	}
+	return plain, true
 }
