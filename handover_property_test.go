@@ -1,0 +1,316 @@
+package agx_test
+
+import (
+	"cmp"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"os"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+// onOlderClaude takes a prefill and a thinking budget, and does not bind its signatures.
+const onOlderClaude = "claude:claude-haiku-4-5"
+
+var handOverTargets = []string{onResponses, onClaude, onOlderClaude, onChat, onMistral}
+
+// TestDamagedConversationsContinueEverywhere runs AGX_CASES conversations. Each has its own seed.
+func TestDamagedConversationsContinueEverywhere(t *testing.T) {
+	cases, err := strconv.Atoi(cmp.Or(os.Getenv("AGX_CASES"), "300"))
+	testkit.Must(t, err)
+	genuine := genuineTurns(t)
+	var body []byte
+	checked := testkit.Checked(t, agxtest.NewSimulator(agxtest.SimulatorOptions{}).Client().Transport)
+	client := clientOver(t, testkit.Transport(func(req *http.Request) (*http.Response, error) {
+		body = sentBody(t, req)
+		return checked(req)
+	}), agx.HTTPOptions{}, neverRetry)
+
+	for seed := range cases {
+		v := vandal{Rand: rand.New(rand.NewPCG(uint64(seed), 1)), genuine: genuine}
+		history := v.damage(v.conversation())
+		original := copyOfHistory(history)
+		for _, model := range handOverTargets {
+			req := agx.Request{Model: model, Messages: history, Tools: stockTool, Stream: v.IntN(4) == 0}
+			if v.IntN(2) == 0 {
+				req.Reasoning = &agx.Reasoning{Effort: "low"}
+			}
+			body = nil
+			repaired := checkHandOver(t, client, model, history)
+			if _, err := client.Do(t.Context(), &req); repaired == nil && (err == nil || !agx.AsError(err).BeforeSending()) {
+				t.Errorf("HandOver refused the history, but Do gave %v", err)
+			} else if repaired != nil && err != nil {
+				t.Error(err)
+			} else if repaired != nil {
+				checkNothingLost(t, history, string(body))
+				checkMistralRules(t, model, body)
+			}
+			if !reflect.DeepEqual(history, original) {
+				t.Error("the history was changed")
+			}
+			if t.Failed() {
+				t.Fatalf("seed %d, on %s:\n%s\nwas sent as\n%s", seed, model, asJSON(t, original), body)
+			}
+		}
+	}
+}
+
+func TestLegalConversationsAreLeftAlone(t *testing.T) {
+	r := newRig(t)
+	for seed := range 200 {
+		v := vandal{Rand: rand.New(rand.NewPCG(uint64(seed), 2))}
+		history := v.conversation()
+		for _, model := range handOverTargets {
+			target, err := r.Resolve(model)
+			testkit.Must(t, err)
+			repaired, warnings, err := agx.HandOver(history, target.Info)
+			if err != nil || warnings != nil || !reflect.DeepEqual(repaired, history) {
+				t.Fatalf("seed %d, on %s: %v, %v\n%s\nbecame\n%s", seed, model, err, warnings, asJSON(t, history), asJSON(t, repaired))
+			}
+		}
+	}
+}
+
+// checkHandOver returns the repaired history, or nil when it was rightly refused.
+func checkHandOver(t *testing.T, client *agx.Client, model string, history []agx.Message) []agx.Message {
+	target, err := client.Resolve(model)
+	testkit.Must(t, err)
+	once, warnings, err := agx.HandOver(history, target.Info)
+	if err != nil {
+		empty := strings.Contains(err.Error(), "nothing to send") && !mustArrive.MatchString(asJSON(t, history))
+		if !empty && !strings.Contains(err.Error(), "cannot be sent") {
+			t.Error(err)
+		}
+		return nil
+	}
+	again, warningsAgain, _ := agx.HandOver(history, target.Info)
+	if !reflect.DeepEqual(once, again) || !reflect.DeepEqual(warnings, warningsAgain) {
+		t.Error("two hand-overs of one history differ")
+	}
+	twice, late, err := agx.HandOver(once, target.Info)
+	if err != nil || late != nil || !reflect.DeepEqual(once, twice) {
+		t.Errorf("a second hand-over is not idle: %v, %v\n%s\n%s", err, late, asJSON(t, once), asJSON(t, twice))
+	}
+	return once
+}
+
+// mustArrive matches the marks in user text, system text and tool output.
+var mustArrive = regexp.MustCompile(`keep\d+x`)
+
+func checkNothingLost(t *testing.T, history []agx.Message, body string) {
+	written := asJSON(t, history)
+	for _, mark := range mustArrive.FindAllString(written, -1) {
+		if got, want := strings.Count(body, mark), strings.Count(written, mark); got != want {
+			t.Errorf("%s was sent %d times, want %d", mark, got, want)
+		}
+	}
+}
+
+var mistralID = regexp.MustCompile(`^[a-zA-Z0-9]{9}$`)
+
+// checkMistralRules holds the rules that the simulator, which speaks OpenAI's dialect, does not.
+func checkMistralRules(t *testing.T, model string, body []byte) {
+	if model != onMistral {
+		return
+	}
+	var sent struct {
+		Messages []struct {
+			Role   string `json:"role"`
+			CallID string `json:"tool_call_id"`
+		} `json:"messages"`
+	}
+	testkit.Must(t, json.Unmarshal(body, &sent))
+	previous := "system"
+	for _, m := range sent.Messages {
+		if (m.Role == "tool" && !mistralID.MatchString(m.CallID)) || (m.Role == "user" && previous == "tool") || (m.Role == "system" && previous != "system") {
+			t.Errorf("Mistral refuses %+v after a %s message", m, previous)
+		}
+		previous = m.Role
+	}
+	if previous != "user" && previous != "tool" {
+		t.Errorf("Mistral refuses a %s message last", previous)
+	}
+}
+
+// genuineTurns has each model reason before text and before calls.
+func genuineTurns(t *testing.T) (turns []agx.Message) {
+	r := rigWith(t, agxtest.SimulatorOptions{ParallelCalls: true}, agx.HTTPOptions{})
+	for _, model := range handOverTargets {
+		for _, tools := range [][]agx.Tool{nil, stockTool, {stockTool[0], {Name: "price"}}} {
+			req := agx.Request{Messages: []agx.Message{agx.User(model)}, Tools: tools, Reasoning: &agx.Reasoning{Effort: "low"}}
+			turn := way{model: model}.succeed(t, r, req).Messages[0]
+			if turn.ID = ""; turn.Content[0].Origin == nil {
+				t.Fatalf("%s did not reason", model)
+			}
+			turns = append(turns, turn)
+		}
+	}
+	return turns
+}
+
+func copyOfHistory(history []agx.Message) []agx.Message {
+	copied := slices.Clone(history)
+	for i := range copied {
+		copied[i].Content = copyOfParts(copied[i].Content)
+	}
+	return copied
+}
+
+func copyOfParts(parts []agx.Part) []agx.Part {
+	copied := slices.Clone(parts)
+	for i := range copied {
+		p := &copied[i]
+		if p.Content = copyOfParts(p.Content); p.Origin != nil {
+			p.Origin = new(*p.Origin)
+			p.Origin.Data = slices.Clone(p.Origin.Data)
+		}
+	}
+	return copied
+}
+
+// vandal writes a conversation and then damages it.
+type vandal struct {
+	*rand.Rand
+	genuine []agx.Message
+	serial  int
+}
+
+func oneOf[T any](v *vandal, choices ...T) T { return choices[v.IntN(len(choices))] }
+
+func (v *vandal) mark() string {
+	v.serial++
+	return fmt.Sprintf("keep%dx", v.serial)
+}
+
+// conversation is legal everywhere, unless it has genuine turns.
+func (v *vandal) conversation() (history []agx.Message) {
+	for range v.IntN(3) {
+		history = append(history, agx.System(v.mark()))
+	}
+	for range v.IntN(4) {
+		history = append(history, agx.User(v.mark()))
+		for range v.IntN(3) {
+			turn := v.turn()
+			history = append(history, turn)
+			for _, p := range turn.Content {
+				if p.Type == agx.PartToolCall {
+					history = append(history, agx.ToolResult(p.CallID, v.mark()))
+				}
+			}
+		}
+		history = append(history, agx.Assistant("Done."))
+	}
+	return append(history, agx.User(v.mark()))
+}
+
+func (v *vandal) turn() agx.Message {
+	if v.genuine != nil && v.IntN(2) == 0 {
+		return turnOf(agx.RoleAssistant, copyOfParts(oneOf(v, v.genuine...).Content)...)
+	}
+	turn := agx.Assistant("Let me look.")
+	for range 1 + v.IntN(3) {
+		v.serial++
+		turn.Content = append(turn.Content, stockCall(fmt.Sprintf("call%05d", v.serial), `{"item":"bolt"}`))
+	}
+	return turn
+}
+
+func (v *vandal) damage(history []agx.Message) []agx.Message {
+	for range v.IntN(9) {
+		if len(history) == 0 {
+			break
+		}
+		i, j := v.IntN(len(history)), v.IntN(len(history))
+		switch m := &history[i]; v.IntN(16) {
+		case 0:
+			history = history[:i+1]
+		case 1:
+			history = history[i:]
+		case 2:
+			history = slices.Delete(history, i, i+1)
+		case 3:
+			history = slices.Insert(history, j, copyOfHistory(history[i:i+1])...)
+		case 4:
+			history[i], history[j] = history[j], history[i]
+		case 5:
+			history = slices.Insert(history, i, oneOf(v, agx.System(v.mark()), agx.User(v.mark()), agx.Assistant(" "), agx.User(""), turnOf(agx.RoleTool)))
+		case 6:
+			m.Content = append(m.Content, copyOfParts(history[j].Content)...)
+		case 7:
+			m.Role = oneOf(v, agx.RoleUser, agx.RoleAssistant, agx.RoleTool, agx.RoleSystem, agx.Role(strings.ToUpper(string(m.Role))))
+		case 8:
+			m.ReasoningReset = true
+		case 9, 10:
+			m.Content = slices.Insert(m.Content, v.IntN(len(m.Content)+1), v.strayPart())
+		case 11:
+			v.spoilIDs(history[min(i, j) : max(i, j)+1])
+		default:
+			v.spoilPart(m)
+		}
+	}
+	return history
+}
+
+func (v *vandal) spoilIDs(history []agx.Message) {
+	id := oneOf(v, "", "0", "call00001", "fn.stock:7", "sürüm", strings.Repeat("x", 52), strings.Repeat("y", 90))
+	for i := range history {
+		for j := range history[i].Content {
+			if p := &history[i].Content[j]; p.Type == agx.PartToolCall || p.Type == agx.PartToolResult {
+				p.CallID = id
+			}
+		}
+	}
+}
+
+func (v *vandal) spoilPart(m *agx.Message) {
+	if len(m.Content) == 0 {
+		return
+	}
+	j := v.IntN(len(m.Content))
+	switch p := &m.Content[j]; {
+	case v.IntN(3) == 0:
+		m.Content = slices.Delete(m.Content, j, j+1)
+	case p.Type == agx.PartToolCall && v.IntN(3) == 0:
+		p.Name = oneOf(v, "", "shop.stock", "库存", strings.Repeat("n", 200))
+	case p.Type == agx.PartToolCall:
+		p.Arguments = oneOf(v, "", " ", "null", "[]", "7", `{"city":"Os`, `{"a":1}{"a":2}`, " {}\n", `{"a":1,"a":2}`, `{"a":"\ud83d"}`, "{\"a\":\"\xff\"}")
+	case p.Type == agx.PartToolResult && v.IntN(2) == 0:
+		p.Content = append(p.Content, v.strayPart())
+	case p.Type == agx.PartToolResult:
+		p.Output, p.IsError = oneOf(v, "", "\n", p.Output), v.IntN(2) == 0
+	case p.Type == agx.PartText:
+		p.Text = oneOf(v, "", "\n", "\u00a0", p.Text+" ", p.Text+"\xf0\x9f", p.Text+"\x00")
+	default:
+		p.Origin = nil
+	}
+}
+
+func (v *vandal) strayPart() agx.Part {
+	dataURL := func(label, content string) string {
+		return "data:" + label + ";base64," + oneOf(v, base64.StdEncoding, base64.RawURLEncoding).EncodeToString([]byte(content))
+	}
+	label := oneOf(v, "image/png", "image/jpeg", "application/pdf", "text/plain", "")
+	content := oneOf(v, tinyPNG(), tinyPNG(), tinyPDF, tinyWAV, "a,b\r\n1,2\r\n", "a\r\r\n", "\ufeff", "\x00\x01\x02")
+	return oneOf(v,
+		words(v.mark()), words(""), words(" \n"),
+		agx.Part{Type: agx.PartJSON, Text: `{"a":"` + v.mark() + `"}`},
+		agx.Part{Type: agx.PartReasoning, Text: "Check the total."},
+		agx.Part{Type: agx.PartProvider, Origin: &agx.Origin{API: "other", Data: json.RawMessage(`{"type":"search"}`)}},
+		agx.Part{Type: "hologram"},
+		agx.Part{Type: agx.PartImage, ImageURL: dataURL(label, content)},
+		agx.Part{Type: agx.PartFile, FileURL: dataURL(label, content), Name: oneOf(v, "", "a.pdf", "b.txt")},
+		agx.Part{Type: agx.PartImage, ImageURL: oneOf(v, "https://example.com/a.png", "", "a.png", "data:image/png;base64,!")},
+		agx.Part{Type: agx.PartFile, FileURL: "https://example.com/a.pdf"},
+	)
+}

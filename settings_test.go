@@ -1,0 +1,148 @@
+package agx_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/catalog"
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+func TestZeroTemperatureIsSentAndUnsetIsNot(t *testing.T) {
+	eachWay(t, func(t *testing.T, w way) {
+		r, req := newRig(t), greeting()
+		w.succeed(t, r, req)
+		wantNone(t, r.lastBody(), "temperature", "top_p")
+		req.Temperature = new(0.0)
+		wantInOrder(t, string(w.succeed(t, r, req).RequestParams), `"temperature":0`)
+		wantInOrder(t, r.lastBody(), `"temperature":0`)
+	}, "openai:gpt-4o", onOlderClaude, onChat)
+}
+
+func TestSettingsThatAModelRefusesAreChangedWithAWarning(t *testing.T) {
+	const dropped, adjusted = agx.WarnSettingDropped, agx.WarnSettingAdjusted
+	effort := func(name string) *agx.Reasoning { return &agx.Reasoning{Effort: name} }
+	for _, c := range []struct {
+		model        string
+		req          agx.Request
+		sent, unsent string
+		warning      agx.WarningCode
+	}{
+		{"openai-chat:gpt-5", agx.Request{Temperature: new(0.7), MaxTokens: 200}, `"max_completion_tokens":200`, "temperature", dropped},
+		{onResponses, agx.Request{TopP: new(0.7)}, "", "top_p", dropped},
+		{onResponses, agx.Request{Temperature: new(0.7), Reasoning: effort("none")}, `"temperature":0.7`, "", ""},
+		{onResponses, agx.Request{MaxTokens: 1}, `"max_output_tokens":16`, "", adjusted},
+		{onResponses, agx.Request{Stop: []string{"END"}}, "", "END", dropped},
+		{onResponses, agx.Request{Reasoning: &agx.Reasoning{BudgetTokens: 8000}}, `"effort":"medium"`, "8000", adjusted},
+		{"openai:gpt-6.2-sol", agx.Request{Reasoning: effort("none")}, `"effort":"low"`, "", adjusted},
+		{"openai:gpt-4o", agx.Request{Reasoning: effort("high")}, "", "effort", dropped},
+		{"openai:unheard-of", agx.Request{Temperature: new(1.9), Reasoning: effort("max")}, `"temperature":1.9`, "", ""},
+		{onOlderClaude, agx.Request{Temperature: new(1.4)}, `"temperature":1,`, "", adjusted},
+		{onOlderClaude, agx.Request{Temperature: new(0.5), TopP: new(0.5)}, "temperature", "top_p", dropped},
+		{onOlderClaude, agx.Request{Temperature: new(0.5), Reasoning: &agx.Reasoning{BudgetTokens: 2000}}, `"budget_tokens":2000`, "temperature", dropped},
+		{onOlderClaude, agx.Request{Reasoning: effort("high"), MaxTokens: 4000}, `"budget_tokens":3000`, "effort", adjusted},
+		{onOlderClaude, agx.Request{Reasoning: &agx.Reasoning{BudgetTokens: 2000}, MaxTokens: 500}, "", "thinking", dropped},
+		{onClaude, agx.Request{Tools: stockTool, ToolChoice: "stock"}, "", "tool_choice", dropped},
+		{onClaude, agx.Request{MaxTokens: 1 << 20}, `"max_tokens":128000`, "", adjusted},
+		{onClaude, agx.Request{Reasoning: effort("none")}, "between_tools", "", ""},
+		{onClaude, agx.Request{ServiceTier: "flex"}, "", "flex", dropped},
+		{onClaude, agx.Request{Cache: &agx.Cache{TTL: "30m"}}, `"ttl":"5m"`, "", adjusted},
+		{onChat, agx.Request{Stop: []string{"a1", "a2", "a3", "a4", "a5"}}, "a4", "a5", dropped},
+		{"ollama:llama3:8b", agx.Request{Tools: stockTool, ToolChoice: "none"}, `"llama3:8b"`, "tool", adjusted},
+	} {
+		eachWay(t, func(t *testing.T, w way) {
+			r := newRig(t)
+			c.req.Messages = greeting().Messages
+			wantWarnings(t, w.succeed(t, r, c.req).Warnings, slices.DeleteFunc([]agx.WarningCode{c.warning}, func(code agx.WarningCode) bool { return code == "" })...)
+			if wantInOrder(t, r.lastBody(), c.sent); c.unsent != "" {
+				wantNone(t, r.lastBody(), c.unsent)
+			}
+		}, c.model)
+	}
+}
+
+func TestEveryListedModelTakesAnySettings(t *testing.T) {
+	r := newRig(t)
+	reasonings := []*agx.Reasoning{nil, {Effort: "none"}, {Effort: "minimal"}, {Effort: "xhigh"}, {Effort: "max"}, {BudgetTokens: 1}, {BudgetTokens: 1 << 20}}
+	for _, m := range catalog.Default().Models() {
+		if m.Type != agx.TypeText || m.Closes == "past" {
+			continue
+		}
+		for i, reasoning := range reasonings {
+			_, err := r.Do(t.Context(), &agx.Request{
+				Model: m.Name, Messages: []agx.Message{agx.User("Hi"), agx.Assistant("Well,")}, Reasoning: reasoning, MaxTokens: []int{0, 1, 1 << 20}[i%3],
+				Temperature: new(1.5), TopP: new(0.5), Tools: stockTool, ToolChoice: "required", Cache: &agx.Cache{TTL: "24h"},
+			})
+			if err != nil {
+				t.Errorf("%s with %+v: %v", m.Name, reasoning, err)
+			}
+		}
+	}
+}
+
+func TestMalformedRequestIsRefusedWithItsPath(t *testing.T) {
+	r := newRig(t)
+	for path, req := range map[string]agx.Request{
+		"temperature":            {Temperature: new(2.5)},
+		"maxTokens":              {MaxTokens: -1},
+		"reasoning.effort":       {Reasoning: &agx.Reasoning{Effort: "huge"}},
+		"cache.ttl":              {Cache: &agx.Cache{TTL: "soon"}},
+		"toolChoice":             {Tools: stockTool, ToolChoice: "price"},
+		"tools[1].name":          {Tools: slices.Repeat(stockTool, 2)},
+		"conversation":           {Conversation: "c1"},
+		"input[1]":               {Input: []string{"a", ""}},
+		"providerOptions.claude": {ProviderOptions: map[string]json.RawMessage{"claude": []byte("[]")}},
+	} {
+		req.Messages = greeting().Messages
+		wantSame(t, "path", way{model: onChat}.fail(t, r, req, agx.KindInvalidInput).Path, path)
+	}
+	wantSame(t, "calls", r.calls(), 0)
+}
+
+func TestClosingModelIsWarnedOfAndNotSwapped(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		provider := agxtest.Script(agxtest.Reply{}, agxtest.Reply{}, agxtest.Reply{})
+		provider.Info = agx.ModelInfo{Closes: time.Now().AddDate(1, 0, 0).Format(time.DateOnly), Successor: "newer"}
+		for _, want := range [][]string{{"[]"}, {"is reported to close", "newer"}, {"was due to close", "newer"}} {
+			res := way{model: "older"}.succeed(t, provider.Client(), greeting())
+			wantInOrder(t, fmt.Sprint(res.Warnings), want...)
+			wantSame(t, "model", res.Object.Model, "older")
+			time.Sleep(300 * 24 * time.Hour)
+		}
+	})
+}
+
+func TestRequestBytesAreStableAndOnlyGrow(t *testing.T) {
+	const parameters = `{"type":"object","properties":{"zebra":{"type":"string"},"apple":{"type":"number"}}}`
+	eachWay(t, func(t *testing.T, w way) {
+		r := newRig(t)
+		req := saying(agx.System(strings.Repeat("Be brief. ", 2000)), agx.User("Hi"), callTurn("fn.stock:7", "fn.stock:7"), agx.User("Go on"))
+		req.Model, req.Cache = w.model, &agx.Cache{}
+		for _, name := range []string{"c", "a", "b"} {
+			req.Tools = append(req.Tools, agx.Tool{Name: name, Parameters: json.RawMessage(parameters)})
+		}
+		bodies := map[string]bool{}
+		for range 50 {
+			shown, err := r.Preview(t.Context(), &req)
+			testkit.Must(t, err)
+			bodies[string(shown.Body)] = true
+		}
+		wantSame(t, "different bodies", len(bodies), 1)
+
+		first := w.succeed(t, r, req)
+		before := r.lastBody()
+		wantInOrder(t, before, `"c"`, parameters, `"a"`, `"b"`)
+		req.Messages = append(req.Messages, first.Messages[0], agx.User("More"))
+		second := w.succeed(t, r, req)
+		wantSame(t, "the prefix is kept", strings.HasPrefix(r.lastBody(), strings.TrimSuffix(before, "]}")), true)
+		wantSame(t, "the first call read the cache", first.Usage.CacheReadInputTokens > 0, false)
+		wantSame(t, "the second call read the cache", second.Usage.CacheReadInputTokens > 0, true)
+	})
+}

@@ -1,0 +1,87 @@
+package agx_test
+
+import (
+	"context"
+	"errors"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/agx-framework/agx"
+)
+
+func sendBatch(t *testing.T, client *agx.Client, size int) (failed int) {
+	var wg sync.WaitGroup
+	var mu sync.Mutex
+	for range size {
+		wg.Go(func() {
+			if _, err := client.Do(t.Context(), new(greeting())); err != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				failed++
+			}
+		})
+	}
+	wg.Wait()
+	return failed
+}
+
+func TestThrottledBatchStaysWithinTheLimits(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var mu sync.Mutex
+		var active, peak int
+		var starts []time.Time
+		client := providerFunc(func(_ context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
+			mu.Lock()
+			active, peak, starts = active+1, max(peak, active+1), append(starts, time.Now())
+			mu.Unlock()
+			time.Sleep(time.Second)
+			mu.Lock()
+			active--
+			mu.Unlock()
+			yield(completedWith("Hi"), nil)
+		}).client(t, agx.Options{Throttles: map[string]agx.Throttle{"own": {Concurrent: 8, PerMinute: 600}}})
+
+		wantSame(t, "failures", sendBatch(t, client, 10_000), 0)
+		wantSame(t, "calls at once", peak, 8)
+		for i := 1; i < len(starts) && !t.Failed(); i++ {
+			wantBetween(t, starts[i].Sub(starts[i-1]), 100*time.Millisecond, time.Second)
+		}
+	})
+}
+
+func TestOneRateLimitHoldsBackTheWholeBatch(t *testing.T) {
+	for _, retries := range []int{-1, 2} {
+		synctest.Test(t, func(t *testing.T) {
+			refusals, opens := 0, time.Now().Add(30*time.Second)
+			client := providerFunc(func(_ context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
+				if wait := time.Until(opens); wait > 0 {
+					refusals++
+					yield(agx.Event{}, &agx.Error{Kind: agx.KindRateLimit, Retryable: true, RetryAfter: wait})
+					return
+				}
+				yield(completedWith("Hi"), nil)
+			}).client(t, agx.Options{Retries: retries, Throttles: map[string]agx.Throttle{"own": {Concurrent: 1}}})
+
+			wantSame(t, "failures", sendBatch(t, client, 200), max(-retries, 0))
+			wantSame(t, "refusals", refusals, 1)
+		})
+	}
+}
+
+func TestCallerThatGivesUpFreesItsPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := providerFunc(func(_ context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
+			yield(completedWith("Hi"), nil)
+		}).client(t, agx.Options{Throttles: map[string]agx.Throttle{"own": {Concurrent: 1, PerMinute: 1}}})
+		start := time.Now()
+		way{}.succeed(t, client, greeting())
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		defer cancel()
+		_, err := client.Do(ctx, new(greeting()))
+		wantSame(t, "timed out", errors.Is(err, agx.KindTimeout), true)
+		way{}.succeed(t, client, greeting())
+		wantSame(t, "wait", time.Since(start), time.Minute)
+	})
+}
