@@ -1,10 +1,12 @@
 package agx
 
 import (
+	"slices"
 	"strconv"
 	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 
-	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/schema"
 )
 
@@ -18,7 +20,8 @@ type Draft struct {
 	open    []*DraftValue // the objects and lists being filled
 	current *DraftValue   // the string or other scalar being read
 	key     *DraftValue   // the key that the next value goes under
-	escape  []byte        // the escape that is being read, or the first half of a surrogate pair
+	escape  []byte        // the escape that is being read
+	half    rune          // the first half of a surrogate pair, until the second comes
 	stopped bool
 }
 
@@ -110,37 +113,58 @@ func (d *Draft) finish(v *DraftValue) {
 
 // readString consumes some of text, which is inside a string, and returns how much.
 func (d *Draft) readString(text string) int {
-	if len(d.escape) > 0 {
-		return d.readEscape(text[0])
+	if len(d.escape) > 0 || text[0] == '\\' {
+		d.readEscape(text[0])
+		return 1
+	}
+	d.dropHalf()
+	if text[0] == '"' {
+		d.finish(d.current)
+		return 1
 	}
 	end := strings.IndexAny(text, `"\`)
 	if end < 0 {
-		d.current.text.WriteString(text)
-		return len(text)
+		end = len(text)
 	}
-	if d.current.text.WriteString(text[:end]); text[end] == '"' {
-		d.finish(d.current)
-	} else {
-		d.escape = append(d.escape, '\\')
-	}
-	return end + 1
+	d.current.text.WriteString(text[:end])
+	return end
 }
 
-func (d *Draft) readEscape(c byte) (used int) {
-	const single = len(`\ud83d`)
-	if len(d.escape) != single || c == '\\' { // otherwise, half a pair stands alone
-		d.escape, used = append(d.escape, c), 1
-		last := d.escape[(len(d.escape)-1)/single*single:]
-		if len(last) == 1 || (last[1] == 'u' && len(last) < single) {
-			return used
-		}
-		if code, _ := strconv.ParseUint(string(last[2:]), 16, 16); len(d.escape) == single && code&0xFC00 == 0xD800 {
-			return used
-		}
+func (d *Draft) readEscape(c byte) {
+	d.escape = append(d.escape, c)
+	if n := len(d.escape); n == 1 || (d.escape[1] == 'u' && n < len(`\u0000`)) {
+		return
 	}
-	d.current.text.WriteString(jsonx.Value(`"` + string(d.escape) + `"`).Text())
-	d.escape = d.escape[:0]
-	return used
+	r, ok := unescape(d.escape)
+	d.escape, d.stopped = d.escape[:0], !ok
+	switch pair := utf16.DecodeRune(d.half, r); {
+	case !ok:
+	case pair != utf8.RuneError:
+		d.half = 0
+		d.current.text.WriteRune(pair)
+	case r&0xFC00 == 0xD800:
+		d.dropHalf()
+		d.half = r
+	default:
+		d.dropHalf()
+		d.current.text.WriteRune(r)
+	}
+}
+
+func unescape(escape []byte) (r rune, ok bool) {
+	if i := strings.IndexByte(`"\/bfnrt`, escape[1]); i >= 0 {
+		return rune("\"\\/\b\f\n\r\t"[i]), true
+	}
+	code, err := strconv.ParseUint(string(escape[2:]), 16, 16)
+	return rune(code), err == nil
+}
+
+// dropHalf marks the place of half a surrogate pair that stands alone.
+func (d *Draft) dropHalf() {
+	if d.half != 0 {
+		d.half = 0
+		d.current.text.WriteRune(utf8.RuneError)
+	}
 }
 
 // Root returns the value so far, or nil before it begins.
@@ -159,7 +183,7 @@ func (v *DraftValue) Get(key string) *DraftValue {
 	if v.byName != nil {
 		return v.byName[key]
 	}
-	for _, child := range v.children {
+	for _, child := range slices.Backward(v.children) { // of a repeated key, the last counts
 		if child.name == key {
 			return child
 		}

@@ -39,6 +39,10 @@ func (n EventName) IsDelta() bool { return strings.HasSuffix(string(n), ".delta"
 // IsDone reports whether the event carries a whole part.
 func (n EventName) IsDone() bool { return strings.HasSuffix(string(n), ".done") }
 
+func (n EventName) carriesResponse() bool {
+	return n == StreamCompleted || n == StreamUsage || n == StreamError
+}
+
 // Event is one step of a stream. As JSON it is {"eventName","indexes","response"}.
 type Event struct {
 	Name EventName
@@ -50,6 +54,7 @@ type Event struct {
 	Role Role
 	Part Part
 	// Response is set on StreamCompleted and StreamUsage, and on StreamError when anything had arrived.
+	// Any other event that was read from JSON has one only if it holds more than the fields above can.
 	Response *Response
 	Error    *Error
 	Extra    Extra
@@ -62,7 +67,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	w.Key("indexes").Open('{').Key("outputIndex").Int(e.OutputIndex).Key("contentIndex").Int(e.ContentIndex).Close('}')
 	w.Key("response")
 	if e.Response != nil {
-		e.Response.write(&w)
+		e.Response.write(&w, e.Response.Usage != Usage{} || e.Name.carriesResponse())
 	} else {
 		e.writeMessage(&w)
 	}
@@ -110,20 +115,31 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	if len(res.Messages) > 0 {
 		e.MsgID = res.Messages[0].ID
 	}
-	if res.Usage != (Usage{}) || res.Extra != "" || len(res.Messages) > 1 {
-		e.Response = res
-	} else if len(res.Messages) == 1 {
-		if m := res.Messages[0]; len(m.Content) > 1 {
-			e.Response = res
-		} else if len(m.Content) == 1 {
+	if len(res.Messages) == 1 && res.Usage == (Usage{}) {
+		m := &res.Messages[0]
+		if len(m.Content) == 1 {
 			e.Part = m.Content[0]
 		}
-		if role := res.Messages[0].Role; role != RoleAssistant {
-			e.Role = role
+		if m.Role != RoleAssistant {
+			e.Role = m.Role
 		}
+	}
+	if !res.isOnePart() {
+		e.Response = res
 	}
 	if e.Error != nil {
 		e.Error.Partial = e.Response
 	}
 	return nil
+}
+
+// isOnePart reports whether an Event's flat fields can hold all of the response.
+func (r *Response) isOnePart() bool {
+	for _, m := range r.Messages {
+		if len(m.Content) > 1 || m.Segments != nil || m.ReasoningReset || m.Extra != "" {
+			return false
+		}
+	}
+	return len(r.Messages) <= 1 && r.Usage == Usage{} && r.Object == ResponseObject{} && r.Embeddings == nil &&
+		r.RequestParams == nil && r.Warnings == nil && r.Cost == nil && r.Conversation == "" && r.Extra == ""
 }

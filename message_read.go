@@ -1,6 +1,7 @@
 package agx
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -74,7 +75,7 @@ func (m *Message) adoptChatKeys() {
 	switch id, calls := extra.Get("tool_call_id"), extra.Get("tool_calls"); {
 	case m.Role == RoleTool && id.Kind() == '"' && !slices.ContainsFunc(m.Content, func(p Part) bool { return !p.isText() }):
 		m.Content, extra = ToolResult(id.Text(), m.Text()).Content, extra.Without("tool_call_id")
-	case m.Role == RoleAssistant && calls.First().Get("function") != nil:
+	case m.Role == RoleAssistant && areChatCalls(calls):
 		for _, call := range calls.Items() {
 			var arguments textOrJSON
 			_ = arguments.UnmarshalJSON(call.Get("function").Get("arguments")) // takes any value
@@ -88,6 +89,15 @@ func (m *Message) adoptChatKeys() {
 	m.Extra = extraOf(extra)
 }
 
+func areChatCalls(calls jsonx.Value) bool {
+	for _, call := range calls.Items() {
+		if call.Get("function") == nil {
+			return false
+		}
+	}
+	return calls.First() != nil
+}
+
 func extraOf(object jsonx.Value) Extra {
 	if len(object) <= len("{}") {
 		return ""
@@ -95,17 +105,64 @@ func extraOf(object jsonx.Value) Extra {
 	return Extra(object)
 }
 
+// joinExtras returns the keys of both, with first's value for a key that they share.
+func joinExtras(first, second Extra) Extra {
+	if first == "" || second == "" {
+		return first + second
+	}
+	var w jsonx.Writer
+	w.Open('{')
+	written := map[string]bool{}
+	for _, extra := range [...]Extra{first, second} {
+		for key, value := range jsonx.Value(extra).Members() {
+			if !written[key] {
+				written[key] = true
+				w.Key(key).Raw(value)
+			}
+		}
+	}
+	return Extra(w.Close('}').Buf)
+}
+
 // UnmarshalJSON reads a part. A string is a text part, and a part of an unknown
 // type keeps all its other keys in Extra.
-func (p *Part) UnmarshalJSON(data []byte) error {
+func (p *Part) UnmarshalJSON(data []byte) error { return p.read(data, false) }
+
+// innerPart is a part in another's content. It has no content of its own:
+// no API takes that, and each level would read all those below it again.
+type innerPart Part
+
+func (p *innerPart) UnmarshalJSON(data []byte) error { return (*Part)(p).read(data, true) }
+
+type partContent struct {
+	ofInnerPart bool
+	parts       []Part
+}
+
+func (c *partContent) UnmarshalJSON(data []byte) error {
+	if v := jsonx.Value(data); c.ofInnerPart && v.Present() && (v.Kind() != '[' || v.First() != nil) {
+		return errors.New("a part inside another part cannot have content of its own")
+	}
+	var inner oneOrMany[innerPart]
+	err := inner.UnmarshalJSON(data)
+	c.parts = slices.Grow(c.parts, len(inner))
+	for _, part := range inner {
+		c.parts = append(c.parts, Part(part))
+	}
+	return err
+}
+
+func (p *Part) read(data []byte, inner bool) error {
 	value := jsonx.Value(data)
 	if value.Kind() == '"' {
 		*p = textPart(value.Text())
 		return nil
 	}
 	kind := canonical(PartType(value.Get("type").Text()), partTypes)
-	if address := value.Get("image_url"); strings.EqualFold(string(kind), "image_url") && address != nil {
-		*p = Part{Type: PartImage, ImageURL: address.Text() + address.Get("url").Text()} // as in Chat Completions
+	if strings.EqualFold(string(kind), "image_url") && value.Get("image_url") != nil { // as in Chat Completions
+		address := value.Get("image_url")
+		*p = Part{Type: PartImage, ImageURL: address.Text() + address.Get("url").Text()}
+		p.Extra = joinExtras(extraOf(value.Without("type", "image_url")), extraOf(address.Without("url")))
 		return nil
 	}
 	if kind != "" && !kind.known() {
@@ -115,15 +172,16 @@ func (p *Part) UnmarshalJSON(data []byte) error {
 	type Fields Part
 	var read struct {
 		Fields
-		Arguments textOrJSON      `json:"arguments"`
-		Output    textOrJSON      `json:"output"`
-		Content   oneOrMany[Part] `json:"content"`
+		Arguments textOrJSON  `json:"arguments"`
+		Output    textOrJSON  `json:"output"`
+		Content   partContent `json:"content"`
 	}
+	read.Content.ofInnerPart = inner
 	if err := jsonx.UnmarshalOpen(data, &read, &read.Extra); err != nil {
 		return err
 	}
 	*p = Part(read.Fields)
-	p.Type, p.Arguments, p.Output, p.Content = canonical(p.Type, partTypes), string(read.Arguments), string(read.Output), read.Content
+	p.Type, p.Arguments, p.Output, p.Content = canonical(p.Type, partTypes), string(read.Arguments), string(read.Output), read.Content.parts
 	if p.Type == "" && p.Text != "" {
 		p.Type = PartText
 	}

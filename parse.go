@@ -16,8 +16,9 @@ type Limits struct {
 	RequestBytes int `json:"request_bytes,omitzero"`
 	// Depth bounds the nesting of a request's JSON. The default is 256.
 	Depth int `json:"depth,omitzero"`
-	// Values bounds the number of objects and strings in a request's JSON,
-	// each of which takes memory once read. The default is 2,000,000.
+	// Values bounds the number of keys and values in a request's JSON, each of
+	// which takes memory once read. Numbers are not counted, so that a Node.js
+	// Buffer passes. The default is 1,000,000.
 	Values int `json:"values,omitzero"`
 }
 
@@ -38,11 +39,10 @@ func ParseRequest(r io.Reader, limits Limits) (*Request, error) {
 	}
 	req := new(Request)
 	if err := jsonx.Unmarshal(data, req); err != nil {
-		fault := jsonx.Explain(err)
-		return nil, invalid(fault.Path, "%s (%s)", fault.Problem, textx.Position(data, fault.Offset))
+		return nil, decodingFault(data, err)
 	}
-	if path, problem := req.misspelling(); path != "" {
-		return nil, invalid(path, "%s (%s)", problem, textx.Position(data, jsonx.Locate(data, path)))
+	if err := req.firstFault(limits); err != nil {
+		return nil, positioned(err, data, locate(data, err.Path))
 	}
 	return req, nil
 }
@@ -54,17 +54,41 @@ func (l Limits) check(data []byte) error {
 	if at := textx.FirstInvalid(data); at >= 0 {
 		return invalid("", "the request is not UTF-8 or UTF-16; save it as UTF-8 (%s)", textx.Position(data, at))
 	}
-	depth, values := jsonx.Value(data).Measure()
-	if most := cmp.Or(l.Depth, schema.MaxDepth); depth > most {
-		return invalid("", "the request is nested deeper than the limit of %d (limits.depth)", most)
-	}
-	if most := cmp.Or(l.Values, 2_000_000); values > most {
-		return invalid("", "the request has more than the limit of %d values (limits.values)", most)
-	}
 	if kind := jsonx.Value(data).Kind(); kind != '{' {
 		return invalid("", "a request is a JSON object, which begins with '{' (%s)", textx.Position(data, bytes.IndexByte(data, kind)))
 	}
+	depth, values := measure(data)
+	if most := cmp.Or(l.Depth, schema.MaxDepth); depth > most {
+		return invalid("", "the request is nested deeper than the limit of %d (limits.depth)", most)
+	}
+	if most := cmp.Or(l.Values, 1_000_000); values > most {
+		return invalid("", "the request has more than the limit of %d values (limits.values)", most)
+	}
 	return nil
+}
+
+// measure returns how deeply JSON nests, and how many keys and values it has beside numbers.
+func measure(data []byte) (depth, values int) {
+	level := 0
+	for i := 0; i < len(data); i++ {
+		switch data[i] {
+		case '"':
+			for i++; i < len(data) && data[i] != '"'; i++ {
+				if data[i] == '\\' {
+					i++
+				}
+			}
+			values++
+		case '{', '[':
+			level++
+			depth, values = max(depth, level), values+1
+		case '}', ']':
+			level--
+		case 't', 'f', 'n': // each occurs once in true, false and null
+			values++
+		}
+	}
+	return depth, values
 }
 
 func readAtMost(r io.Reader, limit int, path string) ([]byte, error) {

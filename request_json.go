@@ -108,25 +108,36 @@ func (t Tool) MarshalJSON() ([]byte, error) {
 	}{"function", Fields(t)}, t.Extra)
 }
 
+// nestedTool is what stands under "function". It cannot nest again.
+type nestedTool Tool
+
+func (t *nestedTool) UnmarshalJSON(data []byte) error {
+	type fields Tool
+	return jsonx.UnmarshalOpen(data, (*fields)(t), &t.Extra)
+}
+
 // UnmarshalJSON reads a tool, flat or nested under "function" as in Chat Completions.
 func (t *Tool) UnmarshalJSON(data []byte) error {
 	type Fields Tool
 	var read struct {
 		Fields
 		Type        string          `json:"type"`
-		Function    *Tool           `json:"function"`
+		Function    *nestedTool     `json:"function"`
 		InputSchema json.RawMessage `json:"input_schema"`
 	}
 	if err := jsonx.UnmarshalOpen(data, &read, &read.Extra); err != nil {
 		return err
 	}
 	if read.Type != "" && !strings.EqualFold(read.Type, "function") {
-		return fmt.Errorf(`a tool's type is "function", not %q; a provider's own tools go in providerOptions`, read.Type)
+		return fmt.Errorf(`a tool's type is "function", not %q; a provider's own tools go in providerOptions`, textx.Excerpt(read.Type, 60))
 	}
 	*t = Tool(read.Fields)
-	if read.Function != nil {
-		*t = *read.Function
-		t.Strict, t.Extra = t.Strict || read.Strict, cmp.Or(t.Extra, read.Extra)
+	if nested := read.Function; nested != nil {
+		t.Name, t.Description = cmp.Or(nested.Name, t.Name), cmp.Or(nested.Description, t.Description)
+		t.Strict, t.Extra = nested.Strict || t.Strict, joinExtras(nested.Extra, t.Extra)
+		if unlessNull(nested.Parameters) != nil {
+			t.Parameters = nested.Parameters
+		}
 	}
 	if t.Parameters = unlessNull(t.Parameters); t.Parameters == nil {
 		t.Parameters = unlessNull(read.InputSchema)

@@ -14,12 +14,12 @@ func (r Response) MarshalJSON() ([]byte, error) {
 	if r.Type == TypeTranscription && len(r.Messages) == 1 {
 		r.Messages[0].write(&w)
 	} else {
-		r.write(&w)
+		r.write(&w, true)
 	}
 	return w.Buf, nil
 }
 
-func (r *Response) write(w *jsonx.Writer) {
+func (r *Response) write(w *jsonx.Writer, withUsage bool) {
 	w.Open('{')
 	if r.Embeddings != nil {
 		w.Key("embeddings").Open('[')
@@ -29,7 +29,7 @@ func (r *Response) write(w *jsonx.Writer) {
 		w.Close(']').Field("model", r.Object.Model)
 		r.Usage.write(w.Key("usage"))
 	} else {
-		r.writeTurn(w)
+		r.writeTurn(w, withUsage)
 	}
 	if len(r.Warnings) > 0 {
 		w.Key("warnings").Open('[')
@@ -45,12 +45,14 @@ func (r *Response) write(w *jsonx.Writer) {
 	w.Optional("conversation", r.Conversation).Members(jsonx.Value(r.Extra)).Close('}')
 }
 
-func (r *Response) writeTurn(w *jsonx.Writer) {
+func (r *Response) writeTurn(w *jsonx.Writer, withUsage bool) {
 	w.Key("messages").Open('[')
 	for i := range r.Messages {
 		r.Messages[i].write(w)
 	}
-	r.Usage.write(w.Close(']').Key("usage"))
+	if w.Close(']'); withUsage {
+		r.Usage.write(w.Key("usage"))
+	}
 	if len(r.RequestParams) > 0 {
 		w.Key("request_params").Raw(r.RequestParams)
 	}

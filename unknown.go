@@ -10,25 +10,26 @@ import (
 // maxUnknownKeys keeps a request full of noise from making a larger list of warnings.
 const maxUnknownKeys = 100
 
-func noteUnknown[T any](list *warnings, prefix string, extra Extra) {
+func noteUnknown[T any](list *warnings, prefix string, extra Extra, alsoKnown ...string) {
 	for key := range jsonx.Value(extra).Members() {
 		if len(*list) >= maxUnknownKeys {
 			return
 		}
-		list.add(WarnUnknownKey, prefix+key, "this key is unknown and is not sent%s", textx.Suggest(key, jsonx.KeysOf[T]()))
+		list.add(WarnUnknownKey, prefix+textx.Excerpt(key, 100), "this key is unknown and is not sent%s",
+			textx.Suggest(key, append(jsonx.KeysOf[T](), alsoKnown...)))
 	}
 }
 
 func (list *warnings) unknownKeys(r *Request) {
-	noteUnknown[Request](list, "", r.Extra)
+	noteUnknown[Request](list, "", r.Extra, "streamCallback")
 	for i := range r.Messages {
 		m := &r.Messages[i]
 		if m.Extra != "" {
 			noteUnknown[Message](list, messagePath(i)+".", m.Extra)
 		}
 		for j := range m.Content {
-			if p := &m.Content[j]; p.Extra != "" && p.Type.known() {
-				noteUnknown[Part](list, place{i, j}.String()+".", p.Extra)
+			if p := &m.Content[j]; p.Extra != "" || len(p.Content) > 0 {
+				list.unknownPartKeys(place{i, j}.String(), p)
 			}
 		}
 	}
@@ -39,7 +40,7 @@ func (list *warnings) unknownKeys(r *Request) {
 	}
 	for i, t := range r.Tools {
 		if t.Extra != "" {
-			noteUnknown[Tool](list, toolPath(i)+".", t.Extra)
+			noteUnknown[Tool](list, toolPath(i)+".", t.Extra, "type")
 		}
 	}
 	if r.File != nil {
@@ -53,6 +54,21 @@ func (list *warnings) unknownKeys(r *Request) {
 	}
 	if r.Image != nil {
 		noteUnknown[ImageOptions](list, "image.", r.Image.Extra)
+		if r.Image.Mask != nil {
+			noteUnknown[File](list, "image.mask.", r.Image.Mask.unknown())
+		}
+	}
+}
+
+// unknownPartKeys passes over a part of an unknown type, which is reported as a whole.
+func (list *warnings) unknownPartKeys(path string, p *Part) {
+	if p.Type.known() {
+		noteUnknown[Part](list, path+".", p.Extra)
+	}
+	for i := range p.Content {
+		if inner := &p.Content[i]; inner.Extra != "" {
+			list.unknownPartKeys(fmt.Sprintf("%s.content[%d]", path, i), inner)
+		}
 	}
 }
 

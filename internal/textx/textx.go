@@ -22,13 +22,23 @@ func ToUTF8(data []byte) []byte {
 		order = binary.BigEndian
 	}
 	if order != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		data = []byte(string(utf16.Decode(units)))
+		data = fromUTF16(data, order)
 	}
 	return bytes.TrimLeft(data, "\uFEFF")
+}
+
+func fromUTF16(data []byte, order binary.ByteOrder) []byte {
+	out := make([]byte, 0, len(data)/2)
+	for ; len(data) > 0; data = data[2:] {
+		r := rune(order.Uint16(data))
+		if utf16.IsSurrogate(r) && len(data) >= 4 {
+			if pair := utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); pair != utf8.RuneError {
+				r, data = pair, data[2:]
+			}
+		}
+		out = utf8.AppendRune(out, r)
+	}
+	return out
 }
 
 // FirstInvalid returns the offset of the first byte that is not UTF-8, or -1.

@@ -1,0 +1,66 @@
+package agx_test
+
+import (
+	"bytes"
+	"encoding/binary"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+// BenchmarkWorstRequests reads the costliest requests within the default limits
+// and makes their wire requests. Run one at a time to see its peak memory.
+func BenchmarkWorstRequests(b *testing.B) {
+	const size, values = 128<<20 - 1<<16, 999_900
+	const user = `{"messages":[{"role":"user","content":"a"}],`
+	repeat := func(before, unit string, count int, after string) func() string {
+		return func() string { return before + strings.Repeat(unit, count) + after }
+	}
+	fill := func(before, unit, after string) func() string { return repeat(before, unit, size/len(unit), after) }
+	keys := func(before string, count int, after string) func() string {
+		return func() string {
+			text := []byte(before)
+			for i := range count {
+				text = append(strconv.AppendInt(append(text, '"'), int64(i), 36), `_":0,`...)
+			}
+			return string(text) + `"last_key":0` + after
+		}
+	}
+	for name, build := range map[string]func() string{
+		"string":  fill(`{"messages":[{"role":"user","content":[{"type":"text","text":"`, "a", `"}]}]}`),
+		"escapes": fill(`{"messages":[{"role":"user","content":[{"type":"text","text":"`, `a\/`, `"}]}]}`),
+		"utf16": func() string {
+			return formatUTF16(binary.LittleEndian, `{"input":"`) + strings.Repeat("\x00\x4e", size/2) + "\"\x00}\x00"
+		},
+		"nulls":    fill(`{"messages":[`, "null,", `null]}`),
+		"numbers":  fill(user+`"x":[`, "0,", `0]}`),
+		"parts":    repeat(`{"messages":[{"role":"user","content":[`, `"`+strings.Repeat("a", 130)+`",`, values, `"a"]}]}`),
+		"empties":  repeat(`{"messages":[{"role":"user","content":[`, `{},`, values, `"a"]}]}`),
+		"keys":     keys(user, values, "}"),
+		"morekeys": keys(user, 11_000_000, "}"),
+		"brackets": fill(`{"x":`, "[", ""),
+		"deep":     fill(user+`"x":`+strings.Repeat("[", 250), "0,", "0"+strings.Repeat("]", 250)+"}"),
+		"content":  fill(`{"messages":{"role":"user",`+strings.Repeat(`"content":{`, 250)+`"text":"`, "a", `"`+strings.Repeat("}", 252)),
+		"function": fill(user+`"tools":[{`+strings.Repeat(`"function":{`, 250)+`"name":"`, "a", `"`+strings.Repeat("}", 251)+"]}"),
+		"buffer":   fill(user+`"files":[{"buffer":{"type":"Buffer","data":[`, "9,", `9]}}]}`),
+		"base64":   fill(user+`"files":[{"base64":"`, `YWFh\n`, `"}]}`),
+		"enum":     fill(user+`"schema":{"enum":[`, "0,", `0]}}`),
+		"schemas":  repeat(user+`"schema":{"anyOf":[`, `{"type":"string"},`, 11_990, `{}]}}`),
+		"options":  keys(user+`"providerOptions":{"openai":{`, 5000, "}}}"),
+	} {
+		b.Run(name, func(b *testing.B) {
+			client, data := testkit.Client(b, testkit.Replying(500, "")), []byte(build())
+			for b.Loop() {
+				req, err := agx.ParseRequest(bytes.NewReader(data), agx.Limits{})
+				if err == nil {
+					req.Model = testkit.Models[0]
+					_, err = client.Preview(b.Context(), req)
+				}
+				b.Logf("%.120v", err)
+			}
+		})
+	}
+}
