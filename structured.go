@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/schema"
 	"github.com/agx-framework/agx/internal/textx"
@@ -103,7 +104,7 @@ func (p *plan) fitTool(tool *Tool, path string) *Error {
 	if kind := parameters.Get("type"); !parameters.IsObject() || (kind != nil && !kind.Is("object")) {
 		return invalid(path, `expected the JSON Schema of an object, with "type":"object"`)
 	}
-	if len(jsonx.Compact(parameters.Without("type"))) == len("{}") && (tool.Strict || parameters.Get("type") == nil) {
+	if listsNothing(parameters) && (tool.Strict || parameters.Get("type") == nil) {
 		parameters = jsonx.Value(`{"type":"object","properties":{},"additionalProperties":false}`)
 	}
 	tool.Parameters = json.RawMessage(parameters.With("type", jsonx.Quote("object")))
@@ -115,8 +116,14 @@ func (p *plan) fitTool(tool *Tool, path string) *Error {
 		return err
 	}
 	fitted := compiled.Fit(support.subset())
-	if obstacle := p.obstacle(fitted); obstacle != "" || fitted.Wrapped {
-		p.notes.add(WarnSchemaLoosened, path, "the tool is sent non-strict, because %s", cmp.Or(obstacle, "its root is a union"))
+	obstacle := p.obstacle(fitted)
+	if fitted.Wrapped {
+		obstacle = "its root is not a plain object"
+	} else if support == SchemasClaude && len(p.strictTools) == schema.ClaudeMaxStrictTools {
+		obstacle = "the request has as many strict tools as the provider takes"
+	}
+	if obstacle != "" {
+		p.notes.add(WarnSchemaLoosened, path, "the tool is sent non-strict, because %s", obstacle)
 		tool.Strict = false
 		return nil
 	}
@@ -125,6 +132,16 @@ func (p *plan) fitTool(tool *Tool, path string) *Error {
 	}
 	tool.Parameters, p.strictTools[tool.Name] = json.RawMessage(fitted.Text), fitted
 	return nil
+}
+
+// listsNothing reports whether parameters is one of the ways to write a tool with no arguments.
+func listsNothing(parameters jsonx.Value) bool {
+	for key, value := range parameters.Members() {
+		if key != "type" && ((key != "properties" && key != "required") || len(jsonx.Compact(value)) > len("{}")) {
+			return false
+		}
+	}
+	return true
 }
 
 // obstacle says why a schema cannot be enforced in this request, or returns "".
@@ -136,7 +153,7 @@ func (p *plan) obstacle(fitted *schema.Fitted) string {
 	for _, other := range p.strictTools {
 		optional, unions = optional+other.Optional, unions+other.Unions
 	}
-	if len(p.strictTools) >= schema.ClaudeMaxStrictTools || optional > schema.ClaudeMaxOptional || unions > schema.ClaudeMaxUnions {
+	if optional > schema.ClaudeMaxOptional || unions > schema.ClaudeMaxUnions {
 		return "the request's strict schemas together pass the provider's limits"
 	}
 	return ""
@@ -190,7 +207,7 @@ func (p *plan) loosen(compiled *schema.Schema, obstacle string) {
 
 // instruct adds a system message after the leading ones.
 func (p *plan) instruct(text string) {
-	history := p.request.Messages // the hand-over's own list
+	history := slices.Clip(p.request.Messages) // so that Insert copies
 	at := slices.IndexFunc(history, func(m Message) bool { return m.Role != RoleSystem })
 	if at < 0 {
 		at = len(history)
@@ -246,7 +263,10 @@ func unfence(text string) string {
 	if !opens || !closes {
 		return text
 	}
-	if inner = strings.Trim(inner, "`"); len(inner) >= 4 && strings.EqualFold(inner[:4], "json") {
+	inner = strings.Trim(inner, "`")
+	if label, body, found := strings.Cut(inner, "\n"); found && !textx.Blank(body) && ids.Plain(strings.TrimSpace(label)) {
+		inner = body
+	} else if len(inner) >= 4 && strings.EqualFold(inner[:4], "json") {
 		inner = inner[4:]
 	}
 	return strings.TrimSpace(inner)

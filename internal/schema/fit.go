@@ -68,7 +68,7 @@ func (s *Schema) Fit(subset Subset) *Fitted {
 	if known, ok := s.fitted.Load(subset); ok {
 		return known.(*Fitted)
 	}
-	r := &rewriter{source: s, rules: subsets[subset], defs: map[*node]*definition{}}
+	r := &rewriter{source: s, rules: subsets[subset], defs: map[*node]*definition{}, names: map[string]bool{}}
 	fitted := r.root()
 	s.fitted.Store(subset, fitted)
 	return fitted

@@ -3,14 +3,15 @@ package schema
 import (
 	"encoding"
 	"encoding/json"
+	"fmt"
 	"reflect"
+	"slices"
 	"strconv"
 	"sync"
 	"time"
 
-	"github.com/google/jsonschema-go/jsonschema"
-
 	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/jsonx"
 )
 
 var inferred sync.Map // reflect.Type to []byte
@@ -18,118 +19,152 @@ var inferred sync.Map // reflect.Type to []byte
 // For infers the schema of a Go type, as encoding/json reads it.
 func For[T any]() ([]byte, error) {
 	t := reflect.TypeFor[T]()
+	if t.Kind() == reflect.Pointer { // null is no answer
+		t = t.Elem()
+	}
 	if text, ok := inferred.Load(t); ok {
 		return text.([]byte), nil
 	}
-	for t.Kind() == reflect.Pointer {
-		t = t.Elem()
+	in := inferrer{root: t, open: map[reflect.Type]bool{}, names: map[reflect.Type]string{}}
+	text := in.schema(t)
+	if in.err != nil {
+		return nil, in.err
 	}
-	survey := typeSurvey{state: map[reflect.Type]bool{}, special: map[reflect.Type]*jsonschema.Schema{}}
-	survey.visit(t)
-	root, err := jsonschema.ForType(t, &jsonschema.ForOptions{TypeSchemas: survey.special})
-	if err != nil {
-		return nil, err
+	if in.definitions != nil {
+		text = text.With("$defs", in.definitions)
 	}
-	mendPointers(root)
-	if len(root.Types) == 2 { // null is no answer, though a nil slice marshals so
-		root.Type, root.Types = root.Types[1], nil
-	}
-	if root.Defs, err = survey.definitions(); err != nil {
-		return nil, err
-	}
-	text, err := json.Marshal(root)
-	if err == nil {
-		inferred.Store(reflect.TypeFor[T](), text)
-	}
-	return text, err
+	inferred.Store(t, []byte(text))
+	return text, nil
 }
 
-// typeSurvey finds what the inference library cannot do alone: recursive
-// structs, and types whose JSON is not what their Go shape suggests.
-type typeSurvey struct {
-	state     map[reflect.Type]bool // true while the type is being visited
-	special   map[reflect.Type]*jsonschema.Schema
-	recursive []reflect.Type
+// inferrer holds the state of one For.
+type inferrer struct {
+	root        reflect.Type
+	open        map[reflect.Type]bool   // the types being described
+	names       map[reflect.Type]string // under $defs, of the types that contain themselves
+	definitions jsonx.Value
+	err         error
 }
 
-func definitionName(t reflect.Type, i int) string { return ids.Name(t.Name()) + strconv.Itoa(i+1) }
-
-func (s *typeSurvey) visit(t reflect.Type) {
-	if open, seen := s.state[t]; seen {
-		if open && s.special[t] == nil {
-			s.special[t] = &jsonschema.Schema{Ref: "#/$defs/" + definitionName(t, len(s.recursive))}
-			s.recursive = append(s.recursive, t)
+// schema describes a type in place, or by a reference if it contains itself.
+func (in *inferrer) schema(t reflect.Type) jsonx.Value {
+	if in.open[t] && t == in.root {
+		return reference("#")
+	}
+	if in.open[t] && in.names[t] == "" {
+		in.names[t] = ids.Name(t.Name()) + "_" + strconv.Itoa(len(in.names)+1)
+	}
+	if in.names[t] == "" {
+		in.open[t] = t.Name() != "" // every cycle passes through a named type
+		text := in.body(t)
+		if in.open[t] = false; in.names[t] == "" {
+			return text
 		}
-		return
+		in.definitions = in.definitions.With(in.names[t], text)
 	}
+	return reference("#/$defs/" + in.names[t])
+}
+
+func reference(pointer string) jsonx.Value {
+	return new(jsonx.Writer).Open('{').Field("$ref", pointer).Close('}').Buf
+}
+
+func implements[Interface any](t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[Interface]())
+}
+
+func (in *inferrer) body(t reflect.Type) jsonx.Value {
 	switch kind := t.Kind(); {
 	case t == reflect.TypeFor[time.Time]():
-		s.special[t] = &jsonschema.Schema{Type: "string", Format: "date-time"}
-	case t == reflect.TypeFor[json.RawMessage]():
-		s.special[t] = &jsonschema.Schema{}
+		return jsonx.Value(`{"type":"string","format":"date-time"}`)
 	case t == reflect.TypeFor[json.Number]():
-		s.special[t] = &jsonschema.Schema{Type: "number"}
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[json.Unmarshaler]()):
-		s.special[t] = &jsonschema.Schema{}
-	case reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextUnmarshaler]()):
-		s.special[t] = &jsonschema.Schema{Type: "string"}
-	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8:
-		s.special[t] = &jsonschema.Schema{Type: "string", ContentEncoding: "base64"}
+		return jsonx.Value(`{"type":"number"}`)
+	case implements[json.Unmarshaler](t), kind == reflect.Interface && t.NumMethod() == 0:
+		return jsonx.Value(`{}`)
+	case implements[encoding.TextUnmarshaler](t), kind == reflect.String:
+		return jsonx.Value(`{"type":"string"}`)
+	case kind == reflect.Bool:
+		return jsonx.Value(`{"type":"boolean"}`)
+	case kind == reflect.Float32, kind == reflect.Float64:
+		return jsonx.Value(`{"type":"number"}`)
+	case isInteger(t):
+		return integer(t)
+	case kind == reflect.Pointer:
+		return orNull(in.schema(t.Elem()))
+	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && !implements[encoding.TextUnmarshaler](t.Elem()):
+		return jsonx.Value(`{"type":"string","contentEncoding":"base64"}`)
+	case kind == reflect.Slice:
+		return fmt.Appendf(nil, `{"type":"array","items":%s}`, in.schema(t.Elem()))
+	case kind == reflect.Array:
+		return fmt.Appendf(nil, `{"type":"array","items":%s,"minItems":%d,"maxItems":%[2]d}`, in.schema(t.Elem()), t.Len())
+	case kind == reflect.Map && (t.Key().Kind() == reflect.String || implements[encoding.TextUnmarshaler](t.Key())):
+		return fmt.Appendf(nil, `{"type":"object","additionalProperties":%s}`, in.schema(t.Elem()))
+	case kind == reflect.Map && isInteger(t.Key()):
+		return fmt.Appendf(nil, `{"type":"object","propertyNames":{"pattern":"^-?[0-9]+$"},"additionalProperties":%s}`, in.schema(t.Elem()))
 	case kind == reflect.Struct:
-		s.state[t] = true
-		for _, field := range jsonFields(t) {
-			s.visit(field.Type)
-		}
-		s.state[t] = false
-	case kind == reflect.Pointer || kind == reflect.Slice || kind == reflect.Array || kind == reflect.Map:
-		if t.Name() != "" { // only a named type can contain itself
-			s.state[t] = false
-		}
-		s.visit(t.Elem())
+		return in.object(t)
 	}
+	in.err = fmt.Errorf("JSON cannot be read into the Go type %s", t)
+	return jsonx.Value(`{}`)
 }
 
-func jsonFields(t reflect.Type) []reflect.StructField {
-	var fields []reflect.StructField
-	for _, f := range reflect.VisibleFields(t) {
-		if f.IsExported() && !f.Anonymous && f.Tag.Get("json") != "-" {
-			fields = append(fields, reflect.StructField{Name: f.Name, Type: f.Type, Tag: f.Tag})
-		}
+func isInteger(t reflect.Type) bool { return reflect.Zero(t).CanInt() || reflect.Zero(t).CanUint() }
+
+// integer gives bounds only where a model could pass them by accident.
+func integer(t reflect.Type) jsonx.Value {
+	signed, bits := reflect.Zero(t).CanInt(), t.Bits()
+	switch {
+	case signed && bits < 64:
+		return fmt.Appendf(nil, `{"type":"integer","minimum":%d,"maximum":%d}`, int64(-1)<<(bits-1), int64(1)<<(bits-1)-1)
+	case signed:
+		return jsonx.Value(`{"type":"integer"}`)
+	case bits < 64:
+		return fmt.Appendf(nil, `{"type":"integer","minimum":0,"maximum":%d}`, int64(1)<<bits-1)
 	}
-	return fields
+	return jsonx.Value(`{"type":"integer","minimum":0}`)
 }
 
-// definitions infers each recursive struct from an unnamed copy, in which the
-// struct itself is already a reference.
-func (s *typeSurvey) definitions() (map[string]*jsonschema.Schema, error) {
-	if s.recursive == nil {
-		return nil, nil
+func orNull(text jsonx.Value) jsonx.Value {
+	if string(text) == "{}" || text.Get("type").Kind() == '[' {
+		return text
 	}
-	definitions := map[string]*jsonschema.Schema{}
-	for i, t := range s.recursive {
-		body, err := jsonschema.ForType(reflect.StructOf(jsonFields(t)), &jsonschema.ForOptions{TypeSchemas: s.special})
-		if err != nil {
-			return nil, err
-		}
-		mendPointers(body)
-		definitions[definitionName(t, i)] = body
-	}
-	return definitions, nil
+	return nullable(text)
 }
 
-// mendPointers undoes the library's "null only" for a pointer to a special type.
-func mendPointers(s *jsonschema.Schema) {
-	if s == nil {
-		return
-	}
-	if len(s.Types) == 1 && s.Types[0] == "null" {
-		if s.Types = nil; s.Ref != "" {
-			s.Ref, s.AnyOf = "", []*jsonschema.Schema{{Ref: s.Ref}, {Type: "null"}}
+func (in *inferrer) object(t reflect.Type) jsonx.Value {
+	var w jsonx.Writer
+	var required []string
+	w.Open('{').Field("type", "object").Key("properties").Open('{')
+	for _, f := range jsonFields(t) {
+		text := in.schema(f.Type)
+		if slices.Contains(f.options, "string") {
+			text = quoted(text)
 		}
+		if description := f.Tag.Get("jsonschema"); description != "" {
+			text = text.With("description", jsonx.Quote(description))
+		}
+		if !slices.Contains(f.options, "omitempty") && !slices.Contains(f.options, "omitzero") {
+			required = append(required, f.key)
+		}
+		w.Key(f.key).Raw(text)
 	}
-	mendPointers(s.Items)
-	mendPointers(s.AdditionalProperties)
-	for _, property := range s.Properties {
-		mendPointers(property)
+	return w.Close('}').Key("required").Strings(required).Key("additionalProperties").Bool(false).Close('}').Buf
+}
+
+var quotedPatterns = map[string]string{
+	"integer": `^-?[0-9]+$`, "number": `^-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$`, "boolean": `^(true|false)$`,
+}
+
+// quoted describes a field with the option ",string", whose value stands inside a string.
+func quoted(text jsonx.Value) jsonx.Value {
+	types := text.Get("type")
+	pattern := quotedPatterns[types.Text()+types.First().Text()]
+	if pattern == "" {
+		return text
 	}
+	text = new(jsonx.Writer).Open('{').Field("type", "string").Field("pattern", pattern).Close('}').Buf
+	if types.Kind() == '[' {
+		return nullable(text)
+	}
+	return text
 }

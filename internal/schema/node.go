@@ -30,8 +30,8 @@ func (s *Schema) node(text jsonx.Value) *node {
 	for _, name := range n.keywords["required"].Items() {
 		n.required[name.Text()] = true
 	}
-	s.nodes.Store(&text[0], n)
-	return n
+	first, _ := s.nodes.LoadOrStore(&text[0], n) // callers compare nodes by address
+	return first.(*node)
 }
 
 func index(object jsonx.Value) map[string]jsonx.Value {
@@ -151,6 +151,7 @@ func (s *Schema) admitsNull(text jsonx.Value) bool {
 	for _, n := range s.alternatives(text) {
 		types := n.types()
 		admits := len(types) == 0 || slices.Contains(types, "null")
+		admits = admits && !n.keywords["const"].Present()
 		if n.has("enum") {
 			listed := false
 			for _, choice := range n.keywords["enum"].Items() {
@@ -163,6 +164,15 @@ func (s *Schema) admitsNull(text jsonx.Value) bool {
 		}
 	}
 	return false
+}
+
+// admitsTypeOf reports whether a subschema may take a value of this one's type.
+func (s *Schema) admitsTypeOf(text, value jsonx.Value) bool {
+	name := typeOf(value)
+	return slices.ContainsFunc(s.alternatives(text), func(n *node) bool {
+		types := n.types()
+		return len(types) == 0 || slices.Contains(types, name) || (name == "number" && slices.Contains(types, "integer"))
+	})
 }
 
 // mapRefs returns a schema with each $ref replaced. It goes by keyword, so a

@@ -17,7 +17,11 @@ func (f *Fitted) Restore(value jsonx.Value) jsonx.Value {
 	if inner := value.Get(WrapperKey); f.Wrapped && inner != nil {
 		value = inner
 	}
-	restored, _ := f.restore(value, []jsonx.Value{f.source.root})
+	restored, changed := f.restore(value, []jsonx.Value{f.source.root})
+	// In a union the branch is a guess, and a wrong guess must not spoil a good value.
+	if changed && f.Validate(restored) != nil && f.Validate(value) == nil {
+		return value
+	}
 	return restored
 }
 
@@ -59,7 +63,7 @@ func (f *Fitted) restoreArray(value jsonx.Value, nodes []*node) (jsonx.Value, bo
 }
 
 func (f *Fitted) restoreObject(value jsonx.Value, nodes []*node) (jsonx.Value, bool) {
-	nodes = matching(value, nodes)
+	nodes = f.matching(value, nodes)
 	var w jsonx.Writer
 	w.Open('{')
 	changed := false
@@ -85,26 +89,32 @@ func (f *Fitted) restoreObject(value jsonx.Value, nodes []*node) (jsonx.Value, b
 }
 
 // matching narrows the branches of a union to those that know all of an
-// object's keys and agree with its constant values.
-func matching(object jsonx.Value, nodes []*node) []*node {
+// object's keys and agree with its types and constant values.
+func (f *Fitted) matching(object jsonx.Value, nodes []*node) []*node {
 	if len(nodes) < 2 {
 		return nodes
 	}
-	var fitting []*node
+	var fitting, exact []*node
 	for _, n := range nodes {
-		fits := true
+		fits, keys := true, 0
 		for key, member := range object.Members() {
 			property := n.properties[key]
 			constant := property.Get("const")
 			if choices := property.Get("enum"); len(choices.First()) == len(choices)-len("[]") {
 				constant = choices.First()
 			}
-			differs := constant != nil && member.Present() && !bytes.EqualFold(constant, member)
-			fits = fits && property != nil && !differs
+			differs := member.Present() && ((constant != nil && !bytes.EqualFold(constant, member)) || !f.source.admitsTypeOf(property, member))
+			fits, keys = fits && property != nil && !differs, keys+1
 		}
 		if fits {
 			fitting = append(fitting, n)
 		}
+		if fits && f.nullForAbsent && keys == len(n.properties) { // the model had to write every key
+			exact = append(exact, n)
+		}
+	}
+	if exact != nil {
+		return exact
 	}
 	if fitting == nil {
 		return nodes

@@ -17,6 +17,7 @@ type rewriter struct {
 	rules    rules
 	defs     map[*node]*definition
 	order    []*definition
+	names    map[string]bool // of the definitions
 	obstacle string
 
 	properties, enumValues, characters, optional, unions int
@@ -116,11 +117,11 @@ func (r *rewriter) reference(ref string, depth int) string {
 	if ref != "#" {
 		name = ids.Name(ref[strings.LastIndexByte(ref, '/')+1:])
 	}
-	for slices.ContainsFunc(r.order, func(d *definition) bool { return d.name == name }) {
+	for r.names[name] {
 		name += "_" + strconv.Itoa(len(r.order))
 	}
 	d := &definition{name: name, ref: "#/$defs/" + name, open: true}
-	r.defs[n], r.order = d, append(r.order, d)
+	r.defs[n], r.names[name], r.order = d, true, append(r.order, d)
 	r.characters += len(name)
 	d.text = r.rewrite(target, depth)
 	d.open = false
@@ -250,6 +251,9 @@ func (r *rewriter) describe(n *node, text jsonx.Value) jsonx.Value {
 	description := n.keywords["description"].Text()
 	if len(hints.Buf) > 1 {
 		description = strings.TrimSpace(description + " Must satisfy: " + string(hints.Close('}').Buf))
+	}
+	if inner := text.Get("description").Text(); inner != "" && description != "" { // from an allOf's only branch
+		description += " " + inner
 	}
 	bare := r.rules.bareRefs && text.Get("$ref") != nil
 	if n.has("title") && !bare {

@@ -17,9 +17,6 @@ import (
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-// MaxDepth is the deepest nesting of a schema or a value.
-const MaxDepth = 256
-
 // Schema is a compiled schema. It is safe for concurrent use.
 type Schema struct {
 	// Unchecked lists the patterns that Go cannot compile, and which Validate skips.
@@ -62,10 +59,16 @@ func Compile(text []byte) (*Schema, error) {
 }
 
 func compile(text jsonx.Value) (*Schema, error) {
+	if len(text) > maxBytes {
+		return nil, fmt.Errorf("larger than the limit of %s for a schema", textx.Size(maxBytes))
+	}
 	if err := checkValue(text); err != nil {
 		return nil, err
 	}
 	s := &Schema{root: jsonx.Compact(text)}
+	if err := s.checkLimits(); err != nil {
+		return nil, err
+	}
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(s.root))
 	if err != nil {
 		return nil, err
@@ -102,47 +105,6 @@ func (s *Schema) Validate(value []byte) error {
 		return err
 	}
 	return summarise(s.validator.Validate(document))
-}
-
-// checkValue refuses what the validator would spend unbounded time on.
-func checkValue(v jsonx.Value) error {
-	if !v.Valid() {
-		var ignored jsonx.Value
-		if err := jsonx.Unmarshal(v, &ignored); err != nil {
-			fault := jsonx.Explain(err)
-			return fmt.Errorf("not JSON: %s: %s", textx.Position(v, fault.Offset), fault.Problem)
-		}
-		return errors.New("not JSON")
-	}
-	if depth, _ := v.Measure(); depth > MaxDepth {
-		return fmt.Errorf("nested deeper than the limit of %d", MaxDepth)
-	}
-	if hasVastNumber(v) {
-		return errors.New("a number has more than 1,000 digits or an exponent over 999")
-	}
-	return nil
-}
-
-func hasVastNumber(v jsonx.Value) bool {
-	switch v.Kind() {
-	case '{':
-		for _, item := range v.Members() {
-			if hasVastNumber(item) {
-				return true
-			}
-		}
-	case '[':
-		for _, item := range v.Items() {
-			if hasVastNumber(item) {
-				return true
-			}
-		}
-	case '"', 't', 'f', 'n':
-	default:
-		e := bytes.IndexAny(v, "eE")
-		return len(v) > 1000 || (e >= 0 && len(bytes.TrimLeft(v[e+1:], "+-0")) > 3)
-	}
-	return false
 }
 
 // summarise reduces the validator's tree of causes to its first few leaves.
