@@ -87,7 +87,7 @@ func (x *exchange) complete(p *plan, res Response, status Status) *Response {
 			o.StopReason = StopToolCalls
 		}
 	}
-	notes := warnings(slices.Concat(x.notes, p.notes, res.Warnings))
+	notes := slices.Concat(x.notes, p.notes, res.Warnings)
 	if res.Usage.PromptTokens()+res.Usage.OutputTokens == 0 && res.Billing.AudioSeconds == 0 {
 		notes.add(WarnUsageMissing, "", "the provider reported no usage, so the cost is unknown")
 	} else if usd, known := p.price(o.Model).Cost(res.Usage, res.Billing); known && res.Cost == nil {

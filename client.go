@@ -157,14 +157,14 @@ func (c *Client) route(model string) (*route, string, *Error) {
 // Do sends any kind of request and returns the whole response. Every error is an *Error.
 func (c *Client) Do(ctx context.Context, req *Request) (*Response, error) {
 	if req != nil && req.StreamCallback != nil {
-		var last Event
-		for last = range c.Stream(ctx, req) {
-			req.StreamCallback(last)
+		var res *Response
+		for ev, err := range c.Stream(ctx, req) {
+			if req.StreamCallback(ev); err != nil {
+				return nil, err
+			}
+			res = ev.Response
 		}
-		if last.Error != nil {
-			return nil, last.Error
-		}
-		return last.Response, nil
+		return res, nil
 	}
 	res, err := (&exchange{client: c}).run(ctx, req, nil)
 	if err != nil {

@@ -48,7 +48,7 @@ func TestModelNamesAreRouted(t *testing.T) {
 		testkit.Must(t, err)
 		wantSame(t, name, target.Provider+" "+target.Model, want)
 	}
-	way{}.fail(t, newRig(t), greeting(), agx.KindInvalidInput)
+	way{}.wantFailure(t, newRig(t), greeting(), agx.KindInvalidInput)
 }
 
 func TestBadOptionsAreRefusedByName(t *testing.T) {
@@ -128,8 +128,8 @@ func TestLeavingAStreamEndsTheCall(t *testing.T) {
 			failure = agx.AsError(err)
 			return res, err
 		}})
-		for ev := range client.Stream(t.Context(), &agx.Request{Model: w.model, Messages: greeting().Messages, RetryMidStream: true, Fallback: []string{onChat}}) {
-			if ev.Name == agx.TextDelta {
+		for ev, err := range client.Stream(t.Context(), &agx.Request{Model: w.model, Messages: greeting().Messages, RetryMidStream: true, Fallback: []string{onChat}}) {
+			if testkit.Must(t, err); ev.Name == agx.TextDelta {
 				break
 			}
 		}
@@ -160,7 +160,7 @@ func TestOwnProvidersFailureNeverPassesForSuccess(t *testing.T) {
 		client := providerFunc(func(_ context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
 			yield(last, nil)
 		}).client(t, agx.Options{Retries: -1})
-		eachWay(t, func(t *testing.T, w way) { w.fail(t, client, greeting(), kind) }, "model")
+		eachWay(t, func(t *testing.T, w way) { w.wantFailure(t, client, greeting(), kind) }, "model")
 	}
 }
 

@@ -164,7 +164,7 @@ func TestStrictModeRefusesWhatWouldBeRepaired(t *testing.T) {
 		w.succeed(t, always, greeting())
 
 		damaged.Strict = true
-		w.fail(t, newRig(t), damaged, agx.KindInvalidInput)
+		w.wantFailure(t, newRig(t), damaged, agx.KindInvalidInput)
 	})
 }
 
@@ -179,7 +179,7 @@ func TestStrictModeRefusesChangedSettings(t *testing.T) {
 		eachWay(t, func(t *testing.T, w way) {
 			r := newRig(t)
 			req.Messages, req.Strict = toolLoop, true
-			w.fail(t, r, req, agx.KindInvalidInput)
+			w.wantFailure(t, r, req, agx.KindInvalidInput)
 			wantSame(t, "calls", r.calls(), 0)
 		}, model)
 	}

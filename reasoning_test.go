@@ -110,6 +110,6 @@ func TestRefusedReasoningIsDroppedOnceAndForGood(t *testing.T) {
 
 		strict := thinkingAbout(history...)
 		strict.Strict = true
-		w.fail(t, r, strict, agx.KindStaleReasoning)
+		w.wantFailure(t, r, strict, agx.KindStaleReasoning)
 	}, onClaude)
 }

@@ -17,7 +17,7 @@ func (x *exchange) retry(ctx context.Context, p *plan) (*Response, *Error) {
 		if err == nil {
 			return res, nil
 		}
-		p.blame(err)
+		err = p.blame(err)
 		if !err.Retryable || attempt >= x.client.retries || !x.mayRestart(&p.request) || err.RetryAfter > x.client.maxWait {
 			return nil, err
 		}

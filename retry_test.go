@@ -124,7 +124,7 @@ func TestFallbackIsNotUsedWhereAnotherModelCannotHelp(t *testing.T) {
 	for _, kind := range []agx.ErrorKind{agx.KindRefused, agx.KindCancelled, agx.KindStore} {
 		req := greeting()
 		req.Fallback = []string{"second"}
-		way{}.fail(t, agxtest.Script(agxtest.Reply{Err: kind}, agxtest.Reply{Text: "Hi"}).Client(), req, kind)
+		way{}.wantFailure(t, agxtest.Script(agxtest.Reply{Err: kind}, agxtest.Reply{Text: "Hi"}).Client(), req, kind)
 	}
 }
 

@@ -176,6 +176,11 @@ func (w way) fail(t *testing.T, client doer, req agx.Request, kind agx.ErrorKind
 	return o.err
 }
 
+func (w way) wantFailure(t *testing.T, client doer, req agx.Request, kind agx.ErrorKind) {
+	t.Helper()
+	_ = w.fail(t, client, req, kind)
+}
+
 func saying(messages ...agx.Message) agx.Request { return agx.Request{Messages: messages} }
 
 func greeting() agx.Request { return saying(agx.User("Hello")) }
