@@ -2,6 +2,7 @@ package provider_test
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"math/rand/v2"
 	"strings"
@@ -127,14 +128,15 @@ func TestCutStreamsNeverComplete(t *testing.T) {
 			delivered := 0
 			for _, at := range places {
 				var last agx.Event
+				var err error
 				size := 0
-				for last = range answering(t, x.Response.Body[:at]).Stream(t.Context(), x.Request()) {
+				for last, err = range answering(t, x.Response.Body[:at]).Stream(t.Context(), x.Request()) {
 					if last.Name == agx.TextDelta {
 						size += len(last.Part.Text)
 					}
 				}
-				if last.Name != agx.StreamError || last.Error.Kind != agx.KindCutStream {
-					t.Fatalf("cut at %d: %s, %v", at, last.Name, last.Error)
+				if last.Name != agx.StreamError || !errors.Is(err, agx.KindCutStream) {
+					t.Fatalf("cut at %d: %s, %v", at, last.Name, err)
 				}
 				partial := last.Error.Partial
 				if partial == nil && strings.TrimSpace(x.Response.Body[:at]) == "" {
