@@ -24,7 +24,7 @@ func BenchmarkWorstRequests(b *testing.B) {
 		return func() string {
 			text := []byte(before)
 			for i := range count {
-				text = append(strconv.AppendInt(append(text, '"'), int64(i), 36), `_":0,`...)
+				text = append(strconv.AppendInt(append(text, '"'), int64(i), 10), `":0,`...)
 			}
 			return string(text) + `"last_key":0` + after
 		}

@@ -78,7 +78,7 @@ func TestParseLooseFormsGiveTheSameWireRequest(t *testing.T) {
 		"URL-safe":         with(encoded, base64.URLEncoding.EncodeToString(png)),
 		"data URL":         with(encoded, "data:image/png;base64,"+encoded),
 		"base64 buffer":    with(`"base64"`, `"buffer"`),
-		"Node upload":      with(file, `"fieldname":"f","size":16,"buffer":{"type":"Buffer","data":`+strings.ReplaceAll(fmt.Sprint(png), " ", ", ")+`}`),
+		"Node upload":      with(file, `"fieldname":"f","size":16,"buffer":{"type":"Buffer","data":`+strings.ReplaceAll(fmt.Sprintf("%d", png), " ", ", ")+`}`),
 	}
 	for _, model := range testkit.Models {
 		want := formatPreview(t, model, clean)
@@ -96,11 +96,11 @@ func TestParseWarnsOfUnknownKeys(t *testing.T) {
 		"messages":[{"role":"user","content":[{"type":"text","text":"a","txt":"b"}],"contnet":1},
 			{"role":"tool","content":[{"type":"tool_result","content":[{"type":"text","text":"a","citation":1}]}]}],
 		"files":[{"url":"https://example.com/a.png","mimetyp":"x"}],
-		"tools":[{"strikt":true,"function":{"name":"n","paramters":{}}}]}`)
+		"tools":[{"strikt":true,"function":{"name":"n","params":{}}}]}`)
 	for path, nearest := range map[string]string{
 		"temprature": "temperature", "streamCalback": "streamCallback", "reasoning.efort": "effort",
 		"messages[0].contnet": "content", "messages[0].content[0].txt": "text", "messages[1].content[0].content[0].citation": "citations",
-		"files[0].mimetyp": "mimetype", "tools[0].strikt": "strict", "tools[0].paramters": "parameters",
+		"files[0].mimetyp": "mimetype", "tools[0].strikt": "strict", "tools[0].params": "parameters",
 	} {
 		if !slices.ContainsFunc(wire.Warnings, func(w agx.Warning) bool {
 			return w.Code == agx.WarnUnknownKey && w.Path == path && strings.Contains(w.Message, `"`+nearest+`"`)

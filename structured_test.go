@@ -181,9 +181,10 @@ func TestStructuredCorrectionResetsTheStream(t *testing.T) {
 		req, shown, resets := c.request(structuredBounded), "", 0
 		if req.Corrections = 1; c.streamed {
 			req.StreamCallback = func(ev agx.Event) {
-				if ev.Name == agx.StreamReset {
+				switch ev.Name {
+				case agx.StreamReset:
 					shown, resets = "", resets+1
-				} else if ev.Name == agx.JSONDelta {
+				case agx.JSONDelta:
 					shown += ev.Part.Text
 				}
 			}

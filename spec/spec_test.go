@@ -146,12 +146,13 @@ func TestSimulatedExchangesFit(t *testing.T) {
 	}
 	for _, model := range testkit.Models {
 		simulator.Inject(agxtest.Fault{Break: agxtest.BreakEOF, After: 6})
-		var last agx.Event
-		for last = range client.Stream(t.Context(), &agx.Request{Model: model, Messages: hello}) {
-			mustFit(t, "event", last)
+		failed := false
+		for ev, err := range client.Stream(t.Context(), &agx.Request{Model: model, Messages: hello}) {
+			mustFit(t, "event", ev)
+			failed = err != nil
 		}
-		if last.Name != agx.StreamError {
-			t.Errorf("%s: a cut stream ended with %s", model, last.Name)
+		if !failed {
+			t.Errorf("%s: a cut stream gave no error event", model)
 		}
 	}
 }

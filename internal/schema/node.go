@@ -34,10 +34,14 @@ func (s *Schema) node(text jsonx.Value) *node {
 	return first.(*node)
 }
 
-func index(object jsonx.Value) map[string]jsonx.Value {
+// index maps the tokens of a JSON pointer to an object's members or a list's items.
+func index(parent jsonx.Value) map[string]jsonx.Value {
 	members := map[string]jsonx.Value{}
-	for key, value := range object.Members() {
+	for key, value := range parent.Members() {
 		members[key] = value
+	}
+	for i, item := range parent.Items() {
+		members[strconv.Itoa(i)] = item
 	}
 	return members
 }
@@ -106,13 +110,7 @@ func (s *Schema) resolve(ref string) jsonx.Value {
 	at := s.root
 	for _, token := range strings.Split(pointer, "/")[1:] {
 		token = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
-		next := s.node(at).keywords[token]
-		for i, item := range at.Items() {
-			if strconv.Itoa(i) == token {
-				next = item
-			}
-		}
-		at = next
+		at = s.node(at).keywords[token]
 	}
 	return at
 }

@@ -26,6 +26,7 @@ func TestFitRewritesByStructure(t *testing.T) {
 		{OpenAI, `{"enum":["a"]}`, `{"anyOf":[{"type":"string","enum":["a"]},{"type":"null"}]}`},
 		{Claude, `{"type":"integer","minimum":1}`, `{"type":"integer","description":"Must satisfy: {\"minimum\":1}"}`},
 		{Claude, `{"oneOf":[{"type":"string"},{"type":"null"}]}`, `{"anyOf":[{"type":"string"},{"type":"null"}]}`},
+		{Claude, `{"anyOf":[{"type":"null"},{"$ref":"#/properties/minimum/anyOf/0"}]}`, `{"anyOf":[{"type":"null"},{"$ref":"#/$defs/0"}]}`},
 		{Claude, `{"description":"A.","allOf":[{"type":"string","maxLength":2}]}`, `{"type":"string","description":"A. Must satisfy: {\"maxLength\":2}"}`},
 	} {
 		// A property that is named like a keyword must stay a property.

@@ -88,7 +88,9 @@ func Suggest(word string, known []string) string {
 	best, least := "", 1<<30
 	word = strings.ToLower(word[:min(len(word), 64)])
 	for _, candidate := range known {
-		if d := distance(word, strings.ToLower(candidate)); d < least {
+		// A shared beginning counts, so that "params" leads to "parameters" and not to "name".
+		lower := strings.ToLower(candidate)
+		if d := distance(word, lower) - sharedPrefix(word, lower)/2; d < least {
 			best, least = candidate, d
 		}
 	}
@@ -99,6 +101,13 @@ func Suggest(word string, known []string) string {
 		return fmt.Sprintf("; the nearest known one is %q", best)
 	}
 	return fmt.Sprintf("; did you mean %q?", best)
+}
+
+func sharedPrefix(a, b string) (n int) {
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
 }
 
 // distance is the Levenshtein distance.

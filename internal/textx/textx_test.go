@@ -10,7 +10,7 @@ func TestText(t *testing.T) {
 		{Position([]byte("a\r\néb"), 5), "line 2, column 2"},
 		{Position([]byte("a"), 99), "line 1, column 2"},
 		{Excerpt(" one\n two  three", 7), "one two…"},
-		{Suggest("Modle", []string{"messages", "model"}), `; did you mean "model"?`},
+		{Suggest("Modl", []string{"messages", "model"}), `; did you mean "model"?`},
 		{Suggest("zzz", []string{"model"}), `; the nearest known one is "model"`},
 		{Size(3 << 19), "1.5 MiB"},
 	} {
