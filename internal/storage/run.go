@@ -1,0 +1,69 @@
+package storage
+
+import (
+	"database/sql"
+	"fmt"
+
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+// Run is a row of agx_runs.
+type Run struct {
+	Seq, Conversation       int64
+	ID, Owner, Team, Status string
+	Created, Updated        int64
+	// Length is the number of entries in its journal.
+	Length            int
+	IdempotencyKey    sql.NullString
+	Imported, Managed bool
+	// Holder, Epoch and LeaseUntil say who runs it, and until when on the database's clock.
+	Holder            string
+	Epoch, LeaseUntil int64
+}
+
+// RunColumns are the columns that Run.Fields receives.
+const RunColumns = "seq, conversation, id, owner, team, status, created_at, updated_at, length, idempotency_key, imported, managed, holder, epoch, lease_until"
+
+// Fields returns the destinations for RunColumns.
+func (r *Run) Fields() []any {
+	return []any{
+		&r.Seq, &r.Conversation, &r.ID, &r.Owner, &r.Team, &r.Status, &r.Created, &r.Updated, &r.Length,
+		&r.IdempotencyKey, &r.Imported, &r.Managed, &r.Holder, &r.Epoch, &r.LeaseUntil,
+	}
+}
+
+// Run returns a run that the scope sees, locked if the transaction writes.
+func (tx *Tx) Run(scope Scope, id string) (*Run, error) {
+	r := new(Run)
+	if !tx.Query("SELECT "+RunColumns+" FROM agx_runs WHERE id = $1"+tx.ForUpdate(), Clean(id)).Row(r.Fields()...) || !scope.Sees(r.Owner) {
+		return nil, fmt.Errorf("run %q: %w", id, ErrNotFound)
+	}
+	return r, nil
+}
+
+// Runs returns the runs that the rest of a SELECT picks.
+func (tx *Tx) Runs(rest string, args ...any) []Run {
+	var runs []Run
+	var r Run
+	tx.Query("SELECT "+RunColumns+" FROM agx_runs"+rest, args...).Each(func() { runs = append(runs, r) }, r.Fields()...)
+	return runs
+}
+
+// InsertRun stores a new run.
+func (tx *Tx) InsertRun(r *Run) {
+	r.Seq = tx.Insert(`INSERT INTO agx_runs (conversation, id, owner, team, status, created_at, updated_at, length, idempotency_key, imported, managed, holder, epoch, lease_until)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
+		r.Conversation, r.ID, r.Owner, Clean(r.Team), Clean(r.Status), r.Created, r.Updated, r.Length, r.IdempotencyKey,
+		Flag(r.Imported), Flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil)
+}
+
+// InsertEntry stores a journal's entry under a number, counted from 1. It reports false if the id is already there.
+func (tx *Tx) InsertEntry(r *Run, number int, id string, body jsonx.Value) bool {
+	return tx.Exec("INSERT INTO agx_entries (run, number, id, body) VALUES ($1, $2, $3, $4) ON CONFLICT (run, id) DO NOTHING",
+		r.Seq, number, Clean(id), tx.Pack(r.Conversation, body)) == 1
+}
+
+// Entries returns at most limit of the entries that follow a number.
+func (tx *Tx) Entries(r *Run, after, limit int) []jsonx.Value {
+	return tx.Query("SELECT body FROM agx_entries WHERE run = $1 AND number > $2 AND number <= $3 ORDER BY number", r.Seq, after, after+limit).Bodies()
+}

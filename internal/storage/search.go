@@ -1,0 +1,156 @@
+package storage
+
+import (
+	"context"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+const (
+	maxWord = 100
+	// maxWords keeps a message's distinct words within PostgreSQL's limit for a tsvector.
+	maxWords = 600_000
+	// indexEvery is how many messages SQLite indexes at once, which is far cheaper than one at a time.
+	indexEvery = 128
+)
+
+// eachWord splits text the same way for both engines: lower case, no accents,
+// and one character at a time in scripts that have no spaces.
+func eachWord(text string, visit func(word []byte)) {
+	word := make([]byte, 0, maxWord+4)
+	flush := func() {
+		if len(word) > 0 {
+			visit(word)
+			word = word[:0]
+		}
+	}
+	for _, r := range norm.NFKD.String(text) {
+		switch {
+		case r >= 0x300 && r <= 0x36F:
+		case r > 0xE00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.So):
+			flush()
+			word = append(word, string(r)...)
+			flush()
+		case !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r):
+			flush()
+		case len(word) < maxWord:
+			word = append(word, string(unicode.ToLower(r))...)
+		}
+	}
+	flush()
+}
+
+// words returns a message's distinct words, between spaces.
+func words(body jsonx.Value) string {
+	var list strings.Builder
+	seen := map[string]bool{}
+	var visit func(parts jsonx.Value)
+	add := func(word []byte) {
+		if !seen[string(word)] && list.Len() < maxWords {
+			list.WriteByte(' ')
+			list.Write(word)
+			seen[list.String()[list.Len()-len(word):]] = true
+		}
+	}
+	visit = func(parts jsonx.Value) {
+		eachWord(parts.Text(), add)
+		for _, part := range parts.Items() {
+			for key, value := range part.Fields() {
+				switch string(key) {
+				case "text", "output", "name":
+					eachWord(value.Text(), add)
+				case "arguments": // JSON in a string, whose escapes would run into the next word
+					eachWord(strings.NewReplacer(`\n`, " ", `\t`, " ").Replace(value.Text()), add)
+				case "content":
+					visit(value)
+				}
+			}
+		}
+	}
+	visit(body.Get("content"))
+	return strings.TrimPrefix(list.String(), " ")
+}
+
+func (tx *Tx) insertMessage(conversation int64, position int, chain []byte, m Message) {
+	body := tx.Pack(conversation, m.Body)
+	if tx.Postgres {
+		tx.Exec("INSERT INTO agx_messages (conversation, position, chain, body, words) VALUES ($1, $2, $3, $4, array_to_tsvector(string_to_array($5, ' ')))",
+			conversation, position, chain, body, words(m.Body))
+	} else if tx.Insert("INSERT INTO agx_messages (conversation, position, chain, body) VALUES ($1, $2, $3, $4)", conversation, position, chain, body)%indexEvery == 0 {
+		tx.indexMessages()
+	}
+}
+
+func (tx *Tx) indexMessages() {
+	var seqs []int64
+	var bodies [][]byte
+	var seq int64
+	var body []byte
+	tx.Query("SELECT seq, body FROM agx_messages WHERE seq > (SELECT indexed FROM agx_words_progress) ORDER BY seq").Each(func() {
+		seqs, bodies = append(seqs, seq), append(bodies, body)
+	}, &seq, &body)
+	for i, seq := range seqs {
+		tx.Exec("INSERT INTO agx_words (rowid, words) VALUES ($1, $2)", seq, words(tx.Unpack(bodies[i])))
+	}
+	if seqs != nil {
+		tx.Exec("UPDATE agx_words_progress SET indexed = $1", seq)
+	}
+}
+
+func (tx *Tx) deleteMessages(conversation int64) {
+	if !tx.Postgres {
+		tx.Exec("DELETE FROM agx_words WHERE rowid IN (SELECT seq FROM agx_messages WHERE conversation = $1)", conversation)
+	}
+	if tx.Exec("DELETE FROM agx_messages WHERE conversation = $1", conversation); !tx.Postgres {
+		// SQLite uses the numbers of deleted last rows again.
+		tx.Exec("UPDATE agx_words_progress SET indexed = min(indexed, (SELECT coalesce(max(seq), 0) FROM agx_messages))")
+	}
+}
+
+// CatchUp indexes the newest messages, before a search.
+func (db *DB) CatchUp(ctx context.Context) error {
+	if db.Postgres {
+		return nil
+	}
+	behind := false
+	err := db.Read(ctx, func(tx *Tx) error {
+		behind = tx.Query("SELECT 1 FROM agx_messages WHERE seq > (SELECT indexed FROM agx_words_progress) LIMIT 1").Row(new(int))
+		return nil
+	})
+	if err != nil || !behind {
+		return err
+	}
+	return db.Write(ctx, func(tx *Tx) error {
+		tx.indexMessages()
+		return nil
+	})
+}
+
+// Search returns a query for the conversations with a message that has all the
+// words, and its argument, for which the query has a "?". A word may end in *.
+func (db *DB) Search(text string) (query, argument string, err error) {
+	quote, prefix, and := `"`, "*", " AND "
+	query = "SELECT m.conversation FROM agx_words w CROSS JOIN agx_messages m WHERE agx_words MATCH ? AND m.seq = w.rowid"
+	if db.Postgres {
+		quote, prefix, and = "'", ":*", " & "
+		// The array keeps the planner from walking every conversation in order, hoping for an early match.
+		query = "SELECT unnest(ARRAY(SELECT DISTINCT conversation FROM agx_messages WHERE words @@ CAST(CAST(? AS TEXT) AS tsquery)))"
+	}
+	var terms []string
+	for field := range strings.FieldsSeq(text) {
+		before := len(terms)
+		eachWord(field, func(word []byte) { terms = append(terms, quote+string(word)+quote) })
+		if len(terms) > before && strings.HasSuffix(field, "*") {
+			terms[len(terms)-1] += prefix
+		}
+	}
+	if len(terms) == 0 || len(terms) > 100 {
+		return "", "", &agx.Error{Kind: agx.KindInvalidInput, Message: "a search needs from 1 to 100 words of letters or digits"}
+	}
+	return query, strings.Join(terms, and), nil
+}

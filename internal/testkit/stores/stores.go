@@ -1,0 +1,71 @@
+// Package stores gives tests an empty store on each engine.
+package stores
+
+import (
+	"context"
+	"database/sql"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/store"
+	"github.com/agx-framework/agx/store/postgres"
+	"github.com/agx-framework/agx/store/sqlite"
+)
+
+// Engines names the engines.
+var Engines = []string{"sqlite", "postgres"}
+
+// Address returns the place of a new, empty store: a file, or a schema in the
+// database at AGX_TEST_POSTGRES. Without that variable a PostgreSQL test is skipped.
+func Address(t testing.TB, engine string) string {
+	t.Helper()
+	if engine == "sqlite" {
+		return filepath.Join(t.TempDir(), "agx.db")
+	}
+	server := os.Getenv("AGX_TEST_POSTGRES")
+	if server == "" {
+		testkit.SkipOutsideCI(t, "PostgreSQL is not tested: set AGX_TEST_POSTGRES to a postgres:// URL")
+	}
+	db, err := sql.Open("pgx", server)
+	testkit.Must(t, err)
+	schema := "test_" + strings.ReplaceAll(ids.UUID(), "-", "")
+	_, err = db.Exec("CREATE SCHEMA " + schema)
+	testkit.Must(t, err)
+	t.Cleanup(func() {
+		defer db.Close()
+		if _, err := db.Exec("DROP SCHEMA " + schema + " CASCADE"); err != nil {
+			t.Log(err)
+		}
+	})
+	address, err := url.Parse(server)
+	testkit.Must(t, err)
+	query := address.Query()
+	query.Set("search_path", schema)
+	address.RawQuery = query.Encode()
+	return address.String()
+}
+
+// Open opens the store at an address until the test ends.
+func Open(t testing.TB, address string) *store.Store {
+	t.Helper()
+	open := sqlite.Open
+	if strings.HasPrefix(address, "postgres") {
+		open = postgres.Open
+	}
+	st, err := open(context.Background(), address)
+	testkit.Must(t, err)
+	t.Cleanup(func() { st.Close() })
+	return st
+}
+
+// Each runs a test on a new store of each engine.
+func Each(t *testing.T, test func(t *testing.T, st *store.Store)) {
+	for _, engine := range Engines {
+		t.Run(engine, func(t *testing.T) { test(t, Open(t, Address(t, engine))) })
+	}
+}
