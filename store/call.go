@@ -41,7 +41,18 @@ func (c Call) MarshalJSON() ([]byte, error) {
 		c.Response = new(*c.Response)
 		c.Response.Type = ""
 	}
+	if c.Response != nil && c.Response.Embeddings != nil {
+		c.Response = withProvenance(*c.Response)
+	}
 	return jsonx.Marshal(fields(c))
+}
+
+// withProvenance adds the two keys that an embedding's JSON leaves out, which reading puts back in their fields.
+func withProvenance(res agx.Response) *agx.Response {
+	turn, _ := agx.Response{RequestParams: res.RequestParams, Object: res.Object}.MarshalJSON() // it cannot fail
+	var w jsonx.Writer
+	res.Extra = agx.Extra(w.Open('{').Members(turn, "messages", "usage").Members(jsonx.Value(res.Extra)).Close('}').Buf)
+	return &res
 }
 
 func decodeCalls(bodies []jsonx.Value) ([]Call, error) {

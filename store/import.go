@@ -3,6 +3,7 @@ package store
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -184,6 +185,7 @@ func (in *incoming) extend(tx *storage.Tx, c *storage.Conversation) (outcome, er
 	case !knownRuns || knownMessages < len(messages) || knownCalls < len(calls):
 		return 0, fmt.Errorf("conversation %q is already stored with other content; delete it first, or change the id", c.ID)
 	}
+	c.Title = cmp.Or(in.conversation.Title, c.Title)
 	c.Updated, c.Model, c.Status, c.Details = in.conversation.Updated, in.conversation.Model, in.conversation.Status, in.conversation.Details
 	tx.Save(c, in.messages[knownMessages:])
 	for _, call := range in.calls[knownCalls:] {

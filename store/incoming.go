@@ -115,8 +115,11 @@ func fromResponse(text jsonx.Value, owner string) (exported, error) {
 		Status: cmp.Or(res.Object.Status, agx.StatusCompleted), Usage: res.Usage, Cost: res.Cost, Simulated: res.Warned(agx.WarnSimulated),
 	}
 	body, err := call.MarshalJSON()
+	if err != nil {
+		return exported{}, fmt.Errorf("response_object.created_at: %d is not a time in seconds", res.Object.CreatedAt)
+	}
 	line.Title, line.Calls = storage.Title(res.Text()), []jsonx.Value{slices.Concat(body[:len(body)-1], []byte(`,"response":`), text, []byte("}"))}
-	return line, err
+	return line, nil
 }
 
 func checkID(what, id string) error {

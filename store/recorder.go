@@ -81,6 +81,13 @@ func (s *Store) record(ctx context.Context, req *agx.Request, emit agx.Emit, nex
 // save writes the calls, and the messages if there is a reply. It returns the reply with its conversation's id.
 func (r *recording) save(tx *storage.Tx, newID string, res *agx.Response) (*agx.Response, error) {
 	c, added := r.place(tx, newID, res != nil)
+	if res != nil && res.Type == agx.TypeEmbedding {
+		res = new(*res)
+		res.Messages = nil // vectors are no turn of a conversation
+	}
+	if err := storage.Check(added); err != nil {
+		return nil, err
+	}
 	calls := slices.Clone(r.calls)
 	last := &calls[len(calls)-1]
 	position := c.Length
@@ -106,9 +113,9 @@ func (r *recording) save(tx *storage.Tx, newID string, res *agx.Response) (*agx.
 	tx.Save(c, added)
 	for i := range calls {
 		call := &calls[i]
-		if call.Position = position; call != last && call.Response != nil && call.Response.Embeddings != nil {
+		if call.Position = position; res != nil && call != last && call.Response != nil && call.Response.Embeddings != nil {
 			call.Response = new(*call.Response)
-			call.Response.Embeddings = nil // the last call has them all
+			call.Response.Embeddings, call.Response.Messages = nil, nil // the last call has them all
 		}
 		body, err := call.MarshalJSON()
 		if err != nil {

@@ -35,7 +35,7 @@ func (s *Store) scope() storage.Scope { return storage.ScopeOf(s) }
 // As returns a view that sees only one owner's data, and gives that owner all
 // that it stores. A store as it is opened sees everything.
 func (s *Store) As(owner string) *Store {
-	return storage.Bind(new(Store), s.db(), storage.Scope{Owner: owner, Restricted: true})
+	return storage.Bind(new(Store), s.db(), storage.OwnedBy(owner))
 }
 
 // Close closes the database, for every view of it.
@@ -144,16 +144,26 @@ func (s *Store) Messages(ctx context.Context, id string) ([]agx.Message, error) 
 // Create stores a new conversation and returns its id.
 func (s *Store) Create(ctx context.Context, messages ...agx.Message) (string, error) {
 	id, encoded := ids.Ordered(), storage.Encode(messages)
-	return id, s.db().Write(ctx, func(tx *storage.Tx) error {
+	if err := storage.Check(encoded); err != nil {
+		return "", invalid("%v", err)
+	}
+	err := s.db().Write(ctx, func(tx *storage.Tx) error {
 		tx.Save(storage.NewConversation(id, s.scope().Owner), encoded)
 		return nil
 	})
+	if err != nil {
+		return "", err
+	}
+	return id, nil
 }
 
 // Append adds messages to a conversation that has exactly length messages, and
 // fails with ErrConflict if it has not, so that two writers cannot interleave.
 func (s *Store) Append(ctx context.Context, id string, length int, messages ...agx.Message) error {
 	encoded := storage.Encode(messages)
+	if err := storage.Check(encoded); err != nil {
+		return invalid("%v", err)
+	}
 	return s.db().Write(ctx, func(tx *storage.Tx) error {
 		c, err := tx.Conversation(s.scope(), id)
 		if err != nil {
@@ -172,7 +182,7 @@ func (s *Store) Append(ctx context.Context, id string, length int, messages ...a
 // returns its id. That is how a turn is edited or regenerated.
 func (s *Store) Fork(ctx context.Context, id string, length int) (string, error) {
 	fork := ids.Ordered()
-	return fork, s.db().Write(ctx, func(tx *storage.Tx) error {
+	err := s.db().Write(ctx, func(tx *storage.Tx) error {
 		c, err := tx.Conversation(s.scope(), id)
 		if err != nil {
 			return err
@@ -186,18 +196,16 @@ func (s *Store) Fork(ctx context.Context, id string, length int) (string, error)
 		}
 		return err
 	})
+	if err != nil {
+		return "", err
+	}
+	return fork, nil
 }
 
 // Delete removes a conversation with its calls, its runs, and the media that no
 // other uses. Its forks keep the messages that they share with it.
 func (s *Store) Delete(ctx context.Context, id string) error {
-	return s.db().Write(ctx, func(tx *storage.Tx) error {
-		c, err := tx.Conversation(s.scope(), id)
-		if err == nil {
-			tx.Delete(c)
-		}
-		return err
-	})
+	return s.db().Write(ctx, func(tx *storage.Tx) error { return tx.Delete(s.scope(), id) })
 }
 
 func invalid(format string, args ...any) error {

@@ -19,6 +19,15 @@ type Scope struct {
 	Restricted bool
 }
 
+// OwnedBy returns the scope of one owner. A name that a TEXT column cannot hold
+// is spelled in hexadecimal, since Clean would make several such owners one.
+func OwnedBy(owner string) Scope {
+	if Clean(owner) != owner {
+		owner = fmt.Sprintf("\uFFFD%x", owner)
+	}
+	return Scope{Owner: owner, Restricted: true}
+}
+
 // Sees reports whether the scope covers an owner's rows.
 func (s Scope) Sees(owner string) bool { return !s.Restricted || s.Owner == owner }
 
@@ -105,6 +114,25 @@ func Decode(bodies []jsonx.Value) ([]agx.Message, error) {
 	return messages, nil
 }
 
+// MaxDepth bounds the nesting of a message. It is above a request's limit, and below an import's.
+const MaxDepth = 280
+
+// Check finds a message that would make its conversation impossible to load or to import.
+func Check(messages []Message) error {
+	bodies := make([]jsonx.Value, len(messages))
+	for i, m := range messages {
+		if m.Role == "" {
+			return fmt.Errorf("messages[%d]: it has no role", i)
+		}
+		if depth, _ := m.Body.Measure(); depth > MaxDepth {
+			return fmt.Errorf("messages[%d]: nested more than %d deep", i, MaxDepth)
+		}
+		bodies[i] = m.Body
+	}
+	_, err := Decode(bodies)
+	return err
+}
+
 func seed(owner string) []byte { return link(nil, []byte(owner)) }
 
 func link(chain, body []byte) []byte {
@@ -186,7 +214,7 @@ func (tx *Tx) Share(c, source *Conversation, prefix []Message) {
 	// The parent is the one that holds the last shared message. Delete relies on that.
 	tx.Query(lineage+"SELECT seq FROM lineage WHERE inherited < $2 ORDER BY inherited DESC LIMIT 1", source.Seq, len(prefix)).Row(&c.Parent)
 	if tx.ConversationAt(c.Parent) == nil && tx.Err == nil {
-		tx.Err = fmt.Errorf("conversation %q was deleted meanwhile: %w", source.ID, ErrConflict)
+		tx.Err = errStale
 	}
 }
 
@@ -233,7 +261,28 @@ func (tx *Tx) Recognize(owner string, history []Message) (source *Conversation, 
 }
 
 // Delete removes a conversation with its calls, runs and content. Its forks keep the messages that they share.
-func (tx *Tx) Delete(c *Conversation) {
+func (tx *Tx) Delete(scope Scope, id string) error {
+	// Deletes take turns. Two at once could hand messages to a fork that is
+	// itself going, or each leave shared content for the other to remove.
+	if tx.Postgres {
+		tx.Exec("SELECT pg_advisory_xact_lock($1)", deleteLockKey)
+	}
+	c, err := tx.Conversation(scope, id)
+	if err != nil {
+		return err
+	}
+	tx.bequeath(c)
+	tx.deleteMessages(c.Seq)
+	tx.Exec("DELETE FROM agx_calls WHERE conversation = $1", c.Seq)
+	tx.Exec("DELETE FROM agx_entries WHERE run IN (SELECT seq FROM agx_runs WHERE conversation = $1)", c.Seq)
+	tx.Exec("DELETE FROM agx_runs WHERE conversation = $1", c.Seq)
+	tx.Exec("DELETE FROM agx_conversations WHERE seq = $1", c.Seq)
+	tx.releaseBlobs(c.Seq)
+	return nil
+}
+
+// bequeath hands a conversation's shared messages, and its other forks, to the fork that shares the most.
+func (tx *Tx) bequeath(c *Conversation) {
 	var heir int64
 	var shared int
 	if tx.Query("SELECT seq, inherited FROM agx_conversations WHERE parent = $1 ORDER BY inherited DESC, seq LIMIT 1", c.Seq).Row(&heir, &shared) {
@@ -252,10 +301,4 @@ func (tx *Tx) Delete(c *Conversation) {
 		tx.Exec("UPDATE agx_conversations SET parent = $2 WHERE parent = $1", c.Seq, heir)
 		tx.Exec("UPDATE agx_conversations SET parent = nullif(CAST($2 AS BIGINT), 0), inherited = $3 WHERE seq = $1", heir, c.Parent, c.Inherited)
 	}
-	tx.deleteMessages(c.Seq)
-	tx.Exec("DELETE FROM agx_calls WHERE conversation = $1", c.Seq)
-	tx.Exec("DELETE FROM agx_entries WHERE run IN (SELECT seq FROM agx_runs WHERE conversation = $1)", c.Seq)
-	tx.Exec("DELETE FROM agx_runs WHERE conversation = $1", c.Seq)
-	tx.Exec("DELETE FROM agx_conversations WHERE seq = $1", c.Seq)
-	tx.releaseBlobs(c.Seq)
 }

@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"sync"
 	"time"
@@ -17,6 +18,9 @@ var (
 	ErrConflict = errors.New("conflict")
 	ErrTooNew   = errors.New("the store was made by a newer version of AGX")
 )
+
+// errStale has a transaction run again, because another deleted a row that it had read.
+var errStale = fmt.Errorf("a conversation was deleted meanwhile: %w", ErrConflict)
 
 // DB is an open database.
 type DB struct {
@@ -84,7 +88,7 @@ func (db *DB) writeAlone(ctx context.Context, work func(*Tx) error) error {
 func (db *DB) retry(ctx context.Context, attempt func() error) error {
 	for tries := 1; ; tries++ {
 		err := attempt()
-		if err == nil || tries == 10 || !db.Passing(err) || ctx.Err() != nil {
+		if err == nil || tries == 10 || (!db.Passing(err) && !errors.Is(err, errStale)) || ctx.Err() != nil {
 			return err
 		}
 		time.Sleep(rand.N(time.Duration(tries) * 20 * time.Millisecond))

@@ -2,11 +2,15 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"sync"
 )
 
 // maxGroup bounds the writes in one commit, and so how long the first of them waits.
 const maxGroup = 64
+
+// errInterrupted is left on the writes of a group whose leader panicked, which must not pass for done.
+var errInterrupted = errors.New("the write was interrupted by a panic in another")
 
 // group commits together the writes that queued up during another commit.
 // SQLite has one writer, so each would otherwise wait for a disk flush of its own.
@@ -25,7 +29,7 @@ type write struct {
 }
 
 func (g *group) write(ctx context.Context, db *DB, work func(*Tx) error) error {
-	w := &write{ctx: ctx, work: work, turn: make(chan bool, 1)}
+	w := &write{ctx: ctx, work: work, err: errInterrupted, turn: make(chan bool, 1)}
 	g.mu.Lock()
 	g.waiting = append(g.waiting, w)
 	lead := !g.busy
@@ -54,7 +58,10 @@ func (g *group) lead(db *DB) {
 			g.waiting = nil
 		}
 	}()
-	if len(batch) > 1 && db.writeAlone(context.Background(), func(tx *Tx) error { return together(tx, batch) }) == nil {
+	if len(batch) > 1 && db.writeAlone(batch[0].ctx, func(tx *Tx) error { return together(tx, batch) }) == nil {
+		for _, w := range batch {
+			w.err = nil
+		}
 		return
 	}
 	for _, w := range batch { // one that fails must not fail the others

@@ -18,6 +18,9 @@ const Version = 1
 // LockKey is the PostgreSQL advisory lock that migrations hold.
 const LockKey = 0x616778 // "agx"
 
+// deleteLockKey is the one that deletes hold.
+const deleteLockKey int64 = LockKey<<8 | 'd'
+
 // StoredVersion returns the database's version, 0 for an empty one, and changes nothing.
 func (db *DB) StoredVersion(ctx context.Context) (version int, err error) {
 	err = db.Read(ctx, func(tx *Tx) error {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"bytes"
 	"context"
 	"strings"
 	"unicode"
@@ -39,17 +40,17 @@ func eachWord(text string, visit func(word []byte)) {
 		case !unicode.IsLetter(r) && !unicode.IsNumber(r) && !unicode.IsMark(r):
 			flush()
 		case len(word) < maxWord:
-			word = append(word, string(unicode.ToLower(r))...)
+			word = append(word, string(unicode.ToLower(unicode.ToUpper(r)))...) // through upper case, for a final sigma
 		}
 	}
 	flush()
 }
 
 // words returns a message's distinct words, between spaces.
-func words(body jsonx.Value) string {
+func words(m *agx.Message) string {
 	var list strings.Builder
 	seen := map[string]bool{}
-	var visit func(parts jsonx.Value)
+	var visit func(parts []agx.Part)
 	add := func(word []byte) {
 		if !seen[string(word)] && list.Len() < maxWords {
 			list.WriteByte(' ')
@@ -57,30 +58,41 @@ func words(body jsonx.Value) string {
 			seen[list.String()[list.Len()-len(word):]] = true
 		}
 	}
-	visit = func(parts jsonx.Value) {
-		eachWord(parts.Text(), add)
-		for _, part := range parts.Items() {
-			for key, value := range part.Fields() {
-				switch string(key) {
-				case "text", "output", "name":
-					eachWord(value.Text(), add)
-				case "arguments": // JSON in a string, whose escapes would run into the next word
-					eachWord(strings.NewReplacer(`\n`, " ", `\t`, " ").Replace(value.Text()), add)
-				case "content":
-					visit(value)
-				}
-			}
+	visit = func(parts []agx.Part) {
+		for _, part := range parts {
+			eachWord(part.Text, add)
+			eachWord(part.Name, add)
+			eachWord(unescaped(part.Arguments), add)
+			eachWord(unescaped(part.Output), add)
+			visit(part.Content)
 		}
 	}
-	visit(body.Get("content"))
+	visit(m.Content)
 	return strings.TrimPrefix(list.String(), " ")
+}
+
+// unescaped spells out the escapes in text that is JSON, which would hide a letter or run into the next word.
+func unescaped(text string) string {
+	if !strings.Contains(text, `\`) || !jsonx.Value(text).Valid() {
+		return text
+	}
+	var plain []byte
+	for rest := []byte(text); ; {
+		quote := bytes.IndexByte(rest, '"')
+		if quote < 0 {
+			return string(append(plain, rest...))
+		}
+		s := jsonx.Scan(rest[quote:])
+		literal := s.Skip()
+		plain, rest = append(append(plain, rest[:quote]...), literal.Bytes()...), rest[quote+len(literal):]
+	}
 }
 
 func (tx *Tx) insertMessage(conversation int64, position int, chain []byte, m Message) {
 	body := tx.Pack(conversation, m.Body)
 	if tx.Postgres {
 		tx.Exec("INSERT INTO agx_messages (conversation, position, chain, body, words) VALUES ($1, $2, $3, $4, array_to_tsvector(string_to_array($5, ' ')))",
-			conversation, position, chain, body, words(m.Body))
+			conversation, position, chain, body, words(m.Message))
 	} else if tx.Insert("INSERT INTO agx_messages (conversation, position, chain, body) VALUES ($1, $2, $3, $4)", conversation, position, chain, body)%indexEvery == 0 {
 		tx.indexMessages()
 	}
@@ -95,7 +107,9 @@ func (tx *Tx) indexMessages() {
 		seqs, bodies = append(seqs, seq), append(bodies, body)
 	}, &seq, &body)
 	for i, seq := range seqs {
-		tx.Exec("INSERT INTO agx_words (rowid, words) VALUES ($1, $2)", seq, words(tx.Unpack(bodies[i])))
+		var m agx.Message
+		_ = m.UnmarshalJSON(tx.Unpack(bodies[i])) // one that is damaged has no words, and must not stop later writes
+		tx.Exec("INSERT INTO agx_words (rowid, words) VALUES ($1, $2)", seq, words(&m))
 	}
 	if seqs != nil {
 		tx.Exec("UPDATE agx_words_progress SET indexed = $1", seq)
@@ -131,15 +145,24 @@ func (db *DB) CatchUp(ctx context.Context) error {
 	})
 }
 
+// withForks selects the conversations of some messages, and the forks that inherit one of them.
+func withForks(messages string) string {
+	return `WITH RECURSIVE found (seq, earliest) AS (
+		SELECT m.conversation, min(m.position) FROM ` + messages + ` GROUP BY m.conversation
+		UNION ALL
+		SELECT c.seq, f.earliest FROM found f CROSS JOIN agx_conversations c WHERE c.parent = f.seq AND c.inherited > f.earliest)
+		SELECT seq FROM found`
+}
+
 // Search returns a query for the conversations with a message that has all the
 // words, and its argument, for which the query has a "?". A word may end in *.
 func (db *DB) Search(text string) (query, argument string, err error) {
 	quote, prefix, and := `"`, "*", " AND "
-	query = "SELECT m.conversation FROM agx_words w CROSS JOIN agx_messages m WHERE agx_words MATCH ? AND m.seq = w.rowid"
+	query = withForks("agx_words w CROSS JOIN agx_messages m WHERE agx_words MATCH ? AND m.seq = w.rowid")
 	if db.Postgres {
 		quote, prefix, and = "'", ":*", " & "
 		// The array keeps the planner from walking every conversation in order, hoping for an early match.
-		query = "SELECT unnest(ARRAY(SELECT DISTINCT conversation FROM agx_messages WHERE words @@ CAST(CAST(? AS TEXT) AS tsquery)))"
+		query = "SELECT unnest(ARRAY(" + withForks("agx_messages m WHERE words @@ CAST(CAST(? AS TEXT) AS tsquery)") + "))"
 	}
 	var terms []string
 	for field := range strings.FieldsSeq(text) {

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"strings"
+	"sync"
 	"time"
 
 	"modernc.org/sqlite"
@@ -85,8 +86,13 @@ func open(ctx context.Context, path string) (*storage.DB, error) {
 	return db, nil
 }
 
+// creating keeps one goroutine from using a new file before another has closed it.
+var creating sync.Mutex
+
 // create never opens a file that exists: closing it would release this process's SQLite locks.
 func create(path string) error {
+	creating.Lock()
+	defer creating.Unlock()
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}

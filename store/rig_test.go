@@ -1,0 +1,196 @@
+package store_test
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/store"
+)
+
+const (
+	onResponses = "openai:gpt-6-luna"
+	onClaude    = "claude:claude-sonnet-5-5"
+	onChat      = "openai-chat:local-model"
+)
+
+// rig is a recording client in front of a simulator.
+type rig struct {
+	*agx.Client
+	sim *agxtest.Simulator
+}
+
+func newRig(t *testing.T, st *store.Store) rig {
+	sim := agxtest.NewSimulator(agxtest.SimulatorOptions{Record: true})
+	client, err := agx.NewClient(testkit.Options("http://127.0.0.1", agx.HTTPOptions{Client: sim.Client()}))
+	testkit.Must(t, err)
+	return rig{client.With(st.Recorder()), sim}
+}
+
+func (r rig) lastBody() string {
+	requests := r.sim.Requests()
+	return string(requests[len(requests)-1].Body)
+}
+
+func scripted(st *store.Store, replies ...agxtest.Reply) *agx.Client {
+	return agxtest.Script(replies...).Client().With(st.Recorder())
+}
+
+// answer sends a request that must be answered and stored.
+func answer(t *testing.T, client *agx.Client, req agx.Request) *agx.Response {
+	t.Helper()
+	res, err := client.Do(t.Context(), &req)
+	testkit.Must(t, err)
+	if res.Conversation == "" {
+		t.Fatalf("the reply was not stored: %v", res.Warnings)
+	}
+	return res
+}
+
+func saying(model, conversation, text string) agx.Request {
+	return agx.Request{Model: model, Conversation: conversation, Messages: []agx.Message{agx.User(text)}}
+}
+
+func create(t *testing.T, st *store.Store, messages ...agx.Message) string {
+	t.Helper()
+	id, err := st.Create(t.Context(), messages...)
+	testkit.Must(t, err)
+	return id
+}
+
+func fork(t *testing.T, st *store.Store, id string, length int) string {
+	t.Helper()
+	id, err := st.Fork(t.Context(), id, length)
+	testkit.Must(t, err)
+	return id
+}
+
+func load(t *testing.T, st *store.Store, id string) *store.Conversation {
+	t.Helper()
+	c, err := st.Conversation(t.Context(), id)
+	testkit.Must(t, err)
+	return c
+}
+
+// listed returns the ids on one page.
+func listed(t *testing.T, st *store.Store, f store.Filter) []string {
+	t.Helper()
+	page, err := st.List(t.Context(), f)
+	testkit.Must(t, err)
+	ids := []string{}
+	for _, c := range page.Conversations {
+		ids = append(ids, c.ID)
+	}
+	return ids
+}
+
+// only returns the store's one conversation.
+func only(t *testing.T, st *store.Store) *store.Conversation {
+	t.Helper()
+	ids := listed(t, st, store.Filter{})
+	if len(ids) != 1 {
+		t.Fatalf("the store has %d conversations, want 1", len(ids))
+	}
+	return load(t, st, ids[0])
+}
+
+func export(t *testing.T, st *store.Store, ids ...string) string {
+	t.Helper()
+	var out strings.Builder
+	testkit.Must(t, st.Export(t.Context(), &out, ids...))
+	return out.String()
+}
+
+func importAll(t *testing.T, st *store.Store, text string) store.ImportResult {
+	t.Helper()
+	result, err := st.Import(t.Context(), strings.NewReader(text))
+	testkit.Must(t, err)
+	return result
+}
+
+// number runs a query for one integer.
+func number(t testing.TB, st *store.Store, query string) (n int) {
+	t.Helper()
+	testkit.Must(t, storage.Of(st).Reader.QueryRowContext(t.Context(), query).Scan(&n))
+	return n
+}
+
+func rows(t *testing.T, st *store.Store, table string) int {
+	t.Helper()
+	return number(t, st, "SELECT count(*) FROM "+table)
+}
+
+func wantEmpty(t *testing.T, st *store.Store) {
+	t.Helper()
+	for _, table := range []string{"agx_conversations", "agx_messages", "agx_calls", "agx_blobs", "agx_blob_uses", "agx_runs", "agx_entries"} {
+		wantSame(t, "rows of "+table, rows(t, st, table), 0)
+	}
+}
+
+// picture returns a file that passes for a PNG, different for each seed.
+func picture(seed byte) agx.File {
+	data := make([]byte, 3000)
+	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data) // it cannot fail
+	return agx.File{Name: "receipt.png", Data: bytes.Join([][]byte{[]byte("\x89PNG\r\n\x1a\n"), data}, nil)}
+}
+
+func showing(t *testing.T, file agx.File) agx.Message {
+	t.Helper()
+	part, err := file.Part()
+	testkit.Must(t, err)
+	m := agx.User("Look")
+	m.Content = append(m.Content, part)
+	return m
+}
+
+// transcript joins the messages' texts with "|".
+func transcript(messages []agx.Message) string {
+	texts := make([]string, len(messages))
+	for i, m := range messages {
+		texts[i] = m.Text()
+	}
+	return strings.Join(texts, "|")
+}
+
+func asJSON[T any](t *testing.T, value T) string {
+	t.Helper()
+	data, err := json.Marshal(value)
+	testkit.Must(t, err)
+	return string(data)
+}
+
+func wantSame[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s:\n got %.3000s\nwant %.3000s", what, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
+	}
+}
+
+func wantIDs(t *testing.T, what string, got []string, want ...string) {
+	t.Helper()
+	wantSame(t, what, strings.Join(got, " "), strings.Join(want, " "))
+}
+
+func wantError(t *testing.T, what string, got, want error) {
+	t.Helper()
+	if !errors.Is(got, want) {
+		t.Errorf("%s: the error is %v, want %v", what, got, want)
+	}
+}
+
+func wantWithin(t *testing.T, text string, pieces ...string) {
+	t.Helper()
+	for _, piece := range pieces {
+		if !strings.Contains(text, piece) {
+			t.Errorf("%q is missing from\n%.3000s", piece, text)
+		}
+	}
+}
