@@ -157,7 +157,7 @@ func mediaPart(mediaType, address, name string) Part {
 func isFetchable(address string) bool {
 	scheme, _, found := strings.Cut(address[:min(len(address), 10)], "://")
 	scheme = strings.ToLower(scheme)
-	return found && (scheme == "https" || scheme == "http" || scheme == "gs" || scheme == "s3")
+	return found && (scheme == "https" || scheme == "http")
 }
 
 // cleanAddress returns a part's data URL in its standard form, with the media type of its bytes.

@@ -90,16 +90,16 @@ func (h *handOver) once(at place, p *Part, code WarningCode) *Part {
 			id = "result of " + call
 		}
 	}
-	switch {
+	switch first, seen := h.replayed[id]; {
 	case id == "":
 		return p
-	case h.replayed[id]:
+	case seen && first != at.message: // within one turn, some servers repeat an id
 		h.notes.add(code, at.String(), "the item %q is in the history twice; it is sent once", id)
 		return nil
 	case h.replayed == nil:
-		h.replayed = map[string]bool{}
+		h.replayed = map[string]int{}
 	}
-	h.replayed[id] = true
+	h.replayed[id] = at.message
 	return p
 }
 

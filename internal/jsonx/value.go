@@ -6,6 +6,7 @@ package jsonx
 import (
 	"bytes"
 	"iter"
+	"maps"
 	"math"
 	"strconv"
 	"strings"
@@ -202,17 +203,24 @@ func Merge(base, patch Value) Value {
 	if patch.Kind() != '{' {
 		return patch
 	}
-	if base.Kind() != '{' {
-		base = Value("{}")
-	}
-	for key, value := range patch.Members() {
-		if value.Present() {
-			base = base.With(key, Merge(base.Get(key), value))
-		} else {
-			base = base.Without(key)
+	changes := maps.Collect(patch.Members())
+	var w Writer
+	w.Open('{')
+	for key, old := range base.Members() {
+		if change, changed := changes[key]; !changed {
+			w.Key(key).Raw(old)
+		} else if change.Present() {
+			w.Key(key).Raw(Merge(old, change))
+			changes[key] = nil
 		}
 	}
-	return base
+	for key := range patch.Members() {
+		if change := changes[key]; change.Present() {
+			w.Key(key).Raw(Merge(nil, change))
+			changes[key] = nil
+		}
+	}
+	return w.Close('}').Buf
 }
 
 // Quote returns text as a JSON string.
