@@ -21,7 +21,7 @@ func (a *app) embedCommand() *cobra.Command {
 					return err
 				}
 			}
-			client, err := a.connect(&flags, &req)
+			client, err := a.connect(cmd.Context(), &flags, &req)
 			if err != nil {
 				return err
 			}
@@ -50,12 +50,4 @@ func (a *app) readLines() ([]string, error) {
 		}
 	}
 	return lines, nil
-}
-
-func (a *app) connect(flags *modelFlags, req *agx.Request) (*agx.Client, error) {
-	cfg, err := a.loadConfig()
-	if err != nil {
-		return nil, err
-	}
-	return flags.client(cfg, req)
 }

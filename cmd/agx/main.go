@@ -3,6 +3,7 @@
 package main
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/store"
 )
 
 // The exit statuses.
@@ -29,6 +31,9 @@ type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	configPath     string
+	config         *config.Config
+	store          *store.Store
+	lines          *bufio.Reader
 	// begun is set once the command line is understood, so that an earlier error is one of usage.
 	begun bool
 }
@@ -62,7 +67,8 @@ func (a *app) root() *cobra.Command {
 
 func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
-		a.runCommand(), a.embedCommand(), a.transcribeCommand(), a.modelsCommand(), a.versionCommand(),
+		a.runCommand(), a.askCommand(), a.embedCommand(), a.transcribeCommand(), a.modelsCommand(), a.versionCommand(),
+		a.logCommand(), a.showCommand(), a.deleteCommand(), a.usageCommand(), a.exportCommand(), a.importCommand(),
 	}
 }
 
@@ -70,6 +76,9 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
+	if a.store != nil {
+		a.store.Close() // every write is already durable
+	}
 	if err == nil {
 		return 0
 	}
@@ -97,7 +106,12 @@ func (a *app) report(err error) {
 	}
 }
 
-func (a *app) loadConfig() (*config.Config, error) { return config.Load(a.configPath) }
+func (a *app) loadConfig() (_ *config.Config, err error) {
+	if a.config == nil {
+		a.config, err = config.Load(a.configPath)
+	}
+	return a.config, err
+}
 
 func usageError(format string, args ...any) error {
 	return &agx.Error{Kind: agx.KindInvalidInput, Message: fmt.Sprintf(format, args...)}

@@ -36,7 +36,7 @@ func (a *app) modelsCommand() *cobra.Command {
 			return a.printTable(modelRows(models))
 		},
 	}
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print JSON")
+	addJSONFlag(cmd, &asJSON)
 	cmd.Flags().BoolVar(&all, "all", false, "also list the models that have closed")
 	return cmd
 }

@@ -112,15 +112,23 @@ func (a *app) openInput(args []string, what string) (io.ReadCloser, error) {
 	return io.NopCloser(a.stdin), nil
 }
 
-// readText reads a pipe or a file as people save it.
-func readText(r io.Reader) (string, error) {
+func readAll(r io.Reader) ([]byte, error) {
 	const limit = 128 << 20
 	data, err := io.ReadAll(io.LimitReader(r, limit+1))
 	if err != nil {
-		return "", usageError("%v", err)
+		return nil, usageError("%v", err)
 	}
 	if len(data) > limit {
-		return "", usageError("the input is larger than the limit of %s", textx.Size(limit))
+		return nil, usageError("the input is larger than the limit of %s", textx.Size(limit))
+	}
+	return data, nil
+}
+
+// readText reads a pipe or a file as people save it.
+func readText(r io.Reader) (string, error) {
+	data, err := readAll(r)
+	if err != nil {
+		return "", err
 	}
 	if data = textx.ToUTF8(data); textx.FirstInvalid(data) >= 0 {
 		return "", usageError("the input is not text in UTF-8 or UTF-16 (%s)", textx.Position(data, textx.FirstInvalid(data)))

@@ -45,7 +45,7 @@ func (a *app) run(ctx context.Context, args []string, flags *modelFlags, dryRun 
 		return err
 	}
 	flags.simulate, flags.noStore = flags.simulate && !dryRun, flags.noStore || dryRun
-	client, err := flags.client(cfg, req)
+	client, err := a.connect(ctx, flags, req)
 	if err != nil {
 		return err
 	}
@@ -98,8 +98,9 @@ func exists(path string) bool {
 // printReply prints a response as JSON, or its events as they arrive.
 func (a *app) printReply(ctx context.Context, client *agx.Client, req *agx.Request) error {
 	if !req.Stream {
+		stop := a.progress(waitingForModel)
 		res, err := client.Do(ctx, req)
-		if err != nil {
+		if stop(); err != nil {
 			return err
 		}
 		if a.remark(res); res.Type == agx.TypeEmbedding {

@@ -23,7 +23,7 @@ func (a *app) transcribeCommand() *cobra.Command {
 					return err
 				}
 			}
-			client, err := a.connect(&flags, &req)
+			client, err := a.connect(cmd.Context(), &flags, &req)
 			if err != nil {
 				return err
 			}
@@ -45,10 +45,11 @@ func (a *app) transcribeCommand() *cobra.Command {
 
 // printText prints a reply's text, as it arrives when the request streams.
 func (a *app) printText(ctx context.Context, client *agx.Client, req *agx.Request) (*agx.Response, error) {
-	last := ""
+	last, stop := "", a.progress(waitingForModel)
 	if sent := *req; req.Stream {
 		sent.StreamCallback = func(ev agx.Event) {
 			if ev.Name == agx.TextDelta {
+				stop()
 				last = ev.Part.Text
 				a.say("%s", last)
 			}
@@ -56,7 +57,7 @@ func (a *app) printText(ctx context.Context, client *agx.Client, req *agx.Reques
 		req = &sent
 	}
 	res, err := client.Do(ctx, req)
-	if err == nil && last == "" {
+	if stop(); err == nil && last == "" {
 		last = res.Text()
 		a.say("%s", last)
 	}
