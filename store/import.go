@@ -1,24 +1,16 @@
 package store
 
 import (
-	"bufio"
 	"bytes"
 	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
-	"slices"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
 )
-
-// maxImportLine bounds one conversation in an import.
-const maxImportLine = 1 << 30
 
 // ImportResult counts the conversations of an import.
 type ImportResult struct {
@@ -81,43 +73,6 @@ func (s *Store) Import(ctx context.Context, r io.Reader) (ImportResult, error) {
 		err = invalid("%d not imported:\n%v", result.Refused, errors.Join(faults...))
 	}
 	return result, err
-}
-
-// eachValue yields each line, or the lines of one value that is spread over several, with its line number.
-func eachValue(r io.Reader, visit func(line int, text jsonx.Value) error) error {
-	lines := bufio.NewScanner(transform.NewReader(r, unicode.BOMOverride(transform.Nop)))
-	lines.Buffer(nil, maxImportLine)
-	var pending jsonx.Value
-	number, first := 0, 0
-	for lines.Scan() {
-		number++
-		line := bytes.TrimPrefix(lines.Bytes(), []byte("\uFEFF")) // files that were joined keep their marks
-		if pending != nil && (len(line) == 0 || line[0] != '{') && len(pending) < maxImportLine {
-			pending = append(append(pending, '\n'), line...)
-			continue
-		}
-		if pending != nil {
-			if err := visit(first, pending); err != nil {
-				return err
-			}
-		}
-		switch pending, first = nil, number; {
-		case len(bytes.TrimSpace(line)) == 0:
-		case jsonx.Value(line).Valid():
-			if err := visit(number, line); err != nil {
-				return err
-			}
-		default:
-			pending = slices.Clone(line)
-		}
-	}
-	if err := lines.Err(); err != nil {
-		return invalid("line %d: %v", number+1, err)
-	}
-	if pending != nil {
-		return visit(first, pending)
-	}
-	return nil
 }
 
 type outcome int

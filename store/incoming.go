@@ -16,6 +16,9 @@ import (
 	"github.com/agx-framework/agx/internal/textx"
 )
 
+// maxCallDollars keeps an imported cost from overflowing the database's sums, which would fail every report.
+const maxCallDollars = 10_000_000
+
 // incoming is a conversation that was read for import and checked. Its JSON keeps its bytes.
 type incoming struct {
 	conversation  storage.Conversation
@@ -75,6 +78,8 @@ func readIncoming(text jsonx.Value, scope storage.Scope) (*incoming, error) {
 	switch version := text.Get("version"); {
 	case version.Count() > exportVersion:
 		return nil, fmt.Errorf("a newer AGX wrote it, in version %s; this one reads up to %d", version, exportVersion)
+	case version != nil && version.Count() < 1:
+		return nil, fmt.Errorf("version: expected a number from 1 to %d", exportVersion)
 	case version != nil:
 		if err = jsonx.Unmarshal(text, &line); err != nil {
 			err = explain(err)
@@ -129,10 +134,21 @@ func checkID(what, id string) error {
 	return nil
 }
 
+// checkTimes refuses a time that, once in UTC, an export could not spell.
+func checkTimes(path string, created, updated time.Time) error {
+	if min(created.UTC().Year(), updated.UTC().Year()) < 0 || max(created.UTC().Year(), updated.UTC().Year()) > 9999 {
+		return fmt.Errorf("%screated_at or updated_at: outside the years 0 to 9999", path)
+	}
+	return nil
+}
+
 func (line *exported) check(details jsonx.Value) (*incoming, error) {
 	messages, err := storage.Decode(line.Messages)
-	if err = cmp.Or(checkID("id", line.ID), err); err != nil {
+	if err = cmp.Or(checkID("id", line.ID), checkTimes("", line.CreatedAt, line.UpdatedAt), err); err != nil {
 		return nil, err
+	}
+	if storage.Clean(line.Owner) != line.Owner {
+		return nil, errors.New("owner: it holds a NUL")
 	}
 	calls, err := decodeCalls(line.Calls)
 	if err != nil {
@@ -143,10 +159,15 @@ func (line *exported) check(details jsonx.Value) (*incoming, error) {
 		if messages[i].Role == "" {
 			return nil, fmt.Errorf("messages[%d]: it has no role", i)
 		}
-		in.messages = append(in.messages, storage.Message{Message: &messages[i], Body: body})
+		in.messages = append(in.messages, storage.Message{Message: &messages[i], Body: body, Foreign: true})
 	}
-	if i := slices.IndexFunc(line.Calls, func(call jsonx.Value) bool { return call.Kind() != '{' }); i >= 0 {
-		return nil, fmt.Errorf("calls[%d]: expected an object", i)
+	for i, call := range calls {
+		if line.Calls[i].Kind() != '{' {
+			return nil, fmt.Errorf("calls[%d]: expected an object", i)
+		}
+		if call.Cost != nil && call.Cost.USD.Float64() > maxCallDollars {
+			return nil, fmt.Errorf("calls[%d].cost: more than %d dollars", i, maxCallDollars)
+		}
 	}
 	c := &in.conversation
 	if c.Title, c.Details = storage.Clean(line.Title), details; !line.CreatedAt.IsZero() {
@@ -161,7 +182,8 @@ func (line *exported) check(details jsonx.Value) (*incoming, error) {
 func (line *exported) checkRuns(in *incoming) error {
 	seen := map[[2]string]bool{}
 	for i, run := range line.Runs {
-		if err := checkID(fmt.Sprintf("runs[%d].id", i), run.ID); err != nil {
+		path := fmt.Sprintf("runs[%d].", i)
+		if err := cmp.Or(checkID(path+"id", run.ID), checkTimes(path, run.CreatedAt, run.UpdatedAt)); err != nil {
 			return err
 		}
 		if seen[[2]string{run.ID}] || len(run.Journal) == 0 {

@@ -61,6 +61,7 @@ func TestResponseComesBackAsItWasReturned(t *testing.T) {
 }
 
 func TestRecordedTrafficComesBackAsItWasReturned(t *testing.T) {
+	t.Parallel()
 	st := stores.Open(t, stores.Address(t, "sqlite"))
 	for i, x := range testkit.Traffic(t) {
 		if i%5 != 0 && os.Getenv("AGX_TEST_ALL") == "" { // a sample, but in CI
@@ -142,7 +143,10 @@ func TestInterruptedStreamKeepsWhatArrived(t *testing.T) {
 				r.sim.Inject(fault)
 				ctx, cancel := context.WithCancel(t.Context())
 				seen := ""
-				for ev := range r.Stream(ctx, new(saying(model, "", strings.Repeat("many words ", 20)))) {
+				for ev, err := range r.Stream(ctx, new(saying(model, "", strings.Repeat("many words ", 20)))) {
+					if err != nil {
+						wantError(t, model+" "+how, err, want)
+					}
 					if ev.Name != agx.TextDelta {
 						continue
 					}

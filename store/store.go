@@ -25,9 +25,9 @@ var (
 )
 
 // Store is a database of conversations. It is safe for concurrent use, and for several processes at once.
-type Store struct{ handle }
+type Store struct{ handle } //nolint:unused // package storage reaches it through a promoted method
 
-type handle = storage.Handle
+type handle = storage.Handle //nolint:unused // the alias keeps the field unexported
 
 func (s *Store) db() *storage.DB      { return storage.Of(s) }
 func (s *Store) scope() storage.Scope { return storage.ScopeOf(s) }

@@ -90,6 +90,8 @@ func (c *Conversation) SetDetail(key string, value jsonx.Value) {
 type Message struct {
 	*agx.Message
 	Body jsonx.Value
+	// Foreign says that Body was imported, and may be spelled otherwise than AGX would.
+	Foreign bool
 }
 
 // Encode pairs messages with their JSON.
@@ -144,6 +146,9 @@ func link(chain, body []byte) []byte {
 
 // extend hashes a message onto a history. It leaves out msg_id, which callers often drop.
 func (m Message) extend(chain []byte) []byte {
+	if m.Foreign {
+		m.Body, _ = m.MarshalJSON() // it cannot fail
+	}
 	s := jsonx.Scan(m.Body)
 	if s.Literal(`{"msg_id":`) {
 		return link(chain, m.Body[len(`{"msg_id":,`)+len(s.Skip()):])

@@ -33,7 +33,7 @@ func eachWord(text string, visit func(word []byte)) {
 	for _, r := range norm.NFKD.String(text) {
 		switch {
 		case r >= 0x300 && r <= 0x36F:
-		case r > 0xE00 && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.So):
+		case r > 0xE00 && r != unicode.ReplacementChar && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.So):
 			flush()
 			word = append(word, string(r)...)
 			flush()
@@ -145,24 +145,30 @@ func (db *DB) CatchUp(ctx context.Context) error {
 	})
 }
 
-// withForks selects the conversations of some messages, and the forks that inherit one of them.
-func withForks(messages string) string {
-	return `WITH RECURSIVE found (seq, earliest) AS (
-		SELECT m.conversation, min(m.position) FROM ` + messages + ` GROUP BY m.conversation
+// Both searches find each conversation's earliest match, and then the forks that inherit it.
+const (
+	sqliteSearch = `WITH RECURSIVE found (seq, earliest) AS (
+		SELECT m.conversation, min(m.position) FROM agx_words w CROSS JOIN agx_messages m WHERE agx_words MATCH ? AND m.seq = w.rowid GROUP BY 1
 		UNION ALL
 		SELECT c.seq, f.earliest FROM found f CROSS JOIN agx_conversations c WHERE c.parent = f.seq AND c.inherited > f.earliest)
 		SELECT seq FROM found`
-}
+
+	// The planner expects a rare word in a fixed share of all messages, and so would walk every
+	// conversation and every fork. The arrays hide that estimate, and OFFSET forces a look-up by index.
+	postgresSearch = `SELECT unnest(ARRAY(WITH RECURSIVE found (seq, earliest) AS (
+		SELECT unnest(array_agg(conversation)), unnest(array_agg(earliest)) FROM (
+			SELECT conversation, min(position) AS earliest FROM agx_messages WHERE words @@ CAST(CAST(? AS TEXT) AS tsquery) GROUP BY 1) matches
+		UNION ALL
+		SELECT c.seq, f.earliest FROM found f, LATERAL (SELECT seq FROM agx_conversations WHERE parent = f.seq AND inherited > f.earliest OFFSET 0) c)
+		SELECT seq FROM found))`
+)
 
 // Search returns a query for the conversations with a message that has all the
 // words, and its argument, for which the query has a "?". A word may end in *.
 func (db *DB) Search(text string) (query, argument string, err error) {
-	quote, prefix, and := `"`, "*", " AND "
-	query = withForks("agx_words w CROSS JOIN agx_messages m WHERE agx_words MATCH ? AND m.seq = w.rowid")
+	query, quote, prefix, and := sqliteSearch, `"`, "*", " AND "
 	if db.Postgres {
-		quote, prefix, and = "'", ":*", " & "
-		// The array keeps the planner from walking every conversation in order, hoping for an early match.
-		query = "SELECT unnest(ARRAY(" + withForks("agx_messages m WHERE words @@ CAST(CAST(? AS TEXT) AS tsquery)") + "))"
+		query, quote, prefix, and = postgresSearch, "'", ":*", " & "
 	}
 	var terms []string
 	for field := range strings.FieldsSeq(text) {

@@ -1,0 +1,54 @@
+package store_test
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+	"path/filepath"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/store/sqlite"
+)
+
+func Example() {
+	ctx := context.Background()
+	folder, err := os.MkdirTemp("", "agx")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(folder)
+	st, err := sqlite.Open(ctx, filepath.Join(folder, "agx.db"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer st.Close()
+
+	client := agxtest.Script(agxtest.Reply{Text: "Lisbon."}, agxtest.Reply{Text: "Madrid."}).Client()
+	client = client.With(st.Recorder())
+
+	id := ""
+	for _, question := range []string{"The capital of Portugal?", "And of Spain?"} {
+		res, err := client.Do(ctx, &agx.Request{Conversation: id, Messages: []agx.Message{agx.User(question)}})
+		if err != nil {
+			log.Fatal(err)
+		}
+		id = res.Conversation
+	}
+
+	c, err := st.Conversation(ctx, id)
+	if err != nil {
+		log.Fatal(err)
+	}
+	for _, m := range c.Messages {
+		fmt.Printf("%s: %s\n", m.Role, m.Text())
+	}
+	fmt.Println(c.Totals.Calls, "calls,", c.Totals.Tokens(), "tokens")
+	// Output:
+	// user: The capital of Portugal?
+	// assistant: Lisbon.
+	// user: And of Spain?
+	// assistant: Madrid.
+	// 2 calls, 30 tokens
+}

@@ -1,0 +1,104 @@
+package store_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/testkit/stores"
+	"github.com/agx-framework/agx/store"
+)
+
+// execute runs a statement on the one connection that the store is left to write with.
+func execute(t *testing.T, st *store.Store, onSQLite, onPostgres string) {
+	t.Helper()
+	db, statement := storage.Of(st), onSQLite
+	if db.Postgres {
+		statement = onPostgres
+	}
+	db.Writer.SetMaxOpenConns(1)
+	_, err := db.Writer.Exec(statement)
+	testkit.Must(t, err)
+}
+
+func makeFull(t *testing.T, st *store.Store) {
+	execute(t, st, "PRAGMA max_page_count = 1", `
+		CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE disk_full; END $$;
+		CREATE TRIGGER no_room BEFORE INSERT ON agx_calls EXECUTE FUNCTION refuse()`)
+}
+
+func TestReplySurvivesAFailingStore(t *testing.T) {
+	long := strings.Repeat("paid for ", 5000)
+	for name, damage := range map[string]func(*testing.T, *store.Store){
+		"closed": func(t *testing.T, st *store.Store) { testkit.Must(t, st.Close()) },
+		"read-only": func(t *testing.T, st *store.Store) {
+			execute(t, st, "PRAGMA query_only = ON", "SET default_transaction_read_only = on")
+		},
+		"full": makeFull,
+	} {
+		t.Run(name, func(t *testing.T) {
+			stores.Each(t, func(t *testing.T, st *store.Store) {
+				damage(t, st)
+				client := scripted(st, agxtest.Reply{Text: long}, agxtest.Reply{Text: long}, agxtest.Reply{Err: agx.KindQuota})
+				for _, callback := range []func(agx.Event){nil, func(agx.Event) {}} {
+					res, err := client.Do(t.Context(), &agx.Request{Messages: []agx.Message{agx.User("Hi")}, StreamCallback: callback})
+					testkit.Must(t, err)
+					wantSame(t, "the reply", res.Text(), long)
+					wantSame(t, "warned", res.Warned(agx.WarnNotStored), true)
+					wantSame(t, "conversation", res.Conversation, "")
+				}
+				_, err := client.Do(t.Context(), new(saying("", "", long)))
+				wantError(t, "the provider's failure", err, agx.KindQuota)
+				wantWithin(t, err.Error(), "not stored either")
+				if name != "closed" {
+					wantEmpty(t, st)
+				}
+			})
+		})
+	}
+}
+
+func TestNothingIsSentWhenTheHistoryCannotBeLoaded(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		id, provider := create(t, st, agx.User("Hi")), agxtest.Script()
+		testkit.Must(t, st.Ping(t.Context()))
+		testkit.Must(t, st.Close())
+		_, err := provider.Client().With(st.Recorder()).Do(t.Context(), new(saying("", id, "More")))
+		wantError(t, "continuing", err, agx.KindStore)
+		wantSame(t, "calls", len(provider.Requests()), 0)
+		wantSame(t, "ping fails", st.Ping(t.Context()) != nil, true)
+	})
+}
+
+func TestImportIntoAFullStoreCountsNothing(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		makeFull(t, st)
+		result, err := st.Import(t.Context(), strings.NewReader(`{"messages":[{"role":"assistant","content":"`+strings.Repeat("a ", 20_000)+`"}],"usage":{}}`))
+		if err == nil || errors.Is(err, agx.KindInvalidInput) {
+			t.Errorf("the error is %v, want the database's", err)
+		}
+		wantSame(t, "result", result, store.ImportResult{})
+		wantEmpty(t, st)
+	})
+}
+
+func TestNewerStoreIsRefused(t *testing.T) {
+	for _, engine := range stores.Engines {
+		t.Run(engine, func(t *testing.T) {
+			address := stores.Address(t, engine)
+			st := stores.Open(t, address)
+			create(t, st, agx.User("Hi"))
+			const upgrade = "UPDATE agx_migrations SET version = version + 100"
+			execute(t, st, upgrade, upgrade)
+			before := export(t, st)
+			_, err := open(t.Context(), address)
+			wantError(t, "opening", err, store.ErrTooNew)
+			wantSame(t, "content", export(t, st), before)
+			wantSame(t, "migrations", rows(t, st, "agx_migrations"), storage.Version)
+		})
+	}
+}
