@@ -15,6 +15,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/catalog"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/internal/yamlx"
 )
 
@@ -66,7 +67,7 @@ func Load(path string) (*Config, error) {
 	if c.Providers == nil {
 		c.Providers = map[string]Provider{}
 	}
-	c.Store = cmp.Or(os.Getenv("AGX_STORE"), expand(c.Store))
+	c.Store = cmp.Or(os.Getenv("AGX_STORE"), textx.Expand(c.Store))
 	return c, nil
 }
 

@@ -6,15 +6,14 @@ import (
 	"maps"
 	"net/url"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/catalog"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/provider/claude"
 	"github.com/agx-framework/agx/provider/openai"
 	"github.com/agx-framework/agx/provider/openaichat"
@@ -53,15 +52,6 @@ type Provider struct {
 	MaxReplyBytes    int    `json:"max_reply_bytes"`
 }
 
-var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+\}`) })
-
-func expand(text string) string {
-	if !strings.Contains(text, "${") {
-		return text
-	}
-	return variable().ReplaceAllStringFunc(text, func(name string) string { return os.Getenv(name[2 : len(name)-1]) })
-}
-
 // kinds lists each type of provider with its usual address and variable.
 func kinds() []openaichat.Preset {
 	return append([]openaichat.Preset{
@@ -93,7 +83,7 @@ func (p Provider) build(name string, c *Config, models *catalog.Catalog) (agx.Pr
 	if p.BaseURL != "" && name != kind.Name && kind.Name != typeAzure && p.BaseURL != kind.BaseURL {
 		kind.KeyVariable = ""
 	}
-	if p.BaseURL = cmp.Or(expand(p.BaseURL), kind.BaseURL); name == kind.Name {
+	if p.BaseURL = cmp.Or(textx.Expand(p.BaseURL), kind.BaseURL); name == kind.Name {
 		p.fromEnvironment(name)
 	}
 	options, err := p.httpOptions(name, c)
@@ -101,7 +91,7 @@ func (p Provider) build(name string, c *Config, models *catalog.Catalog) (agx.Pr
 		return nil, err
 	}
 	keyVariable := cmp.Or(p.APIKeyEnv, kind.KeyVariable)
-	key := cmp.Or(expand(p.APIKey), strings.TrimSpace(os.Getenv(keyVariable)))
+	key := cmp.Or(textx.Expand(p.APIKey), strings.TrimSpace(os.Getenv(keyVariable)))
 	switch {
 	case c.simulated:
 		p.BaseURL, key, options.Headers = "http://simulator.invalid/v1", "simulated", nil
@@ -160,7 +150,7 @@ func (p Provider) httpOptions(name string, c *Config) (agx.HTTPOptions, error) {
 		MaxEventBytes: p.MaxEventBytes, MaxReplyBytes: p.MaxReplyBytes,
 	}
 	for _, header := range slices.Sorted(maps.Keys(p.Headers)) {
-		if value := expand(p.Headers[header]); strings.ContainsAny(header+value, "\r\n\x00") {
+		if value := textx.Expand(p.Headers[header]); strings.ContainsAny(header+value, "\r\n\x00") {
 			return options, invalid("providers."+name+".headers."+header, "a header cannot hold a line break")
 		} else if value != "" {
 			options.Headers[header] = value
@@ -188,4 +178,15 @@ func azureBase(name, address string) (string, error) {
 	}
 	base.Path = "/openai/v1"
 	return base.String(), nil
+}
+
+// KeyVariables lists the environment variables that the providers' entries take secrets from.
+func (c *Config) KeyVariables() []string {
+	var names []string
+	for _, p := range c.Providers {
+		for _, text := range append(slices.Collect(maps.Values(p.Headers)), p.APIKey, p.BaseURL, "${"+p.APIKeyEnv+"}") {
+			names = append(names, textx.Variables(text)...)
+		}
+	}
+	return names
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -36,6 +37,7 @@ type DB struct {
 
 	statements [2]sync.Map // query to *sql.Stmt, for reading and for writing
 	group      group
+	queue      atomic.Pointer[Queue]
 }
 
 // Close closes the connections.

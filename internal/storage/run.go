@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/process"
 )
 
 // Run is a row of agx_runs.
@@ -19,6 +20,14 @@ type Run struct {
 	// Holder, Epoch and LeaseUntil say who runs it, and until when on the database's clock.
 	Holder            string
 	Epoch, LeaseUntil int64
+
+	saved indexed
+}
+
+// indexed is the part of a run that rarely changes.
+type indexed struct {
+	status            string
+	imported, managed bool
 }
 
 // RunColumns are the columns that Run.Fields receives.
@@ -38,6 +47,7 @@ func (tx *Tx) Run(scope Scope, id string) (*Run, error) {
 	if !tx.Query("SELECT "+RunColumns+" FROM agx_runs WHERE id = $1"+tx.ForUpdate(), Clean(id)).Row(r.Fields()...) || !scope.Sees(r.Owner) {
 		return nil, fmt.Errorf("run %q: %w", id, ErrNotFound)
 	}
+	r.saved = indexed{r.Status, r.Imported, r.Managed}
 	return r, nil
 }
 
@@ -66,4 +76,43 @@ func (tx *Tx) InsertEntry(r *Run, number int, id string, body jsonx.Value) bool 
 // Entries returns at most limit of the entries that follow a number.
 func (tx *Tx) Entries(r *Run, after, limit int) []jsonx.Value {
 	return tx.Query("SELECT body FROM agx_entries WHERE run = $1 AND number > $2 AND number <= $3 ORDER BY number", r.Seq, after, after+limit).Bodies()
+}
+
+// SaveRun writes what can change in a run's row.
+func (tx *Tx) SaveRun(r *Run) {
+	r.Updated = Now()
+	if r.saved == (indexed{r.Status, r.Imported, r.Managed}) { // leaving the status out spares its index a write
+		tx.Exec("UPDATE agx_runs SET updated_at = $2, length = $3, holder = $4, epoch = $5, lease_until = $6 WHERE seq = $1",
+			r.Seq, r.Updated, r.Length, r.Holder, r.Epoch, r.LeaseUntil)
+		return
+	}
+	tx.Exec("UPDATE agx_runs SET updated_at = $2, length = $3, holder = $4, epoch = $5, lease_until = $6, status = $7, imported = $8, managed = $9 WHERE seq = $1",
+		r.Seq, r.Updated, r.Length, r.Holder, r.Epoch, r.LeaseUntil, r.Status, Flag(r.Imported), Flag(r.Managed))
+}
+
+// Clock returns the time by which leases are judged. On PostgreSQL that is the server's, since machines' clocks differ.
+func (tx *Tx) Clock() (now int64) {
+	if !tx.Postgres {
+		return Now()
+	}
+	tx.Query("SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)").Row(&now)
+	return now
+}
+
+// Held reports whether a live process has the run. One that died on this machine is noticed at once.
+func (r *Run) Held(now int64) bool {
+	return r.Holder != "" && r.LeaseUntil > now && !process.Died(r.Holder)
+}
+
+// Queue offers a run to the workers, within a transaction.
+type Queue func(tx *Tx, run *Run) error
+
+// SetQueue sets where runs are offered. With no queue they wait for a worker's next sweep.
+func (db *DB) SetQueue(q Queue) { db.queue.Store(&q) }
+
+// Enqueue offers a run to the workers if the transaction commits.
+func (tx *Tx) Enqueue(run *Run) {
+	if q := tx.queue.Load(); q != nil && tx.Err == nil {
+		tx.Err = (*q)(tx, run)
+	}
 }

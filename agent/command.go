@@ -1,0 +1,82 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os/exec"
+	"strings"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/media"
+	"github.com/agx-framework/agx/internal/process"
+)
+
+// Command is a program to run as a tool: set Tool.Run to its Run method.
+//
+// There is no shell. The arguments arrive as JSON on standard input, and standard
+// output is the result: text, an image or a PDF. A status other than 0 is an
+// error for the model. The environment gains AGX_RUN_ID, AGX_CALL_ID,
+// AGX_IDEMPOTENCY_KEY and AGX_VALUES, and loses every variable whose name suggests a secret.
+type Command struct {
+	Args []string
+	Dir  string
+	// Env adds variables, and HideEnv removes more.
+	Env     map[string]string
+	HideEnv []string
+	// MaxOutput is how many bytes of output are kept. The default is 1 MiB.
+	MaxOutput int
+}
+
+// Run runs the program, and kills it and its children when ctx ends.
+func (c Command) Run(ctx context.Context, call Call) (Result, error) {
+	if len(c.Args) == 0 {
+		return Result{}, errors.New("the tool has no command")
+	}
+	values, _ := jsonx.Marshal(call.Values) // strings always encode
+	cmd := process.Command(c.Args, c.Dir, c.Env, c.HideEnv)
+	cmd.Env = append(cmd.Env, "AGX_RUN_ID="+call.Run, "AGX_CALL_ID="+call.ID, "AGX_IDEMPOTENCY_KEY="+call.IdempotencyKey, "AGX_VALUES="+string(values))
+	stdout, stderr := &capped{limit: cmp.Or(c.MaxOutput, 1<<20)}, &capped{limit: 8 << 10}
+	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(string(jsonx.Compact(jsonx.Value(call.Arguments)))+"\n"), stdout, stderr
+	cmd.WaitDelay = time.Second // a child that it left behind may hold the pipes
+	if err := cmd.Start(); err != nil {
+		return Result{}, err
+	}
+	defer context.AfterFunc(ctx, func() { process.Kill(cmd) })()
+	err := cmd.Wait()
+	switch {
+	case err == nil || errors.Is(err, exec.ErrWaitDelay):
+		if stdout.dropped == 0 && media.Sniff(stdout.kept.Bytes()) != "" {
+			return Result{Files: []agx.File{{Data: stdout.kept.Bytes()}}}, nil
+		}
+		return Result{Output: stdout.text()}, nil
+	case cmd.ProcessState == nil || !cmd.ProcessState.Exited() || ctx.Err() != nil:
+		return Result{}, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+	}
+	return Result{Output: strings.TrimSpace(fmt.Sprintf("%v\n%s\n%s", err, stderr.text(), stdout.text())), IsError: true}, nil
+}
+
+// capped keeps the start of a stream, and counts the rest.
+type capped struct {
+	kept           bytes.Buffer
+	limit, dropped int
+}
+
+func (c *capped) Write(p []byte) (int, error) {
+	n := min(len(p), max(c.limit-c.kept.Len(), 0))
+	c.kept.Write(p[:n])
+	c.dropped += len(p) - n
+	return len(p), nil
+}
+
+func (c *capped) text() string {
+	text := strings.ToValidUTF8(strings.TrimRight(c.kept.String(), "\r\n"), "\uFFFD")
+	if c.dropped > 0 {
+		text += fmt.Sprintf("\n[%d more bytes were cut off]", c.dropped)
+	}
+	return text
+}

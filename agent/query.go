@@ -1,0 +1,70 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/agx-framework/agx/internal/storage"
+)
+
+// Get returns a run.
+func (r *Runner) Get(ctx context.Context, id string) (run *Run, err error) {
+	err = r.db().Read(ctx, func(tx *storage.Tx) error {
+		j, err := openJournal(tx, r.scope(), id)
+		if err != nil {
+			return err
+		}
+		s, err := j.state()
+		run = j.describe(s)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return run, nil
+}
+
+// Filter picks runs. A zero field picks all.
+type Filter struct {
+	// Status StatusRunning also picks the interrupted runs.
+	Status Status
+	// Limit is the size of a page: 50 by default, 500 at most.
+	Limit int
+	// Before is the id of the last run of the page before.
+	Before string
+}
+
+// List returns a page of runs, the newest first.
+func (r *Runner) List(ctx context.Context, f Filter) ([]*Run, error) {
+	where := new(storage.Where)
+	where.Owned(r.scope(), "owner")
+	if f.Status == StatusInterrupted {
+		where.And("status = 'running'")
+	} else if f.Status.Ended() || slices.Contains([]Status{StatusQueued, StatusRunning, StatusWaiting}, f.Status) {
+		where.And("status = ?", string(f.Status))
+	} else if f.Status != "" {
+		return nil, invalid("status", "%q is not a run's status", f.Status)
+	}
+	if f.Before != "" {
+		where.And("seq < (SELECT seq FROM agx_runs WHERE id = ?)", storage.Clean(f.Before))
+	}
+	rest := fmt.Sprintf("%s ORDER BY seq DESC LIMIT $%d", where, len(where.Args)+1)
+	var runs []*Run
+	err := r.db().Read(ctx, func(tx *storage.Tx) error {
+		runs = []*Run{}
+		for _, row := range tx.Runs(rest, append(where.Args, min(cmp.Or(max(f.Limit, 0), 50), 500))...) {
+			j := journal{tx, &row}
+			s, err := j.state()
+			if err != nil { // one damaged import must not hide the others
+				s = fold([]*entry{{Type: entryEnded, Detail: err.Error()}})
+			}
+			if run := j.describe(s); f.Status != StatusInterrupted || run.Status == StatusInterrupted {
+				run.Messages, runs = nil, append(runs, run)
+			}
+		}
+		return nil
+	})
+	return runs, err
+}

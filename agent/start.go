@@ -1,0 +1,148 @@
+package agent
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"database/sql"
+	"fmt"
+	"maps"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/process"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/textx"
+	"github.com/agx-framework/agx/store"
+)
+
+// Input is what a run starts from.
+type Input struct {
+	// Team may be left out when the runner has one team.
+	Team   string     `json:"team,omitzero"`
+	Prompt string     `json:"prompt"`
+	Files  []agx.File `json:"files,omitempty"`
+	// Conversation is a stored conversation that the run continues.
+	Conversation string `json:"conversation,omitzero"`
+	// Values reach every tool, also after a resume, and never the model. They are stored.
+	Values map[string]string `json:"values,omitempty"`
+	// IdempotencyKey makes a second start with the same key return the first run.
+	IdempotencyKey string `json:"idempotency_key,omitzero"`
+	// Limits replaces those of the team's limits that it sets.
+	Limits Limits `json:"-"`
+	// OnEvent receives the events of Runner.Run, one at a time.
+	OnEvent func(Event) `json:"-"`
+}
+
+// Run starts a run and works on it until it ends or waits. A run that stops,
+// fails or is cancelled is returned together with ErrUnfinished.
+func (r *Runner) Run(ctx context.Context, in Input) (*Run, error) {
+	d, err := r.create(ctx, in, false)
+	if err != nil {
+		return nil, err
+	}
+	if d.team == nil { // the key was used before
+		return r.Resume(ctx, d.row.ID, ResumeOptions{OnEvent: in.OnEvent})
+	}
+	return d.drive(ctx, in.OnEvent)
+}
+
+// Start stores a new run for package worker to carry out, and returns at once.
+func (r *Runner) Start(ctx context.Context, in Input) (*Run, error) {
+	d, err := r.create(ctx, in, true)
+	if err != nil {
+		return nil, err
+	}
+	return r.Get(ctx, d.row.ID)
+}
+
+func (in *Input) message() (*agx.Message, error) {
+	m := &agx.Message{Role: agx.RoleUser}
+	if !textx.Blank(in.Prompt) {
+		m = new(agx.User(in.Prompt))
+	}
+	for i, f := range in.Files {
+		part, err := f.Part()
+		if err != nil {
+			return nil, invalid(fmt.Sprintf("files[%d]", i), "%s", agx.AsError(err).Message)
+		}
+		m.Content = append(m.Content, part)
+	}
+	if len(m.Content) == 0 {
+		return nil, invalid("prompt", "a run needs a prompt or a file")
+	}
+	if len(in.IdempotencyKey) > 256 {
+		return nil, invalid("idempotency_key", "it is longer than 256 bytes")
+	}
+	return m, nil
+}
+
+func (r *Runner) create(ctx context.Context, in Input, managed bool) (*driver, error) {
+	team, err := r.team(in.Team)
+	if err != nil {
+		return nil, err
+	}
+	message, err := in.message()
+	if err = cmp.Or(err, in.Limits.check(), r.checkModels(team, in.Limits.or(team.Limits))); err != nil {
+		return nil, err
+	}
+	lead := team.nameOf(team.members()[0])
+	started := stamp(&entry{Type: entryStarted, Agent: lead, Definition: team.definition(), Values: maps.Clone(in.Values), Limits: in.Limits, TeamLimits: team.Limits, Key: access.KeyID(ctx)})
+	if team.Source != nil {
+		started.File = team.Source.File
+	}
+	entries := []*entry{started, stamp(&entry{Type: entryUserMessage, Agent: lead, Message: message})}
+	var d *driver
+	err = r.db().Write(ctx, func(tx *storage.Tx) (err error) {
+		key := sql.NullString{String: storage.Clean(in.IdempotencyKey), Valid: in.IdempotencyKey != ""}
+		if key.Valid {
+			if earlier := tx.Runs(" WHERE owner = $1 AND idempotency_key = $2", storage.Clean(r.scope().Owner), key); earlier != nil {
+				d = &driver{row: earlier[0]}
+				return sameStart(journal{tx, &earlier[0]}, team, message)
+			}
+		}
+		d, err = r.insert(tx, team, in.Conversation, entries, storage.Run{ID: ids.Ordered(), Team: team.name(), IdempotencyKey: key, Managed: managed})
+		return err
+	})
+	return d, err
+}
+
+func sameStart(j journal, team *Team, message *agx.Message) error {
+	first, err := decodeEntries(j.tx.Entries(j.row, 1, 1))
+	if err != nil || len(first) == 0 {
+		return err
+	}
+	asked := storage.Encode([]agx.Message{*message, *cmp.Or(first[0].Message, message)})
+	if j.row.Team != team.name() || !bytes.Equal(asked[0].Body, asked[1].Body) {
+		return fmt.Errorf("the idempotency key started run %s, with other input: %w", j.row.ID, store.ErrConflict)
+	}
+	return nil
+}
+
+func (r *Runner) insert(tx *storage.Tx, team *Team, conversation string, entries []*entry, row storage.Run) (*driver, error) {
+	c := storage.NewConversation(ids.Ordered(), r.scope().Owner)
+	if conversation != "" {
+		var err error
+		if c, err = tx.Conversation(r.scope(), conversation); err != nil {
+			return nil, err
+		}
+		if open := tx.Runs(" WHERE conversation = $1 AND status IN ('queued', 'running', 'waiting')", c.Seq); open != nil {
+			return nil, fmt.Errorf("run %s of this conversation has not ended: %w", open[0].ID, store.ErrConflict)
+		}
+	}
+	entries[0].History, c.Updated, c.Status = c.Length, storage.Now(), string(agx.StatusIncomplete)
+	tx.Save(c, storage.Encode([]agx.Message{*entries[1].Message}))
+	row.Conversation, row.Owner, row.Created = c.Seq, c.Owner, c.Updated
+	j := journal{tx, &row}
+	if tx.InsertRun(&row); row.Managed {
+		j.release(StatusQueued)
+	} else {
+		j.hold(process.Self(), r.lease)
+	}
+	if err := j.append(entries...); err != nil {
+		return nil, err
+	}
+	j.save()
+	return r.newDriver(j, team, fold(entries), entries)
+}
