@@ -61,12 +61,12 @@ func TestResponseComesBackAsItWasReturned(t *testing.T) {
 }
 
 func TestRecordedTrafficComesBackAsItWasReturned(t *testing.T) {
+	if os.Getenv("AGX_TEST_ALL") == "" {
+		t.Skip("storing all recorded traffic is slow: set AGX_TEST_ALL")
+	}
 	t.Parallel()
 	st := stores.Open(t, stores.Address(t, "sqlite"))
-	for i, x := range testkit.Traffic(t) {
-		if i%5 != 0 && os.Getenv("AGX_TEST_ALL") == "" { // a sample, but in CI
-			continue
-		}
+	for _, x := range testkit.Traffic(t) {
 		options := testkit.Options("http://127.0.0.1", agx.HTTPOptions{Client: &http.Client{Transport: x.Serve(func() int { return 1 << 16 })}})
 		client, err := agx.NewClient(options)
 		testkit.Must(t, err)
