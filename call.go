@@ -74,7 +74,9 @@ func (x *exchange) receive(ctx context.Context, p *plan) (*Response, *Error) {
 // complete fills in what a provider may leave out, on a copy of its response.
 func (x *exchange) complete(p *plan, res Response, status Status) *Response {
 	res.Type, res.Usage.ServiceTier = p.request.Type, cmp.Or(res.Usage.ServiceTier, standardTier)
-	if res.Type != TypeEmbedding {
+	if res.Type == TypeEmbedding {
+		res.Messages = nil
+	} else {
 		res.Messages = []Message{x.turn(p, res.Messages)}
 	}
 	o := &res.Object

@@ -69,7 +69,7 @@ func (a *app) commands() []*cobra.Command {
 	return []*cobra.Command{
 		a.runCommand(), a.askCommand(), a.embedCommand(), a.transcribeCommand(), a.modelsCommand(), a.versionCommand(),
 		a.logCommand(), a.showCommand(), a.deleteCommand(), a.usageCommand(), a.exportCommand(), a.importCommand(),
-		a.agentCommand(),
+		a.agentCommand(), a.serveCommand(), a.workerCommand(), a.keysCommand(),
 	}
 }
 

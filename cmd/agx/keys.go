@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/store"
+)
+
+func (a *app) keysCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "keys", Short: "Manage the server's API keys", Args: cobra.NoArgs, RunE: showHelp}
+	cmd.AddCommand(a.keysCreateCommand(), a.keysListCommand(), &cobra.Command{
+		Use:   "revoke ID",
+		Short: "End a key for good",
+		Args:  cobra.ExactArgs(1),
+		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
+			err := access.Revoke(ctx, storage.Of(st), args[0])
+			if err == nil {
+				a.note("Revoked %s", args[0])
+			}
+			return err
+		}),
+	})
+	return cmd
+}
+
+func (a *app) keysCreateCommand() *cobra.Command {
+	var wanted access.Key
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "create",
+		Short: "Make a key and print its secret, which is not shown again",
+		Args:  cobra.NoArgs,
+	}
+	cmd.RunE = a.withStore(func(ctx context.Context, st *store.Store, _ []string) error {
+		if cmd.Flags().Changed("cap") && wanted.CapUSD.IsZero() {
+			return usageError("--cap must be above 0; leave it out for no cap")
+		}
+		key, secret, err := access.Create(ctx, storage.Of(st), wanted)
+		if err != nil {
+			return err
+		}
+		if asJSON {
+			return printJSON(a.stdout, struct {
+				access.Key
+				Secret string `json:"secret"`
+			}{key, secret})
+		}
+		a.say("%s\n", secret)
+		a.note("That is key %s of %s. Only its hash is stored, so keep it now.", key.ID, key.Owner)
+		return nil
+	})
+	flags := cmd.Flags()
+	flags.StringVar(&wanted.Owner, "owner", "default", "whose data the key sees")
+	flags.StringVar(&wanted.Name, "name", "", "a label, also recorded with its approvals")
+	flags.StringSliceVar(&wanted.Scopes, "scope", []string{access.ScopeCall}, "call, approve, or admin for every owner's data")
+	flags.StringSliceVar(&wanted.Models, "model", nil, "allow only these `models`; * matches any text")
+	flags.IntVar(&wanted.PerMinute, "per-minute", 0, "limit on calling requests, on each server")
+	flags.Var(dollars{&wanted.CapUSD}, "cap", "limit on all that the key ever spends")
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
+
+func (a *app) keysListCommand() *cobra.Command {
+	var asJSON bool
+	cmd := &cobra.Command{
+		Use:   "list",
+		Short: "List the keys",
+		Args:  cobra.NoArgs,
+		RunE: a.withStore(func(ctx context.Context, st *store.Store, _ []string) error {
+			keys, err := access.List(ctx, storage.Of(st))
+			if err != nil {
+				return err
+			}
+			if asJSON {
+				return printJSON(a.stdout, keys)
+			}
+			rows := [][]string{{"ID", "NAME", "OWNER", "SCOPES", "MODELS", "PER MINUTE", "SPENT OF CAP", "REVOKED"}}
+			for _, k := range keys {
+				var spent, revoked string
+				if !k.CapUSD.IsZero() {
+					spent = "$" + k.SpentUSD.String() + " of $" + k.CapUSD.String()
+				}
+				if !k.RevokedAt.IsZero() {
+					revoked = localTime(k.RevokedAt)
+				}
+				rate := strings.TrimLeft(strconv.Itoa(k.PerMinute), "0")
+				rows = append(rows, []string{k.ID, k.Name, k.Owner, strings.Join(k.Scopes, ","), strings.Join(k.Models, ","), rate, spent, revoked})
+			}
+			return a.printTable(rows)
+		}),
+	}
+	addJSONFlag(cmd, &asJSON)
+	return cmd
+}
