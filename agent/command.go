@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -16,6 +15,12 @@ import (
 	"github.com/agx-framework/agx/internal/process"
 )
 
+const (
+	maxCommandText   = 1 << 20
+	maxCommandFile   = 20 << 20
+	maxCommandErrors = 8 << 10
+)
+
 // Command is a program to run as a tool: set Tool.Run to its Run method.
 //
 // There is no shell. The arguments arrive as JSON on standard input, and standard
@@ -28,7 +33,7 @@ type Command struct {
 	// Env adds variables, and HideEnv removes more.
 	Env     map[string]string
 	HideEnv []string
-	// MaxOutput is how many bytes of output are kept. The default is 1 MiB.
+	// MaxOutput is how many bytes of output are kept. The default is 1 MiB of text, or a file of 20 MiB.
 	MaxOutput int
 }
 
@@ -37,10 +42,13 @@ func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	if len(c.Args) == 0 {
 		return Result{}, errors.New("the tool has no command")
 	}
+	if err := ctx.Err(); err != nil {
+		return Result{}, err
+	}
 	values, _ := jsonx.Marshal(call.Values) // strings always encode
 	cmd := process.Command(c.Args, c.Dir, c.Env, c.HideEnv)
 	cmd.Env = append(cmd.Env, "AGX_RUN_ID="+call.Run, "AGX_CALL_ID="+call.ID, "AGX_IDEMPOTENCY_KEY="+call.IdempotencyKey, "AGX_VALUES="+string(values))
-	stdout, stderr := &capped{limit: cmp.Or(c.MaxOutput, 1<<20)}, &capped{limit: 8 << 10}
+	stdout, stderr := &process.Output{Limit: cmp.Or(c.MaxOutput, maxCommandFile)}, &process.Output{Limit: maxCommandErrors}
 	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(string(jsonx.Compact(jsonx.Value(call.Arguments)))+"\n"), stdout, stderr
 	cmd.WaitDelay = time.Second // a child that it left behind may hold the pipes
 	if err := cmd.Start(); err != nil {
@@ -50,33 +58,20 @@ func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	err := cmd.Wait()
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-		if stdout.dropped == 0 && media.Sniff(stdout.kept.Bytes()) != "" {
-			return Result{Files: []agx.File{{Data: stdout.kept.Bytes()}}}, nil
-		}
-		return Result{Output: stdout.text()}, nil
+		return c.result(stdout), nil
 	case cmd.ProcessState == nil || !cmd.ProcessState.Exited() || ctx.Err() != nil:
 		return Result{}, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
 	}
-	return Result{Output: strings.TrimSpace(fmt.Sprintf("%v\n%s\n%s", err, stderr.text(), stdout.text())), IsError: true}, nil
+	return Result{Output: strings.TrimSpace(fmt.Sprintf("%v\n%s\n%s", err, stderr.Text(maxCommandErrors), stdout.Text(cmp.Or(c.MaxOutput, maxCommandText)))), IsError: true}, nil
 }
 
-// capped keeps the start of a stream, and counts the rest.
-type capped struct {
-	kept           bytes.Buffer
-	limit, dropped int
-}
-
-func (c *capped) Write(p []byte) (int, error) {
-	n := min(len(p), max(c.limit-c.kept.Len(), 0))
-	c.kept.Write(p[:n])
-	c.dropped += len(p) - n
-	return len(p), nil
-}
-
-func (c *capped) text() string {
-	text := strings.ToValidUTF8(strings.TrimRight(c.kept.String(), "\r\n"), "\uFFFD")
-	if c.dropped > 0 {
-		text += fmt.Sprintf("\n[%d more bytes were cut off]", c.dropped)
+func (c Command) result(stdout *process.Output) Result {
+	data, dropped := stdout.Bytes()
+	switch mediaType := media.Sniff(data); {
+	case mediaType == "":
+		return Result{Output: stdout.Text(cmp.Or(c.MaxOutput, maxCommandText))}
+	case dropped > 0: // not an error, which would invite the model to repeat the action
+		return Result{Output: fmt.Sprintf("Done, but its output (%s, %d bytes) is too large to attach.", mediaType, len(data)+dropped)}
 	}
-	return text
+	return Result{Files: []agx.File{{Data: data}}}
 }

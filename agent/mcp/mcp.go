@@ -8,11 +8,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"net/http"
 	"net/url"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
@@ -52,26 +50,36 @@ func (s Server) Tools(ctx context.Context) (tools []*agent.Tool, release func(),
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
 	c := &connection{server: s}
-	session, err := c.open(ctx)
+	l, err := c.open(ctx)
 	if err == nil {
-		tools, err = c.list(ctx, session)
+		tools, err = c.list(ctx, l)
 	}
 	if err != nil {
-		c.drop(session)
+		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+			err = fmt.Errorf("no answer within %s: %w", s.Timeout, err)
+		}
+		c.release()
 		return nil, nil, fmt.Errorf("MCP server: %s", s.redact(err))
 	}
-	return tools, func() { c.drop(nil) }, nil
+	return tools, c.release, nil
 }
 
-// redact keeps a key in the URL or a header out of the journal.
+// redact keeps a key in the URL, a header or the environment out of the journal.
 func (s Server) redact(err error) string {
 	text := err.Error()
-	secrets := []string{}
+	var secrets []string
 	if u, _ := url.Parse(s.URL); u != nil {
-		secrets = append(secrets, u.RawQuery, u.User.String())
+		secrets = append(secrets, u.RawQuery, u.User.String(), u.User.Username(), strings.TrimPrefix(u.EscapedPath(), "/"))
+	} else {
+		secrets = append(secrets, s.URL)
 	}
 	for _, value := range s.Headers {
 		secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
+	}
+	for name, value := range s.Env {
+		if process.IsSecret(name) || strings.Contains(value, "@") {
+			secrets = append(secrets, value)
+		}
 	}
 	for _, secret := range secrets {
 		if len(secret) > 4 {
@@ -81,74 +89,13 @@ func (s Server) redact(err error) string {
 	return text
 }
 
-// connection holds a session, and opens another after one is lost.
-type connection struct {
-	server  Server
-	mu      sync.Mutex
-	session *mcp.ClientSession
-	kill    func()
-}
-
-func (c *connection) open(ctx context.Context) (*mcp.ClientSession, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if c.session != nil {
-		return c.session, nil
-	}
-	s, kill := &c.server, func() {}
-	var transport mcp.Transport = &mcp.StreamableClientTransport{
-		Endpoint: s.URL, MaxRetries: -1, DisableStandaloneSSE: true,
-		HTTPClient: &http.Client{Transport: withHeaders(s.Headers), CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }},
-	}
-	if s.URL == "" {
-		cmd := process.Command(s.Command, s.Dir, s.Env, s.HideEnv)
-		transport, kill = &mcp.CommandTransport{Command: cmd, TerminateDuration: time.Second / 2}, func() { process.Kill(cmd) }
-	}
-	session, err := mcp.NewClient(&mcp.Implementation{Name: "agx", Version: "1"}, nil).Connect(ctx, transport, nil)
-	if err != nil {
-		kill()
-		return nil, err
-	}
-	c.session, c.kill = session, kill
-	return session, nil
-}
-
-// drop ends a session, or the current one for nil. It waits only briefly, since the server may hang.
-func (c *connection) drop(lost *mcp.ClientSession) {
-	c.mu.Lock()
-	session, kill := c.session, c.kill
-	if session == nil || (lost != nil && lost != session) {
-		c.mu.Unlock()
-		return
-	}
-	c.session = nil
-	c.mu.Unlock()
-	closed := make(chan error, 1)
-	go func() { closed <- session.Close() }()
-	select {
-	case <-closed:
-	case <-time.After(2 * time.Second):
-	}
-	kill()
-}
-
-type withHeaders map[string]string
-
-func (h withHeaders) RoundTrip(req *http.Request) (*http.Response, error) {
-	req = req.Clone(req.Context())
-	for name, value := range h {
-		req.Header.Set(name, value)
-	}
-	return http.DefaultTransport.RoundTrip(req)
-}
-
-func (c *connection) list(ctx context.Context, session *mcp.ClientSession) ([]*agent.Tool, error) {
+func (c *connection) list(ctx context.Context, l *link) ([]*agent.Tool, error) {
 	s := &c.server
 	var tools []*agent.Tool
 	names := []string{"*"}
-	for listed, err := range session.Tools(ctx, nil) {
+	for listed, err := range l.Tools(ctx, nil) {
 		if err != nil {
-			return nil, err
+			return nil, l.explain(err)
 		}
 		in := func(list []string) bool { return slices.Contains(list, "*") || slices.Contains(list, listed.Name) }
 		if names = append(names, listed.Name); len(s.Only) > 0 && !in(s.Only) {
@@ -179,11 +126,13 @@ func (c *connection) list(ctx context.Context, session *mcp.ClientSession) ([]*a
 }
 
 func (c *connection) call(ctx context.Context, name string, call agent.Call) (agent.Result, error) {
-	session, err := c.open(ctx)
+	l, err := c.open(ctx)
 	if err != nil {
 		return agent.Result{}, fmt.Errorf("the MCP server cannot be reached: %s", c.server.redact(err))
 	}
-	reply, err := session.CallTool(ctx, &mcp.CallToolParams{
+	// A write to a server that has stopped reading ignores ctx, and ends only when the server does.
+	defer context.AfterFunc(ctx, func() { c.drop(l) })()
+	reply, err := l.CallTool(ctx, &mcp.CallToolParams{
 		Name: name, Arguments: call.Arguments, Meta: mcp.Meta{"agx/idempotencyKey": call.IdempotencyKey},
 	})
 	// These codes are the server's own word that it did not run the tool.
@@ -191,8 +140,8 @@ func (c *connection) call(ctx context.Context, name string, call agent.Call) (ag
 		return agent.Result{}, errors.New(c.server.redact(err))
 	}
 	if err != nil {
-		go c.drop(session)
-		return agent.Result{}, fmt.Errorf("%w: the MCP server: %s", agent.ErrUnknownOutcome, c.server.redact(err))
+		c.drop(l)
+		return agent.Result{}, fmt.Errorf("%w: the MCP server: %s", agent.ErrUnknownOutcome, c.server.redact(l.explain(err)))
 	}
 	return resultOf(reply), nil
 }

@@ -37,8 +37,8 @@ func Command(args []string, dir string, env map[string]string, hidden []string) 
 // IsSecret reports whether a variable or a header with this name is likely to hold a secret.
 func IsSecret(name string) bool {
 	name = strings.ToUpper(name)
-	return slices.ContainsFunc(
-		[]string{"KEY", "TOKEN", "SECRET", "PASSWORD", "CREDENTIAL", "AUTHORIZATION", "COOKIE", "AGX_STORE", "OPENAI_", "ANTHROPIC_"},
+	return strings.HasSuffix(name, "_PASS") || strings.HasSuffix(name, "_PWD") || slices.ContainsFunc(
+		[]string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "AUTHORIZATION", "COOKIE", "AGX_STORE", "OPENAI_", "ANTHROPIC_"},
 		func(word string) bool { return strings.Contains(name, word) })
 }
 

@@ -1,0 +1,124 @@
+package mcp_test
+
+import (
+	"bufio"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"log"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+	"time"
+
+	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"github.com/agx-framework/agx/agent/mcp"
+	"github.com/agx-framework/agx/internal/process"
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+const (
+	token = "server-secret-word"
+	photo = "\x89PNG\r\n\x1a\nphoto"
+)
+
+// TestMain makes the test binary a server when TEST_MCP names a transport and a behaviour.
+func TestMain(m *testing.M) {
+	transport, behaviour, _ := strings.Cut(os.Getenv("TEST_MCP"), " ")
+	if transport == "" {
+		os.Exit(m.Run())
+	}
+	misbehave := func() {
+		switch behaviour {
+		case "dies":
+			log.Fatal("no licence for " + os.Getenv("OWN_TOKEN"))
+		case "hangs":
+			time.Sleep(time.Hour)
+		}
+	}
+	server := newServer()
+	if transport == "stdio" {
+		misbehave()
+		log.Fatal(server.Run(context.Background(), &sdk.IOTransport{Reader: io.NopCloser(deafening{}), Writer: os.Stdout}))
+	}
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Println(listener.Addr())
+	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
+	log.Fatal(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if misbehave(); r.Header.Get("Authorization") != "Bearer "+token {
+			http.Error(w, "who are you?", http.StatusUnauthorized)
+			return
+		}
+		handler.ServeHTTP(w, r)
+	})))
+}
+
+// deafening reads standard input until the word STOP-READING.
+type deafening struct{}
+
+func (deafening) Read(p []byte) (int, error) {
+	n, err := os.Stdin.Read(p)
+	if strings.Contains(string(p[:n]), "STOP-READING") {
+		time.Sleep(time.Hour)
+	}
+	return n, err
+}
+
+func newServer() *sdk.Server {
+	server := sdk.NewServer(&sdk.Implementation{Name: "test", Version: "1"}, nil)
+	add := func(name string, answer func(*sdk.CallToolParamsRaw) sdk.Content) {
+		server.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+			return &sdk.CallToolResult{Content: []sdk.Content{answer(req.Params)}, IsError: name == "refuse"}, nil
+		})
+	}
+	add("echo", func(p *sdk.CallToolParamsRaw) sdk.Content {
+		return &sdk.TextContent{Text: fmt.Sprint(string(p.Arguments), " ", p.Meta["agx/idempotencyKey"], os.Getenv("OPENAI_API_KEY"))}
+	})
+	add("self", func(*sdk.CallToolParamsRaw) sdk.Content { return &sdk.TextContent{Text: process.Self()} })
+	add("take.photo", func(*sdk.CallToolParamsRaw) sdk.Content {
+		return &sdk.ImageContent{Data: []byte(photo), MIMEType: "image/png"}
+	})
+	add("refuse", func(*sdk.CallToolParamsRaw) sdk.Content { return &sdk.TextContent{Text: "no"} })
+	add("die", func(*sdk.CallToolParamsRaw) sdk.Content { panic("died") })
+	add("hang", func(*sdk.CallToolParamsRaw) sdk.Content {
+		time.Sleep(time.Hour)
+		return nil
+	})
+	return server
+}
+
+// serve describes a server process, and starts it if it speaks HTTP.
+func serve(t *testing.T, transport, behaviour string) mcp.Server {
+	t.Helper()
+	program, err := os.Executable()
+	testkit.Must(t, err)
+	if transport == "stdio" {
+		return mcp.Server{Command: []string{program}, Env: map[string]string{"TEST_MCP": "stdio " + behaviour, "OWN_TOKEN": token}}
+	}
+	cmd := exec.CommandContext(t.Context(), program)
+	cmd.Env = []string{"TEST_MCP=http " + behaviour}
+	stdout, err := cmd.StdoutPipe()
+	testkit.Must(t, err)
+	testkit.Must(t, cmd.Start())
+	t.Cleanup(func() { _ = cmd.Wait() }) // it is killed
+	address, err := bufio.NewReader(stdout).ReadString('\n')
+	testkit.Must(t, err)
+	return mcp.Server{URL: "http://" + strings.TrimSpace(address) + "/s/" + token + "?key=" + token, Headers: map[string]string{"Authorization": "Bearer " + token}}
+}
+
+func eachTransport(t *testing.T, test func(t *testing.T, transport string)) {
+	for _, transport := range []string{"stdio", "http"} {
+		t.Run(transport, func(t *testing.T) {
+			t.Parallel()
+			test(t, transport)
+		})
+	}
+}
