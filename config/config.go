@@ -37,8 +37,9 @@ type Config struct {
 	// HTTPClient makes every provider's requests.
 	HTTPClient *http.Client `json:"-"`
 
-	source    *yamlx.Document
-	simulated bool
+	source         *yamlx.Document
+	simulated      bool
+	storeVariables []string
 }
 
 // Client returns a client for the environment and the default agx.yaml.
@@ -67,6 +68,7 @@ func Load(path string) (*Config, error) {
 	if c.Providers == nil {
 		c.Providers = map[string]Provider{}
 	}
+	c.storeVariables = textx.Variables(c.Store)
 	c.Store = cmp.Or(os.Getenv("AGX_STORE"), textx.Expand(c.Store))
 	return c, nil
 }

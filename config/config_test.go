@@ -138,3 +138,11 @@ func TestSimulatedRepliesSaySo(t *testing.T) {
 		}
 	}
 }
+
+func TestKeyVariablesIncludeTheStores(t *testing.T) {
+	c, _, err := load(t, sample+"store: ${DATABASE_URL}\n")
+	testkit.Must(t, err)
+	if got := strings.Join(c.KeyVariables(), " "); !strings.Contains(got, "DATABASE_URL") || !strings.Contains(got, "TWIN_KEY") {
+		t.Errorf("got %s", got)
+	}
+}

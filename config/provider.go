@@ -180,9 +180,9 @@ func azureBase(name, address string) (string, error) {
 	return base.String(), nil
 }
 
-// KeyVariables lists the environment variables that the providers' entries take secrets from.
+// KeyVariables lists the environment variables that the providers' entries and the store take secrets from.
 func (c *Config) KeyVariables() []string {
-	var names []string
+	names := slices.Clone(c.storeVariables)
 	for _, p := range c.Providers {
 		for _, text := range append(slices.Collect(maps.Values(p.Headers)), p.APIKey, p.BaseURL, "${"+p.APIKeyEnv+"}") {
 			names = append(names, textx.Variables(text)...)

@@ -2,10 +2,12 @@
 package teamfile
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -39,9 +41,21 @@ func Load(path string, opts Options) (*agent.Team, error) {
 }
 
 // FromSource rebuilds a team from what a run stored, for when its file is gone.
-// Secrets that were written into the file, and not as ${VARIABLE}, are not there.
+// It fails if the file had secrets written out in it, or if its commands' folder is gone too.
 func FromSource(source *agent.Source, opts Options) (*agent.Team, error) {
-	return build(&yamlx.Document{JSON: jsonx.Value(source.Definition)}, source.File, opts)
+	doc := yamlx.FromJSON("the run's copy of "+source.File, jsonx.Value(source.Definition))
+	_, noFolder := os.Stat(filepath.Dir(source.File))
+	for _, section := range [...]string{"tools", "mcp"} {
+		for name, entry := range member(doc.JSON, section).Members() {
+			if bytes.Contains(entry, []byte(hidden)) {
+				return nil, doc.Locate(fault(section+"."+name, "its secret was not stored, so the file is needed"))
+			}
+			if noFolder != nil && member(entry, "command").Present() {
+				return nil, doc.Locate(fault(section+"."+name, "the folder that its command runs in is gone"))
+			}
+		}
+	}
+	return build(doc, source.File, opts)
 }
 
 type file struct {
@@ -85,8 +99,8 @@ type mcpEntry struct {
 	URL        string          `json:"url"`
 	Headers    map[string]word `json:"headers"`
 	Tools      names           `json:"tools"`
-	Approval   names           `json:"approval"`
-	Repeatable names           `json:"repeatable"`
+	Approval   selection       `json:"approval"`
+	Repeatable selection       `json:"repeatable"`
 	Timeout    jsonx.Duration  `json:"timeout"`
 }
 
@@ -109,7 +123,7 @@ func build(doc *yamlx.Document, path string, opts Options) (*agent.Team, error) 
 		Name: cmp.Or(b.Name, name), Transcriber: b.Transcriber, Limits: b.Limits,
 		Source: &agent.Source{File: path, Definition: json.RawMessage(withoutSecrets(doc.JSON))},
 	}
-	if err := cmp.Or(b.fill(team, doc.JSON), team.Validate()); err != nil {
+	if err := cmp.Or(checkGuards(doc.JSON), b.fill(team, doc.JSON), team.Validate()); err != nil {
 		return nil, doc.Locate(err)
 	}
 	return team, nil
@@ -117,8 +131,8 @@ func build(doc *yamlx.Document, path string, opts Options) (*agent.Team, error) 
 
 func (b *builder) fill(team *agent.Team, text jsonx.Value) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(b.MCP)) {
-		if server := b.MCP[name]; (len(server.Command) == 0) == (server.URL == "") {
-			return fault("mcp."+name, "an MCP server needs either a command or a url")
+		if err := b.MCP[name].checkShape("mcp." + name); err != nil {
+			return err
 		}
 	}
 	if b.Supervisor != nil {
@@ -126,16 +140,12 @@ func (b *builder) fill(team *agent.Team, text jsonx.Value) (err error) {
 			return err
 		}
 	}
-	for key, agents := range text.Members() { // in the file's order, which the supervisor sees
-		for name := range agents.Members() {
-			if strings.EqualFold(key, "agents") {
-				a, err := b.agent(name, "agents."+name, b.Agents[name])
-				if err != nil {
-					return err
-				}
-				team.Agents = append(team.Agents, a)
-			}
+	for name := range member(text, "agents").Members() { // in the file's order, which the supervisor sees
+		a, err := b.agent(name, "agents."+name, b.Agents[name])
+		if err != nil {
+			return err
 		}
+		team.Agents = append(team.Agents, a)
 	}
 	return nil
 }
@@ -146,19 +156,29 @@ func (b *builder) agent(name, path string, e agentEntry) (*agent.Agent, error) {
 		Output: present(e.Output), MaxTokens: e.MaxTokens, Temperature: e.Temperature, Reasoning: e.Reasoning,
 	}
 	for i, name := range slices.Concat(e.Tools, e.MCP) {
+		var err error
 		if t, ok := b.Tools[name]; ok && i < len(e.Tools) {
-			a.Tools = append(a.Tools, b.tool(name, t))
+			a.Tools, err = append(a.Tools, b.tool(name, t)), t.check("tools."+name)
 		} else if s, ok := b.MCP[name]; ok {
-			a.Toolsets = append(a.Toolsets, mcp.Server{
-				Command: s.Command, Dir: b.folder, Env: expandAll(s.Env), HideEnv: b.opts.HideEnv, URL: textx.Expand(s.URL), Headers: expandAll(s.Headers),
-				Only: s.Tools, Approval: s.Approval, Repeatable: s.Repeatable, Timeout: time.Duration(s.Timeout),
-			}.Tools)
+			a.Toolsets, err = append(a.Toolsets, b.server(s).Tools), s.check("mcp."+name)
+		} else if servers := slices.Sorted(maps.Keys(b.MCP)); i < len(e.Tools) {
+			known := append(slices.Sorted(maps.Keys(b.Tools)), servers...)
+			err = fault(fmt.Sprintf("%s.tools[%d]", path, i), "no tool or MCP server is named %q%s", name, textx.Suggest(name, known))
 		} else {
-			known := slices.Concat(slices.Sorted(maps.Keys(b.Tools)), slices.Sorted(maps.Keys(b.MCP)))
-			return nil, fault(fmt.Sprintf("%s.tools[%d]", path, i), "no tool or MCP server is named %q%s", name, textx.Suggest(name, known))
+			err = fault(fmt.Sprintf("%s.mcp[%d]", path, i-len(e.Tools)), "no MCP server is named %q%s", name, textx.Suggest(name, servers))
+		}
+		if err != nil {
+			return nil, err
 		}
 	}
-	return a, nil
+	return a, e.check(path)
+}
+
+func (b *builder) server(e mcpEntry) mcp.Server {
+	return mcp.Server{
+		Command: e.Command, Dir: b.folder, Env: expandAll(e.Env), HideEnv: b.opts.HideEnv, URL: textx.Expand(e.URL), Headers: expandAll(e.Headers),
+		Only: e.Tools, Approval: e.Approval, Repeatable: e.Repeatable, Timeout: time.Duration(e.Timeout),
+	}
 }
 
 func (b *builder) tool(name string, e toolEntry) *agent.Tool {
@@ -177,8 +197,4 @@ func present(value json.RawMessage) json.RawMessage {
 		return nil
 	}
 	return value
-}
-
-func fault(path, format string, args ...any) error {
-	return &agx.Error{Kind: agx.KindInvalidInput, Path: path, Message: fmt.Sprintf(format, args...)}
 }

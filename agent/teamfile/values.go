@@ -2,11 +2,10 @@ package teamfile
 
 import (
 	"errors"
-	"net/url"
+	"fmt"
 	"strings"
 
 	"github.com/agx-framework/agx/internal/jsonx"
-	"github.com/agx-framework/agx/internal/process"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -28,29 +27,42 @@ func (w *word) UnmarshalJSON(data []byte) error {
 type command []string
 
 func (c *command) UnmarshalJSON(data []byte) error {
-	var words []word
-	if jsonx.Value(data).Kind() == '"' {
+	list := jsonx.Value(data)
+	if list.Present() && list.Kind() != '[' {
 		return errors.New("there is no shell, so write a command as a list, as in [./ledger, add]")
 	}
-	err := jsonx.Unmarshal(data, &words)
-	for _, w := range words {
+	for i, item := range list.Items() {
+		var w word
+		if w.UnmarshalJSON(item) != nil || !item.Present() || (i == 0 && w == "") {
+			return fmt.Errorf("its word %d is empty or not text; put it in quotes", i+1)
+		}
 		*c = append(*c, string(w))
 	}
-	return err
+	return nil
 }
 
-// names reads a list, one name, or true for all.
+// names reads a list, or one name.
 type names []string
 
 func (n *names) UnmarshalJSON(data []byte) error {
-	switch v := jsonx.Value(data); v.Kind() {
-	case 't':
-		*n = names{"*"}
-	case 'f':
-	case '"':
+	if v := jsonx.Value(data); v.Kind() == '"' {
 		*n = names{v.Text()}
+	} else if jsonx.Unmarshal(data, (*[]string)(n)) != nil {
+		return errors.New("expected a name or a list of names")
+	}
+	return nil
+}
+
+// selection reads names, true for all, or false for none.
+type selection []string
+
+func (s *selection) UnmarshalJSON(data []byte) error {
+	switch jsonx.Value(data).Kind() {
+	case 't':
+		*s = selection{"*"}
+	case 'f':
 	default:
-		return jsonx.Unmarshal(data, (*[]string)(n))
+		return (*names)(s).UnmarshalJSON(data)
 	}
 	return nil
 }
@@ -63,43 +75,16 @@ func expandAll(values map[string]word) map[string]string {
 	return expanded
 }
 
-// withoutSecrets returns a team file less the secrets that are written out in it.
-func withoutSecrets(team jsonx.Value) jsonx.Value {
-	return rewrite(team, func(section string, entries jsonx.Value) jsonx.Value {
-		if section != "tools" && section != "mcp" {
-			return entries
-		}
-		return rewrite(entries, func(_ string, entry jsonx.Value) jsonx.Value { return rewrite(entry, hideSecret) })
-	})
+// isKey compares as the decoder does: in any letter case, and without '_' and '-'.
+func isKey(written, key string) bool {
+	return strings.EqualFold(strings.NewReplacer("_", "", "-", "").Replace(written), key)
 }
 
-func hideSecret(key string, value jsonx.Value) jsonx.Value {
-	switch key {
-	case "env", "headers":
-		return rewrite(value, func(name string, text jsonx.Value) jsonx.Value {
-			if process.IsSecret(name) && !strings.Contains(text.Text(), "${") {
-				return jsonx.Quote("")
-			}
-			return text
-		})
-	case "url":
-		if u, err := url.Parse(value.Text()); err == nil && !strings.Contains(value.Text(), "${") {
-			u.User, u.RawQuery = nil, ""
-			return jsonx.Quote(u.String())
+func member(object jsonx.Value, key string) jsonx.Value {
+	for written, value := range object.Members() {
+		if isKey(written, key) {
+			return value
 		}
 	}
-	return value
-}
-
-// rewrite changes each member of an object. It passes the keys in lower case.
-func rewrite(object jsonx.Value, change func(string, jsonx.Value) jsonx.Value) jsonx.Value {
-	if object.Kind() != '{' {
-		return object
-	}
-	var w jsonx.Writer
-	w.Open('{')
-	for key, value := range object.Members() {
-		w.Key(key).Raw(change(strings.ToLower(key), value))
-	}
-	return w.Close('}').Buf
+	return nil
 }

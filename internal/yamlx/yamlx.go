@@ -29,6 +29,7 @@ type Document struct {
 	JSON jsonx.Value
 
 	name    string
+	text    string
 	marks   []mark
 	anchors map[string]jsonx.Value
 	size    int
@@ -54,6 +55,9 @@ func ReadFile(path string) (*Document, error) {
 	return Parse(path, data)
 }
 
+// FromJSON makes a document that has no lines. Its errors give the name and the path.
+func FromJSON(name string, value jsonx.Value) *Document { return &Document{JSON: value, name: name} }
+
 // Parse reads a file's content. The name is for errors.
 func Parse(name string, data []byte) (*Document, error) {
 	d := &Document{name: name, anchors: map[string]jsonx.Value{}}
@@ -64,9 +68,10 @@ func Parse(name string, data []byte) (*Document, error) {
 	if at := textx.FirstInvalid(data); at >= 0 {
 		return nil, d.fault(nil, textx.Position(data, at)+" is not UTF-8 or UTF-16; save the file as UTF-8")
 	}
-	file, err := parser.ParseBytes([]byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))), 0)
+	d.text = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(data))
+	file, err := parser.ParseBytes([]byte(d.text), 0)
 	if syntax, ok := errors.AsType[yaml.Error](err); ok && syntax.GetToken() != nil {
-		return nil, d.fault(syntax.GetToken().Position, syntax.GetMessage())
+		return nil, d.fault(syntax.GetToken().Position, strings.Replace(syntax.GetMessage(), "character '\t' that cannot start any token", "a tab; indent with spaces", 1))
 	} else if err != nil {
 		return nil, d.fault(nil, yaml.FormatError(err, false, false))
 	}
@@ -115,17 +120,17 @@ func (d *Document) write(w *jsonx.Writer, node ast.Node) error {
 		w.Raw(value)
 		return err
 	case *ast.TagNode:
-		if n.Start.Value == "!!str" && n.Value != nil {
-			w.String(n.Value.GetToken().Value)
-			return nil
-		}
-		return d.write(w, n.Value)
+		return d.writeTagged(w, n)
 	case *ast.LiteralNode:
 		w.String(n.Value.Value)
 	case *ast.BoolNode:
 		w.Bool(n.Value)
-	case *ast.StringNode:
-		w.String(n.Value)
+	case *ast.StringNode: // the parser takes a number that it cannot hold for text
+		if n.Token.Type == token.StringType && isNumber(n.Value) {
+			w.Verbatim(n.Value)
+		} else {
+			w.String(n.Value)
+		}
 	default: // a number keeps its digits where JSON has the same spelling
 		if text := node.GetToken().Value; jsonx.Value(text).Valid() {
 			w.Verbatim(text)
@@ -138,6 +143,10 @@ func (d *Document) write(w *jsonx.Writer, node ast.Node) error {
 	return nil
 }
 
+func isNumber(text string) bool {
+	return strings.IndexAny(text, "-0123456789") == 0 && jsonx.Value(text).Valid()
+}
+
 func (d *Document) alias(n *ast.AliasNode) (jsonx.Value, error) {
 	value := d.anchors[n.Value.GetToken().Value]
 	if d.size += len(value); value == nil {
@@ -148,21 +157,39 @@ func (d *Document) alias(n *ast.AliasNode) (jsonx.Value, error) {
 	return value, nil
 }
 
-func (d *Document) writeMapping(w *jsonx.Writer, pairs []*ast.MappingValueNode) error {
+// writeTagged refuses tags such as !include and !env, which would silently become their argument.
+func (d *Document) writeTagged(w *jsonx.Writer, n *ast.TagNode) error {
+	if !slices.Contains([]string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!map", "!!seq"}, n.Start.Value) {
+		return d.fault(n.Start.Position, "the tag "+n.Start.Value+" is not supported; put text that begins with ! in quotes")
+	}
+	switch n.Value.(type) {
+	case *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.BoolNode, *ast.NullNode:
+		if n.Start.Value == "!!str" {
+			w.String(n.Value.GetToken().Value)
+			return nil
+		}
+	}
+	return d.write(w, n.Value)
+}
+
+func (d *Document) writeMapping(w *jsonx.Writer, pairs []*ast.MappingValueNode) (err error) {
 	var keys []string
 	for _, pair := range pairs {
+		switch pair.Key.(type) {
+		case *ast.AliasNode, *ast.AnchorNode, *ast.TagNode, *ast.MappingKeyNode:
+			return d.fault(pair.Key.GetToken().Position, "a key must be plain or quoted text")
+		}
 		keys = append(keys, pair.Key.GetToken().Value)
 	}
 	w.Open('{')
 	for i, pair := range pairs {
 		d.marks = append(d.marks, mark{len(w.Buf), pair.Key.GetToken().Position})
-		if alias, ok := pair.Value.(*ast.AliasNode); ok && pair.Key.IsMergeKey() {
-			value, err := d.alias(alias)
-			if err != nil {
-				return err
-			}
-			w.Members(value, keys...)
-		} else if err := d.write(w.Key(keys[i]), pair.Value); err != nil {
+		if pair.Key.IsMergeKey() {
+			keys, err = d.merge(w, pair.Value, keys)
+		} else {
+			err = d.write(w.Key(keys[i]), pair.Value)
+		}
+		if err != nil {
 			return err
 		}
 	}
@@ -170,10 +197,38 @@ func (d *Document) writeMapping(w *jsonx.Writer, pairs []*ast.MappingValueNode) 
 	return nil
 }
 
+// merge writes the members of an alias, or of a list of them, whose keys are not yet taken.
+func (d *Document) merge(w *jsonx.Writer, node ast.Node, taken []string) ([]string, error) {
+	sources := []ast.Node{node}
+	if list, ok := node.(*ast.SequenceNode); ok {
+		sources = list.Values
+	}
+	for _, source := range sources {
+		var value jsonx.Value
+		if alias, ok := source.(*ast.AliasNode); ok {
+			var err error
+			if value, err = d.alias(alias); err != nil {
+				return nil, err
+			}
+		}
+		if value.Kind() != '{' {
+			return nil, d.fault(source.GetToken().Position, "<< takes aliases of mappings")
+		}
+		w.Members(value, taken...)
+		for key := range value.Members() {
+			taken = append(taken, key)
+		}
+	}
+	return taken, nil
+}
+
 func (d *Document) fault(at *token.Position, problem string) error {
 	where := d.name
 	if at != nil {
 		where = fmt.Sprintf("%s:%d:%d", d.name, at.Line, at.Column)
+		if lines := strings.Split(d.text, "\n"); at.Line > 0 && at.Line <= len(lines) && strings.Contains(lines[at.Line-1], "\u00a0") {
+			problem += " (the line has a no-break space, which YAML does not take for a space)"
+		}
 	}
 	return &agx.Error{Kind: agx.KindInvalidInput, Path: where, Message: problem}
 }

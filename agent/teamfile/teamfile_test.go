@@ -1,0 +1,152 @@
+package teamfile_test
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"unicode/utf16"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agent/teamfile"
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+const sample = `supervisor: {model: gpt-6-luna, instructions: Send each expense to the right agent.}
+agents:
+  receipt_uploader:
+    description: Files a receipt in the ledger
+    model: claude-sonnet-5-5
+    instructions: Upload the receipt, then give its number.
+    tools: [upload]
+tools:
+  upload:
+    description: Adds a receipt to the ledger
+    parameters: {type: object, properties: {total: {type: number}}, required: [total]}
+    command: [./ledger, add]   # no shell; arguments as JSON on standard input
+    approval: true
+    repeatable: false          # the default
+mcp:
+  policy: {command: [policy-server]}   # or url:
+limits: {steps: 30, usd: 0.50}
+`
+
+func load(t *testing.T, content string) (*agent.Team, error) {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "desk.yaml")
+	testkit.Must(t, os.WriteFile(path, []byte(content), 0o600))
+	return teamfile.Load(path, teamfile.Options{})
+}
+
+func TestSampleAsPeopleSaveIt(t *testing.T) {
+	var wide []byte
+	for _, unit := range utf16.Encode([]rune("\uFEFF" + sample)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	for name, content := range map[string]string{
+		"plain": sample, "BOM and CRLF": "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"), "UTF-16": string(wide),
+		"letter case": strings.NewReplacer("agents:", "Agents:", "tools:", "TOOLS:", "approval: true", "Approval: True", "usd", "USD", "limits", "Limits").Replace(sample),
+		"one name":    strings.Replace(sample, "[upload]", "upload", 1),
+	} {
+		team, err := load(t, content)
+		if err != nil {
+			t.Fatalf("%s: %v", name, err)
+		}
+		a := team.Agents[0]
+		got := fmt.Sprintln(team.Name, team.Supervisor.Model, a.Name, a.Model, a.Tools[0].Name, a.Tools[0].Approval, a.Tools[0].Repeatable, team.Limits.Steps, team.Limits.USD)
+		if got != "desk gpt-6-luna receipt_uploader claude-sonnet-5-5 upload true false 30 0.5\n" {
+			t.Errorf("%s: got %s", name, got)
+		}
+	}
+}
+
+func TestFaultsNameTheirLine(t *testing.T) {
+	const model, repeatable, server = "model: claude-sonnet-5-5", "repeatable: false", "{command: [policy-server]}"
+	base := strings.Replace(sample, "[upload]", "[upload, policy]", 1)
+	for _, c := range []struct {
+		old, new string
+		line     int
+		want     string
+	}{
+		{"approval:", "aproval:", 13, `did you mean "approval"`},
+		{"approval: true", "approval: yes", 13, "true or false"},
+		{"approval: true", "approval:", 13, "true or false"},
+		{repeatable, "approval: false", 14, "already defined"},
+		{repeatable, "Approval: false", 14, "given twice"},
+		{repeatable, "timeout: 30", 14, "such as 30s"},
+		{repeatable, "max_output: -1", 14, "negative"},
+		{repeatable, `env: {A: "${AGX_TEST_UNSET}"}`, 14, "AGX_TEST_UNSET is not set"},
+		{"[./ledger, add]", "./ledger add", 12, "no shell"},
+		{"[./ledger, add]", "[./ledger, ~]", 12, "word 2"},
+		{"[./ledger, add]", "[]", 9, "something to run"},
+		{"type: number", "type: numbr", 11, "parameters"},
+		{"type: object", "type: string", 11, "an object"},
+		{"[upload,", "[uplod,", 7, `did you mean "upload"`},
+		{model, "mcp: [polcy]", 5, `did you mean "policy"`},
+		{model, "fallback: true", 5, "a list of names"},
+		{model, "temperature: 7", 5, "0 to 2"},
+		{model, "reasoning: {efort: low}", 5, "efort"},
+		{model, "output: {type: 5}", 5, "output"},
+		{"    " + model, "\t" + model, 5, "a tab"},
+		{"receipt_uploader", "receipt uploader", 3, "letters"},
+		{server, "{}", 16, "a command or a url"},
+		{server, "{url: localhost}", 16, "http://"},
+		{server, "{command: [a], headers: {A: b}}", 16, "takes env"},
+		{"steps: 30", "step: 30", 17, `did you mean "steps"`},
+		{"steps: 30", "steps: -1", 17, "negative"},
+		{"usd: 0.50", "usd: 0", 17, "above 0"},
+		{"usd: 0.50", "usd: lots", 17, "dollars"},
+		{"{steps: 30, usd: 0.50}", "\n  steps: 30\n  tokns: 5", 19, `did you mean "tokens"`},
+	} {
+		_, err := load(t, strings.Replace(base, c.old, c.new, 1))
+		if text := fmt.Sprint(err); !errors.Is(err, agx.KindInvalidInput) || !strings.Contains(text, fmt.Sprintf("desk.yaml:%d:", c.line)) || !strings.Contains(text, c.want) {
+			t.Errorf("%q: got %v", c.new, err)
+		}
+	}
+}
+
+func TestSecretsStayOutOfTheSource(t *testing.T) {
+	t.Setenv("PART", "s3cret")
+	for entry, kept := range map[string]string{
+		`{command: [a], ENV: {API_KEY: s3cret, MODE: test}}`:               `"MODE":"test"`,
+		`{command: [a], env: {DB: "postgres://me:s3cret@127.0.0.1/db"}}`:   "@127.0.0.1/db",
+		`{command: [a, --token, s3cret, --api-key=s3cret, --fast]}`:        "--fast",
+		`{command: [curl, -H, "Authorization: Bearer s3cret", --fail]}`:    "--fail",
+		`{url: "http://127.0.0.1:9/mcp", Headers: {X-Auth: s3cret}}`:       "/mcp",
+		`{url: "http://127.0.0.1:9", headers: {A: "s3cret${PART}"}}`:       `"A"`,
+		`{url: "http://me:s3cret@127.0.0.1:9/${PART}?k=s3cret&j=${PART}"}`: "j=${PART}",
+		`{url: "http://127.0.0.1:9/s/s3cret0123456789abcdefghijk/mcp"}`:    "/mcp",
+	} {
+		team, err := load(t, "agents: {a: {mcp: s}}\nMCP: {s: "+entry+"}")
+		testkit.Must(t, err)
+		if stored := string(team.Source.Definition); strings.Contains(stored, "s3cret") || !strings.Contains(stored, kept) {
+			t.Errorf("got %s", stored)
+		}
+		if _, err := teamfile.FromSource(team.Source, teamfile.Options{}); !strings.Contains(fmt.Sprint(err), "mcp.s: its secret was not stored") {
+			t.Errorf("%s: got %v", entry, err)
+		}
+	}
+}
+
+func TestFromSource(t *testing.T) {
+	team, err := load(t, strings.Replace(sample, "{command: [policy-server]}", `{url: "http://127.0.0.1:9", headers: {Authorization: "Bearer ${TOKEN}"}}`, 1))
+	testkit.Must(t, err)
+	again, err := teamfile.FromSource(team.Source, teamfile.Options{})
+	if err != nil || string(again.Source.Definition) != string(team.Source.Definition) || !again.Agents[0].Tools[0].Approval {
+		t.Errorf("got %+v, %v", again, err)
+	}
+	for definition, want := range map[string]string{
+		string(team.Source.Definition):     "tools.upload: the folder that its command runs in is gone",
+		`{"agents":{"a":{"tools":["x"]}}}`: "agents.a.tools[0]: no tool",
+		`{"agnts":{}}`:                     "agnts: unknown key",
+		`[]`:                               "expected an object",
+	} {
+		_, err := teamfile.FromSource(&agent.Source{File: "gone/desk.yaml", Definition: []byte(definition)}, teamfile.Options{})
+		if !strings.Contains(fmt.Sprint(err), "the run's copy of gone/desk.yaml: "+want) {
+			t.Errorf("got %v", err)
+		}
+	}
+}
