@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"strconv"
 	"strings"
@@ -13,6 +14,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/teamfile"
+	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -38,9 +40,31 @@ func (f *agentFlags) register(cmd *cobra.Command, resumes bool) {
 
 type dollars struct{ usd *agx.USD }
 
-func (dollars) Type() string            { return "dollars" }
-func (dollars) String() string          { return "" }
-func (d dollars) Set(text string) error { return d.usd.UnmarshalJSON([]byte(text)) }
+func (dollars) Type() string   { return "dollars" }
+func (dollars) String() string { return "" }
+
+func (d dollars) Set(text string) error {
+	err := d.usd.UnmarshalJSON([]byte(text))
+	if err == nil && d.usd.IsZero() { // it would be read as no limit
+		return errors.New("give an amount above 0")
+	}
+	return err
+}
+
+// namedValues takes each value whole, commas and all.
+type namedValues map[string]string
+
+func (namedValues) Type() string   { return "name=value" }
+func (namedValues) String() string { return "" }
+
+func (v namedValues) Set(text string) error {
+	name, value, found := strings.Cut(text, "=")
+	if !found || name == "" {
+		return errors.New("expected name=value")
+	}
+	v[name] = value
+	return nil
+}
 
 func (a *app) agentCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -81,13 +105,16 @@ func (a *app) withRunner(run func(context.Context, *agent.Runner, []string) erro
 		if err != nil {
 			return err
 		}
-		return run(ctx, runner, args)
+		if err = run(ctx, runner, args); errors.Is(err, store.ErrConflict) {
+			return errors.New(strings.TrimSuffix(err.Error(), ": "+store.ErrConflict.Error()))
+		}
+		return err
 	})
 }
 
 func (a *app) agentRunCommand() *cobra.Command {
 	var f agentFlags
-	var in agent.Input
+	in := agent.Input{Values: map[string]string{}}
 	var files []string
 	cmd := &cobra.Command{
 		Use:   "run TEAM.yaml PROMPT",
@@ -114,7 +141,7 @@ func (a *app) agentRunCommand() *cobra.Command {
 	f.register(cmd, false)
 	cmd.Flags().StringArrayVarP(&files, "file", "f", nil, "attach a `file` or a URL; may be repeated")
 	cmd.Flags().StringVar(&in.Conversation, "conversation", "", "continue the conversation with this `id`")
-	cmd.Flags().StringToStringVar(&in.Values, "value", nil, "a `name=value` for the tools; may be repeated")
+	cmd.Flags().Var(namedValues(in.Values), "value", "a `name=value` for the tools; may be repeated")
 	cmd.Flags().StringVar(&in.IdempotencyKey, "idempotency-key", "", "start no second run with this `key`")
 	return cmd
 }
@@ -130,7 +157,9 @@ func (a *app) runnerFor(st *store.Store, run *agent.Run, f *agentFlags) (*agent.
 		return nil, nil
 	default:
 		if team, err = teamfile.Load(run.Source.File, a.teamOptions()); errors.Is(err, fs.ErrNotExist) {
-			team, err = teamfile.FromSource(run.Source, a.teamOptions())
+			if team, err = teamfile.FromSource(run.Source, a.teamOptions()); err != nil {
+				return nil, fmt.Errorf("%w; name the team's file with --team", err)
+			}
 		}
 	}
 	if err != nil {
@@ -146,10 +175,8 @@ func (a *app) carryOn(ctx context.Context, reader *agent.Runner, id string, f *a
 	if err != nil {
 		return err
 	}
-	if run.Totals.Simulated > 0 && !f.simulate { // its history is made up, so real models and their cost must not follow unasked
-		a.note("The run began on the simulator, and goes on there.")
-		f.simulate = true
-	}
+	// A made-up history must not lead to real models and their cost.
+	f.simulate = f.simulate || run.Totals.Simulated > 0
 	runner, err := a.runnerFor(reader.Store(), run, f)
 	if err != nil {
 		return err
@@ -162,18 +189,20 @@ func (a *app) carryOn(ctx context.Context, reader *agent.Runner, id string, f *a
 	if runner == nil && decision == nil {
 		return usageError("team %q is in a Go program, which must resume the run", run.Team)
 	}
-	view := a.newRunView(*f)
-	if runner != nil {
-		run, err = runner.Resume(ctx, id, agent.ResumeOptions{Limits: f.limits, Force: f.force, OnEvent: view.show})
-	}
-	switch {
-	case decision != nil && (runner == nil || errors.Is(err, agent.ErrBusy)):
-		a.note("Recorded. The program that has the run carries on with it.")
+	if runner == nil {
+		a.note("Recorded. The run goes on in the Go program that has team %q.", run.Team)
 		return nil
-	case errors.Is(err, agent.ErrChanged):
-		return usageError("%s. Check it, then go on with: agx agent resume %s --force", strings.TrimSuffix(err.Error(), ": "+agent.ErrChanged.Error()), id)
 	}
-	return view.conclude(ctx, runner, run, err)
+	view := a.newRunView(*f)
+	resumed, err := view.resume(ctx, runner, id)
+	if decision != nil && errors.Is(err, agent.ErrBusy) {
+		a.note("Recorded. The process that has the run carries on with it.")
+		return nil
+	}
+	if decision != nil && resumed == nil {
+		a.note("The decision is recorded, but the run has not gone on.")
+	}
+	return view.conclude(ctx, runner, resumed, err)
 }
 
 func (a *app) agentResumeCommand() *cobra.Command {
@@ -220,6 +249,10 @@ func (a *app) agentListCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(a.stdout, runs)
 			}
+			if len(runs) == 0 {
+				a.note("No runs found. Start one with: agx agent run TEAM.yaml PROMPT")
+				return nil
+			}
 			rows := [][]string{{"ID", "UPDATED", "TEAM", "STATUS", "STEPS", "COST", "PROMPT"}}
 			for _, r := range runs {
 				rows = append(rows, []string{r.ID, localTime(r.UpdatedAt), r.Team, statusText(r), strconv.Itoa(r.Steps), totalCost(r.Totals), r.Title})
@@ -255,7 +288,8 @@ func (a *app) agentShowCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(a.stdout, run)
 			}
-			view := &runView{app: &app{stdout: a.stdout, stderr: a.stdout}}
+			view := (&app{stdout: a.stdout, stderr: a.stdout}).newRunView(agentFlags{})
+			view.replay = true
 			ctx, cancel := context.WithTimeout(ctx, time.Minute)
 			defer cancel()
 			for ev, err := range runner.Events(ctx, run.ID, 0) {
@@ -266,7 +300,9 @@ func (a *app) agentShowCommand() *cobra.Command {
 					break
 				}
 			}
-			view.summarize(run)
+			if view.summarize(run); run.Imported && run.Source != nil {
+				view.note("It was imported. Its team, from %s, was:\n%s", run.Source.File, jsonx.Indent(jsonx.Value(run.Source.Definition)))
+			}
 			return nil
 		}),
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"os"
@@ -8,7 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/jsonx"
 )
+
+func decider() string { return cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME")) }
 
 // decisionCommand makes a command that records a decision and then carries the run on.
 func (a *app) decisionCommand(use, short string, decision *agent.Decision, complete func(*cobra.Command) error) *cobra.Command {
@@ -18,7 +22,7 @@ func (a *app) decisionCommand(use, short string, decision *agent.Decision, compl
 		if err := complete(cmd); err != nil {
 			return err
 		}
-		decision.By = os.Getenv("USER")
+		decision.By = decider()
 		return a.carryOn(ctx, reader, args[0], &f, decision)
 	})
 	f.register(cmd, true)
@@ -28,7 +32,10 @@ func (a *app) decisionCommand(use, short string, decision *agent.Decision, compl
 
 func (a *app) approveCommand() *cobra.Command {
 	decision, arguments := &agent.Decision{Action: agent.Approve}, ""
-	cmd := a.decisionCommand("approve", "Let a waiting call run, once", decision, func(*cobra.Command) error {
+	cmd := a.decisionCommand("approve", "Let a waiting call run, once", decision, func(cmd *cobra.Command) error {
+		if cmd.Flags().Changed("arguments") && !jsonx.Value(arguments).IsObject() { // an empty one would approve the call unchanged
+			return usageError("--arguments takes a JSON object")
+		}
 		decision.Arguments = json.RawMessage(arguments)
 		return nil
 	})

@@ -91,7 +91,7 @@ func (a *app) showCommand() *cobra.Command {
 				return printJSON(a.stdout, c)
 			}
 			a.printConversation(c)
-			return nil
+			return a.deliver("\n")
 		}),
 	}
 	addJSONFlag(cmd, &asJSON)
@@ -153,7 +153,9 @@ func (a *app) printCall(call store.Call) {
 	}
 	if call.Response != nil {
 		for _, w := range call.Response.Warnings {
-			a.say("    warning: %s\n", w)
+			if w.Code != agx.WarnSimulated { // the cost says so
+				a.say("    warning: %s\n", w)
+			}
 		}
 	}
 }

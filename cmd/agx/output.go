@@ -62,7 +62,13 @@ func (a *app) note(format string, args ...any) {
 
 // say writes text to standard output.
 func (a *app) say(format string, args ...any) {
-	fmt.Fprint(a.stdout, printable(fmt.Sprintf(format, args...)))
+	_ = a.deliver(format, args...) // the command's last write reports a full disk
+}
+
+// deliver is say for a command's last write, whose failure is the command's.
+func (a *app) deliver(format string, args ...any) error {
+	_, err := fmt.Fprint(a.stdout, printable(fmt.Sprintf(format, args...)))
+	return err
 }
 
 func (a *app) warn(warnings []agx.Warning) {

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/agx-framework/agx"
@@ -111,4 +112,19 @@ func TestExportImportAndUsage(t *testing.T) {
 		t.Errorf("got %+v", r)
 	}
 	contains(t, succeed(t, "", "completion", "bash").stdout, "__start_agx")
+}
+
+type fullDisk struct{}
+
+func (fullDisk) Write([]byte) (int, error) { return 0, syscall.ENOSPC }
+
+func TestLostOutputIsAFailure(t *testing.T) {
+	isolate(t)
+	succeed(t, "", "ask", "--simulate", "hello")
+	team := write(t, "team.yaml", "agents: {a: {}}")
+	for _, args := range [][]string{{"ask", "--simulate", "hello"}, {"show", latest(t)}, {"log"}, {"export"}, {"agent", "run", team, "hello", "--simulate"}} {
+		if status := (&app{stdin: strings.NewReader(""), stdout: fullDisk{}, stderr: &bytes.Buffer{}}).execute(t.Context(), args); status != exitFailed {
+			t.Errorf("%v: exit %d", args, status)
+		}
+	}
 }

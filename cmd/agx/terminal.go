@@ -29,8 +29,12 @@ func (a *app) prompt(ctx context.Context, question string) (string, error) {
 		if got.line != "" {
 			return got.line, nil
 		}
+		if got.err != nil {
+			a.note("") // Ctrl-D and Ctrl-C leave the cursor on the question's line
+		}
 		return "", got.err
 	case <-ctx.Done():
+		a.note("")
 		return "", ctx.Err()
 	}
 }

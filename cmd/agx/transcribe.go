@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -45,13 +46,14 @@ func (a *app) transcribeCommand() *cobra.Command {
 
 // printText prints a reply's text, as it arrives when the request streams.
 func (a *app) printText(ctx context.Context, client *agx.Client, req *agx.Request) (*agx.Response, error) {
+	var unwritten error
 	last, stop := "", a.progress(waitingForModel)
 	if sent := *req; req.Stream {
 		sent.StreamCallback = func(ev agx.Event) {
 			if ev.Name == agx.TextDelta {
 				stop()
 				last = ev.Part.Text
-				a.say("%s", last)
+				unwritten = cmp.Or(unwritten, a.deliver("%s", last))
 			}
 		}
 		req = &sent
@@ -59,13 +61,13 @@ func (a *app) printText(ctx context.Context, client *agx.Client, req *agx.Reques
 	res, err := client.Do(ctx, req)
 	if stop(); err == nil && last == "" {
 		last = res.Text()
-		a.say("%s", last)
+		unwritten = a.deliver("%s", last)
 	}
 	if last != "" && !strings.HasSuffix(last, "\n") {
-		a.say("\n")
+		unwritten = cmp.Or(unwritten, a.deliver("\n"))
 	}
 	if err == nil {
 		a.remark(res)
 	}
-	return res, err
+	return res, cmp.Or(err, unwritten)
 }

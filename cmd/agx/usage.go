@@ -24,6 +24,9 @@ func (a *app) usageCommand() *cobra.Command {
 			if asJSON && asCSV {
 				return usageError("choose --json or --csv")
 			}
+			if len(by) == 0 {
+				return usageError("--by takes day, model or conversation")
+			}
 			for _, grouping := range by {
 				query.By = append(query.By, store.Grouping(strings.ToLower(grouping)))
 			}

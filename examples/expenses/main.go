@@ -9,6 +9,7 @@ import (
 	"context"
 	_ "embed"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"log"
@@ -18,6 +19,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/store/sqlite"
 )
 
@@ -80,11 +82,14 @@ func main() {
 	if *approve == "" {
 		run = must(runner.Run(ctx, agent.Input{Prompt: "File this lunch.", Files: []agx.File{{Data: photo}, {Data: note}}, OnEvent: show}))
 	} else {
-		must(runner.Decide(ctx, *approve, agent.Decision{Action: agent.Approve}))
+		// A conflict means that it was decided already, perhaps with agx agent approve.
+		if _, err := runner.Decide(ctx, *approve, agent.Decision{Action: agent.Approve}); err != nil && !errors.Is(err, store.ErrConflict) {
+			log.Fatal(err)
+		}
 		run = must(runner.Resume(ctx, *approve, agent.ResumeOptions{OnEvent: show}))
 	}
 	for _, w := range run.Waiting {
-		fmt.Printf("%s asks to run %s %s\nRun again with -approve %s\n", w.Agent, w.Tool, w.Arguments, run.ID)
+		fmt.Printf("%s asks to run %s %s\nRun the same command again, adding -approve %s\n", w.Agent, w.Tool, w.Arguments, run.ID)
 	}
 	fmt.Printf("The run is %s, and has cost $%s ($%s simulated).\n", run.Status, run.Totals.USD, run.Totals.SimulatedUSD)
 }

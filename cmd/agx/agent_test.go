@@ -1,0 +1,199 @@
+//go:build unix
+
+package main
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+const clerkTeam = `agents:
+  clerk: {model: gpt-6-luna, tools: [file]}
+tools:
+  file:
+    parameters: {type: object, properties: {total: {type: integer, const: 7}, note: {type: string}}, required: [total]}
+    command: [tee, -a, ledger]
+    approval: true
+`
+
+func exits(t *testing.T, status int, args ...string) result {
+	t.Helper()
+	r := command("", args...)
+	if r.status != status {
+		t.Fatalf("agx %v: exit %d, want %d: %s", args, r.status, status, r.stderr)
+	}
+	return r
+}
+
+// pausedRun writes team.yaml, and returns the id of a run of it that waits.
+func pausedRun(t *testing.T, team string) string {
+	t.Helper()
+	return exits(t, exitWaiting, "agent", "run", write(t, "team.yaml", team), "File it", "--simulate", "--json").lastLine().Get("run").Text()
+}
+
+func ledgerHas(t *testing.T, entries int) string {
+	t.Helper()
+	ledger, _ := os.ReadFile("ledger") // there is none at first
+	if bytes.Count(ledger, []byte("\n")) != entries {
+		t.Fatalf("want %d entries, got %q", entries, ledger)
+	}
+	return string(ledger)
+}
+
+func TestAgentApproval(t *testing.T) {
+	isolate(t)
+	id := pausedRun(t, clerkTeam)
+	if listed := exits(t, 0, "agent", "list", "--json", "--status", "waiting").json().First(); !listed.Get("id").Is(id) || !listed.Get("status").Is("waiting") {
+		t.Errorf("got %s", listed)
+	}
+	contains(t, exits(t, 0, "agent", "show", id).stdout, "user: File it", "clerk asks to run file", "agx agent approve "+id)
+	exits(t, exitWaiting, "agent", "resume", id)
+	for _, arguments := range []string{"", "{", `{"total":8}`} {
+		exits(t, exitUsage, "agent", "approve", id, "--arguments", arguments)
+	}
+	exits(t, exitFailed, "agent", "settle", id, "--retry")
+	ledgerHas(t, 0)
+
+	var names []string
+	for line := range strings.Lines(exits(t, 0, "agent", "approve", id, "--json", "--arguments", `{"total": 7, "note": "edited"}`).stdout) {
+		var ev agent.Event
+		if testkit.Must(t, ev.UnmarshalJSON([]byte(line))); !ev.Live {
+			names = append(names, string(ev.Name))
+		}
+	}
+	if got := strings.Join(names, " "); got != "run.resumed tool.started tool.finished model.replied run.ended" {
+		t.Errorf("got %s", got)
+	}
+	if r := exits(t, exitFailed, "agent", "approve", id); r.stderr != "agx: no call is waiting\n" {
+		t.Errorf("got %q", r.stderr)
+	}
+	contains(t, exits(t, 0, "agent", "resume", id).stdout, "file returned")
+	contains(t, exits(t, 0, "agent", "list").stdout, id, "completed", "(simulated)")
+	contains(t, ledgerHas(t, 1), "edited")
+}
+
+func TestAgentDenyAndCancel(t *testing.T) {
+	isolate(t)
+	contains(t, exits(t, 0, "agent", "deny", pausedRun(t, clerkTeam), "--reason", "too dear").stdout, "too dear")
+	id := pausedRun(t, clerkTeam)
+	exits(t, 0, "agent", "cancel", id)
+	contains(t, exits(t, exitFailed, "agent", "approve", id).stderr, "cancelled")
+	exits(t, exitFailed, "agent", "resume", id)
+	ledgerHas(t, 0)
+}
+
+func TestAgentSettlesSeveralCalls(t *testing.T) {
+	isolate(t)
+	serveSimulator(t, agxtest.SimulatorOptions{ParallelCalls: true})
+	write(t, "team.yaml", "agents: {a: {tools: [ask, hook]}}\ntools: {ask: {external: true}, hook: {external: true}}")
+	id := exits(t, exitWaiting, "agent", "run", "team.yaml", "Go", "--json").lastLine().Get("run").Text()
+	contains(t, exits(t, exitUsage, "agent", "settle", id, "--result", "x").stderr, "several calls wait")
+	first := exits(t, 0, "agent", "show", id, "--json").json().Get("waiting").First().Get("call").Text()
+	exits(t, exitWaiting, "agent", "settle", id, "--call", first, "--result", "blue")
+	contains(t, exits(t, 0, "agent", "settle", id, "--fail", "nobody home").stdout, "blue", "nobody home")
+}
+
+func TestAgentLimitAndValues(t *testing.T) {
+	isolate(t)
+	write(t, "team.yaml", "agents: {a: {tools: who}}\ntools: {who: {command: [printenv, AGX_VALUES]}}")
+	r := exits(t, exitFailed, "agent", "run", "team.yaml", "Go", "--simulate", "--steps", "1", "--value", "note=a,b=c")
+	contains(t, r.stderr, `{"note":"a,b=c"}`, "stopped (step_limit)", "--steps N")
+	exits(t, 0, "agent", "resume", exits(t, 0, "agent", "list", "--json").json().First().Get("id").Text(), "--steps", "5")
+}
+
+func TestAgentBadUsage(t *testing.T) {
+	isolate(t)
+	write(t, "team.yaml", clerkTeam)
+	for line, want := range map[string]string{
+		"run team.yaml": "at least 2", "run none.yaml Go": "none.yaml", "run team.yaml Go": "--simulate", "run team.yaml Go --usd 0": "above 0",
+		"run team.yaml Go --file none.png": "none.png", "run team.yaml Go --conversation none": "not found", "list --status odd": "odd",
+		"show none": "not found", "resume none": "not found", "approve none": "not found", "cancel none": "not found", "settle none": "give one of", "start": "unknown command",
+	} {
+		contains(t, exits(t, exitUsage, strings.Fields("agent "+line)...).stderr, want)
+	}
+}
+
+func TestAgentChangedTeamNeedsForce(t *testing.T) {
+	isolate(t)
+	id := pausedRun(t, clerkTeam)
+	write(t, "team.yaml", strings.Replace(clerkTeam, "-a", "-ai", 1))
+	contains(t, exits(t, exitUsage, "agent", "approve", id).stderr, "decision is recorded", "has changed", "resume "+id+" --force")
+	ledgerHas(t, 0)
+	exits(t, 0, "agent", "resume", id, "--force")
+
+	id = pausedRun(t, clerkTeam)
+	write(t, "team.yaml", "# comments and limits are no change\nlimits: {steps: 9}\n"+clerkTeam)
+	exits(t, 0, "agent", "approve", id)
+
+	id = pausedRun(t, clerkTeam)
+	testkit.Must(t, os.Remove("team.yaml"))
+	exits(t, 0, "agent", "approve", id)
+	ledgerHas(t, 3)
+}
+
+func TestAgentImportedRunNeedsForce(t *testing.T) {
+	folder := isolate(t)
+	id := pausedRun(t, clerkTeam)
+	exported := exits(t, 0, "export").stdout
+	t.Setenv("AGX_STORE", filepath.Join(folder, "other.db"))
+	succeed(t, exported, "import")
+	contains(t, exits(t, 0, "agent", "show", id).stdout, "imported", `"tee"`)
+	contains(t, exits(t, exitUsage, "agent", "approve", id).stderr, "imported", "--force")
+	exits(t, exitUsage, "agent", "resume", id)
+	ledgerHas(t, 0)
+	exits(t, 0, "agent", "resume", id, "--force")
+	ledgerHas(t, 1)
+}
+
+func TestAgentStoresNoSecretOfItsFile(t *testing.T) {
+	isolate(t)
+	exits(t, 0, "agent", "approve", pausedRun(t, clerkTeam+"    env: {LEDGER_TOKEN: written-secret}\n"))
+	if exported := exits(t, 0, "export").stdout; strings.Contains(exported, "written-secret") || !strings.Contains(exported, "LEDGER_TOKEN") {
+		t.Errorf("got %s", exported)
+	}
+}
+
+func TestAgentExpensesExample(t *testing.T) {
+	example := filepath.Join(testkit.Root(), "examples", "expenses")
+	t.Setenv("LEDGER_FILE", filepath.Join(isolate(t), "ledger"))
+	r := exits(t, exitWaiting, "agent", "run", example+"/team.yaml", "File this lunch", "--simulate", "-f", example+"/receipt.png", "-f", example+"/note.ogg")
+	contains(t, r.stderr, "transcript: ", `receipt_reader: {"merchant"`, "policy_checker: ", "receipt_uploader asks to run upload")
+	ledgerHas(t, 0)
+	r = exits(t, 0, "agent", "approve", exits(t, 0, "agent", "list", "--json").json().First().Get("id").Text())
+	if contains(t, r.stderr, "Filed as entry 1", "cost $0.0"); jsonx.Value(ledgerHas(t, 1)).Get("total").Float() != 42.5 {
+		t.Error("the ledger has another total")
+	}
+}
+
+func TestAgentKilledInAToolResumesAtOnce(t *testing.T) {
+	program := filepath.Join(t.TempDir(), "agx")
+	if output, err := exec.Command("go", "build", "-ldflags=-s -w", "-o", program, ".").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	isolate(t)
+	testkit.Must(t, syscall.Mkfifo("pipe", 0o600))
+	id := pausedRun(t, strings.Replace(clerkTeam, "[tee, -a, ledger]", `[sh, -c, "cat >> ledger; cat pipe"]`, 1))
+	cmd := exec.CommandContext(t.Context(), program, "agent", "approve", id)
+	testkit.Must(t, cmd.Start())
+	pipe, err := os.OpenFile("pipe", os.O_WRONLY, 0) // returns once the tool has written the ledger
+	testkit.Must(t, err)
+	defer pipe.Close()
+	contains(t, exits(t, exitFailed, "agent", "resume", id).stderr, "another process")
+
+	testkit.Must(t, cmd.Process.Kill())
+	_ = cmd.Wait() // it was killed
+	contains(t, exits(t, 0, "agent", "list").stdout, "interrupted")
+	contains(t, exits(t, exitWaiting, "agent", "resume", id).stderr, "may or may not have run", "--retry")
+	contains(t, exits(t, 0, "agent", "settle", id, "--result", "entry 1").stdout, "entry 1")
+	ledgerHas(t, 1)
+}
