@@ -86,6 +86,9 @@ func (d *driver) invoke(ctx context.Context, tool *Tool, call Call) attempt {
 			return attempt{result: failure("The call was refused: %v", err)}
 		}
 	}
+	if ctx.Err() != nil { // a person may already have been asked, and have chosen to retry
+		return attempt{result: failure("The call was not run: %v", context.Cause(ctx))}
+	}
 	var result Result
 	switch err := guarded(func() (err error) {
 		result, err = tool.Run(ctx, call)

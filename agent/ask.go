@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -28,7 +29,13 @@ func (d *driver) modelJob(m *member, t *thread) func() outcome {
 		req.Messages = t.summaryRequest(history, cut, m.window)
 		return func() outcome {
 			res, o := d.ask(m, req, position)
-			if res != nil {
+			switch {
+			case res == nil:
+			case textx.Blank(res.Text()) || res.Object.StopReason == agx.StopRefusal:
+				// Having forgotten what it did, the agent would do it again.
+				o.entry.Error = &agx.Error{Kind: agx.KindBadOutput, Message: "the model gave no summary of the earlier turns"}
+				o.ending = &entry{Status: StatusFailed, Reason: ReasonModel, Error: o.entry.Error}
+			default:
 				o.entry.Type, o.entry.Summary, o.entry.Cut = entryCheckpoint, res.Text(), cut
 			}
 			return o
@@ -40,7 +47,7 @@ func (d *driver) modelJob(m *member, t *thread) func() outcome {
 	if len(m.Output) > 0 {
 		req.Corrections = 2
 	}
-	shrinkable := t.cutFor(history) > 0
+	shrinkable := t.cutAfterOverflow(history) > 0
 	return func() outcome {
 		res, o := d.ask(m, req, position)
 		if res == nil && shrinkable && o.entry.Error != nil && o.entry.Error.Kind == agx.KindContextLength {
@@ -59,7 +66,9 @@ func (d *driver) ask(m *member, req *agx.Request, position int) (*agx.Response, 
 	e := &entry{Type: entryModelFailed, Agent: m.name}
 	ctx, step := context.WithValue(d.models, callsKey{}, &e.calls), Step{d.row.ID, m.name, d.values}
 	refuse := func(err error) (*agx.Response, outcome) {
-		e.Detail = err.Error()
+		if e.Detail = err.Error(); d.models.Err() != nil { // the hook was interrupted, which is no verdict
+			return nil, outcome{entry: e}
+		}
 		return nil, outcome{entry: e, ending: &entry{Status: StatusStopped, Reason: ReasonGuard, Detail: e.Detail}}
 	}
 	if d.hooks.BeforeModel != nil {

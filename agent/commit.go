@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -43,27 +44,26 @@ func (d *driver) commit(ctx context.Context) (overtaken bool, err error) {
 	known := d.state.length - len(d.batch)
 	var row storage.Run
 	var all []*entry
+	var fenced bool
 	err = d.persist(ctx, func(j journal) (err error) {
 		defer func() { row = *j.row }()
-		if all = nil; j.row.Length > known && len(d.batch) > 0 && j.holds(known, d.batch[len(d.batch)-1], len(d.batch)) {
-			return nil // an earlier attempt went through, though its answer was lost
-		}
-		if j.row.Epoch != d.row.Epoch {
-			return nil
-		}
-		if j.row.Length == known {
-			return d.write(j)
-		}
-		if err = j.append(d.batch[:d.facts]...); err == nil {
-			j.save()
-			all, err = j.entries(0)
+		all, fenced = nil, j.row.Epoch != d.row.Epoch || j.row.Holder == ""
+		switch {
+		case j.row.Length > known && len(d.batch) > 0 && j.holds(known, d.batch[len(d.batch)-1], len(d.batch)):
+			// An earlier attempt went through, though its answer was lost. If idle, it let the run go itself.
+			fenced = j.row.Epoch != d.row.Epoch || (fenced && !d.idle())
+		case fenced:
+		case j.row.Length == known:
+			err = d.write(j)
+		default:
+			all, err = j.merge(known, d.batch[:d.facts])
 		}
 		return err
 	})
 	switch {
 	case err != nil:
 		return false, err
-	case row.Epoch != d.row.Epoch:
+	case fenced:
 		d.fence(Status(row.Status))
 		return true, nil
 	case all != nil:
@@ -73,6 +73,23 @@ func (d *driver) commit(ctx context.Context) (overtaken bool, err error) {
 	}
 	d.row.Status, d.row.Updated = row.Status, row.Updated
 	return false, nil
+}
+
+// merge appends facts behind what others wrote after a number, but for those
+// about a call that the others settled, and returns the whole journal.
+func (j journal) merge(after int, facts []*entry) ([]*entry, error) {
+	others, err := j.entries(after)
+	if err != nil {
+		return nil, err
+	}
+	err = j.append(slices.DeleteFunc(slices.Clone(facts), func(fact *entry) bool {
+		return slices.ContainsFunc(others, func(e *entry) bool { return e.Result != nil && e.Call == fact.Call })
+	})...)
+	if err != nil {
+		return nil, err
+	}
+	j.save()
+	return j.entries(0)
 }
 
 // holds reports whether an entry stands n places after a number.
@@ -98,8 +115,8 @@ func (d *driver) write(j journal) error {
 	return nil
 }
 
-// fence stops the work of a driver that was replaced or cancelled. A replaced
-// one lets its tools finish, since their results settle their calls.
+// fence stops the work of a driver that no longer has the run. Unless that
+// was cancelled it lets its tools finish, since their results settle their calls.
 func (d *driver) fence(status Status) {
 	d.fenced, d.batch = true, d.batch[:d.facts]
 	if d.stopModels(); status == StatusCancelled {
@@ -108,9 +125,11 @@ func (d *driver) fence(status Status) {
 }
 
 func (d *driver) handOverFacts(ctx context.Context) error {
-	facts := d.batch
-	d.batch, d.facts = nil, 0
-	return d.recordLate(ctx, facts...)
+	err := d.recordLate(ctx, d.batch...)
+	if err == nil {
+		d.batch, d.facts = nil, 0
+	}
+	return err
 }
 
 // recordLate stores, with no lease, the results of tools and what model calls cost.
@@ -121,9 +140,9 @@ func (d *driver) recordLate(ctx context.Context, facts ...*entry) error {
 	return d.persist(ctx, func(j journal) error {
 		s, err := j.state()
 		for _, e := range facts {
-			switch c := s.calls[e.Call]; {
+			switch {
 			case err != nil:
-			case e.Type == entryToolFinished && c != nil && c.result == nil:
+			case s.takesLate(e):
 				_, err = j.interject(s, e)
 			case len(e.calls) > 0:
 				spent := &entry{ID: e.ID, Type: entryModelFailed, At: e.At, Agent: e.Agent, Totals: e.Totals, Attempts: e.Attempts, calls: e.calls}
@@ -134,40 +153,4 @@ func (d *driver) recordLate(ctx context.Context, facts ...*entry) error {
 		}
 		return err
 	})
-}
-
-// heartbeat renews the lease, and reports the journal's length when it may have grown, or -1 when the lease is lost.
-func (d *driver) heartbeat() (wake <-chan int, stop func()) {
-	ctx, cancel := context.WithCancel(context.Background())
-	lengths, stopped := make(chan int, 1), make(chan struct{})
-	news, unsubscribe := d.db().Subscribe(controlTopic(d.row.ID), 1)
-	id, epoch := d.row.ID, d.row.Epoch
-	go func() {
-		defer close(stopped)
-		for tick := time.Tick(d.lease / 5); ; {
-			select {
-			case <-ctx.Done():
-				return
-			case <-tick:
-			case <-news:
-			}
-			length := -1
-			err := d.db().Write(ctx, func(tx *storage.Tx) error {
-				tx.Query("UPDATE agx_runs SET lease_until = $3 WHERE id = $1 AND epoch = $2 AND holder <> '' RETURNING length",
-					id, epoch, tx.Clock()+d.lease.Microseconds()).Row(&length)
-				return nil
-			})
-			if err == nil { // otherwise the next beat tries again
-				select {
-				case lengths <- length:
-				default:
-				}
-			}
-		}
-	}()
-	return lengths, func() {
-		cancel()
-		unsubscribe()
-		<-stopped
-	}
 }

@@ -135,6 +135,9 @@ func (d *Decision) entry(c *call) (*entry, error) {
 	case Supply:
 		e.Result = Result{Output: d.Text}.part()
 	}
+	if e.Result != nil {
+		e.Result.CallID = c.part.CallID
+	}
 	if len(d.Arguments) == 0 || string(d.Arguments) == "null" {
 		return e, nil
 	}
@@ -148,9 +151,15 @@ func (d *Decision) entry(c *call) (*entry, error) {
 	return e, nil
 }
 
+// maxArgumentDepth keeps the entries that hold arguments possible to write, and to import.
+const maxArgumentDepth = 256
+
 func checkArguments(parameters, arguments json.RawMessage) error {
 	if !jsonx.Value(arguments).IsObject() {
 		return errors.New("they are not a JSON object")
+	}
+	if depth, _ := jsonx.Value(arguments).Measure(); depth > maxArgumentDepth {
+		return fmt.Errorf("they are nested more than %d deep", maxArgumentDepth)
 	}
 	// With a key given twice, a person might approve one value and the tool act on the other.
 	if err := jsonx.UnmarshalStrict(arguments, new(jsonx.Value)); err != nil {
@@ -181,7 +190,9 @@ func (r *Runner) Cancel(ctx context.Context, id string) (*Run, error) {
 
 // end ends a run from outside the lease, and fences out its holder.
 func (j journal) end(s *state, e *entry) (*Run, error) {
-	j.flush(s.lead().messages[s.flushed:], e.Status)
+	if j.successor() == "" {
+		j.flush(s.lead().messages[s.flushed:], e.Status)
+	}
 	j.release(e.Status)
 	j.row.Epoch++
 	return j.interject(s, e)

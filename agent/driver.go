@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -81,6 +82,9 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 	d.tools, d.stopTools = context.WithCancel(context.WithoutCancel(ctx))
 	defer d.stopModels()
 	defer d.stopTools()
+	if d.limits.Time > 0 {
+		defer time.AfterFunc(time.Until(d.began.Add(d.limits.Time)), d.stopModels).Stop()
+	}
 	d.events = newEmitter(d.db(), &d.row, onEvent)
 	defer d.events.close()
 	d.announce(ctx)
@@ -89,20 +93,35 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 	defer stopHeartbeat()
 	release, err := d.gatherMembers(d.models)
 	defer release()
-	if err != nil && ctx.Err() == nil {
+	if err != nil && d.outOfTime() {
+		d.stopForTime()
+	} else if err != nil && ctx.Err() == nil {
 		d.ending = &entry{Status: StatusFailed, Reason: ReasonSetup, Detail: err.Error()}
 	}
 	if err := d.loop(ctx, wake); err != nil {
+		d.row.Status = string(StatusInterrupted)
 		return d.state.describe(&d.row, d.conversation), err
 	}
 	if d.fenced {
-		if run, err = d.Get(context.WithoutCancel(ctx), d.row.ID); err != nil || run.Status == StatusCancelled {
-			return run, cmp.Or(err, ErrUnfinished)
-		}
-		return run, ErrBusy
+		return d.reportFenced(context.WithoutCancel(ctx), onEvent)
 	}
 	if run = d.state.describe(&d.row, d.conversation); run.Status == StatusQueued {
 		return run, ctx.Err()
+	}
+	return run, run.outcome()
+}
+
+func (d *driver) reportFenced(ctx context.Context, onEvent func(Event)) (*Run, error) {
+	run, err := d.Get(ctx, d.row.ID)
+	if err != nil || run.Status != StatusCancelled {
+		return run, cmp.Or(err, ErrBusy)
+	}
+	if onEvent != nil { // so that the caller's events also end with RunEnded
+		for ev, err := range d.Events(ctx, d.row.ID, d.events.sequence) {
+			if err == nil {
+				onEvent(ev)
+			}
+		}
 	}
 	return run, run.outcome()
 }
@@ -121,10 +140,12 @@ func (d *driver) loop(ctx context.Context, wake <-chan int) error {
 			stopping = nil
 			defer time.AfterFunc(d.grace, d.stopTools).Stop()
 		}
-		if lost == nil {
-			if lost = d.step(ctx, stale); lost != nil {
-				d.stopModels()
-			}
+		if err := d.step(ctx, stale); errors.Is(err, storage.ErrNotFound) { // its conversation was deleted
+			lost = err
+			d.fence(StatusCancelled)
+		} else if err != nil { // the tools under way get to store their results, if the database is back by then
+			lost = err
+			d.fence(StatusInterrupted)
 		}
 		if stale = false; d.idle() {
 			return lost
@@ -133,10 +154,9 @@ func (d *driver) loop(ctx context.Context, wake <-chan int) error {
 		case o := <-d.done:
 			d.receive(o)
 		case length := <-wake:
-			stale = length < 0 || length > d.state.length
+			stale = length == leaseLost || length > d.state.length
 		case <-deadline:
-			d.stop(ReasonTime, "the run has worked for its limit of %s", d.limits.Time)
-			d.stopModels()
+			d.stopForTime()
 		case <-stopping:
 		}
 	}
@@ -147,7 +167,7 @@ func (d *driver) receive(o outcome) {
 	if d.ending == nil {
 		d.ending = o.ending
 	}
-	if o.entry != nil {
+	if o.entry != nil && !d.state.settled(o.entry) {
 		d.add(o.entry)
 		d.facts = len(d.batch)
 	}

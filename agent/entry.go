@@ -81,7 +81,12 @@ type entry struct {
 
 	// calls are stored with the entry, in the table of calls.
 	calls []store.Call
+	// attempt counts the starts of a call up to the one that gave Result.
+	attempt int
 }
+
+// stoppedShort reports whether a reply was cut or refused.
+func (e *entry) stoppedShort() bool { return e.Incomplete || e.StopReason == agx.StopRefusal }
 
 func decodeEntries(bodies []jsonx.Value) ([]*entry, error) {
 	entries := make([]*entry, len(bodies))

@@ -96,6 +96,13 @@ func (j journal) flush(messages []agx.Message, status Status) {
 	j.tx.Save(c, storage.Encode(messages))
 }
 
+// successor returns the id of a later run in the same conversation, if there is one.
+func (j journal) successor() (id string) {
+	j.tx.ConversationAt(j.row.Conversation) // its lock keeps one from starting meanwhile
+	j.tx.Query("SELECT id FROM agx_runs WHERE conversation = $1 AND seq > $2 LIMIT 1", j.row.Conversation, j.row.Seq).Row(&id)
+	return id
+}
+
 // hold gives the run to a process, and fences out the one that had it.
 func (j journal) hold(holder string, lease time.Duration) {
 	j.row.Status, j.row.Holder, j.row.LeaseUntil = string(StatusRunning), holder, j.tx.Clock()+lease.Microseconds()

@@ -40,8 +40,12 @@ func (d *driver) gatherMembers(ctx context.Context) (release func(), err error) 
 		m := &member{Agent: a, name: d.team.nameOf(a), supervises: a == d.team.Supervisor, tools: map[string]*Tool{}}
 		tools := slices.Clip(a.Tools)
 		for _, open := range a.Toolsets {
-			more, done, err := open(ctx)
-			if err != nil {
+			var more []*Tool
+			var done func()
+			if err := guarded(func() (err error) {
+				more, done, err = open(ctx)
+				return err
+			}); err != nil {
 				return release, fmt.Errorf("the tools of %s: %w", m.name, err)
 			}
 			if tools = append(tools, more...); done != nil {

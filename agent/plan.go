@@ -23,7 +23,7 @@ func (d *driver) plan() {
 		return
 	}
 	switch answer := d.state.lead().answer; {
-	case answer != nil && (answer.Incomplete || answer.StopReason == agx.StopRefusal):
+	case answer != nil && answer.stoppedShort():
 		d.add(&entry{Type: entryEnded, Status: StatusStopped, Reason: ReasonIncomplete, Detail: "the answer stopped with " + string(answer.StopReason)})
 	case answer != nil:
 		d.add(&entry{Type: entryEnded, Status: StatusCompleted, Message: answer.Message})
@@ -31,6 +31,8 @@ func (d *driver) plan() {
 		ended := *d.ending
 		ended.Type = entryEnded
 		d.add(&ended)
+	case !d.leaving && len(d.state.waitingCalls()) == 0: // no decision could ever wake it
+		d.add(&entry{Type: entryEnded, Status: StatusFailed, Reason: ReasonSetup, Detail: "the run's journal leaves nothing to do"})
 	}
 }
 
@@ -57,7 +59,7 @@ func (d *driver) planThread(t *thread) {
 			d.planTool(m, c)
 		}
 	}
-	if len(t.open) == 0 && t.answer == nil && !d.asking[t.agent] && d.withinLimits(t) {
+	if len(t.open) == 0 && len(t.messages) > 0 && t.answer == nil && !d.asking[t.agent] && d.withinLimits(t) {
 		d.launch(d.asking, t.agent, d.modelJob(m, t))
 	}
 }
@@ -71,12 +73,18 @@ func (d *driver) withinLimits(t *thread) bool {
 		d.stop(ReasonTokens, "the run has used %d tokens, and its limit is %d", s.totals.Tokens(), l.Tokens)
 	case !l.USD.IsZero() && spent.Compare(l.USD) >= 0:
 		d.stop(ReasonUSD, "the run has spent $%s, and its limit is $%s", spent, l.USD)
-	case l.Time > 0 && time.Since(d.began) >= l.Time:
-		d.stop(ReasonTime, "the run has worked for its limit of %s", l.Time)
+	case d.outOfTime():
+		d.stopForTime()
 	case t.loops(l.Repeats):
 		d.stop(ReasonLoop, "%s has taken the same steps %d times in a row", t.agent, l.Repeats)
 	}
 	return d.ending == nil
+}
+
+func (d *driver) outOfTime() bool { return d.limits.Time > 0 && time.Since(d.began) >= d.limits.Time }
+
+func (d *driver) stopForTime() {
+	d.stop(ReasonTime, "the run has worked for its limit of %s", d.limits.Time)
 }
 
 func (c *call) entry(kind entryType) *entry {
@@ -85,7 +93,7 @@ func (c *call) entry(kind entryType) *entry {
 
 func (c *call) finished(result *agx.Part) *entry {
 	e := c.entry(entryToolFinished)
-	e.Result, result.CallID = result, c.part.CallID
+	e.Result, e.attempt, result.CallID = result, c.attempts, c.part.CallID
 	return e
 }
 

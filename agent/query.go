@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/agx-framework/agx/internal/storage"
@@ -40,7 +41,10 @@ type Filter struct {
 func (r *Runner) List(ctx context.Context, f Filter) ([]*Run, error) {
 	where := new(storage.Where)
 	where.Owned(r.scope(), "owner")
+	limit := min(cmp.Or(max(f.Limit, 0), 50), 500)
+	rows := limit
 	if f.Status == StatusInterrupted {
+		rows = math.MaxInt32 // SQL cannot tell which holders are alive
 		where.And("status = 'running'")
 	} else if f.Status.Ended() || slices.Contains([]Status{StatusQueued, StatusRunning, StatusWaiting}, f.Status) {
 		where.And("status = ?", string(f.Status))
@@ -54,15 +58,18 @@ func (r *Runner) List(ctx context.Context, f Filter) ([]*Run, error) {
 	var runs []*Run
 	err := r.db().Read(ctx, func(tx *storage.Tx) error {
 		runs = []*Run{}
-		for _, row := range tx.Runs(rest, append(where.Args, min(cmp.Or(max(f.Limit, 0), 50), 500))...) {
+		now := tx.Clock()
+		for _, row := range tx.Runs(rest, append(where.Args, rows)...) {
+			if len(runs) == limit || (f.Status == StatusInterrupted && row.Held(now)) {
+				continue
+			}
 			j := journal{tx, &row}
 			s, err := j.state()
 			if err != nil { // one damaged import must not hide the others
 				s = fold([]*entry{{Type: entryEnded, Detail: err.Error()}})
 			}
-			if run := j.describe(s); f.Status != StatusInterrupted || run.Status == StatusInterrupted {
-				run.Messages, runs = nil, append(runs, run)
-			}
+			run := j.describe(s)
+			run.Messages, runs = nil, append(runs, run)
 		}
 		return nil
 	})

@@ -5,8 +5,10 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/process"
 	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/store"
 )
 
 // ResumeOptions adjusts how a run goes on.
@@ -21,7 +23,8 @@ type ResumeOptions struct {
 }
 
 // Resume works on a run until it ends or waits, as Run does. It fails with
-// ErrBusy, and changes nothing, while another process has the run.
+// ErrBusy, and changes nothing, while another process has the run, and with
+// store.ErrConflict once a later run has continued its conversation.
 func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Run, error) {
 	d, run, err := r.reopen(ctx, id, opts, false)
 	if err != nil {
@@ -59,6 +62,9 @@ func (r *Runner) reopen(ctx context.Context, id string, opts ResumeOptions, queu
 		case !due && (opts.OnlyIfDue || (run.Status != StatusStopped && run.Status != StatusFailed)):
 			return nil
 		}
+		if later := j.successor(); later != "" { // it may have done the same work, and the two would mix their turns
+			return fmt.Errorf("the conversation has gone on with run %s: %w", later, store.ErrConflict)
+		}
 		team, resumed, err := r.admit(j.row, s, opts)
 		if err != nil && opts.OnlyIfDue && r.teams[j.row.Team] != nil { // so that it does not stay queued with no word of why
 			run, err = j.end(s, stamp(&entry{Type: entryEnded, Status: StatusFailed, Reason: ReasonSetup, Detail: err.Error()}))
@@ -93,7 +99,7 @@ func (r *Runner) admit(row *storage.Run, s *state, opts ResumeOptions) (*Team, *
 		return nil, nil, err
 	}
 	resumed := stamp(&entry{Type: entryResumed, Limits: opts.Limits})
-	if definition := team.definition(); !bytes.Equal(definition, s.definition) {
+	if definition := team.definition(); !bytes.Equal(jsonx.Compact(definition), jsonx.Compact(s.definition)) {
 		if resumed.Definition = definition; team.Source != nil {
 			resumed.File = team.Source.File
 		}

@@ -62,7 +62,7 @@ func (d *driver) planRoute(c *call) {
 			return
 		}
 		answers.Open('{').Field("agent", agent).Field("answer", answer.Message.Text())
-		if answer.Incomplete || answer.StopReason == agx.StopRefusal {
+		if answer.stoppedShort() {
 			answers.Field("stopped_with", string(answer.StopReason))
 		}
 		answers.Close('}')

@@ -42,10 +42,17 @@ func (r *Runner) Run(ctx context.Context, in Input) (*Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if d.team == nil { // the key was used before
+	if d.team != nil {
+		return d.drive(ctx, in.OnEvent)
+	}
+	if !Status(d.row.Status).Ended() { // the key was used before
 		return r.Resume(ctx, d.row.ID, ResumeOptions{OnEvent: in.OnEvent})
 	}
-	return d.drive(ctx, in.OnEvent)
+	run, err := r.Get(ctx, d.row.ID) // going on past a limit or a guard takes a Resume
+	if err != nil {
+		return nil, err
+	}
+	return run, run.outcome()
 }
 
 // Start stores a new run for package worker to carry out, and returns at once.
@@ -95,38 +102,40 @@ func (r *Runner) create(ctx context.Context, in Input, managed bool) (*driver, e
 	entries := []*entry{started, stamp(&entry{Type: entryUserMessage, Agent: lead, Message: message})}
 	var d *driver
 	err = r.db().Write(ctx, func(tx *storage.Tx) (err error) {
-		key := sql.NullString{String: storage.Clean(in.IdempotencyKey), Valid: in.IdempotencyKey != ""}
-		if key.Valid {
-			if earlier := tx.Runs(" WHERE owner = $1 AND idempotency_key = $2", storage.Clean(r.scope().Owner), key); earlier != nil {
-				d = &driver{row: earlier[0]}
-				return sameStart(journal{tx, &earlier[0]}, team, message)
+		c := storage.NewConversation(ids.Ordered(), r.scope().Owner)
+		if in.Conversation != "" {
+			if c, err = tx.Conversation(r.scope(), in.Conversation); err != nil {
+				return err
 			}
 		}
-		d, err = r.insert(tx, team, in.Conversation, entries, storage.Run{ID: ids.Ordered(), Team: team.name(), IdempotencyKey: key, Managed: managed})
+		key := sql.NullString{String: storage.Clean(in.IdempotencyKey), Valid: in.IdempotencyKey != ""}
+		if key.Valid {
+			if earlier := tx.Runs(" WHERE owner = $1 AND idempotency_key = $2", c.Owner, key); earlier != nil {
+				d = &driver{row: earlier[0]}
+				return sameStart(journal{tx, &earlier[0]}, team, c, entries)
+			}
+		}
+		d, err = r.insert(tx, team, c, entries, storage.Run{ID: ids.Ordered(), Team: team.name(), IdempotencyKey: key, Managed: managed})
 		return err
 	})
 	return d, err
 }
 
-func sameStart(j journal, team *Team, message *agx.Message) error {
-	first, err := decodeEntries(j.tx.Entries(j.row, 1, 1))
-	if err != nil || len(first) == 0 {
+func sameStart(j journal, team *Team, c *storage.Conversation, entries []*entry) error {
+	first, err := decodeEntries(j.tx.Entries(j.row, 0, len(entries)))
+	if err != nil || len(first) < len(entries) {
 		return err
 	}
-	asked := storage.Encode([]agx.Message{*message, *cmp.Or(first[0].Message, message)})
-	if j.row.Team != team.name() || !bytes.Equal(asked[0].Body, asked[1].Body) {
+	asked := storage.Encode([]agx.Message{*entries[1].Message, *cmp.Or(first[1].Message, &agx.Message{})})
+	elsewhere := c.Seq != 0 && c.Seq != j.row.Conversation
+	if j.row.Team != team.name() || elsewhere || !maps.Equal(first[0].Values, entries[0].Values) || !bytes.Equal(asked[0].Body, asked[1].Body) {
 		return fmt.Errorf("the idempotency key started run %s, with other input: %w", j.row.ID, store.ErrConflict)
 	}
 	return nil
 }
 
-func (r *Runner) insert(tx *storage.Tx, team *Team, conversation string, entries []*entry, row storage.Run) (*driver, error) {
-	c := storage.NewConversation(ids.Ordered(), r.scope().Owner)
-	if conversation != "" {
-		var err error
-		if c, err = tx.Conversation(r.scope(), conversation); err != nil {
-			return nil, err
-		}
+func (r *Runner) insert(tx *storage.Tx, team *Team, c *storage.Conversation, entries []*entry, row storage.Run) (*driver, error) {
+	if c.Seq != 0 {
 		if open := tx.Runs(" WHERE conversation = $1 AND status IN ('queued', 'running', 'waiting')", c.Seq); open != nil {
 			return nil, fmt.Errorf("run %s of this conversation has not ended: %w", open[0].ID, store.ErrConflict)
 		}

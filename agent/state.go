@@ -96,7 +96,7 @@ func (s *state) apply(e *entry) {
 	case entryResumed:
 		s.resume(e)
 	case entryUserMessage:
-		if t := s.thread(e.Agent); e.Message != nil {
+		if t := s.thread(e.Agent); e.Message != nil && t == s.lead() {
 			t.messages, s.flushed = append(t.messages, *e.Message), max(s.flushed, 1) // the first is stored with the start
 			s.asked++
 		}
@@ -128,7 +128,7 @@ func (s *state) resume(e *entry) {
 	}
 	s.ended = nil
 	for i, t := range s.threads { // a person chose to go on
-		if t.turns = nil; i == 0 {
+		if t.turns = nil; i == 0 && t.answer != nil && t.answer.stoppedShort() {
 			t.answer = nil
 		}
 	}
@@ -145,8 +145,8 @@ func (s *state) reply(t *thread, e *entry) {
 		if p.Type != agx.PartToolCall {
 			continue
 		}
-		c := &call{id: p.CallID, thread: t, part: p, arguments: json.RawMessage(p.Arguments), cut: e.Incomplete || e.StopReason == agx.StopRefusal}
-		if s.calls[c.id] != nil { // some servers use an id again in a later turn
+		c := &call{id: cmp.Or(p.CallID, "call"), thread: t, part: p, arguments: json.RawMessage(cmp.Or(p.Arguments, "{}")), cut: e.stoppedShort()}
+		for s.calls[c.id] != nil { // some servers use an id again in a later turn
 			c.id += "-" + strconv.Itoa(len(s.calls))
 		}
 		s.calls[c.id], t.open = c, append(t.open, c)
@@ -163,6 +163,7 @@ func (s *state) advance(c *call, e *entry) {
 		for _, agent := range c.route.Next {
 			t := s.thread(agent)
 			t.messages, t.answer = append(t.messages, agx.User("Your task, from the supervisor:\n"+c.route.Instructions)), nil
+			t.turns = nil // a new task may well take the same steps as the last
 		}
 	case entryToolStarted:
 		c.begun, c.external = true, e.External
@@ -195,9 +196,25 @@ func (c *call) finish(result agx.Part) {
 			turn.Write([]byte(strings.Join(c.route.Next, " ") + "\x00" + c.route.Instructions))
 		} else { // the same call with another result is polling
 			turn.Write([]byte(c.part.Name + "\x00" + c.part.Arguments + "\x00" + c.result.Output))
+			for _, p := range c.result.Content {
+				turn.Write([]byte(p.ImageURL + p.FileURL))
+			}
 		}
 	}
 	t.messages, t.open, t.turns = append(t.messages, results), nil, append(t.turns, turn.Sum64())
+}
+
+// settled reports whether an entry is about a call that already has its result.
+func (s *state) settled(e *entry) bool {
+	c := s.calls[e.Call]
+	return c != nil && c.result != nil
+}
+
+// takesLate reports whether a result from outside the lease settles its call. The error of
+// an attempt that was since retried does not: told of it, the model would make the call again.
+func (s *state) takesLate(e *entry) bool {
+	c := s.calls[e.Call]
+	return e.Type == entryToolFinished && c != nil && c.result == nil && (e.attempt == c.attempts || !e.Result.IsError)
 }
 
 // loops reports whether the thread's last rounds are one pattern, of up to four rounds, repeated.

@@ -14,14 +14,27 @@ const fullAt = 80
 const summaryInstructions = "Summarise this transcript for the agent that will carry on the work without it. " +
 	"Keep the goal, decisions, exact names, numbers and ids, every action already taken with its result, and what is left to do."
 
-func (t *thread) cut() int { return cmp.Or(t.checkpoint, &entry{}).Cut }
+func (t *thread) cut() int { return max(cmp.Or(t.checkpoint, &entry{}).Cut, 0) }
 
 // nextCut returns how many messages a summary is due for, or 0.
 func (t *thread) nextCut(history []agx.Message, window int) int {
-	if !t.overflowed && (window == 0 || t.size*100 < window*fullAt) {
-		return 0
+	switch {
+	case t.overflowed:
+		return t.cutAfterOverflow(history)
+	case window > 0 && t.size*100 >= window*fullAt:
+		return t.cutFor(history)
 	}
-	return t.cutFor(history)
+	return 0
+}
+
+// cutAfterOverflow also gives up the newest results when nothing else is left,
+// since one that is larger than the window would fail the run on every resume.
+func (t *thread) cutAfterOverflow(history []agx.Message) int {
+	cut := t.cutFor(history)
+	if cut == 0 && len(history) > t.cut() && history[len(history)-1].Role == agx.RoleTool {
+		return len(history)
+	}
+	return cut
 }
 
 // cutFor keeps about the last quarter of what is being sent. It cuts just
@@ -55,9 +68,6 @@ func weight(parts []agx.Part) int {
 // summaryRequest shows the old turns as plain text, shortened evenly if they would not fit the window.
 func (t *thread) summaryRequest(history []agx.Message, cut, window int) []agx.Message {
 	var lines []string
-	if t.checkpoint != nil {
-		lines = append(lines, "Summary so far: "+t.checkpoint.Summary)
-	}
 	for _, m := range history[t.cut():cut] {
 		for _, p := range m.Content {
 			switch p.Type {
@@ -79,6 +89,9 @@ func (t *thread) summaryRequest(history []agx.Message, cut, window int) []agx.Me
 				lines[i] = strings.ToValidUTF8(lines[i][:share], "") + " […]"
 			}
 		}
+	}
+	if t.checkpoint != nil { // never shortened: it is all that is left of the turns before
+		lines = slices.Insert(lines, 0, "Summary so far: "+t.checkpoint.Summary)
 	}
 	return []agx.Message{agx.System(summaryInstructions), agx.User(strings.Join(lines, "\n"))}
 }

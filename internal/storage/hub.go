@@ -20,6 +20,7 @@ type Hub struct {
 	subscribers map[string]map[chan string]struct{}
 	stop        context.CancelFunc
 	stopped     chan struct{}
+	closed      bool
 }
 
 // Subscribe returns a topic's news. A subscriber that falls behind misses some, and holds nobody up.
@@ -29,7 +30,7 @@ func (db *DB) Subscribe(topic string, buffer int) (news <-chan string, cancel fu
 	defer h.mu.Unlock()
 	if h.subscribers == nil {
 		h.subscribers = map[string]map[chan string]struct{}{}
-		if db.Listen != nil {
+		if db.Listen != nil && !h.closed {
 			var ctx context.Context
 			ctx, h.stop = context.WithCancel(context.Background())
 			h.stopped = make(chan struct{})
@@ -77,6 +78,7 @@ func (h *Hub) deliver(topic, text string) {
 func (h *Hub) close() {
 	h.mu.Lock()
 	stop, stopped := h.stop, h.stopped
+	h.closed = true
 	h.mu.Unlock()
 	if stop != nil {
 		stop()

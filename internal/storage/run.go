@@ -88,6 +88,7 @@ func (tx *Tx) SaveRun(r *Run) {
 	}
 	tx.Exec("UPDATE agx_runs SET updated_at = $2, length = $3, holder = $4, epoch = $5, lease_until = $6, status = $7, imported = $8, managed = $9 WHERE seq = $1",
 		r.Seq, r.Updated, r.Length, r.Holder, r.Epoch, r.LeaseUntil, r.Status, Flag(r.Imported), Flag(r.Managed))
+	r.saved = indexed{r.Status, r.Imported, r.Managed}
 }
 
 // Clock returns the time by which leases are judged. On PostgreSQL that is the server's, since machines' clocks differ.
@@ -112,7 +113,7 @@ func (db *DB) SetQueue(q Queue) { db.queue.Store(&q) }
 
 // Enqueue offers a run to the workers if the transaction commits.
 func (tx *Tx) Enqueue(run *Run) {
-	if q := tx.queue.Load(); q != nil && tx.Err == nil {
+	if q := tx.queue.Load(); q != nil && *q != nil && tx.Err == nil {
 		tx.Err = (*q)(tx, run)
 	}
 }
