@@ -91,7 +91,15 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	if err := e.Event.UnmarshalJSON(data); err != nil || e.Extra == "" {
 		return err
 	}
-	return jsonx.UnmarshalOpen([]byte(e.Extra), &e.EventInfo, &e.Extra)
+	if err := jsonx.UnmarshalOpen([]byte(e.Extra), &e.EventInfo, &e.Extra); err != nil {
+		return err
+	}
+	if e.Name != UserMessage && e.Name != ModelReplied && e.Status != StatusCompleted {
+		return nil
+	}
+	// An agx.Event reads a message of one part into Part, as if it were a delta.
+	e.Role, e.Part, e.Response = "", agx.Part{}, new(agx.Response)
+	return e.Response.UnmarshalJSON(jsonx.Value(data).Get("response"))
 }
 
 func (e *entry) event(run string, sequence int) Event {
