@@ -1,0 +1,62 @@
+import { get, parse, path, post } from "./api.js";
+import { code } from "./code.js";
+import { action, address, empty, field, fill, h, heading } from "./dom.js";
+import { when } from "./format.js";
+
+/** Returns the calls that wait. A run may still be running while one of its agents waits. @param {AbortSignal} [signal] */
+export async function waitingCalls(signal) {
+  /** @type {{runs: Run[]}[]} */
+  const pages = await Promise.all(["waiting", "running"].map((status) => get("runs", { status, limit: "100" }, signal)));
+  return pages.flatMap((page) => page.runs).flatMap((run) => (run.waiting ?? []).map((waiting) => ({ run, waiting })));
+}
+
+/** A card on which a person settles one call. @param {Waiting} w @param {Run} [run] is linked to */
+export function decision(w, run) {
+  const slot = h("div");
+  const shown = h("div", {}, code(w.arguments));
+  const text = h("input", { type: "text" });
+  const card = h("section", "card form decision");
+  /** @param {string} label @param {string} verb @param {() => object} body */
+  const button = (label, verb, body, style = "") => action(label, slot, async () => {
+    await post(path`runs/${w.run}/${verb}`, { call: w.call, ...body() });
+    fill(card, h("p", { className: "muted", role: "status" }, `Recorded for ${w.tool}. The run goes on.`));
+    dispatchEvent(new Event("waiting"));
+  }, style);
+
+  const editor = h("textarea", { className: "mono", rows: 6, ariaLabel: "Arguments", value: JSON.stringify(w.arguments, null, 2) });
+  const edit = h("button", { type: "button" }, "Edit");
+  edit.onclick = () => {
+    fill(shown, editor);
+    edit.hidden = true;
+    editor.focus();
+  };
+  const original = editor.value;
+  const controls = w.for === "approval"
+    ? [button("Approve", "approve", () => (editor.value === original ? {} : { arguments: parse(editor.value) }), "primary"), edit,
+      field("Reason, if you deny it", text), button("Deny", "deny", () => ({ reason: text.value }), "danger")]
+    : [field("The result, or why it failed", text), button("It succeeded", "settle", () => ({ result: text.value }), "primary"),
+      button("It failed", "settle", () => ({ error: text.value }), "danger"), w.for === "unknown_outcome" && button("Run it again", "settle", () => ({ retry: true }))];
+  const verb = { approval: "asks to run", result: "waits for the result of" }[w.for] ?? "may or may not have run";
+  return fill(card,
+    h("h2", {}, `${w.agent} ${verb} `, h("code", {}, w.tool)),
+    h("p", "muted", run && h("a", { href: address("runs", run.id) }, run.title || run.team), `${run ? " · " : ""}Since ${when(w.since)}${w.detail ? " · " + w.detail : ""}`),
+    shown, h("div", "row", ...controls), slot);
+}
+
+/** @param {View} view */
+export async function approvalsPage({ signal }) {
+  const list = h("div");
+  const nothing = empty("Nothing is waiting", "A call appears here when its tool has approval: true, when it waits for a result from outside, or when a crash left its outcome unknown.");
+  const known = new Set();
+  async function refresh() {
+    for (const { run, waiting } of await waitingCalls(signal)) {
+      const key = [run.id, waiting.call, waiting.since].join();
+      if (!known.has(key) && known.add(key)) list.append(decision(waiting, run));
+    }
+    nothing.hidden = known.size > 0;
+  }
+  await refresh();
+  const poll = setInterval(() => refresh().catch(() => "the next poll tries again"), 3000);
+  signal.addEventListener("abort", () => clearInterval(poll));
+  return [heading("Approvals", "Each decision covers one call, once."), list, nothing];
+}
