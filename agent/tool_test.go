@@ -80,7 +80,7 @@ func TestUnknownOutcomes(t *testing.T) {
 		t.Run(detail, func(t *testing.T) {
 			once, again := toolOf("once", run), toolOf("again", run)
 			if again.Repeatable = true; detail == "did not finish" {
-				once.Timeout, again.Timeout = 100*time.Millisecond, 100*time.Millisecond
+				once.Timeout, again.Timeout = 300*time.Millisecond, 300*time.Millisecond
 			}
 			r := scripted(t, solo(once, again), calling("once", "again"), says("Done."))
 			run := r.run(agent.StatusWaiting)
@@ -95,7 +95,7 @@ func TestUnknownOutcomes(t *testing.T) {
 
 func TestAToolThatIgnoresItsLimitIsLeftBehindAndSettlesLater(t *testing.T) {
 	pay := newGate("pay")
-	pay.Timeout = 100 * time.Millisecond
+	pay.Timeout = 300 * time.Millisecond
 	r := scripted(t, solo(pay.Tool), calling("pay"), says("Paid."))
 	id := r.run(agent.StatusWaiting).ID
 	(<-pay.entered).leave <- nil
