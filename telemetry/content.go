@@ -18,7 +18,12 @@ func conventional(messages []agx.Message, finish agx.StopReason) string {
 			case agx.PartReasoning:
 				w.Field("type", "reasoning").Field("content", p.Text)
 			case agx.PartToolCall:
-				w.Field("type", "tool_call").Field("id", p.CallID).Field("name", p.Name).Key("arguments").Raw([]byte(p.Arguments))
+				w.Field("type", "tool_call").Field("id", p.CallID).Field("name", p.Name).Key("arguments")
+				if arguments := jsonx.Value(p.Arguments); arguments.Valid() {
+					w.Raw(arguments)
+				} else { // broken arguments are what a reader most wants to see
+					w.String(p.Arguments)
+				}
 			case agx.PartToolResult:
 				w.Field("type", "tool_call_response").Field("id", p.CallID).Field("response", p.Output)
 			default:

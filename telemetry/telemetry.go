@@ -12,7 +12,6 @@ import (
 
 	"go.opentelemetry.io/otel"
 	"go.opentelemetry.io/otel/attribute"
-	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
 	"github.com/agx-framework/agx"
@@ -53,18 +52,25 @@ func (t *Tracing) Middleware() agx.Middleware {
 		ctx, span := t.tracer.Start(ctx, operation+" "+call.Model, trace.WithSpanKind(trace.SpanKindClient), trace.WithAttributes(
 			attribute.String("gen_ai.operation.name", operation),
 			attribute.String("gen_ai.provider.name", cmp.Or(providers[call.Info.Dialect.API], call.Provider)),
-			attribute.String("gen_ai.request.model", call.Model), attribute.String("server.address", call.Info.Dialect.Host),
+			attribute.String("gen_ai.request.model", call.Model),
 		))
 		res, err := next(ctx)
 		if answer := res; span.IsRecording() {
+			setKnown(span, "server.address", call.Info.Dialect.Host)
 			if t.describeRequest(span, call.Request); err != nil {
 				answer = agx.AsError(err).Partial
 			}
 			t.describeResponse(span, answer)
 		}
-		t.end(span, err)
+		t.end(span, err, callFailure)
 		return res, err
 	}}
+}
+
+func setKnown(span trace.Span, key, value string) {
+	if value != "" {
+		span.SetAttributes(attribute.String(key, value))
+	}
 }
 
 func (t *Tracing) describeRequest(span trace.Span, req *agx.Request) {
@@ -89,8 +95,9 @@ func (t *Tracing) describeResponse(span trace.Span, res *agx.Response) {
 	if res == nil {
 		return
 	}
+	setKnown(span, "gen_ai.response.id", res.Object.ID)
+	setKnown(span, "gen_ai.response.model", res.Object.Model)
 	span.SetAttributes(
-		attribute.String("gen_ai.response.id", res.Object.ID), attribute.String("gen_ai.response.model", res.Object.Model),
 		attribute.Int("gen_ai.usage.input_tokens", res.Usage.PromptTokens()), attribute.Int("gen_ai.usage.output_tokens", res.Usage.OutputTokens),
 		attribute.Int("gen_ai.usage.cache_read.input_tokens", res.Usage.CacheReadInputTokens),
 		attribute.Int("gen_ai.usage.cache_creation.input_tokens", res.Usage.CacheCreationInputTokens),
@@ -108,12 +115,12 @@ func (t *Tracing) describeResponse(span trace.Span, res *agx.Response) {
 
 // Trace is for agent.Hooks.Trace. A run gets a span for each stretch of work on it.
 func (t *Tracing) Trace(ctx context.Context, s agent.Span) (context.Context, func(error)) {
-	operation, name := "invoke_agent", s.Team
+	operation, name, classify := "invoke_agent", s.Team, runFailure
 	attributes := []attribute.KeyValue{attribute.String("gen_ai.conversation.id", s.Conversation), attribute.String("agx.run.id", s.Run)}
 	if call := s.Call; call == nil {
 		attributes = append(attributes, attribute.String("gen_ai.agent.name", s.Team))
 	} else {
-		operation, name = "execute_tool", call.Tool
+		operation, name, classify = "execute_tool", call.Tool, toolFailure
 		attributes = append(attributes, attribute.String("gen_ai.agent.name", call.Agent),
 			attribute.String("gen_ai.tool.name", call.Tool), attribute.String("gen_ai.tool.call.id", call.ID))
 		if t.content {
@@ -121,17 +128,5 @@ func (t *Tracing) Trace(ctx context.Context, s agent.Span) (context.Context, fun
 		}
 	}
 	ctx, span := t.tracer.Start(ctx, operation+" "+name, trace.WithAttributes(append(attributes, attribute.String("gen_ai.operation.name", operation))...))
-	return ctx, func(err error) { t.end(span, err) }
-}
-
-// end leaves out an error's text unless content is on, since providers quote prompts in it.
-func (t *Tracing) end(span trace.Span, err error) {
-	if err != nil {
-		kind := string(agx.AsError(err).Kind)
-		span.SetAttributes(attribute.String("error.type", kind))
-		if span.SetStatus(codes.Error, kind); t.content {
-			span.SetStatus(codes.Error, err.Error())
-		}
-	}
-	span.End()
+	return ctx, func(err error) { t.end(span, err, classify) }
 }

@@ -29,9 +29,10 @@ func (w *Worker) dispatch(ctx context.Context, wake <-chan struct{}) {
 	// tried holds each run's row as it was when last taken up, so that one that cannot be worked on waits for the next sweep.
 	active, tried := map[string]bool{}, map[string]int64{}
 	finished := make(chan string)
-	for tick := time.Tick(w.opts.Sweep); ctx.Err() == nil; {
-		for _, run := range w.dueLocally(ctx, len(active) < w.opts.Concurrency) {
-			if !active[run.ID] && tried[run.ID] != run.Updated && len(active) < w.opts.Concurrency {
+	var backlog []storage.Run // kept between turns, or a long queue would be read once for each run in it
+	takeUp := func() (hasRoom bool) {
+		for ; len(backlog) > 0 && len(active) < w.opts.Concurrency; backlog = backlog[1:] {
+			if run := backlog[0]; !active[run.ID] && tried[run.ID] != run.Updated {
 				active[run.ID], tried[run.ID] = true, run.Updated
 				go func() {
 					w.work(ctx, run.ID)
@@ -39,11 +40,19 @@ func (w *Worker) dispatch(ctx context.Context, wake <-chan struct{}) {
 				}()
 			}
 		}
+		return len(active) < w.opts.Concurrency
+	}
+	for tick := time.Tick(w.opts.Sweep); ctx.Err() == nil; {
+		if takeUp() {
+			backlog = w.dueLocally(ctx)
+			takeUp()
+		}
 		select {
 		case id := <-finished:
 			delete(active, id)
 		case <-tick:
 			clear(tried)
+			backlog = nil // older runs may have become due
 		case <-wake:
 		case <-ctx.Done():
 		}
@@ -53,10 +62,7 @@ func (w *Worker) dispatch(ctx context.Context, wake <-chan struct{}) {
 	}
 }
 
-func (w *Worker) dueLocally(ctx context.Context, hasRoom bool) (runs []storage.Run) {
-	if !hasRoom {
-		return nil
-	}
+func (w *Worker) dueLocally(ctx context.Context) (runs []storage.Run) {
 	err := w.db.Read(ctx, func(tx *storage.Tx) error {
 		runs = w.due(tx, "")
 		return nil

@@ -91,6 +91,10 @@ func (w *Worker) migrate(ctx context.Context, driver *riverdatabasesql.Driver, l
 	return err
 }
 
+// withoutJob uses EXCEPT because NOT EXISTS may compare every run with every job after a burst, when statistics are stale.
+const withoutJob = ` AND id IN (SELECT id FROM agx_runs WHERE status IN ('queued', 'running')
+	EXCEPT SELECT args->>'run' FROM river_job WHERE kind = 'agx_run' AND state = 'available')`
+
 // runRiver sweeps on every worker, and not as River's periodic job: that runs on
 // the leader alone, which may be the process that has just died or frozen.
 func (w *Worker) runRiver(ctx context.Context, client *river.Client[*sql.Tx]) error {
@@ -101,7 +105,7 @@ func (w *Worker) runRiver(ctx context.Context, client *river.Client[*sql.Tx]) er
 	}
 	for tick := time.Tick(w.opts.Sweep); ; {
 		err := w.db.Write(ctx, func(tx *storage.Tx) error {
-			for _, run := range w.due(tx, " AND NOT EXISTS (SELECT 1 FROM river_job j WHERE j.kind = 'agx_run' AND j.state = 'available' AND j.args->>'run' = agx_runs.id)") {
+			for _, run := range w.due(tx, withoutJob) {
 				tx.Enqueue(&run)
 			}
 			return nil
@@ -116,10 +120,4 @@ func (w *Worker) runRiver(ctx context.Context, client *river.Client[*sql.Tx]) er
 			return nil
 		}
 	}
-}
-
-type warningsOnly struct{ slog.Handler }
-
-func (h warningsOnly) Enabled(ctx context.Context, level slog.Level) bool {
-	return level >= slog.LevelWarn && h.Handler.Enabled(ctx, level)
 }

@@ -66,8 +66,10 @@ func (w *Worker) Run(ctx context.Context) error {
 func (w *Worker) work(ctx context.Context, id string) {
 	run, err := w.runner.Resume(ctx, id, agent.ResumeOptions{OnlyIfDue: true})
 	switch {
-	case errors.Is(err, agent.ErrBusy) || errors.Is(err, store.ErrNotFound) || errors.Is(err, context.Canceled):
-	case run != nil && (err == nil || errors.Is(err, agent.ErrUnfinished)):
+	case run != nil && errors.Is(err, agent.ErrBusy):
+		w.opts.Logger.WarnContext(ctx, "lost a run's lease", "id", id, "team", run.Team)
+	case errors.Is(err, agent.ErrBusy) || errors.Is(err, store.ErrNotFound) || (run == nil && ctx.Err() != nil):
+	case run != nil && (err == nil || errors.Is(err, agent.ErrUnfinished) || run.Status == agent.StatusQueued):
 		w.opts.Logger.InfoContext(ctx, "run", "id", id, "team", run.Team, "status", run.Status, "reason", run.Reason, "steps", run.Steps)
 	default:
 		w.opts.Logger.ErrorContext(ctx, "working on a run", "id", id, "error", err)

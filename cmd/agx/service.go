@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/spf13/cobra"
+	"go.opentelemetry.io/otel"
+	"go.opentelemetry.io/otel/attribute"
 	"go.opentelemetry.io/otel/exporters/otlp/otlptrace/otlptracehttp"
 	"go.opentelemetry.io/otel/sdk/resource"
 	"go.opentelemetry.io/otel/sdk/trace"
@@ -39,6 +41,21 @@ func (f *serviceFlags) register(cmd *cobra.Command) {
 	addSimulateFlag(cmd, &f.simulate)
 }
 
+// minLease leaves time for five heartbeats, each a write to the store.
+const minLease = time.Second
+
+func (f *serviceFlags) check() error {
+	switch {
+	case f.workers < 0:
+		return usageError("--workers cannot be negative")
+	case f.lease < minLease:
+		return usageError("--lease must be at least %s", minLease)
+	case f.grace <= 0:
+		return usageError("--grace must be more than 0")
+	}
+	return nil
+}
+
 // service is what serve and worker share.
 type service struct {
 	client *agx.Client
@@ -52,6 +69,9 @@ type service struct {
 const simulatedPace = 25 * time.Millisecond
 
 func (a *app) newService(ctx context.Context, st *store.Store, f *serviceFlags) (*service, error) {
+	if err := f.check(); err != nil {
+		return nil, err
+	}
 	logging := &slog.HandlerOptions{Level: f.level}
 	s := &service{logger: slog.New(slog.NewJSONHandler(a.stderr, logging)), close: func() {}}
 	if isTerminal(a.stderr) {
@@ -81,7 +101,7 @@ func (a *app) newService(ctx context.Context, st *store.Store, f *serviceFlags) 
 	}
 	opts.Client = s.client
 	if s.runner, err = agent.NewRunner(opts); err == nil {
-		s.worker, err = worker.New(ctx, s.runner, worker.Options{Concurrency: f.workers, Logger: s.logger})
+		s.worker, err = worker.New(ctx, s.runner, worker.Options{Concurrency: f.workers, Sweep: min(f.lease/5, 3*time.Second), Logger: s.logger})
 	}
 	return s, err
 }
@@ -91,7 +111,13 @@ func (s *service) startTracing(ctx context.Context, content bool) (*telemetry.Tr
 	if err != nil {
 		return nil, err
 	}
-	provider := trace.NewTracerProvider(trace.WithBatcher(exporter), trace.WithResource(resource.Default()))
+	// The SDK would write plain lines among the JSON ones.
+	otel.SetErrorHandler(otel.ErrorHandlerFunc(func(err error) { s.logger.Warn("tracing", "error", err) }))
+	identity, err := resource.New(ctx, resource.WithAttributes(attribute.String("service.name", "agx")), resource.WithTelemetrySDK(), resource.WithFromEnv())
+	if err != nil {
+		return nil, usageError("OTEL_RESOURCE_ATTRIBUTES: %v", err)
+	}
+	provider := trace.NewTracerProvider(trace.WithBatcher(exporter), trace.WithResource(identity))
 	s.close = func() {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 		defer cancel()
@@ -118,6 +144,7 @@ func (a *app) workerCommand() *cobra.Command {
 			}
 			defer s.close()
 			s.logger.Info("working", "teams", s.runner.Teams())
+			defer context.AfterFunc(ctx, func() { s.logger.Info("draining") })()
 			return s.worker.Run(ctx)
 		}),
 	}

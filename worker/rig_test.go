@@ -1,0 +1,130 @@
+package worker_test
+
+import (
+	"context"
+	"log/slog"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/testkit/stores"
+	"github.com/agx-framework/agx/worker"
+)
+
+// never is a sweep interval that leaves everything to the queue.
+const never = time.Hour
+
+// process has connections of its own to a store, as another process would.
+type process struct {
+	*agent.Runner
+	t      *testing.T
+	worker *worker.Worker
+}
+
+func eachEngine(t *testing.T, test func(t *testing.T, address string)) {
+	for _, engine := range stores.Engines {
+		t.Run(engine, func(t *testing.T) { test(t, stores.Address(t, engine)) })
+	}
+}
+
+// newProcess defaults to a model that calls an agent's tool once and then answers.
+func newProcess(t *testing.T, address string, runs agent.Options, work worker.Options) *process {
+	t.Helper()
+	if runs.Store = stores.Open(t, address); runs.Client == nil {
+		runs.Client = simulated(t)
+	}
+	if work.Logger == nil {
+		work.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
+	}
+	runner, err := agent.NewRunner(runs)
+	testkit.Must(t, err)
+	w, err := worker.New(t.Context(), runner, work)
+	testkit.Must(t, err)
+	return &process{runner, t, w}
+}
+
+func simulated(t *testing.T) *agx.Client {
+	t.Helper()
+	client, err := agx.NewClient(testkit.Options("http://127.0.0.1", agx.HTTPOptions{Client: agxtest.NewSimulator(agxtest.SimulatorOptions{}).Client()}))
+	testkit.Must(t, err)
+	return client
+}
+
+// work runs the worker until ctx or the test ends. The result stops it and waits.
+func (p *process) work(ctx context.Context) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	done := make(chan error, 1)
+	go func() { done <- p.worker.Run(ctx) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		if err := <-done; err != nil {
+			p.t.Errorf("the worker ended with %v", err)
+		}
+	})
+	p.t.Cleanup(stop)
+	return stop
+}
+
+func (p *process) start(team string) string {
+	p.t.Helper()
+	run, err := p.Start(p.t.Context(), agent.Input{Team: team, Prompt: "Go."})
+	testkit.Must(p.t, err)
+	return run.ID
+}
+
+func (p *process) get(id string) *agent.Run {
+	p.t.Helper()
+	run, err := p.Get(p.t.Context(), id)
+	testkit.Must(p.t, err)
+	return run
+}
+
+func (p *process) await(id string, status agent.Status) *agent.Run {
+	p.t.Helper()
+	for giveUp := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
+		run := p.get(id)
+		if run.Status == status {
+			return run
+		}
+		if run.Status.Ended() || time.Now().After(giveUp) {
+			p.t.Fatalf("the run is %s (%s), and not %s", run.Status, run.Detail, status)
+		}
+	}
+}
+
+func withTeam(name string, tools ...*agent.Tool) agent.Options {
+	return agent.Options{Teams: []*agent.Team{{Name: name, Agents: []*agent.Agent{{Model: testkit.Models[0], Tools: tools}}}}}
+}
+
+func withTeams(each ...agent.Options) (all agent.Options) {
+	for _, opts := range each {
+		all.Teams = slices.Concat(all.Teams, opts.Teams)
+	}
+	return all
+}
+
+func counting(calls *atomic.Int32) *agent.Tool {
+	return agent.NewTool("act", "Acts", func(context.Context, struct{}) (string, error) {
+		calls.Add(1)
+		return "acted", nil
+	})
+}
+
+// gated reports each call on entered, and returns when release lets it.
+func gated(entered chan<- struct{}, release <-chan struct{}) *agent.Tool {
+	return agent.NewTool("act", "Acts", func(ctx context.Context, _ struct{}) (string, error) {
+		entered <- struct{}{}
+		select {
+		case <-release:
+			return "acted", nil
+		case <-ctx.Done():
+			return "", ctx.Err()
+		}
+	})
+}

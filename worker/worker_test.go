@@ -1,0 +1,185 @@
+package worker_test
+
+import (
+	"context"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/worker"
+)
+
+func TestStartedRunsFinish(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		var calls atomic.Int32
+		p := newProcess(t, address, withTeam("a", counting(&calls)), worker.Options{Concurrency: 3, Sweep: never})
+		var ids []string
+		for i := range 24 {
+			if i == 12 {
+				p.work(t.Context())
+			}
+			ids = append(ids, p.start("a"))
+		}
+		for _, id := range ids {
+			p.await(id, agent.StatusCompleted)
+		}
+		if n := int(calls.Load()); n != len(ids) {
+			t.Errorf("%d runs called the tool %d times", len(ids), n)
+		}
+	})
+}
+
+func TestTwoWorkersRunEachToolOnce(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		var calls atomic.Int32
+		var workers [2]*process
+		for i := range workers {
+			workers[i] = newProcess(t, address, withTeam("a", counting(&calls)), worker.Options{Sweep: 5 * time.Millisecond})
+			workers[i].work(t.Context())
+		}
+		var ids []string
+		for i := range 20 {
+			ids = append(ids, workers[i%2].start("a"))
+		}
+		for _, id := range ids {
+			workers[0].await(id, agent.StatusCompleted)
+		}
+		if n := int(calls.Load()); n != len(ids) {
+			t.Errorf("%d runs called the tool %d times", len(ids), n)
+		}
+	})
+}
+
+func TestConcurrencyIsBounded(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		entered, release := make(chan struct{}, 3), make(chan struct{})
+		p := newProcess(t, address, withTeam("a", gated(entered, release)), worker.Options{Concurrency: 2, Sweep: 5 * time.Millisecond})
+		ids := []string{p.start("a"), p.start("a"), p.start("a")}
+		p.work(t.Context())
+		<-entered
+		<-entered
+		if status := p.get(ids[2]).Status; status != agent.StatusQueued {
+			t.Errorf("with two runs under way the third is %s", status)
+		}
+		close(release)
+		p.await(ids[2], agent.StatusCompleted)
+	})
+}
+
+func TestWaitingRunHoldsNoWorker(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		var calls atomic.Int32
+		tool := counting(&calls)
+		tool.Approval = true
+		p := newProcess(t, address, withTeam("a", tool), worker.Options{Concurrency: 1, Sweep: never})
+		p.work(t.Context())
+		first, second := p.start("a"), p.start("a")
+		p.await(first, agent.StatusWaiting)
+		p.await(second, agent.StatusWaiting)
+		for id, action := range map[string]agent.Action{first: agent.Approve, second: agent.Deny} {
+			_, err := p.Decide(t.Context(), id, agent.Decision{Action: action})
+			testkit.Must(t, err)
+			p.await(id, agent.StatusCompleted)
+		}
+		if n := calls.Load(); n != 1 {
+			t.Errorf("one approval ran the tool %d times", n)
+		}
+	})
+}
+
+func TestWorkerTakesOnlyItsOwnTeams(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		opts := worker.Options{Concurrency: 1, Sweep: 5 * time.Millisecond}
+		server := newProcess(t, address, withTeams(withTeam("a"), withTeam("b")), opts)
+		foreign, own := server.start("b"), server.start("a")
+		stop := newProcess(t, address, withTeam("a"), opts).work(t.Context())
+		server.await(own, agent.StatusCompleted)
+		stop()
+		if run := server.get(foreign); run.Status != agent.StatusQueued || run.Steps != 0 {
+			t.Fatalf("the other team's run is %s after %d steps", run.Status, run.Steps)
+		}
+		newProcess(t, address, withTeam("b"), opts).work(t.Context())
+		server.await(foreign, agent.StatusCompleted)
+	})
+}
+
+func TestDrainLetsTheToolFinishAndHandsTheRunBack(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		entered, release := make(chan struct{}, 2), make(chan struct{})
+		team := withTeam("a", gated(entered, release))
+		leaving := newProcess(t, address, team, worker.Options{Sweep: never})
+		ctx, drain := context.WithCancel(t.Context())
+		stop := leaving.work(ctx)
+		id := leaving.start("a")
+		<-entered
+		drain()
+		close(release)
+		stop()
+		if status := leaving.get(id).Status; status != agent.StatusQueued {
+			t.Fatalf("the drained run is %s", status)
+		}
+		next := newProcess(t, address, team, worker.Options{Sweep: never})
+		next.work(t.Context())
+		if run := next.await(id, agent.StatusCompleted); len(entered) > 0 || !strings.Contains(run.Answer, "acted") {
+			t.Errorf("the tool ran %d more times, and the answer is %q", len(entered), run.Answer)
+		}
+	})
+}
+
+func TestToolThatOutlastsTheGraceWaitsForAPerson(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		entered := make(chan struct{}, 2)
+		team := withTeam("a", gated(entered, nil))
+		team.Grace = time.Millisecond
+		leaving := newProcess(t, address, team, worker.Options{})
+		stop := leaving.work(t.Context())
+		id := leaving.start("a")
+		<-entered
+		stop()
+		next := newProcess(t, address, team, worker.Options{})
+		next.work(t.Context())
+		if waits := next.await(id, agent.StatusWaiting).Waiting; len(entered) > 0 || waits[0].For != agent.WaitOutcome {
+			t.Errorf("the tool ran %d more times, and the run waits for %s", len(entered), waits[0].For)
+		}
+	})
+}
+
+func TestRunsCarryOnAfterARestart(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		crashed := newProcess(t, address, withTeam("a"), worker.Options{})
+		queued, lapsed, held := crashed.start("a"), crashed.start("a"), crashed.start("a")
+		testkit.Must(t, storage.Of(crashed.Store()).Write(t.Context(), func(tx *storage.Tx) error {
+			for id, lease := range map[string]time.Duration{lapsed: -time.Second, held: time.Hour} {
+				tx.Exec("UPDATE agx_runs SET status = 'running', holder = 'elsewhere', epoch = 1, lease_until = $2 WHERE id = $1", id, tx.Clock()+lease.Microseconds())
+			}
+			if tx.Postgres { // as the crashed process had taken them
+				tx.Exec("UPDATE river_job SET state = 'running', attempted_at = now()")
+			}
+			return nil
+		}))
+		testkit.Must(t, crashed.Store().Close())
+
+		p := newProcess(t, address, withTeam("a"), worker.Options{Sweep: never})
+		p.work(t.Context())
+		p.await(queued, agent.StatusCompleted)
+		p.await(lapsed, agent.StatusCompleted)
+		if run := p.get(held); run.Status != agent.StatusRunning || run.Steps != 0 {
+			t.Errorf("a run with a live lease is %s after %d steps", run.Status, run.Steps)
+		}
+	})
+}
+
+func TestChangedTeamFailsTheRunWithAReason(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		id := newProcess(t, address, withTeam("a"), worker.Options{}).start("a")
+		p := newProcess(t, address, withTeam("a", counting(new(atomic.Int32))), worker.Options{})
+		p.work(t.Context())
+		if run := p.await(id, agent.StatusFailed); run.Reason != agent.ReasonSetup {
+			t.Errorf("the reason is %s: %s", run.Reason, run.Detail)
+		}
+	})
+}
