@@ -82,8 +82,11 @@ func (c *connection) drop(l *link) {
 	}
 	c.current = nil
 	c.closing.Go(func() {
-		closed := make(chan error, 1)
-		go func() { closed <- l.Close() }()
+		closed := make(chan struct{})
+		go func() {
+			defer close(closed)
+			_ = l.Close() // the server is killed either way
+		}()
 		select {
 		case <-closed:
 		case <-time.After(farewell):

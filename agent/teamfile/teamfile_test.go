@@ -71,7 +71,7 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		line     int
 		want     string
 	}{
-		{"approval:", "aproval:", 13, `did you mean "approval"`},
+		{"approval:", "approvel:", 13, `did you mean "approval"`},
 		{"approval: true", "approval: yes", 13, "true or false"},
 		{"approval: true", "approval:", 13, "true or false"},
 		{repeatable, "approval: false", 14, "already defined"},
