@@ -30,7 +30,13 @@ func TestServerStartsAndDrains(t *testing.T) {
 }
 
 func TestFailedStartShowsTheCause(t *testing.T) {
-	if _, err := Work(Options{Dir: t.TempDir()}); err == nil || !strings.Contains(err.Error(), "needs --team") {
-		t.Errorf("the error is %v", err)
+	for flag, want := range map[string]string{"--team=missing.yaml": "missing.yaml", "--workers=-1": "--workers", "--lease=5ms": "--lease", "--grace=0s": "--grace"} {
+		server, err := Serve(Options{Dir: t.TempDir(), Args: []string{flag}})
+		if err == nil {
+			server.Kill()
+		}
+		if err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: the error is %v", flag, err)
+		}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"syscall"
 	"time"
@@ -59,13 +60,11 @@ func start(opts Options, readyMessage string, command ...string) (*Process, erro
 	}
 	p := &Process{cmd: exec.Command(binary, slices.Concat(command, opts.Args)...), log: newLog(readyMessage), exited: make(chan struct{})}
 	p.cmd.Dir, p.cmd.Env, p.cmd.Stderr, p.cmd.SysProcAttr = opts.Dir, opts.environment(), p.log, dieWithParent()
-	if err := p.cmd.Start(); err != nil {
+	started := make(chan error)
+	go p.supervise(started)
+	if err := <-started; err != nil {
 		return nil, err
 	}
-	go func() {
-		p.err = p.cmd.Wait()
-		close(p.exited)
-	}()
 	select {
 	case p.URL = <-p.log.ready:
 		return p, nil
@@ -74,6 +73,16 @@ func start(opts Options, readyMessage string, command ...string) (*Process, erro
 		p.Kill()
 	}
 	return nil, fmt.Errorf("agx %s did not start (%s):\n%s", command[0], p.cmd.ProcessState, p.Log())
+}
+
+func (p *Process) supervise(started chan<- error) {
+	runtime.LockOSThread() // for dieWithParent, the parent is the thread that started it
+	defer runtime.UnlockOSThread()
+	err := p.cmd.Start()
+	if started <- err; err == nil {
+		p.err = p.cmd.Wait()
+		close(p.exited)
+	}
 }
 
 func (o Options) environment() []string {
@@ -90,8 +99,15 @@ func (p *Process) PID() int { return p.cmd.Process.Pid }
 // Log returns what it has logged so far.
 func (p *Process) Log() string { return p.log.String() }
 
-// Signal sends it a signal.
-func (p *Process) Signal(signal os.Signal) error { return p.cmd.Process.Signal(signal) }
+// Signal sends it a signal. If it has already ended, the error says how.
+func (p *Process) Signal(signal os.Signal) error {
+	err := p.cmd.Process.Signal(signal)
+	if errors.Is(err, os.ErrProcessDone) {
+		<-p.exited
+		return fmt.Errorf("%w (%s):\n%s", err, p.cmd.ProcessState, p.Log())
+	}
+	return err
+}
 
 // Stop sends SIGTERM, waits, and fails unless the exit status is 0.
 func (p *Process) Stop() error {
