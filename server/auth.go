@@ -28,6 +28,13 @@ func isLoopback(address string) bool {
 	return hostOf(address) == "localhost" || (err == nil && ip.Unmap().IsLoopback())
 }
 
+// isLocal leaves out what a proxy on this machine passes on, although that too arrives from loopback.
+func isLocal(r *http.Request) bool {
+	proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip"},
+		func(name string) bool { return r.Header.Get(name) != "" })
+	return isLoopback(r.RemoteAddr) && isLoopback(r.Host) && !proxied
+}
+
 func listed(list []string, item string) bool {
 	return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(strings.TrimSuffix(entry, "/"), item) })
 }
@@ -57,24 +64,23 @@ func (x *exchange) checkSite(rt route) error {
 func (x *exchange) answerPreflight() {
 	h := x.w.Header()
 	h.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
-	h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID")
+	h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, X-Api-Key")
 	h.Set("Access-Control-Max-Age", "600")
-	x.status = http.StatusNoContent
-	x.w.WriteHeader(x.status)
+	x.writeNothing()
 }
 
-func (x *exchange) admit(needs string, inFlight int64) (err error) {
+func (x *exchange) admit(rt route, inFlight int64) (err error) {
 	if inFlight > int64(x.server.opts.MaxConcurrent) {
 		return tooBusy("the server is at its limit of concurrent requests")
 	}
 	if x.key, err = x.identify(); err != nil {
 		return err
 	}
-	if needs != anyKey && !x.key.Has(needs) {
-		return forbidden("this API key lacks the scope " + needs)
+	if rt.needs != anyKey && !x.key.Has(rt.needs) {
+		return forbidden("this API key lacks the scope " + rt.needs)
 	}
 	x.ctx = access.WithKeyID(x.ctx, x.key.ID)
-	if needs != access.ScopeCall || x.key.PerMinute == 0 {
+	if rt.needs != access.ScopeCall || rt.pattern == cancelRoute || x.key.PerMinute == 0 {
 		return nil
 	}
 	limiter, _ := x.server.rates.LoadOrStore(x.key.ID, rate.NewLimiter(rate.Limit(x.key.PerMinute)/60, x.key.PerMinute))
@@ -98,11 +104,14 @@ func (x *exchange) identify() (*access.Key, error) {
 		if err != nil {
 			return nil, refuse(err.Error())
 		}
+		if !access.ValidOwner(owner) { // a missing header must not become an owner that all such callers share
+			return nil, refuse("the caller is not signed in")
+		}
 		return &access.Key{Owner: owner, Scopes: []string{access.ScopeCall, access.ScopeApprove}}, nil
 	}
 	if required, err := s.keysRequired(x); err != nil {
 		return nil, err
-	} else if !required && isLoopback(x.r.RemoteAddr) {
+	} else if !required && isLocal(x.r) {
 		return localUser, nil
 	}
 	scheme, bearer, _ := strings.Cut(x.r.Header.Get("Authorization"), " ")

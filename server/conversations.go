@@ -94,8 +94,7 @@ func (s *Server) deleteConversation(x *exchange) error {
 	if err := x.store().Delete(x.ctx, x.id()); err != nil {
 		return err
 	}
-	x.status = http.StatusNoContent
-	x.w.WriteHeader(x.status)
+	x.writeNothing()
 	return nil
 }
 

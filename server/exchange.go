@@ -7,6 +7,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -40,10 +41,13 @@ func (s *Server) handler(rt route) http.HandlerFunc {
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		w.Header().Set("Cache-Control", "no-store")
 		defer func() { s.buffered.Add(-x.read) }()
+		if r.ContentLength != 0 { // net/http waits for a body that no route reads, a refused caller's too
+			_ = http.NewResponseController(w).SetReadDeadline(start.Add(transferTimeout)) // not every writer has deadlines
+		}
 		err := x.checkSite(rt)
 		if err == nil && rt.needs != public {
 			defer s.inFlight.Add(-1)
-			err = x.admit(rt.needs, s.inFlight.Add(1))
+			err = x.admit(rt, s.inFlight.Add(1))
 		}
 		if err == nil {
 			err = rt.serve(x)
@@ -80,19 +84,29 @@ func (x *exchange) runner() *agent.Runner {
 
 func (x *exchange) id() string { return x.r.PathValue("id") }
 
-// write sends a whole reply, in pieces, so that a slow client is not taken for a stuck one.
+// write sends a whole reply.
 func (x *exchange) write(status int, contentType string, body []byte) {
 	x.status = status
 	x.w.Header().Set("Content-Type", contentType)
 	x.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	x.w.WriteHeader(status)
-	for control := http.NewResponseController(x.w); len(body) > 0; {
-		_ = control.SetWriteDeadline(time.Now().Add(transferTimeout)) // not every writer has deadlines
-		n, err := x.w.Write(body[:min(len(body), 256<<10)])
-		if body = body[n:]; err != nil {
-			return
+	_ = x.transfer(body) // there is nobody else to tell
+}
+
+func (x *exchange) writeNothing() {
+	x.status = http.StatusNoContent
+	x.w.WriteHeader(x.status)
+}
+
+// transfer writes in pieces, each with its own deadline, so that a slow client is not taken for a stuck one.
+func (x *exchange) transfer(data []byte) error {
+	for piece := range slices.Chunk(data, 256<<10) {
+		_ = http.NewResponseController(x.w).SetWriteDeadline(time.Now().Add(transferTimeout)) // not every writer has deadlines
+		if _, err := x.w.Write(piece); err != nil {
+			return err
 		}
 	}
+	return nil
 }
 
 func reply[T any](x *exchange, status int, value T, err error) error {
@@ -114,7 +128,7 @@ func (x *exchange) Read(p []byte) (int, error) {
 	if x.r.ContentLength <= limit {
 		n, err = x.r.Body.Read(p)
 	}
-	if err == nil || errors.Is(err, io.EOF) {
+	if errors.Is(err, io.EOF) {
 		_ = control.SetReadDeadline(time.Time{})
 	}
 	switch x.read += int64(n); {

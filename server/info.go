@@ -65,5 +65,9 @@ func (s *Server) fallback(x *exchange) error {
 	if x.serveViewer() {
 		return nil
 	}
+	return noSuchRoute(x)
+}
+
+func noSuchRoute(*exchange) error {
 	return &agx.Error{Kind: agx.KindNotFound, Message: "there is no such route; /openapi.json lists them"}
 }

@@ -2,6 +2,7 @@ package server
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"mime"
@@ -75,15 +76,13 @@ func (x *exchange) readRequest() (*agx.Request, error) {
 			req.Image = &agx.ImageOptions{Mask: &u.File}
 		case u.field == "mask":
 			req.Image.Mask = &u.File
-		case u.field == "file" && req.File == nil && len(req.Messages) == 0:
+		case u.field == "file" && req.File == nil && (req.Type == agx.TypeTranscription || (req.Type == "" && len(req.Messages) == 0)):
 			req.File = &u.File
 		default:
 			req.Files = append(req.Files, u.File)
 		}
 	}
-	if x.id() != "" {
-		req.Conversation = x.id()
-	}
+	req.Conversation = cmp.Or(x.id(), req.Conversation)
 	return req, x.server.checkRequest(req)
 }
 

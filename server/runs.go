@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/jsonx"
@@ -18,10 +19,16 @@ func (s *Server) startRun(x *exchange) error {
 		return err
 	}
 	var in agent.Input
-	if err := cmp.Or(decode(text, &in), checkFiles(in.Files)); err != nil {
+	if err := decode(text, &in); err != nil {
+		return err
+	}
+	if err := checkFiles(in.Files); err != nil {
 		return err
 	}
 	for _, u := range uploads {
+		if u.field == "mask" {
+			return invalid("mask", "a run takes no mask")
+		}
 		in.Files = append(in.Files, u.File)
 	}
 	in.IdempotencyKey = cmp.Or(x.r.Header.Get("Idempotency-Key"), in.IdempotencyKey)
@@ -73,6 +80,9 @@ func (s *Server) resumeRun(x *exchange) error {
 		return forbidden("only an admin's key can change limits or force a run")
 	}
 	run, err := x.runner().Requeue(x.ctx, x.id(), agent.ResumeOptions{Limits: body.Limits, Force: body.Force})
+	if err == nil && (run.Status == agent.StatusCompleted || run.Status == agent.StatusCancelled) {
+		return &agx.Error{Kind: kindConflict, Message: "a " + string(run.Status) + " run cannot go on"}
+	}
 	return reply(x, http.StatusOK, run, err)
 }
 
@@ -138,8 +148,7 @@ func (s *Server) followRun(x *exchange) error {
 		return err
 	}
 	if run.Status.Ended() && after >= run.Sequence { // tells an EventSource not to come back
-		x.status = http.StatusNoContent
-		x.w.WriteHeader(x.status)
+		x.writeNothing()
 		return nil
 	}
 	ctx, cancel := context.WithCancel(x.ctx)
@@ -153,13 +162,21 @@ func (s *Server) followRun(x *exchange) error {
 		}
 	})
 	defer out.close()
-	out.comment()
+	if !out.comment() || x.r.Method == http.MethodHead {
+		return nil
+	}
 	for ev, err := range x.runner().Events(ctx, x.id(), after) {
-		data, failed := ev.MarshalJSON()
+		var data []byte
+		if err == nil {
+			data, err = ev.MarshalJSON()
+		}
+		if err != nil && ctx.Err() == nil {
+			s.opts.Logger.WarnContext(ctx, "ending a run's stream early", "run", run.ID, "error", err)
+		}
 		if ev.Live {
 			ev.Sequence = 0
 		}
-		if err != nil || failed != nil || !out.send(ev.Sequence, data) {
+		if err != nil || !out.send(ev.Sequence, data) {
 			break // the reader comes back with Last-Event-ID
 		}
 	}

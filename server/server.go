@@ -9,8 +9,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"net/url"
+	"path"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -34,9 +38,11 @@ type Options struct {
 	Catalog *catalog.Catalog
 
 	// Owner replaces API keys with the program's own sign-in. The owner that it
-	// returns may call and approve; an error refuses the request.
+	// returns may call and approve; an error, whose text the client sees, or an
+	// empty owner refuses the request.
 	Owner func(*http.Request) (string, error)
 	// Hosts lists the host names to accept on loopback beside localhost, as behind a proxy. "*" is any.
+	// A request under such a name always needs a key.
 	Hosts []string
 	// Origins lists the other sites whose pages may call the API, as in https://app.example.com.
 	Origins []string
@@ -67,12 +73,21 @@ type Server struct {
 	inFlight, buffered atomic.Int64
 	draining           context.Context
 	drain              func()
+	warnOfBuffering    func()
 }
 
 // New returns a Server.
 func New(opts Options) (*Server, error) {
 	if opts.Client == nil || opts.Store == nil {
 		return nil, errors.New("a server needs a client and a store")
+	}
+	if opts.MaxBodyBytes < 0 || opts.MaxConcurrent < 0 || opts.Heartbeat < 0 {
+		return nil, errors.New("a server's limits cannot be negative")
+	}
+	for _, origin := range opts.Origins {
+		if site, err := url.Parse(origin); err != nil || site.Host == "" || strings.Contains(origin, "*") || len(site.Path) > 1 {
+			return nil, fmt.Errorf("the origin %q would match no page; write it as in https://app.example.com", origin)
+		}
 	}
 	if opts.Runner == nil {
 		opts.Runner, _ = agent.NewRunner(agent.Options{Store: opts.Store}) // a store is all that it needs
@@ -82,6 +97,9 @@ func New(opts Options) (*Server, error) {
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	s := &Server{opts: opts, db: storage.Of(opts.Store), mux: http.NewServeMux()}
 	s.draining, s.drain = context.WithCancel(context.Background())
+	s.warnOfBuffering = sync.OnceFunc(func() {
+		opts.Logger.Warn("events are held back: a middleware's ResponseWriter has neither Flush nor Unwrap")
+	})
 	s.guard, s.metrics = access.Guard(s.db), newMetrics(s)
 	s.client = opts.Client.With(store.Observe(s.metrics.countCall))
 	for _, r := range s.routes() {
@@ -96,13 +114,26 @@ func New(opts Options) (*Server, error) {
 func (s *Server) Drain() { s.drain() }
 
 // ServeHTTP implements [http.Handler].
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.mux.ServeHTTP(w, r) }
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !strings.HasPrefix(r.URL.Path, "/") { // http.StripPrefix took the slash too
+		r = r.Clone(r.Context())
+		r.URL.Path, r.URL.RawPath = "/"+r.URL.Path, ""
+	}
+	if path.Clean(r.URL.Path) != r.URL.Path { // the mux would redirect, to a place outside any prefix
+		s.handler(route{"other", public, noSuchRoute})(w, r)
+		return
+	}
+	s.mux.ServeHTTP(w, r)
+}
 
 // What a route needs, beside the scopes of package access.
 const (
 	public = "public"
 	anyKey = "any"
 )
+
+// cancelRoute is outside the rate limit: a caller must always be able to stop spending.
+const cancelRoute = "POST /api/v1/runs/{id}/cancel"
 
 type route struct {
 	pattern, needs string
@@ -123,7 +154,7 @@ func (s *Server) routes() []route {
 		{"GET /api/v1/runs", anyKey, s.listRuns},
 		{"GET /api/v1/runs/{id}", anyKey, s.readRun},
 		{"GET /api/v1/runs/{id}/events", anyKey, s.followRun},
-		{"POST /api/v1/runs/{id}/cancel", access.ScopeCall, s.cancelRun},
+		{cancelRoute, access.ScopeCall, s.cancelRun},
 		{"POST /api/v1/runs/{id}/resume", access.ScopeCall, s.resumeRun},
 		{"POST /api/v1/runs/{id}/approve", access.ScopeApprove, s.approveCall},
 		{"POST /api/v1/runs/{id}/deny", access.ScopeApprove, s.denyCall},

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"net/http"
 	"strconv"
 	"sync"
@@ -66,10 +67,16 @@ func (s *stream) write(text []byte) bool {
 		h.Set("X-Accel-Buffering", "no")
 		s.begun = true
 	}
-	_ = s.control.SetWriteDeadline(time.Now().Add(transferTimeout)) // not every writer has deadlines
-	_, err := s.x.w.Write(text)
+	err := s.x.transfer(text)
 	if err == nil {
 		err = s.control.Flush()
+	}
+	if errors.Is(err, http.ErrNotSupported) { // late events are better than none
+		s.x.server.warnOfBuffering()
+		err = nil
+	}
+	if err == nil {
+		_ = s.control.SetWriteDeadline(time.Time{}) // on HTTP/2 a deadline ends even an idle stream
 	}
 	s.closed = err != nil
 	return err == nil

@@ -41,6 +41,9 @@ func (a *app) keysCreateCommand() *cobra.Command {
 		if cmd.Flags().Changed("cap") && wanted.CapUSD.IsZero() {
 			return usageError("--cap must be above 0; leave it out for no cap")
 		}
+		if cmd.Flags().Changed("model") && len(wanted.Models) == 0 {
+			return usageError("--model needs a name; leave it out to allow every model")
+		}
 		key, secret, err := access.Create(ctx, storage.Of(st), wanted)
 		if err != nil {
 			return err

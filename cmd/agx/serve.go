@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"log/slog"
 	"net"
@@ -47,6 +48,19 @@ func (a *app) serveCommand() *cobra.Command {
 	return cmd
 }
 
+// check finds bad flags before the log says that the server is listening.
+func (f *serveFlags) check() error {
+	if f.headerTimeout <= 0 || f.workers < 0 {
+		return usageError("--header-timeout must be above 0, and --workers cannot be negative")
+	}
+	if f.certificate+f.certificateKey != "" {
+		if _, err := tls.LoadX509KeyPair(f.certificate, f.certificateKey); err != nil {
+			return usageError("--tls-cert and --tls-key: %v", err)
+		}
+	}
+	return nil
+}
+
 // listen opens no port that others can reach until the store has a key.
 func listen(ctx context.Context, st *store.Store, f *serveFlags) (net.Listener, error) {
 	address, err := net.ResolveTCPAddr("tcp", f.address)
@@ -67,6 +81,9 @@ func listen(ctx context.Context, st *store.Store, f *serveFlags) (net.Listener, 
 }
 
 func (a *app) serve(ctx context.Context, st *store.Store, f *serveFlags) error {
+	if err := f.check(); err != nil {
+		return err
+	}
 	s, err := a.newService(ctx, st, &f.serviceFlags)
 	if err != nil {
 		return err
@@ -83,7 +100,7 @@ func (a *app) serve(ctx context.Context, st *store.Store, f *serveFlags) error {
 	}
 	handler, err := server.New(f.options)
 	if err != nil {
-		return err
+		return usageError("%v", err)
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()

@@ -31,7 +31,7 @@ type Key struct {
 	Models    []string  `json:"models,omitempty"`
 	PerMinute int       `json:"per_minute,omitzero"`
 	CapUSD    agx.USD   `json:"cap_usd,omitzero"`
-	SpentUSD  agx.USD   `json:"spent_usd"`
+	SpentUSD  agx.USD   `json:"spent_usd,omitzero"` // counted only under a cap
 	CreatedAt time.Time `json:"created_at"`
 	RevokedAt time.Time `json:"revoked_at,omitzero"`
 }
@@ -41,6 +41,9 @@ func (k *Key) Has(scope string) bool {
 	return slices.Contains(k.Scopes, scope) || slices.Contains(k.Scopes, ScopeAdmin)
 }
 
+// ValidOwner reports whether a name is stored as it is, so that it cannot stand for another owner.
+func ValidOwner(name string) bool { return name != "" && name == storage.Clean(name) }
+
 // A secret is 130 random bits, so a fast hash is enough.
 func hash(secret string) []byte {
 	sum := sha256.Sum256([]byte(secret))
@@ -49,7 +52,7 @@ func hash(secret string) []byte {
 
 // Create stores a key, and returns it with its secret.
 func Create(ctx context.Context, db *storage.DB, key Key) (Key, string, error) {
-	if key.Owner == "" || key.Owner != storage.Clean(key.Owner) || key.PerMinute < 0 {
+	if !ValidOwner(key.Owner) || key.PerMinute < 0 {
 		return Key{}, "", &agx.Error{Kind: agx.KindInvalidInput, Message: "a key needs an owner, and its rate cannot be negative"}
 	}
 	if len(key.Scopes) == 0 {

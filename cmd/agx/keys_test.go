@@ -1,0 +1,45 @@
+package main
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+func TestKeys(t *testing.T) {
+	folder := isolate(t)
+	contains(t, succeed(t, "", "keys", "list", "--json").stdout, "[]")
+	key := succeed(t, "", "keys", "create", "--owner", "ann", "--name", "desk", "--scope", "call,approve",
+		"--model", "gpt-*", "--per-minute", "60", "--cap", "2.5", "--json").json()
+	plain := strings.TrimSpace(succeed(t, "", "keys", "create").stdout)
+	table := succeed(t, "", "keys", "list").stdout
+	contains(t, table, key.Get("id").Text(), "desk", "ann", "call,approve", "gpt-*", "60", "$0 of $2.5", "default")
+
+	succeed(t, "", "keys", "revoke", key.Get("id").Text())
+	listed := succeed(t, "", "keys", "list", "--json").stdout
+	contains(t, listed, "revoked_at")
+	mistaken := command("", "keys", "revoke", plain)
+	contains(t, mistaken.stderr, "no key has this id")
+
+	seen := table + listed + mistaken.stderr
+	files, err := filepath.Glob(filepath.Join(folder, "agx.db*"))
+	testkit.Must(t, err)
+	for _, file := range files {
+		data, err := os.ReadFile(file)
+		testkit.Must(t, err)
+		seen += string(data)
+	}
+	for _, secret := range []string{plain, key.Get("secret").Text()} {
+		if files == nil || !strings.HasPrefix(secret, "agx_") || strings.Contains(seen, secret[4:]) {
+			t.Errorf("the secret %q is malformed, or was shown again or stored in %v", secret, files)
+		}
+	}
+	for _, flag := range []string{"--owner=", "--scope=root", "--model=", "--per-minute=-1", "--cap=0", "--cap=-1"} {
+		if r := command("", "keys", "create", flag); r.status != exitUsage {
+			t.Errorf("%s: exit %d", flag, r.status)
+		}
+	}
+}

@@ -1,0 +1,140 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"io"
+	"net"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+// serving is agx serve on a free loopback port.
+type serving struct {
+	url    string
+	stop   func()
+	logged chan jsonx.Value
+	exit   chan int
+}
+
+func startServing(t *testing.T, args ...string) *serving {
+	t.Helper()
+	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
+	s := &serving{stop: stop, logged: make(chan jsonx.Value, 1000), exit: make(chan int, 1)}
+	log, stderr := io.Pipe()
+	go func() {
+		s.exit <- (&app{stdout: io.Discard, stderr: stderr}).execute(ctx, append([]string{"serve", "--addr", "127.0.0.1:0"}, args...))
+		stderr.Close()
+	}()
+	go func() {
+		defer close(s.logged)
+		for lines := bufio.NewScanner(log); lines.Scan(); {
+			s.logged <- jsonx.Value(lines.Text())
+		}
+	}()
+	t.Cleanup(func() {
+		if stop(); <-s.exit != 0 {
+			t.Error("agx serve failed")
+		}
+	})
+	s.url = s.awaitLog(t, "listening").Get("url").Text()
+	return s
+}
+
+func (s *serving) awaitLog(t *testing.T, message string) jsonx.Value {
+	t.Helper()
+	for line := range s.logged {
+		if line.Get("msg").Is(message) {
+			return line
+		}
+		t.Logf("%s", line)
+	}
+	t.Fatalf("the server never logged %q", message)
+	return nil
+}
+
+// post returns a function that reads the reply's body, once its headers have come.
+func (s *serving) post(t *testing.T, path, body string) (read func() string) {
+	t.Helper()
+	res, err := http.Post(s.url+path, "application/json", strings.NewReader(body))
+	testkit.Must(t, err)
+	t.Cleanup(func() { res.Body.Close() })
+	return func() string {
+		text, err := io.ReadAll(res.Body)
+		testkit.Must(t, err)
+		return string(text)
+	}
+}
+
+const streamedGreeting = `{"model":"claude-sonnet-5-5","stream":true,"messages":[{"role":"user","content":"Hi"}]}`
+
+func TestServeLetsRequestsFinishWhenItDrains(t *testing.T) {
+	isolate(t)
+	var s *serving
+	started := make(chan struct{})
+	serveSimulator(t, agxtest.SimulatorOptions{Answer: func(agxtest.Prompt) *agxtest.Answer {
+		<-started
+		s.stop()
+		s.awaitLog(t, "draining")
+		return nil
+	}})
+	s = startServing(t)
+	close(started)
+	contains(t, s.post(t, "/api/v1/requests", streamedGreeting)(), "stream.completed")
+}
+
+func TestServeCancelsAndStoresWhatOutlastsTheGrace(t *testing.T) {
+	isolate(t)
+	serveSimulator(t, agxtest.SimulatorOptions{}).Inject(agxtest.Fault{Break: agxtest.BreakStall, After: 4})
+	s := startServing(t, "--grace", "1ms")
+	read := s.post(t, "/api/v1/requests", streamedGreeting)
+	s.stop()
+	contains(t, read(), "stream.error", "cancelled")
+	if total := succeed(t, "", "usage", "--json").json().Get("total"); total.Get("input_tokens").Count() == 0 {
+		t.Errorf("no usage was stored: %s", total)
+	}
+}
+
+func TestServeWorksOnRunsWithinItsLimits(t *testing.T) {
+	isolate(t)
+	team := write(t, "team.yaml", "agents:\n  helper:\n    model: gpt-6-luna\n")
+	s := startServing(t, "--simulate", "--team", team, "--max-body", "200", "--header-timeout", "300ms")
+	id := jsonx.Value(s.post(t, "/api/v1/runs", `{"prompt":"Hi"}`)()).Get("id").Text()
+	res, err := http.Get(s.url + "/api/v1/runs/" + id + "/events")
+	testkit.Must(t, err)
+	defer res.Body.Close()
+	events, err := io.ReadAll(res.Body)
+	testkit.Must(t, err)
+	contains(t, string(events), `"status":"completed"`, "run.ended")
+	contains(t, s.post(t, "/api/v1/requests", strings.Repeat(" ", 201))(), "too_large")
+
+	silent, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
+	testkit.Must(t, err)
+	defer silent.Close()
+	testkit.Must(t, silent.SetDeadline(time.Now().Add(30*time.Second)))
+	if _, err := io.ReadAll(silent); err != nil {
+		t.Errorf("a client that sent no headers was not dropped: %v", err)
+	}
+}
+
+func TestServeRefusesToStart(t *testing.T) {
+	isolate(t)
+	succeed(t, "", "keys", "revoke", succeed(t, "", "keys", "create", "--json").json().Get("id").Text())
+	for flag, want := range map[string]string{
+		// No machine has this address, so even a broken check could not listen there.
+		"--addr=192.0.2.1:0": "needs an API key", "--addr=8420": "--addr",
+		"--tls-cert=missing.pem": "--tls-cert", "--header-timeout=0": "--header-timeout",
+		"--allow-origin=*": "would match no page", "--max-body=-1": "negative",
+	} {
+		r := command("", "serve", "--addr=127.0.0.1:0", flag)
+		if contains(t, r.stderr, want); r.status != exitUsage || strings.Contains(r.stderr, "listening") {
+			t.Errorf("%s: exit %d: %s", flag, r.status, r.stderr)
+		}
+	}
+}

@@ -1,0 +1,75 @@
+package streamclient_test
+
+import (
+	"bytes"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/testkit/stores"
+	"github.com/agx-framework/agx/server"
+	"github.com/agx-framework/agx/worker"
+)
+
+// cutter drops the connection half-way through a stream's second durable event.
+type cutter struct {
+	http.ResponseWriter
+	durable int
+}
+
+func (c *cutter) Unwrap() http.ResponseWriter { return c.ResponseWriter }
+
+func (c *cutter) Write(p []byte) (int, error) {
+	if bytes.HasPrefix(p, []byte("id: ")) {
+		if c.durable++; c.durable == 2 {
+			_, _ = c.ResponseWriter.Write(p[:len(p)/2])
+			_ = http.NewResponseController(c.ResponseWriter).Flush()
+			panic(http.ErrAbortHandler)
+		}
+	}
+	return c.ResponseWriter.Write(p)
+}
+
+func TestClient(t *testing.T) {
+	if _, err := exec.LookPath("node"); err != nil {
+		t.Skip("node is not on PATH")
+	}
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	client := agxtest.Script(agxtest.Reply{Text: "Zażółć \u2028 it 🧾"}, agxtest.Reply{Text: "Done."}).Client()
+	runner, err := agent.NewRunner(agent.Options{Client: client, Store: st, Teams: []*agent.Team{{Name: "solo", Agents: []*agent.Agent{{Model: "m"}}}}})
+	testkit.Must(t, err)
+	w, err := worker.New(t.Context(), runner, worker.Options{})
+	testkit.Must(t, err)
+	worked := make(chan error)
+	go func() { worked <- w.Run(t.Context()) }()
+	t.Cleanup(func() { testkit.Must(t, <-worked) })
+	api, err := server.New(server.Options{Client: client, Store: st, Runner: runner, Logger: slog.New(slog.DiscardHandler)})
+	testkit.Must(t, err)
+	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { api.ServeHTTP(&cutter{ResponseWriter: w}, r) }))
+	defer web.Close()
+	_, secret, err := access.Create(t.Context(), storage.Of(st), access.Key{Owner: "ann"})
+	testkit.Must(t, err)
+
+	for _, c := range []struct {
+		key, command, target, want string
+	}{
+		{secret, "ask", "m", "Zażółć \u2028 it 🧾\n"},
+		{secret, "run", "solo", "1 run.started\n2 user.message\n3 run.resumed\n4 model.replied\n5 run.ended\nDone.\n"},
+		{"", "ask", "m", "401 "},
+	} {
+		node := exec.CommandContext(t.Context(), "node", "client.mjs", c.command, c.target, "Hi")
+		node.Env = append(os.Environ(), "AGX_URL="+web.URL, "AGX_KEY="+c.key)
+		if out, err := node.CombinedOutput(); !strings.HasPrefix(string(out), c.want) || (err != nil) != (c.key == "") {
+			t.Errorf("%s: %v\ngot  %q\nwant %q", c.command, err, out, c.want)
+		}
+	}
+}

@@ -1,0 +1,153 @@
+package server
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/testkit/stores"
+)
+
+func TestStartingARun(t *testing.T) {
+	r := newRig(t)
+	ann, bob := r.as("ann").with("Idempotency-Key", "k"), r.as("bob").with("Idempotency-Key", "k")
+	const input = `{"team":"chat","prompt":"Hi","values":{"agx_owner":"bob"}}`
+	first := ann.post(runs, input).want(202)
+	same(t, "agx_owner", first.Get("values").Get("agx_owner").Text(), "ann")
+	same(t, "a second start", ann.post(runs, input).Get("id").Text(), first.Get("id").Text())
+	ann.post(runs, `{"team":"chat","prompt":"Other"}`).wantError(409, kindConflict)
+	other := bob.upload(runs, field{"request", input}, field{"files", pixel}).want(202)
+	contains(t, bob.get("/api/v1/conversations/"+other.Get("conversation").Text()).Value, "data:image/png")
+	same(t, "queued runs", count(ann.get(runs+"?status=queued").Get("runs")), 1)
+
+	run := runs + "/" + first.Get("id").Text()
+	same(t, "status", ann.post(run+"/cancel", "").want(200).Get("status").Text(), "cancelled")
+	ann.post(run+"/resume", "").wantError(409, kindConflict)
+}
+
+func TestDecisions(t *testing.T) {
+	r := newRig(t)
+	r.work()
+	c := r.withKey(access.Key{Owner: "ann", Name: "desk", Scopes: []string{"call", "approve"}})
+	for _, d := range []struct{ team, verb, body, told string }{
+		{"payer", "approve", `{"arguments":{"amount":41}}`, "paid 41"},
+		{"payer", "deny", `{"reason":"too much"}`, "too much"},
+		{"unsure", "settle", `{"result":"went \u0074hrough"}`, "went through"},
+		{"unsure", "settle", `{"result":{"receipt":7}}`, "receipt"},
+		{"unsure", "settle", `{"error":"declined"}`, "declined"},
+	} {
+		run := c.start(d.team)
+		c.await(run, agent.StatusWaiting)
+		c.post(run+"/"+d.verb, d.body).want(200)
+		contains(t, c.await(run, agent.StatusCompleted).Get("answer"), d.told)
+		c.post(run+"/"+d.verb, d.body).wantError(409, kindConflict)
+		events := c.get(run + "/events").until(agent.RunDecided)
+		same(t, "by", events[len(events)-1].Get("by").Text(), "desk")
+	}
+	same(t, "payments", r.paid.Load(), 1)
+
+	run := c.start("unsure")
+	events := c.get(run + "/events")
+	events.until(agent.RunWaiting)
+	c.post(run+"/approve", "").wantError(409, kindConflict)
+	c.post(run+"/settle", `{"call":"other","retry":true}`).wantError(404, agx.KindNotFound)
+	c.post(run+"/settle", `{"retry":true}`).want(200)
+	events.until(agent.ToolStarted)
+}
+
+func TestResumingAFailedRun(t *testing.T) {
+	r := newRig(t)
+	r.work()
+	ann := r.as("ann")
+	r.sim.Inject(agxtest.Fault{Status: 500}, agxtest.Fault{Status: 500})
+	run := ann.start("chat")
+	ann.await(run, agent.StatusFailed)
+	ann.post(run+"/resume", `{"force":true}`).wantError(403, agx.KindPermission)
+	ann.post(run+"/resume", `{"limits":{"steps":99}}`).wantError(403, agx.KindPermission)
+	ann.post(run+"/resume", "").want(200)
+	ann.await(run, agent.StatusFailed)
+	r.as("root", "admin").post(run+"/resume", `{"limits":{"steps":99,"time":"5m"}}`).want(200)
+	ann.await(run, agent.StatusCompleted)
+}
+
+func TestStreamResumesOnAnotherServer(t *testing.T) {
+	for _, engine := range stores.Engines {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			first := openRig(t, stores.Address(t, engine))
+			second := openRig(t, first.address)
+			first.work()
+			run := first.start("payer")
+			before := first.get(run + "/events")
+			events := before.until(agent.ModelReplied)
+			before.hangUp()
+
+			after := second.with("Last-Event-ID", events[len(events)-1].id).get(run + "/events?after=0")
+			events = append(events, after.until(agent.RunWaiting)...)
+			first.post(run+"/approve", "").want(200)
+			durable := 0
+			for _, e := range append(events, after.until("")...) {
+				if e.Get("live") != nil {
+					same(t, "a live event's id", e.id, "")
+					continue
+				}
+				durable++
+				same(t, "id", e.id, strconv.Itoa(durable))
+			}
+			same(t, "durable events", durable, second.await(run, agent.StatusCompleted).Get("sequence").Count())
+			second.get(run + "/events?after=" + strconv.Itoa(durable)).want(204)
+		})
+	}
+}
+
+func TestTextArrivesLiveAndCancelStopsIt(t *testing.T) {
+	r := newRig(t)
+	r.sim.Inject(stall)
+	run := r.start("chat")
+	r.do(http.MethodHead, run+"/events", nil).want(200)
+	events := r.get(run + "/events")
+	events.until(agent.UserMessage)
+	r.work()
+	events.until(agx.TextDelta)
+	r.post(run+"/cancel", "").want(200)
+	same(t, "the end", events.last().Get("status").Text(), "cancelled")
+	eventually(t, "the provider's call has ended", func() bool { return r.calling.Load() == 0 })
+}
+
+// stuckWriter is a reader that takes the stream's opening, and then nothing.
+type stuckWriter struct {
+	*httptest.ResponseRecorder
+	ctx   context.Context
+	stuck func()
+}
+
+func (w stuckWriter) Write(p []byte) (int, error) {
+	if strings.HasPrefix(string(p), ":") {
+		return len(p), nil
+	}
+	w.stuck()
+	<-w.ctx.Done()
+	return 0, w.ctx.Err()
+}
+
+func TestStuckReaderHoldsUpNobody(t *testing.T) {
+	r := newRig(t)
+	run := r.start("payer")
+	waiting, stuck := context.WithCancel(t.Context())
+	req := httptest.NewRequestWithContext(t.Context(), http.MethodGet, r.url+run+"/events", nil)
+	req.RemoteAddr = "127.0.0.1:1"
+	go r.server.ServeHTTP(stuckWriter{httptest.NewRecorder(), t.Context(), stuck}, req)
+	<-waiting.Done()
+	r.work()
+	events := r.get(run + "/events")
+	events.until(agent.RunWaiting)
+	r.post(run+"/approve", "").want(200)
+	same(t, "the end", events.last().Get("status").Text(), "completed")
+}
