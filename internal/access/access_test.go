@@ -64,8 +64,9 @@ func TestGuard(t *testing.T) {
 		testkit.Must(t, err)
 		ctx, admitted := WithKeyID(t.Context(), key.ID), 0
 		var refusal error
+		// Each call starts another before it ends.
 		var nest func(context.Context) (*agx.Response, error)
-		nest = func(ctx context.Context) (*agx.Response, error) { // each call starts another before it ends
+		nest = func(ctx context.Context) (*agx.Response, error) { //nolint:unparam // the signature is the middleware's
 			if admitted++; admitted < 10 {
 				if _, err := Guard(db).Call(ctx, priced(), nest); err != nil {
 					refusal = err
