@@ -161,10 +161,13 @@ func (c *trial) checkPayments() {
 func (c *trial) checkJournals() (unknown int) {
 	for _, id := range c.runs {
 		events, inside, results := c.events(id), "", map[string]int{}
+		var ending agent.Event // not always the last: a woken worker still records what its model call cost
 		for i, ev := range events {
 			switch {
 			case ev.Sequence != i+1:
 				c.t.Errorf("run %s: event %d has the number %d", id, i+1, ev.Sequence)
+			case ev.Name == agent.RunEnded:
+				ending = ev
 			case ev.Name == agent.ToolStarted:
 				inside = ev.Tool
 			case ev.Name == agent.ToolFinished:
@@ -177,8 +180,8 @@ func (c *trial) checkJournals() (unknown int) {
 				}
 			}
 		}
-		if last := events[len(events)-1]; last.Status != agent.StatusCompleted {
-			c.t.Errorf("run %s is %s: %s", id, last.Status, last.Detail)
+		if ending.Status != agent.StatusCompleted {
+			c.t.Errorf("run %s ended as %q: %s", id, ending.Status, ending.Detail)
 		}
 	}
 	if unknown == 0 {
