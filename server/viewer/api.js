@@ -21,6 +21,15 @@ export function parse(text) {
     typeof value === "number" && /[1-9]\d{15}/.test(context.source?.replace(".", "") ?? "") ? (JSON.rawJSON?.(context.source ?? "") ?? value) : value);
 }
 
+/** Reads JSON that a person typed. @param {string} text */
+export function parseTyped(text) {
+  try {
+    return parse(text);
+  } catch (cause) {
+    throw new Error(`That is not valid JSON. ${cause instanceof Error ? cause.message : ""}`, { cause });
+  }
+}
+
 /** @param {TemplateStringsArray} pieces @param {...string} ids */
 export const path = (pieces, ...ids) => String.raw(pieces, ...ids.map(encodeURIComponent));
 

@@ -15,6 +15,7 @@ const pages = new Map([
   ["approvals", [approvalsPage]], ["playground", [playgroundPage]], ["usage", [usagePage]],
 ]);
 const main = byId("page");
+const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
 let leaving = new AbortController();
 let signedIn = false;
 
@@ -52,16 +53,25 @@ async function show() {
       credentials.set("");
       signedIn = false;
     } else {
-      content = [problem(error), linkButton("#/" + name, "Back to the list")];
+      content = [h("div", "card empty", h("h1", {}, "This page could not be opened"), problem(error),
+        id ? linkButton("#/" + name, "Back to the list") : h("button", { type: "button", onclick: show }, "Try again"))];
     }
   }
   if (signal.aborted) return;
+  const filter = main.contains(document.activeElement) ? document.activeElement?.closest(".heading [aria-label]") : null;
   fill(main, ...content).ariaBusy = null;
   document.title = `${main.querySelector("h1")?.textContent ?? "Viewer"} · AGX`;
   byId("signout").hidden = !credentials.get();
-  (document.getElementById("key") ?? main).focus({ preventScroll: true });
+  focusAfter(filter?.ariaLabel);
   scrollTo(0, 0);
   countWaiting();
+}
+
+/** A search field or a menu that redrew the page keeps the focus. @param {string | null} [label] */
+function focusAfter(label) {
+  const target = /** @type {HTMLElement} */ (main.querySelector(`#key, .heading [aria-label="${CSS.escape(label ?? "")}"]`) ?? main);
+  target.focus({ preventScroll: true });
+  if (target instanceof HTMLInputElement) target.setSelectionRange(target.value.length, target.value.length);
 }
 
 async function countWaiting() {
@@ -71,7 +81,7 @@ async function countWaiting() {
 
 /** @param {string | null} chosen or else the system's */
 function setTheme(chosen) {
-  const dark = chosen ? chosen === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const dark = chosen ? chosen === "dark" : systemIsDark.matches;
   document.documentElement.style.colorScheme = chosen ?? "";
   byId("theme").textContent = dark ? "Light theme" : "Dark theme";
   byId("theme").onclick = () => {
@@ -85,6 +95,7 @@ byId("signout").onclick = () => {
   location.reload();
 };
 setTheme(localStorage.getItem("agx-theme"));
+systemIsDark.onchange = () => setTheme(localStorage.getItem("agx-theme"));
 addEventListener("hashchange", show);
 addEventListener("waiting", countWaiting);
 setInterval(countWaiting, 15_000);

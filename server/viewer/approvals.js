@@ -1,4 +1,4 @@
-import { get, parse, path, post } from "./api.js";
+import { get, parseTyped, path, post } from "./api.js";
 import { code } from "./code.js";
 import { action, address, empty, field, fill, h, heading } from "./dom.js";
 import { when } from "./format.js";
@@ -11,7 +11,7 @@ export async function waitingCalls(signal) {
 }
 
 /** A card on which a person settles one call. @param {Waiting} w @param {Run} [run] is linked to */
-export function decision(w, run) {
+function decision(w, run) {
   const slot = h("div");
   const shown = h("div", {}, code(w.arguments));
   const text = h("input", { type: "text" });
@@ -19,7 +19,10 @@ export function decision(w, run) {
   /** @param {string} label @param {string} verb @param {() => object} body */
   const button = (label, verb, body, style = "") => action(label, slot, async () => {
     await post(path`runs/${w.run}/${verb}`, { call: w.call, ...body() });
-    fill(card, h("p", { className: "muted", role: "status" }, `Recorded for ${w.tool}. The run goes on.`));
+    const outcome = { approve: "Approved", deny: "Denied" }[verb] ?? "Settled";
+    const receipt = h("p", { className: "muted", role: "status", tabIndex: -1 }, `${outcome} ${w.tool}. `, run && h("a", { href: address("runs", run.id) }, "Follow the run"));
+    fill(card, receipt).classList.remove("decision");
+    receipt.focus({ preventScroll: true });
     dispatchEvent(new Event("waiting"));
   }, style);
 
@@ -32,31 +35,45 @@ export function decision(w, run) {
   };
   const original = editor.value;
   const controls = w.for === "approval"
-    ? [button("Approve", "approve", () => (editor.value === original ? {} : { arguments: parse(editor.value) }), "primary"), edit,
+    ? [button("Approve", "approve", () => (editor.value === original ? {} : { arguments: parseTyped(editor.value) }), "primary"), edit,
       field("Reason, if you deny it", text), button("Deny", "deny", () => ({ reason: text.value }), "danger")]
     : [field("The result, or why it failed", text), button("It succeeded", "settle", () => ({ result: text.value }), "primary"),
       button("It failed", "settle", () => ({ error: text.value }), "danger"), w.for === "unknown_outcome" && button("Run it again", "settle", () => ({ retry: true }))];
   const verb = { approval: "asks to run", result: "waits for the result of" }[w.for] ?? "may or may not have run";
   return fill(card,
-    h("h2", {}, `${w.agent} ${verb} `, h("code", {}, w.tool)),
-    h("p", "muted", run && h("a", { href: address("runs", run.id) }, run.title || run.team), `${run ? " · " : ""}Since ${when(w.since)}${w.detail ? " · " + w.detail : ""}`),
+    h("header", {}, h("h2", {}, `${w.agent} ${verb} `, h("code", {}, w.tool)),
+      h("p", "muted", run && h("a", { href: address("runs", run.id) }, run.title || run.team), `${run ? " · " : ""}Since ${when(w.since)}${w.detail ? " · " + w.detail : ""}`)),
     shown, h("div", "row", ...controls), slot);
+}
+
+/**
+ * Returns a function that brings the cards in a list up to date. They stay in place,
+ * so that an edit in progress survives, as does the note of a decision made here.
+ * @param {HTMLElement} list
+ */
+export function decisionList(list) {
+  /** @type {Map<string, HTMLElement>} */
+  const cards = new Map();
+  return (/** @type {{waiting: Waiting, run?: Run}[]} */ calls) => {
+    const open = new Map(calls.map((call) => [[call.waiting.run, call.waiting.call, call.waiting.since].join(), call]));
+    for (const [key, card] of cards) if (!open.has(key) && cards.delete(key) && !card.querySelector("[role=status] a")) card.remove();
+    for (const [key, { waiting, run }] of open) if (!cards.has(key)) cards.set(key, list.appendChild(decision(waiting, run)));
+    dispatchEvent(new Event("waiting"));
+  };
 }
 
 /** @param {View} view */
 export async function approvalsPage({ signal }) {
   const list = h("div");
-  const nothing = empty("Nothing is waiting", "A call appears here when its tool has approval: true, when it waits for a result from outside, or when a crash left its outcome unknown.");
-  const known = new Set();
+  const nothing = empty("Nothing is waiting", "A call appears here when its tool needs approval, when it waits for a result from outside, or when a crash left its outcome unknown.");
+  const update = decisionList(list);
   async function refresh() {
-    for (const { run, waiting } of await waitingCalls(signal)) {
-      const key = [run.id, waiting.call, waiting.since].join();
-      if (!known.has(key) && known.add(key)) list.append(decision(waiting, run));
-    }
-    nothing.hidden = known.size > 0;
+    const calls = await waitingCalls(signal);
+    update(calls);
+    nothing.hidden = calls.length > 0;
   }
   await refresh();
-  const poll = setInterval(() => refresh().catch(() => "the next poll tries again"), 3000);
+  const poll = setInterval(() => refresh().catch(() => "the next poll tries again"), 2000);
   signal.addEventListener("abort", () => clearInterval(poll));
   return [heading("Approvals", "Each decision covers one call, once."), list, nothing];
 }

@@ -19,7 +19,8 @@ function callView(call) {
   const usd = call.cost?.usd ?? 0;
   const price = cost({ usd: call.simulated ? 0 : usd, simulated_usd: call.simulated ? usd : 0, unpriced: call.cost || !call.response ? 0 : 1 });
   const cached = call.usage.cache_read_input_tokens ? ` (${count(call.usage.cache_read_input_tokens)} cached)` : "";
-  const facts = [call.agent, call.model, `${count(promptTokens(call.usage))} in${cached}`, `${count(call.usage.output_tokens)} out`, price, duration(call.latency_ms)];
+  const used = tokens(call.usage) > 0 && `${count(promptTokens(call.usage))} in${cached} · ${count(call.usage.output_tokens)} out`;
+  const facts = [call.agent, call.model, used, (used || !call.error) && price, duration(call.latency_ms)];
   return h("div", "call",
     ...(call.input ?? []).map((m) => turn(`${m.role}, unanswered`, m.role, m.content, {})),
     fold(h("span", {}, facts.filter(Boolean).join(" · "), " ", call.status !== "completed" && badge(call.status)), () => code(call)),

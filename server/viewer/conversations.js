@@ -13,7 +13,7 @@ export async function conversationsPage({ query, signal }) {
 
   const words = h("input", { type: "search", value: filter.q, placeholder: "Search every message", ariaLabel: "Search" });
   const search = h("form", { className: "search", role: "search" }, words,
-    choice("Status", [["", "Any status"], ["completed", "Completed"], ["incomplete", "Incomplete"], ["failed", "Failed"]], filter.status, (status) => go({ status })));
+    choice("Status", [["", "Any status"], ["completed", "Completed"], ["incomplete", "Incomplete"], ["failed", "Failed"]], filter.status, (status) => go({ status, q: words.value.trim() })));
   search.onsubmit = (event) => {
     event.preventDefault();
     go({ q: words.value.trim() });

@@ -1,9 +1,9 @@
 /** @param {number} n */
 export const count = (n) => n.toLocaleString("en-US");
 
-/** @param {number} usd */
+/** Always shows the cents, and up to three significant digits of less than a dollar. @param {number} usd */
 export const dollars = (usd) =>
-  "$" + usd.toLocaleString("en-US", usd >= 1 || usd === 0 ? { minimumFractionDigits: 2, maximumFractionDigits: 2 } : { maximumSignificantDigits: 3 });
+  "$" + (usd < 1 ? Number(usd.toPrecision(3)) : usd).toLocaleString("en-US", { minimumFractionDigits: 2, maximumFractionDigits: usd < 1 ? 12 : 2 });
 
 /** @param {Usage} u */
 export const promptTokens = (u) => u.input_tokens + u.cache_creation_input_tokens + u.cache_read_input_tokens;
@@ -35,7 +35,7 @@ export function duration(ms) {
   return ms < 5_400_000 ? `${Math.round(ms / 60_000)} min` : `${(ms / 3_600_000).toFixed(1)} h`;
 }
 
-const dates = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "2-digit", minute: "2-digit" });
+const dates = new Intl.DateTimeFormat(undefined, { month: "short", day: "numeric", hour: "numeric", minute: "2-digit" });
 
 /** @param {string} time */
 export const when = (time) => dates.format(new Date(time));

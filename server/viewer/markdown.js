@@ -38,8 +38,9 @@ function inline(text, depth = 0) {
 
 /** @param {string[]} lines */
 function grid(lines) {
-  const row = (/** @type {string} */ line, /** @type {"th" | "td"} */ tag) =>
-    h("tr", {}, ...line.trim().replace(/^\||\|$/g, "").split("|", 100).map((cell) => h(tag, {}, inline(cell.trim()))));
+  const cells = (/** @type {string} */ line) => line.trim().replace(/^\||\|$/g, "").split(/(?<!\\)\|/, 100).map((cell) => cell.trim().replaceAll("\\|", "|"));
+  const styles = cells(lines[1] ?? "").map((rule) => (/^-+:$/.test(rule) ? "number" : ""));
+  const row = (/** @type {string} */ line, /** @type {"th" | "td"} */ tag) => h("tr", {}, ...cells(line).map((cell, i) => h(tag, styles[i], inline(cell))));
   const body = h("tbody");
   for (const line of lines.slice(2)) body.append(row(line, "td"));
   return h("div", "scroll", h("table", {}, h("thead", {}, row(lines[0], "th")), body));

@@ -25,11 +25,12 @@ function picture(source, type, context) {
   const watcher = new IntersectionObserver(async (seen) => {
     if (!seen.some((entry) => entry.isIntersecting)) return;
     watcher.disconnect();
-    image.onload = () => URL.revokeObjectURL(image.src);
+    image.onload = image.onerror = () => URL.revokeObjectURL(image.src);
     try {
       image.src = URL.createObjectURL(new Blob([await bytesOf(source, context)], { type }));
+      await image.decode();
     } catch {
-      fill(frame, h("span", "chip", "The image could not be loaded"));
+      fill(frame, h("span", "chip", "The image could not be shown"));
     }
   }, { rootMargin: "600px" });
   watcher.observe(frame);
@@ -96,4 +97,4 @@ export function pairResults(messages) {
 
 /** @param {Warning[]} [list] */
 export const warnings = (list = []) =>
-  list.filter((w) => w.code !== "simulated").map((w) => h("p", "notice waiting", h("code", {}, w.code), ` ${w.path ? w.path + ": " : ""}${w.message}`));
+  list.filter((w) => w.code !== "simulated").map((w) => h("p", "notice waiting", h("code", {}, w.code), ` ${w.path && w.path !== w.code ? w.path + ": " : ""}${w.message}`));

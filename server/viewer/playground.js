@@ -1,4 +1,4 @@
-import { credentials, events, get, parse, path, post, send } from "./api.js";
+import { credentials, events, get, parseTyped, path, post, send } from "./api.js";
 import { code } from "./code.js";
 import { action, address, field, fill, h, heading, problem, throttled } from "./dom.js";
 import { count, describe, dollars, duration, promptTokens } from "./format.js";
@@ -72,37 +72,35 @@ export async function playgroundPage({ query, signal }) {
   const [first, second] = [h("input", { id: "model", value: usual ?? "" }), h("input", { id: "second", placeholder: "None" })];
   for (const input of [first, second]) input.setAttribute("list", "models");
   const system = h("input", { placeholder: "None" });
-  const prompt = h("textarea", { id: "prompt", rows: 4, placeholder: "Ask something. Ctrl+Enter sends it." });
+  const prompt = h("textarea", { id: "prompt", rows: 3, placeholder: "Ask something. Ctrl+Enter sends it." });
   const files = h("input", { type: "file", multiple: true });
   const more = h("textarea", { className: "mono", rows: 3, ariaLabel: "More keys", placeholder: '{"maxTokens": 500, "reasoning": {"effort": "low"}}' });
-  const [slot, results] = [h("div"), h("div", "columns")];
+  const [slot, results] = [h("div"), h("div", "columns results")];
+  const show = (/** @type {Child[]} */ ...panels) => fill(results, ...panels).scrollIntoView({ block: "nearest" });
 
   /** Returns a request for each model. */
   async function requests() {
     const messages = [["system", system.value], ["user", prompt.value]].filter(([, text]) => text.trim()).map(([role, text]) => ({ role, content: [{ type: "text", text }] }));
     const attached = await Promise.all([...(files.files ?? [])].map(encode));
-    const shared = { stream: true, conversation: id || undefined, messages, files: attached.length ? attached : undefined, ...parse(more.value.trim() || "{}") };
+    const shared = { stream: true, conversation: id || undefined, messages, files: attached.length ? attached : undefined, ...parseTyped(more.value.trim() || "{}") };
     return [first.value.trim(), ...[second.value.trim()].filter(Boolean)].map((model) => ({ model, ...shared }));
   }
 
   const submit = action("Send", slot, async () => {
     const list = await requests();
     for (const request of id ? list.slice(1) : []) request.conversation = (await /** @type {Promise<{id: string}>} */ (post(path`conversations/${id}/fork`))).id;
-    fill(results);
-    await Promise.all(list.map((request) => {
-      const output = h("div", { ariaLive: "polite" }, h("p", "muted", "Waiting for the model…"));
-      results.append(panel(request.model, output));
-      return stream(request, output, signal);
-    }));
+    const outputs = list.map(() => h("div", { ariaLive: "polite" }, h("p", "muted", "Waiting for the model…")));
+    show(...list.map((request, i) => panel(request.model, outputs[i])));
+    await Promise.all(list.map((request, i) => stream(request, outputs[i], signal)));
   }, "primary");
   prompt.onkeydown = (event) => void (event.key === "Enter" && (event.ctrlKey || event.metaKey) && submit.click());
   const preview = action("Show the wire request", slot, async () =>
-    fill(results, ...(await Promise.all((await requests()).map(async (request) => panel(request.model, code(await post("requests/preview", request))))))));
+    show(...(await Promise.all((await requests()).map(async (request) => panel(request.model, code(await post("requests/preview", request))))))));
   /** @param {string} name @param {(request: object) => string} write */
   const copy = (name, write) => action(`Copy as ${name}`, slot, async () => {
     const text = write((await requests())[0]);
     const copied = await navigator.clipboard?.writeText(text).then(() => true, () => false);
-    fill(results, panel(copied ? `Copied as ${name}` : `As ${name}`, code(text)));
+    show(panel(copied ? `Copied as ${name}` : `As ${name}`, code(text)));
   });
 
   return [

@@ -36,13 +36,20 @@ export class Timeline {
   /** What goes on, by call or by agent. @type {Map<string, Span>} */
   open = new Map();
 
+  /** @param {string} agent */
+  lane(agent) {
+    const lane = this.lanes.get(agent) ?? { spans: [], totals: [] };
+    this.lanes.set(agent, lane);
+    return lane;
+  }
+
   /** @param {RunEvent} event */
   add(event) {
     const at = event.at ? Date.parse(event.at) : Date.now();
     if (event.eventName === "run.ended" || event.eventName === "run.resumed") this.settle(at, event.eventName === "run.ended");
     if (!event.agent) return;
-    const lane = this.lanes.get(event.agent) ?? { spans: [], totals: [] };
-    this.lanes.set(event.agent, lane);
+    const lane = this.lane(event.agent);
+    for (const agent of event.route?.next ?? []) this.lane(agent); // in the order asked for, whoever answers first
     const key = event.call ? "call " + event.call : "agent " + event.agent;
     const begin = (/** @type {Span["kind"]} */ kind, /** @type {string} */ label) => this.open.set(key, lane.spans[lane.spans.push({ kind, label, start: at }) - 1]);
     const current = this.open.get(key);

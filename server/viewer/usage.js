@@ -8,10 +8,10 @@ const colours = 6;
 /** @param {Usage} u */
 const cacheShare = (u) => `${Math.round((100 * u.cache_read_input_tokens) / (promptTokens(u) || 1))}%`;
 
-/** Rounds an axis up to 1, 2, 4 or 6 times a power of ten. @param {number} value */
+/** Rounds an axis up to 1, 2, 4, 6 or 8 times a power of ten. @param {number} value */
 function ceiling(value) {
   const unit = 10 ** Math.floor(Math.log10(value || 1));
-  return unit * ([1, 2, 4, 6].find((step) => step * unit >= value) ?? 10);
+  return unit * ([1, 2, 4, 6, 8].find((step) => step * unit >= value) ?? 10);
 }
 
 /**
@@ -53,7 +53,7 @@ export async function usagePage({ query, signal }) {
   const models = byModel.map((row) => row.model);
   const compact = new Intl.NumberFormat("en-US", { notation: "compact" }).format;
   return [
-    top, stats([["Spend", cost(total)], ["Calls", count(total.calls)], ["Tokens", count(tokens(total))], ["Input served from cache", cacheShare(total)]]),
+    top, stats([["Spend", cost(total)], ["Calls", count(total.calls)], ["Tokens", count(tokens(total))], ["Input from cache", cacheShare(total)]]),
     h("div", "columns", chart(total.usd || !total.simulated ? "Spend by day" : "Simulated spend by day", days, rows, models, spend, dollars),
       chart("Tokens by day", days, rows, models, tokens, compact)),
     table(["Model", "#Calls", "#Input", "#From cache", "#Output", "#Cost"], byModel.map((row, i) => [

@@ -1,0 +1,93 @@
+import { code } from "./code.js";
+import { h, problem } from "./dom.js";
+import { describe, textOf } from "./format.js";
+import { markdown } from "./markdown.js";
+import { partView, result, warnings } from "./message.js";
+
+const decisions = { approve: "approved", deny: "denied", supply: "gave the result of", fail: "failed", retry: "retried" };
+
+/** @param {RunEvent} event */
+const callView = (event) => h("div", "tool", h("div", {}, h("h4", {}, "Call of ", h("code", {}, event.tool)), code(event.arguments ?? "")));
+
+/** One notice for each way in which the attempts before a reply failed. @param {Attempt[]} [attempts] */
+function setbacks(attempts = []) {
+  const alike = Map.groupBy(attempts.filter((a) => a.error), (a) => a.model + a.error?.kind);
+  return [...alike.values()].map(({ 0: first, length }) =>
+    h("p", "notice waiting", h("code", {}, "retry"), ` ${first.model} failed ${length > 1 ? `${length} times` : "once"}: ${first.error && describe(first.error)}`));
+}
+
+/** @param {RunEvent} event @returns {Child[]} */
+function describeEvent(event) {
+  const parts = event.response.messages?.[0]?.content ?? [];
+  const note = (/** @type {string} */ text) => h("p", "muted", text);
+  switch (event.eventName) {
+    case "user.message":
+    case "model.replied":
+      return [...setbacks(event.attempts), ...warnings(event.response.warnings), ...parts.filter((part) => part.type !== "tool_call").map((part) => partView(part))];
+    case "model.failed":
+      return [problem(event.error ? describe(event.error) : event.detail)];
+    case "route.started":
+      return [event.route?.message_to_human && markdown(event.route.message_to_human), note(`→ ${event.route?.next.join(", ")}: ${event.route?.instructions}`)];
+    case "run.decided":
+      return [note(`${event.by || "A person"} ${decisions[/** @type {keyof decisions} */ (event.action)]} ${event.tool}.`)];
+    case "run.checkpoint":
+      return [note("Older turns were summarised.")];
+    default:
+      return [];
+  }
+}
+
+/** What was said and done, with each agent's words as they arrive. */
+export class Feed {
+  element = h("div", "thread");
+  /** @type {Map<string, HTMLElement>} */
+  drafts = new Map();
+  /** Where each open call's result will go. One that has only been asked for is not on the page yet. @type {Map<string | undefined, Element>} */
+  calls = new Map();
+  /** The latest card. It grows until another agent speaks, and drafts stay below it. @type {HTMLElement | undefined} */
+  turn;
+
+  /** @param {RunEvent} event */
+  add(event) {
+    const agent = event.agent ?? "";
+    if (event.eventName === "run.resumed" || event.eventName === "run.ended") for (const name of this.drafts.keys()) this.withdraw(name);
+    if (/^(model\.|stream\.reset)/.test(event.eventName)) this.withdraw(agent);
+    if (/^(stream\.(text|json)|route\.message)\.delta$/.test(event.eventName)) {
+      const draft = this.drafts.get(agent) ?? this.element.appendChild(h("article", "turn draft", h("h2", {}, agent), h("p")));
+      this.drafts.set(agent, draft);
+      draft.lastElementChild?.append(textOf(event.response.messages?.[0]));
+    }
+    if (!event.live) this.record(event);
+  }
+
+  /** @param {RunEvent} event */
+  record(event) {
+    const content = [...describeEvent(event), this.trackCall(event)].filter((child) => child instanceof Element);
+    if (!content.length) return;
+    const fromUser = event.eventName === "user.message";
+    const speaker = fromUser ? (event.attempts ? "transcript" : "user") : event.agent;
+    if (!this.turn || this.turn.firstChild?.textContent !== speaker) {
+      this.turn = this.element.insertBefore(h("article", fromUser ? "turn user" : "turn", h("h2", {}, speaker)), this.element.querySelector(".draft"));
+    }
+    this.turn.append(...content);
+  }
+
+  /** Puts a result, from a tool or from a person, beside its call. Returns the call if it is yet to be shown. @param {RunEvent} event */
+  trackCall(event) {
+    const started = event.eventName === "tool.started";
+    if (started || (event.eventName === "run.waiting" && !this.calls.has(event.call))) this.calls.set(event.call, callView(event));
+    if (started) return this.calls.get(event.call);
+    const outcome = event.response.messages?.[0]?.content.find((part) => part.type === "tool_result");
+    if (!outcome || !event.call || (event.tool === "route" && !outcome.is_error)) return undefined;
+    const call = this.calls.get(event.call) ?? h("div", "tool");
+    this.calls.delete(event.call);
+    call.append(result(outcome));
+    return call.parentNode ? undefined : call;
+  }
+
+  /** @param {string} agent */
+  withdraw(agent) {
+    this.drafts.get(agent)?.remove();
+    this.drafts.delete(agent);
+  }
+}
