@@ -1,0 +1,28 @@
+package viewer
+
+import (
+	"fmt"
+	"testing"
+)
+
+// BenchmarkOpen times each page from a reload until it is painted, on a large store.
+func BenchmarkOpen(b *testing.B) {
+	s := serve(b, "")
+	s.store(append(numbered(100_000), longConversation(2000))...)
+	for _, page := range []struct{ name, route, shows string }{
+		{"list", "conversations", "Question 20?"},
+		{"rare word", "conversations?q=volume77777", "Question 77777?"},
+		{"common word", "conversations?q=answer", "Question 20?"},
+		{"rare status", "conversations?status=failed", "Nothing matches"},
+		{"2000 messages", "conversations/long", "Answer 1999"},
+		{"usage", "usage", "101,000"},
+	} {
+		b.Run(page.name, func(b *testing.B) {
+			p := (&site{s.Process, b, s.dir}).open(page.route)
+			for b.Loop() {
+				p.reload()
+				p.run(fmt.Sprintf(`new Promise((painted, missing) => %s ? requestAnimationFrame(() => setTimeout(painted)) : missing())`, element("main", page.shows)))
+			}
+		})
+	}
+}

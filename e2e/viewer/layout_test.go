@@ -1,0 +1,103 @@
+package viewer
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/chromedp"
+)
+
+var screenshots = os.Getenv("AGX_SCREENSHOTS")
+
+// inspect checks that the page fits a phone. With AGX_SCREENSHOTS set, it also photographs it in both themes and widths.
+func (p *tab) inspect(name string) {
+	p.t.Helper()
+	for _, width := range []int64{phone, desktop} {
+		p.do(chromedp.EmulateViewport(width, 900))
+		if excess := evaluate[int](p, `document.documentElement.scrollWidth - innerWidth`); excess > 0 {
+			p.t.Errorf("%s scrolls sideways by %d px at %d px", name, excess, width)
+		}
+		if screenshots != "" {
+			p.photograph(fmt.Sprintf("%s-%d", name, width))
+		}
+	}
+}
+
+func (p *tab) photograph(name string) {
+	p.t.Helper()
+	check(p.t, os.MkdirAll(screenshots, 0o755))
+	for theme, other := range map[string]string{"light": "Dark theme", "dark": "Light theme"} {
+		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}})
+		check(p.t, err)
+		p.see("#theme", other)
+		p.run("scrollTo(0, 0)")
+		image, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
+		check(p.t, err)
+		check(p.t, os.WriteFile(filepath.Join(screenshots, name+"-"+theme+".png"), image, 0o644))
+	}
+}
+
+func TestEveryPageFits(t *testing.T) {
+	t.Parallel()
+	var pace time.Duration
+	if screenshots != "" {
+		pace = 50 * time.Millisecond
+	}
+	s := serve(t, troubledProvider(t, pace), example("team.yaml"))
+	p := s.open("nowhere")
+	p.inspect("empty-address")
+	for _, page := range []string{"conversations", "runs", "approvals", "playground", "usage"} {
+		p.visit(page)
+		p.inspect("empty-" + page)
+	}
+
+	s.store(append(month(), showcase(t))...)
+	p.visit("runs")
+	p.startExpenses("File this lunch with a client")
+	p.see(".heading .badge", "waiting")
+	p.see(".span.wait", "approval")
+	p.see(".span.error", "")
+	p.see(".notice", "gpt-6-luna failed 3 times")
+	p.see(".notice", "claude-haiku-5-5 was tried next")
+	p.seeImage()
+	p.inspect("run")
+	run := evaluate[string](p, "location.hash.slice(2)")
+	for _, page := range []string{"conversations", "runs", "approvals", "usage"} {
+		p.visit(page)
+		p.inspect(page)
+	}
+	p.visit(run)
+	p.press("Approve")
+	p.see(".heading .badge", "completed")
+	p.seeImage()
+	p.see(".tool:has(.result)", "Harbour Cafe")
+	p.inspect("run-completed")
+	p.press("Open its conversation")
+	p.see("a", "Open its run")
+	p.seeImage()
+	p.inspect("run-conversation")
+
+	p.visit("conversations/showcase")
+	p.seeImage()
+	p.inspect("conversation")
+	p.visit("playground")
+	p.fill("#second", "claude-sonnet-5-5")
+	p.fill("#prompt", "Is this lunch within our expense policy?")
+	p.attach(example("receipt.png"))
+	p.press("Send")
+	p.expectCount(".facts", 2)
+	p.inspect("playground")
+	p.press("Show the wire request")
+	p.see("pre", "input_image")
+	p.inspect("wire")
+
+	s.agx(nil, "keys", "create")
+	p.expected = []string{"status of 401"}
+	p.reload()
+	p.see("h1", "Sign in")
+	p.inspect("signin")
+}

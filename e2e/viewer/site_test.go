@@ -1,0 +1,102 @@
+package viewer
+
+import (
+	"bytes"
+	"encoding/json"
+	"io"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx/e2e/internal/harness"
+)
+
+// site is a server with a store of its own.
+type site struct {
+	*harness.Process
+	t   testing.TB
+	dir string
+}
+
+func example(name string) string { return filepath.Join(harness.Root(), "examples", "expenses", name) }
+
+// serve starts a server. With no provider's URL, it simulates them.
+func serve(t testing.TB, provider string, teams ...string) *site {
+	t.Helper()
+	needChromium(t)
+	s := &site{t: t, dir: t.TempDir()}
+	// The example's tool is "go run", which would otherwise start with empty caches.
+	caches, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
+	check(t, err)
+	build, modules, _ := strings.Cut(strings.TrimSpace(string(caches)), "\n")
+	options := harness.Options{Dir: s.dir, Provider: provider, Env: []string{"GOCACHE=" + build, "GOMODCACHE=" + modules, "LEDGER_FILE=" + s.ledgerFile()}}
+	for _, team := range teams {
+		options.Args = append(options.Args, "--team", team)
+	}
+	s.Process, err = harness.Serve(options)
+	check(t, err)
+	t.Cleanup(s.Kill)
+	return s
+}
+
+func (s *site) ledgerFile() string { return filepath.Join(s.dir, "ledger.jsonl") }
+
+func (s *site) expectLedger(want string) {
+	s.t.Helper()
+	got, _ := os.ReadFile(s.ledgerFile()) // there is none until something is filed
+	if strings.TrimSpace(string(got)) != want {
+		s.t.Errorf("the ledger holds %q, not %q", got, want)
+	}
+}
+
+// agx runs a command on the server's store, and returns what it printed.
+func (s *site) agx(stdin io.Reader, args ...string) string {
+	s.t.Helper()
+	binary, err := harness.Binary()
+	check(s.t, err)
+	var complaints bytes.Buffer
+	cmd := exec.Command(binary, args...)
+	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = s.dir, []string{"HOME=" + s.dir, "AGX_STORE=" + filepath.Join(s.dir, "agx.db")}, stdin, &complaints
+	output, err := cmd.Output()
+	if err != nil {
+		s.t.Fatalf("agx %s: %v\n%s", args[0], err, &complaints)
+	}
+	return strings.TrimSpace(string(output))
+}
+
+func (s *site) store(conversations ...object) {
+	s.t.Helper()
+	var lines bytes.Buffer
+	for _, c := range conversations {
+		check(s.t, json.NewEncoder(&lines).Encode(c))
+	}
+	s.agx(&lines, "import", "-")
+}
+
+// post calls the API as another user of the server would, and returns the id in its answer.
+func (s *site) post(route string, body object) string {
+	s.t.Helper()
+	data, err := json.Marshal(body)
+	check(s.t, err)
+	res, err := http.Post(s.URL+"/api/v1/"+route, "application/json", bytes.NewReader(data))
+	check(s.t, err)
+	defer res.Body.Close()
+	var answer struct {
+		ID    string
+		Error *struct{ Message string }
+	}
+	if check(s.t, json.NewDecoder(res.Body).Decode(&answer)); res.StatusCode >= 400 {
+		s.t.Fatalf("%s answered %s: %v", route, res.Status, answer.Error)
+	}
+	return answer.ID
+}
+
+func writeFile(t testing.TB, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	check(t, os.WriteFile(path, []byte(content), 0o600))
+	return path
+}

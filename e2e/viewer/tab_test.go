@@ -1,0 +1,175 @@
+package viewer
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/emulation"
+	"github.com/chromedp/cdproto/input"
+	"github.com/chromedp/chromedp"
+)
+
+// tab is a browser tab on one server. Any error in its console fails the test.
+type tab struct {
+	t   testing.TB
+	ctx context.Context
+	// expected holds words of the errors that the test provokes.
+	expected []string
+}
+
+func (s *site) open(route string) *tab {
+	s.t.Helper()
+	browser, err := startBrowser()
+	check(s.t, err)
+	ctx, cancel := chromedp.NewContext(browser, chromedp.WithNewWindow(true)) // a background tab would not be drawn
+	check(s.t, chromedp.Do(ctx))
+	p := &tab{t: s.t, ctx: ctx}
+	messages, collected := chromedp.Console(ctx), make(chan []string)
+	go func() {
+		var faults []string
+		for message, err := range messages {
+			if err == nil && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
+				faults = append(faults, message.Text)
+			}
+		}
+		collected <- faults
+	}()
+	s.t.Cleanup(func() {
+		cancel()
+		for _, fault := range <-collected {
+			if !slices.ContainsFunc(p.expected, func(words string) bool { return strings.Contains(fault, words) }) {
+				s.t.Errorf("the console shows: %s", fault)
+			}
+		}
+	})
+	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
+	check(s.t, err)
+	p.do(chromedp.EmulateViewport(desktop, 900), chromedp.Navigate(s.URL+"/#/"+route))
+	p.await(drawn)
+	return p
+}
+
+const (
+	desktop, phone = 1280, 390
+
+	drawn = `document.querySelector("main:not([aria-busy]) > *")`
+)
+
+// script fills each verb with a value as JavaScript.
+func script(format string, values ...any) string {
+	for i, value := range values {
+		literal, _ := json.Marshal(value) // only strings and numbers are passed
+		values[i] = string(literal)
+	}
+	return fmt.Sprintf(format, values...)
+}
+
+// element is an expression for the first visible match of a selector that has some text.
+func element(selector, text string) string {
+	return script(`[...document.querySelectorAll(%s)].find((e) => e.checkVisibility() && e.textContent.includes(%s))`, selector, text)
+}
+
+func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
+	p.t.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	check(p.t, chromedp.Do(ctx, steps...))
+}
+
+func evaluate[T any](p *tab, expression string) T {
+	p.t.Helper()
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+	check(p.t, err)
+	return value
+}
+
+func (p *tab) run(expression string) {
+	p.t.Helper()
+	evaluate[chromedp.Void](p, expression)
+}
+
+// await polls from outside the page, so that it lasts through a reload.
+func (p *tab) await(condition string) {
+	p.t.Helper()
+	deadline := time.Now().Add(patience)
+	for now := range time.Tick(15 * time.Millisecond) {
+		if holds, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")")); holds {
+			return
+		} else if now.After(deadline) {
+			p.t.Fatalf("this never held: %s\nThe page says:\n%.3000s", condition, p.text("body"))
+		}
+	}
+}
+
+func (p *tab) see(selector, text string) {
+	p.t.Helper()
+	p.await(element(selector, text))
+}
+
+func (p *tab) text(selector string) string {
+	p.t.Helper()
+	return evaluate[string](p, script(`document.querySelector(%s).innerText`, selector))
+}
+
+func (p *tab) expectCount(selector string, want int) {
+	p.t.Helper()
+	p.await(script(`document.querySelectorAll(%s).length === %v`, selector, want))
+}
+
+// visit changes the address, and waits until the old page has been replaced.
+func (p *tab) visit(route string) {
+	p.t.Helper()
+	p.run(script(`window.oldPage = document.querySelector("main > *"); location.hash = %s`, "#/"+route))
+	p.await("!oldPage.isConnected && " + drawn)
+}
+
+func (p *tab) reload() {
+	p.t.Helper()
+	p.do(chromedp.Reload())
+	p.await(drawn)
+}
+
+// press activates a control by the keyboard, which, unlike a click at a point, cannot miss on a page that is growing.
+func (p *tab) press(text string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf(`((e) => e && (e.focus(), document.activeElement === e))(%s)`, element("main :is(a, button, summary), header button", text)))
+	p.keys("\r")
+}
+
+func (p *tab) keys(keys string, options ...chromedp.KeyOption) {
+	p.t.Helper()
+	p.do(chromedp.KeyEvent(keys, options...))
+}
+
+// fill replaces what a field holds.
+func (p *tab) fill(selector, text string) {
+	p.t.Helper()
+	p.see(selector, "")
+	p.run(script(`{ const field = document.querySelector(%s); field.focus(); field.select() }`, selector))
+	_, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: text})
+	check(p.t, err)
+}
+
+func (p *tab) attach(paths ...string) {
+	p.t.Helper()
+	p.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), paths))
+}
+
+// unfold opens every folded section, and waits for their contents.
+func (p *tab) unfold() {
+	p.t.Helper()
+	p.run(`for (const details of document.querySelectorAll("details")) details.open = true`)
+	p.expectCount("details > summary:only-child", 0)
+}
+
+func (p *tab) seeImage() {
+	p.t.Helper()
+	p.await(`((image) => (image.scrollIntoView(), image.naturalWidth))(document.querySelector(".picture img"))`)
+}
