@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -44,7 +45,14 @@ func (c Call) MarshalJSON() ([]byte, error) {
 	if c.Response != nil && c.Response.Embeddings != nil {
 		c.Response = withProvenance(*c.Response)
 	}
-	return jsonx.Marshal(fields(c))
+	res := c.Response
+	c.Response = nil
+	record, err := jsonx.Marshal(fields(c))
+	if err != nil || res == nil {
+		return record, err
+	}
+	response, err := res.MarshalJSON() // added by hand, which spares the library checking it again
+	return slices.Concat(record[:len(record)-1], []byte(`,"response":`), response, []byte("}")), err
 }
 
 // withProvenance adds the two keys that an embedding's JSON leaves out, which reading puts back in their fields.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"strconv"
 	"strings"
 	"time"
@@ -17,6 +18,9 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/store"
 )
+
+// simulatedValue marks a run as begun with --simulate, so that it resumes so even before its first reply. Tools see it too.
+const simulatedValue = "agx_simulated"
 
 // agentFlags are the flags of the commands that work on a run.
 type agentFlags struct {
@@ -132,6 +136,10 @@ func (a *app) agentRunCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			if f.simulate {
+				in.Values = maps.Collect(maps.All(in.Values))
+				in.Values[simulatedValue] = "true"
+			}
 			view := a.newRunView(f)
 			in.Prompt, in.Limits, in.OnEvent = strings.Join(args[1:], " "), f.limits, view.show
 			run, err := runner.Run(ctx, in)
@@ -176,7 +184,7 @@ func (a *app) carryOn(ctx context.Context, reader *agent.Runner, id string, f *a
 		return err
 	}
 	// A made-up history must not lead to real models and their cost.
-	f.simulate = f.simulate || run.Totals.Simulated > 0
+	f.simulate = f.simulate || run.Totals.Simulated > 0 || run.Values[simulatedValue] != ""
 	runner, err := a.runnerFor(reader.Store(), run, f)
 	if err != nil {
 		return err

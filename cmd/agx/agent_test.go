@@ -107,7 +107,7 @@ func TestAgentLimitAndValues(t *testing.T) {
 	isolate(t)
 	write(t, "team.yaml", "agents: {a: {tools: who}}\ntools: {who: {command: [printenv, AGX_VALUES]}}")
 	r := exits(t, exitFailed, "agent", "run", "team.yaml", "Go", "--simulate", "--steps", "1", "--value", "note=a,b=c")
-	contains(t, r.stderr, `{"note":"a,b=c"}`, "stopped (step_limit)", "--steps N")
+	contains(t, r.stderr, `{"agx_simulated":"true","note":"a,b=c"}`, "stopped (step_limit)", "--steps N")
 	exits(t, 0, "agent", "resume", exits(t, 0, "agent", "list", "--json").json().First().Get("id").Text(), "--steps", "5")
 }
 

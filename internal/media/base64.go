@@ -18,7 +18,7 @@ func DataURL(mediaType string, data []byte) string {
 	var chunk [4096]byte
 	for len(data) > 0 {
 		n := min(len(data), len(chunk)/4*3)
-		out.Write(base64.StdEncoding.AppendEncode(chunk[:0], data[:n]))
+		out.Write(encode(&chunk, data[:n]))
 		data = data[n:]
 	}
 	return out.String()

@@ -162,21 +162,23 @@ func (tx *Tx) prepare(pool *sql.DB) {
 }
 
 // Exec runs a statement and returns the number of rows that it changed.
-func (tx *Tx) Exec(query string, args ...any) int64 {
-	if tx.Err != nil {
-		return 0
+func (tx *Tx) Exec(query string, args ...any) (changed int64) {
+	if result := tx.exec(query, args); tx.Err == nil {
+		changed, tx.Err = result.RowsAffected()
 	}
-	var result sql.Result
+	return changed
+}
+
+func (tx *Tx) exec(query string, args []any) (result sql.Result) {
+	if tx.Err != nil {
+		return nil
+	}
 	if stmt := tx.statement(query); stmt != nil {
 		result, tx.Err = stmt.ExecContext(tx.Ctx, args...)
 	} else {
 		result, tx.Err = tx.SQL.ExecContext(tx.Ctx, query, args...)
 	}
-	if tx.Err != nil {
-		return 0
-	}
-	changed, _ := result.RowsAffected() // both drivers know it
-	return changed
+	return result
 }
 
 // Query is a statement with its arguments.
@@ -230,7 +232,11 @@ func (tx *Tx) ForUpdate() string {
 
 // Insert runs an INSERT into a table with a seq column, and returns the new row's.
 func (tx *Tx) Insert(query string, args ...any) (seq int64) {
-	tx.Query(query+" RETURNING seq", args...).Row(&seq)
+	if tx.Postgres {
+		tx.Query(query+" RETURNING seq", args...).Row(&seq)
+	} else if result := tx.exec(query, args); tx.Err == nil { // RETURNING would cost SQLite a temporary table
+		seq, tx.Err = result.LastInsertId()
+	}
 	return seq
 }
 

@@ -22,6 +22,8 @@ type Reply struct {
 
 	origin    agx.Origin
 	parts     []*Part
+	first     Part // most replies have few parts, and so need no allocation for them
+	room      [4]*Part
 	callIDs   map[string]bool
 	yield     func(agx.Event, error) bool
 	streaming bool
@@ -62,8 +64,13 @@ func (r *Reply) emit(ev agx.Event) { r.left = r.left || !r.yield(ev, nil) }
 
 // Open begins a part.
 func (r *Reply) Open(kind agx.PartType) *Part {
-	p := &Part{Part: agx.Part{Type: kind}, index: len(r.parts)}
-	r.parts = append(r.parts, p)
+	p := &r.first
+	if len(r.parts) == 0 {
+		r.parts = r.room[:0]
+	} else {
+		p = new(Part)
+	}
+	p.Type, p.index, r.parts = kind, len(r.parts), append(r.parts, p)
 	return p
 }
 

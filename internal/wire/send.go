@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -91,13 +92,16 @@ func (e *Endpoint) exchange(ctx context.Context, m *Message, key string, reply *
 	return nil
 }
 
+// readBuffer holds most whole replies, and most events. Decoders copy what they keep, so it can be used again.
+type readBuffer [4096]byte
+
+var buffers = sync.Pool{New: func() any { return new(readBuffer) }}
+
 // read goes by what the reply is, and not by what was asked for or how it is labelled.
 func (e *Endpoint) read(res *http.Response, body *watched, reply *Reply, decoder Decoder) error {
-	size := 4096
-	if n := res.ContentLength; n > 0 && n < int64(size) {
-		size = int(n) + 1
-	}
-	head, err := readHead(body, make([]byte, 0, size))
+	buffer := buffers.Get().(*readBuffer)
+	defer buffers.Put(buffer)
+	head, err := readHead(body, buffer[:0])
 	if err != nil {
 		return err
 	}

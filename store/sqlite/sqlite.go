@@ -69,7 +69,7 @@ func open(ctx context.Context, path string) (*storage.DB, error) {
 	db := &storage.DB{Passing: isBusy}
 	// Opening only checks the driver's name; connections are made when they are needed.
 	db.Reader, _ = sql.Open("sqlite", address)
-	db.Writer, _ = sql.Open("sqlite", address+"&_txlock=immediate&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)")
+	db.Writer, _ = sql.Open("sqlite", address+"&_txlock=immediate&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)&_pragma=temp_store(MEMORY)")
 	db.Writer.SetMaxOpenConns(1)
 	db.Reader.SetMaxOpenConns(8)
 	db.Reader.SetMaxIdleConns(8)
