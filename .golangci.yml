@@ -7,6 +7,9 @@ linters:
       ignore-rules: [cancelled, cancelling]
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # Package storage reaches this field through a promoted method.
+      - {path: store/store\.go, linters: [unused], text: handle}
 formatters:
   enable: [gofmt]
 issues:

@@ -135,7 +135,7 @@ func TestKeyNeverAppearsInAnError(t *testing.T) {
 		for _, transport := range []testkit.Transport{refusing, testkit.Replying(401, quoting), testkit.Replying(200, eventStream(quoting))} {
 			const base = "http://127.0.0.1/v1?key=demo-123"
 			web := agx.HTTPOptions{Client: &http.Client{Transport: transport}}
-			opts := agx.Options{Retries: -1, Providers: map[string]agx.Provider{
+			opts := agx.Options{Retries: new(0), Providers: map[string]agx.Provider{
 				"openai":      openai.New(openai.Config{BaseURL: base, APIKey: testkit.Key, HTTP: web}),
 				"claude":      claude.New(claude.Config{BaseURL: base, APIKey: testkit.Key, HTTP: web}),
 				"openai-chat": openaichat.New(openaichat.Config{BaseURL: base, APIKey: testkit.Key, HTTP: web}),

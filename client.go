@@ -25,8 +25,8 @@ type Options struct {
 	// Aliases maps a name to a model, with or without a prefix.
 	Aliases map[string]string
 
-	// Retries is how often a call is repeated after a passing failure. 0 means 2; a negative number means never.
-	Retries int
+	// Retries is how often a call is repeated after a passing failure. Nil means twice, and new(0) never.
+	Retries *int
 	// Backoff is the first wait, which then doubles up to 16 times as long. The default is half a second.
 	Backoff time.Duration
 	// MaxWait is the longest wait that a provider may ask for before the call fails. The default is two minutes.
@@ -63,7 +63,7 @@ type route struct {
 func NewClient(opts Options) (*Client, error) {
 	c := &Client{
 		routes: map[string]*route{}, defaultProvider: opts.DefaultProvider, defaultModel: opts.DefaultModel,
-		aliases: maps.Clone(opts.Aliases), retries: max(cmp.Or(opts.Retries, 2), 0),
+		aliases: maps.Clone(opts.Aliases), retries: max(*cmp.Or(opts.Retries, new(2)), 0),
 		backoff: cmp.Or(max(opts.Backoff, 0), time.Second/2), maxWait: cmp.Or(opts.MaxWait, 2*time.Minute),
 		strict: opts.Strict, limits: opts.Limits, middleware: slices.Clone(opts.Middleware),
 	}

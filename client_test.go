@@ -159,7 +159,7 @@ func TestOwnProvidersFailureNeverPassesForSuccess(t *testing.T) {
 	} {
 		client := providerFunc(func(_ context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
 			yield(last, nil)
-		}).client(t, agx.Options{Retries: -1})
+		}).client(t, agx.Options{Retries: new(0)})
 		eachWay(t, func(t *testing.T, w way) { w.wantFailure(t, client, greeting(), kind) }, "model")
 	}
 }

@@ -63,7 +63,8 @@ type Error struct {
 	// Partial holds what had arrived, with its usage. It is nil when nothing had.
 	Partial *Response
 	// Err is the cause, if there is one.
-	Err error
+	Err   error
+	Extra Extra
 }
 
 // Error gives the provider, the kind, the place and the message.
@@ -136,10 +137,10 @@ type errorJSON struct {
 }
 
 // MarshalJSON writes the error without Partial and Err.
-func (e *Error) MarshalJSON() ([]byte, error) {
-	return jsonx.Marshal(errorJSON{
+func (e Error) MarshalJSON() ([]byte, error) {
+	return jsonx.MarshalOpen(errorJSON{
 		e.Kind, e.Message, e.Path, e.Provider, e.Model, e.Status, e.Code, e.RequestID, e.Retryable, e.RetryAfter.Milliseconds(),
-	})
+	}, e.Extra)
 }
 
 func (e *Error) write(w *jsonx.Writer) {
@@ -150,9 +151,11 @@ func (e *Error) write(w *jsonx.Writer) {
 // UnmarshalJSON implements [encoding/json.Unmarshaler].
 func (e *Error) UnmarshalJSON(data []byte) error {
 	var j errorJSON
-	err := jsonx.Unmarshal(data, &j)
+	var extra Extra
+	err := jsonx.UnmarshalOpen(data, &j, &extra)
 	*e = Error{
-		Kind: j.Kind, Message: j.Message, Path: j.Path, Provider: j.Provider, Model: j.Model, Status: j.Status, Code: j.Code,
+		Extra: extra,
+		Kind:  j.Kind, Message: j.Message, Path: j.Path, Provider: j.Provider, Model: j.Model, Status: j.Status, Code: j.Code,
 		RequestID: j.RequestID, Retryable: j.Retryable, RetryAfter: time.Duration(j.RetryAfterMS) * time.Millisecond,
 	}
 	return err

@@ -35,7 +35,7 @@ func (x *exchange) serve(ctx context.Context, req *Request, emit Emit) (*Respons
 		return nil, invalid("conversation", "continuing a stored conversation needs a store")
 	}
 	if x.preview != nil {
-		return &Response{Type: req.Type}, x.show(req)
+		return &Response{Type: req.Type}, x.show(ctx, req)
 	}
 	if x.emit = emit; req.Type != TypeTranscription && req.Type != TypeEmbedding && x.msgID == "" {
 		x.msgID = ids.UUID()
@@ -65,8 +65,8 @@ func (x *exchange) mayFallBack(ctx context.Context, req *Request, err *Error) bo
 	return ctx.Err() == nil && x.mayRestart(req)
 }
 
-func (x *exchange) show(req *Request) *Error {
-	p, err := x.plan(req, req.Model, false)
+func (x *exchange) show(ctx context.Context, req *Request) *Error {
+	p, err := x.plan(ctx, req, req.Model, false)
 	if err != nil {
 		return err
 	}
@@ -77,7 +77,7 @@ func (x *exchange) show(req *Request) *Error {
 	if req.Type == TypeEmbedding {
 		p.request.Input = p.batches()[0]
 	}
-	wire, failure := previewer.Preview(&p.request)
+	wire, failure := previewer.Preview(ctx, &p.request)
 	if failure != nil {
 		return AsError(failure)
 	}
@@ -91,7 +91,7 @@ func (x *exchange) ask(ctx context.Context, req *Request, model string) (*Respon
 	var earlier []*Response // replies that were paid for and did not fit
 	resetReasoning := false
 	for {
-		p, err := x.plan(req, model, resetReasoning)
+		p, err := x.plan(ctx, req, model, resetReasoning)
 		if err != nil {
 			return nil, err
 		}

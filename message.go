@@ -212,3 +212,9 @@ func (o *Origin) write(w *jsonx.Writer) {
 	}
 	w.Members(jsonx.Value(o.Extra)).Close('}')
 }
+
+// MarshalJSON implements [json.Marshaler].
+func (s Segment) MarshalJSON() ([]byte, error) {
+	type fields Segment
+	return jsonx.MarshalOpen(fields(s), s.Extra)
+}

@@ -1,6 +1,7 @@
 package agx
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"time"
@@ -22,7 +23,7 @@ type plan struct {
 	reasoningReset bool
 }
 
-func (x *exchange) plan(req *Request, name string, resetReasoning bool) (*plan, *Error) {
+func (x *exchange) plan(ctx context.Context, req *Request, name string, resetReasoning bool) (*plan, *Error) {
 	route, name, err := x.client.route(name)
 	if err != nil {
 		return nil, err
@@ -34,7 +35,7 @@ func (x *exchange) plan(req *Request, name string, resetReasoning bool) (*plan, 
 		r.ProviderOptions = map[string]json.RawMessage{route.name: options}
 	}
 	if err = p.fit(x.attached); err == nil && (r.Strict || x.client.strict) {
-		err = p.refuseChanges()
+		err = p.refuseChanges(ctx)
 	}
 	if err != nil {
 		return nil, p.blame(err)
@@ -44,10 +45,10 @@ func (x *exchange) plan(req *Request, name string, resetReasoning bool) (*plan, 
 }
 
 // refuseChanges is strict mode. A provider makes some changes itself, which its preview reveals.
-func (p *plan) refuseChanges() *Error {
+func (p *plan) refuseChanges(ctx context.Context) *Error {
 	changes := p.notes
 	if previewer, ok := p.route.provider.(Previewer); ok && len(changes) == 0 && p.request.Type.conversational() {
-		if shown, err := previewer.Preview(&p.request); err == nil { // the call reports an error
+		if shown, err := previewer.Preview(ctx, &p.request); err == nil { // the call reports an error
 			changes = shown.Warnings
 		}
 	}

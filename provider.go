@@ -25,7 +25,7 @@ type Provider interface {
 
 // Previewer is a Provider that can show a request without sending it.
 type Previewer interface {
-	Preview(req *Request) (*WireRequest, error)
+	Preview(ctx context.Context, req *Request) (*WireRequest, error)
 }
 
 // WireRequest is an HTTP request as a provider would send it, with its secrets masked.
@@ -53,7 +53,7 @@ type HTTPOptions struct {
 	MaxEventBytes, MaxReplyBytes int
 }
 
-// ModelInfo says what a model accepts and costs. A zero field sets no limit.
+// ModelInfo says what a model accepts and costs. A zero field sets no limit, and a nil Price is unknown, not free.
 type ModelInfo struct {
 	// Name is the canonical name, which dated snapshots share.
 	Name string `json:"name"`

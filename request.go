@@ -47,11 +47,12 @@ type Request struct {
 	ToolChoice        string `json:"toolChoice,omitzero"`
 	ParallelToolCalls *bool  `json:"parallelToolCalls,omitzero"`
 
-	Temperature *float64   `json:"temperature,omitzero"`
-	TopP        *float64   `json:"topP,omitzero"`
-	MaxTokens   int        `json:"maxTokens,omitzero"`
-	Stop        []string   `json:"stop,omitempty"`
-	Reasoning   *Reasoning `json:"reasoning,omitzero"`
+	Temperature *float64 `json:"temperature,omitzero"`
+	TopP        *float64 `json:"topP,omitzero"`
+	// MaxTokens is unset at 0.
+	MaxTokens int        `json:"maxTokens,omitzero"`
+	Stop      []string   `json:"stop,omitempty"`
+	Reasoning *Reasoning `json:"reasoning,omitzero"`
 	// Cache turns on the provider's prompt caching.
 	Cache       *Cache `json:"cache,omitzero"`
 	ServiceTier string `json:"serviceTier,omitzero"`

@@ -88,3 +88,15 @@ func (r *Response) UnmarshalJSON(data []byte) error {
 	}
 	return nil
 }
+
+// MarshalJSON implements [encoding/json.Marshaler].
+func (c Cost) MarshalJSON() ([]byte, error) {
+	type fields Cost
+	return jsonx.MarshalOpen(fields(c), c.Extra)
+}
+
+// MarshalJSON implements [encoding/json.Marshaler].
+func (o ResponseObject) MarshalJSON() ([]byte, error) {
+	type fields ResponseObject
+	return jsonx.MarshalOpen(fields(o), o.Extra)
+}

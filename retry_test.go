@@ -66,7 +66,7 @@ func TestBackoffDoublesAndThenGivesUp(t *testing.T) {
 	eachWay(t, inFakeTime(func(t *testing.T, w way) {
 		var times []time.Time
 		r := newRig(t, func(o *agx.Options) {
-			o.Backoff, o.Retries = 0, 6
+			o.Backoff, o.Retries = 0, new(6)
 			o.Middleware = []agx.Middleware{{Call: func(ctx context.Context, _ agx.Call, next func(context.Context) (*agx.Response, error)) (*agx.Response, error) {
 				times = append(times, time.Now())
 				return next(ctx)

@@ -59,7 +59,7 @@ func clientOver(t *testing.T, transport http.RoundTripper, web agx.HTTPOptions, 
 	return client
 }
 
-func neverRetry(o *agx.Options) { o.Retries = -1 }
+func neverRetry(o *agx.Options) { o.Retries = new(0) }
 
 func (r rig) calls() int { return len(r.sim.Requests()) }
 

@@ -62,7 +62,7 @@ func TestOneRateLimitHoldsBackTheWholeBatch(t *testing.T) {
 					return
 				}
 				yield(completedWith("Hi"), nil)
-			}).client(t, agx.Options{Retries: retries, Throttles: map[string]agx.Throttle{"own": {Concurrent: 1}}})
+			}).client(t, agx.Options{Retries: new(max(retries, 0)), Throttles: map[string]agx.Throttle{"own": {Concurrent: 1}}})
 
 			wantSame(t, "failures", sendBatch(t, client, 200), max(-retries, 0))
 			wantSame(t, "refusals", refusals, 1)

@@ -15,9 +15,14 @@ const picosPerDollar = 1_000_000_000_000
 // negative. As JSON it is a number.
 type USD struct{ dollars, picos uint64 }
 
-// Dollars returns the amount that a literal such as 0.50 spells. Anything that is not an amount gives 0.
+// Dollars returns the amount that a literal such as 0.50 spells. Only 0 gives
+// zero, which as a limit means none: a negative, tiny or invalid number gives the
+// least amount, so that a budget that is overspent does not lift a limit.
 func Dollars(amount float64) USD {
-	usd, _ := ParseUSD(strconv.FormatFloat(amount, 'f', -1, 64))
+	usd, _ := ParseUSD(strconv.FormatFloat(min(amount, 1e12), 'f', -1, 64))
+	if amount != 0 && usd.IsZero() {
+		usd.picos = 1
+	}
 	return usd
 }
 

@@ -86,3 +86,9 @@ func messagePath(i int) string { return fmt.Sprintf("messages[%d]", i) }
 type place struct{ message, part int }
 
 func (p place) String() string { return fmt.Sprintf("messages[%d].content[%d]", p.message, p.part) }
+
+// MarshalJSON implements [encoding/json.Marshaler].
+func (w Warning) MarshalJSON() ([]byte, error) {
+	type fields Warning
+	return jsonx.MarshalOpen(fields(w), w.Extra)
+}

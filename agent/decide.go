@@ -35,14 +35,14 @@ var actionsFor = map[WaitReason][]Action{WaitApproval: {Approve, Deny}, WaitResu
 // Decision settles one waiting call.
 type Decision struct {
 	// Call may be left out when only one call waits.
-	Call   string
-	Action Action
+	Call   string `json:"call,omitzero"`
+	Action Action `json:"action"`
 	// Arguments replaces the call's, with Approve.
-	Arguments json.RawMessage
+	Arguments json.RawMessage `json:"arguments,omitzero"`
 	// Text is the result with Supply, and the reason with Deny and Fail.
-	Text string
+	Text string `json:"text,omitzero"`
 	// By names who decided, for the record.
-	By string
+	By string `json:"by,omitzero"`
 }
 
 // Decide records a decision. It needs no team and no lease. A run from Start

@@ -11,18 +11,18 @@ import (
 
 // The durable events of a run. Its live ones are RouteMessageDelta, and a model's agx.StreamStarted, deltas and agx.StreamReset.
 const (
-	RunStarted   agx.EventName = "run.started"
-	RunResumed   agx.EventName = "run.resumed" // what was streamed and never replied is withdrawn
-	UserMessage  agx.EventName = "user.message"
-	ModelReplied agx.EventName = "model.replied"
-	ModelFailed  agx.EventName = "model.failed"
-	Routed       agx.EventName = "route.started"
-	ToolStarted  agx.EventName = "tool.started"
-	ToolFinished agx.EventName = "tool.finished" // also ends a route
-	RunWaiting   agx.EventName = "run.waiting"
-	RunDecided   agx.EventName = "run.decided"
-	Summarized   agx.EventName = "run.checkpoint"
-	RunEnded     agx.EventName = "run.ended"
+	RunStarted    agx.EventName = "run.started"
+	RunResumed    agx.EventName = "run.resumed" // what was streamed and never replied is withdrawn
+	UserMessage   agx.EventName = "user.message"
+	ModelReplied  agx.EventName = "model.replied"
+	ModelFailed   agx.EventName = "model.failed"
+	RouteStarted  agx.EventName = "route.started"
+	ToolStarted   agx.EventName = "tool.started"
+	ToolFinished  agx.EventName = "tool.finished" // also ends a route
+	RunWaiting    agx.EventName = "run.waiting"
+	RunDecided    agx.EventName = "run.decided"
+	RunCheckpoint agx.EventName = "run.checkpoint"
+	RunEnded      agx.EventName = "run.ended"
 
 	// RouteMessageDelta is a piece of the supervisor's message_to_human.
 	RouteMessageDelta agx.EventName = "route.message.delta"
@@ -30,8 +30,8 @@ const (
 
 var eventNames = map[entryType]agx.EventName{
 	entryStarted: RunStarted, entryResumed: RunResumed, entryUserMessage: UserMessage, entryModelReplied: ModelReplied,
-	entryModelFailed: ModelFailed, entryRouted: Routed, entryToolStarted: ToolStarted, entryToolFinished: ToolFinished,
-	entryWaiting: RunWaiting, entryDecided: RunDecided, entryCheckpoint: Summarized, entryEnded: RunEnded,
+	entryModelFailed: ModelFailed, entryRouted: RouteStarted, entryToolStarted: ToolStarted, entryToolFinished: ToolFinished,
+	entryWaiting: RunWaiting, entryDecided: RunDecided, entryCheckpoint: RunCheckpoint, entryEnded: RunEnded,
 }
 
 // Event is an event of a run. As JSON it is an agx.Event with more keys.

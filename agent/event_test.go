@@ -123,8 +123,8 @@ func TestEveryEventFitsTheSpecAndSurvivesJSON(t *testing.T) {
 	r.resume(run.ID, agent.StatusCompleted)
 	events = append(events, r.journal(run.ID)...)
 	for _, name := range []agx.EventName{
-		agent.RunStarted, agent.RunResumed, agent.UserMessage, agent.ModelReplied, agent.ModelFailed, agent.Routed, agent.ToolStarted,
-		agent.ToolFinished, agent.RunWaiting, agent.RunDecided, agent.Summarized, agent.RunEnded, agent.RouteMessageDelta, agx.TextDelta,
+		agent.RunStarted, agent.RunResumed, agent.UserMessage, agent.ModelReplied, agent.ModelFailed, agent.RouteStarted, agent.ToolStarted,
+		agent.ToolFinished, agent.RunWaiting, agent.RunDecided, agent.RunCheckpoint, agent.RunEnded, agent.RouteMessageDelta, agx.TextDelta,
 	} {
 		wantEqual(t, "the run had "+string(name), slices.Contains(namesOf(events), name), true)
 	}

@@ -36,7 +36,7 @@ func Example() {
 	runner := orExit(agent.NewRunner(agent.Options{Client: client, Store: st, Teams: []*agent.Team{team}}))
 
 	run := orExit(runner.Run(ctx, agent.Input{Prompt: "Order 17 came broken."}))
-	fmt.Printf("%s for %s of %s %s\n", run.Status, run.Waiting[0].For, run.Waiting[0].Tool, run.Waiting[0].Arguments)
+	fmt.Printf("%s for %s of %s %s\n", run.Status, run.Waiting[0].WaitsFor, run.Waiting[0].Tool, run.Waiting[0].Arguments)
 
 	orExit(runner.Decide(ctx, run.ID, agent.Decision{Call: run.Waiting[0].Call, Action: agent.Approve}))
 	fmt.Println(orExit(runner.Resume(ctx, run.ID, agent.ResumeOptions{})).Answer)
@@ -64,7 +64,7 @@ func ExampleTeam() {
 		Agents:     []*agent.Agent{{Name: "billing", Description: "Knows the invoices"}},
 	}}}))
 	orExit(runner.Run(ctx, agent.Input{Prompt: "Is invoice 9 due?", OnEvent: func(ev agent.Event) {
-		if ev.Name == agent.Routed {
+		if ev.Name == agent.RouteStarted {
 			fmt.Println(ev.Agent, "asks", ev.Route.Next)
 		} else if ev.Name == agent.ModelReplied && ev.Response.Text() != "" {
 			fmt.Printf("%s: %s\n", ev.Agent, ev.Response.Text())

@@ -28,7 +28,7 @@ func TestALapsedHolderIsFencedAndItsResultSettlesTheCall(t *testing.T) {
 		v := <-pay.entered
 		r.lapseLeases()
 		wantEqual(t, "status", r.get(v.Run).Status, agent.StatusInterrupted)
-		wantEqual(t, "waits for", r.resume(v.Run, agent.StatusWaiting).Waiting[0].For, agent.WaitOutcome)
+		wantEqual(t, "waits for", r.resume(v.Run, agent.StatusWaiting).Waiting[0].WaitsFor, agent.WaitOutcome)
 
 		v.leave <- nil
 		wantError(t, errorOf(holder()), agent.ErrBusy)

@@ -314,7 +314,7 @@ func (o order) finish(r *rig, id string) (run *agent.Run, doubted bool) {
 			return run, doubted
 		}
 		decision := agent.Decision{Action: agent.Approve}
-		if run.Waiting[0].For == agent.WaitOutcome {
+		if run.Waiting[0].WaitsFor == agent.WaitOutcome {
 			if doubted, decision.Action = true, agent.Retry; o.runsOf("ledger") > 0 {
 				decision = agent.Decision{Action: agent.Supply, Text: "ok"}
 			}

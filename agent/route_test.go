@@ -47,7 +47,7 @@ func TestARouteFansOutWithTheAttachments(t *testing.T) {
 			OnEvent: func(ev agent.Event) {
 				if ev.Name == agent.RouteMessageDelta {
 					pieces = append(pieces, ev.Part.Text)
-				} else if ev.Name == agent.Routed && (len(pieces) < 2 || strings.Join(pieces, "") != note) {
+				} else if ev.Name == agent.RouteStarted && (len(pieces) < 2 || strings.Join(pieces, "") != note) {
 					t.Errorf("%s: before the route, its message came as %q", model, pieces)
 				}
 			},

@@ -112,7 +112,7 @@ type Waiting struct {
 	Agent     string          `json:"agent"`
 	Tool      string          `json:"tool"`
 	Arguments json.RawMessage `json:"arguments"`
-	For       WaitReason      `json:"for"`
+	WaitsFor  WaitReason      `json:"waits_for"`
 	Detail    string          `json:"detail,omitzero"`
 	Since     time.Time       `json:"since"`
 }

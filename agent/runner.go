@@ -15,7 +15,7 @@ import (
 
 // Options configures a Runner. Store is always needed, and Client and Teams to work on runs.
 type Options struct {
-	// Client should not record: the Runner stores each call with its run.
+	// Client needs no recorder: the Runner stores each call with its run.
 	Client *agx.Client
 	Store  *store.Store
 	Teams  []*Team

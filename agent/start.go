@@ -29,7 +29,7 @@ type Input struct {
 	Values map[string]string `json:"values,omitempty"`
 	// IdempotencyKey makes a second start with the same key return the first run.
 	IdempotencyKey string `json:"idempotency_key,omitzero"`
-	// Limits replaces those of the team's limits that it sets.
+	// Limits replaces those of the team's limits that it sets. It is not read from JSON, which may come from anyone.
 	Limits Limits `json:"-"`
 	// OnEvent receives the events of Runner.Run, one at a time.
 	OnEvent func(Event) `json:"-"`
@@ -141,6 +141,9 @@ func (r *Runner) insert(tx *storage.Tx, team *Team, c *storage.Conversation, ent
 		}
 	}
 	entries[0].History, c.Updated, c.Status = c.Length, storage.Now(), string(agx.StatusIncomplete)
+	if target, err := r.client.Resolve(team.members()[0].Model); err == nil {
+		c.Model = target.Model
+	}
 	tx.Save(c, storage.Encode([]agx.Message{*entries[1].Message}))
 	row.Conversation, row.Owner, row.Created = c.Seq, c.Owner, c.Updated
 	j := journal{tx, &row}

@@ -44,7 +44,7 @@ func TestSummaries(t *testing.T) {
 func TestAnEmptySummaryDoesNotReplaceTheHistory(t *testing.T) {
 	r := scripted(t, solo(adder()), append(sums(3), tooLong, says(" "), tooLong, says("Sums were done."), says("Done."))...)
 	run := r.run(agent.StatusFailed)
-	wantEqual(t, "it was summarised", slices.Contains(namesOf(r.journal(run.ID)), agent.Summarized), false)
+	wantEqual(t, "it was summarised", slices.Contains(namesOf(r.journal(run.ID)), agent.RunCheckpoint), false)
 	wantEqual(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "Done.")
 }
 

@@ -84,7 +84,7 @@ func TestUnknownOutcomes(t *testing.T) {
 			}
 			r := scripted(t, solo(once, again), calling("once", "again"), says("Done."))
 			run := r.run(agent.StatusWaiting)
-			if w := run.Waiting; len(w) != 1 || w[0].Tool != "once" || w[0].For != agent.WaitOutcome || !strings.Contains(w[0].Detail, detail) {
+			if w := run.Waiting; len(w) != 1 || w[0].Tool != "once" || w[0].WaitsFor != agent.WaitOutcome || !strings.Contains(w[0].Detail, detail) {
 				t.Errorf("it waits for %+v", w)
 			}
 			r.decide(run.ID, agent.Decision{Action: agent.Fail, Text: "it never arrived"})

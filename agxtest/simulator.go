@@ -60,8 +60,8 @@ type Call struct {
 	Arguments string
 }
 
-// WireRequest is a request as the simulator received it.
-type WireRequest struct {
+// RecordedRequest is a request as the simulator received it.
+type RecordedRequest struct {
 	Path   string // without the query
 	Header http.Header
 	Body   []byte
@@ -124,10 +124,10 @@ func (s *Simulator) Client() *http.Client { return &http.Client{Transport: s.ser
 
 // Requests returns the requests so far, oldest first and refused ones
 // included. It is empty unless [SimulatorOptions.Record] is set.
-func (s *Simulator) Requests() []WireRequest {
-	var all []WireRequest
+func (s *Simulator) Requests() []RecordedRequest {
+	var all []RecordedRequest
 	for _, req := range s.server.Requests() {
-		all = append(all, WireRequest(req))
+		all = append(all, RecordedRequest(req))
 	}
 	return all
 }

@@ -134,10 +134,7 @@ func (c *Config) Client() (*agx.Client, error) {
 	}
 	opts := agx.Options{
 		Providers: map[string]agx.Provider{}, Throttles: map[string]agx.Throttle{},
-		DefaultModel: c.Model, Aliases: c.Aliases, Strict: c.Strict, Limits: c.Limits,
-	}
-	if c.Retries != nil {
-		opts.Retries = cmp.Or(*c.Retries, -1)
+		DefaultModel: c.Model, Aliases: c.Aliases, Retries: c.Retries, Strict: c.Strict, Limits: c.Limits,
 	}
 	if c.simulated {
 		opts.Middleware = []agx.Middleware{{Call: markSimulated}}

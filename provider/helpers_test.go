@@ -20,7 +20,7 @@ const (
 	chatModel      = "openai-chat:local-model"
 )
 
-func noRetries(o *agx.Options) { o.Retries = -1 }
+func noRetries(o *agx.Options) { o.Retries = new(0) }
 
 // clientWith returns a client that does not retry, nor check its requests against the schemas.
 func clientWith(t testing.TB, baseURL string, options agx.HTTPOptions) *agx.Client {
@@ -48,7 +48,7 @@ func simulated(t testing.TB) (*agx.Client, *agxtest.Simulator) {
 	return testkit.Client(t, sim.Client().Transport, noRetries), sim
 }
 
-func lastSent(sim *agxtest.Simulator) agxtest.WireRequest {
+func lastSent(sim *agxtest.Simulator) agxtest.RecordedRequest {
 	all := sim.Requests()
 	return all[len(all)-1]
 }

@@ -3,6 +3,7 @@ package server
 import (
 	"bytes"
 	"cmp"
+	"context"
 	"errors"
 	"io"
 	"mime"
@@ -123,7 +124,25 @@ func (x *exchange) clientFor(req *agx.Request) *agx.Client {
 	if req.Conversation == "" {
 		st = st.As(x.key.Owner)
 	}
-	return x.server.client.With(x.server.guard, st.Recorder())
+	return x.server.client.With(agx.Middleware{Request: x.logStoreFault}, x.server.guard, st.Recorder())
+}
+
+// logStoreFault moves the database's own words, which may name its host and user, from the reply to the log.
+func (x *exchange) logStoreFault(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
+	res, err := next(ctx, req, emit)
+	if err != nil {
+		if e := agx.AsError(err); e.Kind != agx.KindStore && errors.Is(e.Err, agx.KindStore) {
+			x.server.opts.Logger.ErrorContext(ctx, "storing a failed call", "error", e.Err)
+		}
+		return nil, err
+	}
+	for i, w := range res.Warnings {
+		if w.Code == agx.WarnNotStored {
+			x.server.opts.Logger.ErrorContext(ctx, "storing a reply", "error", w.Message)
+			res.Warnings[i].Message = "the reply was not stored; the server's log has the cause"
+		}
+	}
+	return res, nil
 }
 
 func (s *Server) previewRequest(x *exchange) error {

@@ -75,7 +75,7 @@ func openRig(t *testing.T, address string, adjust ...func(*Options)) *rig {
 	t.Helper()
 	r := &rig{address: address, store: stores.Open(t, address), sim: agxtest.NewSimulator(agxtest.SimulatorOptions{Record: true})}
 	clientOptions := testkit.Options("http://127.0.0.1", agx.HTTPOptions{Client: r.sim.Client()})
-	clientOptions.Retries, clientOptions.Aliases = -1, map[string]string{"smart": claudeModel}
+	clientOptions.Retries, clientOptions.Aliases = new(0), map[string]string{"smart": claudeModel}
 	clientOptions.Middleware = []agx.Middleware{{Call: func(ctx context.Context, _ agx.Call, next func(context.Context) (*agx.Response, error)) (*agx.Response, error) {
 		r.calling.Add(1)
 		defer r.calling.Add(-1)

@@ -29,7 +29,7 @@ import (
 
 // Options configures a Server. Client and Store are needed.
 type Options struct {
-	// Client should not record: the server does, for each owner.
+	// Client needs no recorder: the server records, for each owner.
 	Client *agx.Client
 	Store  *store.Store
 	// Runner holds the teams that can be started, on the same store. Package worker carries their runs out.

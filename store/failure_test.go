@@ -102,3 +102,14 @@ func TestNewerStoreIsRefused(t *testing.T) {
 		})
 	}
 }
+
+func TestRecordingTwiceCountsOnce(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		client := agxtest.Script(agxtest.Reply{Text: "Hi"}).Client().With(st.Recorder()).With(st.Recorder(), st.As("").Recorder())
+		_, err := client.Do(t.Context(), &agx.Request{Messages: []agx.Message{agx.User("Hello")}})
+		testkit.Must(t, err)
+		report, err := st.Usage(t.Context(), store.UsageQuery{})
+		testkit.Must(t, err)
+		wantSame(t, "calls", report.Total.Calls, 1)
+	})
+}

@@ -21,16 +21,18 @@ const saveTimeout = 45 * time.Second
 //
 // When the store fails after a reply has come, the reply is still returned, with the warning "not_stored".
 func (s *Store) Recorder() agx.Middleware {
+	key := &recorder{s}
 	m := Observe(func(ctx context.Context, call Call) {
-		if r, ok := ctx.Value(recordingKey{s}).(*recording); ok {
+		if r, ok := ctx.Value(key).(*recording); ok {
 			r.calls = append(r.calls, call)
 		}
 	})
-	m.Request = s.record
+	m.Request = key.record
 	return m
 }
 
-type recordingKey struct{ store *Store }
+// recorder is also its own key in a context, so that two never share a recording.
+type recorder struct{ *Store }
 
 // recording is one request on its way to the store.
 type recording struct {
@@ -40,7 +42,10 @@ type recording struct {
 	calls   []Call
 }
 
-func (s *Store) record(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
+func (s *recorder) record(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
+	if s.db().Recorded(ctx) && req.Conversation == "" { // by an outer recorder, or by a run
+		return next(ctx, req, emit)
+	}
 	r, sent := &recording{scope: s.scope(), request: req}, req
 	if req.Conversation != "" {
 		var err error
@@ -52,7 +57,7 @@ func (s *Store) record(ctx context.Context, req *agx.Request, emit agx.Emit, nex
 		sent = new(*req)
 		sent.Conversation, sent.Messages = "", slices.Concat(r.history, req.Messages)
 	}
-	res, err := next(context.WithValue(ctx, recordingKey{s}, r), sent, emit)
+	res, err := next(context.WithValue(s.db().Record(ctx), s, r), sent, emit)
 	if len(r.calls) == 0 {
 		return res, err
 	}
@@ -67,7 +72,8 @@ func (s *Store) record(ctx context.Context, req *agx.Request, emit agx.Emit, nex
 	switch {
 	case err != nil && saveErr != nil:
 		failure := agx.AsError(err)
-		failure.Message += " (the call was not stored either: " + saveErr.Error() + ")"
+		failure.Message += " (the call was not stored either)"
+		failure.Err = errors.Join(failure.Err, &agx.Error{Kind: agx.KindStore, Message: saveErr.Error(), Err: saveErr})
 		return nil, failure
 	case err != nil:
 		return nil, err

@@ -25,9 +25,10 @@ var (
 )
 
 // Store is a database of conversations. It is safe for concurrent use, and for several processes at once.
-type Store struct{ handle } //nolint:unused // package storage reaches it through a promoted method
+type Store struct{ handle }
 
-type handle = storage.Handle //nolint:unused // the alias keeps the field unexported
+// handle is an alias so that the field is not exported.
+type handle = storage.Handle
 
 func (s *Store) db() *storage.DB      { return storage.Of(s) }
 func (s *Store) scope() storage.Scope { return storage.ScopeOf(s) }

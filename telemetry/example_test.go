@@ -15,7 +15,7 @@ import (
 
 func Example() {
 	exporter := tracetest.NewInMemoryExporter()
-	tracing := telemetry.New(telemetry.Options{Provider: trace.NewTracerProvider(trace.WithSyncer(exporter))})
+	tracing := telemetry.New(telemetry.Options{TracerProvider: trace.NewTracerProvider(trace.WithSyncer(exporter))})
 	client := agxtest.Script(agxtest.Reply{Text: "Hello."}).Client().With(tracing.Middleware())
 
 	if _, err := client.Do(context.Background(), &agx.Request{Messages: []agx.Message{agx.User("Hi.")}}); err != nil {

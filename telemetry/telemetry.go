@@ -20,8 +20,8 @@ import (
 
 // Options configures Tracing.
 type Options struct {
-	// Provider defaults to the global one.
-	Provider trace.TracerProvider
+	// TracerProvider defaults to the global one.
+	TracerProvider trace.TracerProvider
 	// Content adds messages, tool arguments and errors' texts to the spans. They may be private.
 	Content bool
 }
@@ -34,10 +34,10 @@ type Tracing struct {
 
 // New returns a Tracing.
 func New(opts Options) *Tracing {
-	if opts.Provider == nil {
-		opts.Provider = otel.GetTracerProvider()
+	if opts.TracerProvider == nil {
+		opts.TracerProvider = otel.GetTracerProvider()
 	}
-	return &Tracing{opts.Provider.Tracer("github.com/agx-framework/agx"), opts.Content}
+	return &Tracing{opts.TracerProvider.Tracer("github.com/agx-framework/agx"), opts.Content}
 }
 
 var (

@@ -28,7 +28,7 @@ const private = "hunter2"
 
 func newTracing(content bool) (*telemetry.Tracing, *tracetest.InMemoryExporter) {
 	exporter := tracetest.NewInMemoryExporter()
-	return telemetry.New(telemetry.Options{Provider: sdk.NewTracerProvider(sdk.WithSyncer(exporter)), Content: content}), exporter
+	return telemetry.New(telemetry.Options{TracerProvider: sdk.NewTracerProvider(sdk.WithSyncer(exporter)), Content: content}), exporter
 }
 
 func attributes(span tracetest.SpanStub) map[string]string {

@@ -142,8 +142,8 @@ func TestToolThatOutlastsTheGraceWaitsForAPerson(t *testing.T) {
 		stop()
 		next := newProcess(t, address, team, worker.Options{})
 		next.work(t.Context())
-		if waits := next.await(id, agent.StatusWaiting).Waiting; len(entered) > 0 || waits[0].For != agent.WaitOutcome {
-			t.Errorf("the tool ran %d more times, and the run waits for %s", len(entered), waits[0].For)
+		if waits := next.await(id, agent.StatusWaiting).Waiting; len(entered) > 0 || waits[0].WaitsFor != agent.WaitOutcome {
+			t.Errorf("the tool ran %d more times, and the run waits for %s", len(entered), waits[0].WaitsFor)
 		}
 	})
 }

@@ -115,7 +115,7 @@ func TestFaultInACallWaitsForAPerson(t *testing.T) {
 			self := call(t, tools["self"], "{}").Output
 			tools["hang"].Timeout = 100 * time.Millisecond
 			run, err := runWith(t, func(context.Context) ([]*agent.Tool, func(), error) { return []*agent.Tool{tools[name]}, release, nil }, name)
-			if err != nil || len(run.Waiting) != 1 || run.Waiting[0].For != agent.WaitOutcome || strings.Contains(run.Waiting[0].Detail, token) {
+			if err != nil || len(run.Waiting) != 1 || run.Waiting[0].WaitsFor != agent.WaitOutcome || strings.Contains(run.Waiting[0].Detail, token) {
 				t.Fatalf("%s: got %+v, %v", name, run, err)
 			}
 			if transport == "stdio" {

@@ -60,6 +60,9 @@ func (f *modelFlags) client(cfg *config.Config, req *agx.Request) (*agx.Client, 
 		cfg.Providers[f.provider] = entry
 	}
 	client, err := cfg.Client()
+	if entry := cfg.Providers[f.provider]; err != nil && entry.Type+entry.BaseURL == "" && strings.Contains(err.Error(), "providers."+f.provider+".type") {
+		return nil, usageError("--provider: %q is not built in, a preset or in agx.yaml; for a server of your own, add --base-url", f.provider)
+	}
 	if err != nil || f.provider+f.baseURL == "" {
 		return client, err
 	}

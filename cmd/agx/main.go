@@ -102,6 +102,8 @@ func (a *app) report(err error) {
 	switch e := agx.AsError(err); {
 	case e.Kind == agx.KindMissingKey:
 		a.note("To try it with no key, add --simulate.")
+	case e.Kind != agx.KindStore && errors.Is(e.Err, agx.KindStore):
+		a.note("agx: %v", e.Err)
 	case e.Partial != nil && (e.Kind == agx.KindBadOutput || e.Kind == agx.KindTruncated):
 		a.note("The reply (%d tokens in, %d out) was: %s", e.Partial.Usage.PromptTokens(), e.Partial.Usage.OutputTokens, e.Partial.Text())
 	}

@@ -14,7 +14,7 @@ import (
 // describeWait shows the arguments whole: a person must see all that they approve.
 func describeWait(w agent.Waiting) string {
 	what := fmt.Sprintf("%s %s", w.Tool, escapeControls(jsonx.Compact(jsonx.Value(w.Arguments))))
-	switch w.For {
+	switch w.WaitsFor {
 	case agent.WaitApproval:
 		return w.Agent + " asks to run " + what
 	case agent.WaitResult:
@@ -47,7 +47,7 @@ var (
 // askAbout asks until it understands, or the person leaves the call waiting.
 func (a *app) askAbout(ctx context.Context, w agent.Waiting) (_ agent.Decision, asked bool) {
 	a.note("\n%s", describeWait(w))
-	for menu := menus[w.For]; ; {
+	for menu := menus[w.WaitsFor]; ; {
 		answer, err := a.prompt(ctx, menu.text+", or Enter to leave it waiting: ")
 		if err != nil || answer == "" {
 			return agent.Decision{}, false

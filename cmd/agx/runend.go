@@ -75,7 +75,7 @@ func (v *runView) summarize(run *agent.Run) {
 		if len(run.Waiting) > 1 {
 			target += " --call " + w.Call
 		}
-		switch v.note("%s", describeWait(w)); w.For {
+		switch v.note("%s", describeWait(w)); w.WaitsFor {
 		case agent.WaitApproval:
 			v.note("  agx agent approve %s    (or deny)", target)
 		case agent.WaitResult:

@@ -94,7 +94,7 @@ func (v *runView) show(ev agent.Event) {
 		}
 	case agent.ModelReplied:
 		v.showReply(ev)
-	case agent.Routed:
+	case agent.RouteStarted:
 		v.line(ev.Agent+" → "+strings.Join(ev.Route.Next, ", "), "%s", textx.Excerpt(ev.Route.Instructions, 200))
 	case agent.ToolStarted:
 		v.line(ev.Agent, "runs %s %s", ev.Tool, textx.Excerpt(string(ev.Arguments), 200))
@@ -102,7 +102,7 @@ func (v *runView) show(ev agent.Event) {
 		v.showResult(ev)
 	case agent.RunDecided:
 		v.line(ev.Agent, "%s %s%s", ev.Tool, decisionWords[ev.Action], strings.TrimSuffix(" by "+ev.By, " by "))
-	case agent.Summarized:
+	case agent.RunCheckpoint:
 		v.line(ev.Agent, "summarised its older turns")
 	}
 }

@@ -30,7 +30,7 @@ func TestOnlyAClearAnswerDecides(t *testing.T) {
 		"yikes\nexit\n": "", "\ny\n": "", "n\n": "", "e\n\n": "",
 	} {
 		a, got := &app{stdin: strings.NewReader(typed), stderr: &bytes.Buffer{}}, ""
-		if d, asked := a.askAbout(t.Context(), agent.Waiting{For: agent.WaitApproval, Arguments: []byte("{}")}); asked {
+		if d, asked := a.askAbout(t.Context(), agent.Waiting{WaitsFor: agent.WaitApproval, Arguments: []byte("{}")}); asked {
 			got = string(d.Action) + d.Text + string(d.Arguments)
 		}
 		if got != want {

@@ -125,7 +125,7 @@ func (s *service) startTracing(ctx context.Context, content bool) (*telemetry.Tr
 			s.logger.Warn("sending the last spans", "error", err)
 		}
 	}
-	return telemetry.New(telemetry.Options{Provider: provider, Content: content}), nil
+	return telemetry.New(telemetry.Options{TracerProvider: provider, Content: content}), nil
 }
 
 func (a *app) workerCommand() *cobra.Command {

@@ -56,7 +56,7 @@ func (c *cluster) waiting(ctx context.Context, reason agent.WaitReason) (calls [
 	}
 	for _, run := range page.Runs {
 		for _, call := range run.Waiting {
-			if call.For == reason {
+			if call.WaitsFor == reason {
 				calls = append(calls, call)
 			}
 		}

@@ -36,7 +36,7 @@ func Dialect(api, host string) agx.Dialect {
 // Embeddings are asked for in the given format when the caller has not chosen one.
 func Extend(a wire.Adapter, embeddingFormat string) wire.Adapter {
 	encode, decoder := a.Encode, a.Decoder
-	a.Encode = func(req *agx.Request, model *agx.ModelInfo) (*wire.Message, error) {
+	a.Encode = func(req *agx.Request, model agx.ModelInfo) (*wire.Message, error) {
 		switch req.Type {
 		case agx.TypeEmbedding:
 			return encodeEmbedding(req, embeddingFormat)

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"context"
 	"fmt"
 	"strconv"
 	"strings"
@@ -109,3 +110,13 @@ func (w *Where) String() string {
 	}
 	return " WHERE " + strings.Join(w.conditions, " AND ")
 }
+
+type recorded struct{ db *DB }
+
+// Record marks a context's calls as being stored in this database, so that none is counted twice.
+func (db *DB) Record(ctx context.Context) context.Context {
+	return context.WithValue(ctx, recorded{db}, true)
+}
+
+// Recorded reports whether Record marked the context.
+func (db *DB) Recorded(ctx context.Context) bool { return ctx.Value(recorded{db}) != nil }

@@ -32,6 +32,8 @@ func eachWord(text string, visit func(word []byte)) {
 	}
 	for _, r := range norm.NFKD.String(text) {
 		switch {
+		case r < 0x80 && len(word) < maxWord && ((r|0x20 >= 'a' && r|0x20 <= 'z') || (r >= '0' && r <= '9')):
+			word = append(word, byte(r|0x20)) // most text, with no table to look in
 		case r >= 0x300 && r <= 0x36F:
 		case r > 0xE00 && r != unicode.ReplacementChar && unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.So):
 			flush()

@@ -11,7 +11,7 @@ import (
 type Adapter struct {
 	*Endpoint
 	Model   func(name string) agx.ModelInfo
-	Encode  func(*agx.Request, *agx.ModelInfo) (*Message, error)
+	Encode  func(*agx.Request, agx.ModelInfo) (*Message, error)
 	Decoder func(*Reply) Decoder
 }
 
@@ -20,7 +20,7 @@ func (a *Adapter) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Even
 	return func(yield func(agx.Event, error) bool) {
 		model := a.Model(req.Model)
 		reply := NewReply(req, &model, yield)
-		m, err := a.Encode(req, &model)
+		m, err := a.Encode(req, model)
 		if err != nil {
 			reply.yieldError(agx.AsError(err))
 			return
@@ -31,7 +31,7 @@ func (a *Adapter) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Even
 
 // Preview implements agx.Previewer.
 func (a *Adapter) Preview(req *agx.Request) (*agx.WireRequest, error) {
-	m, err := a.Encode(req, new(a.Model(req.Model)))
+	m, err := a.Encode(req, a.Model(req.Model))
 	if err != nil {
 		return nil, err
 	}

@@ -14,10 +14,10 @@ import (
 // longReply is the token limit above which a reply may take over ten minutes, and so is always streamed.
 const longReply = 21333
 
-func encode(req *agx.Request, model *agx.ModelInfo) (*wire.Message, error) {
+func encode(req *agx.Request, model agx.ModelInfo) (*wire.Message, error) {
 	m := &wire.Message{Path: "/v1/messages"}
 	head := wire.NewSettings(req)
-	writeSettings(&head, req, model, m)
+	writeSettings(&head, req, &model, m)
 	settings, err := wire.MergeOptions(&head, req, "messages", "system")
 	if err != nil {
 		return nil, err

@@ -43,6 +43,7 @@ func (d *decoder) Whole(body jsonx.Value) error { return d.readResponse(body, ""
 type header struct {
 	status                     string
 	output, failure, shortfall jsonx.Value
+	reportsCuts                bool // it has incomplete_details, if only as null
 }
 
 func (d *decoder) readHeader(response jsonx.Value) (h header) {
@@ -66,7 +67,7 @@ func (d *decoder) readHeader(response jsonx.Value) (h header) {
 		case "error":
 			h.failure = value
 		case "incomplete_details":
-			h.shortfall = value.Get("reason")
+			h.shortfall, h.reportsCuts = value.Get("reason"), true
 		}
 	}
 	res.Usage.ServiceTier = tier
@@ -92,7 +93,7 @@ func (d *decoder) readResponse(response jsonx.Value, status string) error {
 	switch {
 	case status == "incomplete" && h.shortfall.Is("content_filter"):
 		d.reply.Close(agx.StopContentFilter)
-	case status == "incomplete":
+	case status == "incomplete" || (!h.reportsCuts && d.spentLimit()):
 		d.reply.Close(agx.StopLength)
 	case d.refused:
 		d.reply.Close(agx.StopRefusal)
@@ -100,6 +101,13 @@ func (d *decoder) readResponse(response jsonx.Value, status string) error {
 		d.reply.Close(agx.StopEnd)
 	}
 	return nil
+}
+
+// spentLimit is the only sign of a cut reply on a server that calls every response completed.
+func (d *decoder) spentLimit() bool {
+	res := &d.reply.Response
+	limit := jsonx.Value(res.RequestParams).Get("max_output_tokens").Count()
+	return limit > 0 && res.Usage.OutputTokens == limit
 }
 
 func (d *decoder) Event(event jsonx.Value) error {

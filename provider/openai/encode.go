@@ -8,10 +8,10 @@ import (
 	"github.com/agx-framework/agx/internal/wire"
 )
 
-func encode(req *agx.Request, model *agx.ModelInfo) (*wire.Message, error) {
+func encode(req *agx.Request, model agx.ModelInfo) (*wire.Message, error) {
 	m := &wire.Message{Path: "/responses"}
 	head := wire.NewSettings(req)
-	writeSettings(&head, req, model, m)
+	writeSettings(&head, req, &model, m)
 	settings, err := wire.MergeOptions(&head, req, "input")
 	if err != nil {
 		return nil, err
@@ -146,8 +146,9 @@ func writeTurn(w *jsonx.Writer, parts []agx.Part) {
 			w.Verbatim(`{"type":"function_call"`).Optional("id", id).Field("call_id", p.CallID).Field("name", p.Name)
 			w.Field("arguments", p.Arguments).Members(data, "id")
 		default:
-			if w.Verbatim(`{"role":"assistant"`); id != "" {
-				w.Field("type", "message").Field("id", id).Field("status", "completed")
+			// OpenAI infers the type, but other servers refuse a model's message without it.
+			if w.Verbatim(`{"type":"message","role":"assistant"`); id != "" {
+				w.Field("id", id).Field("status", "completed")
 			}
 			w.Optional("phase", data.Get("phase").Text())
 			w.Key("content").Verbatim(`[{"type":"output_text","text":`).String(p.Text).Verbatim(`"annotations":[]}]`)

@@ -11,10 +11,10 @@ import (
 	"github.com/agx-framework/agx/internal/wire"
 )
 
-func (p *Provider) encode(req *agx.Request, model *agx.ModelInfo) (*wire.Message, error) {
+func (p *Provider) encode(req *agx.Request, model agx.ModelInfo) (*wire.Message, error) {
 	m := &wire.Message{Path: "/chat/completions"}
 	head := wire.NewSettings(req)
-	p.writeSettings(&head, req, model, m)
+	p.writeSettings(&head, req, &model, m)
 	settings, err := wire.MergeOptions(&head, req, "messages")
 	if err != nil {
 		return nil, err

@@ -70,4 +70,6 @@ func (p *Provider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Eve
 }
 
 // Preview implements [agx.Previewer].
-func (p *Provider) Preview(req *agx.Request) (*agx.WireRequest, error) { return p.adapter.Preview(req) }
+func (p *Provider) Preview(_ context.Context, req *agx.Request) (*agx.WireRequest, error) {
+	return p.adapter.Preview(req)
+}

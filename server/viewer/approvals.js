@@ -34,12 +34,12 @@ function decision(w, run) {
     editor.focus();
   };
   const original = editor.value;
-  const controls = w.for === "approval"
+  const controls = w.waits_for === "approval"
     ? [button("Approve", "approve", () => (editor.value === original ? {} : { arguments: parseTyped(editor.value) }), "primary"), edit,
       field("Reason, if you deny it", text), button("Deny", "deny", () => ({ reason: text.value }), "danger")]
     : [field("The result, or why it failed", text), button("It succeeded", "settle", () => ({ result: text.value }), "primary"),
-      button("It failed", "settle", () => ({ error: text.value }), "danger"), w.for === "unknown_outcome" && button("Run it again", "settle", () => ({ retry: true }))];
-  const verb = { approval: "asks to run", result: "waits for the result of" }[w.for] ?? "may or may not have run";
+      button("It failed", "settle", () => ({ error: text.value }), "danger"), w.waits_for === "unknown_outcome" && button("Run it again", "settle", () => ({ retry: true }))];
+  const verb = { approval: "asks to run", result: "waits for the result of" }[w.waits_for] ?? "may or may not have run";
   return fill(card,
     h("header", {}, h("h2", {}, `${w.agent} ${verb} `, h("code", {}, w.tool)),
       h("p", "muted", run && h("a", { href: address("runs", run.id) }, run.title || run.team), `${run ? " · " : ""}Since ${when(w.since)}${w.detail ? " · " + w.detail : ""}`)),

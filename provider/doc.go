@@ -1,2 +1,0 @@
-// Package provider has no code. Its folders hold the providers, and its tests check what they have in common.
-package provider
