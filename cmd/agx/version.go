@@ -2,6 +2,7 @@ package main
 
 import (
 	"cmp"
+	"fmt"
 	"runtime"
 	"runtime/debug"
 
@@ -11,21 +12,36 @@ import (
 // version is set by the release script.
 var version string
 
-func buildVersion() string {
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		return cmp.Or(version, "unknown")
+func buildInfo() *debug.BuildInfo {
+	info, _ := debug.ReadBuildInfo()
+	return cmp.Or(info, &debug.BuildInfo{})
+}
+
+func buildVersion() string { return cmp.Or(version, buildInfo().Main.Version, "unknown") }
+
+// commitNote is empty for a build that Go could not tie to a commit.
+func commitNote(info *debug.BuildInfo) string {
+	settings := map[string]string{}
+	for _, setting := range info.Settings {
+		settings[setting.Key] = setting.Value
 	}
-	return cmp.Or(version, info.Main.Version)
+	switch commit := settings["vcs.revision"]; {
+	case commit == "":
+		return ""
+	case settings["vcs.modified"] == "true":
+		return fmt.Sprintf(" (commit %.12s, modified)", commit)
+	default:
+		return fmt.Sprintf(" (commit %.12s)", commit)
+	}
 }
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
-		Short: "Print the version and the platform",
+		Short: "Print the version, the platform and the commit",
 		Args:  cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			a.say("agx %s %s %s/%s\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH)
+			a.say("agx %s %s %s/%s%s\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, commitNote(buildInfo()))
 		},
 	}
 }
