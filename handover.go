@@ -54,11 +54,11 @@ type handOver struct {
 
 	pairing
 	nextCall, nextResult int
-	turnStart            int            // index in calls of the turn that is taking its results
-	deferred             []Part         // go in a user message after that turn's results
-	newest               int            // the user message that the model is to answer, or -1
-	begun                bool           // a message other than a system one is out
-	replayed             map[string]int // the provider's own ids that are out, with their messages
+	turnStart            int                // index in calls of the turn that is taking its results
+	deferred             []Part             // go in a user message after that turn's results
+	newest               int                // the user message that the model is to answer, or -1
+	begun                bool               // a message other than a system one is out
+	replayed             map[string][]place // the provider's own ids that are out
 	notes                warnings
 	err                  *Error
 }

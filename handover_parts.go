@@ -1,6 +1,7 @@
 package agx
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"slices"
@@ -90,16 +91,20 @@ func (h *handOver) once(at place, p *Part, code WarningCode) *Part {
 			id = "result of " + call
 		}
 	}
-	switch first, seen := h.replayed[id]; {
+	earlier := h.replayed[id]
+	switch {
 	case id == "":
 		return p
-	case seen && first != at.message: // within one turn, some servers repeat an id
+	// Within one turn, some servers give different items the same id.
+	case slices.ContainsFunc(earlier, func(e place) bool {
+		return e.message != at.message || bytes.Equal(h.in[e.message].Content[e.part].Origin.Data, data)
+	}):
 		h.notes.add(code, at.String(), "the item %q is in the history twice; it is sent once", id)
 		return nil
 	case h.replayed == nil:
-		h.replayed = map[string]int{}
+		h.replayed = map[string][]place{}
 	}
-	h.replayed[id] = at.message
+	h.replayed[id] = append(earlier, at)
 	return p
 }
 

@@ -19,7 +19,7 @@ import (
 
 func commandResult(t *testing.T, c agent.Command, arguments string) agent.Result {
 	t.Helper()
-	result, err := c.Run(t.Context(), agent.Call{ID: "c1", Run: "r1", IdempotencyKey: "r1:c1", Arguments: []byte(arguments), Values: map[string]string{"user": "ann"}})
+	result, err := c.Run(t.Context(), agent.Call{ID: "c1", Run: "r1", IdempotencyKey: "r1:c1", Arguments: []byte(arguments), Values: map[string]string{"user": "acme"}})
 	testkit.Must(t, err)
 	return result
 }
@@ -57,7 +57,7 @@ func TestCommandEnvironment(t *testing.T) {
 	if strings.Contains(got, "must-not-leak") {
 		t.Error("a secret is in the environment")
 	}
-	for _, want := range []string{"PLAIN=kept", "OWN_TOKEN=given", "AGX_RUN_ID=r1", "AGX_CALL_ID=c1", "AGX_IDEMPOTENCY_KEY=r1:c1", `AGX_VALUES={"user":"ann"}`} {
+	for _, want := range []string{"PLAIN=kept", "OWN_TOKEN=given", "AGX_RUN_ID=r1", "AGX_CALL_ID=c1", "AGX_IDEMPOTENCY_KEY=r1:c1", `AGX_VALUES={"user":"acme"}`} {
 		if !strings.Contains(got, want) {
 			t.Errorf("missing %s", want)
 		}

@@ -117,7 +117,7 @@ func TestEveryEventFitsTheSpecAndSurvivesJSON(t *testing.T) {
 	var events []agent.Event
 	collect := func(ev agent.Event) { events = append(events, ev) }
 	run := r.expect(agent.StatusWaiting)(r.Run(t.Context(), agent.Input{Prompt: "Go.", OnEvent: collect}))
-	r.decide(run.ID, agent.Decision{Call: run.Waiting[0].Call, Action: agent.Approve, By: "ann"})
+	r.decide(run.ID, agent.Decision{Call: run.Waiting[0].Call, Action: agent.Approve, By: "acme"})
 	r.decide(run.ID, agent.Decision{Call: run.Waiting[1].Call, Action: agent.Deny})
 	r.expect(agent.StatusFailed)(r.Resume(t.Context(), run.ID, agent.ResumeOptions{OnEvent: collect}))
 	r.resume(run.ID, agent.StatusCompleted)

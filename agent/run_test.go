@@ -100,7 +100,7 @@ func TestContinuingAConversation(t *testing.T) {
 func TestAnIdempotencyKeyStartsOneRun(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		r := scriptedOn(t, st, solo(), agxtest.Reply{Err: &agx.Error{Kind: agx.KindQuota}})
-		conversation, err := st.As("ann").Create(t.Context(), agx.User("Hi."), agx.Assistant("Hello."))
+		conversation, err := st.As("acme").Create(t.Context(), agx.User("Hi."), agx.Assistant("Hello."))
 		testkit.Must(t, err)
 		in := agent.Input{Prompt: "Go.", IdempotencyKey: "k", Conversation: conversation, Values: map[string]string{"tenant": "a"}}
 		first := r.expect(agent.StatusFailed)(r.Run(t.Context(), in))
@@ -176,28 +176,28 @@ func TestOwnersSeeOnlyTheirRuns(t *testing.T) {
 	pay, _ := counted("pay")
 	pay.Approval = true
 	r := scripted(t, solo(pay), calling("pay"))
-	ctx, ann, bob := t.Context(), r.As("ann"), r.As("bob")
+	ctx, acme, globex := t.Context(), r.As("acme"), r.As("globex")
 	in := agent.Input{Prompt: "Go.", IdempotencyKey: "k"}
-	run := r.expect(agent.StatusWaiting)(ann.Run(ctx, in))
-	wantEqual(t, "owner", r.get(run.ID).Owner, "ann")
+	run := r.expect(agent.StatusWaiting)(acme.Run(ctx, in))
+	wantEqual(t, "owner", r.get(run.ID).Owner, "acme")
 
 	refusals := []error{
-		errorOf(bob.Get(ctx, run.ID)), errorOf(bob.Cancel(ctx, run.ID)), errorOf(bob.Decide(ctx, run.ID, agent.Decision{Action: agent.Approve})),
-		errorOf(bob.Resume(ctx, run.ID, agent.ResumeOptions{})), errorOf(bob.Requeue(ctx, run.ID, agent.ResumeOptions{})),
-		errorOf(bob.Start(ctx, agent.Input{Prompt: "Go.", Conversation: run.Conversation})),
+		errorOf(globex.Get(ctx, run.ID)), errorOf(globex.Cancel(ctx, run.ID)), errorOf(globex.Decide(ctx, run.ID, agent.Decision{Action: agent.Approve})),
+		errorOf(globex.Resume(ctx, run.ID, agent.ResumeOptions{})), errorOf(globex.Requeue(ctx, run.ID, agent.ResumeOptions{})),
+		errorOf(globex.Start(ctx, agent.Input{Prompt: "Go.", Conversation: run.Conversation})),
 	}
-	for _, err := range bob.Events(ctx, run.ID, 0) {
+	for _, err := range globex.Events(ctx, run.ID, 0) {
 		refusals = append(refusals, err)
 		break
 	}
 	for _, err := range refusals {
 		wantError(t, err, store.ErrNotFound)
 	}
-	own := r.expect(agent.StatusQueued)(bob.Start(ctx, in))
-	if runs, err := bob.List(ctx, agent.Filter{}); err != nil || len(runs) != 1 || runs[0].ID != own.ID {
-		t.Errorf("bob's list is %v, with %v", runs, err)
+	own := r.expect(agent.StatusQueued)(globex.Start(ctx, in))
+	if runs, err := globex.List(ctx, agent.Filter{}); err != nil || len(runs) != 1 || runs[0].ID != own.ID {
+		t.Errorf("globex's list is %v, with %v", runs, err)
 	}
 	if runs, err := r.List(ctx, agent.Filter{Before: own.ID, Status: agent.StatusWaiting}); err != nil || len(runs) != 1 || runs[0].ID != run.ID {
-		t.Errorf("the page after bob's run is %v, with %v", runs, err)
+		t.Errorf("the page after globex's run is %v, with %v", runs, err)
 	}
 }

@@ -50,10 +50,10 @@ func TestEveryRouteKeepsOthersOut(t *testing.T) {
 			t.Parallel()
 			r := openRig(t, stores.Address(t, engine))
 			r.work()
-			ann, bob, revoked := r.as("ann", "call", "approve"), r.as("bob", "call", "approve"), r.as("ann", "admin")
-			b := ann.belongings()
+			acme, globex, revoked := r.as("acme", "call", "approve"), r.as("globex", "call", "approve"), r.as("acme", "admin")
+			b := acme.belongings()
 			r.revoke(revoked)
-			before := string(ann.get(runs+"/"+b.run).Value) + string(ann.get("/api/v1/conversations").Value)
+			before := string(acme.get(runs+"/"+b.run).Value) + string(acme.get("/api/v1/conversations").Value)
 			calls := len(r.sim.Requests())
 			var open []string
 			for _, rt := range r.server.routes() {
@@ -62,24 +62,24 @@ func TestEveryRouteKeepsOthersOut(t *testing.T) {
 					r.reach(rt, b).want(200)
 					continue
 				}
-				for _, nobody := range []caller{r.caller, revoked, r.with("Authorization", "Bearer agx_wrong"), r.with("X-Api-Key", ann.keyID)} {
+				for _, nobody := range []caller{r.caller, revoked, r.with("Authorization", "Bearer agx_wrong"), r.with("X-Api-Key", acme.keyID)} {
 					same(t, "challenge", nobody.reach(rt, b).wantError(401, agx.KindAuthentication).header.Get("WWW-Authenticate"), "Bearer")
 				}
-				switch a := bob.reach(rt, b); {
+				switch a := globex.reach(rt, b); {
 				case rt.needs == access.ScopeAdmin:
 					a.wantError(403, agx.KindPermission)
 				case strings.Contains(rt.pattern, "{") || strings.HasPrefix(rt.pattern, "POST"):
 					a.wantError(404, agx.KindNotFound)
 				default:
-					for _, private := range []string{b.conversation, b.run, "private", `"ann"`, `"calls":1`, `"calls":2`} {
+					for _, private := range []string{b.conversation, b.run, "private", `"acme"`, `"calls":1`, `"calls":2`} {
 						same(t, rt.pattern+" shows "+private, bytes.Contains(a.want(200).Value, []byte(private)), false)
 					}
 				}
 			}
 			same(t, "public routes", strings.Join(open, ", "), "GET /healthz, GET /readyz, GET /openapi.json")
-			same(t, "search", count(bob.get("/api/v1/conversations?q=private").Get("conversations")), 0)
+			same(t, "search", count(globex.get("/api/v1/conversations?q=private").Get("conversations")), 0)
 			same(t, "calls to providers", len(r.sim.Requests()), calls)
-			same(t, "the owner's data", string(ann.get(runs+"/"+b.run).Value)+string(ann.get("/api/v1/conversations").Value), before)
+			same(t, "the owner's data", string(acme.get(runs+"/"+b.run).Value)+string(acme.get("/api/v1/conversations").Value), before)
 		})
 	}
 }
@@ -88,7 +88,7 @@ func TestEveryRouteKeepsOthersOut(t *testing.T) {
 func TestEveryRouteAdmitsItsScope(t *testing.T) {
 	r := newRig(t)
 	r.work()
-	keys := map[string]caller{"call": r.as("ann", "call"), "approve": r.as("ann", "approve"), "admin": r.as("root", "admin")}
+	keys := map[string]caller{"call": r.as("acme", "call"), "approve": r.as("acme", "approve"), "admin": r.as("root", "admin")}
 	for _, rt := range r.server.routes() {
 		b := belongings{}
 		for scope, c := range keys {
@@ -110,11 +110,11 @@ func TestEveryRouteAdmitsItsScope(t *testing.T) {
 
 func TestAdminLeavesDataWithItsOwner(t *testing.T) {
 	r := newRig(t)
-	ann, admin := r.as("ann"), r.as("root", "admin")
-	path := "/api/v1/conversations/" + ann.post(requests, ask(claudeModel, "One")).Get("conversation").Text()
+	acme, admin := r.as("acme"), r.as("root", "admin")
+	path := "/api/v1/conversations/" + acme.post(requests, ask(claudeModel, "One")).Get("conversation").Text()
 	admin.post(path+"/messages", ask(claudeModel, "Two")).want(200)
-	same(t, "length", ann.get(path).Get("length").Count(), 4)
-	ann.get("/api/v1/conversations/" + admin.post(path+"/fork", "").want(201).Get("id").Text()).want(200)
+	same(t, "length", acme.get(path).Get("length").Count(), 4)
+	acme.get("/api/v1/conversations/" + admin.post(path+"/fork", "").want(201).Get("id").Text()).want(200)
 	own := admin.post(requests, ask(claudeModel, "One")).Get("conversation").Text()
 	same(t, "owner", admin.get("/api/v1/conversations/"+own).Get("owner").Text(), "root")
 	same(t, "an admin's list", count(admin.get("/api/v1/conversations").Get("conversations")), 3)
@@ -130,12 +130,12 @@ func TestKeylessServerIsForTheLocalMachineOnly(t *testing.T) {
 	r.server.ServeHTTP(remote, httptest.NewRequest(http.MethodGet, "http://localhost/api/v1/me", nil))
 	same(t, "from another machine", remote.Code, 401)
 
-	ann := r.as("ann")
-	ann.with("Host", "AGX.example:443").get("/api/v1/me").want(200)
-	secret := strings.TrimPrefix(ann.header.Get("Authorization"), "Bearer ")
-	same(t, "by X-Api-Key", r.with("X-Api-Key", secret).get("/api/v1/me").Get("key").Text(), ann.keyID)
+	acme := r.as("acme")
+	acme.with("Host", "AGX.example:443").get("/api/v1/me").want(200)
+	secret := strings.TrimPrefix(acme.header.Get("Authorization"), "Bearer ")
+	same(t, "by X-Api-Key", r.with("X-Api-Key", secret).get("/api/v1/me").Get("key").Text(), acme.keyID)
 	same(t, "the log holds the secret", strings.Contains(r.log.String(), secret), false)
-	r.revoke(ann)
+	r.revoke(acme)
 	openRig(t, r.address).get("/api/v1/me").wantError(401, agx.KindAuthentication)
 }
 
@@ -157,7 +157,7 @@ func TestEveryRouteRefusesOtherSites(t *testing.T) {
 	for _, c := range []caller{r.with("Origin", r.url), r.with("Host", "localhost:1"), r.with("Host", "[::1]:1")} {
 		same(t, "CORS", c.get("/api/v1/me").want(200).header.Get("Access-Control-Allow-Origin"), "")
 	}
-	r.as("ann")
+	r.as("acme")
 	page := r.with("Origin", friend).with("Sec-Fetch-Site", "cross-site")
 	preflight := page.do(http.MethodOptions, requests, nil).want(204)
 	same(t, "preflight", preflight.header.Get("Access-Control-Allow-Origin"), friend)
@@ -174,21 +174,21 @@ func TestProgramsOwnSignIn(t *testing.T) {
 			return r.Header.Get("User"), nil
 		}
 	})
-	ann := r.with("User", "ann")
-	path := "/api/v1/conversations/" + ann.post(requests, ask(claudeModel, "Hi")).Get("conversation").Text()
-	same(t, "owner", ann.get(path).Get("owner").Text(), "ann")
-	r.with("User", "bob").get(path).wantError(404, agx.KindNotFound)
+	acme := r.with("User", "acme")
+	path := "/api/v1/conversations/" + acme.post(requests, ask(claudeModel, "Hi")).Get("conversation").Text()
+	same(t, "owner", acme.get(path).Get("owner").Text(), "acme")
+	r.with("User", "globex").get(path).wantError(404, agx.KindNotFound)
 	contains(t, r.with("User", "expired").get(path).wantError(401, agx.KindAuthentication).Value, "sign in again")
 	r.get(path).wantError(401, agx.KindAuthentication)
-	ann.get("/metrics").wantError(403, agx.KindPermission)
+	acme.get("/metrics").wantError(403, agx.KindPermission)
 }
 
 func TestRevokingAKeyEndsItsStream(t *testing.T) {
 	r := newRig(t, func(o *Options) { o.Heartbeat = 5 * time.Millisecond })
-	ann := r.as("ann")
-	events := ann.get(ann.start("chat") + "/events")
+	acme := r.as("acme")
+	events := acme.get(acme.start("chat") + "/events")
 	events.until(agent.UserMessage)
-	r.revoke(ann)
+	r.revoke(acme)
 	same(t, "events before the end", len(events.until("")), 0)
 }
 

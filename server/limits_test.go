@@ -18,7 +18,7 @@ var stall = agxtest.Fault{Break: agxtest.BreakStall, After: 4}
 func TestModelListHoldsAfterAliasesAndFallbackAndInRuns(t *testing.T) {
 	r := newRig(t)
 	r.work()
-	c := r.withKey(access.Key{Owner: "ann", Models: []string{"gpt-6-*", "smart"}})
+	c := r.withKey(access.Key{Owner: "acme", Models: []string{"gpt-6-*", "smart"}})
 	c.post(requests, ask(openAIModel, "Hi")).want(200)
 	for _, model := range []string{claudeModel, "smart", "claude:" + claudeModel} {
 		c.post(requests, ask(model, "Hi")).wantError(403, agx.KindPermission)
@@ -35,13 +35,13 @@ func TestModelListHoldsAfterAliasesAndFallbackAndInRuns(t *testing.T) {
 	for _, model := range models.Items() {
 		contains(t, model.Get("name"), "gpt-6-")
 	}
-	contains(t, r.as("bob").get("/api/v1/models").Value, claudeModel)
+	contains(t, r.as("globex").get("/api/v1/models").Value, claudeModel)
 }
 
 func TestSpendCap(t *testing.T) {
 	r := newRig(t)
 	r.work()
-	capped := func() caller { return r.withKey(access.Key{Owner: "ann", CapUSD: agx.Dollars(1e-9)}) }
+	capped := func() caller { return r.withKey(access.Key{Owner: "acme", CapUSD: agx.Dollars(1e-9)}) }
 	c := capped()
 	c.post(requests, ask("openai-chat:local-model", "Hi")).wantError(403, agx.KindPermission)
 	r.sim.Inject(agxtest.Fault{Status: 500})
@@ -66,13 +66,13 @@ func TestSpendCap(t *testing.T) {
 
 func TestRateLimit(t *testing.T) {
 	r := newRig(t)
-	c := r.withKey(access.Key{Owner: "ann", PerMinute: 1})
+	c := r.withKey(access.Key{Owner: "acme", PerMinute: 1})
 	run := c.start("chat")
 	same(t, "Retry-After", c.post(requests, ask("smart", "Hi")).wantError(429, agx.KindRateLimit).header.Get("Retry-After"), "60")
 	c.post(runs, `{"team":"chat","prompt":"Hi"}`).wantError(429, agx.KindRateLimit)
 	c.get(run).want(200)
 	c.post(run+"/cancel", "").want(200)
-	r.as("ann").post(requests, ask("smart", "Hi")).want(200)
+	r.as("acme").post(requests, ask("smart", "Hi")).want(200)
 }
 
 func TestEveryBodyIsBounded(t *testing.T) {

@@ -17,25 +17,25 @@ import (
 
 func TestStartingARun(t *testing.T) {
 	r := newRig(t)
-	ann, bob := r.as("ann").with("Idempotency-Key", "k"), r.as("bob").with("Idempotency-Key", "k")
-	const input = `{"team":"chat","prompt":"Hi","values":{"agx_owner":"bob"}}`
-	first := ann.post(runs, input).want(202)
-	same(t, "agx_owner", first.Get("values").Get("agx_owner").Text(), "ann")
-	same(t, "a second start", ann.post(runs, input).Get("id").Text(), first.Get("id").Text())
-	ann.post(runs, `{"team":"chat","prompt":"Other"}`).wantError(409, kindConflict)
-	other := bob.upload(runs, field{"request", input}, field{"files", pixel}).want(202)
-	contains(t, bob.get("/api/v1/conversations/"+other.Get("conversation").Text()).Value, "data:image/png")
-	same(t, "queued runs", count(ann.get(runs+"?status=queued").Get("runs")), 1)
+	acme, globex := r.as("acme").with("Idempotency-Key", "k"), r.as("globex").with("Idempotency-Key", "k")
+	const input = `{"team":"chat","prompt":"Hi","values":{"agx_owner":"globex"}}`
+	first := acme.post(runs, input).want(202)
+	same(t, "agx_owner", first.Get("values").Get("agx_owner").Text(), "acme")
+	same(t, "a second start", acme.post(runs, input).Get("id").Text(), first.Get("id").Text())
+	acme.post(runs, `{"team":"chat","prompt":"Other"}`).wantError(409, kindConflict)
+	other := globex.upload(runs, field{"request", input}, field{"files", pixel}).want(202)
+	contains(t, globex.get("/api/v1/conversations/"+other.Get("conversation").Text()).Value, "data:image/png")
+	same(t, "queued runs", count(acme.get(runs+"?status=queued").Get("runs")), 1)
 
 	run := runs + "/" + first.Get("id").Text()
-	same(t, "status", ann.post(run+"/cancel", "").want(200).Get("status").Text(), "cancelled")
-	ann.post(run+"/resume", "").wantError(409, kindConflict)
+	same(t, "status", acme.post(run+"/cancel", "").want(200).Get("status").Text(), "cancelled")
+	acme.post(run+"/resume", "").wantError(409, kindConflict)
 }
 
 func TestDecisions(t *testing.T) {
 	r := newRig(t)
 	r.work()
-	c := r.withKey(access.Key{Owner: "ann", Name: "desk", Scopes: []string{"call", "approve"}})
+	c := r.withKey(access.Key{Owner: "acme", Name: "desk", Scopes: []string{"call", "approve"}})
 	for _, d := range []struct{ team, verb, body, told string }{
 		{"payer", "approve", `{"arguments":{"amount":41}}`, "paid 41"},
 		{"payer", "deny", `{"reason":"too much"}`, "too much"},
@@ -65,16 +65,16 @@ func TestDecisions(t *testing.T) {
 func TestResumingAFailedRun(t *testing.T) {
 	r := newRig(t)
 	r.work()
-	ann := r.as("ann")
+	acme := r.as("acme")
 	r.sim.Inject(agxtest.Fault{Status: 500}, agxtest.Fault{Status: 500})
-	run := ann.start("chat")
-	ann.await(run, agent.StatusFailed)
-	ann.post(run+"/resume", `{"force":true}`).wantError(403, agx.KindPermission)
-	ann.post(run+"/resume", `{"limits":{"steps":99}}`).wantError(403, agx.KindPermission)
-	ann.post(run+"/resume", "").want(200)
-	ann.await(run, agent.StatusFailed)
+	run := acme.start("chat")
+	acme.await(run, agent.StatusFailed)
+	acme.post(run+"/resume", `{"force":true}`).wantError(403, agx.KindPermission)
+	acme.post(run+"/resume", `{"limits":{"steps":99}}`).wantError(403, agx.KindPermission)
+	acme.post(run+"/resume", "").want(200)
+	acme.await(run, agent.StatusFailed)
 	r.as("root", "admin").post(run+"/resume", `{"limits":{"steps":99,"time":"5m"}}`).want(200)
-	ann.await(run, agent.StatusCompleted)
+	acme.await(run, agent.StatusCompleted)
 }
 
 func TestStreamResumesOnAnotherServer(t *testing.T) {

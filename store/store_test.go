@@ -189,7 +189,7 @@ func TestForksSurviveConcurrentDeletesOfTheirAncestors(t *testing.T) {
 
 func TestOwnersSeeOnlyTheirOwn(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
-		ctx, owners := t.Context(), []string{"ann", "Ann", "", "a\x00", "a\xff", "' OR ''='"}
+		ctx, owners := t.Context(), []string{"acme", "Acme", "", "a\x00", "a\xff", "' OR ''='"}
 		ids := map[string]string{}
 		for _, owner := range owners { // the same history must not join another owner's conversation
 			history := []agx.Message{agx.User("Hi"), agx.Assistant("Hello"), agx.User("Budget")}

@@ -197,6 +197,6 @@ func TestImportTakesTheSpecsResponses(t *testing.T) {
 		for _, id := range listed(t, st, store.Filter{}) {
 			wantSame(t, "it has messages", len(load(t, st, id).Messages) > 0, true)
 		}
-		wantSame(t, "for an owner", importAll(t, st.As("ann"), joined.String()), store.ImportResult{Added: 6})
+		wantSame(t, "for an owner", importAll(t, st.As("acme"), joined.String()), store.ImportResult{Added: 6})
 	})
 }

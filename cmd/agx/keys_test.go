@@ -12,11 +12,11 @@ import (
 func TestKeys(t *testing.T) {
 	folder := isolate(t)
 	contains(t, succeed(t, "", "keys", "list", "--json").stdout, "[]")
-	key := succeed(t, "", "keys", "create", "--owner", "ann", "--name", "desk", "--scope", "call,approve",
+	key := succeed(t, "", "keys", "create", "--owner", "acme", "--name", "desk", "--scope", "call,approve",
 		"--model", "gpt-*", "--per-minute", "60", "--cap", "2.5", "--json").json()
 	plain := strings.TrimSpace(succeed(t, "", "keys", "create").stdout)
 	table := succeed(t, "", "keys", "list").stdout
-	contains(t, table, key.Get("id").Text(), "desk", "ann", "call,approve", "gpt-*", "60", "$0 of $2.5", "default")
+	contains(t, table, key.Get("id").Text(), "desk", "acme", "call,approve", "gpt-*", "60", "$0 of $2.5", "default")
 
 	succeed(t, "", "keys", "revoke", key.Get("id").Text())
 	listed := succeed(t, "", "keys", "list", "--json").stdout

@@ -56,7 +56,7 @@ func TestClient(t *testing.T) {
 	testkit.Must(t, err)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { api.ServeHTTP(&cutter{ResponseWriter: w}, r) }))
 	defer web.Close()
-	_, secret, err := access.Create(t.Context(), storage.Of(st), access.Key{Owner: "ann"})
+	_, secret, err := access.Create(t.Context(), storage.Of(st), access.Key{Owner: "acme"})
 	testkit.Must(t, err)
 
 	for _, c := range []struct {

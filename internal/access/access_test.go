@@ -60,7 +60,7 @@ func TestSpend(t *testing.T) {
 func TestGuard(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		db := storage.Of(st)
-		key, _, err := Create(t.Context(), db, Key{Owner: "ann", CapUSD: agx.Dollars(40)})
+		key, _, err := Create(t.Context(), db, Key{Owner: "acme", CapUSD: agx.Dollars(40)})
 		testkit.Must(t, err)
 		ctx, admitted := WithKeyID(t.Context(), key.ID), 0
 		var refusal error

@@ -18,7 +18,7 @@ func TestErrorNeverQuotesThePassword(t *testing.T) {
 			conn.Close()
 		}
 	}()
-	server := "postgres://ann:hunter2@" + listener.Addr().String()
+	server := "postgres://acme:hunter2@" + listener.Addr().String()
 	for _, address := range []string{server + "/agx", server + "x/agx", server + "/agx?sslmode=wrong"} {
 		if _, err := postgres.Open(t.Context(), address); err == nil || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s: the error is %v", address, err)
