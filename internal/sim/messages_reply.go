@@ -4,6 +4,9 @@ import (
 	"github.com/agx-framework/agx/internal/sim/tree"
 )
 
+// alwaysNull is a key that the API always sends, for a feature that is not simulated.
+type alwaysNull *struct{}
+
 type claudeMessage struct {
 	ID      string        `json:"id"`
 	Type    string        `json:"type"`
@@ -11,24 +14,29 @@ type claudeMessage struct {
 	Model   string        `json:"model"`
 	Content []claudeBlock `json:"content"`
 	claudeStop
-	Usage claudeUsage `json:"usage"`
+	Usage       claudeUsage `json:"usage"`
+	Diagnostics alwaysNull  `json:"diagnostics"`
 }
 
 type claudeStop struct {
-	Reason   *string `json:"stop_reason"`
-	Sequence *string `json:"stop_sequence"`
+	Reason    *string    `json:"stop_reason"`
+	Sequence  *string    `json:"stop_sequence"`
+	Details   alwaysNull `json:"stop_details"`
+	Container alwaysNull `json:"container"`
 }
 
 // claudeBlock is a content block, or a delta of one.
 type claudeBlock struct {
-	Type        string     `json:"type"`
-	Text        *string    `json:"text,omitzero"`
-	Thinking    *string    `json:"thinking,omitzero"`
-	Signature   *string    `json:"signature,omitzero"`
-	ID          string     `json:"id,omitzero"`
-	Name        string     `json:"name,omitzero"`
-	Input       *tree.Node `json:"input,omitzero"`
-	PartialJSON *string    `json:"partial_json,omitzero"`
+	Type        string      `json:"type"`
+	Text        *string     `json:"text,omitzero"`
+	Citations   *alwaysNull `json:"citations,omitzero"`
+	Thinking    *string     `json:"thinking,omitzero"`
+	Signature   *string     `json:"signature,omitzero"`
+	ID          string      `json:"id,omitzero"`
+	Name        string      `json:"name,omitzero"`
+	Input       *tree.Node  `json:"input,omitzero"`
+	Caller      *tree.Node  `json:"caller,omitzero"`
+	PartialJSON *string     `json:"partial_json,omitzero"`
 
 	arguments string // as streamed, where they may be cut short
 }
@@ -41,8 +49,11 @@ type claudeUsage struct {
 	Output     int               `json:"output_tokens"`
 	Details    struct {
 		Thinking int `json:"thinking_tokens"`
-	} `json:"output_tokens_details,omitzero"`
-	ServiceTier string `json:"service_tier,omitzero"`
+	} `json:"output_tokens_details"`
+	ServiceTier string     `json:"service_tier,omitzero"`
+	ServerTools alwaysNull `json:"server_tool_use"`
+	Geography   alwaysNull `json:"inference_geo"`
+	Speed       alwaysNull `json:"speed"`
 }
 
 type claudeCacheWrite struct {
@@ -75,7 +86,7 @@ func (s *Server) messages(req Request) (reply, *apiError) {
 	message := claudeMessage{
 		ID: m.seed.id("msg_", 24), Type: "message", Role: "assistant", Model: m.Model,
 		Content:    m.content(t),
-		claudeStop: claudeStop{new(claudeStopReason(t)), orNull(t.stopSequence)},
+		claudeStop: claudeStop{Reason: new(claudeStopReason(t)), Sequence: orNull(t.stopSequence)},
 		Usage:      m.usage(&s.cache, t),
 	}
 	if m.root.Get("stream").True() {
@@ -110,14 +121,17 @@ func (m *messagesRequest) content(t turn) []claudeBlock {
 		blocks = append(blocks, claudeBlock{Type: "thinking", Thinking: &shown, Signature: new(seal(shown, boundTo))})
 	}
 	if t.Text != "" {
-		blocks = append(blocks, claudeBlock{Type: "text", Text: &t.Text})
+		blocks = append(blocks, claudeBlock{Type: "text", Text: &t.Text, Citations: new(alwaysNull)})
 	}
 	for i, call := range t.Calls {
 		input, _ := tree.Parse([]byte(call.Arguments))
 		if input.Kind() != tree.Object {
 			input = tree.New(tree.Object)
 		}
-		blocks = append(blocks, claudeBlock{Type: "tool_use", ID: m.seed.nth(i).id("toolu_", 24), Name: call.Name, Input: input, arguments: call.Arguments})
+		blocks = append(blocks, claudeBlock{
+			Type: "tool_use", ID: m.seed.nth(i).id("toolu_", 24), Name: call.Name, Input: input, arguments: call.Arguments,
+			Caller: tree.Leading(`{"type":"direct"}`),
+		})
 	}
 	return blocks
 }

@@ -184,7 +184,7 @@ func (r *openAIRequest) serviceTier() string {
 
 type openAIInputDetails struct {
 	Cached     int `json:"cached_tokens"`
-	CacheWrite int `json:"cache_write_tokens,omitzero"`
+	CacheWrite int `json:"cache_write_tokens"`
 	Writes     struct {
 		HalfHour int `json:"ttl_30m_tokens"`
 		HalfDay  int `json:"ttl_12h_tokens"`

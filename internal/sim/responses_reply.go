@@ -9,6 +9,7 @@ import (
 type response struct {
 	ID                string            `json:"id"`
 	Object            string            `json:"object"`
+	AccessPrograms    alwaysNull        `json:"access_programs"`
 	CreatedAt         int64             `json:"created_at"`
 	Status            string            `json:"status"`
 	Error             *openAIError      `json:"error"`
