@@ -1,0 +1,57 @@
+package docs
+
+import (
+	"context"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/agx-framework/agx/e2e/internal/harness"
+	"github.com/agx-framework/agx/internal/testkit"
+)
+
+var notRun = regexp.MustCompile(`(?m)^.*(\bgo test\b|_(API_KEY|AUTH_TOKEN)=).*$`)
+
+// asCommands puts each command on one line, and has the built agx stand in for go run, which package install tests.
+var asCommands = strings.NewReplacer("\\\n", " ", "go run ./cmd/agx", "agx").Replace
+
+func TestShellBlocksRun(t *testing.T) {
+	t.Parallel()
+	binary, err := harness.Binary()
+	testkit.Must(t, err)
+	bin := t.TempDir()
+	testkit.Must(t, os.Symlink(binary, filepath.Join(bin, "agx")))
+	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		t.Errorf("a block called a provider at %s; it needs --simulate", r.URL.Path)
+		w.WriteHeader(http.StatusForbidden)
+	}))
+	defer provider.Close()
+
+	for _, block := range blocksIn(t, "sh") {
+		script := notRun.ReplaceAllString(asCommands(block.Text), "")
+		if strings.TrimSpace(script) == "" {
+			continue
+		}
+		t.Run(placeOf(block), func(t *testing.T) {
+			home := t.TempDir()
+			testkit.Must(t, os.CopyFS(filepath.Join(home, "examples"), os.DirFS(filepath.Join(harness.Root(), "examples"))))
+			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+			defer cancel()
+			cmd := exec.CommandContext(ctx, "bash", "-euxo", "pipefail", "-c", script)
+			cmd.Dir, cmd.WaitDelay = home, time.Second
+			cmd.Env = []string{
+				"PATH=" + bin + string(os.PathListSeparator) + os.Getenv("PATH"), "HOME=" + home, "AGX_STORE=" + filepath.Join(home, "agx.db"),
+				"OPENAI_BASE_URL=" + provider.URL, "ANTHROPIC_BASE_URL=" + provider.URL,
+			}
+			if output, err := cmd.CombinedOutput(); err != nil {
+				t.Errorf("%v\n%s", err, output)
+			}
+		})
+	}
+}
