@@ -1,0 +1,58 @@
+package live
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx"
+)
+
+func TestWrongKey(t *testing.T) {
+	eachWay(t, func(t *testing.T, r route) {
+		r.key = "not-the-key"
+		_, err := r.try(t, saying(capitalQuestion))
+		wantRefusal(t, err, agx.KindAuthentication)
+	})
+}
+
+func TestPromptOverTheContextWindow(t *testing.T) {
+	eachWay(t, func(t *testing.T, r route) {
+		if r.host != local {
+			t.Skip("it would take a prompt of a million tokens")
+		}
+		_, err := r.try(t, saying(agx.User(strings.Repeat("word ", 2*localContext))))
+		wantRefusal(t, err, agx.KindContextLength)
+	})
+}
+
+func TestServerKilledInMidStream(t *testing.T) {
+	eachRoute(t, agx.TypeText, func(t *testing.T, r route) {
+		if r.host != local {
+			t.Skip("only a local server can be killed")
+		}
+		doomed, err := startChat("--ignore-eos")
+		must(t, err)
+		t.Cleanup(doomed.kill)
+		r.url = doomed.url
+
+		var deltas []string
+		var last agx.EventName
+		req := saying(longTask)
+		req.MaxTokens, req.StreamCallback = localContext/2, func(ev agx.Event) {
+			if last = ev.Name; last == agx.TextDelta {
+				if deltas = append(deltas, ev.Part.Text); len(deltas) == 3 {
+					doomed.kill()
+				}
+			}
+		}
+		_, err = r.try(t, req)
+		if !errors.Is(err, agx.KindCutStream) || agx.AsError(err).Partial == nil || len(deltas) < 3 {
+			t.Fatalf("after %d deltas the error is %v, want a cut stream with its partial reply", len(deltas), err)
+		}
+		partial := agx.AsError(err).Partial
+		wantSame(t, "partial reply", partial.Text(), strings.Join(deltas, ""))
+		wantSame(t, "status", partial.Object.Status, agx.StatusFailed)
+		wantSame(t, "last event", last, agx.StreamError)
+	})
+}

@@ -1,0 +1,130 @@
+package live
+
+import (
+	"cmp"
+	"os"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/provider/claude"
+	"github.com/agx-framework/agx/provider/openai"
+	"github.com/agx-framework/agx/provider/openaichat"
+)
+
+// The hosts, as AGX_LIVE names them.
+const (
+	local     = "local"
+	onOpenAI  = "openai"
+	anthropic = "claude"
+)
+
+type protocol string
+
+const (
+	responses protocol = "responses"
+	messages  protocol = "messages"
+	chat      protocol = "chat"
+)
+
+var keyVariables = map[string]string{onOpenAI: "OPENAI_API_KEY", anthropic: "ANTHROPIC_API_KEY"}
+
+var models = map[string]map[agx.RequestType]string{
+	local:     {agx.TypeText: "SmolLM2-135M-Instruct", agx.TypeEmbedding: "all-MiniLM-L6-v2", agx.TypeTranscription: "whisper-tiny"},
+	onOpenAI:  {agx.TypeText: "gpt-6-luna", agx.TypeEmbedding: "text-embedding-3-small", agx.TypeTranscription: "gpt-transcribe"},
+	anthropic: {agx.TypeText: "claude-haiku-5-5"},
+}
+
+// route is one adapter in front of one model.
+type route struct {
+	host     string
+	protocol protocol
+	model    string
+	// url is a local server's. Empty is the vendor's own.
+	url, key string
+	streamed bool
+}
+
+func (r route) String() string { return r.host + "/" + string(r.protocol) }
+
+// routesFor returns the chosen routes that serve a type of request, and skips the test if there are none.
+func routesFor(t *testing.T, kind agx.RequestType) (routes []route) {
+	t.Helper()
+	for _, r := range []route{
+		{host: local, protocol: responses}, {host: local, protocol: messages}, {host: local, protocol: chat},
+		{host: onOpenAI, protocol: responses}, {host: anthropic, protocol: messages}, {host: onOpenAI, protocol: chat},
+	} {
+		if !chosen(r.host) || (r.protocol == messages && kind != agx.TypeText) {
+			continue
+		}
+		r.model, r.key = models[r.host][kind], os.Getenv(keyVariables[r.host])
+		if r.host == local {
+			s, err := localServers[kind]()
+			must(t, err)
+			r.url, r.key = s.url, localKey
+		}
+		routes = append(routes, r)
+	}
+	if routes == nil {
+		t.Skipf("AGX_LIVE names no host that serves %s: see docs/real-models.md", kind)
+	}
+	return routes
+}
+
+func eachRoute(t *testing.T, kind agx.RequestType, test func(*testing.T, route)) {
+	t.Helper()
+	for _, r := range routesFor(t, kind) {
+		t.Run(r.String(), func(t *testing.T) { test(t, r) })
+	}
+}
+
+// eachWay runs a test on each route for text, whole and streamed.
+func eachWay(t *testing.T, test func(*testing.T, route)) {
+	t.Helper()
+	eachRoute(t, agx.TypeText, func(t *testing.T, r route) {
+		t.Run("whole", func(t *testing.T) { test(t, r) })
+		r.streamed = true
+		t.Run("streamed", func(t *testing.T) { test(t, r) })
+	})
+}
+
+func (r route) provider() agx.Provider {
+	versioned := ""
+	if r.url != "" {
+		versioned = r.url + "/v1"
+	}
+	switch r.protocol {
+	case responses:
+		return openai.New(openai.Config{BaseURL: versioned, APIKey: r.key})
+	case messages:
+		return claude.New(claude.Config{BaseURL: r.url, APIKey: r.key})
+	default:
+		return openaichat.New(openaichat.Config{BaseURL: versioned, APIKey: r.key})
+	}
+}
+
+func (r route) client(t *testing.T) *agx.Client {
+	t.Helper()
+	client, err := agx.NewClient(agx.Options{Providers: map[string]agx.Provider{r.host: r.provider()}, DefaultModel: r.model})
+	must(t, err)
+	return client
+}
+
+// try bounds a reply, since a tiny model may never stop. A hosted one would spend that bound on reasoning.
+func (r route) try(t *testing.T, req agx.Request) (*agx.Response, error) {
+	t.Helper()
+	req.Stream, req.MaxTokens = r.streamed, cmp.Or(req.MaxTokens, 128)
+	if r.host != local {
+		req.Reasoning = &agx.Reasoning{Effort: "none"}
+	}
+	return r.client(t).Do(t.Context(), &req)
+}
+
+func (r route) ask(t *testing.T, req agx.Request) *agx.Response {
+	t.Helper()
+	res, err := r.try(t, req)
+	must(t, err)
+	t.Logf("%s said %q", r, res.Text())
+	return res
+}
+
+func saying(history ...agx.Message) agx.Request { return agx.Request{Messages: history} }

@@ -1,0 +1,49 @@
+package live
+
+import (
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/e2e/internal/harness"
+)
+
+const spoken = "programming language designed for developer happiness"
+
+func speech(t *testing.T) agx.File {
+	t.Helper()
+	audio, err := agx.ReadFile(filepath.Join(harness.Root(), "..", "shared", "media", "speech.wav"))
+	if errors.Is(err, fs.ErrNotExist) {
+		t.Skip("the recording ../shared/media/speech.wav is missing")
+	}
+	must(t, err)
+	return audio
+}
+
+func TestTranscription(t *testing.T) {
+	eachRoute(t, agx.TypeTranscription, func(t *testing.T, r route) {
+		res, err := r.client(t).Transcribe(t.Context(), r.model, speech(t))
+		must(t, err)
+		wantWords(t, res.Text(), spoken)
+		wantSame(t, "role", res.Messages[0].Role, agx.RoleUser)
+	})
+}
+
+func TestTranscriptionWithTimes(t *testing.T) {
+	r := routesFor(t, agx.TypeTranscription)[0]
+	if r.host != local {
+		t.Skip("only the local model is known to give times")
+	}
+	res, err := r.client(t).Do(t.Context(), &agx.Request{File: new(speech(t)), ResponseFormat: "verbose_json"})
+	must(t, err)
+	var text strings.Builder
+	for _, segment := range res.Messages[0].Segments {
+		if text.WriteString(segment.Text); segment.End <= segment.Start {
+			t.Errorf("the segment %+v takes no time", segment)
+		}
+	}
+	wantWords(t, text.String(), spoken)
+}
