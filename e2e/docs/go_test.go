@@ -49,7 +49,7 @@ func TestGoBlocksCompile(t *testing.T) {
 		testkit.Must(t, os.Mkdir(filepath.Dir(file), 0o700))
 		testkit.Must(t, os.WriteFile(file, []byte(asFile(t, block, importable)), 0o600))
 	}
-	runGo(t, folder, "list", "-export", "./...") // compiles as go build does, and saves the time of linking
+	runGo(t, folder, "list", "-export", "-f", `{{""}}`, "./...") // compiles as go build does, and saves the time of linking
 }
 
 func runGo(t *testing.T, folder string, args ...string) string {

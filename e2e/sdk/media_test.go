@@ -41,7 +41,9 @@ func TestEmbeddings(t *testing.T) {
 
 	params.Dimensions = openai.Int(99_999)
 	_, err = r.openAI().Embeddings.New(t.Context(), params)
-	r.agreedFailure(err, req)
+	if got := r.agreedFailure(err, req); got.Kind != agx.KindInvalidRequest {
+		t.Errorf("too many dimensions gave %v", got)
+	}
 }
 
 func TestTranscription(t *testing.T) {

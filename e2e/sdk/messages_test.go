@@ -66,7 +66,7 @@ func (c *messages) turn(q question) (reading, error) {
 		return reading{}, err
 	}
 	u := res.Usage
-	got := reading{ID: res.ID, Model: string(res.Model), Stop: stopReasons[res.StopReason], Tokens: tokens{
+	got := reading{ID: res.ID, Model: res.Model, Stop: stopReasons[res.StopReason], Tokens: tokens{
 		u.InputTokens + u.CacheReadInputTokens + u.CacheCreationInputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens, u.OutputTokens, u.OutputTokensDetails.ThinkingTokens,
 	}}
 	var results []anthropic.ContentBlockParamUnion
