@@ -32,7 +32,7 @@ func exportSize(st *store.Store) int {
 }
 
 // bareCommit returns one durable transaction that inserts a row of the given size, with the store's driver and settings.
-func bareCommit(folder string, size int) (commit func(), closeDB func() error) {
+func bareCommit(folder string, size int) (commit func(), closeDB func()) {
 	db := must(sql.Open("sqlite", filepath.Join(folder, "bare.db")+"?_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"))
 	must(db.Exec("CREATE TABLE rows (id INTEGER PRIMARY KEY, body BLOB)"))
 	body := []byte(prose(size))
@@ -40,7 +40,7 @@ func bareCommit(folder string, size int) (commit func(), closeDB func() error) {
 		tx := must(db.Begin())
 		must(tx.Exec("INSERT INTO rows (body) VALUES (?)", body))
 		must(0, tx.Commit())
-	}, db.Close
+	}, func() { db.Close() }
 }
 
 // measureRecording takes the cost of recording as a recorded call less the same call unrecorded.

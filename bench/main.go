@@ -58,7 +58,7 @@ var peers = map[string]struct {
 }{responses: {"openai-go", openAICall}, messages: {"anthropic-sdk", anthropicCall}, chat: {"go-openai", goOpenAICall}}
 
 // sideBySide measures AGX, the protocol's peer and the floor, and prints them.
-func sideBySide(label, protocol string, rounds int, contender func(name string, make func(job, *replay) call) func()) (ours, peer figure) {
+func sideBySide(label, protocol string, rounds int, contender func(name string, connect func(job, *replay) call) func()) (ours, peer figure) {
 	names := []string{"agx", peers[protocol].name, "floor"}
 	figures := interleave(rounds,
 		contender(names[0], func(j job, r *replay) call { return agxCall(protocol, j, r) }),
@@ -74,8 +74,8 @@ func (w workload) compare(s *score, protocol string, rounds int) {
 	at := func(scale, rounds int) (ours, peer figure) {
 		j, want := w.make(scale)
 		bodies := replies(protocol, j, want, w.delta)
-		return sideBySide(fmt.Sprint(scale, "×"), protocol, rounds, func(name string, make func(job, *replay) call) func() {
-			return checked(name, make(j, &replay{bodies: bodies, stream: j.stream}), want)
+		return sideBySide(fmt.Sprint(scale, "×"), protocol, rounds, func(name string, connect func(job, *replay) call) func() {
+			return checked(name, connect(j, &replay{bodies: bodies, stream: j.stream}), want)
 		})
 	}
 	ours, peer := at(1, rounds)

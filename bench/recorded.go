@@ -40,12 +40,12 @@ func compareRecorded(s *score, protocol string, rounds int) {
 	}
 	j, _ := textStream(1)
 	misread := map[string]int{}
-	sideBySide("", protocol, rounds, func(name string, make func(job, *replay) call) func() {
+	sideBySide("", protocol, rounds, func(name string, connect func(job, *replay) call) func() {
 		transport := &replay{stream: true}
 		for _, r := range streams {
 			transport.bodies = append(transport.bodies, []byte(r.Response.Body))
 		}
-		c := make(j, transport)
+		c := connect(j, transport)
 		return func() {
 			misread[name] = 0
 			for i, r := range streams {
