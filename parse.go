@@ -3,6 +3,7 @@ package agx
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"io"
 
 	"github.com/agx-framework/agx/internal/jsonx"
@@ -92,15 +93,15 @@ func measure(data []byte) (depth, values int) {
 }
 
 func readAtMost(r io.Reader, limit int, path string) ([]byte, error) {
-	data, err := io.ReadAll(io.LimitReader(r, int64(limit)+1))
-	if err != nil {
-		return nil, &Error{Kind: KindInvalidInput, Path: path, Message: err.Error(), Err: err}
-	}
-	if len(data) > limit {
+	data, err := textx.ReadAtMost(nil, r, limit)
+	if errors.Is(err, textx.ErrTooLong) {
 		return nil, &Error{
 			Kind: KindInvalidInput, Code: "too_large", Path: path,
 			Message: "the request is larger than the limit of " + textx.Size(limit) + " (limits.request_bytes)",
 		}
+	}
+	if err != nil {
+		return nil, &Error{Kind: KindInvalidInput, Path: path, Message: err.Error(), Err: err}
 	}
 	return data, nil
 }

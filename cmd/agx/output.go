@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -120,12 +121,11 @@ func (a *app) openInput(args []string, what string) (io.ReadCloser, error) {
 
 func readAll(r io.Reader) ([]byte, error) {
 	const limit = 128 << 20
-	data, err := io.ReadAll(io.LimitReader(r, limit+1))
-	if err != nil {
-		return nil, usageError("%v", err)
-	}
-	if len(data) > limit {
+	data, err := textx.ReadAtMost(nil, r, limit)
+	if errors.Is(err, textx.ErrTooLong) {
 		return nil, usageError("the input is larger than the limit of %s", textx.Size(limit))
+	} else if err != nil {
+		return nil, usageError("%v", err)
 	}
 	return data, nil
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
@@ -120,7 +121,7 @@ func (e *Endpoint) read(res *http.Response, body *watched, reply *Reply, decoder
 	if n := res.ContentLength; n > int64(len(head)) && n <= int64(min(e.config.HTTP.MaxReplyBytes, 64<<20)) {
 		head = append(make([]byte, 0, n+1), head...)
 	}
-	whole, err := readRest(body, head)
+	whole, err := textx.ReadAtMost(head, body, math.MaxInt) // the body has its own limit
 	if err != nil {
 		return err
 	}
@@ -152,20 +153,6 @@ func readHead(body io.Reader, head []byte) ([]byte, error) {
 			head = head[:0] // padding that keeps a connection alive
 		}
 		if err != nil {
-			return nil, err
-		}
-	}
-}
-
-func readRest(body io.Reader, head []byte) ([]byte, error) {
-	for {
-		if len(head) == cap(head) {
-			head = append(make([]byte, 0, 2*len(head)+512), head...)
-		}
-		n, err := body.Read(head[len(head):cap(head)])
-		if head = head[:len(head)+n]; errors.Is(err, io.EOF) {
-			return head, nil
-		} else if err != nil {
 			return nil, err
 		}
 	}
