@@ -65,7 +65,7 @@ type handOver struct {
 
 func (h *handOver) run() *Error {
 	h.pairing = pair(h.in, &h.model.Dialect)
-	h.out = make([]Message, 0, len(h.in)+1)
+	h.out = make([]Message, 0, len(h.in))
 	if h.newest = lastIndexOf(h.in, RoleUser); h.newest < lastIndexOf(h.in, RoleAssistant) {
 		h.newest = -1
 	}

@@ -43,7 +43,7 @@ func (s *Scanner) Peek() byte {
 }
 
 func (s *Scanner) take(c byte) bool {
-	if s.Peek() != c {
+	if (s.pos >= len(s.data) || s.data[s.pos] != c) && s.Peek() != c {
 		return false
 	}
 	s.pos++

@@ -20,7 +20,7 @@ func Options(req *agx.Request) jsonx.Value {
 
 // NewSettings begins the object of a request's settings, which come before its content.
 func NewSettings(req *agx.Request) jsonx.Writer {
-	w := jsonx.Writer{Buf: make([]byte, 0, 192+len(req.Schema))}
+	w := jsonx.Writer{Buf: make([]byte, 0, 128+len(req.Schema))}
 	w.Open('{').Field("model", req.Model)
 	return w
 }
@@ -42,7 +42,7 @@ func MergeOptions(settings *jsonx.Writer, req *agx.Request, reserved ...string) 
 
 // NewBody begins a request's body with its settings, with room for the rest.
 func NewBody(settings jsonx.Value, req *agx.Request) jsonx.Writer {
-	size := len(settings) + 128
+	size := len(settings) + 32
 	for i := range req.Tools {
 		size += 96 + len(req.Tools[i].Name) + len(req.Tools[i].Description) + len(req.Tools[i].Parameters)
 	}

@@ -7,6 +7,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"maps"
 	"net/http"
 	"net/url"
 	"strings"
@@ -40,6 +41,7 @@ type Endpoint struct {
 	fault     *agx.Error
 	client    http.Client
 	header    http.Header
+	usual     http.Header // with the configured key
 	keyHeader string
 	secrets   []string
 }
@@ -87,6 +89,7 @@ func NewEndpoint(c Config) *Endpoint {
 			}
 		}
 	}
+	e.usual = e.headers(&Message{}, c.APIKey)
 	e.setBase(strings.TrimSpace(c.BaseURL))
 	return e
 }
@@ -156,6 +159,9 @@ func (e *Endpoint) key(ctx context.Context) (string, error) {
 }
 
 func (e *Endpoint) headers(m *Message, key string) http.Header {
+	if e.usual != nil && key == e.config.APIKey && m.ContentType == "" {
+		return maps.Clone(e.usual) // a transport may add to its copy
+	}
 	header := make(http.Header, len(e.header)+1)
 	for name, values := range e.header {
 		header[name] = values[:1:1]

@@ -23,7 +23,7 @@ type Reply struct {
 	origin    agx.Origin
 	parts     []*Part
 	first     Part // most replies have few parts, and so need no allocation for them
-	room      [4]*Part
+	room      [2]*Part
 	callIDs   map[string]bool
 	yield     func(agx.Event, error) bool
 	streaming bool
