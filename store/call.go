@@ -52,7 +52,12 @@ func (c Call) MarshalJSON() ([]byte, error) {
 		return record, err
 	}
 	response, err := res.MarshalJSON() // added by hand, which spares the library checking it again
-	return slices.Concat(record[:len(record)-1], []byte(`,"response":`), response, []byte("}")), err
+	return withResponse(record, response), err
+}
+
+// withResponse adds a response's JSON, byte for byte, to that of a call which has none.
+func withResponse(record, response []byte) []byte {
+	return slices.Concat(record[:len(record)-1], []byte(`,"response":`), response, []byte("}"))
 }
 
 // withProvenance adds the two keys that an embedding's JSON leaves out, which reading puts back in their fields.

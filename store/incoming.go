@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -123,7 +122,7 @@ func fromResponse(text jsonx.Value, owner string) (exported, error) {
 	if err != nil {
 		return exported{}, fmt.Errorf("response_object.created_at: %d is not a time in seconds", res.Object.CreatedAt)
 	}
-	line.Title, line.Calls = storage.Title(res.Text()), []jsonx.Value{slices.Concat(body[:len(body)-1], []byte(`,"response":`), text, []byte("}"))}
+	line.Title, line.Calls = storage.Title(res.Text()), []jsonx.Value{withResponse(body, text)}
 	return line, nil
 }
 
