@@ -34,7 +34,7 @@ func ParseRequest(r io.Reader, limits Limits) (*Request, error) {
 	if err != nil {
 		return nil, err
 	}
-	data = textx.ToUTF8(data)
+	data = textx.DocumentToUTF8(data)
 	if err := limits.check(data); err != nil {
 		return nil, err
 	}

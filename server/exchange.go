@@ -146,7 +146,7 @@ func decode[T any](body io.Reader, into *T) error {
 	if err != nil {
 		return readFailure(err)
 	}
-	if data = textx.ToUTF8(data); textx.Blank(string(data[:min(len(data), 64)])) && len(data) <= 64 {
+	if data = textx.DocumentToUTF8(data); textx.Blank(string(data[:min(len(data), 64)])) && len(data) <= 64 {
 		return nil
 	}
 	if depth, values := jsonx.Value(data).Measure(); depth > 256 || values > 100_000 {

@@ -125,7 +125,7 @@ func IsText(mediaType string) bool {
 
 // AsText returns data as UTF-8 with plain line ends, if it is text in UTF-8 or UTF-16.
 func AsText(data []byte) ([]byte, bool) {
-	text := bytes.TrimLeft(textx.ToUTF8(data), "\uFEFF")
+	text := textx.ToUTF8(data)
 	if len(text) == 0 || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
 		return nil, false
 	}

@@ -3,57 +3,10 @@ package textx
 
 import (
 	"bytes"
-	"encoding/binary"
 	"fmt"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
 )
-
-// ToUTF8 removes a byte order mark and converts UTF-16, with or without one.
-// Anything else is returned as it is.
-func ToUTF8(data []byte) []byte {
-	var order binary.ByteOrder
-	switch {
-	case len(data) < 2 || len(data)%2 != 0:
-	case data[0] == 0xFF && data[1] == 0xFE, data[0] != 0 && data[1] == 0:
-		order = binary.LittleEndian
-	case data[0] == 0xFE && data[1] == 0xFF, data[0] == 0 && data[1] != 0:
-		order = binary.BigEndian
-	}
-	if order != nil {
-		data = fromUTF16(data, order)
-	}
-	return bytes.TrimLeft(data, "\uFEFF")
-}
-
-func fromUTF16(data []byte, order binary.ByteOrder) []byte {
-	out := make([]byte, 0, len(data)/2)
-	for ; len(data) > 0; data = data[2:] {
-		r := rune(order.Uint16(data))
-		if utf16.IsSurrogate(r) && len(data) >= 4 {
-			if pair := utf16.DecodeRune(r, rune(order.Uint16(data[2:]))); pair != utf8.RuneError {
-				r, data = pair, data[2:]
-			}
-		}
-		out = utf8.AppendRune(out, r)
-	}
-	return out
-}
-
-// FirstInvalid returns the offset of the first byte that is not UTF-8, or -1.
-func FirstInvalid(data []byte) int {
-	if utf8.Valid(data) {
-		return -1
-	}
-	for i := 0; ; {
-		r, size := utf8.DecodeRune(data[i:])
-		if r == utf8.RuneError && size <= 1 {
-			return i
-		}
-		i += size
-	}
-}
 
 // Position names the line and column of an offset, counted from 1.
 func Position(data []byte, offset int) string {

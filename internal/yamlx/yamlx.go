@@ -64,7 +64,7 @@ func Parse(name string, data []byte) (*Document, error) {
 	if len(data) > maxBytes {
 		return nil, d.fault(nil, "the file is larger than "+textx.Size(maxBytes))
 	}
-	data = textx.ToUTF8(data)
+	data = textx.DocumentToUTF8(data)
 	if at := textx.FirstInvalid(data); at >= 0 {
 		return nil, d.fault(nil, textx.Position(data, at)+" is not UTF-8 or UTF-16; save the file as UTF-8")
 	}

@@ -1,0 +1,44 @@
+package textx
+
+import (
+	"bytes"
+	"unicode/utf8"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// ToUTF8 converts text that begins with a byte order mark to UTF-8 without the mark.
+// Anything else keeps its bytes: an encoding is never guessed.
+func ToUTF8(data []byte) []byte { return decode(data, transform.Nop) }
+
+// DocumentToUTF8 is ToUTF8 for JSON and YAML, which may be UTF-16 with no mark. Both begin with an
+// ASCII character and hold no NUL, so a zero among the first two bytes proves the encoding.
+func DocumentToUTF8(data []byte) []byte {
+	switch bytes.IndexByte(data[:min(len(data), 2)], 0) {
+	case 0:
+		return decode(data, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder())
+	case 1:
+		return decode(data, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder())
+	}
+	return ToUTF8(data)
+}
+
+func decode(data []byte, unmarked transform.Transformer) []byte {
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked), data) // what does not decode becomes U+FFFD
+	return bytes.TrimLeft(text, "\uFEFF")                              // a file that was converted twice has two marks
+}
+
+// FirstInvalid returns the offset of the first byte that is not UTF-8, or -1.
+func FirstInvalid(data []byte) int {
+	if utf8.Valid(data) {
+		return -1
+	}
+	for i := 0; ; {
+		r, size := utf8.DecodeRune(data[i:])
+		if r == utf8.RuneError && size <= 1 {
+			return i
+		}
+		i += size
+	}
+}
