@@ -1,13 +1,15 @@
 version: "2"
 linters:
   default: standard
-  enable: [bodyclose, copyloopvar, errorlint, misspell, nolintlint, revive, rowserrcheck, unconvert, unparam, usestdlibvars, wastedassign]
+  enable: [bodyclose, copyloopvar, errorlint, lll, misspell, nolintlint, revive, rowserrcheck, unconvert, unparam, usestdlibvars, wastedassign]
   settings:
     misspell:
       ignore-rules: [cancelled, cancelling]
   exclusions:
     presets: [std-error-handling]
     rules:
+      # A test's JSON reads better on one line.
+      - {path: _test\.go, linters: [lll]}
       # Package storage reaches this field through a promoted method.
       - {path: store/store\.go, linters: [unused], text: handle}
 formatters:

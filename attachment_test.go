@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -60,7 +61,7 @@ func TestEveryFormOfAFileGivesTheSameRequest(t *testing.T) {
 			"reader":          {Reader: strings.NewReader(content)},
 		} {
 			w.succeed(t, r, showing(file))
-			wantSame(t, name, r.lastBody(), want)
+			check.Equal(t, name, r.lastBody(), want)
 		}
 	})
 }
@@ -75,7 +76,7 @@ func TestUnsendableNewFileIsRefusedByName(t *testing.T) {
 		wantInOrder(t, w.fail(t, r, req, agx.KindUnsupported).Error(), "files[0]", `"a.bin"`)
 		req.Messages = append(req.Messages, agx.Assistant("It is"))
 		wantInOrder(t, w.fail(t, r, req, agx.KindUnsupported).Error(), "files[0]", `"a.bin"`)
-		wantSame(t, "calls", r.calls(), 0)
+		check.Equal(t, "calls", r.calls(), 0)
 	})
 }
 
@@ -94,7 +95,7 @@ func TestUnsendableOldFileDoesNotEndTheConversation(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		r, broken := newRig(t), agx.Part{Type: agx.PartFile, FileURL: "data:application/pdf;base64,AAEC", Name: "a.pdf"}
 		res := w.succeed(t, r, saying(turnOf(agx.RoleUser, broken), agx.Assistant("I see."), agx.User("Go on")))
-		wantSame(t, "warned", res.Warned(agx.WarnPartDropped), true)
+		check.Equal(t, "warned", res.Warned(agx.WarnPartDropped), true)
 		wantInOrder(t, r.lastBody(), "left out", "a.pdf", "Go on")
 	})
 }
@@ -115,11 +116,11 @@ func TestAudioIsUploadedUnderItsRealExtension(t *testing.T) {
 		res := w.succeed(t, r, agx.Request{File: blob, ResponseFormat: "srt"})
 		wantInOrder(t, r.lastBody(), `filename="blob.webm"`)
 		wantInOrder(t, res.Text(), "1\n", " --> ")
-		wantSame(t, "role", res.Messages[0].Role, agx.RoleUser)
+		check.Equal(t, "role", res.Messages[0].Role, agx.RoleUser)
 
 		for _, kind := range []string{"text", "srt", "vtt"} {
 			res = w.succeed(t, testkit.Client(t, testkit.Replying(200, "1984")), agx.Request{File: blob, ResponseFormat: kind})
-			wantSame(t, kind, res.Text(), "1984")
+			check.Equal(t, kind, res.Text(), "1984")
 		}
 	}, "openai:whisper-1", "openai-chat:whisper-1")
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/provider/claude"
 	"github.com/agx-framework/agx/provider/openai"
@@ -26,8 +27,8 @@ func TestErrorInsideA200IsClassifiedAsWithItsStatus(t *testing.T) {
 			}
 			r.sim.Inject(fault)
 			err := w.fail(t, r, greeting(), kind)
-			wantSame(t, "message", err.Message, "Try later")
-			wantSame(t, "retryable", err.Retryable, true)
+			check.Equal(t, "message", err.Message, "Try later")
+			check.Equal(t, "retryable", err.Retryable, true)
 
 			r = newRig(t)
 			r.sim.Inject(fault)
@@ -45,7 +46,7 @@ func TestCutReplyIsNeverASuccess(t *testing.T) {
 			r.sim.Inject(agxtest.Fault{Break: how, After: 3})
 			err := w.fail(t, r, req, agx.KindCutStream)
 			if w.streamed {
-				wantSame(t, "status", err.Partial.Object.Status, agx.StatusFailed)
+				check.Equal(t, "status", err.Partial.Object.Status, agx.StatusFailed)
 				wantArguments(t, err.Partial)
 			}
 		}
@@ -62,7 +63,7 @@ func TestSilenceEndsInATimeout(t *testing.T) {
 			start := time.Now()
 			r.sim.Inject(agxtest.Fault{Break: how, After: 5})
 			wantInOrder(t, w.fail(t, r, greeting(), agx.KindTimeout).Message, want.limit)
-			wantSame(t, "wait", time.Since(start), want.wait)
+			check.Equal(t, "wait", time.Since(start), want.wait)
 		}
 	}))
 }
@@ -72,7 +73,7 @@ func TestSlowButLiveStreamIsNotEnded(t *testing.T) {
 		r, start := rigWith(t, agxtest.SimulatorOptions{Delay: time.Second}, agx.HTTPOptions{FirstByteTimeout: 2 * time.Second, IdleTimeout: 2 * time.Second}), time.Now()
 		w.succeed(t, r, greeting())
 		wantBetween(t, time.Since(start), 5*time.Second, time.Minute)
-		wantSame(t, "calls", r.calls(), 1)
+		check.Equal(t, "calls", r.calls(), 1)
 	}))
 }
 
@@ -115,15 +116,15 @@ func TestTextIsNeverDeliveredTwice(t *testing.T) {
 		if o.err == nil || o.shown() == "" || r.calls() != 1 {
 			t.Fatalf("%q was shown, in %d calls, with the error %v", o.shown(), r.calls(), o.err)
 		}
-		wantSame(t, "the partial text", o.err.Partial.Text(), o.shown())
+		check.Equal(t, "the partial text", o.err.Partial.Text(), o.shown())
 
 		req.RetryMidStream = true
 		r.sim.Inject(midway, midway, midway)
 		o = w.try(t, r, req)
-		wantSame(t, "text", o.shown(), letter)
-		wantSame(t, "resets", o.count(agx.StreamReset), 3)
+		check.Equal(t, "text", o.shown(), letter)
+		check.Equal(t, "resets", o.count(agx.StreamReset), 3)
 		for _, ev := range o.events {
-			wantSame(t, "msg_id", ev.MsgID, o.res.Messages[0].ID)
+			check.Equal(t, "msg_id", ev.MsgID, o.res.Messages[0].ID)
 		}
 	})
 }
@@ -141,14 +142,14 @@ func TestKeyNeverAppearsInAnError(t *testing.T) {
 				"openai-chat": openaichat.New(openaichat.Config{BaseURL: base, APIKey: testkit.Key, HTTP: web}),
 			}}
 			client, err := agx.NewClient(opts)
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			o := w.try(t, client, greeting())
 			if o.err == nil {
 				t.Fatal("the call succeeded")
 			}
 			shown, err := client.Preview(t.Context(), &agx.Request{Model: w.model, Messages: greeting().Messages})
-			testkit.Must(t, err)
-			wantNone(t, fmt.Sprint(o.err, o.err.Err)+asJSON(t, o.err)+asJSON(t, o.events)+asJSON(t, shown), testkit.Key, "demo-123")
+			check.NoError(t, err)
+			check.Lacks(t, fmt.Sprint(o.err, o.err.Err)+asJSON(t, o.err)+asJSON(t, o.events)+asJSON(t, shown), testkit.Key, "demo-123")
 		}
 	})
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -28,7 +29,7 @@ func (f providerFunc) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.
 func (f providerFunc) client(t *testing.T, opts agx.Options) *agx.Client {
 	opts.Providers, opts.DefaultModel = map[string]agx.Provider{"own": f}, "model"
 	client, err := agx.NewClient(opts)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return client
 }
 
@@ -45,8 +46,8 @@ func TestModelNamesAreRouted(t *testing.T) {
 		"llama3:8b": "openai llama3:8b", "ollama:llama3:8b": "ollama llama3:8b", "openai-chat:claude-x": "openai-chat claude-x",
 	} {
 		target, err := r.Resolve(name)
-		testkit.Must(t, err)
-		wantSame(t, name, target.Provider+" "+target.Model, want)
+		check.NoError(t, err)
+		check.Equal(t, name, target.Provider+" "+target.Model, want)
 	}
 	way{}.wantFailure(t, newRig(t), greeting(), agx.KindInvalidInput)
 }
@@ -90,7 +91,7 @@ func TestMiddlewareRunsOutermostFirst(t *testing.T) {
 	r.sim.Inject(agxtest.Fault{Status: 500})
 	way{onChat, true}.succeed(t, r.With(named("a")), greeting())
 	way{onChat, false}.succeed(t, r, greeting())
-	wantSame(t, "trace", strings.Join(trace, ""), "a(b(c(abcabc)))b(c(bc))")
+	check.Equal(t, "trace", strings.Join(trace, ""), "a(b(c(abcabc)))b(c(bc))")
 }
 
 func TestMiddlewareCanRefuseACall(t *testing.T) {
@@ -98,8 +99,8 @@ func TestMiddlewareCanRefuseACall(t *testing.T) {
 	client := r.With(agx.Middleware{Call: func(context.Context, agx.Call, func(context.Context) (*agx.Response, error)) (*agx.Response, error) {
 		return nil, overBudget
 	}})
-	wantSame(t, "the cause is kept", errors.Is(way{model: onChat}.fail(t, client, greeting(), agx.KindInternal), overBudget), true)
-	wantSame(t, "calls", r.calls(), 0)
+	check.Equal(t, "the cause is kept", errors.Is(way{model: onChat}.fail(t, client, greeting(), agx.KindInternal), overBudget), true)
+	check.Equal(t, "calls", r.calls(), 0)
 }
 
 func TestOneRequestCanBeSentFromManyGoroutines(t *testing.T) {
@@ -116,7 +117,7 @@ func TestOneRequestCanBeSentFromManyGoroutines(t *testing.T) {
 		})
 	}
 	wg.Wait()
-	wantSame(t, "the caller's spare capacity", last.Content[:2][1].Type, "")
+	check.Equal(t, "the caller's spare capacity", last.Content[:2][1].Type, "")
 }
 
 func TestLeavingAStreamEndsTheCall(t *testing.T) {
@@ -129,7 +130,7 @@ func TestLeavingAStreamEndsTheCall(t *testing.T) {
 			return res, err
 		}})
 		for ev, err := range client.Stream(t.Context(), &agx.Request{Model: w.model, Messages: greeting().Messages, RetryMidStream: true, Fallback: []string{onChat}}) {
-			if testkit.Must(t, err); ev.Name == agx.TextDelta {
+			if check.NoError(t, err); ev.Name == agx.TextDelta {
 				break
 			}
 		}
@@ -145,10 +146,10 @@ func TestOwnProviderGetsRepairsAndEvents(t *testing.T) {
 	}).client(t, agx.Options{})
 	o := way{streamed: true}.try(t, client, saying(agx.User("Hi"), callTurn("c1")))
 	wantInOrder(t, o.shown(), "interrupted")
-	wantSame(t, "done events", o.count(agx.TextDone), 1)
+	check.Equal(t, "done events", o.count(agx.TextDone), 1)
 	wantWarnings(t, o.res.Warnings, agx.WarnCallUnanswered, agx.WarnUsageMissing)
-	wantSame(t, "provider", o.res.Object.Provider, "own")
-	wantSame(t, "stop reason", o.res.Object.StopReason, agx.StopEnd)
+	check.Equal(t, "provider", o.res.Object.Provider, "own")
+	check.Equal(t, "stop reason", o.res.Object.StopReason, agx.StopEnd)
 }
 
 func TestOwnProvidersFailureNeverPassesForSuccess(t *testing.T) {
@@ -171,12 +172,12 @@ func TestLongEmbeddingListIsSplitAndKeepsItsOrder(t *testing.T) {
 	}
 	w := way{model: "text-embedding-3-small"}
 	all := w.succeed(t, r, agx.Request{Input: input, Dimensions: 4})
-	wantSame(t, "calls", r.calls(), 2)
+	check.Equal(t, "calls", r.calls(), 2)
 	head, tail := w.succeed(t, r, agx.Request{Input: input[:2048], Dimensions: 4}), w.succeed(t, r, agx.Request{Input: input[2048:], Dimensions: 4})
-	wantSame(t, "same vectors", slices.EqualFunc(all.Embeddings, slices.Concat(head.Embeddings, tail.Embeddings), slices.Equal), true)
-	wantSame(t, "usage", all.Usage, head.Usage.Add(tail.Usage))
-	wantSame(t, "cost", all.Cost.USD, head.Cost.USD.Add(tail.Cost.USD))
+	check.Equal(t, "same vectors", slices.EqualFunc(all.Embeddings, slices.Concat(head.Embeddings, tail.Embeddings), slices.Equal), true)
+	check.Equal(t, "usage", all.Usage, head.Usage.Add(tail.Usage))
+	check.Equal(t, "cost", all.Cost.USD, head.Cost.USD.Add(tail.Cost.USD))
 
 	r.sim.Inject(agxtest.Fault{}, agxtest.Fault{Status: 400})
-	wantSame(t, "vectors kept after a failure", len(w.fail(t, r, agx.Request{Input: input, Dimensions: 4}, agx.KindInvalidRequest).Partial.Embeddings), 2048)
+	check.Equal(t, "vectors kept after a failure", len(w.fail(t, r, agx.Request{Input: input, Dimensions: 4}, agx.KindInvalidRequest).Partial.Embeddings), 2048)
 }

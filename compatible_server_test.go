@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -31,8 +32,8 @@ func TestSpentLimitIsACutWhereTheServerReportsNone(t *testing.T) {
 			req.MaxTokens = 20
 			for _, body := range []string{whole, eventStream(`{"type":"response.completed","response":` + whole + "}")} {
 				res := w.succeed(t, testkit.Client(t, testkit.Replying(200, body)), req)
-				wantSame(t, "stop reason with "+rest, res.Object.StopReason, want.reason)
-				wantSame(t, "calls with "+rest, len(res.ToolCalls()), want.calls)
+				check.Equal(t, "stop reason with "+rest, res.Object.StopReason, want.reason)
+				check.Equal(t, "calls with "+rest, len(res.ToolCalls()), want.calls)
 			}
 		}
 	}, onResponses)

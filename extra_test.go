@@ -5,13 +5,13 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func wantKept[T any](t *testing.T, text string) {
 	t.Helper()
 	var value T
-	testkit.Must(t, json.Unmarshal([]byte(text), &value))
+	check.NoError(t, json.Unmarshal([]byte(text), &value))
 	if saved, err := json.Marshal(value); err != nil || string(saved) != text {
 		t.Errorf("got %s, %v; want %s", saved, err, text)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -20,12 +21,12 @@ import (
 func formatRoundTrip[T any](t *testing.T, text []byte) {
 	t.Helper()
 	var viaStandard, viaOwn T
-	testkit.Must(t, json.Unmarshal(text, &viaStandard))
-	testkit.Must(t, jsonx.Unmarshal(text, &viaOwn))
+	check.NoError(t, json.Unmarshal(text, &viaStandard))
+	check.NoError(t, jsonx.Unmarshal(text, &viaOwn))
 	standard, err := json.Marshal(viaStandard)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	own, err := jsonx.Marshal(&viaOwn)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for _, got := range [][]byte{standard, own} {
 		if want := jsonx.Compact(text); string(jsonx.Compact(got)) != string(want) {
 			t.Errorf("\n got %s\nwant %s", got, want)
@@ -72,7 +73,7 @@ func TestFormatKeepsWhatItDoesNotKnow(t *testing.T) {
 
 func TestFormatDeltaWithUnknownKeysStillHasItsPart(t *testing.T) {
 	var ev agx.Event
-	testkit.Must(t, json.Unmarshal([]byte(`{"eventName":"stream.text.delta",
+	check.NoError(t, json.Unmarshal([]byte(`{"eventName":"stream.text.delta",
 		"response":{"messages":[{"role":"assistant","content":[{"type":"text","text":"a"}]}],"new":1}}`), &ev))
 	if ev.Part.Text != "a" {
 		t.Errorf("got %+v", ev)
@@ -88,10 +89,10 @@ func TestFormatErrorsPageListsEveryCodeAndKind(t *testing.T) {
 	}
 	read := func(pattern string) (text string) {
 		paths, err := filepath.Glob(pattern)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		for _, path := range paths {
 			data, err := os.ReadFile(path)
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			text += string(data)
 		}
 		return text

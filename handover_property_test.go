@@ -17,6 +17,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -28,7 +29,7 @@ var handOverTargets = []string{onResponses, onClaude, onOlderClaude, onChat, onM
 // TestDamagedConversationsContinueEverywhere runs AGX_CASES conversations. Each has its own seed.
 func TestDamagedConversationsContinueEverywhere(t *testing.T) {
 	cases, err := strconv.Atoi(cmp.Or(os.Getenv("AGX_CASES"), "300"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	genuine := genuineTurns(t)
 	var body []byte
 	checked := testkit.Checked(t, agxtest.NewSimulator(agxtest.SimulatorOptions{}).Client().Transport)
@@ -73,7 +74,7 @@ func TestLegalConversationsAreLeftAlone(t *testing.T) {
 		history := v.conversation()
 		for _, model := range handOverTargets {
 			target, err := r.Resolve(model)
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			repaired, warnings, err := agx.HandOver(history, target.Info)
 			if err != nil || warnings != nil || !reflect.DeepEqual(repaired, history) {
 				t.Fatalf("seed %d, on %s: %v, %v\n%s\nbecame\n%s", seed, model, err, warnings, asJSON(t, history), asJSON(t, repaired))
@@ -85,7 +86,7 @@ func TestLegalConversationsAreLeftAlone(t *testing.T) {
 // checkHandOver returns the repaired history, or nil when it was rightly refused.
 func checkHandOver(t *testing.T, client *agx.Client, model string, history []agx.Message) []agx.Message {
 	target, err := client.Resolve(model)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	once, warnings, err := agx.HandOver(history, target.Info)
 	if err != nil {
 		empty := strings.Contains(err.Error(), "nothing to send") && !mustArrive.MatchString(asJSON(t, history))
@@ -130,7 +131,7 @@ func checkMistralRules(t *testing.T, model string, body []byte) {
 			CallID string `json:"tool_call_id"`
 		} `json:"messages"`
 	}
-	testkit.Must(t, json.Unmarshal(body, &sent))
+	check.NoError(t, json.Unmarshal(body, &sent))
 	previous := "system"
 	for _, m := range sent.Messages {
 		if (m.Role == "tool" && !mistralID.MatchString(m.CallID)) || (m.Role == "user" && previous == "tool") || (m.Role == "system" && previous != "system") {

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestIllegalCallIDsAreMappedTheSameEveryTime(t *testing.T) {
@@ -18,12 +18,12 @@ func TestIllegalCallIDsAreMappedTheSameEveryTime(t *testing.T) {
 		for _, id := range illegal[w.model] {
 			r := newRig(t)
 			req := saying(agx.User("Hi"), callTurn(id, "legal1234"), agx.ToolResult("legal1234", "second"), agx.ToolResult(id, "first"))
-			wantSame(t, "warned", w.succeed(t, r, req).Warned(agx.WarnCallRenamed), true)
+			check.Equal(t, "warned", w.succeed(t, r, req).Warned(agx.WarnCallRenamed), true)
 			body := r.lastBody()
-			wantNone(t, body, id)
+			check.Lacks(t, body, id)
 			wantInOrder(t, body, "legal1234", "legal1234", "second", "first")
 			w.succeed(t, r, req)
-			wantSame(t, "the second body", r.lastBody(), body)
+			check.Equal(t, "the second body", r.lastBody(), body)
 		}
 	}, onResponses, onClaude, onChat, onMistral)
 }
@@ -33,7 +33,7 @@ func TestReusedCallIDsKeepTheirOwnResults(t *testing.T) {
 		agx.User("Hi"), callTurn("0"), agx.ToolResult("0", "a"), callTurn("0", "0"), agx.ToolResult("0", "b"), agx.ToolResult("0", "c"),
 	}
 	repaired, _, err := agx.HandOver(history, agx.ModelInfo{})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	outputs, got := map[string]string{}, ""
 	for _, m := range repaired {
 		outputs[m.Content[0].CallID] = m.Content[0].Output
@@ -41,7 +41,7 @@ func TestReusedCallIDsKeepTheirOwnResults(t *testing.T) {
 	for _, call := range append(repaired[1].Content[:1:1], repaired[3].Content...) {
 		got += outputs[call.CallID]
 	}
-	wantSame(t, "outputs in the order of the calls", got, "abc")
+	check.Equal(t, "outputs in the order of the calls", got, "abc")
 	eachWay(t, func(t *testing.T, w way) {
 		wantWarnings(t, w.succeed(t, newRig(t), saying(history...)).Warnings, agx.WarnCallRenamed)
 	})
@@ -86,12 +86,12 @@ func TestResultsComeStraightAfterTheirCalls(t *testing.T) {
 		inPlace := r.lastBody()
 		wantInOrder(t, inPlace, "first", "second", "thanks")
 		if w.model == onClaude {
-			wantSame(t, "user messages", strings.Count(inPlace, `"role":"user"`), 2)
+			check.Equal(t, "user messages", strings.Count(inPlace, `"role":"user"`), 2)
 		}
 
 		res = w.succeed(t, r, saying(agx.User("Hi"), callTurn("a", "b"), agx.User("thanks"), agx.ToolResult("b", "second"), agx.ToolResult("a", "first")))
 		wantWarnings(t, res.Warnings, agx.WarnPartMoved)
-		wantSame(t, "the body", r.lastBody(), inPlace)
+		check.Equal(t, "the body", r.lastBody(), inPlace)
 	})
 }
 
@@ -100,7 +100,7 @@ func TestLateSystemMessageReachesTheModelInOrder(t *testing.T) {
 		r := newRig(t)
 		res := w.succeed(t, r, saying(agx.System("Be brief."), agx.User("Hi"), agx.Assistant("Hello"), agx.System("Now use French."), agx.User("Go on")))
 		wantInOrder(t, r.lastBody(), "Be brief.", "Hi", "Hello", "Now use French.", "Go on")
-		wantSame(t, "warned", res.Warned(agx.WarnSystemAsUser), w.model == onClaude)
+		check.Equal(t, "warned", res.Warned(agx.WarnSystemAsUser), w.model == onClaude)
 	})
 }
 
@@ -120,7 +120,7 @@ func TestTrailingAssistantTurnGainsAUserTurnOnlyWhereNeeded(t *testing.T) {
 		r := newRig(t)
 		res := w.succeed(t, r, saying(agx.User("Hi"), agx.Assistant("Well,")))
 		wantInOrder(t, r.lastBody(), "Well,")
-		wantSame(t, "warned", res.Warned(agx.WarnTurnAdded), w.model == onClaude || w.model == onMistral)
+		check.Equal(t, "warned", res.Warned(agx.WarnTurnAdded), w.model == onClaude || w.model == onMistral)
 	}, handOverTargets...)
 }
 
@@ -135,12 +135,12 @@ func TestRolesInAnyLetterCaseGiveTheSameRequest(t *testing.T) {
 		w.succeed(t, r, agx.Request{Messages: history, Files: files})
 		want := r.lastBody()
 		wantWarnings(t, w.succeed(t, r, agx.Request{Messages: shouted, Files: files}).Warnings)
-		wantSame(t, "the body", r.lastBody(), want)
+		check.Equal(t, "the body", r.lastBody(), want)
 	})
 	repaired, warnings, err := agx.HandOver(shouted, agx.ModelInfo{})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	wantWarnings(t, warnings)
-	wantSame(t, "the history", asJSON(t, repaired), asJSON(t, history))
+	check.Equal(t, "the history", asJSON(t, repaired), asJSON(t, history))
 }
 
 func TestProviderBlockIsNotSentTwice(t *testing.T) {
@@ -149,9 +149,9 @@ func TestProviderBlockIsNotSentTwice(t *testing.T) {
 	}
 	turn := turnOf(agx.RoleAssistant, block(`{"type":"server_tool_use","id":"s1"}`), block(`{"type":"web_search_tool_result","tool_use_id":"s1"}`), words("Found."))
 	repaired, warnings, err := agx.HandOver([]agx.Message{agx.User("Hi"), turn, agx.User("Again"), turn}, agx.ModelInfo{})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	wantWarnings(t, warnings, agx.WarnPartDropped)
-	wantSame(t, "parts of the two turns", [2]int{len(repaired[1].Content), len(repaired[3].Content)}, [2]int{3, 1})
+	check.Equal(t, "parts of the two turns", [2]int{len(repaired[1].Content), len(repaired[3].Content)}, [2]int{3, 1})
 }
 
 func TestStrictModeRefusesWhatWouldBeRepaired(t *testing.T) {
@@ -159,8 +159,8 @@ func TestStrictModeRefusesWhatWouldBeRepaired(t *testing.T) {
 		damaged := saying(agx.User("Hi"), callTurn("c1"), agx.User("never mind"))
 		always := newRig(t, func(o *agx.Options) { o.Strict = true })
 		err := w.fail(t, always, damaged, agx.KindInvalidInput)
-		wantSame(t, "code and path", err.Code+" "+err.Path, "call_unanswered messages[1].content[0]")
-		wantSame(t, "calls", always.calls(), 0)
+		check.Equal(t, "code and path", err.Code+" "+err.Path, "call_unanswered messages[1].content[0]")
+		check.Equal(t, "calls", always.calls(), 0)
 		w.succeed(t, always, greeting())
 
 		damaged.Strict = true
@@ -180,7 +180,7 @@ func TestStrictModeRefusesChangedSettings(t *testing.T) {
 			r := newRig(t)
 			req.Messages, req.Strict = toolLoop, true
 			w.wantFailure(t, r, req, agx.KindInvalidInput)
-			wantSame(t, "calls", r.calls(), 0)
+			check.Equal(t, "calls", r.calls(), 0)
 		}, model)
 	}
 }

@@ -14,16 +14,17 @@ import (
 	"unicode/utf8"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
 func formatPreview(t *testing.T, model, text string) *agx.WireRequest {
 	t.Helper()
 	req, err := agx.ParseRequest(strings.NewReader(text), agx.Limits{})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	req.Model = model
 	wire, err := testkit.Client(t, testkit.Replying(500, "")).Preview(t.Context(), req)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return wire
 }
 
@@ -195,7 +196,7 @@ func TestParseLimitsAreNamed(t *testing.T) {
 
 func TestParseMakesNoPartsOfNumbers(t *testing.T) {
 	req, err := agx.ParseRequest(strings.NewReader(`{"messages":{"role":"assistant","tool_calls":[{"function":{}},0,0]}}`), agx.Limits{})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	if m := req.Messages[0]; len(m.Content) > 0 || m.Extra == "" {
 		t.Errorf("got %+v", m)
 	}
@@ -220,7 +221,7 @@ func FuzzParseRequest(f *testing.F) {
 			return
 		}
 		saved, err := json.Marshal(req)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		if _, err := agx.ParseRequest(bytes.NewReader(saved), agx.Limits{Depth: 300}); err != nil {
 			t.Fatalf("%s does not load again: %v", saved, err)
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -21,7 +22,7 @@ func proofOf(t *testing.T, turn agx.Message) string {
 		Signature string `json:"signature"`
 		Encrypted string `json:"encrypted_content"`
 	}
-	testkit.Must(t, json.Unmarshal(turn.Content[0].Origin.Data, &data))
+	check.NoError(t, json.Unmarshal(turn.Content[0].Origin.Data, &data))
 	if proof := data.Signature + data.Encrypted; proof != "" {
 		return proof
 	}
@@ -39,7 +40,7 @@ func TestReasoningGoesBackToItsMakerOnly(t *testing.T) {
 		for _, other := range []string{onResponses, onClaude, onChat, "openai:gpt-6-sol", "claude:claude-opus-5-5", "openai-chat:another"} {
 			if other != w.model {
 				wantWarnings(t, way{other, w.streamed}.succeed(t, r, next).Warnings, agx.WarnReasoningDropped)
-				wantNone(t, r.lastBody(), proofOf(t, turn), "Simulated reasoning")
+				check.Lacks(t, r.lastBody(), proofOf(t, turn), "Simulated reasoning")
 			}
 		}
 	})
@@ -50,7 +51,7 @@ func TestReasoningWithoutASignatureIsLeftOut(t *testing.T) {
 		r, turn := newRig(t), turnOf(agx.RoleAssistant, agx.Part{Type: agx.PartReasoning, Text: "Check the total."}, words("It is 42."))
 		wantWarnings(t, w.succeed(t, r, saying(agx.User("Hi"), turn, agx.User("Sure?"))).Warnings, agx.WarnReasoningDropped)
 		wantInOrder(t, r.lastBody(), "It is 42.")
-		wantNone(t, r.lastBody(), "Check the total.", "signature")
+		check.Lacks(t, r.lastBody(), "Check the total.", "signature")
 	})
 }
 
@@ -67,12 +68,12 @@ func TestReasoningItemGoesOnlyWithWhatFollowedIt(t *testing.T) {
 		for _, left := range [][]agx.Part{turn.Content[:1], {turn.Content[0], words("Cancelled.")}} {
 			res := w.succeed(t, r, thinkingAbout(agx.User("Hi"), turnOf(agx.RoleAssistant, left...), agx.User("Go on")))
 			wantWarnings(t, res.Warnings, agx.WarnReasoningDropped)
-			wantNone(t, r.lastBody(), "rs_")
+			check.Lacks(t, r.lastBody(), "rs_")
 		}
 
 		res := w.succeed(t, r, thinkingAbout(agx.User("Hi"), turn, result, turn, result))
 		wantWarnings(t, res.Warnings, agx.WarnReasoningDropped, agx.WarnCallRenamed)
-		wantSame(t, "reasoning items of a turn stored twice", strings.Count(r.lastBody(), proofOf(t, turn)), 1)
+		check.Equal(t, "reasoning items of a turn stored twice", strings.Count(r.lastBody(), proofOf(t, turn)), 1)
 	}, onResponses)
 }
 
@@ -87,8 +88,8 @@ func TestReasoningContentIsReturnedWhereTheServerWantsIt(t *testing.T) {
 		r := newRig(t)
 		res := w.succeed(t, r, agx.Request{Messages: stored(t, agx.User("Hi"), turn, agx.ToolResult("c1", "17")), Tools: stockTool})
 		refuses := strings.HasPrefix(w.model, "groq")
-		wantSame(t, "sent", strings.Contains(r.lastBody(), `"reasoning_content":"Check stock."`), !refuses)
-		wantSame(t, "warned", res.Warned(agx.WarnReasoningDropped), refuses)
+		check.Equal(t, "sent", strings.Contains(r.lastBody(), `"reasoning_content":"Check stock."`), !refuses)
+		check.Equal(t, "warned", res.Warned(agx.WarnReasoningDropped), refuses)
 	}, onChat, "deepseek:model", "groq:model")
 }
 
@@ -100,12 +101,12 @@ func TestRefusedReasoningIsDroppedOnceAndForGood(t *testing.T) {
 
 		res := w.succeed(t, r, thinkingAbout(history...))
 		wantWarnings(t, res.Warnings, agx.WarnReasoningRejected)
-		wantSame(t, "calls after the refusal", r.calls(), 3)
+		check.Equal(t, "calls after the refusal", r.calls(), 3)
 
 		later := stored(t, slices.Concat(history, res.Messages, []agx.Message{agx.User("And then?")})...)
 		wantWarnings(t, w.succeed(t, r, thinkingAbout(later...)).Warnings)
-		wantSame(t, "calls after the next turn", r.calls(), 4)
-		wantNone(t, r.lastBody(), proofOf(t, first))
+		check.Equal(t, "calls after the next turn", r.calls(), 4)
+		check.Lacks(t, r.lastBody(), proofOf(t, first))
 		wantInOrder(t, r.lastBody(), proofOf(t, res.Messages[0]))
 
 		strict := thinkingAbout(history...)

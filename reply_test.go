@@ -7,6 +7,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -57,7 +58,7 @@ func TestCallWithoutAnIDGetsAUniqueOne(t *testing.T) {
 	check := func(t *testing.T, res *agx.Response) {
 		wantArguments(t, res, "{}")
 		id := res.ToolCalls()[0].CallID
-		wantSame(t, "the id "+id+" is taken", seen[id], false)
+		check.Equal(t, "the id "+id+" is taken", seen[id], false)
 		seen[id] = true
 	}
 	eachReply(t, onChat, []string{chatStream("tool_calls", message), `{"choices":[{"message":` + message + `}]}`}, check)
@@ -85,8 +86,8 @@ func TestCallWithoutArgumentsHasAnEmptyObject(t *testing.T) {
 func TestCallAfterTextIsKeptWhateverTheFinishReason(t *testing.T) {
 	check := func(t *testing.T, res *agx.Response) {
 		wantArguments(t, res, "{}")
-		wantSame(t, "text", res.Text(), "Let me look.")
-		wantSame(t, "stop reason", res.Object.StopReason, agx.StopToolCalls)
+		check.Equal(t, "text", res.Text(), "Let me look.")
+		check.Equal(t, "stop reason", res.Object.StopReason, agx.StopToolCalls)
 	}
 	eachReply(t, onChat, []string{chatStream("stop", `{"content":"Let me look."}`, `{"tool_calls":[{"id":"c1","function":{"name":"stock","arguments":"{}"}}]}`)}, check)
 	eachReply(t, onClaude, []string{`{"content":[{"type":"text","text":"Let me look."},{"type":"tool_use","id":"c1","name":"stock","input":{}}],"stop_reason":"end_turn"}`}, check)
@@ -113,11 +114,11 @@ func TestCallCutByTheTokenLimitIsNotRun(t *testing.T) {
 		req.MaxTokens = 20
 		res := w.succeed(t, r, req)
 		wantArguments(t, res)
-		wantSame(t, "status", res.Object.Status, agx.StatusIncomplete)
-		wantSame(t, "stop reason", res.Object.StopReason, agx.StopLength)
-		wantSame(t, "text", res.Text(), "Saving.")
-		wantSame(t, "output tokens", res.Usage.OutputTokens, 20)
-		wantNone(t, asJSON(t, res.Messages), `"arguments":"{}"`)
+		check.Equal(t, "status", res.Object.Status, agx.StatusIncomplete)
+		check.Equal(t, "stop reason", res.Object.StopReason, agx.StopLength)
+		check.Equal(t, "text", res.Text(), "Saving.")
+		check.Equal(t, "output tokens", res.Usage.OutputTokens, 20)
+		check.Lacks(t, asJSON(t, res.Messages), `"arguments":"{}"`)
 		w.succeed(t, r, saying(agx.User("Hi"), res.Messages[0], agx.User("Go on")))
 	})
 }
@@ -125,8 +126,8 @@ func TestCallCutByTheTokenLimitIsNotRun(t *testing.T) {
 func TestEachTokenIsCountedAndPricedOnce(t *testing.T) {
 	costs := func(usd string) func(*testing.T, *agx.Response) {
 		return func(t *testing.T, res *agx.Response) {
-			wantSame(t, "usage", res.Usage, agx.Usage{InputTokens: 200, CacheReadInputTokens: 800, OutputTokens: 300, ReasoningOutputTokens: 250, ServiceTier: "standard"})
-			wantSame(t, "cost", asJSON(t, res.Cost), usd)
+			check.Equal(t, "usage", res.Usage, agx.Usage{InputTokens: 200, CacheReadInputTokens: 800, OutputTokens: 300, ReasoningOutputTokens: 250, ServiceTier: "standard"})
+			check.Equal(t, "cost", asJSON(t, res.Cost), usd)
 		}
 	}
 	const response = `{"status":"completed","output":[],"usage":{"input_tokens":1000,"input_tokens_details":{"cached_tokens":800},"output_tokens":300,"output_tokens_details":{"reasoning_tokens":250}}}`
@@ -156,7 +157,7 @@ func TestChatStreamAsksForUsage(t *testing.T) {
 func TestMissingUsageIsNotAFreeCall(t *testing.T) {
 	check := func(t *testing.T, res *agx.Response) {
 		wantWarnings(t, res.Warnings, agx.WarnUsageMissing)
-		wantSame(t, "cost", res.Cost, nil)
+		check.Equal(t, "cost", res.Cost, nil)
 	}
 	eachReply(t, onResponses, []string{`{"status":"completed","output":[]}`}, check)
 	eachReply(t, onClaude, []string{`{"content":[]}`}, check)
@@ -174,6 +175,6 @@ func TestOddButLegalEventStreamsAreRead(t *testing.T) {
 		onResponses: {`{"type":"response.output_text.delta","output_index":0,"delta":"` + long + `"}`, `{"type":"response.completed","response":{}}`},
 	} {
 		body := ": ping\r\n\r\nevent: novelty\r\ndata:{\"type\":\"novelty\"}\r\n\r\ndata:" + strings.Join(events, "\r\n\r\n: ping\r\ndata:") + "\r\n\r\n"
-		eachReply(t, model, []string{body}, func(t *testing.T, res *agx.Response) { wantSame(t, "the text is whole", res.Text() == long, true) })
+		eachReply(t, model, []string{body}, func(t *testing.T, res *agx.Response) { check.Equal(t, "the text is whole", res.Text() == long, true) })
 	}
 }

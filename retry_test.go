@@ -12,6 +12,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // inFakeTime runs a test on a clock that moves only when everything waits, so its durations are exact.
@@ -41,8 +42,8 @@ func TestFinalErrorsAreNotRetried(t *testing.T) {
 		} {
 			r := newRig(t)
 			r.sim.Inject(fault)
-			wantSame(t, "status", w.fail(t, r, greeting(), kind).Status, fault.Status)
-			wantSame(t, "calls", r.calls(), 1)
+			check.Equal(t, "status", w.fail(t, r, greeting(), kind).Status, fault.Status)
+			check.Equal(t, "calls", r.calls(), 1)
 		}
 	})
 }
@@ -76,7 +77,7 @@ func TestBackoffDoublesAndThenGivesUp(t *testing.T) {
 		r.sim.Inject(agxtest.Fault{Status: 502, Body: "<html>Bad gateway" + strings.Repeat("<p>", 5000)})
 		err := w.fail(t, r, greeting(), agx.KindServer)
 		wantInOrder(t, err.Error(), "502", "Bad gateway")
-		wantSame(t, "the excerpt is short", len(err.Message) < 300, true)
+		check.Equal(t, "the excerpt is short", len(err.Message) < 300, true)
 		for i, halves := range []time.Duration{1, 2, 4, 8, 16, 16} {
 			wantBetween(t, times[i+1].Sub(times[i]), halves*time.Second*3/8, halves*time.Second/2)
 		}
@@ -90,14 +91,14 @@ func TestRetryNeverOutlastsTheCaller(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		_, err := client.Do(ctx, new(greeting()))
-		wantSame(t, "kind", agx.AsError(err).Kind, agx.KindRateLimit)
-		wantSame(t, "wait", time.Since(start), 0)
+		check.Equal(t, "kind", agx.AsError(err).Kind, agx.KindRateLimit)
+		check.Equal(t, "wait", time.Since(start), 0)
 
 		ctx, cancel = context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
 		_, err = client.Do(ctx, new(greeting()))
-		wantSame(t, "cancelled", errors.Is(err, context.Canceled), true)
-		wantSame(t, "wait", time.Since(start), time.Second)
+		check.Equal(t, "cancelled", errors.Is(err, context.Canceled), true)
+		check.Equal(t, "wait", time.Since(start), time.Second)
 	})
 }
 
@@ -107,9 +108,9 @@ func TestFallbackCrossesProvidersAndSaysWhoAnswered(t *testing.T) {
 		req.Fallback = []string{"openai:gpt-6-sol", "claude-opus-5-5", onChat}
 		r.sim.Inject(agxtest.Fault{Status: 500}, agxtest.Fault{Status: 500}, agxtest.Fault{Status: 500}, agxtest.Fault{Status: 429, Code: "insufficient_quota"})
 		res := w.succeed(t, r, req)
-		wantSame(t, "who answered", res.Object.Provider+":"+res.Object.Model, "claude:claude-opus-5-5")
+		check.Equal(t, "who answered", res.Object.Provider+":"+res.Object.Model, "claude:claude-opus-5-5")
 		wantWarnings(t, res.Warnings, agx.WarnFallback, agx.WarnCallRenamed)
-		wantSame(t, "calls", r.calls(), 5)
+		check.Equal(t, "calls", r.calls(), 5)
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/provider/openaichat"
 )
@@ -55,7 +56,7 @@ func clientOver(t *testing.T, transport http.RoundTripper, web agx.HTTPOptions, 
 		f(&opts)
 	}
 	client, err := agx.NewClient(opts)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return client
 }
 
@@ -206,14 +207,14 @@ func callTurn(ids ...string) agx.Message {
 func asJSON[T any](t *testing.T, value T) string {
 	t.Helper()
 	data, err := json.Marshal(value)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return string(data)
 }
 
 // stored returns messages as they come back from storage.
 func stored(t *testing.T, messages ...agx.Message) (loaded []agx.Message) {
 	t.Helper()
-	testkit.Must(t, json.Unmarshal([]byte(asJSON(t, messages)), &loaded))
+	check.NoError(t, json.Unmarshal([]byte(asJSON(t, messages)), &loaded))
 	return loaded
 }
 
@@ -224,15 +225,6 @@ func wantInOrder(t *testing.T, text string, pieces ...string) {
 		var found bool
 		if _, rest, found = strings.Cut(rest, piece); !found {
 			t.Fatalf("%q is missing or out of order in\n%.3000s", piece, text)
-		}
-	}
-}
-
-func wantNone(t *testing.T, text string, pieces ...string) {
-	t.Helper()
-	for _, piece := range pieces {
-		if strings.Contains(text, piece) {
-			t.Errorf("%q is in\n%.3000s", piece, text)
 		}
 	}
 }
@@ -252,18 +244,11 @@ func wantWarnings(t *testing.T, warnings []agx.Warning, want ...agx.WarningCode)
 	}
 }
 
-func wantSame[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
-}
-
 func sentBody(t *testing.T, req *http.Request) []byte {
 	t.Helper()
 	body, err := req.GetBody()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	data, err := io.ReadAll(body)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return data
 }

@@ -12,14 +12,14 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/catalog"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestZeroTemperatureIsSentAndUnsetIsNot(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		r, req := newRig(t), greeting()
 		w.succeed(t, r, req)
-		wantNone(t, r.lastBody(), "temperature", "top_p")
+		check.Lacks(t, r.lastBody(), "temperature", "top_p")
 		req.Temperature = new(0.0)
 		wantInOrder(t, string(w.succeed(t, r, req).RequestParams), `"temperature":0`)
 		wantInOrder(t, r.lastBody(), `"temperature":0`)
@@ -62,7 +62,7 @@ func TestSettingsThatAModelRefusesAreChangedWithAWarning(t *testing.T) {
 			c.req.Messages = greeting().Messages
 			wantWarnings(t, w.succeed(t, r, c.req).Warnings, slices.DeleteFunc([]agx.WarningCode{c.warning}, func(code agx.WarningCode) bool { return code == "" })...)
 			if wantInOrder(t, r.lastBody(), c.sent); c.unsent != "" {
-				wantNone(t, r.lastBody(), c.unsent)
+				check.Lacks(t, r.lastBody(), c.unsent)
 			}
 		}, c.model)
 	}
@@ -101,9 +101,9 @@ func TestMalformedRequestIsRefusedWithItsPath(t *testing.T) {
 		"providerOptions.claude": {ProviderOptions: map[string]json.RawMessage{"claude": []byte("[]")}},
 	} {
 		req.Messages = greeting().Messages
-		wantSame(t, "path", way{model: onChat}.fail(t, r, req, agx.KindInvalidInput).Path, path)
+		check.Equal(t, "path", way{model: onChat}.fail(t, r, req, agx.KindInvalidInput).Path, path)
 	}
-	wantSame(t, "calls", r.calls(), 0)
+	check.Equal(t, "calls", r.calls(), 0)
 }
 
 func TestClosingModelIsWarnedOfAndNotSwapped(t *testing.T) {
@@ -113,7 +113,7 @@ func TestClosingModelIsWarnedOfAndNotSwapped(t *testing.T) {
 		for _, want := range [][]string{{"[]"}, {"is reported to close", "newer"}, {"was due to close", "newer"}} {
 			res := way{model: "older"}.succeed(t, provider.Client(), greeting())
 			wantInOrder(t, fmt.Sprint(res.Warnings), want...)
-			wantSame(t, "model", res.Object.Model, "older")
+			check.Equal(t, "model", res.Object.Model, "older")
 			time.Sleep(300 * 24 * time.Hour)
 		}
 	})
@@ -131,18 +131,18 @@ func TestRequestBytesAreStableAndOnlyGrow(t *testing.T) {
 		bodies := map[string]bool{}
 		for range 50 {
 			shown, err := r.Preview(t.Context(), &req)
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			bodies[string(shown.Body)] = true
 		}
-		wantSame(t, "different bodies", len(bodies), 1)
+		check.Equal(t, "different bodies", len(bodies), 1)
 
 		first := w.succeed(t, r, req)
 		before := r.lastBody()
 		wantInOrder(t, before, `"c"`, parameters, `"a"`, `"b"`)
 		req.Messages = append(req.Messages, first.Messages[0], agx.User("More"))
 		second := w.succeed(t, r, req)
-		wantSame(t, "the prefix is kept", strings.HasPrefix(r.lastBody(), strings.TrimSuffix(before, "]}")), true)
-		wantSame(t, "the first call read the cache", first.Usage.CacheReadInputTokens > 0, false)
-		wantSame(t, "the second call read the cache", second.Usage.CacheReadInputTokens > 0, true)
+		check.Equal(t, "the prefix is kept", strings.HasPrefix(r.lastBody(), strings.TrimSuffix(before, "]}")), true)
+		check.Equal(t, "the first call read the cache", first.Usage.CacheReadInputTokens > 0, false)
+		check.Equal(t, "the second call read the cache", second.Usage.CacheReadInputTokens > 0, true)
 	})
 }

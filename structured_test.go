@@ -18,6 +18,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -190,7 +191,7 @@ func TestStructuredCorrectionResetsTheStream(t *testing.T) {
 			}
 		}
 		res, err := client.Do(c.Context(), req)
-		testkit.Must(c.T, err)
+		check.NoError(c.T, err)
 		if res.Text() != `{"stars":4}` || !res.Warned(agx.WarnCorrected) || (c.streamed && (shown != res.Text() || resets != 1)) {
 			c.Errorf("got %s, %v; shown %s after %d resets", res.Text(), res.Warnings, shown, resets)
 		}
@@ -233,7 +234,7 @@ func TestStructuredStrictTools(t *testing.T) {
 			req := c.request("")
 			req.Tools = []agx.Tool{{Name: "file", Strict: true, Parameters: json.RawMessage(row.parameters)}}
 			res, err := client.Do(c.Context(), req)
-			testkit.Must(c.T, err)
+			check.NoError(c.T, err)
 			sentStrict := strings.Contains(string(simulator.Requests()[0].Body), `"strict":true`)
 			if got := res.ToolCalls()[0].Arguments; got != row.want || sentStrict == row.loose || res.Warned(agx.WarnSchemaLoosened) != row.loose {
 				c.Errorf("%s: got %s, strict %v, %v", row.parameters, got, sentStrict, res.Warnings)
@@ -250,7 +251,7 @@ func TestStructuredClaudeLimitLoosensOnlyTheToolPastIt(t *testing.T) {
 		req.Tools = append(req.Tools, agx.Tool{Name: fmt.Sprint("tool", i), Strict: true})
 	}
 	res, err := client.Do(t.Context(), req)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	if len(res.Warnings) != 1 || res.Warnings[0].Path != "tools[20].parameters" {
 		t.Errorf("got %v", res.Warnings)
 	}
@@ -260,7 +261,7 @@ func TestStructuredReferencesAreNeverLoaded(t *testing.T) {
 	server := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the reference was fetched") }))
 	defer server.Close()
 	file := filepath.Join(t.TempDir(), "schema.json")
-	testkit.Must(t, os.WriteFile(file, []byte(structuredOptional), 0o600))
+	check.NoError(t, os.WriteFile(file, []byte(structuredOptional), 0o600))
 	structuredEveryWay(t, func(c structuredCall) {
 		client, _ := c.client()
 		for _, address := range []string{server.URL, "file://" + filepath.ToSlash(file), "other.json"} {
@@ -296,7 +297,7 @@ func structuredExtracts[T any](c structuredCall, reply string, want T) {
 	c.Helper()
 	client, _ := c.client(reply)
 	got, _, err := agx.Extract[T](c.Context(), client, c.request(""))
-	testkit.Must(c.T, err)
+	check.NoError(c.T, err)
 	sameAddress := cmp.Comparer(func(a, b netip.Addr) bool { return a == b })
 	if diff := cmp.Diff(want, got, cmp.AllowUnexported(structuredReceipt{}), sameAddress); diff != "" {
 		c.Error(diff)

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func sendBatch(t *testing.T, client *agx.Client, size int) (failed int) {
@@ -43,8 +44,8 @@ func TestThrottledBatchStaysWithinTheLimits(t *testing.T) {
 			yield(completedWith("Hi"), nil)
 		}).client(t, agx.Options{Throttles: map[string]agx.Throttle{"own": {Concurrent: 8, PerMinute: 600}}})
 
-		wantSame(t, "failures", sendBatch(t, client, 10_000), 0)
-		wantSame(t, "calls at once", peak, 8)
+		check.Equal(t, "failures", sendBatch(t, client, 10_000), 0)
+		check.Equal(t, "calls at once", peak, 8)
 		for i := 1; i < len(starts) && !t.Failed(); i++ {
 			wantBetween(t, starts[i].Sub(starts[i-1]), 100*time.Millisecond, time.Second)
 		}
@@ -64,8 +65,8 @@ func TestOneRateLimitHoldsBackTheWholeBatch(t *testing.T) {
 				yield(completedWith("Hi"), nil)
 			}).client(t, agx.Options{Retries: new(max(retries, 0)), Throttles: map[string]agx.Throttle{"own": {Concurrent: 1}}})
 
-			wantSame(t, "failures", sendBatch(t, client, 200), max(-retries, 0))
-			wantSame(t, "refusals", refusals, 1)
+			check.Equal(t, "failures", sendBatch(t, client, 200), max(-retries, 0))
+			check.Equal(t, "refusals", refusals, 1)
 		})
 	}
 }
@@ -80,8 +81,8 @@ func TestCallerThatGivesUpFreesItsPlace(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		_, err := client.Do(ctx, new(greeting()))
-		wantSame(t, "timed out", errors.Is(err, agx.KindTimeout), true)
+		check.Equal(t, "timed out", errors.Is(err, agx.KindTimeout), true)
 		way{}.succeed(t, client, greeting())
-		wantSame(t, "wait", time.Since(start), time.Minute)
+		check.Equal(t, "wait", time.Since(start), time.Minute)
 	})
 }

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestDollarSumsDoNotDrift(t *testing.T) {
@@ -14,9 +14,9 @@ func TestDollarSumsDoNotDrift(t *testing.T) {
 	for range 100_000 {
 		sum = sum.Add(agx.Dollars(0.0001))
 	}
-	wantSame(t, "sum", sum.String(), "10")
-	wantSame(t, "order", [3]int{sum.Compare(agx.Dollars(9.999999999999)), sum.Compare(agx.Dollars(10)), sum.Compare(agx.Dollars(10.000000000001))}, [3]int{1, 0, -1})
-	wantSame(t, "float", agx.Dollars(1.5).Float64(), 1.5)
+	check.Equal(t, "sum", sum.String(), "10")
+	check.Equal(t, "order", [3]int{sum.Compare(agx.Dollars(9.999999999999)), sum.Compare(agx.Dollars(10)), sum.Compare(agx.Dollars(10.000000000001))}, [3]int{1, 0, -1})
+	check.Equal(t, "float", agx.Dollars(1.5).Float64(), 1.5)
 }
 
 func TestDollarsAreReadAsPeopleWriteThem(t *testing.T) {
@@ -24,8 +24,8 @@ func TestDollarsAreReadAsPeopleWriteThem(t *testing.T) {
 		"0.00175": "0.00175", "1.50": "1.5", "2e-7": "0.0000002", `"$0.50"`: "0.5", "0.9999999999999": "1", "0": "0", "null": "0",
 	} {
 		var usd agx.USD
-		testkit.Must(t, json.Unmarshal([]byte(text), &usd))
-		wantSame(t, text, asJSON(t, usd), want)
+		check.NoError(t, json.Unmarshal([]byte(text), &usd))
+		check.Equal(t, text, asJSON(t, usd), want)
 	}
 }
 
@@ -36,6 +36,6 @@ func TestWhatIsNotAnAmountIsRefused(t *testing.T) {
 		}
 	}
 	for _, amount := range []float64{-1, math.NaN(), math.Inf(1)} {
-		wantSame(t, "zero", agx.Dollars(amount).IsZero(), amount == 0)
+		check.Equal(t, "zero", agx.Dollars(amount).IsZero(), amount == 0)
 	}
 }

@@ -14,13 +14,13 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func commandResult(t *testing.T, c agent.Command, arguments string) agent.Result {
 	t.Helper()
 	result, err := c.Run(t.Context(), agent.Call{ID: "c1", Run: "r1", IdempotencyKey: "r1:c1", Arguments: []byte(arguments), Values: map[string]string{"user": "acme"}})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return result
 }
 
@@ -66,8 +66,8 @@ func TestCommandEnvironment(t *testing.T) {
 
 func TestCommandGivesAPhotoFromItsFolder(t *testing.T) {
 	folder, photo := t.TempDir(), append([]byte("\x89PNG\r\n\x1a\n"), make([]byte, 3<<20)...)
-	testkit.Must(t, os.WriteFile(filepath.Join(folder, "photo"), photo, 0o600))
-	testkit.Must(t, os.Symlink("/bin/sh", filepath.Join(folder, "sh")))
+	check.NoError(t, os.WriteFile(filepath.Join(folder, "photo"), photo, 0o600))
+	check.NoError(t, os.Symlink("/bin/sh", filepath.Join(folder, "sh")))
 	got := commandResult(t, agent.Command{Args: []string{"./sh", "-c", "cat photo"}, Dir: folder}, "{}")
 	if len(got.Files) != 1 || !bytes.Equal(got.Files[0].Data, photo) || got.Output != "" {
 		t.Errorf("got %d files and %.50q", len(got.Files), got.Output)
@@ -85,7 +85,7 @@ func TestCommandOutcomeIsUnknownOnlyIfItStarted(t *testing.T) {
 func TestCommandIsKilledWithItsChildren(t *testing.T) {
 	c := commandScript("sleep 600 > pipe & wait")
 	c.Dir = t.TempDir()
-	testkit.Must(t, syscall.Mkfifo(filepath.Join(c.Dir, "pipe"), 0o600))
+	check.NoError(t, syscall.Mkfifo(filepath.Join(c.Dir, "pipe"), 0o600))
 	ctx, cancel := context.WithCancel(t.Context())
 	ended := make(chan error, 1)
 	go func() {
@@ -94,7 +94,7 @@ func TestCommandIsKilledWithItsChildren(t *testing.T) {
 	}()
 	pipe, err := os.Open(filepath.Join(c.Dir, "pipe")) // returns once the child has the other end
 	cancel()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	defer pipe.Close()
 	_, err = io.ReadAll(pipe) // returns once the child is dead
 	if outcome := <-ended; err != nil || !errors.Is(outcome, agent.ErrUnknownOutcome) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -20,12 +20,12 @@ func TestApproveEditAndDeny(t *testing.T) {
 	r := scripted(t, solo(add), calling(`add {"a":1,"b":1}`, `add {"a":2,"b":2}`, `add {"a":3,"b":3}`), calling(`add {"a":1,"b":1}`)).
 		hooked(agent.Hooks{OnWait: func(_ context.Context, w agent.Waiting) { announced = append(announced, w) }})
 	run := r.run(agent.StatusWaiting)
-	wantEqual(t, "announced", announced, run.Waiting)
+	check.Equal(t, "announced", announced, run.Waiting)
 	first, second, third := run.Waiting[0].Call, run.Waiting[1].Call, run.Waiting[2].Call
 
 	refused := func(d agent.Decision, want error) {
 		t.Helper()
-		wantError(t, errorOf(r.Decide(t.Context(), run.ID, d)), want)
+		check.ErrorIs(t, errorOf(r.Decide(t.Context(), run.ID, d)), want)
 	}
 	refused(agent.Decision{Action: agent.Approve}, agx.KindInvalidInput)
 	refused(agent.Decision{Call: "other", Action: agent.Approve}, store.ErrNotFound)
@@ -35,15 +35,15 @@ func TestApproveEditAndDeny(t *testing.T) {
 
 	r.decide(run.ID, agent.Decision{Call: first, Action: agent.Approve})
 	refused(agent.Decision{Call: first, Action: agent.Deny}, store.ErrConflict)
-	wantEqual(t, "calls still waiting", len(r.resume(run.ID, agent.StatusWaiting).Waiting), 2)
+	check.Equal(t, "calls still waiting", len(r.resume(run.ID, agent.StatusWaiting).Waiting), 2)
 	r.decide(run.ID, agent.Decision{Call: second, Action: agent.Approve, Arguments: json.RawMessage(`{"a": 20, "b": 2}`)})
 	r.decide(run.ID, agent.Decision{Call: third, Action: agent.Deny, Text: "too much"})
 
 	run = r.resume(run.ID, agent.StatusWaiting) // the same call again needs an approval of its own
 	wantResults(t, run, `{"sum":2}`, `{"a":20,"b":2}]`+"\n"+`{"sum":22}`, "error: too much")
-	wantEqual(t, "announcements", len(announced), 4)
+	check.Equal(t, "announcements", len(announced), 4)
 
-	testkit.Must(t, errorOf(r.Cancel(t.Context(), run.ID)))
+	check.NoError(t, errorOf(r.Cancel(t.Context(), run.ID)))
 	refused(agent.Decision{Action: agent.Approve}, store.ErrConflict)
 }
 
@@ -52,12 +52,12 @@ func TestExternalResults(t *testing.T) {
 	job.External = true
 	r := scripted(t, solo(job, &agent.Tool{Name: "ask", External: true}), calling("job", "ask"), says("Done."))
 	run := r.run(agent.StatusWaiting)
-	wantEqual(t, "what the job said on starting", run.Waiting[0].Detail, "ok")
-	wantError(t, errorOf(r.Decide(t.Context(), run.ID, agent.Decision{Call: run.Waiting[0].Call, Action: agent.Retry})), store.ErrConflict)
+	check.Equal(t, "what the job said on starting", run.Waiting[0].Detail, "ok")
+	check.ErrorIs(t, errorOf(r.Decide(t.Context(), run.ID, agent.Decision{Call: run.Waiting[0].Call, Action: agent.Retry})), store.ErrConflict)
 	r.decide(run.ID, agent.Decision{Call: run.Waiting[0].Call, Action: agent.Fail, Text: "no disk"})
 	r.decide(run.ID, agent.Decision{Action: agent.Supply, Text: "blue"})
 	wantResults(t, r.resume(run.ID, agent.StatusCompleted), "error: no disk", "blue")
-	wantEqual(t, "starts of the job", runs.Load(), 1)
+	check.Equal(t, "starts of the job", runs.Load(), 1)
 }
 
 func TestAWebhookMayBeatTheToolThatAskedForIt(t *testing.T) {
@@ -71,7 +71,7 @@ func TestAWebhookMayBeatTheToolThatAskedForIt(t *testing.T) {
 			newRig(t, agent.Options{Store: webhook}).decide(v.Run, agent.Decision{Call: v.ID, Action: agent.Supply, Text: "built"})
 			v.leave <- nil
 			wantResults(t, r.expect(agent.StatusCompleted)(holder()), "built")
-			wantEqual(t, "it claimed to wait", slices.Contains(namesOf(r.journal(v.Run)), agent.RunWaiting), false)
+			check.Equal(t, "it claimed to wait", slices.Contains(namesOf(r.journal(v.Run)), agent.RunWaiting), false)
 		}
 	})
 }

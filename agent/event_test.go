@@ -17,6 +17,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
@@ -38,7 +39,7 @@ func TestEventsComeOnceAndInOrderFromAnyPosition(t *testing.T) {
 					next++
 				}
 			}
-			wantEqual(t, fmt.Sprint("the last event after ", after), next-1, length)
+			check.Equal(t, fmt.Sprint("the last event after ", after), next-1, length)
 		}
 		var readers sync.WaitGroup
 		for _, after := range []int{0, 2, 60} {
@@ -83,16 +84,16 @@ func TestEventsCarryTheLiveTextOfAStartedRun(t *testing.T) {
 		defer worker.Wait()
 		var text string
 		for ev, err := range r.Events(t.Context(), id, 0) {
-			switch testkit.Must(t, err); ev.Name {
+			switch check.NoError(t, err); ev.Name {
 			case agent.RunStarted:
-				worker.Go(func() { wantError(t, errorOf(r.Resume(t.Context(), id, agent.ResumeOptions{})), nil) })
+				worker.Go(func() { check.ErrorIs(t, errorOf(r.Resume(t.Context(), id, agent.ResumeOptions{})), nil) })
 			case agx.TextDelta:
 				if text += ev.Part.Text; text == answer {
 					close(shown)
 				}
 			}
 		}
-		wantEqual(t, "the live text is whole", text == answer, true)
+		check.Equal(t, "the live text is whole", text == answer, true)
 	})
 }
 
@@ -105,7 +106,7 @@ func TestEventsEndWithTheirContext(t *testing.T) {
 	for _, last = range r.Events(ctx, id, 0) {
 		cancel()
 	}
-	wantError(t, last, context.Canceled)
+	check.ErrorIs(t, last, context.Canceled)
 }
 
 func TestEveryEventFitsTheSpecAndSurvivesJSON(t *testing.T) {
@@ -126,25 +127,25 @@ func TestEveryEventFitsTheSpecAndSurvivesJSON(t *testing.T) {
 		agent.RunStarted, agent.RunResumed, agent.UserMessage, agent.ModelReplied, agent.ModelFailed, agent.RouteStarted, agent.ToolStarted,
 		agent.ToolFinished, agent.RunWaiting, agent.RunDecided, agent.RunCheckpoint, agent.RunEnded, agent.RouteMessageDelta, agx.TextDelta,
 	} {
-		wantEqual(t, "the run had "+string(name), slices.Contains(namesOf(events), name), true)
+		check.Equal(t, "the run had "+string(name), slices.Contains(namesOf(events), name), true)
 	}
 
 	schema, err := jsonschema.NewCompiler().Compile(filepath.Join(testkit.Root(), "spec", "event.schema.json"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for _, ev := range events {
 		data, err := json.Marshal(ev)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		if err := schema.Validate(document); err != nil {
 			t.Errorf("%s: %v", data, err)
 		}
 		var read agent.Event
-		testkit.Must(t, json.Unmarshal(data, &read))
+		check.NoError(t, json.Unmarshal(data, &read))
 		again, err := json.Marshal(read)
-		testkit.Must(t, err)
-		wantEqual(t, "JSON", string(again), string(data))
-		wantEqual(t, "the payload of "+string(data), payloadOf(read), payloadOf(ev))
+		check.NoError(t, err)
+		check.Equal(t, "JSON", string(again), string(data))
+		check.Equal(t, "the payload of "+string(data), payloadOf(read), payloadOf(ev))
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestToolHooks(t *testing.T) {
@@ -29,7 +30,7 @@ func TestToolHooks(t *testing.T) {
 		},
 	})
 	wantResults(t, r.run(agent.StatusCompleted), "error: not today", "error: The tool ran, but", "ok, checked")
-	wantEqual(t, "runs of the barred tool", barredRuns.Load(), 0)
+	check.Equal(t, "runs of the barred tool", barredRuns.Load(), 0)
 }
 
 func TestModelHooks(t *testing.T) {
@@ -37,11 +38,11 @@ func TestModelHooks(t *testing.T) {
 	r := scripted(t, solo(pay), calling("pay"), says("Rude."))
 	veto := errors.New("vetoed")
 	run := r.hooked(agent.Hooks{BeforeModel: func(context.Context, agent.Step, *agx.Request) error { return veto }}).run(agent.StatusStopped)
-	wantEqual(t, "reason", run.Reason, agent.ReasonGuard)
-	wantEqual(t, "model calls", len(r.script.Requests()), 0)
+	check.Equal(t, "reason", run.Reason, agent.ReasonGuard)
+	check.Equal(t, "model calls", len(r.script.Requests()), 0)
 
 	run = r.hooked(agent.Hooks{AfterModel: func(context.Context, agent.Step, *agx.Response) error { return veto }}).resume(run.ID, agent.StatusStopped)
-	wantEqual(t, "calls paid for", run.Totals.Calls, 1)
+	check.Equal(t, "calls paid for", run.Totals.Calls, 1)
 
 	run = r.hooked(agent.Hooks{
 		BeforeModel: func(_ context.Context, _ agent.Step, req *agx.Request) error {
@@ -53,9 +54,9 @@ func TestModelHooks(t *testing.T) {
 			return nil
 		},
 	}).resume(run.ID, agent.StatusCompleted)
-	wantEqual(t, "answer", run.Answer, "Polite.")
-	wantEqual(t, "the token limit sent", r.script.Requests()[1].MaxTokens, 77)
-	wantEqual(t, "runs of the vetoed reply's tool", runs.Load(), 0)
+	check.Equal(t, "answer", run.Answer, "Polite.")
+	check.Equal(t, "the token limit sent", r.script.Requests()[1].MaxTokens, 77)
+	check.Equal(t, "runs of the vetoed reply's tool", runs.Load(), 0)
 }
 
 func TestTraceSpansTheRunAndItsTools(t *testing.T) {
@@ -68,5 +69,5 @@ func TestTraceSpansTheRunAndItsTools(t *testing.T) {
 		}
 		return ctx, func(error) { ended = append(ended, name) }
 	}}).run(agent.StatusCompleted)
-	wantEqual(t, "spans", ended, []string{"pay", "team"})
+	check.Equal(t, "spans", ended, []string{"pay", "team"})
 }

@@ -9,8 +9,8 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
-	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -27,15 +27,15 @@ func TestALapsedHolderIsFencedAndItsResultSettlesTheCall(t *testing.T) {
 		holder := r.background(t.Context(), agent.Input{})
 		v := <-pay.entered
 		r.lapseLeases()
-		wantEqual(t, "status", r.get(v.Run).Status, agent.StatusInterrupted)
-		wantEqual(t, "waits for", r.resume(v.Run, agent.StatusWaiting).Waiting[0].WaitsFor, agent.WaitOutcome)
+		check.Equal(t, "status", r.get(v.Run).Status, agent.StatusInterrupted)
+		check.Equal(t, "waits for", r.resume(v.Run, agent.StatusWaiting).Waiting[0].WaitsFor, agent.WaitOutcome)
 
 		v.leave <- nil
-		wantError(t, errorOf(holder()), agent.ErrBusy)
-		wantEqual(t, "model calls", len(r.script.Requests()), 1)
-		wantEqual(t, "status", r.get(v.Run).Status, agent.StatusQueued)
+		check.ErrorIs(t, errorOf(holder()), agent.ErrBusy)
+		check.Equal(t, "model calls", len(r.script.Requests()), 1)
+		check.Equal(t, "status", r.get(v.Run).Status, agent.StatusQueued)
 		wantResults(t, r.resume(v.Run, agent.StatusCompleted), "ok")
-		wantEqual(t, "further runs of the tool", len(pay.entered), 0)
+		check.Equal(t, "further runs of the tool", len(pay.entered), 0)
 	})
 }
 
@@ -47,8 +47,8 @@ func TestRequeueFencesALapsedHolder(t *testing.T) {
 	r.lapseLeases()
 	r.expect(agent.StatusQueued)(r.Requeue(t.Context(), v.Run, agent.ResumeOptions{}))
 	v.leave <- nil
-	wantError(t, errorOf(holder()), agent.ErrBusy)
-	wantEqual(t, "model calls", len(r.script.Requests()), 1)
+	check.ErrorIs(t, errorOf(holder()), agent.ErrBusy)
+	check.Equal(t, "model calls", len(r.script.Requests()), 1)
 	wantResults(t, r.resume(v.Run, agent.StatusCompleted), "ok")
 }
 
@@ -64,7 +64,7 @@ func TestTheLateErrorOfARetriedAttemptDoesNotSettleTheCall(t *testing.T) {
 	second := <-pay.entered
 
 	first.leave <- errors.New("the bank was away")
-	wantError(t, errorOf(holder()), agent.ErrBusy)
+	check.ErrorIs(t, errorOf(holder()), agent.ErrBusy)
 	second.leave <- nil
 	wantResults(t, r.expect(agent.StatusCompleted)(successor()), "ok")
 }
@@ -77,10 +77,10 @@ func TestAFencedHoldersReplyIsPaidForAndNotActedOn(t *testing.T) {
 		return errorOf(r.Resume(ctx, step.Run, agent.ResumeOptions{}))
 	}})
 	run, err := slow.Run(t.Context(), agent.Input{Prompt: "Go."})
-	wantError(t, err, agent.ErrBusy)
-	wantEqual(t, "answer", run.Answer, "Nothing to pay.")
-	wantEqual(t, "calls paid for", run.Totals.Calls, 2)
-	wantEqual(t, "runs of the tool", runs.Load(), 0)
+	check.ErrorIs(t, err, agent.ErrBusy)
+	check.Equal(t, "answer", run.Answer, "Nothing to pay.")
+	check.Equal(t, "calls paid for", run.Totals.Calls, 2)
+	check.Equal(t, "runs of the tool", runs.Load(), 0)
 }
 
 func TestCancelFromAnotherRunner(t *testing.T) {
@@ -93,15 +93,15 @@ func TestCancelFromAnotherRunner(t *testing.T) {
 		v := <-pay.entered
 		for range 2 {
 			run, err := other.Cancel(t.Context(), v.Run)
-			testkit.Must(t, err)
-			wantEqual(t, "status", run.Status, agent.StatusCancelled)
+			check.NoError(t, err)
+			check.Equal(t, "status", run.Status, agent.StatusCancelled)
 		}
 		<-v.ctx.Done()
 		v.leave <- v.ctx.Err()
 		r.expect(agent.StatusCancelled)(holder())
-		wantEqual(t, "the last event", seen[len(seen)-1], agent.RunEnded)
+		check.Equal(t, "the last event", seen[len(seen)-1], agent.RunEnded)
 		r.resume(v.Run, agent.StatusCancelled)
-		wantEqual(t, "model calls", len(r.script.Requests()), 1)
+		check.Equal(t, "model calls", len(r.script.Requests()), 1)
 	})
 }
 
@@ -110,10 +110,10 @@ func TestDeletingTheConversationStopsItsRun(t *testing.T) {
 	r := scripted(t, solo(pay.Tool), calling("pay")).beating()
 	holder := r.background(t.Context(), agent.Input{})
 	v := <-pay.entered
-	testkit.Must(t, r.Store().Delete(t.Context(), r.get(v.Run).Conversation))
+	check.NoError(t, r.Store().Delete(t.Context(), r.get(v.Run).Conversation))
 	<-v.ctx.Done()
 	v.leave <- v.ctx.Err()
-	wantError(t, errorOf(holder()), store.ErrNotFound)
+	check.ErrorIs(t, errorOf(holder()), store.ErrNotFound)
 }
 
 func TestADecisionReachesARunThatIsBeingDriven(t *testing.T) {
@@ -123,11 +123,11 @@ func TestADecisionReachesARunThatIsBeingDriven(t *testing.T) {
 		r := scriptedOn(t, st, solo(slow.Tool, pay.Tool), calling("slow", "pay"), says("Done.")).beating()
 		holder := r.background(t.Context(), agent.Input{})
 		v := <-slow.entered
-		wantEqual(t, "status", r.decide(v.Run, agent.Decision{Action: agent.Approve}).Status, agent.StatusRunning)
+		check.Equal(t, "status", r.decide(v.Run, agent.Decision{Action: agent.Approve}).Status, agent.StatusRunning)
 		(<-pay.entered).leave <- nil
 		v.leave <- nil
 		wantResults(t, r.expect(agent.StatusCompleted)(holder()), "ok", "ok")
-		wantEqual(t, "further runs of the tool", len(pay.entered), 0)
+		check.Equal(t, "further runs of the tool", len(pay.entered), 0)
 	})
 }
 
@@ -143,8 +143,8 @@ func TestADecisionThatTheDriverHasNotHeardOfIsNotLost(t *testing.T) {
 	newRig(t, agent.Options{Store: stores.Open(t, address)}).decide(v.Run, agent.Decision{Action: agent.Approve})
 	v.leave <- nil
 	r.expect(agent.StatusCompleted)(holder())
-	wantEqual(t, "runs of the tool", runs.Load(), 1)
-	wantEqual(t, "events", namesOf(slices.DeleteFunc(seen, func(ev agent.Event) bool { return ev.Live })), namesOf(r.journal(v.Run)))
+	check.Equal(t, "runs of the tool", runs.Load(), 1)
+	check.Equal(t, "events", namesOf(slices.DeleteFunc(seen, func(ev agent.Event) bool { return ev.Live })), namesOf(r.journal(v.Run)))
 }
 
 func TestShutdownLetsAToolFinishAndQueuesTheRun(t *testing.T) {
@@ -156,8 +156,8 @@ func TestShutdownLetsAToolFinishAndQueuesTheRun(t *testing.T) {
 	shutDown()
 	v.leave <- v.ctx.Err()
 	run, err := holder()
-	wantError(t, err, context.Canceled)
-	wantEqual(t, "status", run.Status, agent.StatusQueued)
+	check.ErrorIs(t, err, context.Canceled)
+	check.Equal(t, "status", run.Status, agent.StatusQueued)
 	wantResults(t, r.resume(run.ID, agent.StatusCompleted), "ok")
 }
 
@@ -168,7 +168,7 @@ func TestShutdownInAModelHookIsNoVerdict(t *testing.T) {
 		shutDown()
 		return ctx.Err()
 	}}).Run(ctx, agent.Input{Prompt: "Go."})
-	wantEqual(t, "status", run.Status, agent.StatusQueued)
+	check.Equal(t, "status", run.Status, agent.StatusQueued)
 }
 
 func TestARepeatableToolIsNotStartedForEver(t *testing.T) {
@@ -187,7 +187,7 @@ func TestARepeatableToolIsNotStartedForEver(t *testing.T) {
 		return errorOf(r.Run(ctx, agent.Input{Prompt: "Go.", IdempotencyKey: "k"}))
 	}
 	for range 3 {
-		wantError(t, interrupted(), context.Canceled)
+		check.ErrorIs(t, interrupted(), context.Canceled)
 	}
 	wantResults(t, r.resume(r.onlyRun().ID, agent.StatusCompleted), "error: interrupted 3 times")
 }
@@ -208,7 +208,7 @@ func TestResultsSurviveAJournalThatCouldNotBeWritten(t *testing.T) {
 	<-(<-opened).Done() // the driver has given up
 	r.exec("ALTER TABLE away RENAME TO agx_entries")
 	second.leave <- nil
-	wantError(t, errorOf(holder()), agx.KindStore)
+	check.ErrorIs(t, errorOf(holder()), agx.KindStore)
 	r.lapseLeases()
 	wantResults(t, r.resume(first.Run, agent.StatusCompleted), "ok", "ok")
 }
@@ -247,8 +247,8 @@ func TestWorkersCarryOnAStartedRun(t *testing.T) {
 			for range 2 { // a job may be delivered twice
 				r.expect(status)(r.Resume(t.Context(), id, agent.ResumeOptions{OnlyIfDue: true}))
 			}
-			wantEqual(t, "offers", offers, wantOffers)
-			wantEqual(t, "the last event repeats a resume", r.journal(id)[r.get(id).Sequence-2].Name == agent.RunResumed, false)
+			check.Equal(t, "offers", offers, wantOffers)
+			check.Equal(t, "the last event repeats a resume", r.journal(id)[r.get(id).Sequence-2].Name == agent.RunResumed, false)
 		}
 		work(agent.StatusWaiting, 1)
 		r.decide(id, agent.Decision{Action: agent.Approve})
@@ -256,6 +256,6 @@ func TestWorkersCarryOnAStartedRun(t *testing.T) {
 		r.expect(agent.StatusQueued)(r.Requeue(t.Context(), id, agent.ResumeOptions{Limits: agent.Limits{Steps: 2}}))
 		work(agent.StatusCompleted, 3)
 		r.expect(agent.StatusCompleted)(r.Requeue(t.Context(), id, agent.ResumeOptions{}))
-		wantEqual(t, "runs of the tool", runs.Load(), 1)
+		check.Equal(t, "runs of the tool", runs.Load(), 1)
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // sums returns replies that each ask for another sum.
@@ -37,12 +37,12 @@ func TestALimitStopsARunUntilItIsRaised(t *testing.T) {
 			r := scripted(t, team, append(sums(3), says("Done."))...)
 			r.script.Info = pricedAtACent
 			run := r.run(agent.StatusStopped)
-			wantEqual(t, "reason", run.Reason, reason)
-			wantEqual(t, "spent", run.Totals.USD.String(), "0.02")
+			check.Equal(t, "reason", run.Reason, reason)
+			check.Equal(t, "spent", run.Totals.USD.String(), "0.02")
 			wantResults(t, run, `{"sum":1}`, `{"sum":2}`)
-			wantEqual(t, "steps after a bare resume", r.resume(run.ID, agent.StatusStopped).Steps, 2)
+			check.Equal(t, "steps after a bare resume", r.resume(run.ID, agent.StatusStopped).Steps, 2)
 			run = r.expect(agent.StatusCompleted)(r.Resume(t.Context(), run.ID, agent.ResumeOptions{Limits: limits[1]}))
-			wantEqual(t, "the conversation", wording(r.conversation(run).Messages), wording(run.Messages))
+			check.Equal(t, "the conversation", wording(r.conversation(run).Messages), wording(run.Messages))
 		})
 	}
 }
@@ -52,19 +52,19 @@ func TestTheTimeLimitEndsAModelCall(t *testing.T) {
 	team.Agents[0].Model, team.Limits.Time = "gpt-6-luna", 50*time.Millisecond
 	r, sim := simulated(t, team, nil)
 	sim.Inject(agxtest.Fault{Break: agxtest.BreakSilence})
-	wantEqual(t, "reason", r.run(agent.StatusStopped).Reason, agent.ReasonTime)
+	check.Equal(t, "reason", r.run(agent.StatusStopped).Reason, agent.ReasonTime)
 }
 
 func TestADollarLimitNeedsPrices(t *testing.T) {
 	team := solo(adder())
 	team.Limits.USD = agx.Dollars(1)
 	r := scripted(t, team, replyOf("", "", callPart("add", "a")))
-	wantError(t, errorOf(r.Run(t.Context(), agent.Input{Prompt: "Go."})), agx.KindInvalidInput)
-	wantEqual(t, "model calls", len(r.script.Requests()), 0)
+	check.ErrorIs(t, errorOf(r.Run(t.Context(), agent.Input{Prompt: "Go."})), agx.KindInvalidInput)
+	check.Equal(t, "model calls", len(r.script.Requests()), 0)
 
 	priced := r.withTeam(team)
 	priced.script.Info = pricedAtACent
-	wantEqual(t, "after a reply with no usage", priced.run(agent.StatusStopped).Reason, agent.ReasonUnpriced)
+	check.Equal(t, "after a reply with no usage", priced.run(agent.StatusStopped).Reason, agent.ReasonUnpriced)
 }
 
 func TestLoops(t *testing.T) {
@@ -98,12 +98,12 @@ func TestLoops(t *testing.T) {
 			r := scripted(t, c.team, append(replies, says("Done."))...)
 			run, err := r.Run(t.Context(), agent.Input{Prompt: "Go."})
 			if c.loops {
-				wantEqual(t, "reason", run.Reason, agent.ReasonLoop)
-				wantEqual(t, "steps", run.Steps, len(replies))
+				check.Equal(t, "reason", run.Reason, agent.ReasonLoop)
+				check.Equal(t, "steps", run.Steps, len(replies))
 				run, err = r.Resume(t.Context(), run.ID, agent.ResumeOptions{})
 			}
-			testkit.Must(t, err)
-			wantEqual(t, "answer", run.Answer, "Done.")
+			check.NoError(t, err)
+			check.Equal(t, "answer", run.Answer, "Done.")
 		})
 	}
 }

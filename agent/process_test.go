@@ -22,6 +22,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
@@ -80,9 +81,9 @@ func (o order) rig(t *testing.T, st *store.Store) *rig {
 	policy, ledger := o.tool("policy"), o.tool("ledger")
 	policy.Repeatable, ledger.Approval = true, true
 	schema, err := agx.SchemaFor[receipt]()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	client, err := agx.NewClient(testkit.Options(o.Provider, agx.HTTPOptions{}))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return newRig(t, agent.Options{Client: client, Store: st.As(o.Folder), Teams: []*agent.Team{{
 		Transcriber: "gpt-transcribe",
 		Supervisor:  &agent.Agent{Model: "gpt-6-luna", Instructions: "supervisor"},
@@ -100,7 +101,7 @@ func expenseInput(t *testing.T) agent.Input {
 
 func exampleFile(t *testing.T, name string) agx.File {
 	file, err := agx.ReadFile(filepath.Join(testkit.Root(), "examples", "expenses", name))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return file
 }
 
@@ -131,7 +132,7 @@ func TestExpensesProcess(t *testing.T) {
 		t.Fatal(err)
 	}
 	if _, err := r.Resume(t.Context(), id, agent.ResumeOptions{OnEvent: in.OnEvent}); !errors.Is(err, agent.ErrBusy) {
-		testkit.Must(t, err)
+		check.NoError(t, err)
 	}
 }
 
@@ -143,13 +144,13 @@ type child struct {
 
 func (o order) spawn(t *testing.T) child {
 	text, err := json.Marshal(o)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestExpensesProcess$")
 	cmd.Env, cmd.Stderr = append(os.Environ(), orderVariable+"="+string(text), "GORACE=atexit_sleep_ms=0"), os.Stderr
 	input, err := cmd.StdinPipe()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	output, err := cmd.StdoutPipe()
-	testkit.Must(t, cmp.Or(err, cmd.Start()))
+	check.NoError(t, cmp.Or(err, cmd.Start()))
 	return child{cmd, input, bufio.NewReader(output)}
 }
 
@@ -273,7 +274,7 @@ func TestKilledAtEveryStep(t *testing.T) {
 		calm.spawn(t).awaitExit(t, true)
 		r := calm.rig(t, st)
 		want := r.onlyRun()
-		wantEqual(t, "the undisturbed answer", want.Answer, "Your lunch is filed.")
+		check.Equal(t, "the undisturbed answer", want.Answer, "Your lunch is filed.")
 		wantMessages := wording(r.conversation(want).Messages)
 
 		deaths := []order{{DieIn: "policy"}, {DieIn: "ledger"}}
@@ -291,16 +292,16 @@ func TestKilledAtEveryStep(t *testing.T) {
 				finished, begun := progress(r.journal(id))
 
 				run, doubted := o.finish(r, id)
-				wantEqual(t, "a person was asked for the outcome", doubted, slices.Contains(begun, "ledger") && !slices.Contains(finished, "ledger"))
-				wantEqual(t, "ledger entries", o.runsOf("ledger"), 1)
+				check.Equal(t, "a person was asked for the outcome", doubted, slices.Contains(begun, "ledger") && !slices.Contains(finished, "ledger"))
+				check.Equal(t, "ledger entries", o.runsOf("ledger"), 1)
 				counts := provider.counts()
 				counts["policy"], counts["ledger"] = o.runsOf("policy"), o.runsOf("ledger")
 				for _, step := range finished {
-					wantEqual(t, "runs of the finished step "+step, counts[step], 1)
+					check.Equal(t, "runs of the finished step "+step, counts[step], 1)
 				}
-				wantEqual(t, "steps", run.Steps, want.Steps)
-				wantEqual(t, "stored calls", len(r.conversation(run).Calls), want.Totals.Calls)
-				wantEqual(t, "the conversation", wording(r.conversation(run).Messages), wantMessages)
+				check.Equal(t, "steps", run.Steps, want.Steps)
+				check.Equal(t, "stored calls", len(r.conversation(run).Calls), want.Totals.Calls)
+				check.Equal(t, "the conversation", wording(r.conversation(run).Messages), wantMessages)
 			})
 		}
 	})
@@ -310,7 +311,7 @@ func TestKilledAtEveryStep(t *testing.T) {
 func (o order) finish(r *rig, id string) (run *agent.Run, doubted bool) {
 	for range 3 {
 		run, err := r.Resume(r.t.Context(), id, agent.ResumeOptions{})
-		if testkit.Must(r.t, err); run.Status == agent.StatusCompleted {
+		if check.NoError(r.t, err); run.Status == agent.StatusCompleted {
 			return run, doubted
 		}
 		decision := agent.Decision{Action: agent.Approve}
@@ -340,12 +341,12 @@ func TestProcessesThatApproveAtOnceActOnce(t *testing.T) {
 		for _, c := range rivals {
 			c.awaitExit(t, true)
 		}
-		wantEqual(t, "status", r.get(o.Approve).Status, agent.StatusCompleted)
-		wantEqual(t, "ledger entries", o.runsOf("ledger"), 1)
+		check.Equal(t, "status", r.get(o.Approve).Status, agent.StatusCompleted)
+		check.Equal(t, "ledger entries", o.runsOf("ledger"), 1)
 		decisions := slices.DeleteFunc(r.journal(o.Approve), func(ev agent.Event) bool { return ev.Name != agent.RunDecided })
-		wantEqual(t, "decisions", len(decisions), 1)
+		check.Equal(t, "decisions", len(decisions), 1)
 		for turn, count := range provider.counts() {
-			wantEqual(t, "requests for "+turn, count, 1)
+			check.Equal(t, "requests for "+turn, count, 1)
 		}
 	})
 }
@@ -358,13 +359,13 @@ func TestResumeWhileTheToolRunsElsewhereDisturbsNothing(t *testing.T) {
 		holder := o.spawn(t)
 		holder.awaitLine(t, "paused")
 		before := r.onlyRun()
-		wantError(t, errorOf(r.Resume(t.Context(), before.ID, agent.ResumeOptions{Force: true})), agent.ErrBusy)
-		wantError(t, errorOf(r.Requeue(t.Context(), before.ID, agent.ResumeOptions{})), agent.ErrBusy)
-		wantError(t, errorOf(r.Decide(t.Context(), before.ID, agent.Decision{Action: agent.Retry})), store.ErrConflict)
-		wantEqual(t, "events", r.onlyRun().Sequence, before.Sequence)
+		check.ErrorIs(t, errorOf(r.Resume(t.Context(), before.ID, agent.ResumeOptions{Force: true})), agent.ErrBusy)
+		check.ErrorIs(t, errorOf(r.Requeue(t.Context(), before.ID, agent.ResumeOptions{})), agent.ErrBusy)
+		check.ErrorIs(t, errorOf(r.Decide(t.Context(), before.ID, agent.Decision{Action: agent.Retry})), store.ErrConflict)
+		check.Equal(t, "events", r.onlyRun().Sequence, before.Sequence)
 		holder.input.Close()
 		holder.awaitExit(t, true)
-		wantEqual(t, "status", r.onlyRun().Status, agent.StatusCompleted)
-		wantEqual(t, "ledger entries", o.runsOf("ledger"), 1)
+		check.Equal(t, "status", r.onlyRun().Status, agent.StatusCompleted)
+		check.Equal(t, "ledger entries", o.runsOf("ledger"), 1)
 	})
 }

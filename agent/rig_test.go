@@ -9,12 +9,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
 	"go.uber.org/goleak"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
@@ -42,7 +42,7 @@ func newRig(t testing.TB, options agent.Options) *rig {
 		options.Store = newStore(t)
 	}
 	runner, err := agent.NewRunner(options)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return &rig{Runner: runner, t: t, options: options}
 }
 
@@ -121,21 +121,21 @@ func (r *rig) background(ctx context.Context, in agent.Input) func() (*agent.Run
 func (r *rig) decide(id string, d agent.Decision) *agent.Run {
 	r.t.Helper()
 	run, err := r.Decide(r.t.Context(), id, d)
-	testkit.Must(r.t, err)
+	check.NoError(r.t, err)
 	return run
 }
 
 func (r *rig) get(id string) *agent.Run {
 	r.t.Helper()
 	run, err := r.Get(r.t.Context(), id)
-	testkit.Must(r.t, err)
+	check.NoError(r.t, err)
 	return run
 }
 
 func (r *rig) exec(statement string) {
 	r.t.Helper()
 	_, err := storage.Of(r.Store()).Writer.Exec(statement)
-	testkit.Must(r.t, err)
+	check.NoError(r.t, err)
 }
 
 func (r *rig) lapseLeases() { r.exec("UPDATE agx_runs SET lease_until = 1") }
@@ -145,7 +145,7 @@ func (r *rig) journal(id string) (events []agent.Event) {
 	r.t.Helper()
 	length := r.get(id).Sequence
 	for ev, err := range r.Events(r.t.Context(), id, 0) {
-		if testkit.Must(r.t, err); !ev.Live {
+		if check.NoError(r.t, err); !ev.Live {
 			events = append(events, ev)
 		}
 		if len(events) == length {
@@ -161,7 +161,7 @@ func (r *rig) await(id string, name agx.EventName) agent.Event {
 	ctx, cancel := context.WithTimeout(r.t.Context(), time.Minute)
 	defer cancel()
 	for ev, err := range r.Events(ctx, id, 0) {
-		if testkit.Must(r.t, err); ev.Name == name {
+		if check.NoError(r.t, err); ev.Name == name {
 			return ev
 		}
 	}
@@ -172,7 +172,7 @@ func (r *rig) await(id string, name agx.EventName) agent.Event {
 func (r *rig) conversation(run *agent.Run) *store.Conversation {
 	r.t.Helper()
 	c, err := r.Store().Conversation(r.t.Context(), run.Conversation)
-	testkit.Must(r.t, err)
+	check.NoError(r.t, err)
 	return c
 }
 
@@ -255,20 +255,6 @@ func namesOf(events []agent.Event) (names []agx.EventName) {
 		names = append(names, ev.Name)
 	}
 	return names
-}
-
-func wantEqual[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if diff := cmp.Diff(want, got); diff != "" {
-		t.Errorf("%s (-want +got):\n%s", what, diff)
-	}
-}
-
-func wantError(t testing.TB, err, want error) {
-	t.Helper()
-	if !errors.Is(err, want) {
-		t.Errorf("want the error %q, got %v", want, err)
-	}
 }
 
 func errorOf(_ *agent.Run, err error) error { return err }

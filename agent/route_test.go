@@ -11,6 +11,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -55,7 +56,7 @@ func TestARouteFansOutWithTheAttachments(t *testing.T) {
 		wantResults(t, run, `[{"agent":"a","answer":"Seen by responses"},{"agent":"b","answer":"Seen by messages"}]`)
 		for _, req := range sim.Requests()[1:3] {
 			for _, want := range []string{"image/png", "My lunch.", "Look."} {
-				wantEqual(t, req.Path+" was sent "+want, bytes.Contains(req.Body, []byte(want)), true)
+				check.Equal(t, req.Path+" was sent "+want, bytes.Contains(req.Body, []byte(want)), true)
 			}
 		}
 	}
@@ -91,14 +92,14 @@ func TestEachAgentsPromptOnlyGrowsAtTheEnd(t *testing.T) {
 	last := map[string][]byte{}
 	for i, req := range r.script.Requests() {
 		tools, err := jsonx.Marshal(req.Tools)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		messages, err := jsonx.Marshal(req.Messages)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		who, prompt := req.Messages[0].Text(), slices.Concat(tools, messages[:len(messages)-1])
 		if !bytes.HasPrefix(prompt, last[who]) || req.Cache == nil {
 			t.Errorf("request %d, with the cache %v:\n%s\nfollows\n%s", i, req.Cache, prompt, last[who])
 		}
 		last[who] = prompt
 	}
-	wantEqual(t, "different system prompts", len(last), 2)
+	check.Equal(t, "different system prompts", len(last), 2)
 }

@@ -12,7 +12,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -38,24 +38,24 @@ func TestARunBegunOnOpenAIFinishesOnClaude(t *testing.T) {
 		for _, req := range sim.Requests() {
 			apis = append(apis, path.Base(req.Path))
 		}
-		wantEqual(t, "requests", apis, []string{"responses", "responses", "responses", "responses", "messages"})
-		wantEqual(t, "Claude got the result", bytes.Contains(sim.Requests()[4].Body, []byte("receipt 17")), true)
-		wantEqual(t, "runs of the tool", *runs, 1)
-		wantEqual(t, "failed calls", run.Totals.Failed, 3)
-		wantEqual(t, "stored calls", len(r.conversation(run).Calls), 5)
+		check.Equal(t, "requests", apis, []string{"responses", "responses", "responses", "responses", "messages"})
+		check.Equal(t, "Claude got the result", bytes.Contains(sim.Requests()[4].Body, []byte("receipt 17")), true)
+		check.Equal(t, "runs of the tool", *runs, 1)
+		check.Equal(t, "failed calls", run.Totals.Failed, 3)
+		check.Equal(t, "stored calls", len(r.conversation(run).Calls), 5)
 	}
 }
 
 func TestAFailedRunReturnsItsWorkAndResumes(t *testing.T) {
 	r, _, runs := outageAfterTheTool(t, agxtest.Fault{Status: 500})
 	run, err := r.Run(t.Context(), agent.Input{Prompt: "Pay."})
-	wantError(t, err, agx.KindServer)
+	check.ErrorIs(t, err, agx.KindServer)
 	wantResults(t, r.expect(agent.StatusFailed)(run, err), "receipt 17")
-	wantEqual(t, "reason", run.Reason, agent.ReasonModel)
-	wantEqual(t, "it has usage", run.Totals.Tokens() > 0, true)
+	check.Equal(t, "reason", run.Reason, agent.ReasonModel)
+	check.Equal(t, "it has usage", run.Totals.Tokens() > 0, true)
 	run = r.resume(run.ID, agent.StatusCompleted)
-	wantEqual(t, "runs of the tool", *runs, 1)
-	wantEqual(t, "the conversation", wording(r.conversation(run).Messages), wording(run.Messages))
+	check.Equal(t, "runs of the tool", *runs, 1)
+	check.Equal(t, "the conversation", wording(r.conversation(run).Messages), wording(run.Messages))
 }
 
 func TestATypedAnswerIsCorrectedAndDecoded(t *testing.T) {
@@ -63,16 +63,16 @@ func TestATypedAnswerIsCorrectedAndDecoded(t *testing.T) {
 	team.Agents[0].Output, _ = agx.SchemaFor[receipt]()
 	r := scripted(t, team, calling(`add {"a":40,"b":2}`), says(`{"total":"42"}`), says(`{"merchant":"Cafe","total":42}`))
 	var got receipt
-	testkit.Must(t, r.get(r.run(agent.StatusCompleted).ID).Decode(&got))
-	wantEqual(t, "answer", got, receipt{"Cafe", 42})
+	check.NoError(t, r.get(r.run(agent.StatusCompleted).ID).Decode(&got))
+	check.Equal(t, "answer", got, receipt{"Cafe", 42})
 }
 
 func TestACutAnswerStopsTheRun(t *testing.T) {
 	r := scripted(t, solo(), replyOf(agx.StatusIncomplete, agx.StopLength, agx.Part{Type: agx.PartText, Text: "The total"}), says("It is 42."))
 	run := r.run(agent.StatusStopped)
-	wantEqual(t, "reason", run.Reason, agent.ReasonIncomplete)
-	wantError(t, run.Decode(new(receipt)), agent.ErrUnfinished)
-	wantEqual(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "It is 42.")
+	check.Equal(t, "reason", run.Reason, agent.ReasonIncomplete)
+	check.ErrorIs(t, run.Decode(new(receipt)), agent.ErrUnfinished)
+	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "It is 42.")
 }
 
 func TestContinuingAConversation(t *testing.T) {
@@ -82,18 +82,18 @@ func TestContinuingAConversation(t *testing.T) {
 		r := scriptedOn(t, st, solo(pay), says("Hello."), calling("pay"), says("Paid."), says("Goodbye."))
 		in := agent.Input{Prompt: "Pay.", Conversation: r.run(agent.StatusCompleted).Conversation, Limits: agent.Limits{Steps: 1}}
 		second := r.expect(agent.StatusWaiting)(r.Run(t.Context(), in))
-		wantEqual(t, "sent", wording(r.script.Requests()[1].Messages), []string{"system text Help.", "user text Go.", "assistant text Hello.", "user text Pay."})
-		wantError(t, errorOf(r.Run(t.Context(), in)), store.ErrConflict)
+		check.Equal(t, "sent", wording(r.script.Requests()[1].Messages), []string{"system text Help.", "user text Go.", "assistant text Hello.", "user text Pay."})
+		check.ErrorIs(t, errorOf(r.Run(t.Context(), in)), store.ErrConflict)
 		r.decide(second.ID, agent.Decision{Action: agent.Approve})
 		r.resume(second.ID, agent.StatusStopped)
 
 		third := r.expect(agent.StatusCompleted)(r.Run(t.Context(), in))
-		wantError(t, errorOf(r.Resume(t.Context(), second.ID, agent.ResumeOptions{Limits: agent.Limits{Steps: 9}})), store.ErrConflict)
-		testkit.Must(t, errorOf(r.Cancel(t.Context(), second.ID)))
+		check.ErrorIs(t, errorOf(r.Resume(t.Context(), second.ID, agent.ResumeOptions{Limits: agent.Limits{Steps: 9}})), store.ErrConflict)
+		check.NoError(t, errorOf(r.Cancel(t.Context(), second.ID)))
 		c := r.conversation(third)
-		wantEqual(t, "messages", len(c.Messages), 7)
-		wantEqual(t, "the conversation's status", string(c.Status), "completed")
-		wantEqual(t, "runs of the tool", runs.Load(), 1)
+		check.Equal(t, "messages", len(c.Messages), 7)
+		check.Equal(t, "the conversation's status", string(c.Status), "completed")
+		check.Equal(t, "runs of the tool", runs.Load(), 1)
 	})
 }
 
@@ -101,17 +101,17 @@ func TestAnIdempotencyKeyStartsOneRun(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		r := scriptedOn(t, st, solo(), agxtest.Reply{Err: &agx.Error{Kind: agx.KindQuota}})
 		conversation, err := st.As("acme").Create(t.Context(), agx.User("Hi."), agx.Assistant("Hello."))
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		in := agent.Input{Prompt: "Go.", IdempotencyKey: "k", Conversation: conversation, Values: map[string]string{"tenant": "a"}}
 		first := r.expect(agent.StatusFailed)(r.Run(t.Context(), in))
 		again := r.expect(agent.StatusFailed)(r.Run(t.Context(), in))
-		wantEqual(t, "run", again.ID, first.ID)
-		wantEqual(t, "model calls", len(r.script.Requests()), 1)
+		check.Equal(t, "run", again.ID, first.ID)
+		check.Equal(t, "model calls", len(r.script.Requests()), 1)
 
 		otherPrompt, otherValues := in, in
 		otherPrompt.Prompt, otherValues.Values = "Stop.", map[string]string{"tenant": "b"}
-		wantError(t, errorOf(r.Start(t.Context(), otherPrompt)), store.ErrConflict)
-		wantError(t, errorOf(r.Start(t.Context(), otherValues)), store.ErrConflict)
+		check.ErrorIs(t, errorOf(r.Start(t.Context(), otherPrompt)), store.ErrConflict)
+		check.ErrorIs(t, errorOf(r.Start(t.Context(), otherValues)), store.ErrConflict)
 
 		ids := make(chan string)
 		for range 4 {
@@ -124,7 +124,7 @@ func TestAnIdempotencyKeyStartsOneRun(t *testing.T) {
 				ids <- run.ID
 			}()
 		}
-		wantEqual(t, "runs from racing starts", len(slices.Compact([]string{<-ids, <-ids, <-ids, <-ids})), 1)
+		check.Equal(t, "runs from racing starts", len(slices.Compact([]string{<-ids, <-ids, <-ids, <-ids})), 1)
 	})
 }
 
@@ -138,10 +138,10 @@ func TestAChangedTeamNeedsForce(t *testing.T) {
 	team := solo(pay)
 	team.Agents[0].Instructions = "Be brief."
 	changed := r.withTeam(team)
-	wantError(t, errorOf(changed.Resume(t.Context(), id, agent.ResumeOptions{})), agent.ErrChanged)
+	check.ErrorIs(t, errorOf(changed.Resume(t.Context(), id, agent.ResumeOptions{})), agent.ErrChanged)
 	run := changed.expect(agent.StatusFailed)(changed.Resume(t.Context(), id, agent.ResumeOptions{OnlyIfDue: true}))
-	wantEqual(t, "a worker's reason", run.Reason, agent.ReasonSetup)
-	wantEqual(t, "runs of the tool", runs.Load(), 0)
+	check.Equal(t, "a worker's reason", run.Reason, agent.ReasonSetup)
+	check.Equal(t, "runs of the tool", runs.Load(), 0)
 
 	changed.expect(agent.StatusWaiting)(changed.Resume(t.Context(), id, agent.ResumeOptions{Force: true}))
 	changed.decide(id, agent.Decision{Action: agent.Deny})
@@ -154,18 +154,18 @@ func TestAnImportedRunNeedsForce(t *testing.T) {
 	origin := scripted(t, solo(pay), calling("pay"), says("Paid."))
 	id := origin.run(agent.StatusWaiting).ID
 	var export bytes.Buffer
-	testkit.Must(t, origin.Store().Export(t.Context(), &export))
+	check.NoError(t, origin.Store().Export(t.Context(), &export))
 	importing := func(export []byte) *rig {
 		r := origin.with(func(o *agent.Options) { o.Store = nil })
 		_, err := r.Store().Import(t.Context(), bytes.NewReader(export))
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		return r
 	}
 
 	r := importing(export.Bytes())
-	wantEqual(t, "imported", r.decide(id, agent.Decision{Action: agent.Approve}).Imported, true)
-	wantError(t, errorOf(r.Resume(t.Context(), id, agent.ResumeOptions{})), agent.ErrChanged)
-	wantEqual(t, "runs of the tool", runs.Load(), 0)
+	check.Equal(t, "imported", r.decide(id, agent.Decision{Action: agent.Approve}).Imported, true)
+	check.ErrorIs(t, errorOf(r.Resume(t.Context(), id, agent.ResumeOptions{})), agent.ErrChanged)
+	check.Equal(t, "runs of the tool", runs.Load(), 0)
 	wantResults(t, r.expect(agent.StatusCompleted)(r.Resume(t.Context(), id, agent.ResumeOptions{Force: true})), "ok")
 
 	hollow := importing([]byte(strings.NewReplacer(`"user_message"`, `"x"`, `"model_replied"`, `"x"`, `"status":"waiting"`, `"status":"queued"`).Replace(export.String())))
@@ -179,7 +179,7 @@ func TestOwnersSeeOnlyTheirRuns(t *testing.T) {
 	ctx, acme, globex := t.Context(), r.As("acme"), r.As("globex")
 	in := agent.Input{Prompt: "Go.", IdempotencyKey: "k"}
 	run := r.expect(agent.StatusWaiting)(acme.Run(ctx, in))
-	wantEqual(t, "owner", r.get(run.ID).Owner, "acme")
+	check.Equal(t, "owner", r.get(run.ID).Owner, "acme")
 
 	refusals := []error{
 		errorOf(globex.Get(ctx, run.ID)), errorOf(globex.Cancel(ctx, run.ID)), errorOf(globex.Decide(ctx, run.ID, agent.Decision{Action: agent.Approve})),
@@ -191,7 +191,7 @@ func TestOwnersSeeOnlyTheirRuns(t *testing.T) {
 		break
 	}
 	for _, err := range refusals {
-		wantError(t, err, store.ErrNotFound)
+		check.ErrorIs(t, err, store.ErrNotFound)
 	}
 	own := r.expect(agent.StatusQueued)(globex.Start(ctx, in))
 	if runs, err := globex.List(ctx, agent.Filter{}); err != nil || len(runs) != 1 || runs[0].ID != own.ID {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
-	"github.com/agx-framework/agx/internal/testkit"
 )
 
 // tireless is a model that always asks for another sum. Unlike a script, it keeps no requests.
@@ -29,20 +29,20 @@ func (tireless) Send(_ context.Context, req *agx.Request) iter.Seq2[agx.Event, e
 
 func stoppedAfter(t testing.TB, steps int) (*rig, *agent.Run) {
 	client, err := agx.NewClient(agx.Options{Providers: map[string]agx.Provider{"tireless": tireless{}}, DefaultModel: "tireless"})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	team := solo(adder())
 	team.Limits.Steps = steps
 	r := newRig(t, agent.Options{Client: client, Teams: []*agent.Team{team}})
 	r.exec("PRAGMA synchronous = OFF") // the disk's speed is not what is measured
 	run := r.run(agent.StatusStopped)
-	wantEqual(t, "steps", run.Steps, steps)
+	check.Equal(t, "steps", run.Steps, steps)
 	return r, run
 }
 
 func TestSpaceGrowsInLineWithSteps(t *testing.T) {
 	measure := func(steps int) (journal, all float64) {
 		r, _ := stoppedAfter(t, steps)
-		testkit.Must(t, storage.Of(r.Store()).Reader.QueryRow(`SELECT (SELECT sum(length(body)) FROM agx_entries),
+		check.NoError(t, storage.Of(r.Store()).Reader.QueryRow(`SELECT (SELECT sum(length(body)) FROM agx_entries),
 			(SELECT sum(length(body)) FROM agx_calls) + (SELECT sum(length(body)) FROM agx_messages) + (SELECT coalesce(sum(length(data)), 0) FROM agx_blobs)`,
 		).Scan(&journal, &all))
 		t.Logf("%d steps: %.0f bytes of journal, %.0f with the calls and the messages", steps, journal, journal+all)

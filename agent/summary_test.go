@@ -9,6 +9,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 var tooLong = agxtest.Reply{Err: &agx.Error{Kind: agx.KindContextLength, Message: "the prompt is too long"}}
@@ -31,12 +32,12 @@ func TestSummaries(t *testing.T) {
 			if text := asked.Messages[1].Text(); asked.Tools != nil || !strings.Contains(text, `{"sum":4}`) || strings.Contains(text, `{"sum":101}`) {
 				t.Errorf("the summary was asked for with %q", text)
 			}
-			wantEqual(t, "the prompt after the summary", after, []string{
+			check.Equal(t, "the prompt after the summary", after, []string{
 				"system text Help.", "user text Go.", "user text A summary of the work so far:\nFour sums are done.",
 				`assistant tool_call {"a":100,"b":1}`, `tool tool_result {"sum":101}`,
 			})
-			wantEqual(t, "the start of the next prompt", resumed[:len(after)], after)
-			wantEqual(t, "results in the store", len(resultParts(r.conversation(run).Messages)), 6)
+			check.Equal(t, "the start of the next prompt", resumed[:len(after)], after)
+			check.Equal(t, "results in the store", len(resultParts(r.conversation(run).Messages)), 6)
 		})
 	}
 }
@@ -44,8 +45,8 @@ func TestSummaries(t *testing.T) {
 func TestAnEmptySummaryDoesNotReplaceTheHistory(t *testing.T) {
 	r := scripted(t, solo(adder()), append(sums(3), tooLong, says(" "), tooLong, says("Sums were done."), says("Done."))...)
 	run := r.run(agent.StatusFailed)
-	wantEqual(t, "it was summarised", slices.Contains(namesOf(r.journal(run.ID)), agent.RunCheckpoint), false)
-	wantEqual(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "Done.")
+	check.Equal(t, "it was summarised", slices.Contains(namesOf(r.journal(run.ID)), agent.RunCheckpoint), false)
+	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "Done.")
 }
 
 func TestAResultLargerThanTheWindowIsSummarised(t *testing.T) {
@@ -62,6 +63,6 @@ func TestAResultLargerThanTheWindowIsSummarised(t *testing.T) {
 
 func TestAPromptThatCannotShrinkFailsTheRun(t *testing.T) {
 	r := scripted(t, solo(), tooLong)
-	wantError(t, errorOf(r.Run(t.Context(), agent.Input{Prompt: "Go."})), agx.KindContextLength)
-	wantEqual(t, "model calls", len(r.script.Requests()), 1)
+	check.ErrorIs(t, errorOf(r.Run(t.Context(), agent.Input{Prompt: "Go."})), agx.KindContextLength)
+	check.Equal(t, "model calls", len(r.script.Requests()), 1)
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -46,7 +47,7 @@ func TestEveryCallGetsAResult(t *testing.T) {
 	run := r.run(agent.StatusCompleted)
 	wantResults(t, run, `{"sum":3}`, invalid, invalid, invalid, invalid, invalid, "error: The tools are: add, broken.", "error: out of paper", invalid)
 	requests := r.script.Requests()
-	wantEqual(t, "results sent", len(resultParts(requests[1].Messages)), 9)
+	check.Equal(t, "results sent", len(resultParts(requests[1].Messages)), 9)
 	if offered := string(requests[0].Tools[0].Parameters); !strings.Contains(offered, `"required":["a","b"]`) {
 		t.Errorf("the inferred schema is %s", offered)
 	}
@@ -113,8 +114,8 @@ func TestAToolDoesNotStartAfterItsLimit(t *testing.T) {
 	}})
 	id := r.run(agent.StatusWaiting).ID
 	close(proceed)
-	wantEqual(t, "the result is an error", r.await(id, agent.ToolFinished).Part.IsError, true)
-	wantEqual(t, "runs of the tool", runs.Load(), 0)
+	check.Equal(t, "the result is an error", r.await(id, agent.ToolFinished).Part.IsError, true)
+	check.Equal(t, "runs of the tool", runs.Load(), 0)
 }
 
 func TestParallelCallsKeepToTheirBound(t *testing.T) {
@@ -134,7 +135,7 @@ func TestParallelCallsKeepToTheirBound(t *testing.T) {
 		running += map[agx.EventName]int{agent.ToolStarted: 1, agent.ToolFinished: -1}[ev.Name]
 		most = max(most, running)
 	}
-	wantEqual(t, "the most at once", most, 3)
+	check.Equal(t, "the most at once", most, 3)
 }
 
 func TestCallsWithOneIDEachRunOnce(t *testing.T) {
@@ -151,9 +152,9 @@ func TestCallsWithOneIDEachRunOnce(t *testing.T) {
 	runs := map[string]int{}
 	for key := range keys {
 		runs[key]++
-		wantEqual(t, "runs under "+key, runs[key], 1)
+		check.Equal(t, "runs under "+key, runs[key], 1)
 	}
-	wantEqual(t, "keys", len(runs), 5)
+	check.Equal(t, "keys", len(runs), 5)
 }
 
 func TestACutRepliesCallsNeverRun(t *testing.T) {
@@ -161,7 +162,7 @@ func TestACutRepliesCallsNeverRun(t *testing.T) {
 	r := scripted(t, solo(pay),
 		replyOf(agx.StatusIncomplete, agx.StopLength, callPart("pay", "a")), replyOf(agx.StatusCompleted, agx.StopRefusal, callPart("pay", "b")), says("Sorry."))
 	wantResults(t, r.run(agent.StatusCompleted), "error: was not run", "error: was not run")
-	wantEqual(t, "runs of the tool", runs.Load(), 0)
+	check.Equal(t, "runs of the tool", runs.Load(), 0)
 }
 
 func TestToolsReturnImagesAndFiles(t *testing.T) {
@@ -175,7 +176,7 @@ func TestToolsReturnImagesAndFiles(t *testing.T) {
 		r, sim := simulated(t, team, nil)
 		run := r.get(r.run(agent.StatusCompleted).ID)
 		wantResults(t, run, "Scanned.\n[An attachment was left out")
-		wantEqual(t, "attachments stored", len(resultParts(run.Messages)[0].Content), 2)
+		check.Equal(t, "attachments stored", len(resultParts(run.Messages)[0].Content), 2)
 		if sent := string(sim.Requests()[1].Body); !strings.Contains(sent, "image/png") || !strings.Contains(sent, "application/pdf") {
 			t.Errorf("%s was sent %.1000s", model, sent)
 		}
@@ -195,9 +196,9 @@ func TestTheKeyAndTheValuesSurviveAResume(t *testing.T) {
 	id := r.expect(agent.StatusWaiting)(r.Run(t.Context(), agent.Input{Prompt: "Go.", Values: values})).ID
 	r.decide(id, agent.Decision{Action: agent.Retry})
 	r.resume(id, agent.StatusCompleted)
-	wantEqual(t, "the second attempt", calls[1], calls[0])
-	wantEqual(t, "values", calls[1].Values, values)
-	wantEqual(t, "the model saw a value", strings.Contains(fmt.Sprint(r.script.Requests()), "acme"), false)
+	check.Equal(t, "the second attempt", calls[1], calls[0])
+	check.Equal(t, "values", calls[1].Values, values)
+	check.Equal(t, "the model saw a value", strings.Contains(fmt.Sprint(r.script.Requests()), "acme"), false)
 }
 
 func TestToolsets(t *testing.T) {
@@ -219,20 +220,20 @@ func TestToolsets(t *testing.T) {
 			return []*agent.Tool{adder()}, func() { released++ }, nil
 		}), calling(`add {"a":1,"b":1}`), says("Two."))
 		run := r.run(agent.StatusFailed)
-		wantEqual(t, "reason", run.Reason, agent.ReasonSetup)
+		check.Equal(t, "reason", run.Reason, agent.ReasonSetup)
 		wantResults(t, r.resume(run.ID, agent.StatusCompleted), `{"sum":2}`)
-		wantEqual(t, "releases", released, 1)
+		check.Equal(t, "releases", released, 1)
 	})
 	t.Run("one that hangs yields to a cancel", func(t *testing.T) {
 		r := scripted(t, hanging)
 		holder := r.background(t.Context(), agent.Input{})
 		<-opening
-		testkit.Must(t, errorOf(r.Cancel(t.Context(), r.onlyRun().ID)))
+		check.NoError(t, errorOf(r.Cancel(t.Context(), r.onlyRun().ID)))
 		r.expect(agent.StatusCancelled)(holder())
 	})
 	t.Run("one that hangs yields to the time limit", func(t *testing.T) {
 		r := scripted(t, hanging)
 		run := r.expect(agent.StatusStopped)(r.Run(t.Context(), agent.Input{Prompt: "Go.", Limits: agent.Limits{Time: time.Millisecond}}))
-		wantEqual(t, "reason", run.Reason, agent.ReasonTime)
+		check.Equal(t, "reason", run.Reason, agent.ReasonTime)
 	})
 }

@@ -8,15 +8,15 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func describeSource(t *testing.T, source string) []string {
 	positions := token.NewFileSet()
 	file, err := parser.ParseFile(positions, "p.go", "package p; "+source, 0)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	pkg, err := new(types.Config).Check("p", positions, []*ast.File{file}, nil)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return describe(pkg)
 }
 

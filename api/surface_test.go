@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/surface"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -34,7 +35,7 @@ func publicPackages(t *testing.T) (paths []string) {
 		path, folder, _ := strings.Cut(line, " ")
 		// The test cache cannot see what go list reads, but it does see this.
 		_, err := os.ReadDir(folder)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		if !isInternal(path) {
 			paths = append(paths, path)
 		}
@@ -52,7 +53,7 @@ func TestSurface(t *testing.T) {
 	var lines []string
 	for _, path := range public {
 		pkg, err := compiled.Import(path)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		lines = append(lines, describe(pkg)...)
 	}
 	surface.Check(t, "go.txt", lines)

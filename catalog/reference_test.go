@@ -10,6 +10,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/catalog"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -38,7 +39,7 @@ func eachReference(t *testing.T, test func(*testing.T, reference, agx.ModelInfo)
 	var file struct {
 		Models []reference `json:"models"`
 	}
-	testkit.Must(t, json.Unmarshal(testkit.ReadShared(t, "providers/models.json"), &file))
+	check.NoError(t, json.Unmarshal(testkit.ReadShared(t, "providers/models.json"), &file))
 	if len(file.Models) == 0 {
 		t.Fatal("the reference lists no models")
 	}

@@ -13,6 +13,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -34,7 +35,7 @@ models:
 func load(t *testing.T, content string) (*config.Config, *agx.Client, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "agx.yaml")
-	testkit.Must(t, os.WriteFile(path, []byte(content), 0o600))
+	check.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	for name, value := range map[string]string{
 		"TEAM": "blue", "OPENAI_API_KEY": "openai-secret", "OPENAI_BASE_URL": "http://127.0.0.1:9/v1",
 		"AZURE_OPENAI_API_KEY": "azure-secret", "GROQ_API_KEY": "", "TWIN_KEY": "",
@@ -63,9 +64,9 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 		"letter case": strings.NewReplacer("providers:", "Providers:", "base_url", "baseURL").Replace(sample),
 	} {
 		_, client, err := load(t, content)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		wire, err := client.Preview(context.Background(), ask(""))
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		const want = `{"model":"llama3:8b","max_completion_tokens":50,"messages":[{"role":"user","content":"Hi"}]}`
 		if string(wire.Body) != want || wire.URL != "http://127.0.0.1:9/v1/chat/completions" || wire.Headers["x-team"] != "blue" {
 			t.Errorf("%s: got %+v, %s", name, wire, wire.Body)
@@ -75,14 +76,14 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 
 func TestEachServerGetsOnlyItsOwnKey(t *testing.T) {
 	c, _, err := load(t, sample)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	var sent *http.Request
 	c.HTTPClient = &http.Client{Transport: testkit.Transport(func(req *http.Request) (*http.Response, error) {
 		sent = req
 		return testkit.Replying(400, "{}")(req)
 	})}
 	client, err := c.Client()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for model, want := range map[string]string{
 		"fast": "/v1/chat/completions  ", "eu:mine": "/openai/v1/responses  azure-secret", "gpt-4o": "/v1/responses Bearer openai-secret ",
 	} {
@@ -102,9 +103,9 @@ func TestEachServerGetsOnlyItsOwnKey(t *testing.T) {
 
 func TestPriceOverrideKeepsTheRest(t *testing.T) {
 	_, client, err := load(t, sample)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	target, err := client.Resolve("gpt-4o")
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	if p := target.Info.Price; p.Input.String() != "0.07" || p.Output.String() != "0.5" || target.Info.ContextWindow != 1050000 {
 		t.Errorf("got %+v", target.Info)
 	}
@@ -128,10 +129,10 @@ func TestFaultsNameTheirLine(t *testing.T) {
 
 func TestSimulatedRepliesSaySo(t *testing.T) {
 	c, _, err := load(t, sample)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	c.Simulate(agxtest.NewSimulator(agxtest.SimulatorOptions{}).Client())
 	client, err := c.Client()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for _, model := range []string{"fast", "eu:mine", "groq:m", "claude-anything"} {
 		if res, err := client.Do(context.Background(), ask(model)); err != nil || !res.Warned(agx.WarnSimulated) {
 			t.Errorf("%s: got %+v, %v", model, res, err)
@@ -141,7 +142,7 @@ func TestSimulatedRepliesSaySo(t *testing.T) {
 
 func TestKeyVariablesIncludeTheStores(t *testing.T) {
 	c, _, err := load(t, sample+"store: ${DATABASE_URL}\n")
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	if got := strings.Join(c.KeyVariables(), " "); !strings.Contains(got, "DATABASE_URL") || !strings.Contains(got, "TWIN_KEY") {
 		t.Errorf("got %s", got)
 	}

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -37,7 +38,7 @@ func TestAllocations(t *testing.T) {
 	} {
 		count := func(body string, req *agx.Request, wantLength int) float64 {
 			client, err := agx.NewClient(testkit.Options("http://127.0.0.1", agx.HTTPOptions{Client: &http.Client{Transport: testkit.Replying(200, body)}}))
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			req.Model = model
 			return testing.AllocsPerRun(20, func() {
 				if res, err := client.Do(context.Background(), req); err != nil || len(res.Text()) != wantLength {

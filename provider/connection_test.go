@@ -16,6 +16,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -36,9 +37,9 @@ func TestLeavingAStreamClosesItsConnection(t *testing.T) {
 	ways := map[string]func(*testing.T, agx.Options, string){
 		"break": func(t *testing.T, opts agx.Options, model string) {
 			client, err := agx.NewClient(opts)
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			for ev, err := range client.Stream(t.Context(), hello(model)) {
-				if testkit.Must(t, err); ev.Name == agx.TextDelta {
+				if check.NoError(t, err); ev.Name == agx.TextDelta {
 					break
 				}
 			}
@@ -48,14 +49,14 @@ func TestLeavingAStreamClosesItsConnection(t *testing.T) {
 			req := hello(name)
 			req.Type, req.Stream = agx.TypeText, true
 			for ev, err := range opts.Providers[provider].Send(t.Context(), req) {
-				if testkit.Must(t, err); ev.Name == agx.TextDelta {
+				if check.NoError(t, err); ev.Name == agx.TextDelta {
 					break
 				}
 			}
 		},
 		"cancel": func(t *testing.T, opts agx.Options, model string) {
 			client, err := agx.NewClient(opts)
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			ctx, cancel := context.WithCancel(t.Context())
 			defer cancel()
 			var ev agx.Event
@@ -132,8 +133,8 @@ func TestRedirectsStayOnTheHost(t *testing.T) {
 		case "/as-get/v1/messages":
 			http.Redirect(w, r, "/here", http.StatusFound)
 		case "/here":
-			holds(t, body, "Hello.")
-			equal(t, "key", r.Header.Get("X-Api-Key"), testkit.Key)
+			check.Contains(t, body, "Hello.")
+			check.Equal(t, "key", r.Header.Get("X-Api-Key"), testkit.Key)
 			_, _ = io.WriteString(w, `{"content":[]}`)
 		default:
 			http.Redirect(w, r, r.URL.Path, http.StatusTemporaryRedirect)
@@ -174,7 +175,7 @@ func TestTheCoreLinksAtMostFiveModules(t *testing.T) {
 	list := exec.CommandContext(t.Context(), "go", "list", "-deps", "-f", "{{with .Module}}{{.Path}}{{end}}", ".", "./provider/...")
 	list.Dir = testkit.Root()
 	out, err := list.Output()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	modules := slices.Compact(slices.Sorted(strings.FieldsSeq(string(out))))
 	if t.Log(modules); len(modules) == 0 || len(modules) > 5 {
 		t.Errorf("%d modules are linked", len(modules))

@@ -2,14 +2,12 @@ package provider_test
 
 import (
 	"net/http"
-	"reflect"
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -28,7 +26,7 @@ func clientWith(t testing.TB, baseURL string, options agx.HTTPOptions) *agx.Clie
 	opts := testkit.Options(baseURL, options)
 	noRetries(&opts)
 	client, err := agx.NewClient(opts)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return client
 }
 
@@ -62,24 +60,8 @@ func stream(events ...string) string { return "data: " + strings.Join(events, "\
 func do(t testing.TB, client *agx.Client, req *agx.Request) *agx.Response {
 	t.Helper()
 	res, err := client.Do(t.Context(), req)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return res
-}
-
-func equal[T any](t testing.TB, what string, got, want T) {
-	t.Helper()
-	if !reflect.DeepEqual(got, want) {
-		t.Errorf("%s (-want +got):\n%.1500s", what, cmp.Diff(want, got))
-	}
-}
-
-func holds(t testing.TB, text []byte, pieces ...string) {
-	t.Helper()
-	for _, piece := range pieces {
-		if !strings.Contains(string(text), piece) {
-			t.Errorf("%.200s is missing from %.1500s", piece, text)
-		}
-	}
 }
 
 func partsOf(res *agx.Response, kind agx.PartType) (parts []agx.Part) {
@@ -134,7 +116,7 @@ func fold(t testing.TB, client *agx.Client, req *agx.Request) folded {
 		for i, p := range f.last.Response.Messages[0].Content {
 			final[i] = p
 		}
-		equal(t, "done parts", done, final)
+		check.Equal(t, "done parts", done, final)
 	} else if f.last.Name != agx.StreamCompleted && f.last.Name != agx.StreamError {
 		t.Fatalf("the stream ended with %s", f.last.Name)
 	}
@@ -145,6 +127,6 @@ func fold(t testing.TB, client *agx.Client, req *agx.Request) folded {
 func (f folded) addsUp(t testing.TB) {
 	t.Helper()
 	for i, p := range f.last.Response.Messages[0].Content {
-		equal(t, "deltas of "+string(p.Type), f.deltas[i], p.Text+p.Arguments)
+		check.Equal(t, "deltas of "+string(p.Type), f.deltas[i], p.Text+p.Arguments)
 	}
 }

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -21,17 +22,17 @@ func TestEmbeddingFormatsGiveTheSameVectors(t *testing.T) {
 	client, sim := simulated(t)
 	req := &agx.Request{Model: embeddingModel, Input: []string{"one", "two"}, Dimensions: 8}
 	want := do(t, client, req).Embeddings
-	holds(t, lastSent(sim).Body, `"encoding_format":"base64"`)
-	equal(t, "shape", [2]int{len(want), len(want[1])}, [2]int{2, 8})
+	check.Contains(t, lastSent(sim).Body, `"encoding_format":"base64"`)
+	check.Equal(t, "shape", [2]int{len(want), len(want[1])}, [2]int{2, 8})
 	req.EncodingFormat = "float"
-	equal(t, "vectors", do(t, client, req).Embeddings, want)
+	check.Equal(t, "vectors", do(t, client, req).Embeddings, want)
 }
 
 func TestEmbeddingsAreOrderedByIndex(t *testing.T) {
 	client := answering(t, `{"data":[{"index":2,"embedding":[3e0]},{"index":0,"embedding":"AACAPw=="},{"embedding":[-0.25],"index":1}]}`)
 	res, err := client.Embed(t.Context(), embeddingModel, "a", "b", "c")
-	testkit.Must(t, err)
-	equal(t, "vectors", res.Embeddings, [][]float32{{1}, {-0.25}, {3}})
+	check.NoError(t, err)
+	check.Equal(t, "vectors", res.Embeddings, [][]float32{{1}, {-0.25}, {3}})
 }
 
 func TestDamagedEmbeddingsFail(t *testing.T) {
@@ -57,9 +58,9 @@ func TestLongEmbeddingListsAreSplitInOrder(t *testing.T) {
 		req.Input = append(req.Input, fmt.Sprint("text ", i))
 	}
 	all := do(t, client, req)
-	equal(t, "calls", len(sim.Requests()), 2)
+	check.Equal(t, "calls", len(sim.Requests()), 2)
 	req.Input = req.Input[2047:]
-	equal(t, "vectors across the split", all.Embeddings[2047:], do(t, client, req).Embeddings)
+	check.Equal(t, "vectors across the split", all.Embeddings[2047:], do(t, client, req).Embeddings)
 	if all.Usage.InputTokens < 2050 {
 		t.Errorf("the usage is %d tokens", all.Usage.InputTokens)
 	}
@@ -80,16 +81,16 @@ func TestTranscriptionFormats(t *testing.T) {
 			req := &agx.Request{Model: c.model, ResponseFormat: c.format, File: testkit.Audio(), Language: "en"}
 			req.File.Name = "mislabelled.mp3"
 			whole := do(t, client, req).Messages[0]
-			holds(t, lastSent(sim).Body, `filename="mislabelled.wav"`, `name="language"`)
-			holds(t, []byte(whole.Text()), c.mark)
-			equal(t, "role", whole.Role, agx.RoleUser)
-			equal(t, "segments", len(whole.Segments), c.segments)
+			check.Contains(t, lastSent(sim).Body, `filename="mislabelled.wav"`, `name="language"`)
+			check.Contains(t, []byte(whole.Text()), c.mark)
+			check.Equal(t, "role", whole.Role, agx.RoleUser)
+			check.Equal(t, "segments", len(whole.Segments), c.segments)
 			if c.model == diarize && whole.Segments[0].Speaker == "" {
 				t.Error("a segment has no speaker")
 			}
 			f := fold(t, client, req)
 			f.addsUp(t)
-			equal(t, "the streamed message", f.last.Response.Messages[0], whole)
+			check.Equal(t, "the streamed message", f.last.Response.Messages[0], whole)
 		})
 	}
 }
@@ -100,7 +101,7 @@ func TestWordTimesBecomeSegments(t *testing.T) {
 		Model: "whisper-1", File: testkit.Audio(), ResponseFormat: "verbose_json",
 		ProviderOptions: map[string]json.RawMessage{"openai": []byte(`{"timestamp_granularities":["word"]}`)},
 	})
-	equal(t, "the first word", res.Messages[0].Segments[0].Text, "This")
+	check.Equal(t, "the first word", res.Messages[0].Segments[0].Text, "This")
 }
 
 func TestAPlainTranscriptMayLookLikeAnything(t *testing.T) {
@@ -108,14 +109,14 @@ func TestAPlainTranscriptMayLookLikeAnything(t *testing.T) {
 		var x testkit.Exchange
 		x.Response.Status, x.Response.Body, x.Response.Headers = 200, words+"\n", map[string]string{"content-type": "text/plain"}
 		res := do(t, clientOn(t, x.Serve(unsplit)), &agx.Request{Model: "whisper-1", File: testkit.Audio(), ResponseFormat: "text"})
-		equal(t, "text", res.Text(), words)
+		check.Equal(t, "text", res.Text(), words)
 	}
 }
 
 func picture(t *testing.T) agx.File {
 	t.Helper()
 	var out bytes.Buffer
-	testkit.Must(t, png.Encode(&out, image.NewNRGBA(image.Rect(0, 0, 4, 4))))
+	check.NoError(t, png.Encode(&out, image.NewNRGBA(image.Rect(0, 0, 4, 4))))
 	return agx.File{Data: out.Bytes()}
 }
 
@@ -124,8 +125,8 @@ func TestImagesAreGeneratedAndEdited(t *testing.T) {
 	req := hello("gpt-image-2")
 	req.Type, req.Image = agx.TypeImage, &agx.ImageOptions{N: 2, Format: "JPG", Size: "1024x1024"}
 	images := partsOf(do(t, client, req), agx.PartImage)
-	equal(t, "images", len(images), 2)
-	holds(t, []byte(images[0].ImageURL), "data:image/jpeg;base64,")
+	check.Equal(t, "images", len(images), 2)
+	check.Contains(t, []byte(images[0].ImageURL), "data:image/jpeg;base64,")
 
 	req.Image = &agx.ImageOptions{Mask: new(picture(t))}
 	if _, err := client.Do(t.Context(), req); !errors.Is(err, agx.KindInvalidInput) {
@@ -133,12 +134,12 @@ func TestImagesAreGeneratedAndEdited(t *testing.T) {
 	}
 	for _, field := range []string{`name="image"`, `name="image[]"`} {
 		req.Files = append(req.Files, picture(t))
-		equal(t, "edited images", len(partsOf(fold(t, client, req).last.Response, agx.PartImage)), 1)
-		equal(t, "path", lastSent(sim).Path, "/v1/images/edits")
-		holds(t, lastSent(sim).Body, field, `name="mask"`, "Hello.")
+		check.Equal(t, "edited images", len(partsOf(fold(t, client, req).last.Response, agx.PartImage)), 1)
+		check.Equal(t, "path", lastSent(sim).Path, "/v1/images/edits")
+		check.Contains(t, lastSent(sim).Body, field, `name="mask"`, "Hello.")
 		shown, err := client.Preview(t.Context(), req)
-		testkit.Must(t, err)
-		equal(t, "the mask in a preview", jsonx.Value(shown.Body).Get("mask").Get("content_type").Text(), "image/png")
+		check.NoError(t, err)
+		check.Equal(t, "the mask in a preview", jsonx.Value(shown.Body).Get("mask").Get("content_type").Text(), "image/png")
 	}
 }
 
@@ -168,7 +169,7 @@ func TestAttachmentsTakeEachAPIsShape(t *testing.T) {
 		req.Files = []agx.File{c.file}
 		if c.shape != "" {
 			do(t, client, req)
-			holds(t, lastSent(sim).Body, c.shape)
+			check.Contains(t, lastSent(sim).Body, c.shape)
 		} else if _, err := client.Do(t.Context(), req); !errors.Is(err, agx.KindUnsupported) {
 			t.Errorf("%s given %s: the error is %v", c.model, c.file.Name, err)
 		}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/provider/openaichat"
@@ -25,9 +26,9 @@ func TestProviderOptionsAreMerged(t *testing.T) {
 		req := withOptions(model, `{"new":{"b":1.50,"a":2},"tools":[{"type":"hosted"}],"store":null}`)
 		req.Tools = []agx.Tool{{Name: "own"}}
 		sent, err := client.Preview(t.Context(), req)
-		testkit.Must(t, err)
-		holds(t, sent.Body, `"new":{"b":1.50,"a":2}`, `"name":"own"`, `},{"type":"hosted"}]`)
-		equal(t, "a key set to null", jsonx.Value(sent.Body).Get("store"), nil)
+		check.NoError(t, err)
+		check.Contains(t, sent.Body, `"new":{"b":1.50,"a":2}`, `"name":"own"`, `},{"type":"hosted"}]`)
+		check.Equal(t, "a key set to null", jsonx.Value(sent.Body).Get("store"), nil)
 		for _, reserved := range []string{`{"model":"other"}`, `{"stream":true}`, `{"input":[],"messages":[]}`} {
 			if _, err := client.Preview(t.Context(), withOptions(model, reserved)); !errors.Is(err, agx.KindInvalidInput) {
 				t.Errorf("%s with %s: the error is %v", model, reserved, err)
@@ -43,15 +44,15 @@ func TestRequestParamsHaveTheSpecsNames(t *testing.T) {
 		req.Temperature, req.MaxTokens, req.Stream = new(0.0), 200, true
 		req.Schema = []byte(`{"type":"object","properties":{"n":{"type":"integer"}},"required":["n"]}`)
 		params := jsonx.Value(do(t, client, req).RequestParams)
-		holds(t, params, `"temperature":0`, `"max_output_tokens":200`, `"text":{"format":{"type":"json_schema"`)
-		equal(t, "the other keys", string(params.Without("model", "temperature", "max_output_tokens", "text")), "{}")
+		check.Contains(t, params, `"temperature":0`, `"max_output_tokens":200`, `"text":{"format":{"type":"json_schema"`)
+		check.Equal(t, "the other keys", string(params.Without("model", "temperature", "max_output_tokens", "text")), "{}")
 	}
 }
 
 func TestRequestParamsHoldNoSecrets(t *testing.T) {
 	req := withOptions(chatModel, `{"api_key":"hidden","servers":[{"authorization_token":"hidden"}],"seed":7}`)
 	params := do(t, answering(t, `{"choices":[{"message":{"content":"Hi"}}]}`), req).RequestParams
-	equal(t, "params", string(params), `{"model":"local-model","seed":7}`)
+	check.Equal(t, "params", string(params), `{"model":"local-model","seed":7}`)
 }
 
 // Previews send nothing, so the presets' real addresses are never reached.
@@ -67,11 +68,11 @@ func TestPresetsShapeTheRequest(t *testing.T) {
 		"gemini":     {`"reasoning":"Hm"`, `"store"`},
 		"xai":        {`"tool_choice":"required"`, `"stop"`},
 	}
-	equal(t, "presets", len(openaichat.Presets()), len(shapes))
+	check.Equal(t, "presets", len(openaichat.Presets()), len(shapes))
 	for _, preset := range openaichat.Presets() {
 		provider := openaichat.New(openaichat.Config{BaseURL: preset.BaseURL, Quirks: preset.Quirks})
 		client, err := agx.NewClient(agx.Options{Providers: map[string]agx.Provider{preset.Name: provider}})
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		dialect := provider.Model("m").Dialect
 		origin := &agx.Origin{API: dialect.API, Host: dialect.Host, Model: "m", Data: []byte(`{"field":"reasoning"}`)}
 		sent, err := client.Preview(t.Context(), &agx.Request{
@@ -82,15 +83,15 @@ func TestPresetsShapeTheRequest(t *testing.T) {
 				{Type: agx.PartToolCall, Name: "f", CallID: "a_long_call_id", Arguments: "{}"},
 			}}, agx.ToolResult("a_long_call_id", "done"), agx.System("Be brief."), agx.User("Go on.")},
 		})
-		testkit.Must(t, err)
-		testkit.Must(t, testkit.CheckWire("/chat/completions", jsonx.Value(sent.Body)))
-		equal(t, "address", sent.URL, preset.BaseURL+"/chat/completions")
-		if holds(t, sent.Body, shapes[preset.Name].has); strings.Contains(string(sent.Body), shapes[preset.Name].lacks) {
+		check.NoError(t, err)
+		check.NoError(t, testkit.CheckWire("/chat/completions", jsonx.Value(sent.Body)))
+		check.Equal(t, "address", sent.URL, preset.BaseURL+"/chat/completions")
+		if check.Contains(t, sent.Body, shapes[preset.Name].has); strings.Contains(string(sent.Body), shapes[preset.Name].lacks) {
 			t.Errorf("%s is sent %s: %s", preset.Name, shapes[preset.Name].lacks, sent.Body)
 		}
 		detected := openaichat.New(openaichat.Config{BaseURL: preset.BaseURL + "/"}).Model("m").Dialect
 		if preset.KeyVariable != "" {
-			equal(t, preset.Name+", known by its address", detected, dialect)
+			check.Equal(t, preset.Name+", known by its address", detected, dialect)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -63,7 +64,7 @@ func TestStrayServersAreReadRightly(t *testing.T) {
 		t.Run(c.name, func(t *testing.T) {
 			f := fold(t, answering(t, c.body), hello(c.model))
 			if f.last.Error != nil {
-				equal(t, f.last.Error.Error(), string(f.last.Error.Kind), c.reading)
+				check.Equal(t, f.last.Error.Error(), string(f.last.Error.Kind), c.reading)
 				return
 			}
 			var parts []string
@@ -71,7 +72,7 @@ func TestStrayServersAreReadRightly(t *testing.T) {
 				parts = append(parts, p.Name+p.Arguments+p.Text)
 			}
 			f.addsUp(t)
-			equal(t, "parts", strings.Join(parts, "|"), c.reading)
+			check.Equal(t, "parts", strings.Join(parts, "|"), c.reading)
 		})
 	}
 }
@@ -99,8 +100,8 @@ func FuzzReply(f *testing.F) {
 		client := answering(t, body)
 		for _, req := range requests {
 			saved, err := fold(t, client, req).last.MarshalJSON()
-			testkit.Must(t, err)
-			testkit.Must(t, new(agx.Event).UnmarshalJSON(saved))
+			check.NoError(t, err)
+			check.NoError(t, new(agx.Event).UnmarshalJSON(saved))
 		}
 	})
 }

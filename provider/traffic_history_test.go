@@ -8,12 +8,13 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
 // eachContinuation reads each successful turn, saves and loads it, and makes the request that follows it.
-func eachContinuation(t *testing.T, check func(*testing.T, *testkit.Exchange, *agx.Request)) {
+func eachContinuation(t *testing.T, test func(*testing.T, *testkit.Exchange, *agx.Request)) {
 	t.Helper()
 	for _, x := range testkit.Traffic(t) {
 		if x.Expect.Stop == "" {
@@ -22,9 +23,9 @@ func eachContinuation(t *testing.T, check func(*testing.T, *testkit.Exchange, *a
 		t.Run(x.Name(), func(t *testing.T) {
 			req := x.Request()
 			saved, err := json.Marshal(do(t, clientOn(t, x.Serve(unsplit)), req))
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			var res agx.Response
-			testkit.Must(t, json.Unmarshal(saved, &res))
+			check.NoError(t, json.Unmarshal(saved, &res))
 			req.Stream, req.Messages = false, append(req.Messages, res.Messages...)
 			for _, call := range partsOf(&res, agx.PartToolCall) {
 				req.Messages = append(req.Messages, agx.ToolResult(call.CallID, "done"))
@@ -35,7 +36,7 @@ func eachContinuation(t *testing.T, check func(*testing.T, *testkit.Exchange, *a
 			if req.Tools == nil {
 				req.Messages = append(req.Messages, agx.User("And then?"))
 			}
-			check(t, x, req)
+			test(t, x, req)
 		})
 	}
 }
@@ -64,12 +65,12 @@ func TestRecordedRepliesGoBackIntact(t *testing.T) {
 	tokens, exempt := 0, 0
 	eachContinuation(t, func(t *testing.T, x *testkit.Exchange, req *agx.Request) {
 		sent, err := answering(t, "").Preview(t.Context(), req)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		turn, body := req.Messages[1].Content, jsonx.Value(sent.Body)
 		// Reasoning that led to nothing is refused by the APIs, and so is left out.
 		if slices.ContainsFunc(turn, func(p agx.Part) bool { return p.Type != agx.PartReasoning }) {
 			for _, token := range opaqueTokens(x) {
-				holds(t, body, `"`+token.key+`":`+string(jsonx.Quote(token.text)))
+				check.Contains(t, body, `"`+token.key+`":`+string(jsonx.Quote(token.text)))
 				tokens++
 			}
 		}
@@ -78,7 +79,7 @@ func TestRecordedRepliesGoBackIntact(t *testing.T) {
 				continue
 			}
 			block := jsonx.Compact(jsonx.Value(p.Origin.Data))
-			if holds(t, body, replyOnly.ReplaceAllString(string(block), "")); x.Provider() == "claude" && isBeta(block) {
+			if check.Contains(t, body, replyOnly.ReplaceAllString(string(block), "")); x.Provider() == "claude" && isBeta(block) {
 				body = jsonx.Value(strings.Replace(string(body), string(block), `{"type":"text","text":"beta"}`, 1))
 				exempt++
 			}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -46,18 +47,18 @@ func checkReading(t *testing.T, x *testkit.Exchange, res *agx.Response, err *agx
 		t.Fatalf("the error is %v, want %v", err, want.Error)
 	case err != nil:
 		message := squeezed(want.Error.Message)
-		holds(t, []byte(squeezed(err.Message)), message[:min(len(message), 20)])
-		equal(t, "status", cmp.Or(err.Status, 200), want.Error.Status)
+		check.Contains(t, []byte(squeezed(err.Message)), message[:min(len(message), 20)])
+		check.Equal(t, "status", cmp.Or(err.Status, 200), want.Error.Status)
 	case res.Type == agx.TypeEmbedding:
-		equal(t, "count, size and tokens", [3]int{len(res.Embeddings), len(res.Embeddings[0]), res.Usage.InputTokens}, [3]int{want.Count, want.Dimensions, want.InputTokens})
+		check.Equal(t, "count, size and tokens", [3]int{len(res.Embeddings), len(res.Embeddings[0]), res.Usage.InputTokens}, [3]int{want.Count, want.Dimensions, want.InputTokens})
 		for i, value := range want.First {
-			equal(t, "value", res.Embeddings[0][i], float32(value))
+			check.Equal(t, "value", res.Embeddings[0][i], float32(value))
 		}
 	case res.Type == agx.TypeTranscription:
-		equal(t, "role", res.Messages[0].Role, agx.RoleUser)
-		equal(t, "text", strings.TrimSpace(res.Text()), strings.TrimSpace(want.Text))
+		check.Equal(t, "role", res.Messages[0].Role, agx.RoleUser)
+		check.Equal(t, "text", strings.TrimSpace(res.Text()), strings.TrimSpace(want.Text))
 	default:
-		if equal(t, "images", len(partsOf(res, agx.PartImage)), want.Images); res.Type != agx.TypeImage {
+		if check.Equal(t, "images", len(partsOf(res, agx.PartImage)), want.Images); res.Type != agx.TypeImage {
 			checkTurn(t, res, want)
 		}
 	}
@@ -69,13 +70,13 @@ func checkTurn(t *testing.T, res *agx.Response, want *testkit.Expected) {
 	for _, p := range partsOf(res, agx.PartReasoning) {
 		reasoning += p.Text
 	}
-	equal(t, "text", res.Text(), want.Text)
-	equal(t, "reasoning", squeezed(reasoning), squeezed(want.Reasoning))
-	equal(t, "stop reason", res.Object.StopReason, want.Stop)
-	equal(t, "id", res.Object.ID, cmp.Or(want.ResponseID, res.Object.ID))
+	check.Equal(t, "text", res.Text(), want.Text)
+	check.Equal(t, "reasoning", squeezed(reasoning), squeezed(want.Reasoning))
+	check.Equal(t, "stop reason", res.Object.StopReason, want.Stop)
+	check.Equal(t, "id", res.Object.ID, cmp.Or(want.ResponseID, res.Object.ID))
 	if usage := res.Usage; want.Usage != nil {
 		usage.ServiceTier = ""
-		equal(t, "usage", usage, *want.Usage)
+		check.Equal(t, "usage", usage, *want.Usage)
 	}
 	calls, used := partsOf(res, agx.PartToolCall), map[string]bool{"": true}
 	if len(calls) != len(want.ToolCalls) {
@@ -83,8 +84,8 @@ func checkTurn(t *testing.T, res *agx.Response, want *testkit.Expected) {
 	}
 	for i, call := range calls {
 		recorded := want.ToolCalls[i]
-		equal(t, "name", call.Name, recorded.Name)
-		equal(t, "arguments", canonical(cmp.Or(call.Arguments, "{}")), canonical(cmp.Or(recorded.Arguments, "{}")))
+		check.Equal(t, "name", call.Name, recorded.Name)
+		check.Equal(t, "arguments", canonical(cmp.Or(call.Arguments, "{}")), canonical(cmp.Or(recorded.Arguments, "{}")))
 		if used[call.CallID] || (!used[recorded.CallID] && call.CallID != recorded.CallID) {
 			t.Errorf("call %d has the id %q, recorded as %q", i, call.CallID, recorded.CallID)
 		}

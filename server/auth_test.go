@@ -12,7 +12,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
 
@@ -63,7 +63,7 @@ func TestEveryRouteKeepsOthersOut(t *testing.T) {
 					continue
 				}
 				for _, nobody := range []caller{r.caller, revoked, r.with("Authorization", "Bearer agx_wrong"), r.with("X-Api-Key", acme.keyID)} {
-					same(t, "challenge", nobody.reach(rt, b).wantError(401, agx.KindAuthentication).header.Get("WWW-Authenticate"), "Bearer")
+					check.Equal(t, "challenge", nobody.reach(rt, b).wantError(401, agx.KindAuthentication).header.Get("WWW-Authenticate"), "Bearer")
 				}
 				switch a := globex.reach(rt, b); {
 				case rt.needs == access.ScopeAdmin:
@@ -72,14 +72,14 @@ func TestEveryRouteKeepsOthersOut(t *testing.T) {
 					a.wantError(404, agx.KindNotFound)
 				default:
 					for _, private := range []string{b.conversation, b.run, "private", `"acme"`, `"calls":1`, `"calls":2`} {
-						same(t, rt.pattern+" shows "+private, bytes.Contains(a.want(200).Value, []byte(private)), false)
+						check.Equal(t, rt.pattern+" shows "+private, bytes.Contains(a.want(200).Value, []byte(private)), false)
 					}
 				}
 			}
-			same(t, "public routes", strings.Join(open, ", "), "GET /healthz, GET /readyz, GET /openapi.json")
-			same(t, "search", count(globex.get("/api/v1/conversations?q=private").Get("conversations")), 0)
-			same(t, "calls to providers", len(r.sim.Requests()), calls)
-			same(t, "the owner's data", string(acme.get(runs+"/"+b.run).Value)+string(acme.get("/api/v1/conversations").Value), before)
+			check.Equal(t, "public routes", strings.Join(open, ", "), "GET /healthz, GET /readyz, GET /openapi.json")
+			check.Equal(t, "search", count(globex.get("/api/v1/conversations?q=private").Get("conversations")), 0)
+			check.Equal(t, "calls to providers", len(r.sim.Requests()), calls)
+			check.Equal(t, "the owner's data", string(acme.get(runs+"/"+b.run).Value)+string(acme.get("/api/v1/conversations").Value), before)
 		})
 	}
 }
@@ -113,28 +113,28 @@ func TestAdminLeavesDataWithItsOwner(t *testing.T) {
 	acme, admin := r.as("acme"), r.as("root", "admin")
 	path := "/api/v1/conversations/" + acme.post(requests, ask(claudeModel, "One")).Get("conversation").Text()
 	admin.post(path+"/messages", ask(claudeModel, "Two")).want(200)
-	same(t, "length", acme.get(path).Get("length").Count(), 4)
+	check.Equal(t, "length", acme.get(path).Get("length").Count(), 4)
 	acme.get("/api/v1/conversations/" + admin.post(path+"/fork", "").want(201).Get("id").Text()).want(200)
 	own := admin.post(requests, ask(claudeModel, "One")).Get("conversation").Text()
-	same(t, "owner", admin.get("/api/v1/conversations/"+own).Get("owner").Text(), "root")
-	same(t, "an admin's list", count(admin.get("/api/v1/conversations").Get("conversations")), 3)
+	check.Equal(t, "owner", admin.get("/api/v1/conversations/"+own).Get("owner").Text(), "root")
+	check.Equal(t, "an admin's list", count(admin.get("/api/v1/conversations").Get("conversations")), 3)
 }
 
 func TestKeylessServerIsForTheLocalMachineOnly(t *testing.T) {
 	r := newRig(t, func(o *Options) { o.Hosts = []string{"agx.example"} })
-	contains(t, r.get("/api/v1/me").want(200).Value, "admin")
+	check.Contains(t, r.get("/api/v1/me").want(200).Value, "admin")
 	for _, proxied := range []caller{r.with("Host", "agx.example"), r.with("X-Forwarded-For", "192.0.2.7"), r.with("Forwarded", "for=192.0.2.7")} {
 		proxied.get("/api/v1/me").wantError(401, agx.KindAuthentication)
 	}
 	remote := httptest.NewRecorder()
 	r.server.ServeHTTP(remote, httptest.NewRequest(http.MethodGet, "http://localhost/api/v1/me", nil))
-	same(t, "from another machine", remote.Code, 401)
+	check.Equal(t, "from another machine", remote.Code, 401)
 
 	acme := r.as("acme")
 	acme.with("Host", "AGX.example:443").get("/api/v1/me").want(200)
 	secret := strings.TrimPrefix(acme.header.Get("Authorization"), "Bearer ")
-	same(t, "by X-Api-Key", r.with("X-Api-Key", secret).get("/api/v1/me").Get("key").Text(), acme.keyID)
-	same(t, "the log holds the secret", strings.Contains(r.log.String(), secret), false)
+	check.Equal(t, "by X-Api-Key", r.with("X-Api-Key", secret).get("/api/v1/me").Get("key").Text(), acme.keyID)
+	check.Equal(t, "the log holds the secret", strings.Contains(r.log.String(), secret), false)
 	r.revoke(acme)
 	openRig(t, r.address).get("/api/v1/me").wantError(401, agx.KindAuthentication)
 }
@@ -151,18 +151,18 @@ func TestEveryRouteRefusesOtherSites(t *testing.T) {
 			foreign = append(foreign, r.with("Sec-Fetch-Site", "cross-site"), r.with("Sec-Fetch-Site", "same-site"))
 		}
 		for _, c := range foreign {
-			same(t, "CORS", c.reach(rt, belongings{"any", "any"}).wantError(403, agx.KindPermission).header.Get("Access-Control-Allow-Origin"), "")
+			check.Equal(t, "CORS", c.reach(rt, belongings{"any", "any"}).wantError(403, agx.KindPermission).header.Get("Access-Control-Allow-Origin"), "")
 		}
 	}
 	for _, c := range []caller{r.with("Origin", r.url), r.with("Host", "localhost:1"), r.with("Host", "[::1]:1")} {
-		same(t, "CORS", c.get("/api/v1/me").want(200).header.Get("Access-Control-Allow-Origin"), "")
+		check.Equal(t, "CORS", c.get("/api/v1/me").want(200).header.Get("Access-Control-Allow-Origin"), "")
 	}
 	r.as("acme")
 	page := r.with("Origin", friend).with("Sec-Fetch-Site", "cross-site")
 	preflight := page.do(http.MethodOptions, requests, nil).want(204)
-	same(t, "preflight", preflight.header.Get("Access-Control-Allow-Origin"), friend)
-	contains(t, []byte(preflight.header.Get("Access-Control-Allow-Headers")), "X-Api-Key")
-	same(t, "a page can read an error", page.get("/api/v1/me").want(401).header.Get("Access-Control-Allow-Origin"), friend)
+	check.Equal(t, "preflight", preflight.header.Get("Access-Control-Allow-Origin"), friend)
+	check.Contains(t, []byte(preflight.header.Get("Access-Control-Allow-Headers")), "X-Api-Key")
+	check.Equal(t, "a page can read an error", page.get("/api/v1/me").want(401).header.Get("Access-Control-Allow-Origin"), friend)
 }
 
 func TestProgramsOwnSignIn(t *testing.T) {
@@ -176,9 +176,9 @@ func TestProgramsOwnSignIn(t *testing.T) {
 	})
 	acme := r.with("User", "acme")
 	path := "/api/v1/conversations/" + acme.post(requests, ask(claudeModel, "Hi")).Get("conversation").Text()
-	same(t, "owner", acme.get(path).Get("owner").Text(), "acme")
+	check.Equal(t, "owner", acme.get(path).Get("owner").Text(), "acme")
 	r.with("User", "globex").get(path).wantError(404, agx.KindNotFound)
-	contains(t, r.with("User", "expired").get(path).wantError(401, agx.KindAuthentication).Value, "sign in again")
+	check.Contains(t, r.with("User", "expired").get(path).wantError(401, agx.KindAuthentication).Value, "sign in again")
 	r.get(path).wantError(401, agx.KindAuthentication)
 	acme.get("/metrics").wantError(403, agx.KindPermission)
 }
@@ -189,7 +189,7 @@ func TestRevokingAKeyEndsItsStream(t *testing.T) {
 	events := acme.get(acme.start("chat") + "/events")
 	events.until(agent.UserMessage)
 	r.revoke(acme)
-	same(t, "events before the end", len(events.until("")), 0)
+	check.Equal(t, "events before the end", len(events.until("")), 0)
 }
 
 func TestMountedUnderAPrefix(t *testing.T) {
@@ -215,8 +215,8 @@ func TestBadOptions(t *testing.T) {
 		opts := good
 		spoil(&opts)
 		_, err := New(opts)
-		same(t, name+" is refused", err != nil, true)
+		check.Equal(t, name+" is refused", err != nil, true)
 	}
 	_, err := New(Options{Client: good.Client, Store: good.Store})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 }

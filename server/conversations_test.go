@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestConversations(t *testing.T) {
@@ -15,20 +15,20 @@ func TestConversations(t *testing.T) {
 	id := r.post(requests, ask("smart", "Where is Kraków?")).Get("conversation").Text()
 	r.post(requests, ask(openAIModel, "Something else")).want(200)
 	for query, want := range map[string]int{"": 2, "q=krakow": 1, "search=%22+OR+(": 0, "model=" + openAIModel: 1, "status=failed": 0, "until=2001-01-01": 0} {
-		same(t, query, count(r.get(all+"?"+query).want(200).Get("conversations")), want)
+		check.Equal(t, query, count(r.get(all+"?"+query).want(200).Get("conversations")), want)
 	}
 	second := r.get(all + "?limit=1&cursor=" + r.get(all+"?limit=1").Get("next").Text())
-	same(t, "second page", second.Get("conversations").First().Get("id").Text(), id)
+	check.Equal(t, "second page", second.Get("conversations").First().Get("id").Text(), id)
 
 	path := all + "/" + id
-	same(t, "continued", r.post(path+"/messages", ask(openAIModel, "And then?")).Get("conversation").Text(), id)
-	contains(t, r.sim.Requests()[2].Body, "Where is")
-	same(t, "messages", count(r.get(path).Get("messages")), 4)
+	check.Equal(t, "continued", r.post(path+"/messages", ask(openAIModel, "And then?")).Get("conversation").Text(), id)
+	check.Contains(t, r.sim.Requests()[2].Body, "Where is")
+	check.Equal(t, "messages", count(r.get(path).Get("messages")), 4)
 	fork := all + "/" + r.post(path+"/fork", `{"length":2}`).want(201).Get("id").Text()
 	r.do(http.MethodDelete, path, nil).want(204)
 	r.do(http.MethodDelete, path, nil).wantError(404, agx.KindNotFound)
 	r.post(path+"/messages", ask("smart", "Hi", streamed)).wantError(404, agx.KindNotFound)
-	same(t, "the fork's messages", count(r.get(fork).Get("messages")), 2)
+	check.Equal(t, "the fork's messages", count(r.get(fork).Get("messages")), 2)
 }
 
 func TestMedia(t *testing.T) {
@@ -37,17 +37,17 @@ func TestMedia(t *testing.T) {
 	id, err := r.store.Create(t.Context(), agx.Message{Role: agx.RoleUser, Content: []agx.Part{
 		{Type: agx.PartFile, Name: `a".html`, FileURL: "data:text/html;base64,PGh0bWw+PHNjcmlwdD4xPC9zY3JpcHQ+PC9odG1sPg=="},
 	}})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	file := r.get("/api/v1/conversations/" + id + "/media/0.0").want(200)
-	same(t, "bytes", string(file.Value), page)
-	same(t, "served as a page", strings.Contains(file.header.Get("Content-Type"), "html"), false)
-	contains(t, []byte(file.header.Get("Content-Disposition")), "attachment")
+	check.Equal(t, "bytes", string(file.Value), page)
+	check.Equal(t, "served as a page", strings.Contains(file.header.Get("Content-Type"), "html"), false)
+	check.Contains(t, []byte(file.header.Get("Content-Disposition")), "attachment")
 
 	path := "/api/v1/conversations/" + r.upload(requests, field{"request", ask("smart", "Look")}, field{"files", pixel}).Get("conversation").Text()
-	contains(t, r.get(path).Value, "data:image/png")
-	contains(t, r.get(path+"?media=links").Value, `"media:image/png;0.1"`)
+	check.Contains(t, r.get(path).Value, "data:image/png")
+	check.Contains(t, r.get(path+"?media=links").Value, `"media:image/png;0.1"`)
 	picture := r.get(path + "/media/0.1").want(200)
-	same(t, "picture", picture.header.Get("Content-Type")+string(picture.Value), "image/png"+pixel)
+	check.Equal(t, "picture", picture.header.Get("Content-Type")+string(picture.Value), "image/png"+pixel)
 	for _, place := range []string{"0", "0.0", "0.9", "-1.0", "0.1.0", "x"} {
 		r.get(path+"/media/"+place).wantError(404, agx.KindNotFound)
 	}

@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestUsageTeamsAndMetrics(t *testing.T) {
@@ -13,14 +13,14 @@ func TestUsageTeamsAndMetrics(t *testing.T) {
 	r.post(requests, ask("openai-chat:chosen-by-a-caller", "Hi")).want(200)
 	r.start("chat")
 	usage := r.get("/api/v1/usage?by=day,model&since=2001-01-01T00:00:00Z").want(200)
-	same(t, "rows", count(usage.Get("rows")), 2)
-	same(t, "unpriced", usage.Get("total").Get("unpriced").Count(), 1)
-	same(t, "teams", string(r.get("/api/v1/teams").Get("teams")), `["chat","payer","unsure"]`)
+	check.Equal(t, "rows", count(usage.Get("rows")), 2)
+	check.Equal(t, "unpriced", usage.Get("total").Get("unpriced").Count(), 1)
+	check.Equal(t, "teams", string(r.get("/api/v1/teams").Get("teams")), `["chat","payer","unsure"]`)
 	eventually(t, "the requests are counted", func() bool { return r.server.inFlight.Load() == 0 })
 	metrics := r.get("/metrics").want(200).Value
-	contains(t, metrics, `agx_http_requests_total{route="POST /api/v1/requests",status="200"} 2`)
-	contains(t, metrics, `agx_model_calls_total{model="other",outcome="completed",provider="openai-chat"} 1`)
-	contains(t, metrics, `agx_runs{status="queued"} 1`)
+	check.Contains(t, metrics, `agx_http_requests_total{route="POST /api/v1/requests",status="200"} 2`)
+	check.Contains(t, metrics, `agx_model_calls_total{model="other",outcome="completed",provider="openai-chat"} 1`)
+	check.Contains(t, metrics, `agx_runs{status="queued"} 1`)
 }
 
 func TestDrainEndsReadinessAndRunsStreams(t *testing.T) {
@@ -35,9 +35,9 @@ func TestDrainEndsReadinessAndRunsStreams(t *testing.T) {
 
 func TestBrokenStoreOpensNothing(t *testing.T) {
 	r := newRig(t)
-	testkit.Must(t, r.store.Close())
+	check.NoError(t, r.store.Close())
 	r.get("/readyz").wantError(503, agx.KindStore)
-	contains(t, r.post(requests, ask("smart", "Hi")).wantError(503, agx.KindStore).Value, "its log has the cause")
-	contains(t, []byte(r.log.String()), "level=ERROR")
+	check.Contains(t, r.post(requests, ask("smart", "Hi")).wantError(503, agx.KindStore).Value, "its log has the cause")
+	check.Contains(t, []byte(r.log.String()), "level=ERROR")
 	r.get("/healthz").want(200)
 }

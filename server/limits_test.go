@@ -10,6 +10,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
@@ -25,17 +26,17 @@ func TestModelListHoldsAfterAliasesAndFallbackAndInRuns(t *testing.T) {
 		c.post(requests, ask(model, "Hi", streamed)).wantError(403, agx.KindPermission)
 	}
 	r.sim.Inject(agxtest.Fault{Status: 500})
-	same(t, "the fallback is refused", c.post(requests, ask(openAIModel, "Hi", `"fallback":["smart"]`)).status >= 400, true)
-	same(t, "a run's error", c.await(c.start("chat"), agent.StatusFailed).Get("error").Get("code").Text(), access.Code)
+	check.Equal(t, "the fallback is refused", c.post(requests, ask(openAIModel, "Hi", `"fallback":["smart"]`)).status >= 400, true)
+	check.Equal(t, "a run's error", c.await(c.start("chat"), agent.StatusFailed).Get("error").Get("code").Text(), access.Code)
 	for _, sent := range r.sim.Requests() {
-		same(t, "model sent", jsonx.Value(sent.Body).Get("model").Text(), openAIModel)
+		check.Equal(t, "model sent", jsonx.Value(sent.Body).Get("model").Text(), openAIModel)
 	}
 	models := c.get("/api/v1/models").Get("models")
-	contains(t, models, openAIModel)
+	check.Contains(t, models, openAIModel)
 	for _, model := range models.Items() {
-		contains(t, model.Get("name"), "gpt-6-")
+		check.Contains(t, model.Get("name"), "gpt-6-")
 	}
-	contains(t, r.as("globex").get("/api/v1/models").Value, claudeModel)
+	check.Contains(t, r.as("globex").get("/api/v1/models").Value, claudeModel)
 }
 
 func TestSpendCap(t *testing.T) {
@@ -45,11 +46,11 @@ func TestSpendCap(t *testing.T) {
 	c := capped()
 	c.post(requests, ask("openai-chat:local-model", "Hi")).wantError(403, agx.KindPermission)
 	r.sim.Inject(agxtest.Fault{Status: 500})
-	same(t, "an unpriced fallback is refused", c.post(requests, ask("smart", "Hi", `"fallback":["openai-chat:local-model"]`)).status >= 400, true)
-	same(t, "calls", len(r.sim.Requests()), 1)
+	check.Equal(t, "an unpriced fallback is refused", c.post(requests, ask("smart", "Hi", `"fallback":["openai-chat:local-model"]`)).status >= 400, true)
+	check.Equal(t, "calls", len(r.sim.Requests()), 1)
 	c.post(requests, ask("smart", "Hi")).want(200)
 	c.post(requests, ask("smart", "Hi", `"fallback":["`+openAIModel+`"]`)).wantError(402, agx.KindQuota)
-	same(t, "a run's error", c.await(c.start("chat"), agent.StatusFailed).Get("error").Get("kind").Text(), "quota")
+	check.Equal(t, "a run's error", c.await(c.start("chat"), agent.StatusFailed).Get("error").Get("kind").Text(), "quota")
 
 	c = capped() // a run's spending counts
 	c.await(c.start("chat"), agent.StatusCompleted)
@@ -58,17 +59,17 @@ func TestSpendCap(t *testing.T) {
 	c = capped() // so does a call under way, and one that its client left
 	r.sim.Inject(stall)
 	held := c.post(requests, ask(openAIModel, "Hi", streamed)).want(200)
-	contains(t, c.post(requests, ask("smart", "Hi")).wantError(402, agx.KindQuota).Value, "under way")
+	check.Contains(t, c.post(requests, ask("smart", "Hi")).wantError(402, agx.KindQuota).Value, "under way")
 	held.hangUp()
 	eventually(t, "the request has ended", func() bool { return r.server.inFlight.Load() == 0 })
-	contains(t, c.post(requests, ask("smart", "Hi")).wantError(402, agx.KindQuota).Value, "has spent")
+	check.Contains(t, c.post(requests, ask("smart", "Hi")).wantError(402, agx.KindQuota).Value, "has spent")
 }
 
 func TestRateLimit(t *testing.T) {
 	r := newRig(t)
 	c := r.withKey(access.Key{Owner: "acme", PerMinute: 1})
 	run := c.start("chat")
-	same(t, "Retry-After", c.post(requests, ask("smart", "Hi")).wantError(429, agx.KindRateLimit).header.Get("Retry-After"), "60")
+	check.Equal(t, "Retry-After", c.post(requests, ask("smart", "Hi")).wantError(429, agx.KindRateLimit).header.Get("Retry-After"), "60")
 	c.post(runs, `{"team":"chat","prompt":"Hi"}`).wantError(429, agx.KindRateLimit)
 	c.get(run).want(200)
 	c.post(run+"/cancel", "").want(200)
@@ -94,7 +95,7 @@ func TestConcurrentRequestsAreBounded(t *testing.T) {
 	r := newRig(t, func(o *Options) { o.MaxConcurrent = 1 })
 	r.sim.Inject(stall)
 	held := r.post(requests, ask("smart", "Hi", streamed)).want(200)
-	same(t, "Retry-After", r.get("/api/v1/me").wantError(429, agx.KindRateLimit).header.Get("Retry-After"), "1")
+	check.Equal(t, "Retry-After", r.get("/api/v1/me").wantError(429, agx.KindRateLimit).header.Get("Retry-After"), "1")
 	r.get("/healthz").want(200)
 	held.hangUp()
 	eventually(t, "there is room again", func() bool { return r.get("/api/v1/me").status == 200 })
@@ -120,7 +121,7 @@ func TestRequestCannotSetWhatIsTheOperators(t *testing.T) {
 		r.post(runs, `{"team":"chat","prompt":"Hi",`+key+`}`).wantError(400, agx.KindInvalidInput)
 	}
 	r.post(runs, `{"team":"team.yaml","prompt":"Hi"}`).wantError(400, agx.KindInvalidInput)
-	same(t, "calls", len(r.sim.Requests()), 0)
+	check.Equal(t, "calls", len(r.sim.Requests()), 0)
 	allowed := r.post(requests+"/preview", ask("smart", "Hi", `"providerOptions":{"claude":{"top_k":3},"openai":{"user":"u"}}`))
-	same(t, "top_k", allowed.want(200).Get("body").Get("top_k").Count(), 3)
+	check.Equal(t, "top_k", allowed.want(200).Get("body").Get("top_k").Count(), 3)
 }

@@ -17,6 +17,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/store"
@@ -42,7 +43,7 @@ var (
 // lookUp returns a place in the document, given as a JSON pointer.
 func lookUp(t *testing.T, pointer string) jsonx.Value {
 	value, err := openAPI()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for _, step := range strings.Split(pointer, "/")[1:] {
 		value = value.Get(strings.ReplaceAll(step, "~1", "/"))
 	}
@@ -54,9 +55,9 @@ func schemaAt(t *testing.T, pointer string) *jsonschema.Schema {
 	compiling.Lock()
 	defer compiling.Unlock()
 	c, err := compiler()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	schema, err := c.Compile("agx:///openapi.json" + pointer)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return schema
 }
 
@@ -70,7 +71,7 @@ func (c caller) checker(method, path string, a *answer) func([]byte) {
 	t := c.t
 	t.Helper()
 	address, err := url.Parse(path)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	_, pattern := c.server.mux.Handler(&http.Request{Method: method, URL: address})
 	pointer := pointerTo(pattern) + "/responses/" + strconv.Itoa(a.status)
 	if a.status >= 400 {
@@ -111,7 +112,7 @@ func (c caller) checker(method, path string, a *answer) func([]byte) {
 func TestDocumentHasExactlyTheRoutes(t *testing.T) {
 	r := newRig(t)
 	document := r.get("/openapi.json").want(200)
-	same(t, "version", document.Get("openapi").Text(), "3.1.0")
+	check.Equal(t, "version", document.Get("openapi").Text(), "3.1.0")
 	routed, documented := map[string]string{}, map[string]string{}
 	for _, rt := range r.server.routes() {
 		routed[rt.pattern] = rt.needs
@@ -125,15 +126,15 @@ func TestDocumentHasExactlyTheRoutes(t *testing.T) {
 				needs = anyKey
 			}
 			documented[strings.ToUpper(method)+" "+path] = needs
-			same(t, path+": errors", operation.Get("responses").Get("default").Get("$ref").Text(), "#/components/responses/Failure")
+			check.Equal(t, path+": errors", operation.Get("responses").Get("default").Get("$ref").Text(), "#/components/responses/Failure")
 		}
 	}
-	same(t, "routes and their scopes", cmp.Diff(routed, documented), "")
+	check.Equal(t, "routes and their scopes", cmp.Diff(routed, documented), "")
 }
 
 func TestDocumentRefersOnlyToItself(t *testing.T) {
 	references := regexp.MustCompile(`"\$ref":\s*"([^"]*)"`).FindAllSubmatch(lookUp(t, "#"), -1)
-	same(t, "has references", len(references) > 100, true)
+	check.Equal(t, "has references", len(references) > 100, true)
 	for _, match := range references {
 		if pointer := string(match[1]); !strings.HasPrefix(pointer, "#/components/") || lookUp(t, pointer) == nil {
 			t.Errorf("%s leads nowhere", pointer)
@@ -171,6 +172,6 @@ func TestDocumentHasEveryField(t *testing.T) {
 		}
 		slices.Sort(fields)
 		slices.Sort(properties)
-		same(t, name, cmp.Diff(fields, properties), "")
+		check.Equal(t, name, cmp.Diff(fields, properties), "")
 	}
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -55,18 +56,18 @@ func TestEveryKindOfRequest(t *testing.T) {
 				a := send().want(200)
 				res := a.Value
 				if stream == "true" {
-					same(t, name+": first event", a.until(agx.StreamStarted)[0].name(), agx.StreamStarted)
+					check.Equal(t, name+": first event", a.until(agx.StreamStarted)[0].name(), agx.StreamStarted)
 					done := a.last()
-					same(t, name+": last event", done.name(), agx.StreamCompleted)
+					check.Equal(t, name+": last event", done.name(), agx.StreamCompleted)
 					res = done.Get("response")
 				}
-				contains(t, res, kind.replied)
+				check.Contains(t, res, kind.replied)
 				sent := r.sim.Requests()
-				contains(t, sent[len(sent)-1].Body, kind.sent)
+				check.Contains(t, sent[len(sent)-1].Body, kind.sent)
 			}
 		}
 	}
-	same(t, "stored calls", r.get("/api/v1/usage").Get("total").Get("calls").Count(), len(r.sim.Requests()))
+	check.Equal(t, "stored calls", r.get("/api/v1/usage").Get("total").Get("calls").Count(), len(r.sim.Requests()))
 	for _, c := range r.get("/api/v1/conversations?limit=100").Get("conversations").Items() {
 		r.get("/api/v1/conversations/" + c.Get("id").Text()).want(200) // every kind's record fits the document too
 	}
@@ -94,7 +95,7 @@ func TestBadInput(t *testing.T) {
 	for _, path := range []string{"/nowhere", "/api/v1/runs/", runs + "/%00%ff", "/api/v1/conversations/%00%ff"} {
 		r.get(path).wantError(404, agx.KindNotFound)
 	}
-	same(t, "Allow", r.get(requests).wantError(405, agx.KindInvalidInput).header.Get("Allow"), "POST")
+	check.Equal(t, "Allow", r.get(requests).wantError(405, agx.KindInvalidInput).header.Get("Allow"), "POST")
 }
 
 func TestProvidersErrorsGetFittingStatuses(t *testing.T) {
@@ -116,32 +117,32 @@ func TestProvidersErrorsGetFittingStatuses(t *testing.T) {
 		for _, stream := range []string{`"stream":false`, streamed} {
 			r.sim.Inject(c.fault)
 			a := r.post(requests, ask(openAIModel, "Hi", stream)).wantError(c.status, c.kind)
-			same(t, "Retry-After", a.header.Get("Retry-After"), c.fault.Header.Get("Retry-After"))
+			check.Equal(t, "Retry-After", a.header.Get("Retry-After"), c.fault.Header.Get("Retry-After"))
 		}
 	}
 	r.sim.Inject(agxtest.Fault{Break: agxtest.BreakError, After: 4, Message: "No " + testkit.Key})
-	same(t, "after the first event", r.post(requests, ask("smart", "Hi", streamed)).want(200).last().name(), agx.StreamError)
+	check.Equal(t, "after the first event", r.post(requests, ask("smart", "Hi", streamed)).want(200).last().name(), agx.StreamError)
 	r.sim.Inject(agxtest.Fault{Body: `{"id":"r","status":"completed","output":[{"type":"message","role":"assistant","content":[{"type":"output_text","text":"no"}]}]}`})
-	contains(t, r.post(requests, ask(openAIModel, "Hi", `"schema":{"type":"object"}`)).wantError(422, agx.KindBadOutput).Get("response"), `"no"`)
+	check.Contains(t, r.post(requests, ask(openAIModel, "Hi", `"schema":{"type":"object"}`)).wantError(422, agx.KindBadOutput).Get("response"), `"no"`)
 
 	r.post(requests+"/preview", ask("smart", "Hi")).want(200)
 	for _, c := range r.get("/api/v1/conversations?status=failed").Get("conversations").Items() {
 		r.get("/api/v1/conversations/" + c.Get("id").Text()).want(200) // each reply is searched for the key
 	}
-	same(t, "the log holds the provider's key", strings.Contains(r.log.String(), testkit.Key), false)
+	check.Equal(t, "the log holds the provider's key", strings.Contains(r.log.String(), testkit.Key), false)
 }
 
 func TestEventsArriveAtOnceAndLeavingCancels(t *testing.T) {
 	r := newRig(t, func(o *Options) { o.Heartbeat = time.Hour })
 	r.sim.Inject(stall)
 	a := r.post(requests, ask("smart", "Tell me a long story", streamed)).want(200)
-	same(t, "Cache-Control", a.header.Get("Cache-Control"), "no-cache")
-	same(t, "X-Accel-Buffering", a.header.Get("X-Accel-Buffering"), "no")
+	check.Equal(t, "Cache-Control", a.header.Get("Cache-Control"), "no-cache")
+	check.Equal(t, "X-Accel-Buffering", a.header.Get("X-Accel-Buffering"), "no")
 	a.until(agx.TextDelta) // the provider never finishes, so this was flushed
 	a.hangUp()
 	call := r.abandonedCall()
-	same(t, "input tokens were kept", call.Get("usage").Get("input_tokens").Count() > 0, true)
-	contains(t, call.Get("response"), `"type":"text"`)
+	check.Equal(t, "input tokens were kept", call.Get("usage").Get("input_tokens").Count() > 0, true)
+	check.Contains(t, call.Get("response"), `"type":"text"`)
 }
 
 // abandonedCall waits for the record of a call that its client left.
@@ -152,8 +153,8 @@ func (r *rig) abandonedCall() jsonx.Value {
 		return id != ""
 	})
 	call := r.get("/api/v1/conversations/" + id).Get("calls").First()
-	same(r.t, "the call's error", call.Get("error").Get("kind").Text(), "cancelled")
-	same(r.t, "calls in progress", r.calling.Load(), 0)
+	check.Equal(r.t, "the call's error", call.Get("error").Get("kind").Text(), "cancelled")
+	check.Equal(r.t, "calls in progress", r.calling.Load(), 0)
 	return call
 }
 
@@ -186,7 +187,7 @@ func TestSilentStreamHasHeartbeats(t *testing.T) {
 	a := r.post(requests, ask("smart", "Hi", streamed)).want(200)
 	for range 3 {
 		e, ok := a.next()
-		same(t, "a heartbeat", ok && e.Value == nil, true)
+		check.Equal(t, "a heartbeat", ok && e.Value == nil, true)
 	}
 }
 
@@ -195,6 +196,6 @@ func TestStreamSurvivesMiddlewareThatCannotFlush(t *testing.T) {
 	c := r.through(http.HandlerFunc(func(w http.ResponseWriter, req *http.Request) {
 		r.server.ServeHTTP(struct{ http.ResponseWriter }{w}, req)
 	}))
-	same(t, "last event", c.post(requests, ask("smart", "Hi", streamed)).last().name(), agx.StreamCompleted)
-	same(t, "warnings", strings.Count(r.log.String(), "held back"), 1)
+	check.Equal(t, "last event", c.post(requests, ask("smart", "Hi", streamed)).last().name(), agx.StreamCompleted)
+	check.Equal(t, "warnings", strings.Count(r.log.String(), "held back"), 1)
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit"
@@ -82,16 +83,16 @@ func openRig(t *testing.T, address string, adjust ...func(*Options)) *rig {
 		return next(ctx)
 	}}}
 	client, err := agx.NewClient(clientOptions)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	r.runner, err = agent.NewRunner(agent.Options{Client: client, Store: r.store, Teams: r.teams()})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	logger := slog.New(slog.NewTextHandler(&r.log, &slog.HandlerOptions{Level: slog.LevelDebug}))
 	opts := Options{Client: client, Store: r.store, Runner: r.runner, Logger: logger}
 	for _, f := range adjust {
 		f(&opts)
 	}
 	server, err := New(opts)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	r.caller = caller{t: t, server: server}.through(server)
 	return r
 }
@@ -114,16 +115,16 @@ func (r *rig) teams() []*agent.Team {
 // work carries out runs until the test ends.
 func (r *rig) work() {
 	w, err := worker.New(r.t.Context(), r.runner, worker.Options{Sweep: 50 * time.Millisecond, Logger: r.server.opts.Logger})
-	testkit.Must(r.t, err)
+	check.NoError(r.t, err)
 	done := make(chan error)
 	go func() { done <- w.Run(r.t.Context()) }()
-	r.t.Cleanup(func() { testkit.Must(r.t, <-done) })
+	r.t.Cleanup(func() { check.NoError(r.t, <-done) })
 }
 
 // withKey makes a key, and returns a caller that sends it.
 func (r *rig) withKey(key access.Key) caller {
 	key, secret, err := access.Create(r.t.Context(), storage.Of(r.store), key)
-	testkit.Must(r.t, err)
+	check.NoError(r.t, err)
 	c := r.with("Authorization", "Bearer "+secret)
 	c.keyID = key.ID
 	return c
@@ -134,7 +135,7 @@ func (r *rig) as(owner string, scopes ...string) caller {
 }
 
 func (r *rig) revoke(c caller) {
-	testkit.Must(r.t, access.Revoke(r.t.Context(), storage.Of(r.store), c.keyID))
+	check.NoError(r.t, access.Revoke(r.t.Context(), storage.Of(r.store), c.keyID))
 }
 
 // caller makes HTTP requests, and holds every reply to the OpenAPI document.
@@ -190,7 +191,7 @@ func (c caller) do(method, path string, body io.Reader) *answer {
 	ctx, cancel := context.WithTimeout(c.t.Context(), time.Minute)
 	c.t.Cleanup(cancel)
 	res, err := c.send(ctx, method, path, body)
-	testkit.Must(c.t, err)
+	check.NoError(c.t, err)
 	c.t.Cleanup(func() { res.Body.Close() })
 	a := &answer{t: c.t, asked: method + " " + path, status: res.StatusCode, header: res.Header, hangUp: cancel}
 	if a.check = c.checker(method, path, a); res.Header.Get("Content-Type") == "text/event-stream" {
@@ -198,7 +199,7 @@ func (c caller) do(method, path string, body io.Reader) *answer {
 		return a
 	}
 	a.Value, err = io.ReadAll(res.Body)
-	testkit.Must(c.t, err)
+	check.NoError(c.t, err)
 	a.check(a.Value)
 	return a
 }
@@ -221,11 +222,11 @@ func (c caller) upload(path string, fields ...field) *answer {
 	form := multipart.NewWriter(&body)
 	for _, f := range fields {
 		part, err := form.CreateFormFile(f.name, "upload")
-		testkit.Must(c.t, err)
+		check.NoError(c.t, err)
 		_, err = io.WriteString(part, f.content)
-		testkit.Must(c.t, err)
+		check.NoError(c.t, err)
 	}
-	testkit.Must(c.t, form.Close())
+	check.NoError(c.t, form.Close())
 	return c.with("Content-Type", form.FormDataContentType()).do(http.MethodPost, path, &body)
 }
 
@@ -263,7 +264,7 @@ func (a *answer) next() (e event, ok bool) {
 		if err == io.EOF && line == "" {
 			return e, false
 		}
-		testkit.Must(a.t, err)
+		check.NoError(a.t, err)
 		switch name, value, _ := strings.Cut(strings.TrimSuffix(line, "\n"), ": "); {
 		case line == "\n":
 			return e, true
@@ -332,20 +333,6 @@ func eventually(t *testing.T, what string, holds func() bool) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting until %s", what)
 		}
-	}
-}
-
-func same[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %v, want %v", what, got, want)
-	}
-}
-
-func contains(t *testing.T, text []byte, want string) {
-	t.Helper()
-	if !bytes.Contains(text, []byte(want)) {
-		t.Errorf("missing %q in %.1000s", want, text)
 	}
 }
 

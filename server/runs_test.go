@@ -12,6 +12,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
 
@@ -20,15 +21,15 @@ func TestStartingARun(t *testing.T) {
 	acme, globex := r.as("acme").with("Idempotency-Key", "k"), r.as("globex").with("Idempotency-Key", "k")
 	const input = `{"team":"chat","prompt":"Hi","values":{"agx_owner":"globex"}}`
 	first := acme.post(runs, input).want(202)
-	same(t, "agx_owner", first.Get("values").Get("agx_owner").Text(), "acme")
-	same(t, "a second start", acme.post(runs, input).Get("id").Text(), first.Get("id").Text())
+	check.Equal(t, "agx_owner", first.Get("values").Get("agx_owner").Text(), "acme")
+	check.Equal(t, "a second start", acme.post(runs, input).Get("id").Text(), first.Get("id").Text())
 	acme.post(runs, `{"team":"chat","prompt":"Other"}`).wantError(409, kindConflict)
 	other := globex.upload(runs, field{"request", input}, field{"files", pixel}).want(202)
-	contains(t, globex.get("/api/v1/conversations/"+other.Get("conversation").Text()).Value, "data:image/png")
-	same(t, "queued runs", count(acme.get(runs+"?status=queued").Get("runs")), 1)
+	check.Contains(t, globex.get("/api/v1/conversations/"+other.Get("conversation").Text()).Value, "data:image/png")
+	check.Equal(t, "queued runs", count(acme.get(runs+"?status=queued").Get("runs")), 1)
 
 	run := runs + "/" + first.Get("id").Text()
-	same(t, "status", acme.post(run+"/cancel", "").want(200).Get("status").Text(), "cancelled")
+	check.Equal(t, "status", acme.post(run+"/cancel", "").want(200).Get("status").Text(), "cancelled")
 	acme.post(run+"/resume", "").wantError(409, kindConflict)
 }
 
@@ -46,12 +47,12 @@ func TestDecisions(t *testing.T) {
 		run := c.start(d.team)
 		c.await(run, agent.StatusWaiting)
 		c.post(run+"/"+d.verb, d.body).want(200)
-		contains(t, c.await(run, agent.StatusCompleted).Get("answer"), d.told)
+		check.Contains(t, c.await(run, agent.StatusCompleted).Get("answer"), d.told)
 		c.post(run+"/"+d.verb, d.body).wantError(409, kindConflict)
 		events := c.get(run + "/events").until(agent.RunDecided)
-		same(t, "by", events[len(events)-1].Get("by").Text(), "desk")
+		check.Equal(t, "by", events[len(events)-1].Get("by").Text(), "desk")
 	}
-	same(t, "payments", r.paid.Load(), 1)
+	check.Equal(t, "payments", r.paid.Load(), 1)
 
 	run := c.start("unsure")
 	events := c.get(run + "/events")
@@ -95,13 +96,13 @@ func TestStreamResumesOnAnotherServer(t *testing.T) {
 			durable := 0
 			for _, e := range append(events, after.until("")...) {
 				if e.Get("live") != nil {
-					same(t, "a live event's id", e.id, "")
+					check.Equal(t, "a live event's id", e.id, "")
 					continue
 				}
 				durable++
-				same(t, "id", e.id, strconv.Itoa(durable))
+				check.Equal(t, "id", e.id, strconv.Itoa(durable))
 			}
-			same(t, "durable events", durable, second.await(run, agent.StatusCompleted).Get("sequence").Count())
+			check.Equal(t, "durable events", durable, second.await(run, agent.StatusCompleted).Get("sequence").Count())
 			second.get(run + "/events?after=" + strconv.Itoa(durable)).want(204)
 		})
 	}
@@ -117,7 +118,7 @@ func TestTextArrivesLiveAndCancelStopsIt(t *testing.T) {
 	r.work()
 	events.until(agx.TextDelta)
 	r.post(run+"/cancel", "").want(200)
-	same(t, "the end", events.last().Get("status").Text(), "cancelled")
+	check.Equal(t, "the end", events.last().Get("status").Text(), "cancelled")
 	eventually(t, "the provider's call has ended", func() bool { return r.calling.Load() == 0 })
 }
 
@@ -149,5 +150,5 @@ func TestStuckReaderHoldsUpNobody(t *testing.T) {
 	events := r.get(run + "/events")
 	events.until(agent.RunWaiting)
 	r.post(run+"/approve", "").want(200)
-	same(t, "the end", events.last().Get("status").Text(), "completed")
+	check.Equal(t, "the end", events.last().Get("status").Text(), "completed")
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/spec"
@@ -36,16 +37,16 @@ func init() { compiler.UseLoader(embedded{}) }
 func validate(t *testing.T, name string, data []byte) error {
 	t.Helper()
 	schema, err := compiler.Compile("spec:///" + name + ".schema.json")
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	document, err := jsonschema.UnmarshalJSON(bytes.NewReader(data))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return schema.Validate(document)
 }
 
 func marshal[T any](t *testing.T, value T) jsonx.Value {
 	t.Helper()
 	data, err := json.Marshal(value)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return data
 }
 
@@ -89,7 +90,7 @@ func TestSchemasAndGoTypesHaveTheSameKeys(t *testing.T) {
 	} {
 		steps := strings.Fields(place)
 		data, err := spec.Files.ReadFile(steps[0] + ".schema.json")
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		schema := jsonx.Value(data)
 		for _, step := range append(steps[1:], "properties") {
 			schema = schema.Get(step)
@@ -112,7 +113,7 @@ func TestReferenceExamplesFit(t *testing.T) {
 	}
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		name, _, _ := strings.Cut(filepath.Base(path), "-")
 		mustFit(t, name, json.RawMessage(data))
 	}
@@ -137,10 +138,10 @@ func TestSimulatedExchangesFit(t *testing.T) {
 	for _, req := range requests {
 		mustFit(t, "request", req)
 		res, err := client.Do(t.Context(), &req)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		mustFit(t, "response", res)
 		for ev, err := range client.Stream(t.Context(), &req) {
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			mustFit(t, "event", ev)
 		}
 	}

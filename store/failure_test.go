@@ -7,8 +7,8 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
-	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -22,7 +22,7 @@ func execute(t *testing.T, st *store.Store, onSQLite, onPostgres string) {
 	}
 	db.Writer.SetMaxOpenConns(1)
 	_, err := db.Writer.Exec(statement)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 }
 
 func makeFull(t *testing.T, st *store.Store) {
@@ -34,7 +34,7 @@ func makeFull(t *testing.T, st *store.Store) {
 func TestReplySurvivesAFailingStore(t *testing.T) {
 	long := strings.Repeat("paid for ", 5000)
 	for name, damage := range map[string]func(*testing.T, *store.Store){
-		"closed": func(t *testing.T, st *store.Store) { testkit.Must(t, st.Close()) },
+		"closed": func(t *testing.T, st *store.Store) { check.NoError(t, st.Close()) },
 		"read-only": func(t *testing.T, st *store.Store) {
 			execute(t, st, "PRAGMA query_only = ON", "SET default_transaction_read_only = on")
 		},
@@ -46,10 +46,10 @@ func TestReplySurvivesAFailingStore(t *testing.T) {
 				client := scripted(st, agxtest.Reply{Text: long}, agxtest.Reply{Text: long}, agxtest.Reply{Err: agx.KindQuota})
 				for _, callback := range []func(agx.Event){nil, func(agx.Event) {}} {
 					res, err := client.Do(t.Context(), &agx.Request{Messages: []agx.Message{agx.User("Hi")}, StreamCallback: callback})
-					testkit.Must(t, err)
-					wantSame(t, "the reply", res.Text(), long)
-					wantSame(t, "warned", res.Warned(agx.WarnNotStored), true)
-					wantSame(t, "conversation", res.Conversation, "")
+					check.NoError(t, err)
+					check.Equal(t, "the reply", res.Text(), long)
+					check.Equal(t, "warned", res.Warned(agx.WarnNotStored), true)
+					check.Equal(t, "conversation", res.Conversation, "")
 				}
 				_, err := client.Do(t.Context(), new(saying("", "", long)))
 				wantError(t, "the provider's failure", err, agx.KindQuota)
@@ -65,12 +65,12 @@ func TestReplySurvivesAFailingStore(t *testing.T) {
 func TestNothingIsSentWhenTheHistoryCannotBeLoaded(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		id, provider := create(t, st, agx.User("Hi")), agxtest.Script()
-		testkit.Must(t, st.Ping(t.Context()))
-		testkit.Must(t, st.Close())
+		check.NoError(t, st.Ping(t.Context()))
+		check.NoError(t, st.Close())
 		_, err := provider.Client().With(st.Recorder()).Do(t.Context(), new(saying("", id, "More")))
 		wantError(t, "continuing", err, agx.KindStore)
-		wantSame(t, "calls", len(provider.Requests()), 0)
-		wantSame(t, "ping fails", st.Ping(t.Context()) != nil, true)
+		check.Equal(t, "calls", len(provider.Requests()), 0)
+		check.Equal(t, "ping fails", st.Ping(t.Context()) != nil, true)
 	})
 }
 
@@ -81,7 +81,7 @@ func TestImportIntoAFullStoreCountsNothing(t *testing.T) {
 		if err == nil || errors.Is(err, agx.KindInvalidInput) {
 			t.Errorf("the error is %v, want the database's", err)
 		}
-		wantSame(t, "result", result, store.ImportResult{})
+		check.Equal(t, "result", result, store.ImportResult{})
 		wantEmpty(t, st)
 	})
 }
@@ -97,8 +97,8 @@ func TestNewerStoreIsRefused(t *testing.T) {
 			before := export(t, st)
 			_, err := open(t.Context(), address)
 			wantError(t, "opening", err, store.ErrTooNew)
-			wantSame(t, "content", export(t, st), before)
-			wantSame(t, "migrations", rows(t, st, "agx_migrations"), storage.Version)
+			check.Equal(t, "content", export(t, st), before)
+			check.Equal(t, "migrations", rows(t, st, "agx_migrations"), storage.Version)
 		})
 	}
 }
@@ -107,9 +107,9 @@ func TestRecordingTwiceCountsOnce(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		client := agxtest.Script(agxtest.Reply{Text: "Hi"}).Client().With(st.Recorder()).With(st.Recorder(), st.As("").Recorder())
 		_, err := client.Do(t.Context(), &agx.Request{Messages: []agx.Message{agx.User("Hello")}})
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		report, err := st.Usage(t.Context(), store.UsageQuery{})
-		testkit.Must(t, err)
-		wantSame(t, "calls", report.Total.Calls, 1)
+		check.NoError(t, err)
+		check.Equal(t, "calls", report.Total.Calls, 1)
 	})
 }

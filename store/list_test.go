@@ -9,7 +9,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -36,8 +36,8 @@ func TestPagesCoverEachConversationOnce(t *testing.T) {
 			var got []string
 			for more := true; more; more = f.Cursor != "" {
 				page, err := st.List(t.Context(), f)
-				testkit.Must(t, err)
-				wantSame(t, "an empty page", len(page.Conversations) == 0, false)
+				check.NoError(t, err)
+				check.Equal(t, "an empty page", len(page.Conversations) == 0, false)
 				for _, c := range page.Conversations {
 					got = append(got, c.ID)
 				}
@@ -45,7 +45,7 @@ func TestPagesCoverEachConversationOnce(t *testing.T) {
 			}
 			wantIDs(t, "all pages", got, want...)
 		}
-		testkit.Must(t, st.Append(t.Context(), "c3", 1, agx.User("More")))
+		check.NoError(t, st.Append(t.Context(), "c3", 1, agx.User("More")))
 		wantIDs(t, "the last changed", listed(t, st, store.Filter{Limit: 1}), "c3")
 	})
 }
@@ -106,7 +106,7 @@ func TestSearchForgetsWhatWasDeleted(t *testing.T) {
 			id := create(t, st, slices.Repeat([]agx.Message{agx.User(fmt.Sprint("word", i))}, 1+i%2*200)...)
 			wantIDs(t, "the new word", listed(t, st, store.Filter{Search: fmt.Sprint("word", i)}), id)
 			wantIDs(t, "the deleted word", listed(t, st, store.Filter{Search: fmt.Sprint("word", i-1)}))
-			testkit.Must(t, st.Delete(t.Context(), id))
+			check.NoError(t, st.Delete(t.Context(), id))
 		}
 	})
 }

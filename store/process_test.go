@@ -15,8 +15,8 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
-	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/store/postgres"
@@ -90,16 +90,16 @@ type writer struct {
 func startWriter(t *testing.T, address string, turns int) *writer {
 	t.Helper()
 	self, err := os.Executable()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	w := &writer{Cmd: exec.CommandContext(t.Context(), self)}
 	w.Env, w.Stderr = append(os.Environ(), writerAddress+"="+address, fmt.Sprint(writerTurns, "=", turns)), &w.complaints
 	w.gate, err = w.StdinPipe()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	output, err := w.StdoutPipe()
-	testkit.Must(t, err)
-	testkit.Must(t, w.Start())
+	check.NoError(t, err)
+	check.NoError(t, w.Start())
 	w.output = bufio.NewScanner(output)
-	wantSame(t, "the writer is ready", w.output.Scan(), true)
+	check.Equal(t, "the writer is ready", w.output.Scan(), true)
 	return w
 }
 
@@ -113,7 +113,7 @@ func (w *writer) await(turns int) {
 // wantStored checks that every acknowledged turn is there, and that no turn is there in part.
 func (w *writer) wantStored(t *testing.T, st *store.Store) {
 	t.Helper()
-	wantSame(t, "the writer's errors", w.complaints.String(), "")
+	check.Equal(t, "the writer's errors", w.complaints.String(), "")
 	if w.acknowledged == 0 {
 		return
 	}
@@ -122,7 +122,7 @@ func (w *writer) wantStored(t *testing.T, st *store.Store) {
 		t.Fatalf("%d turns were acknowledged; the store has %d calls and %d of %d messages", w.acknowledged, len(c.Calls), len(c.Messages), c.Length)
 	}
 	for turn := range c.Calls {
-		wantSame(t, "turn", transcript(c.Messages[2*turn:2*turn+2]), question(turn)+"|Noted")
+		check.Equal(t, "turn", transcript(c.Messages[2*turn:2*turn+2]), question(turn)+"|Noted")
 	}
 }
 
@@ -146,9 +146,9 @@ func TestTwelveProcessesWriteToOneNewStore(t *testing.T) {
 			for _, w := range writers {
 				w.wantStored(t, st)
 			}
-			wantSame(t, "messages", rows(t, st, "agx_messages"), 2*processes*turns)
-			wantSame(t, "found by search", len(listed(t, st, store.Filter{Search: "turn14"})), processes)
-			wantSame(t, "migrations", rows(t, st, "agx_migrations"), storage.Version)
+			check.Equal(t, "messages", rows(t, st, "agx_messages"), 2*processes*turns)
+			check.Equal(t, "found by search", len(listed(t, st, store.Filter{Search: "turn14"})), processes)
+			check.Equal(t, "migrations", rows(t, st, "agx_migrations"), storage.Version)
 		})
 	}
 }
@@ -168,7 +168,7 @@ func TestKilledWriterLosesNothingAcknowledged(t *testing.T) {
 					w.gate.Close()
 					w.await(min(kill/3, random.IntN(4))) // the first few are killed while they make the tables
 					time.Sleep(time.Duration(random.IntN(8000)) * time.Microsecond)
-					testkit.Must(t, w.Process.Kill())
+					check.NoError(t, w.Process.Kill())
 					w.await(endless)
 					_ = w.Wait() // it was killed
 					killed, acknowledged = append(killed, w), acknowledged+w.acknowledged
@@ -179,14 +179,14 @@ func TestKilledWriterLosesNothingAcknowledged(t *testing.T) {
 					w.wantStored(t, st)
 				}
 				all := listed(t, st, store.Filter{Limit: 1000})
-				wantSame(t, "exported", strings.Count(export(t, st), "\n"), len(all))
+				check.Equal(t, "exported", strings.Count(export(t, st), "\n"), len(all))
 				wantIDs(t, "found by search", listed(t, st, store.Filter{Search: "turn0", Limit: 1000}), all...)
 				if engine == "sqlite" {
-					wantSame(t, "damage", number(t, st, "SELECT count(*) FROM pragma_integrity_check WHERE integrity_check <> 'ok'"), 0)
+					check.Equal(t, "damage", number(t, st, "SELECT count(*) FROM pragma_integrity_check WHERE integrity_check <> 'ok'"), 0)
 				}
 				st.Close()
 			}
-			wantSame(t, "some writes were acknowledged", acknowledged > 0, true)
+			check.Equal(t, "some writes were acknowledged", acknowledged > 0, true)
 		})
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
@@ -50,12 +51,12 @@ func TestResponseComesBackAsItWasReturned(t *testing.T) {
 			if len(c.Calls) != 1 {
 				t.Fatalf("%s: %d calls", name, len(c.Calls))
 			}
-			wantSame(t, name, asJSON(t, c.Calls[0].Response), asJSON(t, res))
-			wantSame(t, name+": fields", cmp.Diff(res, c.Calls[0].Response, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(agx.Response{}, "Billing")), "")
-			wantSame(t, name+": reply", transcript(c.Messages[c.Calls[0].Position:]), transcript(res.Messages))
-			wantSame(t, name+": status", c.Status, res.Object.Status)
-			wantSame(t, name+": totals", c.Totals, c.Calls[0].Totals())
-			wantSame(t, name+": metadata", c.Metadata["team"], req.Metadata["team"])
+			check.Equal(t, name, asJSON(t, c.Calls[0].Response), asJSON(t, res))
+			check.Equal(t, name+": fields", cmp.Diff(res, c.Calls[0].Response, cmpopts.EquateEmpty(), cmpopts.IgnoreFields(agx.Response{}, "Billing")), "")
+			check.Equal(t, name+": reply", transcript(c.Messages[c.Calls[0].Position:]), transcript(res.Messages))
+			check.Equal(t, name+": status", c.Status, res.Object.Status)
+			check.Equal(t, name+": totals", c.Totals, c.Calls[0].Totals())
+			check.Equal(t, name+": metadata", c.Metadata["team"], req.Metadata["team"])
 		}
 	})
 }
@@ -69,14 +70,14 @@ func TestRecordedTrafficComesBackAsItWasReturned(t *testing.T) {
 	for _, x := range testkit.Traffic(t) {
 		options := testkit.Options("http://127.0.0.1", agx.HTTPOptions{Client: &http.Client{Transport: x.Serve(func() int { return 1 << 16 })}})
 		client, err := agx.NewClient(options)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		if res, err := client.With(st.Recorder()).Do(t.Context(), x.Request()); err == nil {
-			wantSame(t, x.Name(), asJSON(t, load(t, st, res.Conversation).Calls[0].Response), asJSON(t, res))
+			check.Equal(t, x.Name(), asJSON(t, load(t, st, res.Conversation).Calls[0].Response), asJSON(t, res))
 		}
 	}
 	first, copied := export(t, st), stores.Open(t, stores.Address(t, "sqlite"))
 	importAll(t, copied, first)
-	wantSame(t, "the second export equals the first", export(t, copied) == first, true)
+	check.Equal(t, "the second export equals the first", export(t, copied) == first, true)
 }
 
 func statuses(c *store.Conversation) string {
@@ -93,10 +94,10 @@ func TestRetriesAndFallbacksAreKept(t *testing.T) {
 		req.Fallback = []string{onClaude}
 		r.sim.Inject(agxtest.Fault{Status: 500}, agxtest.Fault{Status: 429}, agxtest.Fault{Status: 503})
 		c := load(t, st, answer(t, r.Client, req).Conversation)
-		wantSame(t, "calls", statuses(c), "[failed failed failed completed]")
-		wantSame(t, "the second error", c.Calls[1].Error.Kind, agx.KindRateLimit)
-		wantSame(t, "providers", c.Calls[0].Provider+" "+c.Calls[3].Provider, "openai claude")
-		wantSame(t, "counts", [3]int{c.Length, c.Totals.Failed, c.Totals.Unpriced}, [3]int{2, 3, 0})
+		check.Equal(t, "calls", statuses(c), "[failed failed failed completed]")
+		check.Equal(t, "the second error", c.Calls[1].Error.Kind, agx.KindRateLimit)
+		check.Equal(t, "providers", c.Calls[0].Provider+" "+c.Calls[3].Provider, "openai claude")
+		check.Equal(t, "counts", [3]int{c.Length, c.Totals.Failed, c.Totals.Unpriced}, [3]int{2, 3, 0})
 	})
 }
 
@@ -108,13 +109,13 @@ func TestFailedRequestIsKeptButAddsNoMessages(t *testing.T) {
 		_, err := r.Do(t.Context(), new(saying(onResponses, id, "Poison")))
 		wantError(t, "the refused turn", err, agx.KindInvalidRequest)
 		c := only(t, st)
-		wantSame(t, "calls", statuses(c), "[completed failed]")
-		wantSame(t, "input", transcript(c.Calls[1].Input), "Poison")
-		wantSame(t, "position", c.Calls[1].Position, 2)
+		check.Equal(t, "calls", statuses(c), "[completed failed]")
+		check.Equal(t, "input", transcript(c.Calls[1].Input), "Poison")
+		check.Equal(t, "position", c.Calls[1].Position, 2)
 
 		answer(t, r.Client, saying(onResponses, id, "Again"))
-		wantSame(t, "the refused turn is sent again", strings.Contains(r.lastBody(), "Poison"), false)
-		wantSame(t, "messages", only(t, st).Length, 4)
+		check.Equal(t, "the refused turn is sent again", strings.Contains(r.lastBody(), "Poison"), false)
+		check.Equal(t, "messages", only(t, st).Length, 4)
 	})
 }
 
@@ -126,7 +127,7 @@ func TestRequestThatIsNeverSentIsNotKept(t *testing.T) {
 		_, err = r.Embed(t.Context(), onClaude, "text")
 		wantError(t, "an embedding on Claude", err, agx.KindUnsupported)
 		_, err = r.Preview(t.Context(), new(saying(onResponses, "", "Hi")))
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		wantEmpty(t, st)
 	})
 }
@@ -158,8 +159,8 @@ func TestInterruptedStreamKeepsWhatArrived(t *testing.T) {
 				}
 				cancel()
 				c := only(t, view)
-				wantSame(t, model+" "+how, statuses(c), "[failed]")
-				wantSame(t, model+" "+how, c.Calls[0].Error.Kind, want)
+				check.Equal(t, model+" "+how, statuses(c), "[failed]")
+				check.Equal(t, model+" "+how, c.Calls[0].Error.Kind, want)
 				if got := c.Calls[0].Response.Text(); seen == "" || !strings.HasPrefix(got, seen) {
 					t.Errorf("%s %s: the reader saw %q, and the store has %q", model, how, seen, got)
 				}
@@ -174,9 +175,9 @@ func TestCorrectiveTurnsAreCountedOnce(t *testing.T) {
 		req.Schema, req.Corrections = totalSchema, 1
 		res := answer(t, scripted(st, agxtest.Reply{Text: `{}`}, agxtest.Reply{Text: `{"total":1}`}), req)
 		c := only(t, st)
-		wantSame(t, "calls", statuses(c), "[failed completed]")
-		wantSame(t, "messages", transcript(c.Messages), `Total?|{"total":1}`)
-		wantSame(t, "tokens", [2]int{c.Totals.InputTokens, res.Usage.InputTokens}, [2]int{20, 20})
+		check.Equal(t, "calls", statuses(c), "[failed completed]")
+		check.Equal(t, "messages", transcript(c.Messages), `Total?|{"total":1}`)
+		check.Equal(t, "tokens", [2]int{c.Totals.InputTokens, res.Usage.InputTokens}, [2]int{20, 20})
 	})
 }
 
@@ -188,14 +189,14 @@ func TestEachVectorThatWasPaidForIsKeptOnce(t *testing.T) {
 			r := newRig(t, view)
 			r.sim.Inject(agxtest.Fault{}, agxtest.Fault{Status: status})
 			_, err := r.Do(t.Context(), req)
-			wantSame(t, "failed", err != nil, status != 0)
+			check.Equal(t, "failed", err != nil, status != 0)
 			vectors := 0
 			for _, call := range only(t, view).Calls {
 				if call.Response != nil {
 					vectors += len(call.Response.Embeddings)
 				}
 			}
-			wantSame(t, "vectors", vectors, want)
+			check.Equal(t, "vectors", vectors, want)
 		}
 	})
 }
@@ -212,11 +213,11 @@ func TestConversationContinuesOnAnyProvider(t *testing.T) {
 			wantWithin(t, r.lastBody(), asked...)
 		}
 		c := only(t, st)
-		wantSame(t, "counts", [3]int{c.Length, len(c.Calls), c.Calls[3].Position}, [3]int{8, 4, 7})
-		wantSame(t, "title", c.Title, "question-0")
+		check.Equal(t, "counts", [3]int{c.Length, len(c.Calls), c.Calls[3].Position}, [3]int{8, 4, 7})
+		check.Equal(t, "title", c.Title, "question-0")
 
 		again := answer(t, r.Client, agx.Request{Model: onClaude, Conversation: fork(t, st, id, 3)})
-		wantSame(t, "a regenerated turn", transcript(load(t, st, again.Conversation).Messages), transcript(c.Messages[:3])+"|"+again.Text())
+		check.Equal(t, "a regenerated turn", transcript(load(t, st, again.Conversation).Messages), transcript(c.Messages[:3])+"|"+again.Text())
 	})
 }
 
@@ -229,9 +230,9 @@ func TestBoundReasoningIsRefusedOnce(t *testing.T) {
 		first := think("", agx.System("It is noon."), agx.User("Hi"))
 		id := create(t, st, agx.System("It is one."), agx.User("Hi"), first.Messages[0])
 		for turn := range 3 {
-			wantSame(t, fmt.Sprint("refused on turn ", turn), think(id, agx.User("Go on")).Warned(agx.WarnReasoningRejected), turn == 0)
+			check.Equal(t, fmt.Sprint("refused on turn ", turn), think(id, agx.User("Go on")).Warned(agx.WarnReasoningRejected), turn == 0)
 		}
-		wantSame(t, "calls", statuses(load(t, st, id)), "[failed completed completed completed]")
+		check.Equal(t, "calls", statuses(load(t, st, id)), "[failed completed completed completed]")
 	})
 }
 
@@ -262,24 +263,24 @@ func TestConcurrentContinuationsFork(t *testing.T) {
 		done.Wait()
 		forks := 0
 		for i, res := range replies {
-			testkit.Must(t, errs[i])
+			check.NoError(t, errs[i])
 			c := load(t, st, res.Conversation)
-			wantSame(t, "messages", transcript(c.Messages), fmt.Sprintf("Hi|Hello|%d|Yes", i))
+			check.Equal(t, "messages", transcript(c.Messages), fmt.Sprintf("Hi|Hello|%d|Yes", i))
 			if c.ForkedFrom == id && c.ForkedAt == 2 {
 				forks++
 			}
 		}
-		wantSame(t, "forks", forks, writers-1)
-		wantSame(t, "stored messages", rows(t, st, "agx_messages"), 2+2*writers)
+		check.Equal(t, "forks", forks, writers-1)
+		check.Equal(t, "stored messages", rows(t, st, "agx_messages"), 2+2*writers)
 	})
 }
 
 func TestHistoryDeletedDuringACallStaysDeleted(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		id := create(t, st, agx.User("Secret"), agx.Assistant("Noted"))
-		client := meanwhile(st, agxtest.Script(agxtest.Reply{Text: "Yes"}), func() { testkit.Must(t, st.Delete(t.Context(), id)) })
+		client := meanwhile(st, agxtest.Script(agxtest.Reply{Text: "Yes"}), func() { check.NoError(t, st.Delete(t.Context(), id)) })
 		answer(t, client, saying("", id, "More"))
-		wantSame(t, "messages", transcript(only(t, st).Messages), "More|Yes")
+		check.Equal(t, "messages", transcript(only(t, st).Messages), "More|Yes")
 	})
 }
 
@@ -296,12 +297,12 @@ func TestHistoryAndMediaAreStoredOnce(t *testing.T) {
 		}
 		id := only(t, st).ID
 		answer(t, r.Client, agx.Request{Model: onClaude, Conversation: id, Messages: []agx.Message{agx.User("Again")}, Files: []agx.File{picture(1)}})
-		wantSame(t, "messages", rows(t, st, "agx_messages"), 12)
+		check.Equal(t, "messages", rows(t, st, "agx_messages"), 12)
 
 		edited := load(t, st, answer(t, r.Client, agx.Request{Model: onChat, Messages: append(history[:4:4], agx.User("Edited"))}).Conversation)
-		wantSame(t, "an edited history", fmt.Sprint(edited.ForkedFrom, edited.ForkedAt, edited.Length), fmt.Sprint(id, 4, 6))
-		wantSame(t, "messages after the edit", rows(t, st, "agx_messages"), 14)
-		wantSame(t, "pictures", rows(t, st, "agx_blobs"), 1)
+		check.Equal(t, "an edited history", fmt.Sprint(edited.ForkedFrom, edited.ForkedAt, edited.Length), fmt.Sprint(id, 4, 6))
+		check.Equal(t, "messages after the edit", rows(t, st, "agx_messages"), 14)
+		check.Equal(t, "pictures", rows(t, st, "agx_blobs"), 1)
 	})
 }
 
@@ -316,6 +317,6 @@ func TestKeyIsNeverStored(t *testing.T) {
 		}
 		all := export(t, st)
 		wantWithin(t, all, "Incorrect API key")
-		wantSame(t, "the key is stored", strings.Contains(all, testkit.Key), false)
+		check.Equal(t, "the key is stored", strings.Contains(all, testkit.Key), false)
 	})
 }

@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"strings"
 	"testing"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/store"
@@ -31,7 +31,7 @@ type rig struct {
 func newRig(t *testing.T, st *store.Store) rig {
 	sim := agxtest.NewSimulator(agxtest.SimulatorOptions{Record: true})
 	client, err := agx.NewClient(testkit.Options("http://127.0.0.1", agx.HTTPOptions{Client: sim.Client()}))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return rig{client.With(st.Recorder()), sim}
 }
 
@@ -48,7 +48,7 @@ func scripted(st *store.Store, replies ...agxtest.Reply) *agx.Client {
 func answer(t *testing.T, client *agx.Client, req agx.Request) *agx.Response {
 	t.Helper()
 	res, err := client.Do(t.Context(), &req)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	if res.Conversation == "" {
 		t.Fatalf("the reply was not stored: %v", res.Warnings)
 	}
@@ -62,21 +62,21 @@ func saying(model, conversation, text string) agx.Request {
 func create(t *testing.T, st *store.Store, messages ...agx.Message) string {
 	t.Helper()
 	id, err := st.Create(t.Context(), messages...)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return id
 }
 
 func fork(t *testing.T, st *store.Store, id string, length int) string {
 	t.Helper()
 	id, err := st.Fork(t.Context(), id, length)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return id
 }
 
 func load(t *testing.T, st *store.Store, id string) *store.Conversation {
 	t.Helper()
 	c, err := st.Conversation(t.Context(), id)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return c
 }
 
@@ -84,7 +84,7 @@ func load(t *testing.T, st *store.Store, id string) *store.Conversation {
 func listed(t *testing.T, st *store.Store, f store.Filter) []string {
 	t.Helper()
 	page, err := st.List(t.Context(), f)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	ids := []string{}
 	for _, c := range page.Conversations {
 		ids = append(ids, c.ID)
@@ -105,21 +105,21 @@ func only(t *testing.T, st *store.Store) *store.Conversation {
 func export(t *testing.T, st *store.Store, ids ...string) string {
 	t.Helper()
 	var out strings.Builder
-	testkit.Must(t, st.Export(t.Context(), &out, ids...))
+	check.NoError(t, st.Export(t.Context(), &out, ids...))
 	return out.String()
 }
 
 func importAll(t *testing.T, st *store.Store, text string) store.ImportResult {
 	t.Helper()
 	result, err := st.Import(t.Context(), strings.NewReader(text))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return result
 }
 
 // number runs a query for one integer.
 func number(t testing.TB, st *store.Store, query string) (n int) {
 	t.Helper()
-	testkit.Must(t, storage.Of(st).Reader.QueryRowContext(t.Context(), query).Scan(&n))
+	check.NoError(t, storage.Of(st).Reader.QueryRowContext(t.Context(), query).Scan(&n))
 	return n
 }
 
@@ -131,7 +131,7 @@ func rows(t *testing.T, st *store.Store, table string) int {
 func wantEmpty(t *testing.T, st *store.Store) {
 	t.Helper()
 	for _, table := range []string{"agx_conversations", "agx_messages", "agx_calls", "agx_blobs", "agx_blob_uses", "agx_runs", "agx_entries"} {
-		wantSame(t, "rows of "+table, rows(t, st, table), 0)
+		check.Equal(t, "rows of "+table, rows(t, st, table), 0)
 	}
 }
 
@@ -145,7 +145,7 @@ func picture(seed byte) agx.File {
 func showing(t *testing.T, file agx.File) agx.Message {
 	t.Helper()
 	part, err := file.Part()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	m := agx.User("Look")
 	m.Content = append(m.Content, part)
 	return m
@@ -163,20 +163,13 @@ func transcript(messages []agx.Message) string {
 func asJSON[T any](t *testing.T, value T) string {
 	t.Helper()
 	data, err := json.Marshal(value)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return string(data)
-}
-
-func wantSame[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s:\n got %.3000s\nwant %.3000s", what, fmt.Sprintf("%+v", got), fmt.Sprintf("%+v", want))
-	}
 }
 
 func wantIDs(t *testing.T, what string, got []string, want ...string) {
 	t.Helper()
-	wantSame(t, what, strings.Join(got, " "), strings.Join(want, " "))
+	check.Equal(t, what, strings.Join(got, " "), strings.Join(want, " "))
 }
 
 func wantError(t *testing.T, what string, got, want error) {

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
-	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -40,9 +40,9 @@ func fill(b *testing.B, st *store.Store, conversations int) {
 	const perTransaction = 500
 	db, sentence := storage.Of(st), prose(rand.New(rand.NewPCG(1, 2)))
 	call, err := store.Call{StartedAt: time.Now(), Model: "model", Status: agx.StatusCompleted, Cost: &agx.Cost{USD: agx.Dollars(0.001)}}.MarshalJSON()
-	testkit.Must(b, err)
+	check.NoError(b, err)
 	for first := 0; first < conversations; first += perTransaction {
-		testkit.Must(b, db.Write(b.Context(), func(tx *storage.Tx) error {
+		check.NoError(b, db.Write(b.Context(), func(tx *storage.Tx) error {
 			var c *storage.Conversation
 			var encoded []storage.Message
 			for n := first; n < first+perTransaction; n++ {
@@ -67,7 +67,7 @@ func fill(b *testing.B, st *store.Store, conversations int) {
 	}
 	if db.Postgres { // as autovacuum would, but not in the middle of a measurement
 		_, err := db.Writer.Exec("VACUUM ANALYZE agx_conversations, agx_messages, agx_calls")
-		testkit.Must(b, err)
+		check.NoError(b, err)
 	}
 }
 
@@ -130,7 +130,7 @@ func BenchmarkScale(b *testing.B) {
 				for _, size := range sizes {
 					runtime.GC()
 					watcher, start := new(heapWatcher), time.Now()
-					testkit.Must(b, size.Export(b.Context(), watcher))
+					check.NoError(b, size.Export(b.Context(), watcher))
 					b.ReportMetric(time.Since(start).Seconds(), "s-"+size.name)
 					b.ReportMetric(float64(watcher.peak)/1e6, "peak-heap-MB-"+size.name)
 				}
@@ -148,7 +148,7 @@ func alternate(b *testing.B, sizes []filled, name string) {
 	for b.Loop() {
 		for i, operation := range operations {
 			start := time.Now()
-			testkit.Must(b, operation())
+			check.NoError(b, operation())
 			times[i] = append(times[i], time.Since(start))
 		}
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
@@ -37,7 +38,7 @@ func TestSpaceGrowsInLineWithTurns(t *testing.T) {
 		}
 		ratio := float64(used[1000]) / float64(used[100])
 		t.Logf("100 turns take %d bytes, and 1,000 take %d: %.1f times as much", used[100], used[1000], ratio)
-		wantSame(t, "the ratio is about ten", ratio > 8 && ratio < 12, true)
-		wantSame(t, "messages", only(t, st).Length, 2000)
+		check.Equal(t, "the ratio is about ten", ratio > 8 && ratio < 12, true)
+		check.Equal(t, "messages", only(t, st).Length, 2000)
 	})
 }

@@ -13,7 +13,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -24,17 +24,17 @@ func TestForkAtAnyMessage(t *testing.T) {
 		id := create(t, st, messages...)
 		for at := range len(messages) + 1 {
 			branch := fork(t, st, id, at)
-			testkit.Must(t, st.Append(t.Context(), branch, at, agx.User("e")))
+			check.NoError(t, st.Append(t.Context(), branch, at, agx.User("e")))
 			c := load(t, st, branch)
-			wantSame(t, "messages", transcript(c.Messages), transcript(append(messages[:at:at], agx.User("e"))))
-			wantSame(t, "origin", fmt.Sprint(c.ForkedFrom, c.ForkedAt), fmt.Sprint(id, at))
+			check.Equal(t, "messages", transcript(c.Messages), transcript(append(messages[:at:at], agx.User("e"))))
+			check.Equal(t, "origin", fmt.Sprint(c.ForkedFrom, c.ForkedAt), fmt.Sprint(id, at))
 		}
 		for _, at := range []int{-1, 5} {
 			branch, err := st.Fork(t.Context(), id, at)
 			wantError(t, "a fork outside", err, agx.KindInvalidInput)
-			wantSame(t, "its id", branch, "")
+			check.Equal(t, "its id", branch, "")
 		}
-		wantSame(t, "the source", transcript(load(t, st, id).Messages), "a|b|c|d")
+		check.Equal(t, "the source", transcript(load(t, st, id).Messages), "a|b|c|d")
 	})
 }
 
@@ -53,8 +53,8 @@ func TestOneOfManyAppendsWins(t *testing.T) {
 			})
 		}
 		writers.Wait()
-		wantSame(t, "winners", won.Load(), 1)
-		wantSame(t, "messages", transcript(load(t, st, id).Messages), "Hi|a|b")
+		check.Equal(t, "winners", won.Load(), 1)
+		check.Equal(t, "messages", transcript(load(t, st, id).Messages), "Hi|a|b")
 	})
 }
 
@@ -72,7 +72,7 @@ func TestMessageThatCouldNotBeReadBackIsRefused(t *testing.T) {
 			wantError(t, name, err, agx.KindInvalidInput)
 			wantError(t, name, st.Append(t.Context(), id, 0, agx.User("Hi"), m), agx.KindInvalidInput)
 		}
-		wantSame(t, "messages", only(t, st).Length, 0)
+		check.Equal(t, "messages", only(t, st).Length, 0)
 	})
 }
 
@@ -80,13 +80,13 @@ func TestDeleteRemovesMediaThatNothingElseUses(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		source := create(t, st, showing(t, picture(1)), showing(t, picture(2)), showing(t, picture(3)))
 		branch, other := fork(t, st, source, 1), create(t, st, showing(t, picture(2)))
-		testkit.Must(t, st.Delete(t.Context(), source))
+		check.NoError(t, st.Delete(t.Context(), source))
 		wantError(t, "a second delete", st.Delete(t.Context(), source), store.ErrNotFound)
-		wantSame(t, "pictures", rows(t, st, "agx_blobs"), 2)
-		wantSame(t, "the fork", asJSON(t, load(t, st, branch).Messages[0]), asJSON(t, showing(t, picture(1))))
-		testkit.Must(t, st.Delete(t.Context(), branch))
-		wantSame(t, "the other", asJSON(t, load(t, st, other).Messages[0]), asJSON(t, showing(t, picture(2))))
-		testkit.Must(t, st.Delete(t.Context(), other))
+		check.Equal(t, "pictures", rows(t, st, "agx_blobs"), 2)
+		check.Equal(t, "the fork", asJSON(t, load(t, st, branch).Messages[0]), asJSON(t, showing(t, picture(1))))
+		check.NoError(t, st.Delete(t.Context(), branch))
+		check.Equal(t, "the other", asJSON(t, load(t, st, other).Messages[0]), asJSON(t, showing(t, picture(2))))
+		check.NoError(t, st.Delete(t.Context(), other))
 		wantEmpty(t, st)
 	})
 }
@@ -104,13 +104,13 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 			}
 			return messages
 		}
-		check := func() {
+		compare := func() {
 			word := fmt.Sprintf("w%d ", random.IntN(vocabulary))
 			var holders []string
 			for _, id := range slices.Sorted(maps.Keys(model)) {
 				got, err := st.Messages(t.Context(), id)
-				testkit.Must(t, err)
-				wantSame(t, "messages", transcript(got), transcript(model[id]))
+				check.NoError(t, err)
+				check.Equal(t, "messages", transcript(got), transcript(model[id]))
 				if strings.Contains(transcript(model[id]), word) {
 					holders = append(holders, id)
 				}
@@ -126,7 +126,7 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 				order, model[id] = append(order, id), messages
 			case action < 9:
 				id, messages := order[i], someMessages()
-				testkit.Must(t, st.Append(t.Context(), id, len(model[id]), messages...))
+				check.NoError(t, st.Append(t.Context(), id, len(model[id]), messages...))
 				model[id] = slices.Concat(model[id], messages)
 			case action < 15:
 				source := model[order[i]]
@@ -134,16 +134,16 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 				id := fork(t, st, order[i], at)
 				order, model[id] = append(order, id), source[:at]
 			default:
-				testkit.Must(t, st.Delete(t.Context(), order[i]))
+				check.NoError(t, st.Delete(t.Context(), order[i]))
 				delete(model, order[i])
 				order = slices.Delete(order, i, i+1)
 			}
 			if step%20 == 19 {
-				check()
+				compare()
 			}
 		}
 		for _, id := range order {
-			testkit.Must(t, st.Delete(t.Context(), id))
+			check.NoError(t, st.Delete(t.Context(), id))
 		}
 		wantEmpty(t, st)
 	})
@@ -157,7 +157,7 @@ func TestForksSurviveConcurrentDeletesOfTheirAncestors(t *testing.T) {
 			for depth := 1; depth < 6; depth++ {
 				survivors[fork(t, st, line[depth-1], depth)] = depth
 				line, history = append(line, fork(t, st, line[depth-1], depth)), append(history, showing(t, picture(byte(depth%2))))
-				testkit.Must(t, st.Append(t.Context(), line[depth], depth, history[depth]))
+				check.NoError(t, st.Append(t.Context(), line[depth], depth, history[depth]))
 			}
 			leaf := fork(t, st, line[5], 6)
 			late := make([]string, 3)
@@ -178,7 +178,7 @@ func TestForksSurviveConcurrentDeletesOfTheirAncestors(t *testing.T) {
 			work.Wait()
 			survivors[leaf], survivors[late[0]], survivors[late[1]], survivors[late[2]] = 6, 1, 3, 5
 			for id, length := range survivors {
-				wantSame(t, "a fork is whole", asJSON(t, load(t, st, id).Messages) == asJSON(t, history[:length]), true)
+				check.Equal(t, "a fork is whole", asJSON(t, load(t, st, id).Messages) == asJSON(t, history[:length]), true)
 			}
 			deleteAll(slices.Collect(maps.Keys(survivors)))
 			work.Wait()
@@ -197,12 +197,12 @@ func TestOwnersSeeOnlyTheirOwn(t *testing.T) {
 		}
 		for i, owner := range owners {
 			view, foreign := st.As(owner), ids[owners[(i+1)%len(owners)]]
-			wantSame(t, "forked from", only(t, view).ForkedFrom, "")
+			check.Equal(t, "forked from", only(t, view).ForkedFrom, "")
 			wantIDs(t, "search", listed(t, view, store.Filter{Search: "budget"}), ids[owner])
-			wantSame(t, "export", export(t, view), export(t, st, ids[owner]))
+			check.Equal(t, "export", export(t, view), export(t, st, ids[owner]))
 			report, err := view.Usage(ctx, store.UsageQuery{})
-			testkit.Must(t, err)
-			wantSame(t, "calls", report.Total.Calls, 1)
+			check.NoError(t, err)
+			check.Equal(t, "calls", report.Total.Calls, 1)
 
 			_, loadErr := view.Conversation(ctx, foreign)
 			_, forkErr := view.Fork(ctx, foreign, 1)
@@ -211,8 +211,8 @@ func TestOwnersSeeOnlyTheirOwn(t *testing.T) {
 				wantError(t, "another owner's conversation", err, store.ErrNotFound)
 			}
 			result, _ := view.Import(ctx, strings.NewReader(export(t, st, foreign)))
-			wantSame(t, "an import over it", result, store.ImportResult{Refused: 1})
+			check.Equal(t, "an import over it", result, store.ImportResult{Refused: 1})
 		}
-		wantSame(t, "conversations in all", len(listed(t, st, store.Filter{})), len(owners))
+		check.Equal(t, "conversations in all", len(listed(t, st, store.Filter{})), len(owners))
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
@@ -30,7 +31,7 @@ var awkwardLine = `{"version":1,"id":"awkward","owner":"zoë","title":"🧾","cr
 func TestExportSurvivesImportByteForByte(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		importAll(t, st, awkwardLine)
-		wantSame(t, "the awkward line", export(t, st), awkwardLine)
+		check.Equal(t, "the awkward line", export(t, st), awkwardLine)
 		r := newRig(t, st)
 		for _, req := range requestsOfEveryType() {
 			answer(t, r.Client, req)
@@ -43,15 +44,15 @@ func TestExportSurvivesImportByteForByte(t *testing.T) {
 
 		first := export(t, st)
 		count := strings.Count(first, "\n")
-		wantSame(t, "into itself", importAll(t, st, first), store.ImportResult{Present: count})
+		check.Equal(t, "into itself", importAll(t, st, first), store.ImportResult{Present: count})
 		stores.Each(t, func(t *testing.T, other *store.Store) {
-			wantSame(t, "the first import", importAll(t, other, first), store.ImportResult{Added: count})
-			wantSame(t, "the second import", importAll(t, other, first), store.ImportResult{Present: count})
-			wantSame(t, "the export", export(t, other), first)
-			wantSame(t, "usage", usage(t, other, store.UsageQuery{}).Total, usage(t, st, store.UsageQuery{}).Total)
-			wantSame(t, "stored messages", rows(t, other, "agx_messages"), rows(t, st, "agx_messages"))
+			check.Equal(t, "the first import", importAll(t, other, first), store.ImportResult{Added: count})
+			check.Equal(t, "the second import", importAll(t, other, first), store.ImportResult{Present: count})
+			check.Equal(t, "the export", export(t, other), first)
+			check.Equal(t, "usage", usage(t, other, store.UsageQuery{}).Total, usage(t, st, store.UsageQuery{}).Total)
+			check.Equal(t, "stored messages", rows(t, other, "agx_messages"), rows(t, st, "agx_messages"))
 			for _, id := range listed(t, other, store.Filter{Limit: 1000}) {
-				testkit.Must(t, other.Delete(t.Context(), id))
+				check.NoError(t, other.Delete(t.Context(), id))
 			}
 			wantEmpty(t, other)
 		})
@@ -63,10 +64,10 @@ func TestForkIsExportedWhole(t *testing.T) {
 		source := create(t, st, agx.User("a"), agx.Assistant("b"), agx.User("c"))
 		branch := fork(t, st, source, 2)
 		lines := export(t, st, branch, source)
-		testkit.Must(t, st.Delete(t.Context(), source))
-		testkit.Must(t, st.Delete(t.Context(), branch))
+		check.NoError(t, st.Delete(t.Context(), source))
+		check.NoError(t, st.Delete(t.Context(), branch))
 		importAll(t, st, lines)
-		wantSame(t, "the fork before its source", export(t, st), lines)
+		check.Equal(t, "the fork before its source", export(t, st), lines)
 	})
 }
 
@@ -76,13 +77,13 @@ func TestTransferOfManyBatches(t *testing.T) {
 		for i := range 450 {
 			lines.WriteString(exportLine(fmt.Sprint(i), march(1)))
 		}
-		wantSame(t, "result", importAll(t, st, lines.String()+exportLine("449", march(1))), store.ImportResult{Added: 450, Present: 1})
+		check.Equal(t, "result", importAll(t, st, lines.String()+exportLine("449", march(1))), store.ImportResult{Added: 450, Present: 1})
 		i := 0
 		for line := range strings.Lines(export(t, st)) {
 			wantWithin(t, line, fmt.Sprintf(`"id":"%d"`, i), fmt.Sprintf(`"About %d"`, i))
 			i++
 		}
-		wantSame(t, "lines", i, 450)
+		check.Equal(t, "lines", i, 450)
 	})
 }
 
@@ -93,12 +94,12 @@ func TestLaterExportExtendsAConversation(t *testing.T) {
 		earlier := export(t, st)
 		answer(t, client, saying("", id, "c"))
 		later := export(t, st)
-		testkit.Must(t, st.Delete(t.Context(), id))
-		wantSame(t, "result", importAll(t, st, earlier+later+earlier), store.ImportResult{Added: 1, Extended: 1, Present: 1})
+		check.NoError(t, st.Delete(t.Context(), id))
+		check.Equal(t, "result", importAll(t, st, earlier+later+earlier), store.ImportResult{Added: 1, Extended: 1, Present: 1})
 		result, err := st.Import(t.Context(), strings.NewReader(strings.Replace(later, `"text":"c"`, `"text":"other"`, 1)))
-		wantSame(t, "other content", result, store.ImportResult{Refused: 1})
+		check.Equal(t, "other content", result, store.ImportResult{Refused: 1})
 		wantWithin(t, fmt.Sprint(err), "line 1: ", "other content")
-		wantSame(t, "the export", export(t, st), later)
+		check.Equal(t, "the export", export(t, st), later)
 	})
 }
 
@@ -106,7 +107,7 @@ func TestImportedHistoryIsRecognized(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		importAll(t, st, `{"version":1,"id":"c","messages":[{"role":"user","content":"Hi"},{"content":"Hello","role":"assistant"}]}`)
 		history := append(load(t, st, "c").Messages, agx.User("More"))
-		wantSame(t, "conversation", answer(t, scripted(st, agxtest.Reply{Text: "Yes"}), agx.Request{Messages: history}).Conversation, "c")
+		check.Equal(t, "conversation", answer(t, scripted(st, agxtest.Reply{Text: "Yes"}), agx.Request{Messages: history}).Conversation, "c")
 	})
 }
 
@@ -135,16 +136,16 @@ func TestBadLineIsNamedAndLeavesNothing(t *testing.T) {
 			result, err := st.Import(t.Context(), strings.NewReader(awkwardLine+"\n"+line[0]+"\n"+exportLine("after", march(1))))
 			wantError(t, line[1], err, agx.KindInvalidInput)
 			wantWithin(t, fmt.Sprint(err), "line 3: ", line[1])
-			wantSame(t, line[1], result, store.ImportResult{Present: 2, Refused: 1})
+			check.Equal(t, line[1], result, store.ImportResult{Present: 2, Refused: 1})
 		}
 		var together strings.Builder
 		for _, line := range bad {
 			together.WriteString(line[0] + "\n")
 		}
 		result, _ := st.Import(t.Context(), strings.NewReader(together.String()))
-		wantSame(t, "all together", result, store.ImportResult{Refused: len(bad)})
-		wantSame(t, "the store", export(t, st), before)
-		wantSame(t, "blobs", rows(t, st, "agx_blobs"), blobs)
+		check.Equal(t, "all together", result, store.ImportResult{Refused: len(bad)})
+		check.Equal(t, "the store", export(t, st), before)
+		check.Equal(t, "blobs", rows(t, st, "agx_blobs"), blobs)
 	})
 }
 
@@ -152,7 +153,7 @@ func TestImportStopsAtAReadError(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		result, err := st.Import(t.Context(), io.MultiReader(strings.NewReader(awkwardLine+awkwardLine[:50]), iotest.ErrReader(io.ErrClosedPipe)))
 		wantWithin(t, fmt.Sprint(err), "line 2: ", io.ErrClosedPipe.Error())
-		wantSame(t, "result", result, store.ImportResult{Added: 1})
+		check.Equal(t, "result", result, store.ImportResult{Added: 1})
 	})
 }
 
@@ -160,7 +161,7 @@ func TestImportReadsWhatOtherSystemsWrite(t *testing.T) {
 	windows := strings.ReplaceAll(awkwardLine, "\n", "\r\n\r\n")
 	utf16 := func(order unicode.Endianness) string {
 		text, err := unicode.UTF16(order, unicode.UseBOM).NewEncoder().String(windows)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		return text
 	}
 	pretty := string(jsonx.Indent(jsonx.Value(awkwardLine)))
@@ -175,28 +176,28 @@ func TestImportReadsWhatOtherSystemsWrite(t *testing.T) {
 			"pretty": pretty, "pretty, then indented": pretty + "\n " + awkwardLine, "pretty with no indent": flat.String(),
 		} {
 			importAll(t, st, text)
-			wantSame(t, name, export(t, st), awkwardLine)
-			testkit.Must(t, st.Delete(t.Context(), "awkward"))
+			check.Equal(t, name, export(t, st), awkwardLine)
+			check.NoError(t, st.Delete(t.Context(), "awkward"))
 		}
-		wantSame(t, "nothing", importAll(t, st, "\n \n"), store.ImportResult{})
+		check.Equal(t, "nothing", importAll(t, st, "\n \n"), store.ImportResult{})
 	})
 }
 
 func TestImportTakesTheSpecsResponses(t *testing.T) {
 	files, err := filepath.Glob(testkit.Shared(t, "spec/response-*.json"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		var joined strings.Builder
 		for _, file := range files {
 			text := testkit.ReadShared(t, "spec/"+filepath.Base(file))
 			joined.WriteString(string(text) + "\n")
-			wantSame(t, file, importAll(t, st, string(text)), store.ImportResult{Added: 1})
+			check.Equal(t, file, importAll(t, st, string(text)), store.ImportResult{Added: 1})
 			wantWithin(t, export(t, st), string(jsonx.Minify(text)))
 		}
-		wantSame(t, "all again", importAll(t, st, joined.String()), store.ImportResult{Present: 6})
+		check.Equal(t, "all again", importAll(t, st, joined.String()), store.ImportResult{Present: 6})
 		for _, id := range listed(t, st, store.Filter{}) {
-			wantSame(t, "it has messages", len(load(t, st, id).Messages) > 0, true)
+			check.Equal(t, "it has messages", len(load(t, st, id).Messages) > 0, true)
 		}
-		wantSame(t, "for an owner", importAll(t, st.As("acme"), joined.String()), store.ImportResult{Added: 6})
+		check.Equal(t, "for an owner", importAll(t, st.As("acme"), joined.String()), store.ImportResult{Added: 6})
 	})
 }

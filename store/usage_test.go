@@ -8,7 +8,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -16,7 +16,7 @@ import (
 func usage(t *testing.T, st *store.Store, q store.UsageQuery) *store.UsageReport {
 	t.Helper()
 	report, err := st.Usage(t.Context(), q)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return report
 }
 
@@ -34,10 +34,10 @@ func TestUsageAddsUpExactly(t *testing.T) {
 			call("2026-03-02T00:00:00Z", "m", answered+`,"simulated":true,"cost":{"usd":0.25}`),
 			call("2026-03-02T00:00:00Z", "m", `"status":"failed"`))
 	stores.Each(t, func(t *testing.T, st *store.Store) {
-		wantSame(t, "an empty report", asJSON(t, usage(t, st, store.UsageQuery{}).Rows), "[]")
+		check.Equal(t, "an empty report", asJSON(t, usage(t, st, store.UsageQuery{}).Rows), "[]")
 		importAll(t, st, lines)
 		spent, err := agx.ParseUSD("1000001.000009999991")
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		want := store.Totals{
 			Calls: 15, Failed: 1, Unpriced: 1, Simulated: 2, InputTokens: 14, CacheCreationInputTokens: 28, CacheReadInputTokens: 42,
 			OutputTokens: 70, ReasoningOutputTokens: 56, USD: spent, SimulatedUSD: agx.Dollars(0.25),
@@ -46,8 +46,8 @@ func TestUsageAddsUpExactly(t *testing.T) {
 		for _, call := range slices.Concat(load(t, st, "a").Calls, load(t, st, "b").Calls) {
 			added = added.Add(call.Totals())
 		}
-		wantSame(t, "the calls added up", added, want)
-		wantSame(t, "tokens", want.Tokens(), 154)
+		check.Equal(t, "the calls added up", added, want)
+		check.Equal(t, "tokens", want.Tokens(), 154)
 		for rows, by := range map[string][]store.Grouping{
 			"2026-03-01:10 2026-03-02:5": nil,
 			"m:13 n:2":                   {store.ByModel},
@@ -59,11 +59,11 @@ func TestUsageAddsUpExactly(t *testing.T) {
 			for _, row := range report.Rows {
 				got = append(got, fmt.Sprint(row.Day, row.Model, row.Conversation, ":", row.Calls))
 			}
-			wantSame(t, "rows", strings.Join(got, " "), rows)
-			wantSame(t, "total", report.Total, want)
+			check.Equal(t, "rows", strings.Join(got, " "), rows)
+			check.Equal(t, "total", report.Total, want)
 		}
-		wantSame(t, "until", usage(t, st, store.UsageQuery{Until: march(2)}).Total, load(t, st, "a").Totals)
-		wantSame(t, "since", usage(t, st, store.UsageQuery{Since: march(2)}).Total, load(t, st, "b").Totals)
+		check.Equal(t, "until", usage(t, st, store.UsageQuery{Until: march(2)}).Total, load(t, st, "a").Totals)
+		check.Equal(t, "since", usage(t, st, store.UsageQuery{Since: march(2)}).Total, load(t, st, "b").Totals)
 		_, err = st.Usage(t.Context(), store.UsageQuery{By: []store.Grouping{"week"}})
 		wantError(t, "an unknown grouping", err, agx.KindInvalidInput)
 	})
@@ -77,7 +77,7 @@ func TestCostIsFixedWhenTheCallIsMade(t *testing.T) {
 			answer(t, provider.Client().With(st.Recorder()), saying("", "", "Hi"))
 		}
 		total := usage(t, st, store.UsageQuery{}).Total
-		wantSame(t, "dollars", total.USD.String(), "0.0000045")
-		wantSame(t, "unpriced", total.Unpriced, 1)
+		check.Equal(t, "dollars", total.USD.String(), "0.0000045")
+		check.Equal(t, "unpriced", total.Unpriced, 1)
 	})
 }

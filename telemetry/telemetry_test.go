@@ -18,6 +18,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/telemetry"
@@ -65,10 +66,10 @@ func tracedRun(ctx context.Context, t *testing.T, content bool, tool func() (str
 		Store: stores.Open(t, stores.Address(t, "sqlite")), Client: script.Client().With(tracing.Middleware()), Hooks: agent.Hooks{Trace: tracing.Trace},
 		Teams: []*agent.Team{{Name: "desk", Agents: []*agent.Agent{{Name: "clerk", Model: "script", Instructions: private, Tools: []*agent.Tool{look}}}}},
 	})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	run, err := runner.Run(ctx, agent.Input{Prompt: private, Values: map[string]string{"user": private}})
 	if ctx.Err() == nil {
-		testkit.Must(t, err)
+		check.NoError(t, err)
 	}
 	return run, exporter.GetSpans()
 }
@@ -133,7 +134,7 @@ func TestContentStaysJSONWhenArgumentsAreCut(t *testing.T) {
 	tracing, exporter := newTracing(true)
 	client := agxtest.Script(agxtest.Reply{Calls: []agxtest.Call{{Name: "look", Arguments: `{"word":"hun`}}}).Client().With(tracing.Middleware())
 	_, err := client.Do(t.Context(), &agx.Request{Messages: []agx.Message{agx.User("Hi.")}})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	if text := attributes(exporter.GetSpans()[0])["gen_ai.output.messages"]; !json.Valid([]byte(text)) || !strings.Contains(text, "hun") {
 		t.Errorf("the messages are %s", text)
 	}
@@ -163,7 +164,7 @@ func TestCallsFollowTheConventions(t *testing.T) {
 		client := testkit.Client(t, agxtest.NewSimulator(agxtest.SimulatorOptions{}).Client().Transport).With(tracing.Middleware())
 		caller := trace.NewSpanContext(trace.SpanContextConfig{TraceID: trace.TraceID{1}, SpanID: trace.SpanID{1}, TraceFlags: trace.FlagsSampled})
 		res, err := client.Do(trace.ContextWithSpanContext(t.Context(), caller), &agx.Request{Model: model, MaxTokens: 2000, Messages: []agx.Message{agx.User("Hi.")}})
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		span := exporter.GetSpans()[0]
 		_, name, _ := strings.Cut(model, ":")
 		if span.Name != "chat "+name || !span.Parent.Equal(caller) {
@@ -184,7 +185,7 @@ func TestEmbeddingsHaveTheirOwnOperation(t *testing.T) {
 	tracing, exporter := newTracing(false)
 	client := testkit.Client(t, agxtest.NewSimulator(agxtest.SimulatorOptions{}).Client().Transport).With(tracing.Middleware())
 	_, err := client.Do(t.Context(), &agx.Request{Type: agx.TypeEmbedding, Model: "openai:text-embedding-3-small", Input: []string{"Hi."}})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	if spans := exporter.GetSpans(); !slices.ContainsFunc(spans, func(s tracetest.SpanStub) bool { return s.Name == "embeddings text-embedding-3-small" }) {
 		t.Errorf("the spans are %v", spans)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/worker"
@@ -43,16 +44,16 @@ func newProcess(t *testing.T, address string, runs agent.Options, work worker.Op
 		work.Logger = slog.New(slog.NewTextHandler(t.Output(), &slog.HandlerOptions{Level: slog.LevelWarn}))
 	}
 	runner, err := agent.NewRunner(runs)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	w, err := worker.New(t.Context(), runner, work)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return &process{runner, t, w}
 }
 
 func simulated(t *testing.T) *agx.Client {
 	t.Helper()
 	client, err := agx.NewClient(testkit.Options("http://127.0.0.1", agx.HTTPOptions{Client: agxtest.NewSimulator(agxtest.SimulatorOptions{}).Client()}))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return client
 }
 
@@ -74,14 +75,14 @@ func (p *process) work(ctx context.Context) (stop func()) {
 func (p *process) start(team string) string {
 	p.t.Helper()
 	run, err := p.Start(p.t.Context(), agent.Input{Team: team, Prompt: "Go."})
-	testkit.Must(p.t, err)
+	check.NoError(p.t, err)
 	return run.ID
 }
 
 func (p *process) get(id string) *agent.Run {
 	p.t.Helper()
 	run, err := p.Get(p.t.Context(), id)
-	testkit.Must(p.t, err)
+	check.NoError(p.t, err)
 	return run
 }
 

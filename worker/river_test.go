@@ -8,8 +8,8 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
-	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/worker"
 )
@@ -17,12 +17,12 @@ import (
 func (p *process) exec(statement string) {
 	p.t.Helper()
 	_, err := storage.Of(p.Store()).Writer.ExecContext(p.t.Context(), statement)
-	testkit.Must(p.t, err)
+	check.NoError(p.t, err)
 }
 
 func (p *process) count(from string) (n int) {
 	p.t.Helper()
-	testkit.Must(p.t, storage.Of(p.Store()).Reader.QueryRowContext(p.t.Context(), "SELECT count(*) FROM "+from).Scan(&n))
+	check.NoError(p.t, storage.Of(p.Store()).Reader.QueryRowContext(p.t.Context(), "SELECT count(*) FROM "+from).Scan(&n))
 	return n
 }
 
@@ -65,7 +65,7 @@ func TestWorkersCanMakeTheTablesAtOnce(t *testing.T) {
 	var starting sync.WaitGroup
 	for range 4 {
 		runner, err := agent.NewRunner(agent.Options{Store: stores.Open(t, address)})
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		starting.Go(func() {
 			if _, err := worker.New(t.Context(), runner, worker.Options{}); err != nil {
 				t.Error(err)
@@ -98,7 +98,7 @@ func TestTextArrivesLiveFromAnotherProcess(t *testing.T) {
 	see := sync.OnceFunc(func() { close(seen) })
 	var last agent.Event
 	for ev, err := range server.Events(ctx, server.start("a"), 0) {
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		if last = ev; ev.Live && ev.Part.Text != "" {
 			see()
 		}

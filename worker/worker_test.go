@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
-	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/worker"
 )
 
@@ -82,7 +82,7 @@ func TestWaitingRunHoldsNoWorker(t *testing.T) {
 		p.await(second, agent.StatusWaiting)
 		for id, action := range map[string]agent.Action{first: agent.Approve, second: agent.Deny} {
 			_, err := p.Decide(t.Context(), id, agent.Decision{Action: action})
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			p.await(id, agent.StatusCompleted)
 		}
 		if n := calls.Load(); n != 1 {
@@ -152,7 +152,7 @@ func TestRunsCarryOnAfterARestart(t *testing.T) {
 	eachEngine(t, func(t *testing.T, address string) {
 		crashed := newProcess(t, address, withTeam("a"), worker.Options{})
 		queued, lapsed, held := crashed.start("a"), crashed.start("a"), crashed.start("a")
-		testkit.Must(t, storage.Of(crashed.Store()).Write(t.Context(), func(tx *storage.Tx) error {
+		check.NoError(t, storage.Of(crashed.Store()).Write(t.Context(), func(tx *storage.Tx) error {
 			for id, lease := range map[string]time.Duration{lapsed: -time.Second, held: time.Hour} {
 				tx.Exec("UPDATE agx_runs SET status = 'running', holder = 'elsewhere', epoch = 1, lease_until = $2 WHERE id = $1", id, tx.Clock()+lease.Microseconds())
 			}
@@ -161,7 +161,7 @@ func TestRunsCarryOnAfterARestart(t *testing.T) {
 			}
 			return nil
 		}))
-		testkit.Must(t, crashed.Store().Close())
+		check.NoError(t, crashed.Store().Close())
 
 		p := newProcess(t, address, withTeam("a"), worker.Options{Sweep: never})
 		p.work(t.Context())

@@ -19,8 +19,8 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/ids"
-	"github.com/agx-framework/agx/internal/process"
 	"github.com/agx-framework/agx/internal/schema"
+	"github.com/agx-framework/agx/internal/secret"
 )
 
 // Server describes an MCP server. Add its Tools method to an agent's Toolsets.
@@ -77,7 +77,7 @@ func (s Server) redact(err error) string {
 		secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
 	}
 	for name, value := range s.Env {
-		if process.IsSecret(name) || strings.Contains(value, "@") {
+		if secret.IsName(name) || strings.Contains(value, "@") {
 			secrets = append(secrets, value)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/mcp"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/process"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
@@ -19,7 +20,7 @@ import (
 func connect(t *testing.T, server mcp.Server) (map[string]*agent.Tool, func()) {
 	t.Helper()
 	tools, release, err := server.Tools(t.Context())
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	t.Cleanup(release)
 	byName := map[string]*agent.Tool{}
 	for _, tool := range tools {
@@ -31,7 +32,7 @@ func connect(t *testing.T, server mcp.Server) (map[string]*agent.Tool, func()) {
 func call(t *testing.T, tool *agent.Tool, arguments string) agent.Result {
 	t.Helper()
 	result, err := tool.Run(t.Context(), agent.Call{Arguments: []byte(arguments), IdempotencyKey: "once"})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return result
 }
 
@@ -42,7 +43,7 @@ func runWith(t *testing.T, toolset agent.Toolset, tool string) (*agent.Run, erro
 		Client: script.Client(), Store: stores.Open(t, stores.Address(t, "sqlite")),
 		Teams: []*agent.Team{{Agents: []*agent.Agent{{Toolsets: []agent.Toolset{toolset}}}}},
 	})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return runner.Run(t.Context(), agent.Input{Prompt: "go"})
 }
 

@@ -18,8 +18,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/agx-framework/agx/agent/mcp"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/process"
-	"github.com/agx-framework/agx/internal/testkit"
 )
 
 const (
@@ -99,18 +99,18 @@ func newServer() *sdk.Server {
 func serve(t *testing.T, transport, behaviour string) mcp.Server {
 	t.Helper()
 	program, err := os.Executable()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	if transport == "stdio" {
 		return mcp.Server{Command: []string{program}, Env: map[string]string{"TEST_MCP": "stdio " + behaviour, "OWN_TOKEN": token}}
 	}
 	cmd := exec.CommandContext(t.Context(), program)
 	cmd.Env = []string{"TEST_MCP=http " + behaviour}
 	stdout, err := cmd.StdoutPipe()
-	testkit.Must(t, err)
-	testkit.Must(t, cmd.Start())
+	check.NoError(t, err)
+	check.NoError(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // it is killed
 	address, err := bufio.NewReader(stdout).ReadString('\n')
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return mcp.Server{URL: "http://" + strings.TrimSpace(address) + "/s/" + token + "?key=" + token, Headers: map[string]string{"Authorization": "Bearer " + token}}
 }
 

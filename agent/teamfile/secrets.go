@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx/internal/jsonx"
-	"github.com/agx-framework/agx/internal/process"
+	"github.com/agx-framework/agx/internal/secret"
 )
 
 // hidden stands for a secret in what a run stores.
@@ -35,7 +35,7 @@ func hideSecrets(key string, value jsonx.Value) jsonx.Value {
 	switch {
 	case isKey(key, "env"), isKey(key, "headers"):
 		return rewrite(value, func(name string, text jsonx.Value) jsonx.Value {
-			return hide(text, isKey(key, "headers") || process.IsSecret(name))
+			return hide(text, isKey(key, "headers") || secret.IsName(name))
 		})
 	case isKey(key, "url") && value.Kind() == '"':
 		return hide(jsonx.Quote(hideMatches(opaque, value.Text(), func(string) bool { return true })), false)
@@ -44,7 +44,7 @@ func hideSecrets(key string, value jsonx.Value) jsonx.Value {
 		w.Open('[')
 		flag := ""
 		for _, argument := range value.Items() {
-			w.Raw(hide(argument, strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && process.IsSecret(flag)))
+			w.Raw(hide(argument, strings.HasPrefix(flag, "-") && !strings.Contains(flag, "=") && secret.IsName(flag)))
 			flag = argument.Text()
 		}
 		return w.Close(']').Buf
@@ -63,7 +63,7 @@ func hide(value jsonx.Value, whole bool) jsonx.Value {
 		return value
 	}
 	text := hideMatches(userinfo, value.Text(), func(string) bool { return true })
-	return jsonx.Quote(hideMatches(assignment, text, process.IsSecret))
+	return jsonx.Quote(hideMatches(assignment, text, secret.IsName))
 }
 
 // hideMatches takes a pattern whose groups come in threes: what is before a secret, the secret, and what is after.

@@ -12,7 +12,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/teamfile"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const sample = `supervisor: {model: gpt-6-luna, instructions: Send each expense to the right agent.}
@@ -37,7 +37,7 @@ limits: {steps: 30, usd: 0.50}
 func load(t *testing.T, content string) (*agent.Team, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "desk.yaml")
-	testkit.Must(t, os.WriteFile(path, []byte(content), 0o600))
+	check.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	return teamfile.Load(path, teamfile.Options{})
 }
 
@@ -121,7 +121,7 @@ func TestSecretsStayOutOfTheSource(t *testing.T) {
 		`{url: "http://127.0.0.1:9/s/s3cret0123456789abcdefghijk/mcp"}`:    "/mcp",
 	} {
 		team, err := load(t, "agents: {a: {mcp: s}}\nMCP: {s: "+entry+"}")
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		if stored := string(team.Source.Definition); strings.Contains(stored, "s3cret") || !strings.Contains(stored, kept) {
 			t.Errorf("got %s", stored)
 		}
@@ -133,7 +133,7 @@ func TestSecretsStayOutOfTheSource(t *testing.T) {
 
 func TestFromSource(t *testing.T) {
 	team, err := load(t, strings.Replace(sample, "{command: [policy-server]}", `{url: "http://127.0.0.1:9", headers: {Authorization: "Bearer ${TOKEN}"}}`, 1))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	again, err := teamfile.FromSource(team.Source, teamfile.Options{})
 	if err != nil || string(again.Source.Definition) != string(team.Source.Definition) || !again.Agents[0].Tools[0].Approval {
 		t.Errorf("got %+v, %v", again, err)

@@ -13,6 +13,7 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -56,7 +57,7 @@ func TestAgentApproval(t *testing.T) {
 	if listed := exits(t, 0, "agent", "list", "--json", "--status", "waiting").json().First(); !listed.Get("id").Is(id) || !listed.Get("status").Is("waiting") {
 		t.Errorf("got %s", listed)
 	}
-	contains(t, exits(t, 0, "agent", "show", id).stdout, "user: File it", "clerk asks to run file", "agx agent approve "+id)
+	check.Contains(t, exits(t, 0, "agent", "show", id).stdout, "user: File it", "clerk asks to run file", "agx agent approve "+id)
 	exits(t, exitWaiting, "agent", "resume", id)
 	for _, arguments := range []string{"", "{", `{"total":8}`} {
 		exits(t, exitUsage, "agent", "approve", id, "--arguments", arguments)
@@ -67,7 +68,7 @@ func TestAgentApproval(t *testing.T) {
 	var names []string
 	for line := range strings.Lines(exits(t, 0, "agent", "approve", id, "--json", "--arguments", `{"total": 7, "note": "edited"}`).stdout) {
 		var ev agent.Event
-		if testkit.Must(t, ev.UnmarshalJSON([]byte(line))); !ev.Live {
+		if check.NoError(t, ev.UnmarshalJSON([]byte(line))); !ev.Live {
 			names = append(names, string(ev.Name))
 		}
 	}
@@ -77,17 +78,17 @@ func TestAgentApproval(t *testing.T) {
 	if r := exits(t, exitFailed, "agent", "approve", id); r.stderr != "agx: no call is waiting\n" {
 		t.Errorf("got %q", r.stderr)
 	}
-	contains(t, exits(t, 0, "agent", "resume", id).stdout, "file returned")
-	contains(t, exits(t, 0, "agent", "list").stdout, id, "completed", "(simulated)")
-	contains(t, ledgerHas(t, 1), "edited")
+	check.Contains(t, exits(t, 0, "agent", "resume", id).stdout, "file returned")
+	check.Contains(t, exits(t, 0, "agent", "list").stdout, id, "completed", "(simulated)")
+	check.Contains(t, ledgerHas(t, 1), "edited")
 }
 
 func TestAgentDenyAndCancel(t *testing.T) {
 	isolate(t)
-	contains(t, exits(t, 0, "agent", "deny", pausedRun(t, clerkTeam), "--reason", "too dear").stdout, "too dear")
+	check.Contains(t, exits(t, 0, "agent", "deny", pausedRun(t, clerkTeam), "--reason", "too dear").stdout, "too dear")
 	id := pausedRun(t, clerkTeam)
 	exits(t, 0, "agent", "cancel", id)
-	contains(t, exits(t, exitFailed, "agent", "approve", id).stderr, "cancelled")
+	check.Contains(t, exits(t, exitFailed, "agent", "approve", id).stderr, "cancelled")
 	exits(t, exitFailed, "agent", "resume", id)
 	ledgerHas(t, 0)
 }
@@ -97,17 +98,17 @@ func TestAgentSettlesSeveralCalls(t *testing.T) {
 	serveSimulator(t, agxtest.SimulatorOptions{ParallelCalls: true})
 	write(t, "team.yaml", "agents: {a: {tools: [ask, hook]}}\ntools: {ask: {external: true}, hook: {external: true}}")
 	id := exits(t, exitWaiting, "agent", "run", "team.yaml", "Go", "--json").lastLine().Get("run").Text()
-	contains(t, exits(t, exitUsage, "agent", "settle", id, "--result", "x").stderr, "several calls wait")
+	check.Contains(t, exits(t, exitUsage, "agent", "settle", id, "--result", "x").stderr, "several calls wait")
 	first := exits(t, 0, "agent", "show", id, "--json").json().Get("waiting").First().Get("call").Text()
 	exits(t, exitWaiting, "agent", "settle", id, "--call", first, "--result", "blue")
-	contains(t, exits(t, 0, "agent", "settle", id, "--fail", "nobody home").stdout, "blue", "nobody home")
+	check.Contains(t, exits(t, 0, "agent", "settle", id, "--fail", "nobody home").stdout, "blue", "nobody home")
 }
 
 func TestAgentLimitAndValues(t *testing.T) {
 	isolate(t)
 	write(t, "team.yaml", "agents: {a: {tools: who}}\ntools: {who: {command: [printenv, AGX_VALUES]}}")
 	r := exits(t, exitFailed, "agent", "run", "team.yaml", "Go", "--simulate", "--steps", "1", "--value", "note=a,b=c")
-	contains(t, r.stderr, `{"agx_simulated":"true","note":"a,b=c"}`, "stopped (step_limit)", "--steps N")
+	check.Contains(t, r.stderr, `{"agx_simulated":"true","note":"a,b=c"}`, "stopped (step_limit)", "--steps N")
 	exits(t, 0, "agent", "resume", exits(t, 0, "agent", "list", "--json").json().First().Get("id").Text(), "--steps", "5")
 }
 
@@ -119,7 +120,7 @@ func TestAgentBadUsage(t *testing.T) {
 		"run team.yaml Go --file none.png": "none.png", "run team.yaml Go --conversation none": "not found", "list --status odd": "odd",
 		"show none": "not found", "resume none": "not found", "approve none": "not found", "cancel none": "not found", "settle none": "give one of", "start": "unknown command",
 	} {
-		contains(t, exits(t, exitUsage, strings.Fields("agent "+line)...).stderr, want)
+		check.Contains(t, exits(t, exitUsage, strings.Fields("agent "+line)...).stderr, want)
 	}
 }
 
@@ -127,7 +128,7 @@ func TestAgentChangedTeamNeedsForce(t *testing.T) {
 	isolate(t)
 	id := pausedRun(t, clerkTeam)
 	write(t, "team.yaml", strings.Replace(clerkTeam, "-a", "-ai", 1))
-	contains(t, exits(t, exitUsage, "agent", "approve", id).stderr, "decision is recorded", "has changed", "resume "+id+" --force")
+	check.Contains(t, exits(t, exitUsage, "agent", "approve", id).stderr, "decision is recorded", "has changed", "resume "+id+" --force")
 	ledgerHas(t, 0)
 	exits(t, 0, "agent", "resume", id, "--force")
 
@@ -136,7 +137,7 @@ func TestAgentChangedTeamNeedsForce(t *testing.T) {
 	exits(t, 0, "agent", "approve", id)
 
 	id = pausedRun(t, clerkTeam)
-	testkit.Must(t, os.Remove("team.yaml"))
+	check.NoError(t, os.Remove("team.yaml"))
 	exits(t, 0, "agent", "approve", id)
 	ledgerHas(t, 3)
 }
@@ -147,8 +148,8 @@ func TestAgentImportedRunNeedsForce(t *testing.T) {
 	exported := exits(t, 0, "export").stdout
 	t.Setenv("AGX_STORE", filepath.Join(folder, "other.db"))
 	succeed(t, exported, "import")
-	contains(t, exits(t, 0, "agent", "show", id).stdout, "imported", `"tee"`)
-	contains(t, exits(t, exitUsage, "agent", "approve", id).stderr, "imported", "--force")
+	check.Contains(t, exits(t, 0, "agent", "show", id).stdout, "imported", `"tee"`)
+	check.Contains(t, exits(t, exitUsage, "agent", "approve", id).stderr, "imported", "--force")
 	exits(t, exitUsage, "agent", "resume", id)
 	ledgerHas(t, 0)
 	exits(t, 0, "agent", "resume", id, "--force")
@@ -167,10 +168,10 @@ func TestAgentExpensesExample(t *testing.T) {
 	example := filepath.Join(testkit.Root(), "examples", "expenses")
 	t.Setenv("LEDGER_FILE", filepath.Join(isolate(t), "ledger"))
 	r := exits(t, exitWaiting, "agent", "run", example+"/team.yaml", "File this lunch", "--simulate", "-f", example+"/receipt.png", "-f", example+"/note.ogg")
-	contains(t, r.stderr, "transcript: ", `receipt_reader: {"merchant"`, "policy_checker: ", "receipt_uploader asks to run upload")
+	check.Contains(t, r.stderr, "transcript: ", `receipt_reader: {"merchant"`, "policy_checker: ", "receipt_uploader asks to run upload")
 	ledgerHas(t, 0)
 	r = exits(t, 0, "agent", "approve", exits(t, 0, "agent", "list", "--json").json().First().Get("id").Text())
-	if contains(t, r.stderr, "Filed as entry 1", "cost $0.0"); jsonx.Value(ledgerHas(t, 1)).Get("total").Float() != 42.5 {
+	if check.Contains(t, r.stderr, "Filed as entry 1", "cost $0.0"); jsonx.Value(ledgerHas(t, 1)).Get("total").Float() != 42.5 {
 		t.Error("the ledger has another total")
 	}
 }
@@ -181,19 +182,19 @@ func TestAgentKilledInAToolResumesAtOnce(t *testing.T) {
 		t.Fatalf("%v: %s", err, output)
 	}
 	isolate(t)
-	testkit.Must(t, syscall.Mkfifo("pipe", 0o600))
+	check.NoError(t, syscall.Mkfifo("pipe", 0o600))
 	id := pausedRun(t, strings.Replace(clerkTeam, "[tee, -a, ledger]", `[sh, -c, "cat >> ledger; cat pipe"]`, 1))
 	cmd := exec.CommandContext(t.Context(), program, "agent", "approve", id)
-	testkit.Must(t, cmd.Start())
+	check.NoError(t, cmd.Start())
 	pipe, err := os.OpenFile("pipe", os.O_WRONLY, 0) // returns once the tool has written the ledger
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	defer pipe.Close()
-	contains(t, exits(t, exitFailed, "agent", "resume", id).stderr, "another process")
+	check.Contains(t, exits(t, exitFailed, "agent", "resume", id).stderr, "another process")
 
-	testkit.Must(t, cmd.Process.Kill())
+	check.NoError(t, cmd.Process.Kill())
 	_ = cmd.Wait() // it was killed
-	contains(t, exits(t, 0, "agent", "list").stdout, "interrupted")
-	contains(t, exits(t, exitWaiting, "agent", "resume", id).stderr, "may or may not have run", "--retry")
-	contains(t, exits(t, 0, "agent", "settle", id, "--result", "entry 1").stdout, "entry 1")
+	check.Contains(t, exits(t, 0, "agent", "list").stdout, "interrupted")
+	check.Contains(t, exits(t, exitWaiting, "agent", "resume", id).stderr, "may or may not have run", "--retry")
+	check.Contains(t, exits(t, 0, "agent", "settle", id, "--result", "entry 1").stdout, "entry 1")
 	ledgerHas(t, 1)
 }

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
@@ -16,7 +17,7 @@ import (
 func version1(t *testing.T, name string) string {
 	t.Helper()
 	data, err := os.ReadFile(filepath.Join(testkit.Root(), "testdata", "v1", name))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return string(data)
 }
 
@@ -25,17 +26,17 @@ func checkVersion1(t *testing.T, approvalFlags ...string) {
 	if exits(t, 0, "export").stdout != version1(t, "export.jsonl") {
 		t.Error("the export differs from version 1's")
 	}
-	contains(t, exits(t, 0, "usage", "--by", "model").stdout, "claude-sonnet-5-5", "text-embedding-3-small", "gpt-transcribe")
-	contains(t, exits(t, 0, "log", "--status", "failed").stdout, "This fails.")
+	check.Contains(t, exits(t, 0, "usage", "--by", "model").stdout, "claude-sonnet-5-5", "text-embedding-3-small", "gpt-transcribe")
+	check.Contains(t, exits(t, 0, "log", "--status", "failed").stdout, "This fails.")
 	fork := exits(t, 0, "log", "size", "--json").json().Get("conversations").First().Get("id").Text()
-	contains(t, exits(t, 0, "show", fork).stdout, "forked from", "[image/png", "[reasoning]")
+	check.Contains(t, exits(t, 0, "show", fork).stdout, "forked from", "[image/png", "[reasoning]")
 	exits(t, 0, "ask", "--simulate", "--conversation", fork, "And its price?")
 
-	contains(t, exits(t, 0, "agent", "list", "--status", "completed").stdout, "File this lunch")
+	check.Contains(t, exits(t, 0, "agent", "list", "--status", "completed").stdout, "File this lunch")
 	paused := exits(t, 0, "agent", "list", "--status", "waiting", "--json").json().First().Get("id").Text()
 	r := exits(t, 0, append([]string{"agent", "approve", paused, "--simulate", "--team", write(t, "team.yaml", version1(t, "team.yaml"))}, approvalFlags...)...)
-	contains(t, r.stderr, paused+": completed")
-	contains(t, ledgerHas(t, 1), `"total"`)
+	check.Contains(t, r.stderr, paused+": completed")
+	check.Contains(t, ledgerHas(t, 1), `"total"`)
 }
 
 func TestVersion1StoreOpens(t *testing.T) {

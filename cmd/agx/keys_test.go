@@ -6,30 +6,30 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestKeys(t *testing.T) {
 	folder := isolate(t)
-	contains(t, succeed(t, "", "keys", "list", "--json").stdout, "[]")
+	check.Contains(t, succeed(t, "", "keys", "list", "--json").stdout, "[]")
 	key := succeed(t, "", "keys", "create", "--owner", "acme", "--name", "desk", "--scope", "call,approve",
 		"--model", "gpt-*", "--per-minute", "60", "--cap", "2.5", "--json").json()
 	plain := strings.TrimSpace(succeed(t, "", "keys", "create").stdout)
 	table := succeed(t, "", "keys", "list").stdout
-	contains(t, table, key.Get("id").Text(), "desk", "acme", "call,approve", "gpt-*", "60", "$0 of $2.5", "default")
+	check.Contains(t, table, key.Get("id").Text(), "desk", "acme", "call,approve", "gpt-*", "60", "$0 of $2.5", "default")
 
 	succeed(t, "", "keys", "revoke", key.Get("id").Text())
 	listed := succeed(t, "", "keys", "list", "--json").stdout
-	contains(t, listed, "revoked_at")
+	check.Contains(t, listed, "revoked_at")
 	mistaken := command("", "keys", "revoke", plain)
-	contains(t, mistaken.stderr, "no key has this id")
+	check.Contains(t, mistaken.stderr, "no key has this id")
 
 	seen := table + listed + mistaken.stderr
 	files, err := filepath.Glob(filepath.Join(folder, "agx.db*"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for _, file := range files {
 		data, err := os.ReadFile(file)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		seen += string(data)
 	}
 	for _, secret := range []string{plain, key.Get("secret").Text()} {

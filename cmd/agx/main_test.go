@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -69,17 +70,8 @@ func succeed(t *testing.T, stdin string, args ...string) result {
 	return r
 }
 
-func contains(t *testing.T, text string, wanted ...string) {
-	t.Helper()
-	for _, want := range wanted {
-		if !strings.Contains(text, want) {
-			t.Errorf("missing %q in:\n%.2000s", want, text)
-		}
-	}
-}
-
 func write(t *testing.T, name, content string) string {
 	t.Helper()
-	testkit.Must(t, os.WriteFile(name, []byte(content), 0o600))
+	check.NoError(t, os.WriteFile(name, []byte(content), 0o600))
 	return name
 }

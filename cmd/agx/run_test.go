@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -38,11 +39,11 @@ func TestSpecRequestsGiveTheSpecsShapes(t *testing.T) {
 			if shape(got) != shape(want) {
 				t.Errorf("%s on %s: got %s, want %s", request, provider, shape(got), shape(want))
 			}
-			contains(t, string(got.Get("warnings")), `"simulated"`)
+			check.Contains(t, string(got.Get("warnings")), `"simulated"`)
 		}
 	}
 	embedding := succeed(t, "", "run", testkit.Shared(t, "spec/request-embedding.json"), "--simulate").json()
-	contains(t, keysOf(embedding), "embeddings model usage")
+	check.Contains(t, keysOf(embedding), "embeddings model usage")
 }
 
 func TestTranscriptionNeedsRealAudio(t *testing.T) {
@@ -55,14 +56,14 @@ func TestTranscriptionNeedsRealAudio(t *testing.T) {
 	if got := keysOf(succeed(t, strings.Replace(request, "<audio_buffer>", audio, 1), "run", "--simulate").json()); got != "role content" {
 		t.Errorf("got the keys %s", got)
 	}
-	contains(t, succeed(t, "", "transcribe", testkit.Shared(t, "media/audio.ogg"), "--simulate", "-m", "whisper-1", "--format", "srt").stdout, " --> ")
+	check.Contains(t, succeed(t, "", "transcribe", testkit.Shared(t, "media/audio.ogg"), "--simulate", "-m", "whisper-1", "--format", "srt").stdout, " --> ")
 }
 
 func TestExampleRequestsRun(t *testing.T) {
 	isolate(t)
 	files, _ := filepath.Glob(filepath.Join(testkit.Root(), "examples/requests/*.json"))
 	for _, file := range files {
-		contains(t, succeed(t, "", "run", file, "--simulate", "--config", filepath.Join(testkit.Root(), "examples/agx.yaml")).stdout, `"usage"`)
+		check.Contains(t, succeed(t, "", "run", file, "--simulate", "--config", filepath.Join(testkit.Root(), "examples/agx.yaml")).stdout, `"usage"`)
 	}
 	if len(files) == 0 {
 		t.Error("no examples")
@@ -77,14 +78,14 @@ func TestDryRunMasksTheKey(t *testing.T) {
 		if keysOf(r.json()) != "method url headers body warnings" || strings.Contains(r.stdout, testkit.Key) || strings.Contains(r.stdout, "in-the-query") {
 			t.Errorf("got %s", r.stdout)
 		}
-		contains(t, r.stdout, `"x-api-key": "****"`, "/v1/messages")
+		check.Contains(t, r.stdout, `"x-api-key": "****"`, "/v1/messages")
 	}
 }
 
 func TestExitStatuses(t *testing.T) {
 	isolate(t)
 	r := command(hello, "run")
-	if contains(t, r.stderr, "OPENAI_API_KEY", "--simulate"); r.status != exitUsage {
+	if check.Contains(t, r.stderr, "OPENAI_API_KEY", "--simulate"); r.status != exitUsage {
 		t.Errorf("missing key: exit %d", r.status)
 	}
 	for _, args := range [][]string{{"run", "missing.json"}, {"run", "--nonsense"}, {"nonsense"}, {"run", "--provider", "nobody"}, {"embed", "x", "-m", "claude-haiku-5-5"}} {
@@ -110,6 +111,6 @@ func TestEmbedAndModels(t *testing.T) {
 	if direct := succeed(t, "", "embed", "one", "two", "--simulate", "--dimensions", "3").json().Get("embeddings"); string(direct) != string(vectors) {
 		t.Errorf("lines gave %s, arguments %s", vectors, direct)
 	}
-	contains(t, succeed(t, "", "models", "4o").stdout, "2027-01-14 → gpt-6-luna")
-	contains(t, succeed(t, "", "models", "whisper", "--json").stdout, `"per_minute": 0.006`)
+	check.Contains(t, succeed(t, "", "models", "4o").stdout, "2027-01-14 → gpt-6-luna")
+	check.Contains(t, succeed(t, "", "models", "whisper", "--json").stdout, `"per_minute": 0.006`)
 }

@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
-	"github.com/agx-framework/agx/internal/testkit"
 )
 
 // serving is agx serve on a free loopback port.
@@ -63,11 +63,11 @@ func (s *serving) awaitLog(t *testing.T, message string) jsonx.Value {
 func (s *serving) post(t *testing.T, path, body string) (read func() string) {
 	t.Helper()
 	res, err := http.Post(s.url+path, "application/json", strings.NewReader(body))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	t.Cleanup(func() { res.Body.Close() })
 	return func() string {
 		text, err := io.ReadAll(res.Body)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		return string(text)
 	}
 }
@@ -86,7 +86,7 @@ func TestServeLetsRequestsFinishWhenItDrains(t *testing.T) {
 	}})
 	s = startServing(t)
 	close(started)
-	contains(t, s.post(t, "/api/v1/requests", streamedGreeting)(), "stream.completed")
+	check.Contains(t, s.post(t, "/api/v1/requests", streamedGreeting)(), "stream.completed")
 }
 
 func TestServeCancelsAndStoresWhatOutlastsTheGrace(t *testing.T) {
@@ -95,7 +95,7 @@ func TestServeCancelsAndStoresWhatOutlastsTheGrace(t *testing.T) {
 	s := startServing(t, "--grace", "1ms")
 	read := s.post(t, "/api/v1/requests", streamedGreeting)
 	s.stop()
-	contains(t, read(), "stream.error", "cancelled")
+	check.Contains(t, read(), "stream.error", "cancelled")
 	if total := succeed(t, "", "usage", "--json").json().Get("total"); total.Get("input_tokens").Count() == 0 {
 		t.Errorf("no usage was stored: %s", total)
 	}
@@ -107,17 +107,17 @@ func TestServeWorksOnRunsWithinItsLimits(t *testing.T) {
 	s := startServing(t, "--simulate", "--team", team, "--max-body", "200", "--header-timeout", "300ms")
 	id := jsonx.Value(s.post(t, "/api/v1/runs", `{"prompt":"Hi"}`)()).Get("id").Text()
 	res, err := http.Get(s.url + "/api/v1/runs/" + id + "/events")
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	defer res.Body.Close()
 	events, err := io.ReadAll(res.Body)
-	testkit.Must(t, err)
-	contains(t, string(events), `"status":"completed"`, "run.ended")
-	contains(t, s.post(t, "/api/v1/requests", strings.Repeat(" ", 201))(), "too_large")
+	check.NoError(t, err)
+	check.Contains(t, string(events), `"status":"completed"`, "run.ended")
+	check.Contains(t, s.post(t, "/api/v1/requests", strings.Repeat(" ", 201))(), "too_large")
 
 	silent, err := net.Dial("tcp", strings.TrimPrefix(s.url, "http://"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	defer silent.Close()
-	testkit.Must(t, silent.SetDeadline(time.Now().Add(30*time.Second)))
+	check.NoError(t, silent.SetDeadline(time.Now().Add(30*time.Second)))
 	if _, err := io.ReadAll(silent); err != nil {
 		t.Errorf("a client that sent no headers was not dropped: %v", err)
 	}
@@ -133,7 +133,7 @@ func TestServeRefusesToStart(t *testing.T) {
 		"--allow-origin=*": "would match no page", "--max-body=-1": "negative",
 	} {
 		r := command("", "serve", "--addr=127.0.0.1:0", flag)
-		if contains(t, r.stderr, want); r.status != exitUsage || strings.Contains(r.stderr, "listening") {
+		if check.Contains(t, r.stderr, want); r.status != exitUsage || strings.Contains(r.stderr, "listening") {
 			t.Errorf("%s: exit %d: %s", flag, r.status, r.stderr)
 		}
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -22,20 +23,20 @@ func latest(t *testing.T) string {
 func TestAskContinuesOnAnotherProvider(t *testing.T) {
 	isolate(t)
 	sim := serveSimulator(t, agxtest.SimulatorOptions{Record: true})
-	contains(t, succeed(t, "\uFEFFpiped words\r\n", "ask", "--system", "Be brief.", "about zebras", "-m", "claude-haiku-5-5").stdout, "piped words")
+	check.Contains(t, succeed(t, "\uFEFFpiped words\r\n", "ask", "--system", "Be brief.", "about zebras", "-m", "claude-haiku-5-5").stdout, "piped words")
 	succeed(t, "", "ask", "--continue", "same model")
 	succeed(t, "", "ask", "-c", "-m", "gpt-6-luna", "other model", "--file", write(t, "note.txt", "a note"))
 	requests := sim.Requests()
 	if requests[1].Path != "/v1/messages" || requests[2].Path != "/v1/responses" {
 		t.Errorf("got %s and %s", requests[1].Path, requests[2].Path)
 	}
-	contains(t, string(requests[2].Body), "Be brief.", `piped words\n\nabout zebras`, "same model", "a note")
+	check.Contains(t, string(requests[2].Body), "Be brief.", `piped words\n\nabout zebras`, "same model", "a note")
 
 	id := latest(t)
-	contains(t, succeed(t, "", "show", id).stdout, "7 assistant", "claude-haiku-5-5, completed")
-	contains(t, succeed(t, "", "log", "ZEBRAS").stdout, id)
+	check.Contains(t, succeed(t, "", "show", id).stdout, "7 assistant", "claude-haiku-5-5, completed")
+	check.Contains(t, succeed(t, "", "log", "ZEBRAS").stdout, id)
 	succeed(t, "", "ask", "--conversation", id, "--fork-at", "3", "another way")
-	contains(t, succeed(t, "", "show", latest(t)).stdout, "forked from "+id, "another way")
+	check.Contains(t, succeed(t, "", "show", latest(t)).stdout, "forked from "+id, "another way")
 	succeed(t, "", "delete", id)
 	if r := command("", "show", id); r.status != exitUsage {
 		t.Errorf("got %+v", r)
@@ -59,7 +60,7 @@ func TestChatKeepsItsHistory(t *testing.T) {
 	script := agxtest.Script(agxtest.Reply{Text: "one"}, agxtest.Reply{Err: agx.KindServer}, agxtest.Reply{Text: "two"})
 	var out bytes.Buffer
 	a := &app{stdin: strings.NewReader("first\nlost\nsecond\n"), stdout: &out, stderr: &bytes.Buffer{}}
-	testkit.Must(t, a.chat(context.Background(), script.Client(), &agx.Request{Stream: true}))
+	check.NoError(t, a.chat(context.Background(), script.Client(), &agx.Request{Stream: true}))
 	if sent := script.Requests()[2].Messages; out.String() != "one\ntwo\n" || len(sent) != 3 || sent[2].Text() != "second" {
 		t.Errorf("printed %q after %+v", out.String(), sent)
 	}
@@ -70,7 +71,7 @@ func TestReplyIsPrintedWhenTheStoreFails(t *testing.T) {
 	for _, address := range []string{write(t, "not-a-store", strings.Repeat("text ", 100)), "not-a-store/agx.db", "postgres://me:secret-word@127.0.0.1:9/db"} {
 		t.Setenv("AGX_STORE", address)
 		r := succeed(t, hello, "run", "--simulate")
-		if contains(t, r.stderr, "not_stored"); r.json().Get("messages") == nil || strings.Contains(r.stdout+r.stderr, "secret-word") {
+		if check.Contains(t, r.stderr, "not_stored"); r.json().Get("messages") == nil || strings.Contains(r.stdout+r.stderr, "secret-word") {
 			t.Errorf("%s: got %+v", address, r)
 		}
 	}
@@ -89,7 +90,7 @@ func TestModelTextIsInert(t *testing.T) {
 			t.Errorf("got %q", r.stdout+r.stderr)
 		}
 	}
-	contains(t, outputs[len(outputs)-1].stdout, "\n'=cmd|")
+	check.Contains(t, outputs[len(outputs)-1].stdout, "\n'=cmd|")
 }
 
 func TestExportImportAndUsage(t *testing.T) {
@@ -108,10 +109,10 @@ func TestExportImportAndUsage(t *testing.T) {
 	}
 	t.Setenv("AGX_STORE", filepath.Join(folder, "other.db"))
 	r := command(exported+"{\"version\":1,\n", "import", "-")
-	if contains(t, r.stderr, "7 added", "line 8"); r.status != exitUsage || succeed(t, "", "export").stdout != exported {
+	if check.Contains(t, r.stderr, "7 added", "line 8"); r.status != exitUsage || succeed(t, "", "export").stdout != exported {
 		t.Errorf("got %+v", r)
 	}
-	contains(t, succeed(t, "", "completion", "bash").stdout, "__start_agx")
+	check.Contains(t, succeed(t, "", "completion", "bash").stdout, "__start_agx")
 }
 
 type fullDisk struct{}

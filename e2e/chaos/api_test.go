@@ -14,7 +14,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // call sends a request to either server, and returns the body of a success.
@@ -75,11 +75,11 @@ func (c *cluster) approveAll(ctx context.Context) {
 // events returns the durable events of a run that has ended.
 func (c *cluster) events(id string) (events []agent.Event) {
 	text, err := c.call(c.t.Context(), http.MethodGet, "/"+id+"/events", "")
-	testkit.Must(c.t, err)
+	check.NoError(c.t, err)
 	for line := range bytes.Lines(text) {
 		if data, found := bytes.CutPrefix(line, []byte("data: ")); found {
 			var ev agent.Event
-			testkit.Must(c.t, ev.UnmarshalJSON(data))
+			check.NoError(c.t, ev.UnmarshalJSON(data))
 			events = append(events, ev)
 		}
 	}

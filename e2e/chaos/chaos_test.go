@@ -17,7 +17,7 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/e2e/internal/harness"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestMain(m *testing.M) {
@@ -65,7 +65,7 @@ func TestRunsSurviveFaults(t *testing.T) {
 	c.checkPayments()
 	t.Logf("%d runs; %d were held at a fault, %d had an unknown outcome, and %d of those needed a person", total, len(c.struck), c.checkJournals(), settled)
 	for _, server := range c.servers {
-		testkit.Must(t, server.Stop())
+		check.NoError(t, server.Stop())
 	}
 }
 
@@ -91,9 +91,9 @@ func (c *trial) kill(worker *harness.Process) {
 }
 
 func (c *trial) freeze(worker *harness.Process) {
-	testkit.Must(c.t, worker.Signal(syscall.SIGSTOP))
+	check.NoError(c.t, worker.Signal(syscall.SIGSTOP))
 	c.awaitTakeover(worker, "frozen", time.Now())
-	testkit.Must(c.t, worker.Signal(syscall.SIGCONT))
+	check.NoError(c.t, worker.Signal(syscall.SIGCONT))
 }
 
 // restartDatabase counts every held run as struck, since the outage may outlast a lease.
@@ -112,7 +112,7 @@ func (c *trial) restartDatabase(*harness.Process) {
 }
 
 func (c *trial) drain(worker *harness.Process) {
-	testkit.Must(c.t, worker.Stop())
+	check.NoError(c.t, worker.Stop())
 	if held := c.heldBy(worker); held != nil {
 		c.t.Errorf("a drained worker kept the runs %v", held)
 	}
@@ -133,11 +133,11 @@ func (c *trial) finish() (settled int) {
 			}
 		}
 		var open int
-		testkit.Must(c.t, c.db.QueryRow("SELECT count(*) FROM agx_runs WHERE status IN ('queued', 'running', 'waiting')").Scan(&open))
+		check.NoError(c.t, c.db.QueryRow("SELECT count(*) FROM agx_runs WHERE status IN ('queued', 'running', 'waiting')").Scan(&open))
 		return open == 0
 	})
 	for _, worker := range c.workers {
-		testkit.Must(c.t, worker.Stop())
+		check.NoError(c.t, worker.Stop())
 	}
 	return settled
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/e2e/internal/harness"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -36,19 +37,19 @@ func newCluster(t *testing.T, flags ...string) *cluster {
 		testkit.SkipOutsideCI(t, "PostgreSQL is not installed")
 	}
 	folder, err := os.MkdirTemp("", "agx-chaos") // the user postgres cannot enter t.TempDir
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	t.Cleanup(func() { os.RemoveAll(folder) })
 	c := &cluster{t: t, postgres: folder, workers: map[int]*harness.Process{}}
 	address := c.controlPostgres("start")
 	t.Cleanup(func() { c.controlPostgres("stop") })
 	c.db, err = sql.Open("pgx", address)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	t.Cleanup(func() { c.db.Close() })
 
 	provider := httptest.NewServer(agxtest.NewSimulator(agxtest.SimulatorOptions{Answer: answer, Delay: 2 * time.Millisecond}))
 	t.Cleanup(provider.Close)
 	c.options = harness.Options{Dir: t.TempDir(), Store: address, Provider: provider.URL, Args: append(flags, "--team", "team.yaml")}
-	testkit.Must(t, os.CopyFS(c.options.Dir, os.DirFS("testdata")))
+	check.NoError(t, os.CopyFS(c.options.Dir, os.DirFS("testdata")))
 	serving := c.options
 	serving.Args = slices.Concat(serving.Args, []string{"--workers", "0"})
 	for range 2 {
@@ -76,12 +77,12 @@ func (c *cluster) controlPostgres(action string) string {
 	cmd := exec.Command(filepath.Join(harness.Root(), ".ci", "postgres"), action, c.postgres)
 	cmd.Stderr = os.Stderr
 	output, err := cmd.Output()
-	testkit.Must(c.t, err)
+	check.NoError(c.t, err)
 	return strings.TrimSpace(string(output))
 }
 
 func (c *cluster) keep(p *harness.Process, err error) *harness.Process {
-	testkit.Must(c.t, err)
+	check.NoError(c.t, err)
 	c.t.Cleanup(func() {
 		if p.Kill(); !c.t.Failed() {
 			return
@@ -133,14 +134,14 @@ func (c *cluster) workerInside(tool string, cause func()) (worker *harness.Proce
 // heldBy returns the runs that a worker has the lease of.
 func (c *cluster) heldBy(worker *harness.Process) (ids []string) {
 	rows, err := c.db.Query("SELECT id FROM agx_runs WHERE split_part(holder, ' ', 2) = $1", fmt.Sprint(worker.PID()))
-	testkit.Must(c.t, err)
+	check.NoError(c.t, err)
 	defer rows.Close()
 	for rows.Next() {
 		var id string
-		testkit.Must(c.t, rows.Scan(&id))
+		check.NoError(c.t, rows.Scan(&id))
 		ids = append(ids, id)
 	}
-	testkit.Must(c.t, rows.Err())
+	check.NoError(c.t, rows.Err())
 	return ids
 }
 

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx/e2e/internal/harness"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 var (
@@ -51,7 +51,7 @@ func (c commandLine) unknownWord(line string) string {
 
 func recordedCommandLine(t *testing.T) commandLine {
 	record, err := os.ReadFile(filepath.Join(harness.Root(), "api", "cli.txt"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return strings.Split(string(record), "\n")
 }
 

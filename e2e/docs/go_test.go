@@ -15,7 +15,7 @@ import (
 
 	"github.com/agx-framework/agx/e2e/internal/harness"
 	"github.com/agx-framework/agx/e2e/internal/markdown"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const (
@@ -33,8 +33,8 @@ func TestGoBlocksCompile(t *testing.T) {
 	// A module of its own sees what a user's would, and AGX's requirements spare it any download.
 	for _, name := range []string{"go.mod", "go.sum"} {
 		data, err := os.ReadFile(filepath.Join(harness.Root(), name))
-		testkit.Must(t, err)
-		testkit.Must(t, os.WriteFile(filepath.Join(folder, name), data, 0o600))
+		check.NoError(t, err)
+		check.NoError(t, os.WriteFile(filepath.Join(folder, name), data, 0o600))
 	}
 	runGo(t, folder, "mod", "edit", "-module", "example.com/manual", "-require", module+"@v0.0.0", "-replace", module+"="+harness.Root())
 
@@ -46,8 +46,8 @@ func TestGoBlocksCompile(t *testing.T) {
 	}
 	for i, block := range blocksIn(t, "go") {
 		file := filepath.Join(folder, fmt.Sprint("block", i), "block.go")
-		testkit.Must(t, os.Mkdir(filepath.Dir(file), 0o700))
-		testkit.Must(t, os.WriteFile(file, []byte(asFile(t, block, importable)), 0o600))
+		check.NoError(t, os.Mkdir(filepath.Dir(file), 0o700))
+		check.NoError(t, os.WriteFile(file, []byte(asFile(t, block, importable)), 0o600))
 	}
 	runGo(t, folder, "list", "-export", "-f", `{{""}}`, "./...") // compiles as go build does, and saves the time of linking
 }
@@ -84,7 +84,7 @@ func asFile(t *testing.T, block markdown.Block, importable map[string]string) st
 
 func importsFor(t *testing.T, body string, importable map[string]string) (imports string) {
 	file, err := parser.ParseFile(token.NewFileSet(), "", "package block\n"+body, 0)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for node := range ast.Preorder(file) {
 		selector, ok := node.(*ast.SelectorExpr)
 		if !ok {

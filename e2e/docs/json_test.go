@@ -6,25 +6,25 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/provider/openai"
 )
 
 func TestJSONBlocksParse(t *testing.T) {
 	provider := openai.New(openai.Config{APIKey: "unused", BaseURL: "http://127.0.0.1/v1"})
 	client, err := agx.NewClient(agx.Options{Providers: map[string]agx.Provider{"openai": provider}})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for _, block := range blocksIn(t, "json") {
 		t.Run(placeOf(block), func(t *testing.T) {
 			var keys map[string]json.RawMessage
-			testkit.Must(t, json.Unmarshal([]byte(block.Text), &keys))
+			check.NoError(t, json.Unmarshal([]byte(block.Text), &keys))
 			if isRequest := keys["model"] != nil && keys["usage"] == nil; !isRequest {
 				return
 			}
 			req, err := agx.ParseRequest(strings.NewReader(block.Text), agx.Limits{})
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			wire, err := client.Preview(t.Context(), req)
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			for _, warning := range wire.Warnings {
 				if warning.Code == agx.WarnUnknownKey {
 					t.Error(warning.Message)

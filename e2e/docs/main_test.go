@@ -8,7 +8,7 @@ import (
 
 	"github.com/agx-framework/agx/e2e/internal/harness"
 	"github.com/agx-framework/agx/e2e/internal/markdown"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestMain(m *testing.M) {
@@ -18,10 +18,10 @@ func TestMain(m *testing.M) {
 
 func manual(t *testing.T) (pages []*markdown.Page) {
 	paths, err := filepath.Glob(filepath.Join(harness.Root(), "docs", "*.md"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for _, path := range append(paths, filepath.Join(harness.Root(), "README.md"), filepath.Join(harness.Root(), "CONTRIBUTING.md")) {
 		page, err := markdown.Read(path)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		pages = append(pages, page)
 	}
 	return pages

@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/e2e/internal/harness"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 var notRun = regexp.MustCompile(`(?m)^.*(\bgo test\b|_(API_KEY|AUTH_TOKEN)=).*$`)
@@ -24,9 +24,9 @@ var asCommands = strings.NewReplacer("\\\n", " ", "go run ./cmd/agx", "agx").Rep
 func TestShellBlocksRun(t *testing.T) {
 	t.Parallel()
 	binary, err := harness.Binary()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	bin := t.TempDir()
-	testkit.Must(t, os.Symlink(binary, filepath.Join(bin, "agx")))
+	check.NoError(t, os.Symlink(binary, filepath.Join(bin, "agx")))
 	provider := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		t.Errorf("a block called a provider at %s; it needs --simulate", r.URL.Path)
 		w.WriteHeader(http.StatusForbidden)
@@ -40,7 +40,7 @@ func TestShellBlocksRun(t *testing.T) {
 		}
 		t.Run(placeOf(block), func(t *testing.T) {
 			home := t.TempDir()
-			testkit.Must(t, os.CopyFS(filepath.Join(home, "examples"), os.DirFS(filepath.Join(harness.Root(), "examples"))))
+			check.NoError(t, os.CopyFS(filepath.Join(home, "examples"), os.DirFS(filepath.Join(harness.Root(), "examples"))))
 			ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 			defer cancel()
 			cmd := exec.CommandContext(ctx, "bash", "-euxo", "pipefail", "-c", script)

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // checkCommand uses agx as on a machine with no Go, no checkout and no settings.
@@ -22,7 +22,7 @@ func checkCommand(t *testing.T, binary, examples, commit string) {
 	user.expect("simulated reply", binary, "run", filepath.Join(examples, "requests", "text.json"), "--simulate")
 	user.expect("And then?", binary, "ask", "--simulate", "--continue", "--model", "claude-haiku-5-5", "And then?")
 	user.expect("claude-haiku-5-5", binary, "usage", "--by", "model")
-	testkit.Must(t, os.WriteFile(filepath.Join(home, "team.yaml"), []byte("agents: {clerk: {model: gpt-6-luna}}"), 0o600))
+	check.NoError(t, os.WriteFile(filepath.Join(home, "team.yaml"), []byte("agents: {clerk: {model: gpt-6-luna}}"), 0o600))
 	user.expect("File this", binary, "agent", "run", "team.yaml", "File this", "--simulate")
 }
 
@@ -34,8 +34,8 @@ func TestGoInstallFromAClone(t *testing.T) {
 	dev.run("go", "install", "./cmd/agx")
 
 	commit := dev.run("git", "rev-parse", "HEAD")
-	testkit.Must(t, os.CopyFS(examples, os.DirFS(filepath.Join(checkout, "examples"))))
-	testkit.Must(t, os.RemoveAll(checkout))
+	check.NoError(t, os.CopyFS(examples, os.DirFS(filepath.Join(checkout, "examples"))))
+	check.NoError(t, os.RemoveAll(checkout))
 	checkCommand(t, filepath.Join(bin, "agx"), examples, commit)
 }
 
@@ -45,11 +45,11 @@ func TestReleaseArchive(t *testing.T) {
 	dev.run("scripts/release", runtime.GOOS+"/"+runtime.GOARCH)
 	name := fmt.Sprintf("agx_%s_%s_%s", tag, runtime.GOOS, runtime.GOARCH)
 	archive, err := os.ReadFile(filepath.Join(checkout, "dist", name+".tar.gz"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	dev.expect(fmt.Sprintf("%x  %s.tar.gz", sha256.Sum256(archive), name), "cat", "dist/checksums.txt")
 	dev.run("tar", "-xzf", "dist/"+name+".tar.gz", "-C", unpacked)
 	commit := dev.run("git", "rev-parse", "HEAD")
-	testkit.Must(t, os.RemoveAll(checkout))
+	check.NoError(t, os.RemoveAll(checkout))
 
 	folder := filepath.Join(unpacked, name)
 	for _, file := range []string{"LICENSE", "README.md", "docs/cli.md"} {
@@ -58,7 +58,7 @@ func TestReleaseArchive(t *testing.T) {
 		}
 	}
 	info, err := buildinfo.ReadFile(filepath.Join(folder, "agx"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	if settings := info.String(); !strings.Contains(settings, "CGO_ENABLED=0") || !strings.Contains(settings, "-trimpath=true") {
 		t.Errorf("the build has cgo or local paths:\n%s", settings)
 	}

@@ -10,7 +10,7 @@ import (
 
 	"github.com/agx-framework/agx/e2e/internal/harness"
 	"github.com/agx-framework/agx/e2e/internal/markdown"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // tag is made in the clone only.
@@ -46,7 +46,7 @@ func (s shell) expect(want, name string, args ...string) {
 func developer(t *testing.T, folder string, env ...string) shell {
 	private := t.TempDir()
 	config := filepath.Join(private, "agx.yaml")
-	testkit.Must(t, os.WriteFile(config, []byte("{}"), 0o600))
+	check.NoError(t, os.WriteFile(config, []byte("{}"), 0o600))
 	env = append(env, "GOWORK=off", "AGX_STORE="+filepath.Join(private, "agx.db"), "AGX_CONFIG="+config)
 	return shell{t, folder, append(append(os.Environ(), noProviders...), env...)}
 }
@@ -65,7 +65,7 @@ func clone(t *testing.T) string {
 
 func firstInReadme(t *testing.T, checkout, language string) string {
 	readme, err := markdown.Read(filepath.Join(checkout, "README.md"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	blocks := readme.In(language)
 	if len(blocks) == 0 {
 		t.Fatalf("the README has no %s block", language)

@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const module = "github.com/agx-framework/agx"
@@ -19,13 +19,13 @@ func TestNewModuleRunsTheReadmeProgram(t *testing.T) {
 	usual := developer(t, checkout)
 	usualModules := usual.run("go", "env", "GOMODCACHE")
 	sums, err := os.ReadFile(filepath.Join(checkout, "go.sum"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for name, text := range map[string]string{
 		"main.go":   firstInReadme(t, checkout, "go"),
 		"go.sum":    string(sums), // with these, no checksum database is asked
 		"gitconfig": fmt.Sprintf("[url %q]\n\tinsteadOf = https://%s\n", "file://"+checkout, module),
 	} {
-		testkit.Must(t, os.WriteFile(filepath.Join(project, name), []byte(text), 0o600))
+		check.NoError(t, os.WriteFile(filepath.Join(project, name), []byte(text), 0o600))
 	}
 	dev := developer(t, project,
 		// The path is not published. These keep it from the proxy, and git from anything but files.

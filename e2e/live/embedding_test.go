@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestSimilarSentencesAreCloser(t *testing.T) {
@@ -12,7 +13,7 @@ func TestSimilarSentencesAreCloser(t *testing.T) {
 	eachRoute(t, agx.TypeEmbedding, func(t *testing.T, r route) {
 		for _, encoding := range []string{"float", "base64"} {
 			res, err := r.client(t).Do(t.Context(), &agx.Request{Input: sentences, EncodingFormat: encoding})
-			must(t, err)
+			check.NoError(t, err)
 			if len(res.Embeddings) != len(sentences) || res.Usage.InputTokens == 0 {
 				t.Fatalf("%s: %d vectors, with usage %+v", encoding, len(res.Embeddings), res.Usage)
 			}

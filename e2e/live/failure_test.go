@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestWrongKey(t *testing.T) {
@@ -32,7 +33,7 @@ func TestServerKilledInMidStream(t *testing.T) {
 			t.Skip("only a local server can be killed")
 		}
 		doomed, err := startChat("--ignore-eos")
-		must(t, err)
+		check.NoError(t, err)
 		t.Cleanup(doomed.kill)
 		r.url = doomed.url
 
@@ -51,8 +52,8 @@ func TestServerKilledInMidStream(t *testing.T) {
 			t.Fatalf("after %d deltas the error is %v, want a cut stream with its partial reply", len(deltas), err)
 		}
 		partial := agx.AsError(err).Partial
-		wantSame(t, "partial reply", partial.Text(), strings.Join(deltas, ""))
-		wantSame(t, "status", partial.Object.Status, agx.StatusFailed)
-		wantSame(t, "last event", last, agx.StreamError)
+		check.Equal(t, "partial reply", partial.Text(), strings.Join(deltas, ""))
+		check.Equal(t, "status", partial.Object.Status, agx.StatusFailed)
+		check.Equal(t, "last event", last, agx.StreamError)
 	})
 }

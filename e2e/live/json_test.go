@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const capitalSchema = `{"type":"object","properties":{"capital":{"type":"string"}},"required":["capital"],"additionalProperties":false}`
@@ -21,7 +22,7 @@ func TestJSONBySchema(t *testing.T) {
 		if field := ignoredSchemaField[r.protocol]; r.host == local && field != "" && errors.Is(err, agx.KindBadOutput) {
 			t.Skipf("llama.cpp ignores %s, and AGX refused the prose that came back: %v", field, err)
 		}
-		must(t, err)
+		check.NoError(t, err)
 		wantCapital(t, res)
 	})
 }
@@ -36,7 +37,7 @@ func TestJSONByTheServersOwnField(t *testing.T) {
 	req.ProviderOptions = map[string]json.RawMessage{
 		local: json.RawMessage(`{"response_format":{"type":"json_schema","json_schema":{"schema":` + capitalSchema + `}}}`),
 	}
-	wantSame(t, "protocol", r.protocol, responses)
+	check.Equal(t, "protocol", r.protocol, responses)
 	wantCapital(t, r.ask(t, req))
 }
 
@@ -45,6 +46,6 @@ func wantCapital(t *testing.T, res *agx.Response) {
 	var answer struct {
 		Capital string `json:"capital"`
 	}
-	must(t, res.Decode(&answer))
+	check.NoError(t, res.Decode(&answer))
 	wantWords(t, answer.Capital, "Paris")
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/provider/claude"
 	"github.com/agx-framework/agx/provider/openai"
 	"github.com/agx-framework/agx/provider/openaichat"
@@ -59,7 +60,7 @@ func routesFor(t *testing.T, kind agx.RequestType) (routes []route) {
 		r.model, r.key = models[r.host][kind], os.Getenv(keyVariables[r.host])
 		if r.host == local {
 			s, err := localServers[kind]()
-			must(t, err)
+			check.NoError(t, err)
 			r.url, r.key = s.url, localKey
 		}
 		routes = append(routes, r)
@@ -105,7 +106,7 @@ func (r route) provider() agx.Provider {
 func (r route) client(t *testing.T) *agx.Client {
 	t.Helper()
 	client, err := agx.NewClient(agx.Options{Providers: map[string]agx.Provider{r.host: r.provider()}, DefaultModel: r.model})
-	must(t, err)
+	check.NoError(t, err)
 	return client
 }
 
@@ -122,7 +123,7 @@ func (r route) try(t *testing.T, req agx.Request) (*agx.Response, error) {
 func (r route) ask(t *testing.T, req agx.Request) *agx.Response {
 	t.Helper()
 	res, err := r.try(t, req)
-	must(t, err)
+	check.NoError(t, err)
 	t.Logf("%s said %q", r, res.Text())
 	return res
 }

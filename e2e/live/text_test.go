@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 var (
@@ -34,10 +35,10 @@ func TestDeltasSpellTheReply(t *testing.T) {
 		if n := len(pieces[agx.TextDelta]); n < 2 {
 			t.Fatalf("the reply came in %d deltas", n)
 		}
-		wantSame(t, "first event", events[0].Name, agx.StreamStarted)
-		wantSame(t, "deltas", strings.Join(pieces[agx.TextDelta], ""), res.Text())
-		wantSame(t, "done parts", strings.Join(pieces[agx.TextDone], ""), res.Text())
-		wantSame(t, "last event", events[len(events)-1].Name, agx.StreamCompleted)
+		check.Equal(t, "first event", events[0].Name, agx.StreamStarted)
+		check.Equal(t, "deltas", strings.Join(pieces[agx.TextDelta], ""), res.Text())
+		check.Equal(t, "done parts", strings.Join(pieces[agx.TextDone], ""), res.Text())
+		check.Equal(t, "last event", events[len(events)-1].Name, agx.StreamCompleted)
 	})
 }
 

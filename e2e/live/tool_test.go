@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // temperature is nothing that a model would guess.
@@ -31,8 +32,8 @@ func callWeather(t *testing.T, r route) []agx.Message {
 	var arguments struct {
 		City string `json:"city"`
 	}
-	must(t, json.Unmarshal([]byte(calls[0].Arguments), &arguments))
-	wantSame(t, "tool", calls[0].Name, "weather")
+	check.NoError(t, json.Unmarshal([]byte(calls[0].Arguments), &arguments))
+	check.Equal(t, "tool", calls[0].Name, "weather")
 	wantWords(t, arguments.City, "Paris")
 	return slices.Concat([]agx.Message{weatherQuestion}, res.Messages, []agx.Message{agx.ToolResult(calls[0].CallID, temperature+" degrees")})
 }
@@ -50,7 +51,7 @@ func TestCallCutByTheTokenLimitIsNotRun(t *testing.T) {
 		question := agx.User("What is the weather in Llanfairpwllgwyngyllgogerychwyrndrobwllllantysiliogogogoch?")
 		res := r.ask(t, agx.Request{Messages: []agx.Message{question}, Tools: weatherTools, ToolChoice: "required", MaxTokens: 22})
 		wantEnding(t, res, agx.StatusIncomplete, agx.StopLength)
-		wantSame(t, "calls to run", len(res.ToolCalls()), 0)
+		check.Equal(t, "calls to run", len(res.ToolCalls()), 0)
 		begun := slices.ContainsFunc(res.Messages[0].Content, func(p agx.Part) bool { return p.Type == agx.PartToolCall })
 		if r.host == local && !begun {
 			t.Errorf("the limit did not fall within a call: %+v", res.Messages)
@@ -83,7 +84,7 @@ func TestConversationMovesAcrossProtocols(t *testing.T) {
 func stored(t *testing.T, history []agx.Message) (loaded []agx.Message) {
 	t.Helper()
 	data, err := json.Marshal(history)
-	must(t, err)
-	must(t, json.Unmarshal(data, &loaded))
+	check.NoError(t, err)
+	check.NoError(t, json.Unmarshal(data, &loaded))
 	return loaded
 }

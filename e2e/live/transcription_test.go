@@ -9,6 +9,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/e2e/internal/harness"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const spoken = "programming language designed for developer happiness"
@@ -19,16 +20,16 @@ func speech(t *testing.T) agx.File {
 	if errors.Is(err, fs.ErrNotExist) {
 		t.Skip("the recording ../shared/media/speech.wav is missing")
 	}
-	must(t, err)
+	check.NoError(t, err)
 	return audio
 }
 
 func TestTranscription(t *testing.T) {
 	eachRoute(t, agx.TypeTranscription, func(t *testing.T, r route) {
 		res, err := r.client(t).Transcribe(t.Context(), r.model, speech(t))
-		must(t, err)
+		check.NoError(t, err)
 		wantWords(t, res.Text(), spoken)
-		wantSame(t, "role", res.Messages[0].Role, agx.RoleUser)
+		check.Equal(t, "role", res.Messages[0].Role, agx.RoleUser)
 	})
 }
 
@@ -38,7 +39,7 @@ func TestTranscriptionWithTimes(t *testing.T) {
 		t.Skip("only the local model is known to give times")
 	}
 	res, err := r.client(t).Do(t.Context(), &agx.Request{File: new(speech(t)), ResponseFormat: "verbose_json"})
-	must(t, err)
+	check.NoError(t, err)
 	var text strings.Builder
 	for _, segment := range res.Messages[0].Segments {
 		if text.WriteString(segment.Text); segment.End <= segment.Start {

@@ -6,21 +6,8 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func wantSame[T comparable](t *testing.T, what string, got, want T) {
-	t.Helper()
-	if got != want {
-		t.Errorf("%s: got %+v, want %+v", what, got, want)
-	}
-}
 
 func wantWords(t *testing.T, text, words string) {
 	t.Helper()
@@ -31,8 +18,8 @@ func wantWords(t *testing.T, text, words string) {
 
 func wantEnding(t *testing.T, res *agx.Response, status agx.Status, reason agx.StopReason) {
 	t.Helper()
-	wantSame(t, "status", res.Object.Status, status)
-	wantSame(t, "stop reason", res.Object.StopReason, reason)
+	check.Equal(t, "status", res.Object.Status, status)
+	check.Equal(t, "stop reason", res.Object.StopReason, reason)
 	if res.Usage.PromptTokens() == 0 || res.Usage.OutputTokens == 0 {
 		t.Errorf("the usage is %+v", res.Usage)
 	}

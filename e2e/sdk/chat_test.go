@@ -8,7 +8,7 @@ import (
 	"github.com/openai/openai-go/v3/packages/respjson"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 type chat struct {
@@ -53,7 +53,7 @@ func (c *chat) params(q question) openai.ChatCompletionNewParams {
 // reasoningIn reads the key that compatible servers add, and for which the SDK has no field.
 func (c *chat) reasoningIn(extra map[string]respjson.Field) (text string) {
 	if raw := extra["reasoning_content"].Raw(); raw != "" {
-		testkit.Must(c, json.Unmarshal([]byte(raw), &text))
+		check.NoError(c, json.Unmarshal([]byte(raw), &text))
 	}
 	return text
 }

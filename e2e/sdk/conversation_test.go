@@ -9,7 +9,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const (
@@ -73,7 +73,7 @@ func (r *rig) agreedTurn(c conversation, q question, req *agx.Request) reading {
 	r.Helper()
 	q.stream = req.Stream
 	bySDK, err := c.turn(q)
-	testkit.Must(r, err)
+	check.NoError(r, err)
 	res := r.mustReplay(req)
 	byAGX := reading{ID: res.Object.ID, Model: res.Object.Model, Text: res.Text(), Stop: res.Object.StopReason, Tokens: tokensOf(res.Usage)}
 	for _, part := range res.Messages[0].Content {
@@ -124,7 +124,7 @@ func TestJSON(t *testing.T) {
 	eachConversation(t, func(r *rig, c conversation, req *agx.Request) {
 		var err error
 		req.Schema, err = json.Marshal(schema)
-		testkit.Must(r, err)
+		check.NoError(r, err)
 		if got := r.agreedTurn(c, question{json: true}, req); !strings.HasPrefix(got.Text, `{"city":`) {
 			r.Errorf("got %+v", got)
 		}

@@ -11,12 +11,12 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/e2e/internal/harness"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func exampleFile(t *testing.T, name string) []byte {
 	data, err := os.ReadFile(filepath.Join(harness.Root(), "examples", "expenses", name))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return data
 }
 
@@ -24,7 +24,7 @@ func TestEmbeddings(t *testing.T) {
 	r, req := newRig(t), &agx.Request{Model: "text-embedding-3-small", Input: []string{"a kite", prompt}, Dimensions: 8}
 	params := openai.EmbeddingNewParams{Model: req.Model, Dimensions: openai.Int(8), Input: openai.EmbeddingNewParamsInputUnion{OfArrayOfStrings: req.Input}}
 	res, err := r.openAI().Embeddings.New(t.Context(), params)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	r.checkShape(res)
 	vectors := make([][]float32, len(req.Input))
 	for _, item := range res.Data {
@@ -57,7 +57,7 @@ func TestTranscription(t *testing.T) {
 		t.Run(format, func(t *testing.T) {
 			r, req := newRig(t), &agx.Request{Model: model, File: &agx.File{Data: audio}, ResponseFormat: format}
 			res, err := r.openAI().Audio.Transcriptions.New(t.Context(), params(req))
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			var segments []agx.Segment
 			for _, s := range res.Segments {
 				segments = append(segments, agx.Segment{Start: s.Start, End: s.End, Text: s.Text})
@@ -76,7 +76,7 @@ func TestTranscription(t *testing.T) {
 		r, req := newRig(t), &agx.Request{Model: "gpt-4o-transcribe", File: &agx.File{Data: audio}, Stream: true}
 		var last openai.TranscriptionStreamEventUnion
 		var deltas string
-		testkit.Must(t, drain(r.openAI().Audio.Transcriptions.NewStreaming(t.Context(), params(req)), func(event openai.TranscriptionStreamEventUnion) {
+		check.NoError(t, drain(r.openAI().Audio.Transcriptions.NewStreaming(t.Context(), params(req)), func(event openai.TranscriptionStreamEventUnion) {
 			r.checkShape(event)
 			last, deltas = event, deltas+event.Delta
 		}))
@@ -112,7 +112,7 @@ func TestImages(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
 			res, err := send(r)
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			if r.checkShape(res); len(res.Data) != 2 {
 				t.Fatalf("got %d images", len(res.Data))
 			}
@@ -122,7 +122,7 @@ func TestImages(t *testing.T) {
 	t.Run("streamed", func(t *testing.T) {
 		r, params := newRig(t), openai.ImageGenerateParams{Model: model, Prompt: prompt, PartialImages: openai.Int(1)}
 		var last openai.ImageGenStreamEventUnion
-		testkit.Must(t, drain(r.openAI().Images.GenerateStreaming(t.Context(), params), func(event openai.ImageGenStreamEventUnion) {
+		check.NoError(t, drain(r.openAI().Images.GenerateStreaming(t.Context(), params), func(event openai.ImageGenStreamEventUnion) {
 			r.checkShape(event)
 			last = event
 		}))

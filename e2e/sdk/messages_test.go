@@ -7,6 +7,7 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/v2/option"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -56,7 +57,7 @@ func (c *messages) complete(q question) (*anthropic.Message, error) {
 	whole := &anthropic.Message{}
 	return whole, drain(client.Messages.NewStreaming(c.Context(), c.params(q)), func(event anthropic.MessageStreamEventUnion) {
 		c.checkShape(event)
-		testkit.Must(c, whole.Accumulate(event))
+		check.NoError(c, whole.Accumulate(event))
 	})
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/provider/claude"
 	"github.com/agx-framework/agx/provider/openai"
@@ -60,14 +61,14 @@ func (r *rig) replay(req *agx.Request) (*agx.Response, error) {
 		"openai-chat": openaichat.New(openaichat.Config{APIKey: testkit.Key, BaseURL: baseURL, HTTP: options}),
 		"claude":      claude.New(claude.Config{APIKey: testkit.Key, BaseURL: baseURL, HTTP: options}),
 	}})
-	testkit.Must(r, err)
+	check.NoError(r, err)
 	return client.Do(r.Context(), req)
 }
 
 func (r *rig) mustReplay(req *agx.Request) *agx.Response {
 	r.Helper()
 	res, err := r.replay(req)
-	testkit.Must(r, err)
+	check.NoError(r, err)
 	return res
 }
 

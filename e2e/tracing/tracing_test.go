@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx/e2e/internal/harness"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const (
@@ -40,23 +40,23 @@ func traceRun(t *testing.T, status int, opts harness.Options) (exported, log str
 	}))
 	defer collector.Close()
 	opts.Dir, opts.Args, opts.Env = t.TempDir(), append(opts.Args, "--team", "team.yaml"), append(opts.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
-	testkit.Must(t, os.WriteFile(filepath.Join(opts.Dir, "team.yaml"), []byte(team), 0o600))
+	check.NoError(t, os.WriteFile(filepath.Join(opts.Dir, "team.yaml"), []byte(team), 0o600))
 	server, err := harness.Serve(opts)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	defer server.Kill()
 
 	started, err := http.Post(server.URL+"/api/v1/runs", "application/json", strings.NewReader(`{"prompt":"`+private+`"}`))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	defer started.Body.Close()
 	var run struct{ ID string }
-	testkit.Must(t, json.NewDecoder(started.Body).Decode(&run))
+	check.NoError(t, json.NewDecoder(started.Body).Decode(&run))
 	events, err := http.Get(server.URL + "/api/v1/runs/" + run.ID + "/events")
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	defer events.Body.Close()
 	if text, err := io.ReadAll(events.Body); err != nil || !strings.Contains(string(text), `"completed"`) {
 		t.Fatalf("the run's events are %s, %v", text, err)
 	}
-	testkit.Must(t, server.Stop())
+	check.NoError(t, server.Stop())
 	mu.Lock()
 	defer mu.Unlock()
 	return exported, server.Log()

@@ -15,6 +15,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const scriptedSVG = `<svg xmlns="http://www.w3.org/2000/svg" onload="window.ran=1"><script>window.ran=1</script></svg>`
@@ -63,7 +64,7 @@ func TestStoredMarkupStaysInert(t *testing.T) {
 	p.see(".chip", "The image could not be shown")
 	downloads := t.TempDir()
 	_, err := chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior, browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: downloads})
-	check(t, err)
+	check.NoError(t, err)
 	p.press("drawing.svg")
 	for deadline := time.Now().Add(patience); ; {
 		if saved, _ := os.ReadFile(filepath.Join(downloads, "drawing.svg")); string(saved) == scriptedSVG {

@@ -9,6 +9,8 @@ import (
 
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/chromedp"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 var screenshots = os.Getenv("AGX_SCREENSHOTS")
@@ -29,15 +31,15 @@ func (p *tab) inspect(name string) {
 
 func (p *tab) photograph(name string) {
 	p.t.Helper()
-	check(p.t, os.MkdirAll(screenshots, 0o755))
+	check.NoError(p.t, os.MkdirAll(screenshots, 0o755))
 	for theme, other := range map[string]string{"light": "Dark theme", "dark": "Light theme"} {
 		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}})
-		check(p.t, err)
+		check.NoError(p.t, err)
 		p.see("#theme", other)
 		p.run("scrollTo(0, 0)")
 		image, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
-		check(p.t, err)
-		check(p.t, os.WriteFile(filepath.Join(screenshots, name+"-"+theme+".png"), image, 0o644))
+		check.NoError(p.t, err)
+		check.NoError(p.t, os.WriteFile(filepath.Join(screenshots, name+"-"+theme+".png"), image, 0o644))
 	}
 }
 

@@ -50,10 +50,3 @@ func needChromium(t testing.TB) {
 		t.Skip("chromium is not on PATH")
 	}
 }
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -7,6 +7,8 @@ import (
 
 	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestPlaygroundComparesAndContinues(t *testing.T) {
@@ -45,7 +47,7 @@ func TestPlaygroundCopiesRequestsThatWork(t *testing.T) {
 	for _, name := range []string{"clipboard-read", "clipboard-write"} {
 		_, err := chromedp.CallBrowser(p.ctx, browser.SetPermission,
 			browser.SetPermissionParams{Permission: &browser.PermissionDescriptor{Name: name}, Setting: browser.PermissionSettingGranted, Origin: s.URL})
-		check(t, err)
+		check.NoError(t, err)
 	}
 	copied := func(format string) string {
 		p.press("Copy as " + format)

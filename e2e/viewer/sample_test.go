@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const verdict = "## It is allowed\n\n| Item | Amount |\n|---|--:|\n| Fish soup, twice | $24.00 |\n| Green salad | $8.50 |\n| Tea, twice | $6.00 |\n| Tax | $4.00 |\n\n" +
@@ -22,7 +23,7 @@ const verdict = "## It is allowed\n\n| Item | Amount |\n|---|--:|\n| Fish soup, 
 func showcase(t testing.TB) object {
 	const question = "Is this lunch with a client within our expense policy?"
 	receipt, err := os.ReadFile(example("receipt.png"))
-	check(t, err)
+	check.NoError(t, err)
 	now := time.Now()
 	warned := call(now, "claude-sonnet-5-5", 3, 3)
 	warned["response"] = object{"messages": []object{}, "warnings": []object{{"code": "setting_dropped", "path": "temperature", "message": "this model takes no temperature"}}}

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx/e2e/internal/harness"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // site is a server with a store of its own.
@@ -30,14 +31,14 @@ func serve(t testing.TB, provider string, teams ...string) *site {
 	s := &site{t: t, dir: t.TempDir()}
 	// The example's tool is "go run", which would otherwise start with empty caches.
 	caches, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
-	check(t, err)
+	check.NoError(t, err)
 	build, modules, _ := strings.Cut(strings.TrimSpace(string(caches)), "\n")
 	options := harness.Options{Dir: s.dir, Provider: provider, Env: []string{"GOCACHE=" + build, "GOMODCACHE=" + modules, "LEDGER_FILE=" + s.ledgerFile()}}
 	for _, team := range teams {
 		options.Args = append(options.Args, "--team", team)
 	}
 	s.Process, err = harness.Serve(options)
-	check(t, err)
+	check.NoError(t, err)
 	t.Cleanup(s.Kill)
 	return s
 }
@@ -56,7 +57,7 @@ func (s *site) expectLedger(want string) {
 func (s *site) agx(stdin io.Reader, args ...string) string {
 	s.t.Helper()
 	binary, err := harness.Binary()
-	check(s.t, err)
+	check.NoError(s.t, err)
 	var complaints bytes.Buffer
 	cmd := exec.Command(binary, args...)
 	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = s.dir, []string{"HOME=" + s.dir, "AGX_STORE=" + filepath.Join(s.dir, "agx.db")}, stdin, &complaints
@@ -71,7 +72,7 @@ func (s *site) store(conversations ...object) {
 	s.t.Helper()
 	var lines bytes.Buffer
 	for _, c := range conversations {
-		check(s.t, json.NewEncoder(&lines).Encode(c))
+		check.NoError(s.t, json.NewEncoder(&lines).Encode(c))
 	}
 	s.agx(&lines, "import", "-")
 }
@@ -80,15 +81,15 @@ func (s *site) store(conversations ...object) {
 func (s *site) post(route string, body object) string {
 	s.t.Helper()
 	data, err := json.Marshal(body)
-	check(s.t, err)
+	check.NoError(s.t, err)
 	res, err := http.Post(s.URL+"/api/v1/"+route, "application/json", bytes.NewReader(data))
-	check(s.t, err)
+	check.NoError(s.t, err)
 	defer res.Body.Close()
 	var answer struct {
 		ID    string
 		Error *struct{ Message string }
 	}
-	if check(s.t, json.NewDecoder(res.Body).Decode(&answer)); res.StatusCode >= 400 {
+	if check.NoError(s.t, json.NewDecoder(res.Body).Decode(&answer)); res.StatusCode >= 400 {
 		s.t.Fatalf("%s answered %s: %v", route, res.Status, answer.Error)
 	}
 	return answer.ID
@@ -97,6 +98,6 @@ func (s *site) post(route string, body object) string {
 func writeFile(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)
-	check(t, os.WriteFile(path, []byte(content), 0o600))
+	check.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	return path
 }

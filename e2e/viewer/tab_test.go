@@ -12,6 +12,8 @@ import (
 	"github.com/chromedp/cdproto/emulation"
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // tab is a browser tab on one server. Any error in its console fails the test.
@@ -25,9 +27,9 @@ type tab struct {
 func (s *site) open(route string) *tab {
 	s.t.Helper()
 	browser, err := startBrowser()
-	check(s.t, err)
+	check.NoError(s.t, err)
 	ctx, cancel := chromedp.NewContext(browser, chromedp.WithNewWindow(true)) // a background tab would not be drawn
-	check(s.t, chromedp.Do(ctx))
+	check.NoError(s.t, chromedp.Do(ctx))
 	p := &tab{t: s.t, ctx: ctx}
 	messages, collected := chromedp.Console(ctx), make(chan []string)
 	go func() {
@@ -48,7 +50,7 @@ func (s *site) open(route string) *tab {
 		}
 	})
 	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
-	check(s.t, err)
+	check.NoError(s.t, err)
 	p.do(chromedp.EmulateViewport(desktop, 900), chromedp.Navigate(s.URL+"/#/"+route))
 	p.await(drawn)
 	return p
@@ -78,7 +80,7 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	p.t.Helper()
 	ctx, cancel := context.WithTimeout(p.ctx, patience)
 	defer cancel()
-	check(p.t, chromedp.Do(ctx, steps...))
+	check.NoError(p.t, chromedp.Do(ctx, steps...))
 }
 
 func evaluate[T any](p *tab, expression string) T {
@@ -86,7 +88,7 @@ func evaluate[T any](p *tab, expression string) T {
 	ctx, cancel := context.WithTimeout(p.ctx, patience)
 	defer cancel()
 	value, err := chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
-	check(p.t, err)
+	check.NoError(p.t, err)
 	return value
 }
 
@@ -154,7 +156,7 @@ func (p *tab) fill(selector, text string) {
 	p.see(selector, "")
 	p.run(script(`{ const field = document.querySelector(%s); field.focus(); field.select() }`, selector))
 	_, err := chromedp.Call(p.ctx, input.InsertText, input.InsertTextParams{Text: text})
-	check(p.t, err)
+	check.NoError(p.t, err)
 }
 
 func (p *tab) attach(paths ...string) {

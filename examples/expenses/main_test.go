@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestMain(m *testing.M) {
@@ -21,7 +21,7 @@ func TestMain(m *testing.M) {
 func TestReceiptIsFiledOnceAfterApproval(t *testing.T) {
 	folder := t.TempDir()
 	program, err := os.Executable()
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	expenses := func(args ...string) (output, ledger string) {
 		cmd := exec.Command(program, append([]string{"-simulate"}, args...)...)
 		cmd.Dir, cmd.Env = folder, []string{"TEST_EXPENSES=1", "AGX_STORE=agx.db", "OPENAI_BASE_URL=http://127.0.0.1:9/v1", "ANTHROPIC_BASE_URL=http://127.0.0.1:9"}

@@ -13,8 +13,8 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
-	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/server"
 	"github.com/agx-framework/agx/worker"
@@ -46,18 +46,18 @@ func TestClient(t *testing.T) {
 	st := stores.Open(t, stores.Address(t, "sqlite"))
 	client := agxtest.Script(agxtest.Reply{Text: "Zażółć \u2028 it 🧾"}, agxtest.Reply{Text: "Done."}).Client()
 	runner, err := agent.NewRunner(agent.Options{Client: client, Store: st, Teams: []*agent.Team{{Name: "solo", Agents: []*agent.Agent{{Model: "m"}}}}})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	w, err := worker.New(t.Context(), runner, worker.Options{})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	worked := make(chan error)
 	go func() { worked <- w.Run(t.Context()) }()
-	t.Cleanup(func() { testkit.Must(t, <-worked) })
+	t.Cleanup(func() { check.NoError(t, <-worked) })
 	api, err := server.New(server.Options{Client: client, Store: st, Runner: runner, Logger: slog.New(slog.DiscardHandler)})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	web := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { api.ServeHTTP(&cutter{ResponseWriter: w}, r) }))
 	defer web.Close()
 	_, secret, err := access.Create(t.Context(), storage.Of(st), access.Key{Owner: "acme"})
-	testkit.Must(t, err)
+	check.NoError(t, err)
 
 	for _, c := range []struct {
 		key, command, target, want string

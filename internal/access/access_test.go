@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
-	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -61,7 +61,7 @@ func TestGuard(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		db := storage.Of(st)
 		key, _, err := Create(t.Context(), db, Key{Owner: "acme", CapUSD: agx.Dollars(40)})
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		ctx, admitted := WithKeyID(t.Context(), key.ID), 0
 		var refusal error
 		// Each call starts another before it ends.
@@ -75,7 +75,7 @@ func TestGuard(t *testing.T) {
 			return &agx.Response{Cost: &agx.Cost{USD: agx.Dollars(1.0000005)}}, nil
 		}
 		_, err = Guard(db).Call(ctx, priced(), nest)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		if admitted != 3 || !errors.Is(refusal, agx.KindQuota) || len(underWay.byKey) != 0 {
 			t.Errorf("$15 calls under a cap of $40: %d admitted, then %v, leaving %v", admitted, refusal, underWay.byKey)
 		}
@@ -88,7 +88,7 @@ func TestGuard(t *testing.T) {
 		if _, err := Guard(db).Call(ctx, tiered, nest); !errors.Is(err, agx.KindPermission) {
 			t.Errorf("a tier with no price: %v", err)
 		}
-		testkit.Must(t, Revoke(ctx, db, key.ID))
+		check.NoError(t, Revoke(ctx, db, key.ID))
 		if _, err := Guard(db).Call(ctx, priced(), nest); !errors.Is(err, agx.KindPermission) {
 			t.Errorf("a revoked key: %v", err)
 		}

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+
+	"github.com/agx-framework/agx/internal/secret"
 )
 
 // Command prepares a program to run with no shell, in a process group of its
@@ -25,21 +27,13 @@ func Command(args []string, dir string, env map[string]string, hidden []string) 
 	cmd.Dir = dir
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return IsSecret(name) || slices.Contains(hidden, name)
+		return secret.IsName(name) || slices.Contains(hidden, name)
 	})
 	for name, value := range env {
 		cmd.Env = append(cmd.Env, name+"="+value)
 	}
 	isolate(cmd)
 	return cmd
-}
-
-// IsSecret reports whether a variable or a header with this name is likely to hold a secret.
-func IsSecret(name string) bool {
-	name = strings.ToUpper(name)
-	return strings.HasSuffix(name, "_PASS") || strings.HasSuffix(name, "_PWD") || slices.ContainsFunc(
-		[]string{"KEY", "TOKEN", "SECRET", "PASSWORD", "PASSWD", "PASSPHRASE", "CREDENTIAL", "AUTHORIZATION", "COOKIE", "AGX_STORE", "OPENAI_", "ANTHROPIC_"},
-		func(word string) bool { return strings.Contains(name, word) })
 }
 
 // machine tells apart hosts, their boots, and containers with process ids of their own.

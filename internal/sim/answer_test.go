@@ -3,6 +3,8 @@ package sim
 import (
 	"strings"
 	"testing"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const citySchema = `{"type":"object","properties":{"city":{"type":"string"}}}`
@@ -75,12 +77,12 @@ func TestToolLoopNeedsNoMemory(t *testing.T) {
 	eachDialect(t, func(t *testing.T, d dialect) {
 		settings := d.tools + "," + d.reason + ","
 		first := ask(t, New(Options{}), d.path, settings+d.with(hi))
-		want(t, "a repeat", ask(t, New(Options{}), d.path, settings+d.with(hi)), first)
+		check.Equal(t, "a repeat", ask(t, New(Options{}), d.path, settings+d.with(hi)), first)
 		id := at(first.json(t), d.callID).Str()
 		history := []string{hi, d.turn(at(first.json(t), d.output).JSON()), d.result(id)}
 
 		second := ask(t, New(Options{}), d.path, d.tools+","+d.with(history...)).json(t)
-		want(t, "text", at(second, d.text).Str(), `This is a simulated reply: weather returned "Sunny".`)
+		check.Equal(t, "text", at(second, d.text).Str(), `This is a simulated reply: weather returned "Sunny".`)
 
 		third := ask(t, New(Options{}), d.path, settings+d.with(append(history, hi)...)).json(t)
 		if next := at(third, d.callID).Str(); next == "" || next == id {
@@ -93,9 +95,9 @@ func TestStreamsSayWhatWholeRepliesSay(t *testing.T) {
 	eachDialect(t, func(t *testing.T, d dialect) {
 		s, question := New(Options{}), d.with(`{"role":"user","content":"Grüße aus 東京都新宿区西新宿"}`)
 		text := at(ask(t, s, d.path, question).json(t), d.text).Str()
-		want(t, "text", text, `This is a simulated reply. You said: "Grüße aus 東京都新宿区西新宿"`)
-		want(t, "deltas", joined(t, ask(t, s, d.path, question+`,"stream":true`), d.textDelta), text)
-		want(t, "arguments", joined(t, ask(t, s, d.path, d.tools+","+d.reason+`,"stream":true`), d.argumentsDelta), `{"city":"Sample city"}`)
+		check.Equal(t, "text", text, `This is a simulated reply. You said: "Grüße aus 東京都新宿区西新宿"`)
+		check.Equal(t, "deltas", joined(t, ask(t, s, d.path, question+`,"stream":true`), d.textDelta), text)
+		check.Equal(t, "arguments", joined(t, ask(t, s, d.path, d.tools+","+d.reason+`,"stream":true`), d.argumentsDelta), `{"city":"Sample city"}`)
 	})
 }
 
@@ -103,15 +105,15 @@ func TestTokenLimitCutsTheReply(t *testing.T) {
 	eachDialect(t, func(t *testing.T, d dialect) {
 		s := New(Options{Answer: func(Prompt) *Answer { return &Answer{Text: strings.Repeat("word", 99)} }})
 		got := ask(t, s, d.path, `"`+d.limit+`":16`).json(t)
-		want(t, "text", at(got, d.text).Str(), strings.Repeat("word", 16))
-		want(t, "stop", at(got, d.stop).Str(), d.length)
+		check.Equal(t, "text", at(got, d.text).Str(), strings.Repeat("word", 16))
+		check.Equal(t, "stop", at(got, d.stop).Str(), d.length)
 	})
 }
 
 func TestStopSequence(t *testing.T) {
 	got := ask(t, New(Options{}), "/v1/messages", `"stop_sequences":["reply"," simulated"]`).json(t)
-	want(t, "text", at(got, "content.0.text").Str(), "This is a")
-	want(t, "sequence", got.Str("stop_sequence"), " simulated")
+	check.Equal(t, "text", at(got, "content.0.text").Str(), "This is a")
+	check.Equal(t, "sequence", got.Str("stop_sequence"), " simulated")
 }
 
 func TestChoiceOfTools(t *testing.T) {
@@ -127,13 +129,13 @@ func TestChoiceOfTools(t *testing.T) {
 		for _, item := range ask(t, New(Options{ParallelCalls: true}), "/v1/responses", tools+fields).json(t).Get("output").Items() {
 			called += item.Str("name")
 		}
-		want(t, "calls with "+fields, called, names)
+		check.Equal(t, "calls with "+fields, called, names)
 	}
 }
 
 func TestSchemaInSystemText(t *testing.T) {
 	got := ask(t, New(Options{}), "/v1/messages", `"system":"Follow this JSON Schema:\n{\"const\":[1]} Thanks."`).json(t)
-	want(t, "text", at(got, "content.0.text").Str(), "[1]")
+	check.Equal(t, "text", at(got, "content.0.text").Str(), "[1]")
 }
 
 func TestReasoningNeedsItsFollowingItem(t *testing.T) {
@@ -163,12 +165,12 @@ func TestRepeatedPrefixIsReadFromTheCache(t *testing.T) {
 			caching = `"cache_control":{"type":"ephemeral","ttl":"1h"},`
 		}
 		first := ask(t, s, d.path, caching+d.with(long)).json(t)
-		want(t, "first read", at(first, d.cacheRead).Int(-1), 0)
+		check.Equal(t, "first read", at(first, d.cacheRead).Int(-1), 0)
 		read := at(ask(t, s, d.path, caching+d.with(long, hi)).json(t), d.cacheRead).Int(0)
-		want(t, "second read, in hundreds", read/100, 20)
+		check.Equal(t, "second read, in hundreds", read/100, 20)
 		if caching != "" {
-			want(t, "first write", at(first, "usage.cache_creation.ephemeral_1h_input_tokens").Int(0), read)
-			want(t, "read when not asked", at(ask(t, s, d.path, d.with(long)).json(t), d.cacheRead).Int(-1), 0)
+			check.Equal(t, "first write", at(first, "usage.cache_creation.ephemeral_1h_input_tokens").Int(0), read)
+			check.Equal(t, "read when not asked", at(ask(t, s, d.path, d.with(long)).json(t), d.cacheRead).Int(-1), 0)
 		}
 	})
 }
@@ -178,5 +180,5 @@ func TestCacheIsBounded(t *testing.T) {
 	for i := range 3 * cacheGeneration {
 		cache.use("m", nil, []prefix{{digest{}.nth(i), 1}}, 1)
 	}
-	want(t, "entries", len(cache.recent)+len(cache.old), 2*cacheGeneration)
+	check.Equal(t, "entries", len(cache.recent)+len(cache.old), 2*cacheGeneration)
 }

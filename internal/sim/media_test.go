@@ -11,6 +11,8 @@ import (
 	"net/textproto"
 	"strings"
 	"testing"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func decodeBase64(t *testing.T, text string) []byte {
@@ -50,7 +52,7 @@ func TestEmbeddings(t *testing.T) {
 		}
 		return sum
 	}
-	want(t, "length", fmt.Sprintf("%.3f", dot(0, 0)), "1.000")
+	check.Equal(t, "length", fmt.Sprintf("%.3f", dot(0, 0)), "1.000")
 	if dot(0, 1) < 0.5 || dot(0, 2) > 0.25 {
 		t.Errorf("similarity is %v with shared words and %v without", dot(0, 1), dot(0, 2))
 	}
@@ -60,7 +62,7 @@ func TestEmbeddings(t *testing.T) {
 	if _, err := binary.Decode(decodeBase64(t, packed), binary.LittleEndian, &vector); err != nil {
 		t.Fatal(err)
 	}
-	want(t, "last value", vector[255], float32(at(data[0], "embedding.255").Float(0)))
+	check.Equal(t, "last value", vector[255], float32(at(data[0], "embedding.255").Float(0)))
 
 	checkRules(t, "/v1/embeddings", []rule{
 		{`"dimensions":1,"input":["a"` + strings.Repeat(`,"a"`, 2047) + "]", ""},
@@ -85,10 +87,10 @@ func TestTranscriptions(t *testing.T) {
 		}
 	}
 	verbose := transcribe("a.wav", "model=any response_format=verbose_json timestamp_granularities[]=word timestamp_granularities[]=segment").json(t)
-	want(t, "end", at(verbose, "segments.1.end").Int(0), 4)
-	want(t, "word", at(verbose, "words.0.word").Str(), "This")
-	want(t, "speaker", at(transcribe("a.wav", "model=any response_format=diarized_json").json(t), "segments.1.speaker").Str(), "B")
-	want(t, "deltas", joined(t, transcribe("a.wav", "model=gpt-transcribe stream=true"), []string{"", "delta"}), text)
+	check.Equal(t, "end", at(verbose, "segments.1.end").Int(0), 4)
+	check.Equal(t, "word", at(verbose, "words.0.word").Str(), "This")
+	check.Equal(t, "speaker", at(transcribe("a.wav", "model=any response_format=diarized_json").json(t), "segments.1.speaker").Str(), "B")
+	check.Equal(t, "deltas", joined(t, transcribe("a.wav", "model=gpt-transcribe stream=true"), []string{"", "delta"}), text)
 
 	transcribe("blob", "model=any").wantRefusal(t, "Invalid file format")
 	transcribe("a.mp3", "model=any").wantRefusal(t, "corrupted or unsupported")
@@ -104,13 +106,13 @@ func TestImages(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		want(t, "format", name, format)
-		want(t, "size", decoded.Bounds().Max, image.Pt(96, 64))
+		check.Equal(t, "format", name, format)
+		check.Equal(t, "size", decoded.Bounds().Max, image.Pt(96, 64))
 	}
 	checkRules(t, "/v1/images/generations", []rule{{`"response_format":"url"`, "Unknown parameter"}, {`"size":"100x100"`, "Invalid size"}})
 
 	const fields = "model=any prompt=Greener stream=true partial_images=1"
 	edit := postForm(t, "/v1/images/edits", "image[]", upload{"a.png", "image/png", picture}, fields)
-	want(t, "events", joined(t, edit, []string{"", "type"}), "image_edit.partial_image"+"image_edit.completed")
+	check.Equal(t, "events", joined(t, edit, []string{"", "type"}), "image_edit.partial_image"+"image_edit.completed")
 	postForm(t, "/v1/images/edits", "image", upload{"a.png", "application/octet-stream", picture}, fields).wantRefusal(t, "unsupported mimetype")
 }

@@ -84,10 +84,3 @@ func (r result) wantRefusal(t *testing.T, phrase string) {
 
 // at follows a dotted path.
 func at(n *tree.Node, path string) *tree.Node { return n.Get(strings.Split(path, ".")...) }
-
-func want[T comparable](t *testing.T, what string, got, wanted T) {
-	t.Helper()
-	if got != wanted {
-		t.Errorf("%s = %v, want %v", what, got, wanted)
-	}
-}

@@ -10,13 +10,13 @@ import (
 
 	_ "modernc.org/sqlite"
 
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // writeAsOneGroup queues the works, in order, behind a write that waits for them all. It returns their errors, and the rows stored.
 func writeAsOneGroup(t *testing.T, works ...func(*Tx) error) (errs []error, stored int) {
 	pool, err := sql.Open("sqlite", filepath.Join(t.TempDir(), "group.db"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	defer pool.Close()
 	pool.SetMaxOpenConns(1)
 	db := &DB{Reader: pool, Writer: pool, Passing: func(error) bool { return false }}
@@ -27,7 +27,7 @@ func writeAsOneGroup(t *testing.T, works ...func(*Tx) error) (errs []error, stor
 	}
 	errs = make([]error, len(works))
 	var writers sync.WaitGroup
-	testkit.Must(t, db.Write(t.Context(), func(tx *Tx) error {
+	check.NoError(t, db.Write(t.Context(), func(tx *Tx) error {
 		tx.Exec("CREATE TABLE notes (n INTEGER)")
 		for i, work := range works {
 			writers.Go(func() {
@@ -41,7 +41,7 @@ func writeAsOneGroup(t *testing.T, works ...func(*Tx) error) (errs []error, stor
 		return nil
 	}))
 	writers.Wait()
-	testkit.Must(t, pool.QueryRow("SELECT count(*) FROM notes").Scan(&stored))
+	check.NoError(t, pool.QueryRow("SELECT count(*) FROM notes").Scan(&stored))
 	return errs, stored
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -23,7 +24,7 @@ var (
 func Check(t *testing.T, name string, current []string) {
 	t.Helper()
 	broken, unrecorded, err := reconcile(filepath.Join(testkit.Root(), "api", name), current, *update, *allowBreak)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	if len(broken) > 0 {
 		t.Errorf("this breaks users: lines of api/%s are gone or changed:\n%s", name, strings.Join(broken, "\n"))
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestOnlyAnAllowedBreakRemovesALine(t *testing.T) {
@@ -20,11 +20,11 @@ func TestOnlyAnAllowedBreakRemovesALine(t *testing.T) {
 		{true, true, "", "", "added\nkept\n"},
 	} {
 		path := filepath.Join(t.TempDir(), "record.txt")
-		testkit.Must(t, os.WriteFile(path, []byte("gone\r\nkept\r\n"), 0o600))
+		check.NoError(t, os.WriteFile(path, []byte("gone\r\nkept\r\n"), 0o600))
 		broken, unrecorded, err := reconcile(path, []string{"kept", "added"}, c.update, c.allowBreak)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		file, err := os.ReadFile(path)
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		if strings.Join(broken, " ") != c.broken || strings.Join(unrecorded, " ") != c.unrecorded || string(file) != c.file {
 			t.Errorf("%+v: broken %q, unrecorded %q, and the file is %q", c, broken, unrecorded, file)
 		}

@@ -13,6 +13,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/provider/claude"
 	"github.com/agx-framework/agx/provider/openai"
@@ -56,7 +57,7 @@ func Client(t testing.TB, transport http.RoundTripper, adjust ...func(*agx.Optio
 		f(&opts)
 	}
 	client, err := agx.NewClient(opts)
-	Must(t, err)
+	check.NoError(t, err)
 	return client
 }
 

@@ -6,6 +6,8 @@ import (
 	"path/filepath"
 	"runtime"
 	"testing"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // Root returns the checkout's folder.
@@ -29,7 +31,7 @@ func Shared(t testing.TB, path string) string {
 func ReadShared(t testing.TB, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(Shared(t, path))
-	Must(t, err)
+	check.NoError(t, err)
 	return data
 }
 
@@ -40,12 +42,4 @@ func SkipOutsideCI(t testing.TB, reason string) {
 		t.Fatal(reason)
 	}
 	t.Skip(reason)
-}
-
-// Must ends the test on an error.
-func Must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
@@ -75,7 +76,7 @@ func Traffic(t testing.TB) []*Exchange {
 	t.Helper()
 	Shared(t, "traffic")
 	all, err := loadTraffic()
-	Must(t, err)
+	check.NoError(t, err)
 	if len(all) == 0 {
 		t.Fatal("the traffic folder holds no exchanges")
 	}

@@ -5,13 +5,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/store/postgres"
 )
 
 func TestErrorNeverQuotesThePassword(t *testing.T) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	defer listener.Close()
 	go func() {
 		for conn, err := listener.Accept(); err == nil; conn, err = listener.Accept() {

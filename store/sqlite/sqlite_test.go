@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/store/sqlite"
@@ -21,7 +21,7 @@ import (
 func read(t *testing.T, path string) []byte {
 	t.Helper()
 	data, err := os.ReadFile(path)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	return data
 }
 
@@ -32,10 +32,10 @@ func TestDefaultStoreIsPrivate(t *testing.T) {
 	data := t.TempDir()
 	t.Setenv("XDG_DATA_HOME", data)
 	_, err := stores.Open(t, "").Create(t.Context(), agx.User("Hi"))
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	for name, want := range map[string]fs.FileMode{".": 0o700, "agx.db": 0o600, "agx.db-wal": 0o600, "agx.db-shm": 0o600} {
 		info, err := os.Stat(filepath.Join(data, "agx", name))
-		testkit.Must(t, err)
+		check.NoError(t, err)
 		if got := info.Mode().Perm(); got != want {
 			t.Errorf("%s has mode %v, want %v", name, got, want)
 		}
@@ -48,7 +48,7 @@ func TestPathIsNotReadAsAURL(t *testing.T) {
 		name += "?mode=memory"
 	}
 	path := filepath.Join(t.TempDir(), "new", name)
-	testkit.Must(t, stores.Open(t, path).Close())
+	check.NoError(t, stores.Open(t, path).Close())
 	if !bytes.Contains(read(t, path), []byte("agx_messages")) {
 		t.Error("the tables are not in the file")
 	}
@@ -58,13 +58,13 @@ func TestRefusedFileIsUntouched(t *testing.T) {
 	for _, journal := range []string{"WAL", "DELETE", ""} {
 		path := filepath.Join(t.TempDir(), "agx.db")
 		if journal == "" {
-			testkit.Must(t, os.WriteFile(path, []byte(strings.Repeat("my notes\n", 100)), 0o600))
+			check.NoError(t, os.WriteFile(path, []byte(strings.Repeat("my notes\n", 100)), 0o600))
 		} else {
-			testkit.Must(t, stores.Open(t, path).Close())
+			check.NoError(t, stores.Open(t, path).Close())
 			db, err := sql.Open("sqlite", path)
-			testkit.Must(t, err)
+			check.NoError(t, err)
 			_, err = db.Exec("INSERT INTO agx_migrations VALUES (1000); PRAGMA journal_mode = " + journal)
-			testkit.Must(t, errors.Join(err, db.Close()))
+			check.NoError(t, errors.Join(err, db.Close()))
 		}
 		before := read(t, path)
 		_, err := sqlite.Open(t.Context(), path)
@@ -81,8 +81,8 @@ func TestDeletedTextLeavesTheFile(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "agx.db")
 	st := stores.Open(t, path)
 	id, err := st.Create(t.Context(), agx.User("My Secret Plan"), agx.User(strings.Repeat("My Secret Plan ", 1000)))
-	testkit.Must(t, err)
-	testkit.Must(t, errors.Join(st.Delete(t.Context(), id), st.Close()))
+	check.NoError(t, err)
+	check.NoError(t, errors.Join(st.Delete(t.Context(), id), st.Close()))
 	if bytes.Contains(read(t, path), []byte("My Secret Plan")) {
 		t.Error("the text is still in the file")
 	}

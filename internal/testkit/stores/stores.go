@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/store"
@@ -32,10 +33,10 @@ func Address(t testing.TB, engine string) string {
 		testkit.SkipOutsideCI(t, "PostgreSQL is not tested: set AGX_TEST_POSTGRES to a postgres:// URL")
 	}
 	db, err := sql.Open("pgx", server)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	schema := "test_" + strings.ReplaceAll(ids.UUID(), "-", "")
 	_, err = db.Exec("CREATE SCHEMA " + schema)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	t.Cleanup(func() {
 		defer db.Close()
 		if _, err := db.Exec("DROP SCHEMA " + schema + " CASCADE"); err != nil {
@@ -43,7 +44,7 @@ func Address(t testing.TB, engine string) string {
 		}
 	})
 	address, err := url.Parse(server)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	query := address.Query()
 	query.Set("search_path", schema)
 	address.RawQuery = query.Encode()
@@ -58,7 +59,7 @@ func Open(t testing.TB, address string) *store.Store {
 		open = postgres.Open
 	}
 	st, err := open(context.Background(), address)
-	testkit.Must(t, err)
+	check.NoError(t, err)
 	t.Cleanup(func() { st.Close() })
 	return st
 }
