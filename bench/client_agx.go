@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"slices"
 
 	"github.com/agx-framework/agx"
@@ -10,63 +12,67 @@ import (
 	"github.com/agx-framework/agx/provider/openaichat"
 )
 
-// call builds a request, sends it and assembles the result. Tool definitions are made once, as programs do.
-type call func() (result, error)
-
-const (
-	baseURL        = "http://127.0.0.1/v1"
-	apiKey         = "benchmark-key"
-	openAIModel    = "gpt-5.2"
-	claudeModel    = "claude-sonnet-5-5"
-	embeddingModel = "text-embedding-3-small"
-	maxTokens      = 1024
-)
-
-var ctx = context.Background()
-
-func newAGX(protocol string, transport *replay) *agx.Client {
-	http := agx.HTTPOptions{Client: transport.client()}
-	provider := map[string]agx.Provider{
-		responses: openai.New(openai.Config{BaseURL: baseURL, APIKey: apiKey, HTTP: http}),
-		messages:  claude.New(claude.Config{BaseURL: baseURL, APIKey: apiKey, HTTP: http}),
-		chat:      openaichat.New(openaichat.Config{BaseURL: baseURL, APIKey: apiKey, HTTP: http}),
-	}[protocol]
-	return must(agx.NewClient(agx.Options{Providers: map[string]agx.Provider{protocol: provider}}))
+// agx returns AGX as a client of the protocol. It is used through its public Client with the defaults, so its
+// figures include hand-over, checks and pricing.
+func (p protocol) agx() client {
+	return client{name: "AGX", prepare: p.prepareAGX}
 }
 
-func agxCall(protocol string, j job, transport *replay) call {
-	client, model := newAGX(protocol, transport), openAIModel
-	if protocol == messages {
-		model = claudeModel
+func newResponsesProvider(http agx.HTTPOptions) agx.Provider {
+	return openai.New(openai.Config{BaseURL: baseURL, APIKey: apiKey, HTTP: http})
+}
+
+func newMessagesProvider(http agx.HTTPOptions) agx.Provider {
+	return claude.New(claude.Config{BaseURL: baseURL, APIKey: apiKey, HTTP: http})
+}
+
+func newChatProvider(http agx.HTTPOptions) agx.Provider {
+	return openaichat.New(openaichat.Config{BaseURL: baseURL, APIKey: apiKey, HTTP: http})
+}
+
+func (p protocol) newAGXClient(transport *replay) (*agx.Client, error) {
+	provider := p.newProvider(agx.HTTPOptions{Client: transport.httpClient()})
+	return agx.NewClient(agx.Options{Providers: map[string]agx.Provider{p.provider: provider}})
+}
+
+func (p protocol) prepareAGX(j job, transport *replay) (call, error) {
+	client, err := p.newAGXClient(transport)
+	if err != nil {
+		return nil, err
 	}
 	if j.batches != nil {
-		input := slices.Concat(j.batches...)
-		return func() (result, error) {
-			res, err := client.Do(ctx, &agx.Request{Model: embeddingModel, Input: input, EncodingFormat: "float"})
-			if err != nil {
-				return result{}, err
-			}
-			return result{vectors: len(res.Embeddings), lastValue: res.Embeddings[len(res.Embeddings)-1][dimensions-1]}, nil
-		}
+		return agxEmbeddingsCall(client, j), nil
 	}
+	return agxTextCall(client, p.model, j), nil
+}
+
+// agxEmbeddingsCall gives AGX all the inputs at once, since it makes the batches itself.
+func agxEmbeddingsCall(client *agx.Client, j job) call {
+	inputs := slices.Concat(j.batches...)
+	return func(ctx context.Context) (result, error) {
+		res, err := client.Do(ctx, &agx.Request{Model: embeddingModel, Input: inputs, EncodingFormat: embeddingFormat})
+		if err != nil {
+			return result{}, err
+		}
+		last := res.Embeddings[len(res.Embeddings)-1]
+		return result{vectors: len(res.Embeddings), lastValue: last[dimensions-1]}, nil
+	}
+}
+
+func agxTextCall(client *agx.Client, model string, j job) call {
 	var tools []agx.Tool
 	for _, t := range j.tools {
-		tools = append(tools, agx.Tool{Name: t.name, Description: t.description, Parameters: t.schema})
+		tools = append(tools, agx.Tool{Name: t.name, Description: t.description, Parameters: json.RawMessage(t.schema)})
 	}
-	return func() (result, error) {
+	return func(ctx context.Context) (result, error) {
 		req := &agx.Request{Model: model, MaxTokens: maxTokens, Tools: tools, Messages: agxMessages(j.turns)}
 		for _, image := range j.images {
 			req.Files = append(req.Files, agx.File{Data: image})
 		}
-		if !j.stream {
-			return agxResult(client.Do(ctx, req))
+		if j.stream {
+			return agxStream(ctx, client, req)
 		}
-		for ev, err := range client.Stream(ctx, req) {
-			if err != nil || ev.Name == agx.StreamCompleted {
-				return agxResult(ev.Response, err)
-			}
-		}
-		return result{}, nil
+		return agxDo(ctx, client, req)
 	}
 }
 
@@ -74,12 +80,13 @@ func agxMessages(turns []turn) []agx.Message {
 	history := make([]agx.Message, len(turns))
 	for i, t := range turns {
 		switch {
-		case t.role == "user":
+		case t.role == roleUser:
 			history[i] = agx.User(t.text)
-		case t.role == "tool":
+		case t.role == roleTool:
 			history[i] = agx.ToolResult(t.callID, t.text)
-		case t.arguments != "":
-			history[i] = agx.Message{Role: agx.RoleAssistant, Content: []agx.Part{{Type: agx.PartToolCall, Name: "tool_0", CallID: t.callID, Arguments: t.arguments}}}
+		case t.isToolCall():
+			part := agx.Part{Type: agx.PartToolCall, Name: t.toolName, CallID: t.callID, Arguments: t.arguments}
+			history[i] = agx.Message{Role: agx.RoleAssistant, Content: []agx.Part{part}}
 		default:
 			history[i] = agx.Assistant(t.text)
 		}
@@ -87,13 +94,31 @@ func agxMessages(turns []turn) []agx.Message {
 	return history
 }
 
-func agxResult(res *agx.Response, err error) (result, error) {
+func agxDo(ctx context.Context, client *agx.Client, req *agx.Request) (result, error) {
+	res, err := client.Do(ctx, req)
 	if err != nil {
 		return result{}, err
 	}
-	got := result{text: res.Text()}
-	for _, call := range res.ToolCalls() {
-		got.arguments += call.Arguments
+	return agxResult(res), nil
+}
+
+// agxStream receives every event, as a peer does. The last one holds the response that AGX assembled.
+func agxStream(ctx context.Context, client *agx.Client, req *agx.Request) (result, error) {
+	for event, err := range client.Stream(ctx, req) {
+		if err != nil {
+			return result{}, err
+		}
+		if event.Name == agx.StreamCompleted {
+			return agxResult(event.Response), nil
+		}
 	}
-	return got, nil
+	return result{}, errors.New("the stream ended with neither a response nor an error")
+}
+
+func agxResult(res *agx.Response) result {
+	got := result{text: res.Text()}
+	for _, toolCall := range res.ToolCalls() {
+		got.arguments += toolCall.Arguments
+	}
+	return got
 }

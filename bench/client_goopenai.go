@@ -1,85 +1,119 @@
 package main
 
 import (
+	"context"
+	"encoding/json"
 	"errors"
 	"io"
-	"strings"
 
 	openai "github.com/sashabaranov/go-openai"
 )
 
-func goOpenAICall(j job, transport *replay) call {
+// prepareGoOpenAI drives sashabaranov/go-openai on Chat Completions.
+func prepareGoOpenAI(j job, transport *replay) (call, error) {
 	config := openai.DefaultConfig(apiKey)
-	config.BaseURL, config.HTTPClient = baseURL, transport.client()
+	config.BaseURL = baseURL
+	config.HTTPClient = transport.httpClient()
 	client := openai.NewClientWithConfig(config)
 	if j.batches != nil {
-		return func() (result, error) { return goOpenAIEmbed(client, j) }
+		return goOpenAIEmbeddingsCall(client, j), nil
 	}
-	var tools []openai.Tool
-	for _, t := range j.tools {
-		tools = append(tools, openai.Tool{Type: "function", Function: &openai.FunctionDefinition{Name: t.name, Description: t.description, Parameters: t.schema}})
-	}
-	return func() (result, error) {
-		req := openai.ChatCompletionRequest{Model: openAIModel, MaxCompletionTokens: maxTokens, Tools: tools, Messages: goOpenAIMessages(j)}
+	tools := goOpenAITools(j.tools)
+	return func(ctx context.Context) (result, error) {
+		req := openai.ChatCompletionRequest{
+			Model:               openAIModel,
+			MaxCompletionTokens: maxTokens,
+			Tools:               tools,
+			Messages:            goOpenAIMessages(j),
+		}
 		if j.stream {
-			return goOpenAIStream(client, req)
+			return goOpenAIStream(ctx, client, req)
 		}
 		res, err := client.CreateChatCompletion(ctx, req)
 		if err != nil {
 			return result{}, err
 		}
 		return result{text: res.Choices[0].Message.Content}, nil
+	}, nil
+}
+
+func goOpenAITools(tools []tool) []openai.Tool {
+	var params []openai.Tool
+	for _, t := range tools {
+		function := &openai.FunctionDefinition{
+			Name:        t.name,
+			Description: t.description,
+			Parameters:  json.RawMessage(t.schema),
+		}
+		params = append(params, openai.Tool{Type: openai.ToolTypeFunction, Function: function})
 	}
+	return params
 }
 
 func goOpenAIMessages(j job) []openai.ChatCompletionMessage {
 	history := make([]openai.ChatCompletionMessage, len(j.turns))
 	for i, t := range j.turns {
-		if history[i] = (openai.ChatCompletionMessage{Role: t.role, Content: t.text}); t.role == "tool" {
+		history[i] = openai.ChatCompletionMessage{Role: t.role, Content: t.text}
+		switch {
+		case t.role == roleTool:
 			history[i].ToolCallID = t.callID
-		} else if t.arguments != "" {
-			history[i].ToolCalls = []openai.ToolCall{{ID: t.callID, Type: "function", Function: openai.FunctionCall{Name: "tool_0", Arguments: t.arguments}}}
+		case t.isToolCall():
+			function := openai.FunctionCall{Name: t.toolName, Arguments: t.arguments}
+			history[i].ToolCalls = []openai.ToolCall{{ID: t.callID, Type: openai.ToolTypeFunction, Function: function}}
 		}
 	}
-	if first := &history[0]; j.images != nil {
-		first.Content, first.MultiContent = "", []openai.ChatMessagePart{{Type: "text", Text: first.Content}}
-		for _, image := range j.images {
-			first.MultiContent = append(first.MultiContent, openai.ChatMessagePart{Type: "image_url", ImageURL: &openai.ChatMessageImageURL{URL: dataURL(image)}})
-		}
+	if j.images != nil {
+		history[0] = goOpenAIImageMessage(j.turns[0].text, j.images)
 	}
 	return history
 }
 
-func goOpenAIStream(client *openai.Client, req openai.ChatCompletionRequest) (result, error) {
+func goOpenAIImageMessage(text string, images [][]byte) openai.ChatCompletionMessage {
+	parts := []openai.ChatMessagePart{{Type: openai.ChatMessagePartTypeText, Text: text}}
+	for _, image := range images {
+		url := &openai.ChatMessageImageURL{URL: dataURL(image)}
+		parts = append(parts, openai.ChatMessagePart{Type: openai.ChatMessagePartTypeImageURL, ImageURL: url})
+	}
+	return openai.ChatCompletionMessage{Role: roleUser, MultiContent: parts}
+}
+
+func goOpenAIStream(ctx context.Context, client *openai.Client, req openai.ChatCompletionRequest) (result, error) {
 	stream, err := client.CreateChatCompletionStream(ctx, req)
 	if err != nil {
 		return result{}, err
 	}
 	defer stream.Close()
-	var text, arguments strings.Builder
+
+	var reply assembly
 	for {
 		chunk, err := stream.Recv()
 		if errors.Is(err, io.EOF) {
-			return result{text: text.String(), arguments: arguments.String()}, nil
-		} else if err != nil {
+			return reply.result(), nil
+		}
+		if err != nil {
 			return result{}, err
 		}
 		for _, choice := range chunk.Choices {
-			text.WriteString(choice.Delta.Content)
-			for _, call := range choice.Delta.ToolCalls {
-				arguments.WriteString(call.Function.Arguments)
+			reply.text.WriteString(choice.Delta.Content)
+			for _, toolCall := range choice.Delta.ToolCalls {
+				reply.arguments.WriteString(toolCall.Function.Arguments)
 			}
 		}
 	}
 }
 
-func goOpenAIEmbed(client *openai.Client, j job) (got result, _ error) {
-	for _, batch := range j.batches {
-		res, err := client.CreateEmbeddings(ctx, openai.EmbeddingRequest{Model: embeddingModel, Input: batch, EncodingFormat: "float"})
-		if err != nil {
-			return got, err
+func goOpenAIEmbeddingsCall(client *openai.Client, j job) call {
+	return func(ctx context.Context) (result, error) {
+		var got result
+		for _, batch := range j.batches {
+			req := openai.EmbeddingRequest{Model: embeddingModel, Input: batch, EncodingFormat: embeddingFormat}
+			res, err := client.CreateEmbeddings(ctx, req)
+			if err != nil {
+				return result{}, err
+			}
+			got.vectors += len(res.Data)
+			got.lastValue = res.Data[len(res.Data)-1].Embedding[dimensions-1]
 		}
-		got.vectors, got.lastValue = got.vectors+len(res.Data), res.Data[len(res.Data)-1].Embedding[dimensions-1]
+		return got, nil
 	}
-	return got, nil
 }

@@ -1,108 +1,153 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"database/sql"
 	"fmt"
-	"log"
-	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/store"
-	"github.com/agx-framework/agx/store/sqlite"
 )
 
-// withStore gives work a store in a new folder.
-func withStore(work func(st *store.Store, folder string)) {
-	folder := must(os.MkdirTemp("", "agx-bench"))
-	defer os.RemoveAll(folder)
-	st := must(sqlite.Open(ctx, filepath.Join(folder, "agx.db")))
-	defer st.Close()
-	work(st, folder)
-}
+// maxCommitRatio bounds the time of durable work, as a multiple of the bare commits that it cannot do without.
+const maxCommitRatio = 2
 
-func exportSize(st *store.Store) int {
-	var out bytes.Buffer
-	must(0, st.Export(ctx, &out))
-	return out.Len()
-}
+// The store makes checkpoints and indexes words only now and then. A round of this many commits, or of this many runs,
+// is long enough to pay its share of both.
+const (
+	commitsInRound = 256
+	runsInRound    = 4
+)
 
-// bareCommit returns one durable transaction that inserts a row of the given size, with the store's driver and settings.
-func bareCommit(folder string, size int) (commit func(), closeDB func()) {
-	db := must(sql.Open("sqlite", filepath.Join(folder, "bare.db")+"?_txlock=immediate&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"))
-	must(db.Exec("CREATE TABLE rows (id INTEGER PRIMARY KEY, body BLOB)"))
-	body := []byte(prose(size))
-	return func() {
-		tx := must(db.Begin())
-		must(tx.Exec("INSERT INTO rows (body) VALUES (?)", body))
-		must(0, tx.Commit())
-	}, func() { db.Close() }
-}
-
-// measureRecording takes the cost of recording as a recorded call less the same call unrecorded.
-func measureRecording(s *score, rounds int) {
-	withStore(func(st *store.Store, folder string) {
-		j, want := smallCall(10)
-		plain := newAGX(responses, &replay{bodies: replies(responses, j, want, 0)})
-		ask := func(client *agx.Client) func() {
-			return checked("agx", func() (result, error) {
-				return agxResult(client.Do(ctx, &agx.Request{Model: openAIModel, Messages: agxMessages(j.turns)}))
-			}, want)
+// measureRecording takes the cost of recording a call as that of a recorded call, less the same call unrecorded.
+func measureRecording(ctx context.Context, r *report, rounds int) error {
+	j, want := smallCall(10)
+	client, err := responsesProtocol.newAGXClient(&replay{bodies: responsesProtocol.replies(j, want, 0)})
+	if err != nil {
+		return err
+	}
+	asking := func(client *agx.Client) task {
+		var send call = func(ctx context.Context) (result, error) {
+			return agxDo(ctx, client, &agx.Request{Model: openAIModel, Messages: agxMessages(j.turns)})
 		}
-		recorded := ask(plain.With(st.Recorder()))
-		recorded()
-		commit, closeDB := bareCommit(folder, exportSize(st))
-		defer closeDB()
-		f := interleave(rounds, repeat(256, recorded), repeat(256, ask(plain)), repeat(256, commit))
-		reportDurable(s, (f[0].time-f[1].time)/256, f[2].time/256, 1)
+		return send.expecting("AGX", want)
+	}
+
+	return withDisk(ctx, func(d *disk) error {
+		recorded := asking(client.With(d.store.Recorder()))
+		size, err := d.bytesStoredBy(ctx, recorded)
+		if err != nil {
+			return err
+		}
+		costs, err := interleave(ctx, rounds,
+			repeat(commitsInRound, recorded),
+			repeat(commitsInRound, asking(client)),
+			repeat(commitsInRound, d.bareCommit(size)),
+		)
+		if err != nil {
+			return err
+		}
+		recording := (costs[0].time - costs[1].time) / commitsInRound
+		bareCommit := costs[2].time / commitsInRound
+		r.addWait("Recording a call in SQLite, against one bare commit", againstBare(recording, bareCommit))
+		return nil
 	})
 }
 
-// repeat makes a round long enough to hold its share of checkpoints and of indexing.
-func repeat(n int, work func()) func() {
-	return func() {
-		for range n {
-			work()
+const (
+	stepsInRun = 40
+	// commitsInStep is the least that a step with a tool needs: the reply with the tool's start, and then its result.
+	commitsInStep = 2
+)
+
+// measureStep runs an agent whose every step is a model call and a tool.
+func measureStep(ctx context.Context, r *report, rounds int) error {
+	return withDisk(ctx, func(d *disk) error {
+		run, err := agentRunTask(d.store)
+		if err != nil {
+			return err
 		}
+		size, err := d.bytesStoredBy(ctx, run)
+		if err != nil {
+			return err
+		}
+		costs, err := interleave(ctx, rounds,
+			repeat(runsInRound, run),
+			repeat(commitsInRound, d.bareCommit(size/stepsInRun/commitsInStep)),
+		)
+		if err != nil {
+			return err
+		}
+		step := costs[0].time / runsInRound / stepsInRun
+		bareCommit := costs[1].time / commitsInRound
+		r.addWait("An agent's step with its model call and tool, against two bare commits",
+			againstBare(step, commitsInStep*bareCommit))
+		return nil
+	})
+}
+
+// agentRunTask returns one whole run, in which the model calls a tool at every step but the last.
+func agentRunTask(st *store.Store) (task, error) {
+	const answer = "Done."
+	transport := &replay{}
+	for page := range stepsInRun - 1 {
+		transport.bodies = append(transport.bodies, lookUpReply(page))
+	}
+	transport.bodies = append(transport.bodies, []byte(responsesReply(answer)))
+	client, err := responsesProtocol.newAGXClient(transport)
+	if err != nil {
+		return nil, err
+	}
+
+	tools := []*agent.Tool{agent.NewTool("look_up", "Reads a page", lookUp)}
+	team := &agent.Team{Agents: []*agent.Agent{{Model: openAIModel, Tools: tools}}}
+	runner, err := agent.NewRunner(agent.Options{Client: client, Store: st, Teams: []*agent.Team{team}})
+	if err != nil {
+		return nil, err
+	}
+	return func(ctx context.Context) error {
+		run, err := runner.Run(ctx, agent.Input{Prompt: "Read it all."})
+		if err != nil {
+			return err
+		}
+		if run.Steps != stepsInRun || run.Answer != answer {
+			return fmt.Errorf("the run ended with %+v", run)
+		}
+		return nil
+	}, nil
+}
+
+type lookUpArguments struct {
+	Page int `json:"page"`
+}
+
+func lookUp(context.Context, lookUpArguments) (string, error) {
+	return prose(200), nil
+}
+
+// lookUpReply is a model's call of the tool, in Responses.
+func lookUpReply(page int) []byte {
+	const format = `{"id":"resp_1","model":"gpt-5.2","status":"completed",` +
+		`"usage":{"input_tokens":90,"output_tokens":9},` +
+		`"output":[{"type":"function_call","call_id":"call_%d","name":"look_up","arguments":"{\"page\":%d}"}]}`
+	return fmt.Appendf(nil, format, page, page)
+}
+
+func repeat(times int, work task) task {
+	return func(ctx context.Context) error {
+		for range times {
+			if err := work(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
 	}
 }
 
-func reportDurable(s *score, ours, bare time.Duration, commits int) {
-	fmt.Printf("  agx %s for %d commits; a bare commit %s\n", ours.Round(time.Microsecond), commits, bare.Round(time.Microsecond))
-	s.atMost("times the bare commits", float64(ours)/float64(bare)/float64(commits), 2)
-}
-
-// measureStep runs an agent whose every step is a model call and a tool. That needs
-// two commits: the reply with the tool's start, and then its result.
-func measureStep(s *score, rounds int) {
-	const steps = 40
-	withStore(func(st *store.Store, folder string) {
-		transport := &replay{}
-		for i := range steps - 1 {
-			transport.bodies = append(transport.bodies, fmt.Appendf(nil, `{"id":"resp_1","model":"gpt-5.2","status":"completed","usage":{"input_tokens":90,"output_tokens":9},`+
-				`"output":[{"type":"function_call","call_id":"call_%d","name":"look_up","arguments":"{\"page\":%[1]d}"}]}`, i))
-		}
-		transport.bodies = append(transport.bodies, replies(responses, job{}, result{text: "Done."}, 0)...)
-		lookUp := agent.NewTool("look_up", "Reads a page", func(context.Context, struct {
-			Page int `json:"page"`
-		}) (string, error) {
-			return prose(200), nil
-		})
-		team := &agent.Team{Agents: []*agent.Agent{{Model: openAIModel, Tools: []*agent.Tool{lookUp}}}}
-		runner := must(agent.NewRunner(agent.Options{Client: newAGX(responses, transport), Store: st, Teams: []*agent.Team{team}}))
-		run := func() {
-			if r := must(runner.Run(ctx, agent.Input{Prompt: "Read it all."})); r.Steps != steps || r.Answer != "Done." {
-				log.Fatalf("the run ended with %+v", r)
-			}
-		}
-		run()
-		commit, closeDB := bareCommit(folder, exportSize(st)/steps/2)
-		defer closeDB()
-		f := interleave(rounds, repeat(4, run), repeat(256, commit))
-		reportDurable(s, f[0].time/4/steps, f[1].time/256, 2)
-	})
+// againstBare judges the ratio, and shows both times beside it.
+func againstBare(ours, bare time.Duration) verdict {
+	v := atMost(ratio(ours, bare), maxCommitRatio, formatTimes)
+	v.result = fmt.Sprintf("%s against %s, %s", formatDuration(ours), formatDuration(bare), v.result)
+	return v
 }

@@ -1,95 +1,116 @@
-// Command bench measures AGX beside the vendors' SDKs and go-openai, on the same
-// bytes and interleaved in one run. docs/performance.md has the method.
+// Command bench measures AGX beside other Go clients, and prints the tables of docs/performance.md as Markdown.
+// Progress goes to standard error. Run it in its own folder:
+//
+//	go run . [-check] [-only REGEXP] [-rounds N] [-cpuprofile FILE]
+//
+// Every client builds a request, sends it through an in-memory transport and assembles the result. The clients get
+// the same bytes and take turns, so that a busy moment slows them all. One that sends less than it was given, or
+// reads a generated reply wrongly, ends the run with an error.
+//
+// Begin reading at recorded.go and generated.go, which make the two comparisons; workloads.go has the targets of the
+// second. A client_ file drives one library, a reply_ file writes one protocol's replies, and a request_ file reads
+// back what a client sent.
 package main
 
 import (
+	"context"
+	"errors"
 	"flag"
 	"fmt"
+	"log"
 	"os"
-	"runtime"
+	"regexp"
 	"runtime/pprof"
-	"strings"
 )
 
-func main() {
-	check := flag.Bool("check", false, "exit 1 when a target is missed")
-	rounds := flag.Int("rounds", 7, "rounds at normal size, of which each client's best counts")
-	only := flag.String("only", "", "run only the workloads whose name holds this")
-	profile := flag.String("cpuprofile", "", "write a CPU profile to this file")
-	flag.Parse()
-	if *profile != "" {
-		must(0, pprof.StartCPUProfile(must(os.Create(*profile))))
-	}
-	fmt.Printf("%s, %s/%s, %d cores\n", runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
+// options holds the command's flags.
+type options struct {
+	check   bool
+	rounds  int
+	only    string
+	profile string
+}
 
-	var s score
-	run := func(name string, work func(*score, int)) {
-		if strings.Contains(name, *only) {
-			fmt.Printf("\n%s\n", name)
-			work(&s, max(*rounds, 1))
+func main() {
+	log.SetFlags(0)
+	log.SetPrefix("bench: ")
+
+	var opts options
+	flag.BoolVar(&opts.check, "check", false, "exit with 1 if a target is missed")
+	flag.IntVar(&opts.rounds, "rounds", 7, "rounds of each measurement, of which each client's best counts")
+	flag.StringVar(&opts.only, "only", "", "run only the measurements whose name matches this `regexp`, in any case")
+	flag.StringVar(&opts.profile, "cpuprofile", "", "write a CPU profile to this `file`")
+	flag.Parse()
+
+	if err := run(context.Background(), opts); err != nil {
+		log.Fatal(err)
+	}
+}
+
+func run(ctx context.Context, opts options) error {
+	only, err := regexp.Compile("(?i)" + opts.only)
+	if err != nil {
+		return fmt.Errorf("-only: %w", err)
+	}
+	if opts.profile != "" {
+		profile, err := os.Create(opts.profile)
+		if err != nil {
+			return err
 		}
+		defer profile.Close()
+		if err := pprof.StartCPUProfile(profile); err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
+
+	r := newReport()
+	for _, m := range measurements() {
+		if !only.MatchString(m.name) {
+			continue
+		}
+		log.Print(m.name)
+		if err := m.take(ctx, r, max(opts.rounds, 1)); err != nil {
+			return fmt.Errorf("%s: %w", m.name, err)
+		}
+	}
+	if r.targets == 0 {
+		return errors.New("nothing was measured")
+	}
+	fmt.Print(r.markdown())
+	if opts.check && len(r.missed.rows) > 0 {
+		return errors.New("a target was missed")
+	}
+	return nil
+}
+
+// measurement is the smallest piece of work that -only can choose.
+type measurement struct {
+	name string
+	// take measures, and adds its rows and verdicts to the report. A missed target is a verdict and not an error.
+	take func(ctx context.Context, r *report, rounds int) error
+}
+
+// measurements returns them all, in the order of the report.
+func measurements() []measurement {
+	var all []measurement
+	for _, p := range protocols {
+		comparison := recordedComparison{protocol: p}
+		all = append(all, measurement{name: comparison.name(), take: comparison.take})
 	}
 	for _, w := range workloads {
-		for _, protocol := range protocols {
-			if w.name != "embeddings" || protocol != messages {
-				run(w.name+", "+protocol, func(s *score, rounds int) { w.compare(s, protocol, rounds) })
+		for _, p := range protocols {
+			if w.needsEmbeddings && !p.hasEmbeddings {
+				continue
 			}
+			comparison := generatedComparison{workload: w, protocol: p}
+			all = append(all, measurement{name: comparison.name(), take: comparison.take})
 		}
 	}
-	for _, protocol := range protocols {
-		run("recorded streams, "+protocol, func(s *score, rounds int) { compareRecorded(s, protocol, rounds) })
-	}
-	run("partial JSON", measureDraft)
-	run("recording a call", measureRecording)
-	run("an agent's step", measureStep)
-	run("programs", measurePrograms)
-
-	pprof.StopCPUProfile()
-	if fmt.Printf("\n%d of %d targets met\n", s.met, s.all); *check && s.met < s.all {
-		os.Exit(1)
-	}
-}
-
-var protocols = []string{responses, messages, chat}
-
-var peers = map[string]struct {
-	name string
-	call func(job, *replay) call
-}{responses: {"openai-go", openAICall}, messages: {"anthropic-sdk", anthropicCall}, chat: {"go-openai", goOpenAICall}}
-
-// sideBySide measures AGX, the protocol's peer and the floor, and prints them.
-func sideBySide(label, protocol string, rounds int, contender func(name string, connect func(job, *replay) call) func()) (ours, peer figure) {
-	names := []string{"agx", peers[protocol].name, "floor"}
-	figures := interleave(rounds,
-		contender(names[0], func(j job, r *replay) call { return agxCall(protocol, j, r) }),
-		contender(names[1], peers[protocol].call),
-		contender(names[2], func(j job, r *replay) call { return floorCall(protocol, j, r) }))
-	for i, f := range figures {
-		fmt.Printf("  %-4s %-14s %s %7.2f×\n", label, names[i], f, float64(f.time)/float64(figures[0].time))
-	}
-	return figures[0], figures[1]
-}
-
-func (w workload) compare(s *score, protocol string, rounds int) {
-	at := func(scale, rounds int) (ours, peer figure) {
-		j, want := w.make(scale)
-		bodies := replies(protocol, j, want, w.delta)
-		return sideBySide(fmt.Sprint(scale, "×"), protocol, rounds, func(name string, connect func(job, *replay) call) func() {
-			return checked(name, connect(j, &replay{bodies: bodies, stream: j.stream}), want)
-		})
-	}
-	ours, peer := at(1, rounds)
-	large, _ := at(10, min(rounds, 2))
-	least := w.vendor
-	if protocol == chat {
-		least = w.goOpenAI
-	}
-	s.atLeast("speed against "+peers[protocol].name, float64(peer.time)/float64(ours.time), least)
-	if w.bytes > 0 {
-		s.atMost("KB allocated", ours.bytes/1e3, w.bytes/1e3)
-	}
-	if w.allocations > 0 {
-		s.atMost("allocations", ours.allocations, w.allocations)
-	}
-	s.atMost("growth in bytes at ten times the size", large.bytes/ours.bytes, 12)
+	return append(all,
+		measurement{name: "Programs", take: measurePrograms},
+		measurement{name: "Partial JSON", take: measureDraft},
+		measurement{name: "Recording a call", take: measureRecording},
+		measurement{name: "An agent's step", take: measureStep},
+	)
 }

@@ -1,92 +1,162 @@
 package main
 
 import (
-	"encoding/json"
+	"context"
 	"fmt"
 	"log"
-	"os"
-	"path/filepath"
 	"slices"
-	"strings"
-
-	"github.com/agx-framework/agx"
+	"strconv"
 )
 
-type recording struct {
-	Features []string `json:"features"`
-	Expect   struct {
-		Text  string          `json:"text"`
-		Error json.RawMessage `json:"error"`
-	} `json:"expect"`
-	Response struct {
-		Body string `json:"body"`
-	} `json:"response"`
+// maxMisread is the number of recordings that AGX may read wrongly.
+const maxMisread = 0
+
+// recordedComparison measures AGX, the peers and the floor on one protocol's recorded streams.
+//
+// Each client first reads every recording once, untimed. AGX is then timed against each peer on just the recordings
+// that both read rightly and without error. A peer that gives up on a stream therefore gains no time by it, and a
+// peer that is slow to fail loses none.
+type recordedComparison struct {
+	protocol protocol
 }
 
-var folders = map[string]string{responses: "openai-responses", messages: "anthropic-messages", chat: "openai-chat"}
-
-// compareRecorded plays every recorded stream. Only AGX must read them all rightly; the others' misses are counted.
-func compareRecorded(s *score, protocol string, rounds int) {
-	var streams []recording
-	for _, path := range must(filepath.Glob(filepath.Join("..", "..", "shared", "traffic", folders[protocol], "*.json"))) {
-		var r recording
-		if must(0, json.Unmarshal(must(os.ReadFile(path)), &r)); slices.Contains(r.Features, "stream") {
-			streams = append(streams, r)
-		}
-	}
-	if streams == nil {
-		fmt.Println("  skipped: the reference folder ../shared is missing")
-		return
-	}
-	j, _ := textStream(1)
-	misread := map[string]int{}
-	sideBySide("", protocol, rounds, func(name string, connect func(job, *replay) call) func() {
-		transport := &replay{stream: true}
-		for _, r := range streams {
-			transport.bodies = append(transport.bodies, []byte(r.Response.Body))
-		}
-		c := connect(j, transport)
-		return func() {
-			misread[name] = 0
-			for i, r := range streams {
-				transport.next = i
-				if got, err := c(); (err != nil) != (r.Expect.Error != nil) || (err == nil && got.text != r.Expect.Text) {
-					misread[name]++
-				}
-			}
-		}
-	})
-	peer := peers[protocol].name
-	s.judge(misread["agx"] == 0, "of %d streams, agx misread %d and %s %d", len(streams), misread["agx"], peer, misread[peer])
+func (c recordedComparison) name() string {
+	return "Recorded streams, " + c.protocol.name
 }
 
-// measureDraft streams JSON, and reads the newest row of the partial view at every delta.
-func measureDraft(s *score, rounds int) {
-	contender := func(size int) func() {
-		const row = `{"name":"Harbour Cafe, two soups","total":18.4}`
-		rows := size / (len(row) + 1)
-		text := `{"rows":[` + strings.Repeat(row+",", rows-1) + row + "]}"
-		j, _ := textStream(1)
-		client := newAGX(responses, &replay{bodies: replies(responses, j, result{text: text}, 20), stream: true})
-		req := &agx.Request{Model: openAIModel, Messages: agxMessages(j.turns), Schema: json.RawMessage(`{"type":"object","required":["rows"],"properties":{"rows":` +
-			`{"type":"array","items":{"type":"object","properties":{"name":{"type":"string"},"total":{"type":"number"}},"required":["name","total"]}}}}`)}
-		return func() {
-			var draft agx.Draft
-			shown, total := 0, ""
-			for ev, err := range client.Stream(ctx, req) {
-				if must(ev, err).Name == agx.JSONDelta {
-					draft.Add(ev.Part.Text)
-					list := draft.Root().Get("rows")
-					shown, total = list.Len(), list.Index(list.Len()-1).Get("total").Text()
-				}
-			}
-			if shown != rows || total != "18.4" {
-				log.Fatalf("the view ended with %d rows and the total %q", shown, total)
-			}
+func (c recordedComparison) take(ctx context.Context, r *report, rounds int) error {
+	recordings, err := c.protocol.loadRecordings()
+	if err != nil {
+		return err
+	}
+	if len(recordings) == 0 {
+		log.Printf("  skipped: %s is missing", trafficFolder)
+		return nil
+	}
+	ours, err := c.rehearse(ctx, c.protocol.agx(), recordings)
+	if err != nil {
+		return err
+	}
+	misread := atMost(float64(len(ours.misread)), maxMisread, formatCount)
+	r.judge(c.name()+": those that AGX misreads", misread)
+
+	for _, peer := range c.protocol.peers {
+		theirs, err := c.rehearse(ctx, peer, recordings)
+		if err != nil {
+			return err
+		}
+		chosen := chooseRecordings(recordings, ours, theirs)
+		timed := strconv.Itoa(len(chosen.timed))
+		r.recordedCounts.add(c.protocol.name, peer.name, strconv.Itoa(len(recordings)), strconv.Itoa(chosen.endInError),
+			misread.result, misread.target, strconv.Itoa(chosen.peerFails), timed)
+
+		costs, err := interleave(ctx, rounds, ours.task(chosen.timed), theirs.task(chosen.timed), c.floorTask(chosen.timed))
+		if err != nil {
+			return err
+		}
+		labels := []string{c.protocol.name, peer.name, timed}
+		r.recordedSpeed.add(slices.Concat(labels, costCells(costs[0], costs[1], costs[2]))...)
+	}
+	return nil
+}
+
+// rehearsal is a client that has read every recording once.
+type rehearsal struct {
+	name      string
+	send      call
+	transport *replay
+	// results and misread are keyed by a recording's name.
+	results map[string]result
+	misread map[string]bool
+}
+
+func (c recordedComparison) rehearse(ctx context.Context, reader client, recordings []recording) (*rehearsal, error) {
+	// The request is checked against a generated reply, which every client can read.
+	j, want := textStream(1)
+	transport := &replay{bodies: c.protocol.replies(j, want, textDeltaSize), stream: true}
+	send, err := c.protocol.connect(ctx, reader, j, transport)
+	if err != nil {
+		return nil, err
+	}
+
+	done := &rehearsal{
+		name:      reader.name,
+		send:      send,
+		transport: transport,
+		results:   map[string]result{},
+		misread:   map[string]bool{},
+	}
+	for _, rec := range recordings {
+		transport.play([][]byte{rec.body})
+		got, err := send(ctx)
+		done.results[rec.name] = got
+		if mistake := rec.checkReading(got, err); mistake != nil {
+			done.misread[rec.name] = true
+			log.Printf("  %s misreads %s: %v", reader.name, rec.name, mistake)
 		}
 	}
-	figures := interleave(rounds, contender(200e3), contender(2e6))
-	fmt.Printf("  200 KB %s\n  2 MB   %s\n", figures[0], figures[1])
-	s.atMost("growth in bytes at ten times the size", figures[1].bytes/figures[0].bytes, 12)
-	s.atMost("growth in time, where quadratic is 100", float64(figures[1].time)/float64(figures[0].time), 20)
+	return done, nil
+}
+
+// task reads the recordings in turn, and fails unless each gives the result that it gave in the rehearsal.
+func (r *rehearsal) task(recordings []recording) task {
+	bodies := bodiesOf(recordings)
+	var readings []task
+	for _, rec := range recordings {
+		readings = append(readings, r.send.expecting(r.name+" on "+rec.name, r.results[rec.name]))
+	}
+	return func(ctx context.Context) error {
+		r.transport.play(bodies)
+		for _, read := range readings {
+			if err := read(ctx); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// floorTask must decode each recording to its end. Its results are not checked, because the floor knows too little
+// of a protocol to tell reasoning from text, or a server's tools from the caller's.
+func (c recordedComparison) floorTask(recordings []recording) task {
+	return func(context.Context) error {
+		for _, rec := range recordings {
+			if _, err := c.protocol.scanReply(rec.body); err != nil {
+				return fmt.Errorf("%s on %s: %w", floorName, rec.name, err)
+			}
+		}
+		return nil
+	}
+}
+
+func bodiesOf(recordings []recording) [][]byte {
+	var bodies [][]byte
+	for _, rec := range recordings {
+		bodies = append(bodies, rec.body)
+	}
+	return bodies
+}
+
+// selection holds the recordings on which AGX and one peer are timed, and counts those that are left out.
+type selection struct {
+	timed []recording
+	// endInError counts those whose right reading is an error.
+	endInError int
+	// peerFails counts, of the rest, those on which the peer gives an error or a wrong result.
+	peerFails int
+}
+
+func chooseRecordings(recordings []recording, ours, theirs *rehearsal) selection {
+	var chosen selection
+	for _, rec := range recordings {
+		switch {
+		case rec.endsInError:
+			chosen.endInError++
+		case theirs.misread[rec.name]:
+			chosen.peerFails++
+		case !ours.misread[rec.name]:
+			chosen.timed = append(chosen.timed, rec)
+		}
+	}
+	return chosen
 }

@@ -1,4 +1,4 @@
-// Command onecall is the least program that calls a model. The benchmark takes its size.
+// Command onecall is the smallest program that calls a model. The benchmark takes its size, and never runs it.
 package main
 
 import (
@@ -17,7 +17,8 @@ func main() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	res, err := client.Do(context.Background(), &agx.Request{Model: "gpt-6-luna", Messages: []agx.Message{agx.User("Hello")}})
+	req := &agx.Request{Model: "gpt-6-luna", Messages: []agx.Message{agx.User("Hello")}}
+	res, err := client.Do(context.Background(), req)
 	if err != nil {
 		log.Fatal(err)
 	}
