@@ -1,144 +1,165 @@
-// Package media tells what a file is from its bytes, and handles base64 and data URLs.
 package media
 
 import (
 	"bytes"
-	"net/url"
-	"path"
-	"strings"
-	"unicode/utf8"
-
-	"github.com/agx-framework/agx/internal/textx"
+	"encoding/base64"
+	"encoding/binary"
+	"slices"
 )
 
-// Media types that the code treats specially.
-const (
-	PDF    = "application/pdf"
-	Text   = "text/plain"
-	Binary = "application/octet-stream"
-)
+// sniffBytes is how much of a file Sniff looks at. It is a multiple of three, and so a whole number of base64 groups.
+const sniffBytes = 24
 
-// formats lists each media type with its extensions, the usual one first.
-var formats = []struct{ mediaType, extensions string }{
-	{"image/png", "png"}, {"image/jpeg", "jpg jpeg"}, {"image/gif", "gif"}, {"image/webp", "webp"},
-	{"image/svg+xml", "svg"}, {"image/heic", "heic"}, {"image/avif", "avif"}, {"image/tiff", "tiff tif"},
-	{"image/bmp", "bmp"}, {PDF, "pdf"},
-	{"audio/mpeg", "mp3 mpga mpeg"}, {"audio/wav", "wav"}, {"audio/ogg", "ogg oga opus"}, {"audio/flac", "flac"},
-	{"audio/webm", "webm"}, {"audio/mp4", "m4a"}, {"video/mp4", "mp4"}, {"audio/aac", "aac"},
-	{Text, "txt"}, {"text/markdown", "md"}, {"text/csv", "csv"}, {"text/html", "html"}, {"application/json", "json"},
-}
-
-var synonyms = map[string]string{
-	"image/jpg": "image/jpeg", "audio/mp3": "audio/mpeg", "audio/x-wav": "audio/wav", "audio/wave": "audio/wav",
-	"audio/x-flac": "audio/flac", "audio/m4a": "audio/mp4", "audio/x-m4a": "audio/mp4", "video/webm": "audio/webm",
-}
-
-var signatures = []struct {
-	at              int
-	mark, mediaType string
-}{
-	{0, "\x89PNG\r\n\x1a\n", "image/png"}, {0, "\xff\xd8\xff", "image/jpeg"}, {0, "GIF87a", "image/gif"},
-	{0, "GIF89a", "image/gif"}, {0, "II*\x00", "image/tiff"}, {0, "MM\x00*", "image/tiff"}, {0, "%PDF-", PDF},
-	{0, "OggS\x00", "audio/ogg"}, {0, "fLaC", "audio/flac"}, {0, "\x1a\x45\xdf\xa3", "audio/webm"},
-	{4, "ftypheic", "image/heic"}, {4, "ftypheix", "image/heic"}, {4, "ftypmif1", "image/heic"},
-	{4, "ftypavif", "image/avif"}, {4, "ftypM4A", "audio/mp4"}, {4, "ftyp", "video/mp4"},
-}
-
-// Sniff returns the media type that a file's first bytes prove, or "".
+// Sniff returns the media type that a file's first bytes prove, or "". It looks at 24 bytes at most, so head may be
+// the whole file or only its start.
+//
+// Its answer overrules a label, so it must not take text for anything else. Many formats begin with a mark that is
+// spelt in letters, and a note about GIF89a or a CSV with a column named "ftype" begins in the same way. Such a mark
+// counts only with the binary fields that a real header has around it.
 func Sniff(head []byte) string {
-	has := func(at int, mark string) bool {
-		return len(head) >= at+len(mark) && string(head[at:at+len(mark)]) == mark
-	}
-	for _, s := range signatures {
-		if has(s.at, s.mark) {
-			return s.mediaType
-		}
-	}
+	h := header(head[:min(len(head), sniffBytes)])
 	switch {
-	case has(0, "RIFF") && has(8, "WEBP"):
+	case h.has(0, "\x89PNG\r\n\x1a\n"):
+		return "image/png"
+	case h.has(0, "\xff\xd8\xff"):
+		return "image/jpeg"
+	case h.has(0, "II*\x00"), h.has(0, "MM\x00*"):
+		return "image/tiff"
+	case h.has(0, "OggS\x00"):
+		return "audio/ogg"
+	case h.has(0, "\x1a\x45\xdf\xa3"):
+		return "audio/webm"
+	case h.isGIF():
+		return "image/gif"
+	case h.isPDF():
+		return PDF
+	case h.isFLAC():
+		return "audio/flac"
+	case h.isFileTypeBox():
+		return h.typeOfBrand()
+	case h.isRIFF("WEBP"):
 		return "image/webp"
-	case has(0, "RIFF") && has(8, "WAVE"):
+	case h.isRIFF("WAVE"):
 		return "audio/wav"
-	case has(0, "BM") && has(6, "\x00\x00\x00\x00"):
+	case h.isBMP():
 		return "image/bmp"
-	case has(0, "ID3") && len(head) > 3 && head[3] < 5:
+	case h.isID3Tag(), h.isMP3Frame():
 		return "audio/mpeg"
-	case len(head) > 1 && head[0] == 0xFF && head[1]&0xE6 == 0xE2: // a layer III frame
-		return "audio/mpeg"
-	case len(head) > 1 && head[0] == 0xFF && head[1]&0xF6 == 0xF0:
+	case h.isAACFrame():
 		return "audio/aac"
 	}
 	return ""
 }
 
-// HoldsPDF reports whether a PDF begins in the first kilobyte, which is as far as readers look.
-func HoldsPDF(data []byte) bool { return bytes.Contains(data[:min(len(data), 1024)], []byte("%PDF-")) }
-
-// Label cleans a media type as people write it. With none, it goes by the name's extension.
-func Label(mediaType, name string) string {
-	mediaType, _, _ = strings.Cut(mediaType, ";")
-	mediaType = strings.ToLower(strings.TrimSpace(mediaType))
-	if usual, ok := synonyms[mediaType]; ok {
-		return usual
-	}
-	if mediaType != "" && mediaType != Binary && !strings.ContainsAny(mediaType, ", \t\r\n\"") {
-		return mediaType
-	}
-	extension := strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))
-	for _, f := range formats {
-		for known := range strings.FieldsSeq(f.extensions) {
-			if known == extension {
-				return f.mediaType
-			}
-		}
-	}
-	return ""
+// SniffBase64 is [Sniff] for a file in standard base64. It decodes only the start.
+func SniffBase64(payload string) string {
+	start := payload[:min(len(payload), base64.StdEncoding.EncodedLen(sniffBytes))]
+	var head [sniffBytes]byte
+	n, _ := base64.StdEncoding.Decode(head[:], []byte(start)) // what decodes is enough
+	return Sniff(head[:n])
 }
 
-// OfURL guesses a media type from the extension in a URL.
-func OfURL(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return ""
-	}
-	return Label("", parsed.Path)
+// HoldsPDF reports whether a PDF begins in the first kilobyte, which is as far as PDF readers look. It is weaker proof
+// than [Sniff], and is meant for a file that is already labelled as a PDF.
+func HoldsPDF(data []byte) bool {
+	const searched = 1024
+	return bytes.Contains(data[:min(len(data), searched)], []byte("%PDF-"))
 }
 
-// Extension returns the usual extension of a media type, with no dot, or "".
-func Extension(mediaType string) string {
-	for _, f := range formats {
-		if f.mediaType == mediaType {
-			usual, _, _ := strings.Cut(f.extensions, " ")
-			return usual
-		}
-	}
-	return ""
+// header is the start of a file. It may end anywhere, even inside a mark.
+type header []byte
+
+func (h header) has(offset int, mark string) bool {
+	end := offset + len(mark)
+	return len(h) >= end && string(h[offset:end]) == mark
 }
 
-// IsImage reports whether a media type is an image's.
-func IsImage(mediaType string) bool { return strings.HasPrefix(mediaType, "image/") }
-
-// IsText reports whether files of a media type are read as text.
-func IsText(mediaType string) bool {
-	return strings.HasPrefix(mediaType, "text/") || mediaType == "application/json"
+// hasBinaryByte reports whether the header holds a control character that text does not use. The high byte of almost
+// any size is one.
+func (h header) hasBinaryByte() bool {
+	return slices.ContainsFunc(h, func(c byte) bool {
+		const escape = 0x1b // begins a colour in a terminal's output
+		return c < ' ' && c != '\t' && c != '\n' && c != '\f' && c != '\r' && c != escape
+	})
 }
 
-// AsText returns data as UTF-8 with plain line ends, if it is text in UTF-8 or UTF-16.
-func AsText(data []byte) ([]byte, bool) {
-	text := textx.ToUTF8(data)
-	if len(text) == 0 || !utf8.Valid(text) || bytes.IndexByte(text, 0) >= 0 {
-		return nil, false
+// isGIF looks for the mark, and for the width, height and flags that follow it.
+func (h header) isGIF() bool {
+	return (h.has(0, "GIF87a") || h.has(0, "GIF89a")) && h.hasBinaryByte()
+}
+
+// isPDF looks for the mark with a version, such as 1.7. It can ask no more: a PDF may be ASCII throughout, and some
+// scanners write their own name on the first line.
+func (h header) isPDF() bool {
+	const mark = "%PDF-"
+	if !h.has(0, mark) {
+		return false
 	}
-	if !bytes.Contains(text, []byte("\r\n")) {
-		return text, true
+	version := h[len(mark):]
+	return len(version) >= 3 && isDigit(version[0]) && version[1] == '.' && isDigit(version[2])
+}
+
+func isDigit(c byte) bool { return '0' <= c && c <= '9' }
+
+// isFLAC looks for the mark, and for the type of the first block, which is always 0. The high bit marks a last block.
+func (h header) isFLAC() bool {
+	return h.has(0, "fLaC\x00") || h.has(0, "fLaC\x80\x00")
+}
+
+// isRIFF looks for the container of WAV and WebP: the mark, the file's size, the form, and then a chunk's name and
+// size. The file's size proves nothing alone, since a recorder that streams fills it with ones.
+func (h header) isRIFF(form string) bool {
+	return h.has(0, "RIFF") && h.has(8, form) && h.hasBinaryByte()
+}
+
+// isBMP looks for the mark, and for the reserved field of zeros after the file's size.
+func (h header) isBMP() bool {
+	return h.has(0, "BM") && h.has(6, "\x00\x00\x00\x00")
+}
+
+// isID3Tag looks for the mark, and for a version that exists. The version is a number and not a digit.
+func (h header) isID3Tag() bool {
+	const latestVersion = 4
+	return h.has(0, "ID3") && len(h) > 3 && h[3] <= latestVersion
+}
+
+// isMP3Frame looks for eleven set bits, and for the two that name layer III.
+func (h header) isMP3Frame() bool {
+	return h.has(0, "\xff") && len(h) > 1 && h[1]&0b1110_0110 == 0b1110_0010
+}
+
+// isAACFrame looks for twelve set bits, and for a layer of zero.
+func (h header) isAACFrame() bool {
+	return h.has(0, "\xff") && len(h) > 1 && h[1]&0b1111_0110 == 0b1111_0000
+}
+
+// MP4, M4A, HEIC and AVIF files all begin with a file type box: its size, "ftyp", a brand that names the format, a
+// version, and more brands. Each of those fields has four bytes.
+const (
+	brandStart = 8
+	brandEnd   = 12
+	// maxFileTypeBox has room for far more brands than any file lists. Four characters of text, read as a size, come
+	// to over a hundred million.
+	maxFileTypeBox = 4096
+)
+
+func (h header) isFileTypeBox() bool {
+	if !h.has(4, "ftyp") || len(h) < brandEnd {
+		return false
 	}
-	plain := make([]byte, 0, len(text))
-	for line := range bytes.Lines(text) {
-		if content, ended := bytes.CutSuffix(line, []byte("\n")); ended {
-			plain = append(append(plain, bytes.TrimRight(content, "\r")...), '\n')
-		} else {
-			plain = append(plain, line...)
-		}
+	size := binary.BigEndian.Uint32(h)
+	isUnprintable := func(c byte) bool { return c < ' ' || c > '~' }
+	return size >= brandEnd && size <= maxFileTypeBox && !slices.ContainsFunc(h[brandStart:brandEnd], isUnprintable)
+}
+
+func (h header) typeOfBrand() string {
+	switch {
+	case h.has(brandStart, "heic"), h.has(brandStart, "heix"), h.has(brandStart, "mif1"):
+		return "image/heic"
+	case h.has(brandStart, "avif"):
+		return "image/avif"
+	case h.has(brandStart, "M4A"):
+		return "audio/mp4"
 	}
-	return plain, true
+	return "video/mp4"
 }

@@ -1,0 +1,110 @@
+package media
+
+import (
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+)
+
+// Media types that the code treats specially.
+const (
+	PDF    = "application/pdf"
+	Text   = "text/plain"
+	Binary = "application/octet-stream"
+)
+
+// formats lists each media type with its extensions, the usual one first.
+var formats = []struct {
+	mediaType  string
+	extensions []string
+}{
+	{"image/png", []string{"png"}},
+	{"image/jpeg", []string{"jpg", "jpeg"}},
+	{"image/gif", []string{"gif"}},
+	{"image/webp", []string{"webp"}},
+	{"image/svg+xml", []string{"svg"}},
+	{"image/heic", []string{"heic"}},
+	{"image/avif", []string{"avif"}},
+	{"image/tiff", []string{"tiff", "tif"}},
+	{"image/bmp", []string{"bmp"}},
+	{PDF, []string{"pdf"}},
+	{"audio/mpeg", []string{"mp3", "mpga", "mpeg"}},
+	{"audio/wav", []string{"wav"}},
+	{"audio/ogg", []string{"ogg", "oga", "opus"}},
+	{"audio/flac", []string{"flac"}},
+	{"audio/webm", []string{"webm"}},
+	{"audio/mp4", []string{"m4a"}},
+	{"video/mp4", []string{"mp4"}},
+	{"audio/aac", []string{"aac"}},
+	{Text, []string{"txt"}},
+	{"text/markdown", []string{"md"}},
+	{"text/csv", []string{"csv"}},
+	{"text/html", []string{"html"}},
+	{"application/json", []string{"json"}},
+}
+
+// synonyms maps other spellings of a media type to the one in formats.
+var synonyms = map[string]string{
+	"image/jpg":    "image/jpeg",
+	"audio/mp3":    "audio/mpeg",
+	"audio/x-wav":  "audio/wav",
+	"audio/wave":   "audio/wav",
+	"audio/x-flac": "audio/flac",
+	"audio/m4a":    "audio/mp4",
+	"audio/x-m4a":  "audio/mp4",
+	"video/webm":   "audio/webm",
+}
+
+// Label returns a media type as people write it in its usual spelling: lower case, with no parameters. If the type is
+// empty, malformed or [Binary], the extension of the file's name decides. If that is unknown too, Label returns "".
+func Label(mediaType, name string) string {
+	mediaType, _, _ = strings.Cut(mediaType, ";")
+	mediaType = strings.ToLower(strings.TrimSpace(mediaType))
+	if usual, ok := synonyms[mediaType]; ok {
+		return usual
+	}
+
+	malformed := strings.ContainsAny(mediaType, ", \t\r\n\"") // it would break a data URL or a header
+	if mediaType == "" || mediaType == Binary || malformed {
+		return ofName(name)
+	}
+	return mediaType
+}
+
+func ofName(name string) string {
+	extension := strings.ToLower(strings.TrimPrefix(path.Ext(name), "."))
+	for _, format := range formats {
+		if slices.Contains(format.extensions, extension) {
+			return format.mediaType
+		}
+	}
+	return ""
+}
+
+// OfURL guesses a media type from the extension in a URL's path, or returns "". It fetches nothing.
+func OfURL(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return ofName(parsed.Path)
+}
+
+// Extension returns the usual extension of a media type, with no dot, or "" for an unknown type.
+func Extension(mediaType string) string {
+	for _, format := range formats {
+		if format.mediaType == mediaType {
+			return format.extensions[0]
+		}
+	}
+	return ""
+}
+
+// IsImage reports whether a media type is an image's, whether or not a provider takes it.
+func IsImage(mediaType string) bool { return strings.HasPrefix(mediaType, "image/") }
+
+// IsText reports whether files of a media type are read as text.
+func IsText(mediaType string) bool {
+	return strings.HasPrefix(mediaType, "text/") || mediaType == "application/json"
+}
