@@ -2,9 +2,9 @@ package yamlx_test
 
 import (
 	"fmt"
-	"strings"
 	"testing"
 
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/yamlx"
 )
 
@@ -16,11 +16,9 @@ func TestParse(t *testing.T) {
 		"a: [1, &x [2], *x]":                                              `{"a":[1,[2],[2]]}`,
 		"a: &a {x: 1, y: 1}\nb: &b {x: 2, z: 2}\nc: {<<: [*a, *b], y: 3}": `{"a":{"x":1,"y":1},"b":{"x":2,"z":2},"c":{"x":1,"z":2,"y":3}}`,
 	} {
-		if doc, err := yamlx.Parse("f", []byte(text)); err != nil {
-			t.Errorf("%q: %v", text, err)
-		} else if string(doc.JSON) != want {
-			t.Errorf("%q: got %s", text, doc.JSON)
-		}
+		doc, err := yamlx.Parse("f", []byte(text))
+		check.NoError(t, err)
+		check.Equal(t, text, string(doc.JSON), want)
 	}
 }
 
@@ -34,8 +32,17 @@ func TestWhatJSONCannotHoldIsRefused(t *testing.T) {
 		"a: 1\nb:\u00a02\nc: 3":        "no-break space",
 		"a: 1\nb: caf\xe9!":            "line 2, column 7",
 	} {
-		if _, err := yamlx.Parse("f", []byte(text)); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%q: got %v", text, err)
-		}
+		_, err := yamlx.Parse("f", []byte(text))
+		check.Contains(t, fmt.Sprint(err), want)
 	}
+}
+
+func TestAnIndentingTabIsNamed(t *testing.T) {
+	for _, text := range []string{"a:\n\tb: 1", "a:\n  b: 1\n\tc: 2", "a:\n  - 1\n\t- 2", "a: |\n\ttext"} {
+		_, err := yamlx.Parse("f", []byte(text))
+		check.Contains(t, fmt.Sprint(err), "found a tab; indent with spaces")
+	}
+
+	_, err := yamlx.Parse("f", []byte("a:\t@b"))
+	check.Contains(t, fmt.Sprint(err), "reserved character")
 }
