@@ -8,9 +8,11 @@ import (
 	"os/exec"
 )
 
-func isolate(*exec.Cmd) {}
+// useOwnGroup does nothing where there are no process groups.
+func useOwnGroup(*exec.Cmd) {}
 
-// Kill ends a started command.
+// Kill ends a command from [Command], but not the processes that it started, and does not wait for it.
+// It does nothing to a command that has not started.
 func Kill(cmd *exec.Cmd) {
 	if cmd.Process != nil {
 		_ = cmd.Process.Kill() // it may have ended already

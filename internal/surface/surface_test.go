@@ -1,6 +1,7 @@
 package surface
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -10,23 +11,28 @@ import (
 )
 
 func TestOnlyAnAllowedBreakRemovesALine(t *testing.T) {
+	const before = "gone\r\nkept\r\n"
 	for _, c := range []struct {
-		update, allowBreak       bool
+		may                      permissions
 		broken, unrecorded, file string
 	}{
-		{false, false, "gone", "added", "gone\r\nkept\r\n"},
-		{false, true, "gone", "added", "gone\r\nkept\r\n"},
-		{true, false, "gone", "", "added\ngone\nkept\n"},
-		{true, true, "", "", "added\nkept\n"},
+		{permissions{}, "gone", "added", before},
+		{permissions{allowBreak: true}, "gone", "added", before},
+		{permissions{update: true}, "gone", "", "added\ngone\nkept\n"},
+		{permissions{update: true, allowBreak: true}, "", "", "added\nkept\n"},
 	} {
-		path := filepath.Join(t.TempDir(), "record.txt")
-		check.NoError(t, os.WriteFile(path, []byte("gone\r\nkept\r\n"), 0o600))
-		broken, unrecorded, err := reconcile(path, []string{"kept", "added"}, c.update, c.allowBreak)
-		check.NoError(t, err)
-		file, err := os.ReadFile(path)
-		check.NoError(t, err)
-		if strings.Join(broken, " ") != c.broken || strings.Join(unrecorded, " ") != c.unrecorded || string(file) != c.file {
-			t.Errorf("%+v: broken %q, unrecorded %q, and the file is %q", c, broken, unrecorded, file)
-		}
+		t.Run(fmt.Sprintf("%+v", c.may), func(t *testing.T) {
+			path := filepath.Join(t.TempDir(), "record.txt")
+			check.NoError(t, os.WriteFile(path, []byte(before), 0o600))
+
+			broken, unrecorded, err := reconcile(path, []string{"kept", "added"}, c.may)
+			check.NoError(t, err)
+			check.Equal(t, "broken", strings.Join(broken, " "), c.broken)
+			check.Equal(t, "unrecorded", strings.Join(unrecorded, " "), c.unrecorded)
+
+			after, err := os.ReadFile(path)
+			check.NoError(t, err)
+			check.Equal(t, "the file", string(after), c.file)
+		})
 	}
 }

@@ -24,21 +24,26 @@ func DocumentToUTF8(data []byte) []byte {
 	return ToUTF8(data)
 }
 
+// decode goes by a byte order mark, and uses unmarked if there is none.
 func decode(data []byte, unmarked transform.Transformer) []byte {
-	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked), data) // what does not decode becomes U+FFFD
-	return bytes.TrimLeft(text, "\uFEFF")                              // a file that was converted twice has two marks
+	// There is no error to handle: what does not decode becomes U+FFFD.
+	text, _, _ := transform.Bytes(unicode.BOMOverride(unmarked), data)
+	// A file that was converted twice has a second mark.
+	return bytes.TrimLeft(text, "\uFEFF")
 }
 
 // FirstInvalid returns the offset of the first byte that is not UTF-8, or -1.
 func FirstInvalid(data []byte) int {
-	if utf8.Valid(data) {
+	if utf8.Valid(data) { // far quicker than the search
 		return -1
 	}
-	for i := 0; ; {
-		r, size := utf8.DecodeRune(data[i:])
+
+	offset := 0
+	for {
+		r, size := utf8.DecodeRune(data[offset:])
 		if r == utf8.RuneError && size <= 1 {
-			return i
+			return offset
 		}
-		i += size
+		offset += size
 	}
 }

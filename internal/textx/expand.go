@@ -7,21 +7,25 @@ import (
 	"sync"
 )
 
-var variable = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+\}`) })
+// reference matches ${NAME}. It is compiled on first use, so that a program that expands nothing starts sooner.
+var reference = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`\$\{\w+\}`) })
 
-// Expand replaces each ${NAME} with that variable of the environment. Any other $ stays.
+// Expand replaces each ${NAME} with that variable of the environment, or with nothing if it is not set. Any other $
+// stays, and a variable's value is not expanded again.
 func Expand(text string) string {
 	if !strings.Contains(text, "${") {
 		return text
 	}
-	return variable().ReplaceAllStringFunc(text, func(name string) string { return os.Getenv(name[2 : len(name)-1]) })
+	return reference().ReplaceAllStringFunc(text, func(match string) string { return os.Getenv(nameIn(match)) })
 }
 
-// Variables lists the names that Expand would read.
+// Variables lists the names that [Expand] would read, in order and with any repeats.
 func Variables(text string) []string {
-	names := variable().FindAllString(text, -1)
-	for i, name := range names {
-		names[i] = name[2 : len(name)-1]
+	var names []string
+	for _, match := range reference().FindAllString(text, -1) {
+		names = append(names, nameIn(match))
 	}
 	return names
 }
+
+func nameIn(match string) string { return match[len("${") : len(match)-len("}")] }

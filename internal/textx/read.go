@@ -6,29 +6,43 @@ import (
 	"io"
 )
 
-// ErrTooLong reports input over ReadAtMost's limit.
+// ErrTooLong reports input over the limit of [ReadAtMost].
 var ErrTooLong = errors.New("the input is too long")
 
-// ReadAtMost reads to the end, after the bytes in head and into its spare room.
-// It joins its pieces only once the input is known to fit, so refusing one takes no more memory than the limit.
+// Each piece that ReadAtMost allocates is as large as all before it, within these bounds.
+const (
+	minPiece = 512
+	maxPiece = 4 << 20
+)
+
+// ReadAtMost returns head followed by the rest of r. It returns [ErrTooLong] if together they have more than limit
+// bytes, and any error of r as it is. It does not close r.
+//
+// head may be nil. Its spare capacity is read into first, so the result may share its memory. Further input is kept in
+// pieces that are joined only at the end, so refusing an input takes little more memory than the limit.
 func ReadAtMost(head []byte, r io.Reader, limit int) ([]byte, error) {
-	var full [][]byte
-	for size := len(head); ; {
-		if len(head) == cap(head) {
-			if len(head) > 0 {
-				full = append(full, head)
+	var filled [][]byte
+	piece := head
+	total := len(head)
+	for {
+		if len(piece) == cap(piece) {
+			if len(piece) > 0 {
+				filled = append(filled, piece)
 			}
-			head = make([]byte, 0, min(size+512, 4<<20))
+			piece = make([]byte, 0, min(total+minPiece, maxPiece))
 		}
-		n, err := r.Read(head[len(head):cap(head)])
-		head, size = head[:len(head)+n], size+n
+
+		n, err := r.Read(piece[len(piece):cap(piece)])
+		piece = piece[:len(piece)+n]
+		total += n
+
 		switch {
-		case size > limit:
+		case total > limit:
 			return nil, ErrTooLong
-		case errors.Is(err, io.EOF) && full == nil:
-			return head, nil
+		case errors.Is(err, io.EOF) && filled == nil:
+			return piece, nil
 		case errors.Is(err, io.EOF):
-			return bytes.Join(append(full, head), nil), nil
+			return bytes.Join(append(filled, piece), nil), nil
 		case err != nil:
 			return nil, err
 		}

@@ -1,25 +1,30 @@
 package textx
 
 import (
-	"errors"
 	"io"
 	"strings"
 	"testing"
 	"testing/iotest"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestReadAtMost(t *testing.T) {
-	for _, size := range []int{0, 1, 511, 512, 513, 20_000} {
+	const head = "head"
+	for _, size := range []int{0, 1, minPiece - 1, minPiece, minPiece + 1, 20_000} {
 		text := strings.Repeat("0123456", size)[:size]
-		got, err := ReadAtMost([]byte("head"), iotest.HalfReader(strings.NewReader(text)), size+4)
-		if err != nil || string(got) != "head"+text {
-			t.Errorf("%d bytes: got %d, %v", size, len(got), err)
-		}
-		if _, err := ReadAtMost([]byte("head"), strings.NewReader(text), size+3); !errors.Is(err, ErrTooLong) {
-			t.Errorf("%d bytes over the limit: got %v", size, err)
-		}
+		total := len(head) + size
+
+		got, err := ReadAtMost([]byte(head), iotest.HalfReader(strings.NewReader(text)), total)
+		check.NoError(t, err)
+		check.Equal(t, "what was read", string(got), head+text)
+
+		_, err = ReadAtMost([]byte(head), strings.NewReader(text), total-1)
+		check.ErrorIs(t, err, ErrTooLong)
 	}
-	if _, err := ReadAtMost(nil, iotest.ErrReader(io.ErrUnexpectedEOF), 10); !errors.Is(err, io.ErrUnexpectedEOF) {
-		t.Errorf("got %v", err)
-	}
+}
+
+func TestReadAtMostReturnsTheReadersError(t *testing.T) {
+	_, err := ReadAtMost(nil, iotest.ErrReader(io.ErrUnexpectedEOF), 10)
+	check.ErrorIs(t, err, io.ErrUnexpectedEOF)
 }
