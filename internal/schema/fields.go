@@ -11,45 +11,78 @@ import (
 type field struct {
 	reflect.StructField
 	key     string
-	options []string
-	tagged  bool
-	depth   int // of embedding
+	options []string // what follows the name in the tag
+	tagged  bool     // the tag gives the key
+	depth   int      // the number of embedded structs around it
 }
 
-// jsonFields lists the fields that encoding/json reads, in order. Of those that
-// share a key, the shallowest counts, then the tagged one, and in a tie none.
+func (f field) hasOption(name string) bool { return slices.Contains(f.options, name) }
+
+// isHiddenBy applies the rule of encoding/json for fields that share a key: the shallower wins, then the tagged one.
+// In a tie each hides the other.
+func (f field) isHiddenBy(other field) bool {
+	if other.key != f.key {
+		return false
+	}
+	if other.depth != f.depth {
+		return other.depth < f.depth
+	}
+	return other.tagged || !f.tagged
+}
+
+// jsonFields lists the fields that encoding/json reads, in order.
 func jsonFields(t reflect.Type) []field {
 	all := declaredFields(t, nil)
 	var visible []field
 	for i, f := range all {
-		hides := func(other field) bool {
-			return other.key == f.key && (other.depth < f.depth || (other.depth == f.depth && (other.tagged || !f.tagged)))
-		}
-		if !slices.ContainsFunc(all[:i], hides) && !slices.ContainsFunc(all[i+1:], hides) {
+		hidden := slices.ContainsFunc(all[:i], f.isHiddenBy) || slices.ContainsFunc(all[i+1:], f.isHiddenBy)
+		if !hidden {
 			visible = append(visible, f)
 		}
 	}
 	return visible
 }
 
+// declaredFields lists a struct's fields, with those of an embedded struct in its place.
+// enclosing holds the structs that t is embedded in, since one may embed a pointer to itself.
 func declaredFields(t reflect.Type, enclosing []reflect.Type) []field {
 	if slices.Contains(enclosing, t) {
 		return nil
 	}
+
 	var fields []field
 	for f := range t.Fields() {
-		tag, target := f.Tag.Get("json"), f.Type
-		name, options, _ := strings.Cut(tag, ",")
-		if target.Kind() == reflect.Pointer && f.IsExported() { // an unexported one cannot be allocated
-			target = target.Elem()
+		tag := f.Tag.Get("json")
+		if tag == "-" {
+			continue
 		}
-		switch embedsStruct := f.Anonymous && target.Kind() == reflect.Struct; {
-		case tag == "-":
-		case embedsStruct && name == "":
-			fields = append(fields, declaredFields(target, append(enclosing, t))...)
-		case embedsStruct || f.IsExported():
-			fields = append(fields, field{f, cmp.Or(name, f.Name), strings.Split(options, ","), name != "", len(enclosing)})
+		name, options, _ := strings.Cut(tag, ",")
+
+		embedded := embeddedStruct(f)
+		switch {
+		case embedded != nil && name == "":
+			fields = append(fields, declaredFields(embedded, append(enclosing, t))...)
+		case embedded != nil || f.IsExported():
+			fields = append(fields, field{
+				StructField: f,
+				key:         cmp.Or(name, f.Name),
+				options:     strings.Split(options, ","),
+				tagged:      name != "",
+				depth:       len(enclosing),
+			})
 		}
 	}
 	return fields
+}
+
+// embeddedStruct returns the struct that a field embeds and that encoding/json can fill, or nil.
+func embeddedStruct(f reflect.StructField) reflect.Type {
+	t := f.Type
+	if t.Kind() == reflect.Pointer && f.IsExported() { // an unexported one cannot be allocated
+		t = t.Elem()
+	}
+	if !f.Anonymous || t.Kind() != reflect.Struct {
+		return nil
+	}
+	return t
 }

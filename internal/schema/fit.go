@@ -1,52 +1,56 @@
 package schema
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// Subset names the part of JSON Schema that a provider enforces.
-type Subset int
-
-// The subsets.
-const (
-	OpenAI Subset = iota
-	Claude
-)
-
-// WrapperKey holds the value when a provider needs an object at the root.
+// WrapperKey is the key under which a value stands when a provider needs an object at the root, and the schema
+// describes something else.
 const WrapperKey = "root_value"
 
 // Fitted is a schema as it is sent, with what is needed to undo the changes.
+// It is safe for concurrent use, and must not be changed.
 type Fitted struct {
+	// Text is the schema to send. It is nil if there is an Obstacle.
 	Text jsonx.Value
-	// Obstacle says why the subset cannot express the schema. Text is then nil.
+	// Obstacle says why the subset cannot express the schema, as in "it is recursive". It is empty if it can.
 	Obstacle string
-	// Optional and Unions count what Claude limits over a whole request.
+	// Optional and Unions count the optional properties and the unions, which Claude limits over a whole request.
 	Optional, Unions int
-	// Wrapped is set when the value is under WrapperKey.
+	// Wrapped is set when the model will put the value under [WrapperKey].
 	Wrapped bool
 
-	source        *Schema
+	source *Schema
+	// nullForAbsent is set when the model must write every key, and so writes null for one that it would leave out.
 	nullForAbsent bool
 }
 
-// AsWritten returns the schema unchanged.
+// Fit rewrites the schema into a subset. Constraints that the subset lacks move into descriptions, where the model
+// still reads them. If the subset cannot describe the schema's shape, the result has an Obstacle. It is never nil.
+func (s *Schema) Fit(subset Subset) *Fitted {
+	if known, ok := s.fitted.Load(subset); ok {
+		return known.(*Fitted)
+	}
+	fitted := newRewriter(s, subsets[subset]).rewriteRoot()
+	s.fitted.Store(subset, fitted)
+	return fitted
+}
+
+// AsWritten returns the schema unchanged, for a model that is only told of it.
 func (s *Schema) AsWritten() *Fitted { return &Fitted{Text: s.root, source: s} }
 
-// AsObject returns the schema unchanged if it describes an object, and wrapped in one if not.
+// AsObject is for a provider that takes any schema, provided that its root is a plain object.
+// It returns such a schema unchanged, and wraps any other in one.
 func (s *Schema) AsObject() *Fitted {
-	if s.node(s.root).keywords["type"].Is("object") && !s.node(s.root).has("anyOf", "oneOf", "allOf", "enum", "not") {
+	root := s.node(s.root)
+	if root.keywords["type"].Is("object") && !root.has("anyOf", "oneOf", "allOf", "enum", "not") {
 		return s.AsWritten()
 	}
-	moved := mapRefs(s.root, func(ref string) string {
-		if (ref != "#" && !strings.HasPrefix(ref, "#/")) || strings.HasPrefix(ref, "#/$defs/") || strings.HasPrefix(ref, "#/definitions/") {
-			return ref
-		}
-		return "#/properties/" + WrapperKey + ref[1:]
-	})
+
+	// The definitions stay at the root, and all the rest moves under the wrapper's key.
+	moved := mapRefs(s.root, refAfterWrapping)
 	text := wrap(moved.Without("$defs", "definitions", "$schema", "$id"))
 	for _, keyword := range [...]string{"$defs", "definitions"} {
 		if definitions := moved.Get(keyword); definitions != nil {
@@ -56,101 +60,60 @@ func (s *Schema) AsObject() *Fitted {
 	return &Fitted{Text: text, Wrapped: true, source: s}
 }
 
+// wrap returns the schema of an object whose only key is WrapperKey.
 func wrap(inner jsonx.Value) jsonx.Value {
 	var w jsonx.Writer
-	w.Open('{').Field("type", "object").Key("properties").Open('{').Key(WrapperKey).Raw(inner).Close('}')
-	return w.Key("required").Strings([]string{WrapperKey}).Key("additionalProperties").Bool(false).Close('}').Buf
+	w.Open('{').Field("type", "object")
+	w.Key("properties").Raw(objectWith(WrapperKey, inner))
+	closeProperties(&w, []string{WrapperKey})
+	return w.Close('}').Buf
 }
 
-// Fit rewrites the schema into a subset. Constraints that the subset lacks move
-// into descriptions, where the model still reads them.
-func (s *Schema) Fit(subset Subset) *Fitted {
-	if known, ok := s.fitted.Load(subset); ok {
-		return known.(*Fitted)
+// refAfterWrapping returns the reference that finds the same subschema once AsObject has moved it.
+func refAfterWrapping(ref string) string {
+	toDefinition := strings.HasPrefix(ref, "#/$defs/") || strings.HasPrefix(ref, "#/definitions/")
+	if toDefinition || !isPointer(ref) {
+		return ref
 	}
-	r := &rewriter{source: s, rules: subsets[subset], defs: map[*node]*definition{}, names: map[string]bool{}}
-	fitted := r.root()
-	s.fitted.Store(subset, fitted)
-	return fitted
+	return "#/properties/" + WrapperKey + strings.TrimPrefix(ref, "#")
 }
 
-func (r *rewriter) root() *Fitted {
-	// Providers want the object itself at the root, not a reference to it.
-	top := r.source.node(r.source.root)
-	if target := r.source.resolve(top.keywords["$ref"].Text()); target != nil && !top.has(structural...) {
-		top = r.source.node(target)
+// mapRefs returns a schema, or a list of them, with each $ref replaced.
+// It goes by keyword, so a property or an example that is named "$ref" is left alone.
+func mapRefs(schema jsonx.Value, replace func(string) string) jsonx.Value {
+	var w jsonx.Writer
+	switch schema.Kind() {
+	case '[':
+		w.Open('[')
+		for _, item := range schema.Items() {
+			w.Raw(mapRefs(item, replace))
+		}
+		return w.Close(']').Buf
+	case '{':
+		w.Open('{')
+		for keyword, value := range schema.Members() {
+			w.Key(keyword).Raw(mapRefsUnder(keyword, value, replace))
+		}
+		return w.Close('}').Buf
 	}
-	wrapped := !slices.Equal(top.types(), []string{"object"}) || top.has("anyOf", "oneOf", "allOf", "$ref")
-	depth := 0
-	if wrapped {
-		depth = 1
-	} else {
-		r.defs[top] = &definition{ref: "#", open: true}
-	}
-	text := r.rewrite(top.text, depth)
-	if wrapped {
-		text = wrap(text)
-	}
-	if len(r.order) > 0 {
+	return schema
+}
+
+// mapRefsUnder is mapRefs for the value of one keyword.
+func mapRefsUnder(keyword string, value jsonx.Value, replace func(string) string) jsonx.Value {
+	switch keyword {
+	case "$ref":
+		return jsonx.Quote(replace(value.Text()))
+	case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies":
 		var w jsonx.Writer
 		w.Open('{')
-		for _, d := range r.order {
-			w.Key(d.name).Raw(d.text)
+		for name, subschema := range value.Members() {
+			w.Key(name).Raw(mapRefs(subschema, replace))
 		}
-		text = text.With("$defs", w.Close('}').Buf)
+		return w.Close('}').Buf
+	case "items", "prefixItems", "additionalItems", "contains", "additionalProperties", "propertyNames",
+		"unevaluatedItems", "unevaluatedProperties", "anyOf", "oneOf", "allOf", "not", "if", "then", "else":
+		return mapRefs(value, replace)
 	}
-	if r.checkTotals(); r.obstacle != "" {
-		return &Fitted{Obstacle: r.obstacle, source: r.source}
-	}
-	return &Fitted{
-		Text: text, Optional: r.optional, Unions: r.unions, Wrapped: wrapped,
-		source: r.source, nullForAbsent: r.rules.allRequired,
-	}
-}
-
-// Limits of one Claude request, over its output schema and its strict tools.
-const (
-	ClaudeMaxStrictTools = 20
-	ClaudeMaxOptional    = 24
-	ClaudeMaxUnions      = 16
-)
-
-// rules describes a subset.
-type rules struct {
-	allRequired bool // every key is required, so optional ones become nullable
-	recursion   bool
-	bareRefs    bool // nothing may stand beside a $ref
-	kept        []string
-	formats     []string
-	// Limits; 0 is none.
-	depth, properties, enumValues, characters, optional, unions int
-}
-
-var commonFormats = []string{"date-time", "time", "date", "duration", "email", "hostname", "ipv4", "ipv6", "uuid"}
-
-var subsets = [...]rules{
-	OpenAI: {
-		allRequired: true, recursion: true, bareRefs: true, formats: commonFormats,
-		kept:  []string{"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minItems", "maxItems"},
-		depth: 10, properties: 5000, enumValues: 1000, characters: 120000,
-	},
-	Claude: {
-		kept: []string{"default"}, formats: append([]string{"uri"}, commonFormats...),
-		optional: ClaudeMaxOptional, unions: ClaudeMaxUnions,
-	},
-}
-
-// structural keywords give a value its shape.
-var structural = []string{"properties", "items", "enum", "const", "required", "additionalProperties", "anyOf", "oneOf", "allOf"}
-
-// inexpressible keywords allow shapes that neither subset can.
-var inexpressible = []string{
-	"patternProperties", "prefixItems", "if", "dependentSchemas", "dependencies", "$dynamicRef", "$recursiveRef",
-}
-
-// hinted keywords only narrow a value, so the model can be told of them in words.
-var hinted = []string{
-	"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf", "minLength", "maxLength", "pattern",
-	"format", "minItems", "maxItems", "uniqueItems", "contains", "minContains", "maxContains", "minProperties",
-	"maxProperties", "propertyNames", "dependentRequired", "not", "default", "examples",
+	return value
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 	"strconv"
 	"sync"
 	"time"
@@ -14,19 +13,22 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-var inferred sync.Map // reflect.Type to []byte
+// inferred maps a reflect.Type to its schema, a []byte. A program has only so many types, so it needs no bound.
+var inferred sync.Map
 
-// For infers the schema of a Go type, as encoding/json reads it.
+// For infers the schema of the JSON that encoding/json reads into a T. It fails if T holds a type that JSON cannot
+// fill, such as a channel. The result is shared, and must not be changed.
 func For[T any]() ([]byte, error) {
 	t := reflect.TypeFor[T]()
-	if t.Kind() == reflect.Pointer { // null is no answer
+	if t.Kind() == reflect.Pointer { // at the root, null would be no answer
 		t = t.Elem()
 	}
 	if text, ok := inferred.Load(t); ok {
 		return text.([]byte), nil
 	}
-	in := inferrer{root: t, open: map[reflect.Type]bool{}, names: map[reflect.Type]string{}}
-	text := in.schema(t)
+
+	in := inferrer{root: t, inProgress: map[reflect.Type]bool{}, names: map[reflect.Type]string{}}
+	text := in.schemaOf(t)
 	if in.err != nil {
 		return nil, in.err
 	}
@@ -40,131 +42,186 @@ func For[T any]() ([]byte, error) {
 // inferrer holds the state of one For.
 type inferrer struct {
 	root        reflect.Type
-	open        map[reflect.Type]bool   // the types being described
+	inProgress  map[reflect.Type]bool   // the named types that enclose the one being described
 	names       map[reflect.Type]string // under $defs, of the types that contain themselves
 	definitions jsonx.Value
 	err         error
 }
 
-// schema describes a type in place, or by a reference if it contains itself.
-func (in *inferrer) schema(t reflect.Type) jsonx.Value {
-	if in.open[t] && t == in.root {
-		return reference("#")
-	}
-	if in.open[t] && in.names[t] == "" {
+// schemaOf describes a type in place, or by a reference if it contains itself.
+//
+// That is found out only on meeting the type again while it is in progress. The inner call then gives it a name and
+// returns a reference. The outer call sees the name when it ends, and moves its own result under $defs.
+func (in *inferrer) schemaOf(t reflect.Type) jsonx.Value {
+	switch {
+	case in.inProgress[t] && t == in.root:
+		return refTo("#")
+	case in.names[t] != "":
+		return in.refToDefinition(t)
+	case in.inProgress[t]:
 		in.names[t] = ids.Name(t.Name()) + "_" + strconv.Itoa(len(in.names)+1)
+		return in.refToDefinition(t)
 	}
+
+	in.inProgress[t] = t.Name() != "" // every cycle passes through a named type
+	text := in.describe(t)
+	in.inProgress[t] = false
+
 	if in.names[t] == "" {
-		in.open[t] = t.Name() != "" // every cycle passes through a named type
-		text := in.body(t)
-		if in.open[t] = false; in.names[t] == "" {
-			return text
-		}
-		in.definitions = in.definitions.With(in.names[t], text)
+		return text
 	}
-	return reference("#/$defs/" + in.names[t])
+	in.definitions = in.definitions.With(in.names[t], text)
+	return in.refToDefinition(t)
 }
 
-func reference(pointer string) jsonx.Value {
-	return new(jsonx.Writer).Open('{').Field("$ref", pointer).Close('}').Buf
+func (in *inferrer) refToDefinition(t reflect.Type) jsonx.Value {
+	return refTo("#/$defs/" + in.names[t])
 }
 
-func implements[Interface any](t reflect.Type) bool {
-	return reflect.PointerTo(t).Implements(reflect.TypeFor[Interface]())
-}
+const anyValue = `{}`
 
-func (in *inferrer) body(t reflect.Type) jsonx.Value {
+// describe follows the order of encoding/json: a type's own methods come before its kind.
+func (in *inferrer) describe(t reflect.Type) jsonx.Value {
 	switch kind := t.Kind(); {
 	case t == reflect.TypeFor[time.Time]():
 		return jsonx.Value(`{"type":"string","format":"date-time"}`)
 	case t == reflect.TypeFor[json.Number]():
 		return jsonx.Value(`{"type":"number"}`)
 	case implements[json.Unmarshaler](t), kind == reflect.Interface && t.NumMethod() == 0:
-		return jsonx.Value(`{}`)
-	case implements[encoding.TextUnmarshaler](t), kind == reflect.String:
+		return jsonx.Value(anyValue)
+	case readsText(t):
 		return jsonx.Value(`{"type":"string"}`)
 	case kind == reflect.Bool:
 		return jsonx.Value(`{"type":"boolean"}`)
 	case kind == reflect.Float32, kind == reflect.Float64:
 		return jsonx.Value(`{"type":"number"}`)
 	case isInteger(t):
-		return integer(t)
+		return describeInteger(t)
 	case kind == reflect.Pointer:
-		return orNull(in.schema(t.Elem()))
-	case kind == reflect.Slice && t.Elem().Kind() == reflect.Uint8 && !implements[encoding.TextUnmarshaler](t.Elem()):
-		return jsonx.Value(`{"type":"string","contentEncoding":"base64"}`)
-	case kind == reflect.Slice:
-		return fmt.Appendf(nil, `{"type":"array","items":%s}`, in.schema(t.Elem()))
-	case kind == reflect.Array:
-		return fmt.Appendf(nil, `{"type":"array","items":%s,"minItems":%d,"maxItems":%[2]d}`, in.schema(t.Elem()), t.Len())
-	case kind == reflect.Map && (t.Key().Kind() == reflect.String || implements[encoding.TextUnmarshaler](t.Key())):
-		return fmt.Appendf(nil, `{"type":"object","additionalProperties":%s}`, in.schema(t.Elem()))
-	case kind == reflect.Map && isInteger(t.Key()):
-		return fmt.Appendf(nil, `{"type":"object","propertyNames":{"pattern":"^-?[0-9]+$"},"additionalProperties":%s}`, in.schema(t.Elem()))
+		return in.describePointer(t)
+	case kind == reflect.Slice, kind == reflect.Array:
+		return in.describeList(t)
+	case kind == reflect.Map && (readsText(t.Key()) || isInteger(t.Key())):
+		return in.describeMap(t)
 	case kind == reflect.Struct:
-		return in.object(t)
+		return in.describeStruct(t)
 	}
 	in.err = fmt.Errorf("JSON cannot be read into the Go type %s", t)
-	return jsonx.Value(`{}`)
+	return jsonx.Value(anyValue)
+}
+
+func implements[Interface any](t reflect.Type) bool {
+	return reflect.PointerTo(t).Implements(reflect.TypeFor[Interface]())
+}
+
+func readsText(t reflect.Type) bool {
+	return t.Kind() == reflect.String || implements[encoding.TextUnmarshaler](t)
 }
 
 func isInteger(t reflect.Type) bool { return reflect.Zero(t).CanInt() || reflect.Zero(t).CanUint() }
 
-// integer gives bounds only where a model could pass them by accident.
-func integer(t reflect.Type) jsonx.Value {
-	signed, bits := reflect.Zero(t).CanInt(), t.Bits()
+// describeInteger gives bounds only where a model could pass them by accident.
+func describeInteger(t reflect.Type) jsonx.Value {
+	const bounded = `{"type":"integer","minimum":%d,"maximum":%d}`
+	signed := reflect.Zero(t).CanInt()
+	bits := t.Bits()
 	switch {
-	case signed && bits < 64:
-		return fmt.Appendf(nil, `{"type":"integer","minimum":%d,"maximum":%d}`, int64(-1)<<(bits-1), int64(1)<<(bits-1)-1)
-	case signed:
+	case signed && bits == 64:
 		return jsonx.Value(`{"type":"integer"}`)
-	case bits < 64:
-		return fmt.Appendf(nil, `{"type":"integer","minimum":0,"maximum":%d}`, int64(1)<<bits-1)
+	case bits == 64:
+		return jsonx.Value(`{"type":"integer","minimum":0}`)
+	case signed:
+		half := int64(1) << (bits - 1)
+		return fmt.Appendf(nil, bounded, -half, half-1)
 	}
-	return jsonx.Value(`{"type":"integer","minimum":0}`)
+	return fmt.Appendf(nil, bounded, 0, int64(1)<<bits-1)
 }
 
-func orNull(text jsonx.Value) jsonx.Value {
-	if string(text) == "{}" || text.Get("type").Kind() == '[' {
+func (in *inferrer) describePointer(t reflect.Type) jsonx.Value {
+	text := in.schemaOf(t.Elem())
+	takesNull := string(text) == anyValue || text.Get("type").Kind() == '['
+	if takesNull {
 		return text
 	}
 	return nullable(text)
 }
 
-func (in *inferrer) object(t reflect.Type) jsonx.Value {
+func (in *inferrer) describeList(t reflect.Type) jsonx.Value {
+	item := t.Elem()
+	if t.Kind() == reflect.Array {
+		const fixedLength = `{"type":"array","items":%s,"minItems":%d,"maxItems":%d}`
+		return fmt.Appendf(nil, fixedLength, in.schemaOf(item), t.Len(), t.Len())
+	}
+	if item.Kind() == reflect.Uint8 && !readsText(item) {
+		return jsonx.Value(`{"type":"string","contentEncoding":"base64"}`)
+	}
+	return fmt.Appendf(nil, `{"type":"array","items":%s}`, in.schemaOf(item))
+}
+
+func (in *inferrer) describeMap(t reflect.Type) jsonx.Value {
 	var w jsonx.Writer
+	w.Open('{').Field("type", "object")
+	if !readsText(t.Key()) {
+		w.Key("propertyNames").Raw(objectWith("pattern", jsonx.Quote(integerPattern)))
+	}
+	w.Key("additionalProperties").Raw(in.schemaOf(t.Elem()))
+	return w.Close('}').Buf
+}
+
+func (in *inferrer) describeStruct(t reflect.Type) jsonx.Value {
 	var required []string
-	w.Open('{').Field("type", "object").Key("properties").Open('{')
+	var w jsonx.Writer
+	w.Open('{').Field("type", "object")
+
+	w.Key("properties").Open('{')
 	for _, f := range jsonFields(t) {
-		text := in.schema(f.Type)
-		if slices.Contains(f.options, "string") {
-			text = quoted(text)
-		}
-		if description := f.Tag.Get("jsonschema"); description != "" {
-			text = text.With("description", jsonx.Quote(description))
-		}
-		if !slices.Contains(f.options, "omitempty") && !slices.Contains(f.options, "omitzero") {
+		w.Key(f.key).Raw(in.describeField(f))
+		if !f.hasOption("omitempty") && !f.hasOption("omitzero") {
 			required = append(required, f.key)
 		}
-		w.Key(f.key).Raw(text)
 	}
-	return w.Close('}').Key("required").Strings(required).Key("additionalProperties").Bool(false).Close('}').Buf
+	w.Close('}')
+
+	closeProperties(&w, required)
+	return w.Close('}').Buf
 }
 
-var quotedPatterns = map[string]string{
-	"integer": `^-?[0-9]+$`, "number": `^-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$`, "boolean": `^(true|false)$`,
-}
-
-// quoted describes a field with the option ",string", whose value stands inside a string.
-func quoted(text jsonx.Value) jsonx.Value {
-	types := text.Get("type")
-	pattern := quotedPatterns[types.Text()+types.First().Text()]
-	if pattern == "" {
-		return text
+func (in *inferrer) describeField(f field) jsonx.Value {
+	text := in.schemaOf(f.Type)
+	if f.hasOption("string") {
+		text = quoted(text)
 	}
-	text = new(jsonx.Writer).Open('{').Field("type", "string").Field("pattern", pattern).Close('}').Buf
-	if types.Kind() == '[' {
-		return nullable(text)
+	if description := f.Tag.Get("jsonschema"); description != "" {
+		text = text.With("description", jsonx.Quote(description))
 	}
 	return text
+}
+
+const integerPattern = `^-?[0-9]+$`
+
+// quotedPatterns match a value of each type when it stands inside a string.
+var quotedPatterns = map[string]string{
+	"integer": integerPattern,
+	"number":  `^-?[0-9]+(\.[0-9]+)?([eE][+-]?[0-9]+)?$`,
+	"boolean": `^(true|false)$`,
+}
+
+// quoted changes a field's schema for the option ",string". It leaves alone a type that is not in quotedPatterns.
+func quoted(text jsonx.Value) jsonx.Value {
+	name := text.Get("type")
+	isNullable := name.Kind() == '['
+	if isNullable {
+		name = name.First()
+	}
+	pattern, ok := quotedPatterns[name.Text()]
+	if !ok {
+		return text
+	}
+
+	var w jsonx.Writer
+	w.Open('{').Field("type", "string").Field("pattern", pattern).Close('}')
+	if isNullable {
+		return nullable(w.Buf)
+	}
+	return w.Buf
 }

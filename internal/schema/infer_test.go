@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
@@ -42,20 +43,22 @@ type (
 
 func TestForAgreesWithEncodingJSON(t *testing.T) {
 	text, err := For[record]()
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	s := mustCompile(t, string(text))
+
 	value, err := json.Marshal(record{
-		Base: &Base{}, When: new(time.Unix(0, 0)), Count: new(3), Bytes: []byte("a"), Tree: nested{"a": {"b": {}}},
-		Ping: ping{&pong{Named: &Named{}, Pings: []ping{{}}}},
+		Base:  &Base{},
+		When:  new(time.Unix(0, 0)),
+		Count: new(3),
+		Bytes: []byte("a"),
+		Tree:  nested{"a": {"b": {}}},
+		Ping:  ping{&pong{Named: &Named{}, Pings: []ping{{}}}},
 	})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	if err := s.Validate(value); err != nil {
 		t.Fatalf("%s\n%s\n%v", text, value, err)
 	}
+
 	for key, wrong := range map[string]string{
 		"id": `256`, "name": `"a"`, "named": `{}`, "when": `"today"`, "count": `3`, "pair": `[1]`, "Tie": `1`,
 		"tree": `{"a":{"b":1}}`, "ping": `{"Pong":{"N":1,"Pings":[{"Pong":1}]}}`,

@@ -9,7 +9,8 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// node is a subschema with its keywords indexed.
+// node is a subschema with its keywords indexed, so that a look-up does not scan its text again.
+// Every value in it is a slice of the schema's root.
 type node struct {
 	text       jsonx.Value
 	keywords   map[string]jsonx.Value
@@ -17,35 +18,40 @@ type node struct {
 	required   map[string]bool
 }
 
-// node indexes a subschema, which must be a slice of s.root.
+// node returns the index of a subschema, which must be a slice of s.root. An absent subschema has no keywords.
+//
+// The address of its first byte identifies a subschema. Each has exactly one node, so nodes can be map keys.
 func (s *Schema) node(text jsonx.Value) *node {
 	if len(text) == 0 {
 		return &node{}
 	}
-	if n, ok := s.nodes.Load(&text[0]); ok {
-		return n.(*node)
+	start := &text[0]
+	if known, ok := s.nodes.Load(start); ok {
+		return known.(*node)
 	}
+
 	n := &node{text: text, keywords: index(text), required: map[string]bool{}}
 	n.properties = index(n.keywords["properties"])
 	for _, name := range n.keywords["required"].Items() {
 		n.required[name.Text()] = true
 	}
-	first, _ := s.nodes.LoadOrStore(&text[0], n) // callers compare nodes by address
+	first, _ := s.nodes.LoadOrStore(start, n) // another goroutine may have made one meanwhile
 	return first.(*node)
 }
 
-// index maps the tokens of a JSON pointer to an object's members or a list's items.
+// index maps an object's keys to its members, or a list's positions to its items, as a JSON pointer names them.
 func index(parent jsonx.Value) map[string]jsonx.Value {
-	members := map[string]jsonx.Value{}
-	for key, value := range parent.Members() {
-		members[key] = value
+	children := map[string]jsonx.Value{}
+	for key, member := range parent.Members() {
+		children[key] = member
 	}
 	for i, item := range parent.Items() {
-		members[strconv.Itoa(i)] = item
+		children[strconv.Itoa(i)] = item
 	}
-	return members
+	return children
 }
 
+// has reports whether the subschema has any of the keywords.
 func (n *node) has(keywords ...string) bool {
 	for _, keyword := range keywords {
 		if n.keywords[keyword] != nil {
@@ -55,15 +61,19 @@ func (n *node) has(keywords ...string) bool {
 	return false
 }
 
-// types returns the declared types, or those that the other keywords imply.
+// isComposed reports whether the subschema is built from others, by a reference or from branches.
+func (n *node) isComposed() bool { return n.has("$ref", "anyOf", "oneOf", "allOf") }
+
+// types returns the declared types, or those that the other keywords imply. It returns none if any type will do.
 func (n *node) types() []string {
-	declared := n.keywords["type"]
 	var types []string
 	add := func(name string) {
 		if !slices.Contains(types, name) {
 			types = append(types, name)
 		}
 	}
+
+	declared := n.keywords["type"]
 	switch {
 	case declared.Kind() == '"':
 		add(declared.Text())
@@ -85,6 +95,7 @@ func (n *node) types() []string {
 	return types
 }
 
+// typeOf names a value's type as a schema does. Every number is a "number", even if it is whole.
 func typeOf(v jsonx.Value) string {
 	switch v.Kind() {
 	case '{':
@@ -101,63 +112,83 @@ func typeOf(v jsonx.Value) string {
 	return "number"
 }
 
-// resolve follows a JSON pointer into the schema, and returns nil for any other reference.
-func (s *Schema) resolve(ref string) jsonx.Value {
-	pointer, err := url.PathUnescape(ref)
-	if err != nil || (pointer != "#" && !strings.HasPrefix(pointer, "#/")) {
+// onlyItem returns the item of a list that has exactly one, or nil. The list must be compact.
+func onlyItem(list jsonx.Value) jsonx.Value {
+	first := list.First()
+	if len(first) != len(list)-len("[]") {
 		return nil
 	}
+	return first
+}
+
+// target returns the subschema that n refers to. It returns nil if n has no $ref, or one that is not a JSON pointer.
+func (s *Schema) target(n *node) jsonx.Value {
+	pointer, err := url.PathUnescape(n.keywords["$ref"].Text())
+	if err != nil || !isPointer(pointer) {
+		return nil
+	}
+
 	at := s.root
 	for _, token := range strings.Split(pointer, "/")[1:] {
-		token = strings.ReplaceAll(strings.ReplaceAll(token, "~1", "/"), "~0", "~")
+		token = strings.ReplaceAll(token, "~1", "/")
+		token = strings.ReplaceAll(token, "~0", "~")
 		at = s.node(at).keywords[token]
 	}
 	return at
 }
 
-// alternatives lists every subschema that may describe a value where the given
-// ones apply: themselves, their references and their branches.
+// isPointer reports whether a reference is a path within the same schema, and not an anchor or a URL.
+func isPointer(ref string) bool { return ref == "#" || strings.HasPrefix(ref, "#/") }
+
+// alternatives lists every subschema that may describe a value where the given ones apply: themselves, their
+// references' targets and their branches. One that only leads to others is left out.
 func (s *Schema) alternatives(schemas ...jsonx.Value) []*node {
 	var found []*node
 	seen := map[*node]bool{}
+
 	var visit func(jsonx.Value)
 	visit = func(text jsonx.Value) {
+		if text == nil {
+			return
+		}
 		n := s.node(text)
-		if text == nil || seen[n] {
+		if seen[n] {
 			return
 		}
 		seen[n] = true
-		if !n.has("$ref", "anyOf", "oneOf", "allOf") || n.has("properties", "items", "enum") {
+
+		if !n.isComposed() || n.has("properties", "items", "enum") {
 			found = append(found, n)
 		}
-		if n.has("$ref") {
-			visit(s.resolve(n.keywords["$ref"].Text()))
-		}
+		visit(s.target(n))
 		for _, keyword := range [...]string{"anyOf", "oneOf", "allOf"} {
 			for _, branch := range n.keywords[keyword].Items() {
 				visit(branch)
 			}
 		}
 	}
+
 	for _, text := range schemas {
 		visit(text)
 	}
 	return found
 }
 
+// admitsNull reports whether a subschema may take null.
 func (s *Schema) admitsNull(text jsonx.Value) bool {
-	for _, n := range s.alternatives(text) {
-		types := n.types()
-		admits := len(types) == 0 || slices.Contains(types, "null")
-		admits = admits && !n.keywords["const"].Present()
-		if n.has("enum") {
-			listed := false
-			for _, choice := range n.keywords["enum"].Items() {
-				listed = listed || !choice.Present()
-			}
-			admits = admits && listed
-		}
-		if admits {
+	return slices.ContainsFunc(s.alternatives(text), (*node).admitsNull)
+}
+
+// admitsNull goes by the node's own type, const and enum.
+func (n *node) admitsNull() bool {
+	if !n.admitsType("null") || n.keywords["const"].Present() {
+		return false
+	}
+	if !n.has("enum") {
+		return true
+	}
+	for _, choice := range n.keywords["enum"].Items() {
+		if !choice.Present() {
 			return true
 		}
 	}
@@ -167,45 +198,14 @@ func (s *Schema) admitsNull(text jsonx.Value) bool {
 // admitsTypeOf reports whether a subschema may take a value of this one's type.
 func (s *Schema) admitsTypeOf(text, value jsonx.Value) bool {
 	name := typeOf(value)
-	return slices.ContainsFunc(s.alternatives(text), func(n *node) bool {
-		types := n.types()
-		return len(types) == 0 || slices.Contains(types, name) || (name == "number" && slices.Contains(types, "integer"))
-	})
+	return slices.ContainsFunc(s.alternatives(text), func(n *node) bool { return n.admitsType(name) })
 }
 
-// mapRefs returns a schema with each $ref replaced. It goes by keyword, so a
-// property or an example that is named "$ref" is left alone.
-func mapRefs(schema jsonx.Value, replace func(string) string) jsonx.Value {
-	var w jsonx.Writer
-	switch schema.Kind() {
-	case '[':
-		w.Open('[')
-		for _, item := range schema.Items() {
-			w.Raw(mapRefs(item, replace))
-		}
-		return w.Close(']').Buf
-	case '{':
-	default:
-		return schema
+// admitsType takes a name from typeOf, and so lets a number pass for an integer.
+func (n *node) admitsType(name string) bool {
+	types := n.types()
+	if len(types) == 0 || slices.Contains(types, name) {
+		return true
 	}
-	w.Open('{')
-	for keyword, value := range schema.Members() {
-		w.Key(keyword)
-		switch keyword {
-		case "$ref":
-			w.String(replace(value.Text()))
-		case "properties", "patternProperties", "$defs", "definitions", "dependentSchemas", "dependencies":
-			w.Open('{')
-			for name, inner := range value.Members() {
-				w.Key(name).Raw(mapRefs(inner, replace))
-			}
-			w.Close('}')
-		case "items", "prefixItems", "additionalItems", "contains", "additionalProperties", "propertyNames",
-			"unevaluatedItems", "unevaluatedProperties", "anyOf", "oneOf", "allOf", "not", "if", "then", "else":
-			w.Raw(mapRefs(value, replace))
-		default:
-			w.Raw(value)
-		}
-	}
-	return w.Close('}').Buf
+	return name == "number" && slices.Contains(types, "integer")
 }

@@ -12,259 +12,405 @@ import (
 )
 
 // rewriter holds the state of one Fit.
+//
+// It does not edit the author's schema. It walks it from the root, and writes a new one from only the keywords that
+// the subset is known to take, so nothing unknown reaches a provider. Each subschema is one of two sorts:
+//
+//   - A composed one is a reference or a union. A reference's target is rewritten once and put under $defs, wherever
+//     it stood before. oneOf becomes anyOf, which allows more.
+//   - A typed one describes a value itself. Its type is spelt out, and an object is closed to other keys.
+//
+// Either way, the constraints that were left out are then added to its description.
+//
+// The methods return no errors. The first thing that the subset cannot express is kept in reason, after which the walk
+// goes no deeper and its output is discarded. The depth that they pass down counts the enclosing objects and lists.
 type rewriter struct {
-	source   *Schema
-	rules    rules
-	defs     map[*node]*definition
-	order    []*definition
-	names    map[string]bool // of the definitions
-	obstacle string
+	source *Schema
+	rules  rules
 
-	properties, enumValues, characters, optional, unions int
+	definitions []*definition // in the order of their first use
+	byTarget    map[*node]*definition
+	usedNames   map[string]bool
+
+	totals totals
+	reason string
 }
 
 // definition is the target of a reference, moved under $defs.
 type definition struct {
-	name, ref string
-	text      jsonx.Value
-	open      bool // still being rewritten, so a reference to it is recursion
+	name string
+	ref  string
+	text jsonx.Value
+	// inProgress is set while the target is being rewritten. A reference to it that is met then is recursion.
+	inProgress bool
 }
 
-func (r *rewriter) refuse(format string, args ...any) {
-	if r.obstacle == "" {
-		r.obstacle = fmt.Sprintf(format, args...)
+func newRewriter(source *Schema, rules rules) *rewriter {
+	return &rewriter{source: source, rules: rules, byTarget: map[*node]*definition{}, usedNames: map[string]bool{}}
+}
+
+func (r *rewriter) rewriteRoot() *Fitted {
+	root := r.effectiveRoot()
+	isPlainObject := slices.Equal(root.types(), []string{"object"}) && !root.isComposed()
+
+	var text jsonx.Value
+	if isPlainObject {
+		// It stays at the root, so a reference to it needs no copy under $defs.
+		r.byTarget[root] = &definition{ref: "#", inProgress: true}
+		text = r.rewrite(root.text, 0)
+	} else {
+		text = wrap(r.rewrite(root.text, 1))
+	}
+
+	r.checkTotals()
+	if r.reason != "" {
+		return &Fitted{Obstacle: r.reason, source: r.source}
+	}
+	return &Fitted{
+		Text:          r.withDefinitions(text),
+		Optional:      r.totals.optional,
+		Unions:        r.totals.unions,
+		Wrapped:       !isPlainObject,
+		source:        r.source,
+		nullForAbsent: r.rules.allRequired,
 	}
 }
 
-func (r *rewriter) limit(count, most int, what string) {
-	if most > 0 && count > most {
-		r.refuse("it has more than %d %s", most, what)
+// effectiveRoot looks through a root that is only a reference. Providers want the object itself there.
+func (r *rewriter) effectiveRoot() *node {
+	root := r.source.node(r.source.root)
+	target := r.source.target(root)
+	if target == nil || root.has(structuralKeywords...) {
+		return root
+	}
+	return r.source.node(target)
+}
+
+func (r *rewriter) withDefinitions(root jsonx.Value) jsonx.Value {
+	if len(r.definitions) == 0 {
+		return root
+	}
+	var w jsonx.Writer
+	w.Open('{')
+	for _, d := range r.definitions {
+		w.Key(d.name).Raw(d.text)
+	}
+	return root.With("$defs", w.Close('}').Buf)
+}
+
+// refuse records why the subset cannot express the schema, unless a reason is already known.
+func (r *rewriter) refuse(format string, args ...any) {
+	if r.reason == "" {
+		r.reason = fmt.Sprintf(format, args...)
+	}
+}
+
+func (r *rewriter) checkLimit(count, limit int, what string) {
+	if limit > 0 && count > limit {
+		r.refuse("it has more than %d %s", limit, what)
 	}
 }
 
 func (r *rewriter) checkTotals() {
-	r.limit(r.properties, r.rules.properties, "properties")
-	r.limit(r.enumValues, r.rules.enumValues, "enum values")
-	r.limit(r.characters, r.rules.characters, "characters of names and values")
-	r.limit(r.optional, r.rules.optional, "optional properties")
-	r.limit(r.unions, r.rules.unions, "unions")
+	limits := r.rules.maxTotals
+	r.checkLimit(r.totals.properties, limits.properties, "properties")
+	r.checkLimit(r.totals.enumValues, limits.enumValues, "enum values")
+	r.checkLimit(r.totals.characters, limits.characters, "characters of names and values")
+	r.checkLimit(r.totals.optional, limits.optional, "optional properties")
+	r.checkLimit(r.totals.unions, limits.unions, "unions")
 }
 
+// rewrite returns a subschema in the subset's terms.
 func (r *rewriter) rewrite(text jsonx.Value, depth int) jsonx.Value {
 	n := r.source.node(text)
-	for _, keyword := range inexpressible {
+	for _, keyword := range inexpressibleKeywords {
 		if n.has(keyword) {
 			r.refuse("it uses %s", keyword)
 		}
 	}
-	if n.has("$id") && len(text) != len(r.source.root) {
+	isRoot := len(text) == len(r.source.root)
+	if n.has("$id") && !isRoot { // it would change what the references below it mean
 		r.refuse("it nests an $id")
 	}
-	if r.obstacle != "" {
+	if r.reason != "" {
 		return jsonx.Value("{}")
 	}
-	if n.has("$ref", "allOf", "anyOf", "oneOf") {
-		return r.describe(n, r.composed(n, depth))
+
+	if n.isComposed() {
+		return r.annotate(n, r.rewriteComposed(n, depth))
 	}
-	return r.describe(n, r.typed(n, depth))
+	return r.annotate(n, r.rewriteTyped(n, depth))
 }
 
-// composed rewrites a reference or a union, which must stand alone.
-func (r *rewriter) composed(n *node, depth int) jsonx.Value {
-	shapes := 0
-	for _, keyword := range append([]string{"$ref"}, structural...) {
-		if n.has(keyword) {
-			shapes++
-		}
-	}
-	if shapes > 1 {
+// rewriteComposed rewrites a reference or a union. Beside other structure, either would mean "both of these", and no
+// subset can say that.
+func (r *rewriter) rewriteComposed(n *node, depth int) jsonx.Value {
+	if countShapes(n) > 1 {
 		r.refuse("it combines a reference or a union with other keywords")
 	}
-	var w jsonx.Writer
 	if n.has("$ref") {
-		return w.Open('{').Field("$ref", r.reference(n.keywords["$ref"].Text(), depth)).Close('}').Buf
+		return refTo(r.define(n, depth))
 	}
-	if all := n.keywords["allOf"]; all != nil {
-		if only := all.First(); len(only) == len(all)-len("[]") {
+	if n.has("allOf") {
+		// Generators put a reference in an allOf of its own, in order to give it a description.
+		if only := onlyItem(n.keywords["allOf"]); only != nil {
 			return r.rewrite(only, depth)
 		}
 		r.refuse("it uses allOf")
 	}
-	r.unions++
-	w.Open('{').Key("anyOf").Open('[')
+
+	r.totals.unions++
+	var branches []jsonx.Value
 	for _, keyword := range [...]string{"anyOf", "oneOf"} {
 		for _, branch := range n.keywords[keyword].Items() {
-			w.Raw(r.rewrite(branch, depth))
+			branches = append(branches, r.rewrite(branch, depth))
 		}
 	}
-	return w.Close(']').Close('}').Buf
+	return anyOf(branches...)
 }
 
-func (r *rewriter) reference(ref string, depth int) string {
-	target := r.source.resolve(ref)
-	if target == nil {
+// countShapes counts the keywords that each give the value a shape.
+func countShapes(n *node) int {
+	count := 0
+	if n.has("$ref") {
+		count++
+	}
+	for _, keyword := range structuralKeywords {
+		if n.has(keyword) {
+			count++
+		}
+	}
+	return count
+}
+
+// define puts the target of n's reference under $defs, if it is not there yet, and returns the new reference to it.
+func (r *rewriter) define(n *node, depth int) string {
+	ref := n.keywords["$ref"].Text()
+	text := r.source.target(n)
+	if text == nil {
 		r.refuse("its reference %q is not a JSON pointer", ref)
 		return ref
 	}
-	n := r.source.node(target)
-	if d := r.defs[n]; d != nil {
-		if d.open && !r.rules.recursion {
+
+	target := r.source.node(text)
+	if known := r.byTarget[target]; known != nil {
+		if known.inProgress && !r.rules.recursion {
 			r.refuse("it is recursive")
 		}
-		return d.ref
+		return known.ref
 	}
-	name := "root"
-	if ref != "#" {
-		name = ids.Name(ref[strings.LastIndexByte(ref, '/')+1:])
-	}
-	for r.names[name] {
-		name += "_" + strconv.Itoa(len(r.order))
-	}
-	d := &definition{name: name, ref: "#/$defs/" + name, open: true}
-	r.defs[n], r.names[name], r.order = d, true, append(r.order, d)
-	r.characters += len(name)
-	d.text = r.rewrite(target, depth)
-	d.open = false
+
+	// The definition is recorded before its target is rewritten, so that a reference from inside finds it.
+	name := r.unusedName(ref)
+	d := &definition{name: name, ref: "#/$defs/" + name, inProgress: true}
+	r.definitions = append(r.definitions, d)
+	r.byTarget[target] = d
+	r.usedNames[name] = true
+	r.totals.characters += len(name)
+
+	d.text = r.rewrite(text, depth)
+	d.inProgress = false
 	return d.ref
 }
 
-func (r *rewriter) typed(n *node, depth int) jsonx.Value {
+// unusedName names a definition after the last step of its reference, which may mean something to the model.
+func (r *rewriter) unusedName(ref string) string {
+	name := "root"
+	if ref != "#" {
+		lastStep := ref[strings.LastIndexByte(ref, '/')+1:]
+		name = ids.Name(lastStep)
+	}
+	for r.usedNames[name] {
+		name += "_" + strconv.Itoa(len(r.definitions))
+	}
+	return name
+}
+
+// rewriteTyped rewrites a subschema that describes a value itself.
+func (r *rewriter) rewriteTyped(n *node, depth int) jsonx.Value {
 	types := n.types()
-	isObject, isArray := slices.Contains(types, "object"), slices.Contains(types, "array")
-	r.checkShape(n, len(types), isObject, isArray)
+	r.checkShape(n, types)
+
+	isObject := slices.Contains(types, "object")
+	isArray := slices.Contains(types, "array")
 	if isObject || isArray {
 		depth++
-		r.limit(depth, r.rules.depth, "levels")
+		r.checkLimit(depth, r.rules.maxDepth, "levels")
 	}
+
 	var w jsonx.Writer
 	w.Open('{')
-	if len(types) > 1 {
-		r.unions++
-		w.Key("type").Strings(types)
-	} else if len(types) == 1 {
-		w.Field("type", types[0])
-	}
+	r.writeTypes(&w, types)
 	if isObject {
-		r.object(&w, n, depth)
+		r.writeProperties(&w, n, depth)
 	}
 	if isArray {
 		w.Key("items").Raw(r.rewrite(n.keywords["items"], depth))
 	}
-	for keyword, value := range n.text.Members() {
-		if keyword == "enum" || keyword == "const" {
-			r.countChoices(value)
-			w.Key(keyword).Raw(value)
-		} else if r.keeps(keyword, value) {
-			w.Key(keyword).Raw(value)
-		}
-	}
+	r.writeConstraints(&w, n)
 	return w.Close('}').Buf
 }
 
-func (r *rewriter) checkShape(n *node, types int, isObject, isArray bool) {
-	extra := n.keywords["additionalProperties"]
+// checkShape refuses a value whose form is left open. Both subsets need to know every type and every key.
+func (r *rewriter) checkShape(n *node, types []string) {
+	isObject := slices.Contains(types, "object")
+	isArray := slices.Contains(types, "array")
 	switch {
-	case types == 0:
+	case len(types) == 0:
 		r.refuse("it has a value of any type")
 	case (isObject || isArray) && n.has("enum", "const"):
 		r.refuse("it has an enum of objects or lists")
 	case isArray && n.keywords["items"].Kind() != '{':
 		r.refuse("it has a list with no single type of item")
-	case isObject && extra.Kind() != 'f' && (extra != nil || len(n.properties) == 0):
+	case isObject && wantsOtherKeys(n):
 		r.refuse("it has a map, or an object that takes any key")
 	}
 }
 
+// wantsOtherKeys reports whether closing an object would go against its author's intent. By the standard, an object
+// that says nothing of other keys takes them. But an author who lists properties seldom wants more.
+func wantsOtherKeys(n *node) bool {
+	additional := n.keywords["additionalProperties"]
+	if additional == nil {
+		return len(n.properties) == 0
+	}
+	return string(additional) != "false"
+}
+
+func (r *rewriter) writeTypes(w *jsonx.Writer, types []string) {
+	switch {
+	case len(types) == 1:
+		w.Field("type", types[0])
+	case len(types) > 1:
+		r.totals.unions++
+		w.Key("type").Strings(types)
+	}
+}
+
+// writeProperties writes an object's properties, and closes it to others. If the subset has no optional keys, such a
+// key becomes required and nullable: the model writes null to leave it out, and Restore removes the null.
+func (r *rewriter) writeProperties(w *jsonx.Writer, n *node, depth int) {
+	var required []string
+	w.Key("properties").Open('{')
+	for name, property := range n.keywords["properties"].Members() {
+		r.totals.properties++
+		r.totals.characters += len(name)
+
+		text := r.rewrite(property, depth)
+		switch {
+		case n.required[name]:
+			required = append(required, name)
+		case r.rules.allRequired:
+			required = append(required, name)
+			if !r.source.admitsNull(property) {
+				text = nullable(text)
+			}
+		default:
+			r.totals.optional++
+		}
+		w.Key(name).Raw(text)
+	}
+	w.Close('}')
+	closeProperties(w, required)
+
+	for name := range n.required {
+		if n.properties[name] == nil { // once the object is closed, no value could have it
+			r.refuse("it requires a key that it does not describe")
+		}
+	}
+}
+
+// writeConstraints copies the constraints that the subset enforces, in the author's order.
+func (r *rewriter) writeConstraints(w *jsonx.Writer, n *node) {
+	for keyword, value := range n.text.Members() {
+		switch {
+		case keyword == "enum" || keyword == "const":
+			r.countChoices(value)
+			w.Key(keyword).Raw(value)
+		case r.keeps(keyword, value):
+			w.Key(keyword).Raw(value)
+		}
+	}
+}
+
+// countChoices adds an enum or a const to the totals. It counts quotes and commas too, and so errs on the safe side.
 func (r *rewriter) countChoices(value jsonx.Value) {
 	count := 0
 	for range value.Items() {
 		count++
 	}
-	r.enumValues += count
-	r.characters += len(value)
-	if r.rules.enumValues > 0 && count > 250 {
-		r.limit(len(value), 15000, "characters in one large enum")
+	r.totals.enumValues += count
+	r.totals.characters += len(value)
+	if count > largeEnum {
+		r.checkLimit(len(value), r.rules.maxLargeEnumCharacters, "characters in one large enum")
 	}
 }
 
-func (r *rewriter) object(w *jsonx.Writer, n *node, depth int) {
-	var required []string
-	listed := 0
-	w.Key("properties").Open('{')
-	for name, property := range n.keywords["properties"].Members() {
-		r.properties++
-		r.characters += len(name)
-		text := r.rewrite(property, depth)
-		switch {
-		case n.required[name]:
-			listed++
-		case !r.rules.allRequired:
-			r.optional++
-		case !r.source.admitsNull(property):
-			text = nullable(text)
-		}
-		if n.required[name] || r.rules.allRequired {
-			required = append(required, name)
-		}
-		w.Key(name).Raw(text)
-	}
-	if listed < len(n.required) {
-		r.refuse("it requires a key that it does not describe")
-	}
-	w.Close('}').Key("required").Strings(required).Key("additionalProperties").Bool(false)
-}
-
-func nullable(text jsonx.Value) jsonx.Value {
-	var w jsonx.Writer
-	if single := text.Get("type"); single.Kind() == '"' && text.Get("enum") == nil && text.Get("const") == nil {
-		return text.With("type", w.Strings([]string{single.Text(), "null"}).Buf)
-	}
-	return w.Open('{').Key("anyOf").Open('[').Raw(text).Verbatim(`{"type":"null"}`).Close(']').Close('}').Buf
-}
-
-// keeps reports whether the subset enforces a constraint.
+// keeps reports whether the subset takes a keyword with this value.
 func (r *rewriter) keeps(keyword string, value jsonx.Value) bool {
-	switch keyword {
-	case "format":
+	switch {
+	case keyword == "format":
 		return slices.Contains(r.rules.formats, value.Text())
-	case "pattern":
-		// Go's syntax lacks lookaround and backreferences, as the providers' does.
-		_, err := regexp.Compile(value.Text())
-		return err == nil && !strings.Contains(strings.ToLower(value.Text()), `\b`)
-	case "minItems":
-		if string(value) == "0" || string(value) == "1" {
-			return true
-		}
+	case keyword == "pattern":
+		return isPortablePattern(value.Text())
+	case keyword == "minItems" && (string(value) == "0" || string(value) == "1"):
+		return true // every subset can say that a list is not empty
+	case keyword == "default":
+		return slices.Contains(r.rules.kept, keyword)
 	}
-	return slices.Contains(r.rules.kept, keyword) && (keyword == "default" || typeOf(value) == "number")
+	// The rest are bounds. In draft 4, exclusiveMinimum and exclusiveMaximum are booleans, which no provider takes.
+	return slices.Contains(r.rules.kept, keyword) && typeOf(value) == "number"
 }
 
-// describe adds the title and the description, with the constraints that were left out.
-func (r *rewriter) describe(n *node, text jsonx.Value) jsonx.Value {
-	var hints jsonx.Writer
-	hints.Open('{')
-	for keyword, value := range n.text.Members() {
-		if slices.Contains(hinted, keyword) && text.Get(keyword) == nil {
-			hints.Key(keyword).Raw(value)
-		}
+// isPortablePattern reports whether providers can enforce a pattern. Their syntax lacks lookaround and backreferences,
+// as Go's does, and also word boundaries.
+func isPortablePattern(pattern string) bool {
+	if _, err := regexp.Compile(pattern); err != nil {
+		return false
 	}
-	description := n.keywords["description"].Text()
-	if len(hints.Buf) > 1 {
-		description = strings.TrimSpace(description + " Must satisfy: " + string(hints.Close('}').Buf))
-	}
-	if inner := text.Get("description").Text(); inner != "" && description != "" { // from an allOf's only branch
-		description += " " + inner
-	}
-	bare := r.rules.bareRefs && text.Get("$ref") != nil
-	if n.has("title") && !bare {
+	return !strings.Contains(pattern, `\b`) && !strings.Contains(pattern, `\B`)
+}
+
+// annotate adds n's title and description to its rewritten text.
+func (r *rewriter) annotate(n *node, text jsonx.Value) jsonx.Value {
+	description := describe(n, text)
+	mustStandAlone := r.rules.bareRefs && text.Get("$ref") != nil
+
+	if n.has("title") && !mustStandAlone {
 		text = text.With("title", n.keywords["title"])
 	}
 	if description == "" {
 		return text
 	}
-	if bare {
-		var w jsonx.Writer
-		text = w.Open('{').Key("anyOf").Open('[').Raw(text).Close(']').Close('}').Buf
+	if mustStandAlone { // a union of one branch means the same, and can have a description
+		text = anyOf(text)
 	}
 	return text.With("description", jsonx.Quote(description))
+}
+
+// describe returns n's description, followed by the constraints that its rewritten text lacks.
+func describe(n *node, rewritten jsonx.Value) string {
+	description := n.keywords["description"].Text()
+	if dropped := droppedConstraints(n, rewritten); dropped != "{}" {
+		description = strings.TrimSpace(description + " Must satisfy: " + dropped)
+	}
+
+	// The rewritten text has a description of its own if it came from an allOf's only branch.
+	inner := rewritten.Get("description").Text()
+	if description != "" && inner != "" {
+		description += " " + inner
+	}
+	return description
+}
+
+// droppedConstraints returns a JSON object with the hinted keywords that n has and its rewritten text has not.
+func droppedConstraints(n *node, rewritten jsonx.Value) string {
+	var w jsonx.Writer
+	w.Open('{')
+	for keyword, value := range n.text.Members() {
+		if slices.Contains(hintedKeywords, keyword) && rewritten.Get(keyword) == nil {
+			w.Key(keyword).Raw(value)
+		}
+	}
+	return string(w.Close('}').Buf)
 }

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
@@ -31,9 +32,8 @@ func TestFitRewritesByStructure(t *testing.T) {
 	} {
 		// A property that is named like a keyword must stay a property.
 		fitted := mustCompile(t, `{"properties":{"minimum":`+c.property+`}}`).Fit(c.subset)
-		if got := fitted.Text.Get("properties").Get("minimum"); string(got) != c.want {
-			t.Errorf("%s:\n got %s%s\nwant %s", c.property, got, fitted.Obstacle, c.want)
-		}
+		check.Equal(t, "the obstacle to "+c.property, fitted.Obstacle, "")
+		check.Equal(t, c.property, string(fitted.Text.Get("properties").Get("minimum")), c.want)
 	}
 }
 
@@ -42,24 +42,21 @@ func TestRestorePicksTheBranchOfAUnion(t *testing.T) {
 		{"properties":{"x":{"type":"string"},"y":{"type":"integer"}},"required":["y"]},
 		{"properties":{"x":{"type":["string","null"]},"y":{"type":"string"}},"required":["x","y"]}]}}`).Fit(OpenAI)
 	got := fitted.Restore([]byte(`{"root_value":[{"x":null,"y":1},{"x":null,"y":"s"}]}`))
-	if string(got) != `[{"y":1},{"x":null,"y":"s"}]` {
-		t.Errorf("got %s", got)
-	}
+	check.Equal(t, "the restored value", string(got), `[{"y":1},{"x":null,"y":"s"}]`)
 }
 
 func TestAsObjectKeepsReferencesWorking(t *testing.T) {
 	wrapped := mustCompile(t, `{"type":"array","items":{"anyOf":[{"$ref":"#"},{"$ref":"#/$defs/n"}]},"$defs":{"n":{"type":"integer"}}}`).AsObject()
 	sent := mustCompile(t, string(wrapped.Text))
-	if sent.Validate([]byte(`{"root_value":[1,[2]]}`)) != nil || sent.Validate([]byte(`{"root_value":[["a"]]}`)) == nil {
-		t.Errorf("got %s", wrapped.Text)
-	}
+	check.NoError(t, sent.Validate([]byte(`{"root_value":[1,[2]]}`)))
+	check.Contains(t, fmt.Sprint(sent.Validate([]byte(`{"root_value":[["a"]]}`))), "want integer")
 }
 
 func TestForeignPatternIsReportedAndSkipped(t *testing.T) {
 	s := mustCompile(t, `{"type":"string","pattern":"^(?=a)"}`)
-	if len(s.Unchecked) != 1 || s.Validate([]byte(`"b"`)) != nil || s.Validate([]byte(`1`)) == nil {
-		t.Errorf("unchecked: %v", s.Unchecked)
-	}
+	check.Equal(t, "the unchecked patterns", s.Unchecked, []string{"^(?=a)"})
+	check.NoError(t, s.Validate([]byte(`"b"`)))
+	check.Contains(t, fmt.Sprint(s.Validate([]byte(`1`))), "want string")
 }
 
 func TestCompileRefusesWhatIsAmbiguousOrCostly(t *testing.T) {
@@ -76,9 +73,8 @@ func TestCompileRefusesWhatIsAmbiguousOrCostly(t *testing.T) {
 		`{"anyOf":[` + strings.Repeat(`{},`, maxSubschemas) + `{}]}`: "subschemas",
 		`{"enum":[` + strings.Repeat(`0,`, maxBytes/2) + `0]}`:       "2 MiB",
 	} {
-		if _, err := Compile([]byte(text)); !strings.Contains(fmt.Sprint(err), want) {
-			t.Errorf("%.50s: got %v, want %s", text, err, want)
-		}
+		_, err := Compile([]byte(text))
+		check.Contains(t, fmt.Sprint(err), want)
 	}
 }
 
@@ -93,21 +89,33 @@ func FuzzRewrite(f *testing.F) {
 		if err != nil {
 			return
 		}
-		for i, fitted := range []*Fitted{s.AsObject(), s.Fit(OpenAI), s.Fit(Claude)} {
+		// AsObject only moves the author's text, which may be of an older draft, and so need not compile again.
+		checkRoundTrip(t, s.AsObject(), jsonx.Value(value))
+
+		for _, subset := range []Subset{OpenAI, Claude} {
+			fitted := s.Fit(subset)
 			if fitted.Obstacle != "" {
 				continue
 			}
-			// AsObject only moves the author's text, which may be of an older draft.
-			if _, err := Compile(fitted.Text); !fitted.Text.IsObject() || (i > 0 && err != nil) {
-				t.Fatalf("%s: %v", fitted.Text, err)
-			}
-			restored := fitted.Restore([]byte(value))
-			if jsonx.Value(value).Valid() != restored.Valid() {
-				t.Fatalf("restored as %s", restored)
-			}
-			if !fitted.Wrapped && s.Validate([]byte(value)) == nil && fitted.Validate(restored) != nil {
-				t.Fatalf("a good value was spoilt: %s", restored)
-			}
+			mustCompile(t, string(fitted.Text))
+			checkRoundTrip(t, fitted, jsonx.Value(value))
 		}
 	})
+}
+
+// checkRoundTrip checks that an object is sent, and that restoring spoils no value.
+func checkRoundTrip(t *testing.T, fitted *Fitted, value jsonx.Value) {
+	t.Helper()
+	if !fitted.Text.IsObject() {
+		t.Fatalf("the schema was sent as %s", fitted.Text)
+	}
+
+	restored := fitted.Restore(value)
+	if value.Valid() != restored.Valid() {
+		t.Fatalf("%s was restored as %s", value, restored)
+	}
+	wasGood := !fitted.Wrapped && fitted.Validate(value) == nil
+	if wasGood && fitted.Validate(restored) != nil {
+		t.Fatalf("the good value %s was spoilt: %s", value, restored)
+	}
 }

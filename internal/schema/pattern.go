@@ -1,0 +1,39 @@
+package schema
+
+import (
+	"regexp"
+	"slices"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+)
+
+// patternCompiler compiles a schema's regular expressions for the validator. JSON Schema has JavaScript's syntax, of
+// which Go lacks lookaround and backreferences. Such a pattern must not make a whole schema unusable, so it matches
+// anything, and is listed for a warning.
+type patternCompiler struct {
+	unchecked []string
+	finished  bool
+}
+
+func (p *patternCompiler) compile(source string) (jsonschema.Regexp, error) {
+	if re, err := regexp.Compile(source); err == nil {
+		return re, nil
+	}
+	if !p.finished && !slices.Contains(p.unchecked, source) {
+		p.unchecked = append(p.unchecked, source)
+	}
+	return matchAnything(source), nil
+}
+
+// finish returns the patterns that were not compiled, and closes the list. The validator goes on calling compile, from
+// any goroutine, for values of the format "regex". Those are not the schema's patterns.
+func (p *patternCompiler) finish() []string {
+	p.finished = true
+	return p.unchecked
+}
+
+// matchAnything stands in for the pattern whose source it holds.
+type matchAnything string
+
+func (matchAnything) MatchString(string) bool { return true }
+func (m matchAnything) String() string        { return string(m) }
