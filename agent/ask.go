@@ -76,7 +76,7 @@ func (d *driver) ask(m *member, req *agx.Request, position int) (*agx.Response, 
 			return refuse(err)
 		}
 	}
-	res, err := d.client.Do(d.db().Record(ctx), req)
+	res, err := d.client.Do(d.db().MarkRecorded(ctx), req)
 	for i := range e.calls {
 		call := &e.calls[i]
 		call.Run, call.Agent, call.Position = d.row.ID, m.name, position

@@ -16,7 +16,7 @@ const outage = 2 * time.Minute
 // persist writes to the run's journal, through a restart of the database.
 func (d *driver) persist(ctx context.Context, write func(journal) error) error {
 	patience := outage
-	if !d.db().Postgres { // a file does not come back by itself
+	if !d.db().IsServer() { // a file does not come back by itself
 		patience = time.Second
 	}
 	for start := time.Now(); ; time.Sleep(250 * time.Millisecond) {

@@ -89,7 +89,7 @@ func (j journal) interject(s *state, e *entry) (*Run, error) {
 		j.release(StatusQueued)
 	}
 	j.save()
-	j.tx.Announce(controlTopic(j.row.ID))
+	j.tx.Notify(controlTopic(j.row.ID))
 	return j.describe(s), nil
 }
 

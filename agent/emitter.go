@@ -135,7 +135,7 @@ func (em *emitter) flush() {
 		var news strings.Builder
 		for _, ev := range batch {
 			line, _ := ev.MarshalJSON() // a delta always encodes
-			if news.Len()+len(line) >= storage.MaxNews {
+			if news.Len()+len(line) >= storage.MaxNotification {
 				em.db.Publish(ctx, topic(em.run), news.String())
 				news.Reset()
 			}

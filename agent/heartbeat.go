@@ -49,9 +49,11 @@ func (d *driver) renew(ctx context.Context) (length int, err error) {
 	ctx, cancel := context.WithTimeout(ctx, max(d.lease/2, time.Second)) // a dead connection must not cost the lease
 	defer cancel()
 	err = d.db().Write(ctx, func(tx *storage.Tx) error {
-		length = leaseLost
-		tx.Query("UPDATE agx_runs SET lease_until = $3 WHERE id = $1 AND epoch = $2 AND holder <> '' RETURNING length",
-			d.row.ID, d.row.Epoch, tx.Clock()+d.lease.Microseconds()).Row(&length)
+		var renewed bool
+		length, renewed = tx.RenewLease(d.row.ID, d.row.Epoch, d.lease)
+		if !renewed {
+			length = leaseLost
+		}
 		return nil
 	})
 	return length, err

@@ -42,9 +42,7 @@ func (j journal) state() (*state, error) {
 
 // describe reports a run whose lease has lapsed as interrupted.
 func (j journal) describe(s *state) *Run {
-	var conversation string
-	j.tx.Query("SELECT id FROM agx_conversations WHERE seq = $1", j.row.Conversation).Row(&conversation)
-	run := s.describe(j.row, conversation)
+	run := s.describe(j.row, j.tx.ConversationID(j.row.Conversation))
 	if run.Status == StatusRunning && !j.row.Held(j.tx.Clock()) {
 		run.Status = StatusInterrupted
 	}
@@ -75,7 +73,8 @@ func (j journal) record(calls []store.Call) error {
 		if err != nil {
 			return err
 		}
-		j.tx.InsertCall(&storage.Conversation{Seq: j.row.Conversation, Owner: j.row.Owner}, body)
+		row := storage.Call{StartedAt: call.StartedAt, Model: call.Model, Totals: storage.Totals(call.Totals()), Body: body}
+		j.tx.InsertCall(&storage.Conversation{Seq: j.row.Conversation, Owner: j.row.Owner}, row)
 	}
 	return nil
 }
@@ -92,15 +91,17 @@ func (j journal) flush(messages []agx.Message, status Status) {
 	case StatusFailed:
 		c.Status = string(agx.StatusFailed)
 	}
-	j.tx.Query("SELECT model FROM agx_calls WHERE conversation = $1 ORDER BY seq DESC LIMIT 1", c.Seq).Row(&c.Model)
-	j.tx.Save(c, storage.Encode(messages))
+	c.Model = j.tx.LastModel(c)
+	j.tx.SaveConversation(c, storage.Encode(messages))
 }
 
 // successor returns the id of a later run in the same conversation, if there is one.
 func (j journal) successor() (id string) {
 	j.tx.ConversationAt(j.row.Conversation) // its lock keeps one from starting meanwhile
-	j.tx.Query("SELECT id FROM agx_runs WHERE conversation = $1 AND seq > $2 LIMIT 1", j.row.Conversation, j.row.Seq).Row(&id)
-	return id
+	if later := j.tx.LaterRun(j.row); later != nil {
+		return later.ID
+	}
+	return ""
 }
 
 // hold gives the run to a process, and fences out the one that had it.
@@ -119,5 +120,5 @@ func (j journal) release(status Status) {
 
 func (j journal) save() {
 	j.tx.SaveRun(j.row)
-	j.tx.Announce(topic(j.row.ID))
+	j.tx.Notify(topic(j.row.ID))
 }

@@ -2,6 +2,7 @@ package agent_test
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"slices"
 	"testing"
@@ -234,8 +235,8 @@ func TestListFindsAnInterruptedRunBehindLiveOnes(t *testing.T) {
 func TestWorkersCarryOnAStartedRun(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		offers := 0
-		storage.Of(st).SetQueue(func(tx *storage.Tx, _ *storage.Run) error {
-			tx.OnCommit(func() { offers++ })
+		storage.Of(st).AttachJobQueue(func(context.Context, *sql.Tx, *storage.Run) error {
+			offers++
 			return nil
 		})
 		pay, runs := counted("pay")

@@ -3,8 +3,6 @@ package agent
 import (
 	"cmp"
 	"context"
-	"fmt"
-	"math"
 	"slices"
 
 	"github.com/agx-framework/agx/internal/storage"
@@ -39,27 +37,19 @@ type Filter struct {
 
 // List returns a page of runs, the newest first.
 func (r *Runner) List(ctx context.Context, f Filter) ([]*Run, error) {
-	where := new(storage.Where)
-	where.Owned(r.scope(), "owner")
 	limit := min(cmp.Or(max(f.Limit, 0), 50), 500)
-	rows := limit
+	filter := storage.RunFilter{Scope: r.scope(), Status: string(f.Status), Before: f.Before, Limit: limit}
 	if f.Status == StatusInterrupted {
-		rows = math.MaxInt32 // SQL cannot tell which holders are alive
-		where.And("status = 'running'")
-	} else if f.Status.Ended() || slices.Contains([]Status{StatusQueued, StatusRunning, StatusWaiting}, f.Status) {
-		where.And("status = ?", string(f.Status))
-	} else if f.Status != "" {
+		filter.Status = storage.RunRunning
+		filter.Limit = 0 // SQL cannot tell which holders are alive
+	} else if !f.Status.Ended() && !slices.Contains([]Status{"", StatusQueued, StatusRunning, StatusWaiting}, f.Status) {
 		return nil, invalid("status", "%q is not a run's status", f.Status)
 	}
-	if f.Before != "" {
-		where.And("seq < (SELECT seq FROM agx_runs WHERE id = ?)", storage.Clean(f.Before))
-	}
-	rest := fmt.Sprintf("%s ORDER BY seq DESC LIMIT $%d", where, len(where.Args)+1)
 	var runs []*Run
 	err := r.db().Read(ctx, func(tx *storage.Tx) error {
 		runs = []*Run{}
 		now := tx.Clock()
-		for _, row := range tx.Runs(rest, append(where.Args, rows)...) {
+		for _, row := range tx.ListRuns(filter) {
 			if len(runs) == limit || (f.Status == StatusInterrupted && row.Held(now)) {
 				continue
 			}

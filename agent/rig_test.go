@@ -134,7 +134,7 @@ func (r *rig) get(id string) *agent.Run {
 
 func (r *rig) exec(statement string) {
 	r.t.Helper()
-	_, err := storage.Of(r.Store()).Writer.Exec(statement)
+	_, err := storage.Of(r.Store()).Pool().Exec(statement)
 	check.NoError(r.t, err)
 }
 

@@ -42,7 +42,7 @@ func stoppedAfter(t testing.TB, steps int) (*rig, *agent.Run) {
 func TestSpaceGrowsInLineWithSteps(t *testing.T) {
 	measure := func(steps int) (journal, all float64) {
 		r, _ := stoppedAfter(t, steps)
-		check.NoError(t, storage.Of(r.Store()).Reader.QueryRow(`SELECT (SELECT sum(length(body)) FROM agx_entries),
+		check.NoError(t, storage.Of(r.Store()).Pool().QueryRow(`SELECT (SELECT sum(length(body)) FROM agx_entries),
 			(SELECT sum(length(body)) FROM agx_calls) + (SELECT sum(length(body)) FROM agx_messages) + (SELECT coalesce(sum(length(data)), 0) FROM agx_blobs)`,
 		).Scan(&journal, &all))
 		t.Logf("%d steps: %.0f bytes of journal, %.0f with the calls and the messages", steps, journal, journal+all)

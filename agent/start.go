@@ -110,9 +110,9 @@ func (r *Runner) create(ctx context.Context, in Input, managed bool) (*driver, e
 		}
 		key := sql.NullString{String: storage.Clean(in.IdempotencyKey), Valid: in.IdempotencyKey != ""}
 		if key.Valid {
-			if earlier := tx.Runs(" WHERE owner = $1 AND idempotency_key = $2", c.Owner, key); earlier != nil {
-				d = &driver{row: earlier[0]}
-				return sameStart(journal{tx, &earlier[0]}, team, c, entries)
+			if earlier := tx.RunByIdempotencyKey(c.Owner, key.String); earlier != nil {
+				d = &driver{row: *earlier}
+				return sameStart(journal{tx, earlier}, team, c, entries)
 			}
 		}
 		d, err = r.insert(tx, team, c, entries, storage.Run{ID: ids.Ordered(), Team: team.name(), IdempotencyKey: key, Managed: managed})
@@ -136,15 +136,15 @@ func sameStart(j journal, team *Team, c *storage.Conversation, entries []*entry)
 
 func (r *Runner) insert(tx *storage.Tx, team *Team, c *storage.Conversation, entries []*entry, row storage.Run) (*driver, error) {
 	if c.Seq != 0 {
-		if open := tx.Runs(" WHERE conversation = $1 AND status IN ('queued', 'running', 'waiting')", c.Seq); open != nil {
-			return nil, fmt.Errorf("run %s of this conversation has not ended: %w", open[0].ID, store.ErrConflict)
+		if open := tx.OpenRun(c); open != nil {
+			return nil, fmt.Errorf("run %s of this conversation has not ended: %w", open.ID, store.ErrConflict)
 		}
 	}
 	entries[0].History, c.Updated, c.Status = c.Length, storage.Now(), string(agx.StatusIncomplete)
 	if target, err := r.client.Resolve(team.members()[0].Model); err == nil {
 		c.Model = target.Model
 	}
-	tx.Save(c, storage.Encode([]agx.Message{*entries[1].Message}))
+	tx.SaveConversation(c, storage.Encode([]agx.Message{*entries[1].Message}))
 	row.Conversation, row.Owner, row.Created = c.Seq, c.Owner, c.Updated
 	j := journal{tx, &row}
 	if tx.InsertRun(&row); row.Managed {

@@ -73,15 +73,10 @@ func (m *metrics) countCall(_ context.Context, call store.Call) {
 }
 
 func (m *metrics) serve(x *exchange) error {
-	_ = m.db.Read(x.ctx, func(tx *storage.Tx) error { // the other figures matter most when the store is down
-		for _, status := range [...]string{"queued", "running", "waiting"} {
-			var n int
-			if tx.Query("SELECT count(*) FROM agx_runs WHERE status = $1", status).Row(&n) {
-				m.runs.WithLabelValues(status).Set(float64(n))
-			}
-		}
-		return nil
-	})
+	counts, _ := m.db.CountOpenRuns(x.ctx) // the other figures matter most when the store is down
+	for status, n := range counts {
+		m.runs.WithLabelValues(status).Set(float64(n))
+	}
 	m.handler.ServeHTTP(x.w, x.r)
 	return nil
 }

@@ -135,7 +135,7 @@ func (r *rig) as(owner string, scopes ...string) caller {
 }
 
 func (r *rig) revoke(c caller) {
-	check.NoError(r.t, access.Revoke(r.t.Context(), storage.Of(r.store), c.keyID))
+	check.NoError(r.t, r.store.RevokeKey(r.t.Context(), c.keyID))
 }
 
 // caller makes HTTP requests, and holds every reply to the OpenAPI document.

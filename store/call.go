@@ -8,6 +8,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/storage"
 )
 
 // Call is the record of one call to a provider, whether or not it succeeded.
@@ -53,6 +54,11 @@ func (c Call) MarshalJSON() ([]byte, error) {
 	}
 	response, err := res.MarshalJSON() // added by hand, which spares the library checking it again
 	return withResponse(record, response), err
+}
+
+// row returns the call as it is stored, given its JSON.
+func (c *Call) row(body jsonx.Value) storage.Call {
+	return storage.Call{StartedAt: c.StartedAt, Model: c.Model, Totals: storage.Totals(c.Totals()), Body: body}
 }
 
 // withResponse adds a response's JSON, byte for byte, to that of a call which has none.

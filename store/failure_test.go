@@ -17,11 +17,11 @@ import (
 func execute(t *testing.T, st *store.Store, onSQLite, onPostgres string) {
 	t.Helper()
 	db, statement := storage.Of(st), onSQLite
-	if db.Postgres {
+	if db.IsServer() {
 		statement = onPostgres
 	}
-	db.Writer.SetMaxOpenConns(1)
-	_, err := db.Writer.Exec(statement)
+	db.Pool().SetMaxOpenConns(1)
+	_, err := db.Pool().Exec(statement)
 	check.NoError(t, err)
 }
 

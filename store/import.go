@@ -101,10 +101,10 @@ func (in *incoming) save(tx *storage.Tx, scope storage.Scope) (outcome, error) {
 	details := jsonx.Value(c.Details)
 	if source, err := tx.Conversation(storage.Scope{Owner: c.Owner, Restricted: true}, details.Get("forked_from").Text()); err == nil {
 		shared = commonPrefix(tx.Messages(source, 0, details.Get("forked_at").Count()), in.bodies)
-		tx.Share(c, source, in.messages[:shared])
+		tx.Inherit(c, source, in.messages[:shared])
 	}
-	tx.Save(c, in.messages[shared:])
-	for _, call := range in.calls {
+	tx.SaveConversation(c, in.messages[shared:])
+	for _, call := range in.callRows {
 		tx.InsertCall(c, call)
 	}
 	for _, run := range in.runs {
@@ -142,8 +142,8 @@ func (in *incoming) extend(tx *storage.Tx, c *storage.Conversation) (outcome, er
 	}
 	c.Title = cmp.Or(in.conversation.Title, c.Title)
 	c.Updated, c.Model, c.Status, c.Details = in.conversation.Updated, in.conversation.Model, in.conversation.Status, in.conversation.Details
-	tx.Save(c, in.messages[knownMessages:])
-	for _, call := range in.calls[knownCalls:] {
+	tx.SaveConversation(c, in.messages[knownMessages:])
+	for _, call := range in.callRows[knownCalls:] {
 		tx.InsertCall(c, call)
 	}
 	return extended, nil

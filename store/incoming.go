@@ -23,6 +23,7 @@ type incoming struct {
 	conversation  storage.Conversation
 	messages      []storage.Message
 	bodies, calls []jsonx.Value
+	callRows      []storage.Call
 	runs          []incomingRun
 
 	line    int
@@ -167,6 +168,7 @@ func (line *exported) check(details jsonx.Value) (*incoming, error) {
 		if call.Cost != nil && call.Cost.USD.Float64() > maxCallDollars {
 			return nil, fmt.Errorf("calls[%d].cost: more than %d dollars", i, maxCallDollars)
 		}
+		in.callRows = append(in.callRows, call.row(line.Calls[i]))
 	}
 	c := &in.conversation
 	if c.Title, c.Details = storage.Clean(line.Title), details; !line.CreatedAt.IsZero() {

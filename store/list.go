@@ -1,57 +1,72 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// Filter picks conversations. A zero field picks all.
+const (
+	defaultPageSize = 20
+	maxPageSize     = 1000
+)
+
+// cursorFormat spells a storage.Cursor.
+const cursorFormat = "%d.%d"
+
+// Filter picks conversations for [Store.List]. A conversation must match every field that is set, so the zero Filter
+// picks all.
 type Filter struct {
-	// Search needs all its words in one message, in any letter case and with or
-	// without accents. A word that ends in * is a prefix.
+	// Search picks the conversations in which one message has all of these words, in any letter case and with or
+	// without accents. A word that ends in * is a prefix, and there is no other syntax. It takes 1 to 100 words.
 	Search string
-	Model  string
+	// Model is the exact name of the model of the last call, without its provider.
+	Model string
+	// Status is that of the last call: completed, incomplete or failed.
 	Status agx.Status
-	// Since and Until bound the time of the last change.
+	// Since and Until bound the time of the last change. Since is inclusive, and Until exclusive.
 	Since, Until time.Time
-	// Limit is the size of a page: 20 by default, 1,000 at most.
+	// Limit is the size of a page. Zero or less gives 20, and more than 1,000 gives 1,000.
 	Limit int
-	// Cursor is the Next of the page before.
+	// Cursor is the Next of the page before, or empty for the first page. The other fields should stay as they were.
 	Cursor string
 }
 
-// Page is a page of conversations, the most recently changed first.
+// Page is a page of conversations.
 type Page struct {
+	// Conversations has the most recently changed first. It may be empty, but is not nil.
 	Conversations []Summary `json:"conversations"`
 	// Next is the cursor of the next page, or empty on the last.
 	Next string `json:"next,omitzero"`
 }
 
-// List returns a page of conversations.
+// List returns a page of the conversations that a filter picks. One that changes while the pages are being read moves
+// to the front, so it is missing from the later pages.
+//
+// A status, cursor or search that is not valid gives an error of kind invalid_input. On SQLite, a search needs to
+// write to the store.
 func (s *Store) List(ctx context.Context, f Filter) (*Page, error) {
-	where, err := s.conditions(ctx, f)
+	filter, err := f.parse()
 	if err != nil {
 		return nil, err
 	}
-	limit := min(cmp.Or(max(f.Limit, 0), 20), 1000)
-	query := fmt.Sprintf("SELECT %s FROM agx_conversations%s ORDER BY updated_at DESC, seq DESC LIMIT $%d", storage.ConversationColumns, where, len(where.Args)+1)
+	if filter.Search != nil {
+		if err := s.db().UpdateSearchIndex(ctx); err != nil {
+			return nil, err
+		}
+	}
+
+	size := f.pageSize()
+	filter.Scope = s.scope()
+	filter.Limit = size + 1 // the extra row shows whether there is a next page
+
 	var page *Page
 	err = s.db().Read(ctx, func(tx *storage.Tx) error {
-		var rows []storage.Conversation
-		var row storage.Conversation
-		tx.Query(query, append(where.Args, limit+1)...).Each(func() { rows = append(rows, row) }, row.Fields()...)
-		if page = (&Page{Conversations: []Summary{}}); len(rows) > limit {
-			rows = rows[:limit]
-			page.Next = fmt.Sprintf("%d.%d", rows[limit-1].Updated, rows[limit-1].Seq)
-		}
-		for i := range rows {
-			page.Conversations = append(page.Conversations, summarize(tx, &rows[i]))
-		}
+		page = makePage(tx, tx.ListConversations(filter), size)
 		return nil
 	})
 	if err != nil {
@@ -60,34 +75,50 @@ func (s *Store) List(ctx context.Context, f Filter) (*Page, error) {
 	return page, nil
 }
 
-func (s *Store) conditions(ctx context.Context, f Filter) (*storage.Where, error) {
-	where := new(storage.Where)
-	where.Owned(s.scope(), "owner")
-	where.During("updated_at", f.Since, f.Until)
-	if f.Model != "" {
-		where.And("model = ?", storage.Clean(f.Model))
+func makePage(tx *storage.Tx, rows []storage.Conversation, size int) *Page {
+	page := &Page{Conversations: []Summary{}}
+	if len(rows) > size {
+		rows = rows[:size]
+		last := rows[size-1]
+		page.Next = fmt.Sprintf(cursorFormat, last.Updated, last.Seq)
 	}
+	for i := range rows {
+		page.Conversations = append(page.Conversations, summarize(tx, &rows[i]))
+	}
+	return page
+}
+
+func (f Filter) pageSize() int {
+	if f.Limit <= 0 {
+		return defaultPageSize
+	}
+	return min(f.Limit, maxPageSize)
+}
+
+// parse checks the filter's conditions, and returns them as package storage takes them.
+func (f Filter) parse() (storage.ConversationFilter, error) {
+	filter := storage.ConversationFilter{Since: f.Since, Until: f.Until, Model: f.Model, Status: string(f.Status)}
+
 	switch f.Status {
-	case "":
-	case agx.StatusCompleted, agx.StatusIncomplete, agx.StatusFailed:
-		where.And("status = ?", string(f.Status))
+	case "", agx.StatusCompleted, agx.StatusIncomplete, agx.StatusFailed:
 	default:
-		return nil, invalid("a status is completed, incomplete or failed, not %q", f.Status)
+		return filter, errs.Invalid("", "a status is completed, incomplete or failed, not %q", f.Status)
 	}
+
 	if f.Cursor != "" {
-		var updated, seq int64
-		if _, err := fmt.Sscanf(f.Cursor, "%d.%d", &updated, &seq); err != nil {
-			return nil, invalid("%q is not a cursor from an earlier page", f.Cursor)
+		var after storage.Cursor
+		if _, err := fmt.Sscanf(f.Cursor, cursorFormat, &after.Updated, &after.Seq); err != nil {
+			return filter, errs.Invalid("", "%q is not a cursor from an earlier page", f.Cursor)
 		}
-		where.And("(updated_at, seq) < (?, ?)", updated, seq)
+		filter.After = &after
 	}
-	if f.Search == "" {
-		return where, nil
+
+	if f.Search != "" {
+		search, err := storage.ParseSearch(f.Search)
+		if err != nil {
+			return filter, err
+		}
+		filter.Search = search
 	}
-	matches, words, err := s.db().Search(f.Search)
-	if err != nil {
-		return nil, err
-	}
-	where.And("seq IN ("+matches+")", words)
-	return where, s.db().CatchUp(ctx)
+	return filter, nil
 }

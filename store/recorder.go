@@ -43,7 +43,7 @@ type recording struct {
 }
 
 func (s *recorder) record(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
-	if s.db().Recorded(ctx) && req.Conversation == "" { // by an outer recorder, or by a run
+	if s.db().IsRecorded(ctx) && req.Conversation == "" { // by an outer recorder, or by a run
 		return next(ctx, req, emit)
 	}
 	r, sent := &recording{scope: s.scope(), request: req}, req
@@ -57,7 +57,7 @@ func (s *recorder) record(ctx context.Context, req *agx.Request, emit agx.Emit, 
 		sent = new(*req)
 		sent.Conversation, sent.Messages = "", slices.Concat(r.history, req.Messages)
 	}
-	res, err := next(context.WithValue(s.db().Record(ctx), s, r), sent, emit)
+	res, err := next(context.WithValue(s.db().MarkRecorded(ctx), s, r), sent, emit)
 	if len(r.calls) == 0 {
 		return res, err
 	}
@@ -102,7 +102,7 @@ func (r *recording) save(tx *storage.Tx, newID string, res *agx.Response) (*agx.
 		res.Conversation, last.Response, position = c.ID, res, c.Length+len(added)
 		added = append(added, storage.Encode(res.Messages)...)
 	} else {
-		c.Name(added)
+		c.TitleFrom(added)
 		for _, m := range added {
 			last.Input = append(last.Input, *m.Message)
 		}
@@ -116,7 +116,7 @@ func (r *recording) save(tx *storage.Tx, newID string, res *agx.Response) (*agx.
 		c.SetDetail("metadata", jsonx.Merge(jsonx.Value(c.Details).Get("metadata"), metadata))
 	}
 	c.Model, c.Status, c.Updated = last.Model, string(last.Status), storage.Now()
-	tx.Save(c, added)
+	tx.SaveConversation(c, added)
 	for i := range calls {
 		call := &calls[i]
 		if call.Position = position; res != nil && call != last && call.Response != nil && call.Response.Embeddings != nil {
@@ -127,7 +127,7 @@ func (r *recording) save(tx *storage.Tx, newID string, res *agx.Response) (*agx.
 		if err != nil {
 			return nil, err
 		}
-		tx.InsertCall(c, body)
+		tx.InsertCall(c, call.row(body))
 	}
 	return res, nil
 }

@@ -119,7 +119,7 @@ func importAll(t *testing.T, st *store.Store, text string) store.ImportResult {
 // number runs a query for one integer.
 func number(t testing.TB, st *store.Store, query string) (n int) {
 	t.Helper()
-	check.NoError(t, storage.Of(st).Reader.QueryRowContext(t.Context(), query).Scan(&n))
+	check.NoError(t, storage.Of(st).Pool().QueryRowContext(t.Context(), query).Scan(&n))
 	return n
 }
 

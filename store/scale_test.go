@@ -39,8 +39,10 @@ func prose(random *rand.Rand) func() string {
 func fill(b *testing.B, st *store.Store, conversations int) {
 	const perTransaction = 500
 	db, sentence := storage.Of(st), prose(rand.New(rand.NewPCG(1, 2)))
-	call, err := store.Call{StartedAt: time.Now(), Model: "model", Status: agx.StatusCompleted, Cost: &agx.Cost{USD: agx.Dollars(0.001)}}.MarshalJSON()
+	record := store.Call{StartedAt: time.Now(), Model: "model", Status: agx.StatusCompleted, Cost: &agx.Cost{USD: agx.Dollars(0.001)}}
+	body, err := record.MarshalJSON()
 	check.NoError(b, err)
+	call := storage.Call{StartedAt: record.StartedAt, Model: record.Model, Totals: storage.Totals(record.Totals()), Body: body}
 	for first := 0; first < conversations; first += perTransaction {
 		check.NoError(b, db.Write(b.Context(), func(tx *storage.Tx) error {
 			var c *storage.Conversation
@@ -59,14 +61,14 @@ func fill(b *testing.B, st *store.Store, conversations int) {
 					messages[4] = agx.User(rareWord)
 				}
 				encoded = storage.Encode(messages)
-				tx.Save(c, encoded)
+				tx.SaveConversation(c, encoded)
 				tx.InsertCall(c, call)
 			}
 			return nil
 		}))
 	}
-	if db.Postgres { // as autovacuum would, but not in the middle of a measurement
-		_, err := db.Writer.Exec("VACUUM ANALYZE agx_conversations, agx_messages, agx_calls")
+	if db.IsServer() { // as autovacuum would, but not in the middle of a measurement
+		_, err := db.Pool().Exec("VACUUM ANALYZE agx_conversations, agx_messages, agx_calls")
 		check.NoError(b, err)
 	}
 }

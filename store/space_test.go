@@ -14,7 +14,7 @@ import (
 
 // space returns the bytes in use: SQLite's pages, or PostgreSQL's live rows, since its files depend on when vacuum ran.
 func space(t *testing.T, st *store.Store) (total int) {
-	if !storage.Of(st).Postgres {
+	if !storage.Of(st).IsServer() {
 		return number(t, st, "SELECT (page_count - freelist_count) * page_size FROM pragma_page_count, pragma_freelist_count, pragma_page_size")
 	}
 	for _, table := range []string{"agx_conversations", "agx_messages", "agx_calls", "agx_blobs", "agx_blob_uses"} {

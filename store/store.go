@@ -92,9 +92,7 @@ func summarize(tx *storage.Tx, c *storage.Conversation) Summary {
 			s.Metadata[key] = string(value)
 		}
 	}
-	var sums sums
-	tx.Query("SELECT "+sumColumns+" FROM agx_calls WHERE conversation = $1", c.Seq).Row(sums.fields()...)
-	s.Totals = sums.totals()
+	s.Totals = Totals(tx.Totals(c))
 	return s
 }
 
@@ -109,7 +107,7 @@ func (s *Store) Conversation(ctx context.Context, id string) (*Conversation, err
 		}
 		whole = Conversation{Summary: summarize(tx, c)}
 		messages, calls = tx.Messages(c, 0, c.Length), tx.Calls(c)
-		for _, run := range tx.Runs(" WHERE conversation = $1 ORDER BY seq", c.Seq) {
+		for _, run := range tx.RunsOf(c) {
 			whole.Runs = append(whole.Runs, run.ID)
 		}
 		return nil
@@ -149,7 +147,7 @@ func (s *Store) Create(ctx context.Context, messages ...agx.Message) (string, er
 		return "", invalid("%v", err)
 	}
 	err := s.db().Write(ctx, func(tx *storage.Tx) error {
-		tx.Save(storage.NewConversation(id, s.scope().Owner), encoded)
+		tx.SaveConversation(storage.NewConversation(id, s.scope().Owner), encoded)
 		return nil
 	})
 	if err != nil {
@@ -174,7 +172,7 @@ func (s *Store) Append(ctx context.Context, id string, length int, messages ...a
 			return fmt.Errorf("conversation %q has %d messages, not %d: %w", id, c.Length, length, ErrConflict)
 		}
 		c.Updated = storage.Now()
-		tx.Save(c, encoded)
+		tx.SaveConversation(c, encoded)
 		return nil
 	})
 }
@@ -193,7 +191,7 @@ func (s *Store) Fork(ctx context.Context, id string, length int) (string, error)
 		}
 		prefix, err := storage.Decode(tx.Messages(c, 0, length))
 		if err == nil {
-			tx.Save(tx.Fork(fork, c, storage.Encode(prefix)), nil)
+			tx.SaveConversation(tx.Fork(fork, c, storage.Encode(prefix)), nil)
 		}
 		return err
 	})
@@ -206,7 +204,7 @@ func (s *Store) Fork(ctx context.Context, id string, length int) (string, error)
 // Delete removes a conversation with its calls, its runs, and the media that no
 // other uses. Its forks keep the messages that they share with it.
 func (s *Store) Delete(ctx context.Context, id string) error {
-	return s.db().Write(ctx, func(tx *storage.Tx) error { return tx.Delete(s.scope(), id) })
+	return s.db().Write(ctx, func(tx *storage.Tx) error { return tx.DeleteConversation(s.scope(), id) })
 }
 
 func invalid(format string, args ...any) error {

@@ -9,23 +9,15 @@ import (
 
 // useLocalQueue makes the table of runs the queue.
 func (w *Worker) useLocalQueue() {
-	wake := make(chan struct{}, 1)
-	w.db.SetQueue(func(tx *storage.Tx, _ *storage.Run) error {
-		tx.OnCommit(func() {
-			select {
-			case wake <- struct{}{}:
-			default:
-			}
-		})
-		return nil
-	})
 	w.run = func(ctx context.Context) error {
+		wake, unsubscribe := w.db.Subscribe(storage.QueueTopic, 1)
+		defer unsubscribe()
 		w.dispatch(ctx, wake)
 		return nil
 	}
 }
 
-func (w *Worker) dispatch(ctx context.Context, wake <-chan struct{}) {
+func (w *Worker) dispatch(ctx context.Context, wake <-chan string) {
 	// tried holds each run's row as it was when last taken up, so that one that cannot be worked on waits for the next sweep.
 	active, tried := map[string]bool{}, map[string]int64{}
 	finished := make(chan string)
@@ -64,7 +56,7 @@ func (w *Worker) dispatch(ctx context.Context, wake <-chan struct{}) {
 
 func (w *Worker) dueLocally(ctx context.Context) (runs []storage.Run) {
 	err := w.db.Read(ctx, func(tx *storage.Tx) error {
-		runs = w.due(tx, "")
+		runs = tx.DueRuns(w.runner.Teams())
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {

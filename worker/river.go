@@ -20,7 +20,7 @@ type runJob struct {
 	Run string `json:"run"`
 }
 
-func (runJob) Kind() string { return "agx_run" }
+func (runJob) Kind() string { return storage.JobKind }
 
 // A run that was interrupted goes before those that have not begun.
 const (
@@ -35,7 +35,7 @@ func queueOf(team string) string {
 }
 
 func (w *Worker) useRiver(ctx context.Context) error {
-	driver, logger := riverdatabasesql.New(w.db.Writer), slog.New(warningsOnly{w.opts.Logger.Handler()})
+	driver, logger := riverdatabasesql.New(w.db.Pool()), slog.New(warningsOnly{w.opts.Logger.Handler()})
 	if err := w.migrate(ctx, driver, logger); err != nil {
 		return fmt.Errorf("making the queue's tables: %w", err)
 	}
@@ -56,12 +56,12 @@ func (w *Worker) useRiver(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.db.SetQueue(func(tx *storage.Tx, run *storage.Run) error {
+	w.db.AttachJobQueue(func(ctx context.Context, tx *sql.Tx, run *storage.Run) error {
 		opts := &river.InsertOpts{Queue: queueOf(run.Team), Priority: priorityNormal}
 		if run.Holder != "" {
 			opts.Priority = priorityRescue
 		}
-		_, err := client.InsertTx(tx.Ctx, tx.SQL, runJob{run.ID}, opts)
+		_, err := client.InsertTx(ctx, tx, runJob{run.ID}, opts)
 		return err
 	})
 	w.run = func(ctx context.Context) error { return w.runRiver(ctx, client) }
@@ -70,30 +70,15 @@ func (w *Worker) useRiver(ctx context.Context) error {
 
 // migrate holds a lock, since River's migrations take none.
 func (w *Worker) migrate(ctx context.Context, driver *riverdatabasesql.Driver, logger *slog.Logger) error {
-	conn, err := w.db.Writer.Conn(ctx)
+	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: logger})
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	for locked := false; !locked; { // waiting inside PostgreSQL would hold a snapshot that the migration may wait for
-		if err := conn.QueryRowContext(ctx, "SELECT pg_try_advisory_lock($1)", storage.LockKey+1).Scan(&locked); err != nil {
-			return err
-		}
-		if !locked {
-			time.Sleep(50 * time.Millisecond)
-		}
-	}
-	defer conn.ExecContext(context.WithoutCancel(ctx), "SELECT pg_advisory_unlock($1)", storage.LockKey+1) //nolint:errcheck // a lost connection unlocks too
-	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: logger})
-	if err == nil {
-		_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
-	}
-	return err
+	return w.db.MigrateJobQueue(ctx, func() error {
+		_, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
+		return err
+	})
 }
-
-// withoutJob uses EXCEPT because NOT EXISTS may compare every run with every job after a burst, when statistics are stale.
-const withoutJob = ` AND id IN (SELECT id FROM agx_runs WHERE status IN ('queued', 'running')
-	EXCEPT SELECT args->>'run' FROM river_job WHERE kind = 'agx_run' AND state = 'available')`
 
 // runRiver sweeps on every worker, and not as River's periodic job: that runs on
 // the leader alone, which may be the process that has just died or frozen.
@@ -105,7 +90,7 @@ func (w *Worker) runRiver(ctx context.Context, client *river.Client[*sql.Tx]) er
 	}
 	for tick := time.Tick(w.opts.Sweep); ; {
 		err := w.db.Write(ctx, func(tx *storage.Tx) error {
-			for _, run := range w.due(tx, withoutJob) {
+			for _, run := range tx.DueRunsWithoutJob(w.runner.Teams()) {
 				tx.Enqueue(&run)
 			}
 			return nil

@@ -16,13 +16,13 @@ import (
 
 func (p *process) exec(statement string) {
 	p.t.Helper()
-	_, err := storage.Of(p.Store()).Writer.ExecContext(p.t.Context(), statement)
+	_, err := storage.Of(p.Store()).Pool().ExecContext(p.t.Context(), statement)
 	check.NoError(p.t, err)
 }
 
 func (p *process) count(from string) (n int) {
 	p.t.Helper()
-	check.NoError(p.t, storage.Of(p.Store()).Reader.QueryRowContext(p.t.Context(), "SELECT count(*) FROM "+from).Scan(&n))
+	check.NoError(p.t, storage.Of(p.Store()).Pool().QueryRowContext(p.t.Context(), "SELECT count(*) FROM "+from).Scan(&n))
 	return n
 }
 

@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/agx-framework/agx/agent"
@@ -42,7 +41,7 @@ func New(ctx context.Context, runner *agent.Runner, opts Options) (*Worker, erro
 	opts.Concurrency, opts.Sweep = cmp.Or(max(opts.Concurrency, 0), 32), cmp.Or(max(opts.Sweep, 0), 3*time.Second)
 	opts.Logger = cmp.Or(opts.Logger, slog.Default())
 	w := &Worker{runner: runner, db: storage.Of(runner.Store()), opts: opts}
-	if !w.db.Postgres {
+	if !w.db.IsServer() {
 		w.useLocalQueue()
 		return w, nil
 	}
@@ -74,11 +73,4 @@ func (w *Worker) work(ctx context.Context, id string) {
 	default:
 		w.opts.Logger.ErrorContext(ctx, "working on a run", "id", id, "error", err)
 	}
-}
-
-// due returns this worker's runs that are queued or whose holder has gone, less those that the condition leaves out.
-func (w *Worker) due(tx *storage.Tx, condition string) []storage.Run {
-	now, teams := tx.Clock(), w.runner.Teams()
-	runs := tx.Runs(" WHERE status IN ('queued', 'running') AND managed = 1" + condition + " ORDER BY seq")
-	return slices.DeleteFunc(runs, func(r storage.Run) bool { return r.Held(now) || !slices.Contains(teams, r.Team) })
 }

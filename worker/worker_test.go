@@ -148,19 +148,32 @@ func TestToolThatOutlastsTheGraceWaitsForAPerson(t *testing.T) {
 	})
 }
 
+// giveAway makes a run look as if a process on another machine had it, for a term from now.
+func (p *process) giveAway(id string, term time.Duration) {
+	p.t.Helper()
+	check.NoError(p.t, storage.Of(p.Store()).Write(p.t.Context(), func(tx *storage.Tx) error {
+		run, err := tx.Run(storage.Scope{}, id)
+		if err != nil {
+			return err
+		}
+		run.Status = storage.RunRunning
+		run.Holder = "elsewhere"
+		run.Epoch = 1
+		run.LeaseUntil = tx.Clock() + term.Microseconds()
+		tx.SaveRun(run)
+		return nil
+	}))
+}
+
 func TestRunsCarryOnAfterARestart(t *testing.T) {
 	eachEngine(t, func(t *testing.T, address string) {
 		crashed := newProcess(t, address, withTeam("a"), worker.Options{})
 		queued, lapsed, held := crashed.start("a"), crashed.start("a"), crashed.start("a")
-		check.NoError(t, storage.Of(crashed.Store()).Write(t.Context(), func(tx *storage.Tx) error {
-			for id, lease := range map[string]time.Duration{lapsed: -time.Second, held: time.Hour} {
-				tx.Exec("UPDATE agx_runs SET status = 'running', holder = 'elsewhere', epoch = 1, lease_until = $2 WHERE id = $1", id, tx.Clock()+lease.Microseconds())
-			}
-			if tx.Postgres { // as the crashed process had taken them
-				tx.Exec("UPDATE river_job SET state = 'running', attempted_at = now()")
-			}
-			return nil
-		}))
+		crashed.giveAway(lapsed, -time.Second)
+		crashed.giveAway(held, time.Hour)
+		if storage.Of(crashed.Store()).IsServer() { // as the crashed process had taken them
+			crashed.exec("UPDATE river_job SET state = 'running', attempted_at = now()")
+		}
 		check.NoError(t, crashed.Store().Close())
 
 		p := newProcess(t, address, withTeam("a"), worker.Options{Sweep: never})

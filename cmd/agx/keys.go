@@ -7,8 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agx-framework/agx/internal/access"
-	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -19,7 +17,7 @@ func (a *app) keysCommand() *cobra.Command {
 		Short: "End a key for good",
 		Args:  cobra.ExactArgs(1),
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
-			err := access.Revoke(ctx, storage.Of(st), args[0])
+			err := st.RevokeKey(ctx, args[0])
 			if err == nil {
 				a.note("Revoked %s", args[0])
 			}
@@ -30,7 +28,8 @@ func (a *app) keysCommand() *cobra.Command {
 }
 
 func (a *app) keysCreateCommand() *cobra.Command {
-	var wanted access.Key
+	var wanted store.Key
+	var scopes []string
 	var asJSON bool
 	cmd := &cobra.Command{
 		Use:   "create",
@@ -44,13 +43,16 @@ func (a *app) keysCreateCommand() *cobra.Command {
 		if cmd.Flags().Changed("model") && len(wanted.Models) == 0 {
 			return usageError("--model needs a name; leave it out to allow every model")
 		}
-		key, secret, err := access.Create(ctx, storage.Of(st), wanted)
+		for _, scope := range scopes {
+			wanted.Scopes = append(wanted.Scopes, store.KeyScope(scope))
+		}
+		key, secret, err := st.CreateKey(ctx, wanted)
 		if err != nil {
 			return err
 		}
 		if asJSON {
 			return printJSON(a.stdout, struct {
-				access.Key
+				store.Key
 				Secret string `json:"secret"`
 			}{key, secret})
 		}
@@ -61,7 +63,7 @@ func (a *app) keysCreateCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&wanted.Owner, "owner", "default", "whose data the key sees")
 	flags.StringVar(&wanted.Name, "name", "", "a label, also recorded with its approvals")
-	flags.StringSliceVar(&wanted.Scopes, "scope", []string{access.ScopeCall}, "call, approve, or admin for every owner's data")
+	flags.StringSliceVar(&scopes, "scope", []string{string(store.ScopeCall)}, "call, approve, or admin for every owner's data")
 	flags.StringSliceVar(&wanted.Models, "model", nil, "allow only these `models`; * matches any text")
 	flags.IntVar(&wanted.PerMinute, "per-minute", 0, "limit on calling requests, on each server")
 	flags.Var(dollars{&wanted.CapUSD}, "cap", "limit on all that the key ever spends")
@@ -76,7 +78,7 @@ func (a *app) keysListCommand() *cobra.Command {
 		Short: "List the keys",
 		Args:  cobra.NoArgs,
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, _ []string) error {
-			keys, err := access.List(ctx, storage.Of(st))
+			keys, err := st.Keys(ctx)
 			if err != nil {
 				return err
 			}
@@ -92,8 +94,12 @@ func (a *app) keysListCommand() *cobra.Command {
 				if !k.RevokedAt.IsZero() {
 					revoked = localTime(k.RevokedAt)
 				}
+				var scopes []string
+				for _, scope := range k.Scopes {
+					scopes = append(scopes, string(scope))
+				}
 				rate := strings.TrimLeft(strconv.Itoa(k.PerMinute), "0")
-				rows = append(rows, []string{k.ID, k.Name, k.Owner, strings.Join(k.Scopes, ","), strings.Join(k.Models, ","), rate, spent, revoked})
+				rows = append(rows, []string{k.ID, k.Name, k.Owner, strings.Join(scopes, ","), strings.Join(k.Models, ","), rate, spent, revoked})
 			}
 			return a.printTable(rows)
 		}),

@@ -12,8 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agx-framework/agx/internal/access"
-	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/server"
 	"github.com/agx-framework/agx/store"
 )
@@ -68,11 +66,11 @@ func listen(ctx context.Context, st *store.Store, f *serveFlags) (net.Listener, 
 		return nil, usageError("--addr: %v", err)
 	}
 	if !address.IP.IsLoopback() {
-		keys, err := access.List(ctx, storage.Of(st))
+		keys, err := st.Keys(ctx)
 		if err != nil {
 			return nil, err
 		}
-		if !slices.ContainsFunc(keys, func(k access.Key) bool { return k.RevokedAt.IsZero() }) {
+		if !slices.ContainsFunc(keys, func(k store.Key) bool { return k.RevokedAt.IsZero() }) {
 			return nil, usageError("%s is not loopback, so the server needs an API key; make one with: agx keys create --owner NAME", f.address)
 		}
 		f.options.Hosts = []string{"*"} // keys keep other sites out, under any name

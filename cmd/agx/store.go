@@ -13,13 +13,8 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/store"
-	"github.com/agx-framework/agx/store/postgres"
-	"github.com/agx-framework/agx/store/sqlite"
+	"github.com/agx-framework/agx/store/auto"
 )
-
-func isPostgres(address string) bool {
-	return strings.HasPrefix(address, "postgres://") || strings.HasPrefix(address, "postgresql://")
-}
 
 // openStore opens the configured store, once. It is closed when the command ends.
 func (a *app) openStore(ctx context.Context) (*store.Store, error) {
@@ -27,18 +22,8 @@ func (a *app) openStore(ctx context.Context) (*store.Store, error) {
 	if err != nil || a.store != nil {
 		return a.store, err
 	}
-	switch {
-	case isPostgres(cfg.Store):
-		a.store, err = postgres.Open(ctx, cfg.Store)
-	case strings.Contains(cfg.Store, "://"):
-		return nil, usageError("the store is a file path or a postgres:// URL")
-	default:
-		a.store, err = sqlite.Open(ctx, cfg.Store)
-	}
-	if err != nil {
-		return nil, &agx.Error{Kind: agx.KindStore, Message: err.Error(), Err: err}
-	}
-	return a.store, nil
+	a.store, err = auto.Open(ctx, cfg.Store)
+	return a.store, err
 }
 
 // withStore adapts a command that needs the store.

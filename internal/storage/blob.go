@@ -9,97 +9,147 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// A JSON string of minBlob bytes or more is stored once, by its hash. In its
-// place stands a NUL, which JSON text cannot hold, and the hash.
+// The same picture or long text tends to be stored many times: in a message, in the call that returned it, in a run's
+// journal, and in other conversations. So a long JSON string is stored once, as a blob, under its SHA-256.
+//
+// Packed JSON has a mark and the hash where the string stood, quotes and all. The mark is a NUL, which JSON text cannot
+// hold. Nothing else is touched, so unpacking gives back the very same bytes.
+//
+// agx_blob_uses says which conversations use which blobs, and a blob is deleted with its last user. On PostgreSQL a
+// write may see a blob just as a delete removes it. A foreign key then fails one of the two, and it is run again.
 const (
+	// minBlob is the length, in bytes, from which a string becomes a blob.
 	minBlob  = 1024
 	blobMark = 0
 )
 
-// Pack moves the long strings out of JSON that belongs to a conversation.
-func (tx *Tx) Pack(conversation int64, body []byte) []byte {
+var errBlobMissing = errors.New("the store is damaged: a message's content is missing")
+
+// pack stores the long strings of valid JSON as blobs that a conversation uses, and returns the packed JSON.
+func (tx *Tx) pack(conversation int64, body []byte) []byte {
 	if len(body) < minBlob {
 		return body
 	}
+
 	var packed []byte
-	copied := 0
-	for at := 0; ; {
-		quote := bytes.IndexByte(body[at:], '"')
-		if quote < 0 {
-			break
+	copied := 0 // how much of body is accounted for in packed
+	for start, literal := range stringLiterals(body) {
+		if len(literal) < minBlob {
+			continue
 		}
-		at += quote
-		s := jsonx.Scan(body[at:])
-		text := s.Skip()
-		if len(text) >= minBlob {
-			hash := sha256.Sum256(text)
-			if !tx.Query("SELECT 1 FROM agx_blobs WHERE hash = $1", hash[:]).Row(new(int)) {
-				tx.Exec("INSERT INTO agx_blobs (hash, data) VALUES ($1, $2) ON CONFLICT DO NOTHING", hash[:], []byte(text))
-			}
-			tx.useBlob(conversation, hash[:])
-			packed, copied = append(append(append(packed, body[copied:at]...), blobMark), hash[:]...), at+len(text)
-		}
-		at += max(len(text), 1)
+		hash := tx.storeBlob(conversation, literal)
+		packed = append(packed, body[copied:start]...)
+		packed = append(packed, blobMark)
+		packed = append(packed, hash...)
+		copied = start + len(literal)
 	}
+
 	if packed == nil {
 		return body
 	}
 	return append(packed, body[copied:]...)
 }
 
-func (tx *Tx) useBlob(conversation int64, hash []byte) {
-	tx.Exec("INSERT INTO agx_blob_uses (conversation, hash) VALUES ($1, $2) ON CONFLICT DO NOTHING", conversation, hash)
-}
-
-// pieces yields each stretch of packed JSON with the hash that follows it, which is nil for the last.
-func pieces(packed []byte) iter.Seq2[[]byte, []byte] {
-	return func(yield func(text, hash []byte) bool) {
+// stringLiterals yields each string of valid JSON, key or value, with its quotes, and the offset at which it starts.
+func stringLiterals(body []byte) iter.Seq2[int, jsonx.Value] {
+	return func(yield func(int, jsonx.Value) bool) {
+		offset := 0
 		for {
-			text, rest, found := bytes.Cut(packed, []byte{blobMark})
-			if !found || len(rest) < sha256.Size {
-				yield(packed, nil)
+			gap := bytes.IndexByte(body[offset:], '"')
+			if gap < 0 {
 				return
 			}
-			if packed = rest[sha256.Size:]; !yield(text, rest[:sha256.Size]) {
+			offset += gap
+
+			scanner := jsonx.Scan(body[offset:])
+			literal := scanner.Skip()
+			if !yield(offset, literal) {
 				return
 			}
+			offset += max(len(literal), 1) // even a broken string must not stop the loop from ending
 		}
 	}
 }
 
-// Unpack is the inverse of Pack.
-func (tx *Tx) Unpack(packed []byte) jsonx.Value {
-	if bytes.IndexByte(packed, blobMark) < 0 {
+// storeBlob makes sure that data is stored and that a conversation uses it, and returns its hash.
+func (tx *Tx) storeBlob(conversation int64, data []byte) []byte {
+	sum := sha256.Sum256(data)
+	hash := sum[:]
+
+	// Asking first spares sending megabytes that the database already has.
+	if !tx.query("SELECT 1 FROM agx_blobs WHERE hash = $1", hash).exists() {
+		tx.exec("INSERT INTO agx_blobs (hash, data) VALUES ($1, $2) ON CONFLICT DO NOTHING", hash, data)
+	}
+	tx.useBlob(conversation, hash)
+	return hash
+}
+
+func (tx *Tx) useBlob(conversation int64, hash []byte) {
+	tx.exec("INSERT INTO agx_blob_uses (conversation, hash) VALUES ($1, $2) ON CONFLICT DO NOTHING", conversation, hash)
+}
+
+// unpack is the inverse of pack.
+func (tx *Tx) unpack(packed []byte) jsonx.Value {
+	text, hash, rest := cutAtBlob(packed)
+	if hash == nil {
 		return packed
 	}
+
 	var body []byte
-	for text, hash := range pieces(packed) {
-		var data []byte
-		if hash != nil && !tx.Query("SELECT data FROM agx_blobs WHERE hash = $1", hash).Row(&data) && tx.Err == nil {
-			tx.Err = errors.New("the store is damaged: a message's content is missing")
-		}
-		body = append(append(body, text...), data...)
+	for hash != nil {
+		body = append(body, text...)
+		body = append(body, tx.blob(hash)...)
+		text, hash, rest = cutAtBlob(rest)
 	}
-	return body
+	return append(body, text...)
 }
 
-// Bodies returns, unpacked, the one column that a query selects.
-func (q Query) Bodies() []jsonx.Value {
-	var bodies []jsonx.Value
-	var body []byte
-	q.Each(func() { bodies = append(bodies, body) }, &body)
-	for i := range bodies {
-		bodies[i] = q.tx.Unpack(bodies[i])
+// cutAtBlob returns the text before the first blob of packed JSON, that blob's hash, and what follows. If there is no
+// blob, the text is all of it and the hash is nil.
+func cutAtBlob(packed []byte) (text, hash, rest []byte) {
+	text, rest, found := bytes.Cut(packed, []byte{blobMark})
+	if !found || len(rest) < sha256.Size {
+		return packed, nil, nil
+	}
+	return text, rest[:sha256.Size], rest[sha256.Size:]
+}
+
+// blobsIn returns the hashes in packed JSON.
+func blobsIn(packed []byte) (hashes [][]byte) {
+	for {
+		_, hash, rest := cutAtBlob(packed)
+		if hash == nil {
+			return hashes
+		}
+		hashes = append(hashes, hash)
+		packed = rest
+	}
+}
+
+func (tx *Tx) blob(hash []byte) (data []byte) {
+	found := tx.query("SELECT data FROM agx_blobs WHERE hash = $1", hash).row(&data)
+	if !found {
+		tx.fail(errBlobMissing)
+	}
+	return data
+}
+
+// bodies returns the values of the query's only column, which is packed JSON, unpacked.
+func (q query) bodies() []jsonx.Value {
+	packed := q.byteColumn()
+	bodies := make([]jsonx.Value, len(packed))
+	for i := range packed {
+		bodies[i] = q.tx.unpack(packed[i])
 	}
 	return bodies
 }
 
-// releaseBlobs deletes the content that only this conversation used.
+// releaseBlobs ends a conversation's use of its blobs, and deletes those that have no other user.
 func (tx *Tx) releaseBlobs(conversation int64) {
-	var hashes [][]byte
-	var hash []byte
-	tx.Query("DELETE FROM agx_blob_uses WHERE conversation = $1 RETURNING hash", conversation).Each(func() { hashes = append(hashes, hash) }, &hash)
-	for _, hash := range hashes {
-		tx.Exec("DELETE FROM agx_blobs WHERE hash = $1 AND NOT EXISTS (SELECT 1 FROM agx_blob_uses WHERE hash = $1)", hash)
+	const release = "DELETE FROM agx_blob_uses WHERE conversation = $1 RETURNING hash"
+	const deleteIfUnused = `DELETE FROM agx_blobs
+		WHERE hash = $1 AND NOT EXISTS (SELECT 1 FROM agx_blob_uses WHERE hash = $1)`
+	for _, hash := range tx.query(release, conversation).byteColumn() {
+		tx.exec(deleteIfUnused, hash)
 	}
 }

@@ -1,125 +1,97 @@
 package storage
 
 import (
-	"sort"
+	"fmt"
 
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// lineage lists a conversation and its ancestors, each with the position at which its share of the messages ends.
-const lineage = `WITH RECURSIVE lineage (seq, parent, inherited, upto) AS (
+// A fork does not copy the messages that it shares. Its row says how many it inherits and names a parent, and it has
+// rows of its own only for the positions after those. The parent may be a fork too:
+//
+//	A   a0 a1 a2 a3
+//	B   .  .  b2 b3 b4    parent A, inherits 2
+//	C   .  .  .  c3       parent B, inherits 3
+//
+// To read C, walk up its lineage and take from each conversation the rows below the point where the one before it
+// branched off: c3, then b2, then a0 and a1. Messages never change, and are only added at the end, so what a fork
+// inherits stays as it was.
+//
+// A fork's parent is always the conversation that holds the row of its last inherited message, which need not be the
+// one that the user forked. A fork of B after one message has the parent A. So a fork always inherits more than its
+// parent does, and reparentForks relies on that.
+
+// withLineage names a conversation, $1, and its ancestors. Each has upto, the position at which its share of the first
+// $2 messages ends.
+const withLineage = `WITH RECURSIVE lineage (seq, parent, inherited, upto) AS (
 	SELECT seq, parent, inherited, CAST($2 AS BIGINT) FROM agx_conversations WHERE seq = $1
 	UNION ALL
 	SELECT c.seq, c.parent, c.inherited, CASE WHEN l.inherited < l.upto THEN l.inherited ELSE l.upto END
 	FROM lineage l JOIN agx_conversations c ON c.seq = l.parent) `
 
-// Messages returns the JSON of a conversation's messages from one position up to another.
-func (tx *Tx) Messages(c *Conversation, from, upto int) []jsonx.Value {
-	if from >= c.Inherited {
-		return tx.Query("SELECT body FROM agx_messages WHERE conversation = $1 AND position < $2 AND position >= $3 ORDER BY position", c.Seq, upto, from).Bodies()
-	}
-	return tx.Query(lineage+`SELECT m.body FROM lineage l CROSS JOIN agx_messages m
-		WHERE m.conversation = l.seq AND m.position < l.upto AND m.position >= $3 ORDER BY m.position`, c.Seq, upto, from).Bodies()
+// errStale has a transaction run again, because another deleted a row that it had read.
+var errStale = fmt.Errorf("a conversation was deleted meanwhile: %w", ErrConflict)
+
+// Fork returns a conversation that is not yet saved, has the source's owner, and begins with prefix. That must be the
+// source's first messages.
+func (tx *Tx) Fork(id string, source *Conversation, prefix []Message) *Conversation {
+	fork := NewConversation(id, source.Owner)
+	fork.Model = source.Model
+	fork.SetDetail("forked_from", jsonx.Quote(source.ID))
+	fork.SetDetail("forked_at", new(jsonx.Writer).Int(len(prefix)).Buf)
+	tx.Inherit(fork, source, prefix)
+	return fork
 }
 
-// Share makes an unsaved, empty conversation begin with the first messages of another, which stay stored once.
-func (tx *Tx) Share(c, source *Conversation, prefix []Message) {
-	c.Name(prefix)
-	for _, m := range prefix {
-		c.Head = m.extend(c.Head)
-	}
-	if c.Length, c.Inherited = len(prefix), len(prefix); len(prefix) == 0 {
+// Inherit makes an empty conversation that is not yet saved begin with prefix, without storing that again. Prefix must
+// be the source's first messages.
+func (tx *Tx) Inherit(fork, source *Conversation, prefix []Message) {
+	if len(prefix) == 0 {
 		return
 	}
-	// The parent is the one that holds the last shared message. Delete relies on that.
-	tx.Query(lineage+"SELECT seq FROM lineage WHERE inherited < $2 ORDER BY inherited DESC LIMIT 1", source.Seq, len(prefix)).Row(&c.Parent)
-	if tx.ConversationAt(c.Parent) == nil && tx.Err == nil {
-		tx.Err = errStale
+	fork.TitleFrom(prefix)
+	fork.extendHead(prefix)
+	fork.Length = len(prefix)
+	fork.inherited = len(prefix)
+
+	const findHolder = withLineage + "SELECT seq FROM lineage WHERE inherited < $2 ORDER BY inherited DESC LIMIT 1"
+	tx.query(findHolder, source.Seq, len(prefix)).row(&fork.parent)
+
+	// Locking the parent keeps it from being deleted before it can see this fork.
+	parent := tx.ConversationAt(fork.parent)
+	if parent == nil {
+		tx.fail(errStale)
 	}
 }
 
-// Fork returns an unsaved conversation that begins with the first messages of another.
-func (tx *Tx) Fork(id string, source *Conversation, prefix []Message) *Conversation {
-	c := NewConversation(id, source.Owner)
-	tx.Share(c, source, prefix)
-	c.SetDetail("forked_from", jsonx.Quote(source.ID))
-	c.SetDetail("forked_at", new(jsonx.Writer).Int(len(prefix)).Buf)
-	c.Model = source.Model
-	return c
-}
-
-// Recognize finds the stored conversation that shares the most of a history,
-// up to one of its assistant messages, and returns how many messages that is.
-func (tx *Tx) Recognize(owner string, history []Message) (source *Conversation, shared int) {
-	var chains [][]byte
-	var lengths []int
-	chain := seed(owner)
-	for i, m := range history {
-		if chain = m.extend(chain); m.Role == agx.RoleAssistant {
-			chains, lengths = append(chains, chain), append(lengths, i+1)
-		}
-	}
-	var holder int64
-	stored := func(i int) bool {
-		var seq int64
-		found := tx.Query("SELECT conversation FROM agx_messages WHERE chain = $1 ORDER BY seq DESC LIMIT 1", chains[i]).Row(&seq)
-		if found {
-			holder, shared = seq, lengths[i]
-		}
-		return found
-	}
-	if n := len(chains); n > 0 && !stored(n-1) { // the last is the usual match
-		sort.Search(n-1, func(i int) bool { return !stored(i) })
-	}
-	if shared > 0 {
-		source = tx.ConversationAt(holder)
-	}
-	if source == nil {
-		return nil, 0
-	}
-	return source, shared
-}
-
-// Delete removes a conversation with its calls, runs and content. Its forks keep the messages that they share.
-func (tx *Tx) Delete(scope Scope, id string) error {
-	// Deletes take turns. Two at once could hand messages to a fork that is
-	// itself going, or each leave shared content for the other to remove.
-	if tx.Postgres {
-		tx.Exec("SELECT pg_advisory_xact_lock($1)", deleteLockKey)
-	}
-	c, err := tx.Conversation(scope, id)
-	if err != nil {
-		return err
-	}
-	tx.bequeath(c)
-	tx.deleteMessages(c.Seq)
-	tx.Exec("DELETE FROM agx_calls WHERE conversation = $1", c.Seq)
-	tx.Exec("DELETE FROM agx_entries WHERE run IN (SELECT seq FROM agx_runs WHERE conversation = $1)", c.Seq)
-	tx.Exec("DELETE FROM agx_runs WHERE conversation = $1", c.Seq)
-	tx.Exec("DELETE FROM agx_conversations WHERE seq = $1", c.Seq)
-	tx.releaseBlobs(c.Seq)
-	return nil
-}
-
-// bequeath hands a conversation's shared messages, and its other forks, to the fork that shares the most.
-func (tx *Tx) bequeath(c *Conversation) {
-	var heir int64
+// reparentForks frees the forks of a conversation from it, so that it can be deleted.
+//
+// The fork that inherits the most becomes the new parent. It takes over the rows that it inherited, which include all
+// that the other forks need, and it takes the old parent's place in the lineage. If A above is deleted, B gets the
+// rows a0 and a1, and inherits nothing.
+func (tx *Tx) reparentForks(old *Conversation) {
+	var newParent int64
 	var shared int
-	if tx.Query("SELECT seq, inherited FROM agx_conversations WHERE parent = $1 ORDER BY inherited DESC, seq LIMIT 1", c.Seq).Row(&heir, &shared) {
-		var hashes [][]byte
-		var body []byte
-		tx.Query("UPDATE agx_messages SET conversation = $2 WHERE conversation = $1 AND position < $3 RETURNING body", c.Seq, heir, shared).Each(func() {
-			for _, hash := range pieces(body) {
-				hashes = append(hashes, hash)
-			}
-		}, &body)
-		for _, hash := range hashes {
-			if hash != nil {
-				tx.useBlob(heir, hash)
-			}
-		}
-		tx.Exec("UPDATE agx_conversations SET parent = $2 WHERE parent = $1", c.Seq, heir)
-		tx.Exec("UPDATE agx_conversations SET parent = nullif(CAST($2 AS BIGINT), 0), inherited = $3 WHERE seq = $1", heir, c.Parent, c.Inherited)
+	const findLongest = `SELECT seq, inherited FROM agx_conversations
+		WHERE parent = $1 ORDER BY inherited DESC, seq LIMIT 1`
+	hasForks := tx.query(findLongest, old.Seq).row(&newParent, &shared)
+	if !hasForks {
+		return
 	}
+
+	// The blobs of the moved messages need their new user, or they would go with the old one.
+	var body []byte
+	var blobs [][]byte
+	const move = "UPDATE agx_messages SET conversation = $2 WHERE conversation = $1 AND position < $3 RETURNING body"
+	tx.query(move, old.Seq, newParent, shared).each([]any{&body}, func() {
+		blobs = append(blobs, blobsIn(body)...)
+	})
+	for _, hash := range blobs {
+		tx.useBlob(newParent, hash)
+	}
+
+	// The first statement also makes the new parent its own parent, which the second puts right.
+	tx.exec("UPDATE agx_conversations SET parent = $2 WHERE parent = $1", old.Seq, newParent)
+	tx.exec("UPDATE agx_conversations SET parent = nullif(CAST($2 AS BIGINT), 0), inherited = $3 WHERE seq = $1",
+		newParent, old.parent, old.inherited)
 }

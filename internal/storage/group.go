@@ -58,14 +58,14 @@ func (g *group) lead(db *DB) {
 			g.waiting = nil
 		}
 	}()
-	if len(batch) > 1 && db.writeAlone(batch[0].ctx, func(tx *Tx) error { return together(tx, batch) }) == nil {
+	if len(batch) > 1 && db.commit(batch[0].ctx, func(tx *Tx) error { return together(tx, batch) }) == nil {
 		for _, w := range batch {
 			w.err = nil
 		}
 		return
 	}
 	for _, w := range batch { // one that fails must not fail the others
-		w.err = db.writeAlone(w.ctx, w.work)
+		w.err = db.commit(w.ctx, w.work)
 	}
 }
 

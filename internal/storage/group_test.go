@@ -15,11 +15,11 @@ import (
 
 // writeAsOneGroup queues the works, in order, behind a write that waits for them all. It returns their errors, and the rows stored.
 func writeAsOneGroup(t *testing.T, works ...func(*Tx) error) (errs []error, stored int) {
-	pool, err := sql.Open("sqlite", filepath.Join(t.TempDir(), "group.db"))
+	conns, err := sql.Open("sqlite", filepath.Join(t.TempDir(), "group.db"))
 	check.NoError(t, err)
-	defer pool.Close()
-	pool.SetMaxOpenConns(1)
-	db := &DB{Reader: pool, Writer: pool, Passing: func(error) bool { return false }}
+	defer conns.Close()
+	conns.SetMaxOpenConns(1)
+	db := &DB{writer: &pool{connections: conns}, isTransient: func(error) bool { return false }}
 	queued := func() int {
 		db.group.mu.Lock()
 		defer db.group.mu.Unlock()
@@ -28,7 +28,7 @@ func writeAsOneGroup(t *testing.T, works ...func(*Tx) error) (errs []error, stor
 	errs = make([]error, len(works))
 	var writers sync.WaitGroup
 	check.NoError(t, db.Write(t.Context(), func(tx *Tx) error {
-		tx.Exec("CREATE TABLE notes (n INTEGER)")
+		tx.exec("CREATE TABLE notes (n INTEGER)")
 		for i, work := range works {
 			writers.Go(func() {
 				defer func() { _ = recover() }() // as an HTTP server does
@@ -41,12 +41,12 @@ func writeAsOneGroup(t *testing.T, works ...func(*Tx) error) (errs []error, stor
 		return nil
 	}))
 	writers.Wait()
-	check.NoError(t, pool.QueryRow("SELECT count(*) FROM notes").Scan(&stored))
+	check.NoError(t, conns.QueryRow("SELECT count(*) FROM notes").Scan(&stored))
 	return errs, stored
 }
 
 func addNote(tx *Tx) error {
-	tx.Exec("INSERT INTO notes VALUES (1)")
+	tx.exec("INSERT INTO notes VALUES (1)")
 	return nil
 }
 

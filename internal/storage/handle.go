@@ -1,19 +1,20 @@
 package storage
 
-// Handle is embedded in store.Store. Its methods are not exported, so AGX's own
-// packages can make a Store and reach its database, and none of that is public API.
+// Handle is the content of a store.Store, which embeds it. It has no exported field or method, so AGX's own packages
+// can make a Store and reach its database, and none of that is public API.
 type Handle struct {
 	opened *DB
 	within Scope
 }
 
+// holder is a *store.Store, which this package cannot import.
 type holder interface{ self() *Handle }
 
 func (h *Handle) self() *Handle { return h }
 
-// Bind points a Store at a database.
+// Bind points a new Store at a database, and returns it.
 func Bind[T holder](store T, db *DB, scope Scope) T {
-	*store.self() = Handle{db, scope}
+	*store.self() = Handle{opened: db, within: scope}
 	return store
 }
 

@@ -7,99 +7,123 @@ import (
 	"time"
 )
 
-// channel is the PostgreSQL channel that carries news between processes.
+// A notification is a short text that is passed to the subscribers of a topic. It may be lost, so it only says when to
+// look in the database, or is text for display, and subscribers also poll.
+//
+// On SQLite a notification goes straight to the hub, and so reaches the users of the same DB. On PostgreSQL it goes to
+// the server, which sends it to the hub of every process, the sender's included.
+
+// channel is the PostgreSQL channel that carries all topics. A payload is the topic, a space and the text.
 const channel = "agx"
 
-// MaxNews is the most that PostgreSQL carries in one notification, less room for the topic.
-const MaxNews = 7000
+// MaxNotification bounds a notification's text, in bytes. It is PostgreSQL's limit, less room for the topic.
+const MaxNotification = 7000
 
-// Hub passes short messages to the subscribers of a topic. Delivery is not
-// promised: news only says when to look in the database, or is text for display.
-type Hub struct {
-	mu          sync.Mutex
-	subscribers map[string]map[chan string]struct{}
-	stop        context.CancelFunc
-	stopped     chan struct{}
-	closed      bool
+// reconnectPause is the wait before listening again, after the connection has failed.
+const reconnectPause = time.Second
+
+// Subscribe returns a topic's notifications until cancel is called. The channel is never closed. A subscriber whose
+// buffer is full misses notifications, and holds nobody up. A topic has no spaces.
+func (db *DB) Subscribe(topic string, buffer int) (notifications <-chan string, cancel func()) {
+	subscriber := make(chan string, buffer)
+	db.hub.add(topic, subscriber)
+	return subscriber, func() { db.hub.remove(topic, subscriber) }
 }
 
-// Subscribe returns a topic's news. A subscriber that falls behind misses some, and holds nobody up.
-func (db *DB) Subscribe(topic string, buffer int) (news <-chan string, cancel func()) {
-	h, c := &db.Hub, make(chan string, buffer)
+// Publish sends a notification at once. Delivery is not promised, so it reports no error.
+func (db *DB) Publish(ctx context.Context, topic, text string) {
+	if !db.postgres {
+		db.hub.deliver(topic, text)
+		return
+	}
+	_, _ = db.writer.connections.ExecContext(ctx, "SELECT pg_notify($1, $2)", channel, topic+" "+text)
+}
+
+// Notify sends a notification with no text, if and when the transaction commits.
+func (tx *Tx) Notify(topic string) {
+	if !tx.db.postgres {
+		tx.onCommit(func() { tx.db.hub.deliver(topic, "") })
+		return
+	}
+	tx.exec("SELECT pg_notify($1, $2)", channel, topic+" ")
+}
+
+// hub holds the subscribers of one DB.
+type hub struct {
+	// listen is Postgres.Listen, and nil on SQLite.
+	listen func(ctx context.Context, receive func(payload string)) error
+
+	mu          sync.Mutex
+	subscribers map[string]map[chan string]struct{}
+	closed      bool
+	// stopListening is nil until the first subscriber comes, since listening takes a connection.
+	stopListening context.CancelFunc
+	listener      sync.WaitGroup
+}
+
+func (h *hub) add(topic string, subscriber chan string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
+
 	if h.subscribers == nil {
 		h.subscribers = map[string]map[chan string]struct{}{}
-		if db.Listen != nil && !h.closed {
-			var ctx context.Context
-			ctx, h.stop = context.WithCancel(context.Background())
-			h.stopped = make(chan struct{})
-			go db.listen(ctx)
-		}
 	}
 	if h.subscribers[topic] == nil {
 		h.subscribers[topic] = map[chan string]struct{}{}
 	}
-	h.subscribers[topic][c] = struct{}{}
-	return c, func() {
-		h.mu.Lock()
-		defer h.mu.Unlock()
-		if delete(h.subscribers[topic], c); len(h.subscribers[topic]) == 0 {
-			delete(h.subscribers, topic)
-		}
+	h.subscribers[topic][subscriber] = struct{}{}
+
+	if h.listen != nil && h.stopListening == nil && !h.closed {
+		ctx, cancel := context.WithCancel(context.Background())
+		h.stopListening = cancel
+		h.listener.Go(func() { h.keepListening(ctx) })
 	}
 }
 
-func (db *DB) listen(ctx context.Context) {
-	defer close(db.Hub.stopped)
-	for ctx.Err() == nil {
-		_ = db.Listen(ctx, channel, func(payload string) { // subscribers also poll, so a gap loses nothing
-			topic, text, _ := strings.Cut(payload, " ")
-			db.Hub.deliver(topic, text)
-		})
-		select {
-		case <-ctx.Done():
-		case <-time.After(time.Second):
-		}
-	}
-}
-
-func (h *Hub) deliver(topic, text string) {
+func (h *hub) remove(topic string, subscriber chan string) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	for c := range h.subscribers[topic] {
+
+	delete(h.subscribers[topic], subscriber)
+	if len(h.subscribers[topic]) == 0 {
+		delete(h.subscribers, topic)
+	}
+}
+
+// keepListening delivers the server's notifications until ctx ends.
+func (h *hub) keepListening(ctx context.Context) {
+	receive := func(payload string) {
+		topic, text, _ := strings.Cut(payload, " ")
+		h.deliver(topic, text)
+	}
+	for {
+		_ = h.listen(ctx, receive) // subscribers also poll, so a gap loses nothing
+		if err := sleep(ctx, reconnectPause); err != nil {
+			return
+		}
+	}
+}
+
+func (h *hub) deliver(topic, text string) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+
+	for subscriber := range h.subscribers[topic] {
 		select {
-		case c <- text:
+		case subscriber <- text:
 		default:
 		}
 	}
 }
 
-func (h *Hub) close() {
+// close stops the listener, and waits for it.
+func (h *hub) close() {
 	h.mu.Lock()
-	stop, stopped := h.stop, h.stopped
 	h.closed = true
+	if h.stopListening != nil {
+		h.stopListening()
+	}
 	h.mu.Unlock()
-	if stop != nil {
-		stop()
-		<-stopped
-	}
-}
 
-// Publish sends news now. On PostgreSQL it reaches every process.
-func (db *DB) Publish(ctx context.Context, topic, text string) {
-	if !db.Postgres {
-		db.Hub.deliver(topic, text)
-		return
-	}
-	_, _ = db.Writer.ExecContext(ctx, "SELECT pg_notify($1, $2)", channel, topic+" "+text) // delivery is not promised
-}
-
-// Announce sends empty news when the transaction commits.
-func (tx *Tx) Announce(topic string) {
-	if tx.Postgres {
-		tx.Exec("SELECT pg_notify($1, $2)", channel, topic+" ")
-	} else {
-		tx.OnCommit(func() { tx.Hub.deliver(topic, "") })
-	}
+	h.listener.Wait()
 }

@@ -1,87 +1,48 @@
 package storage
 
-import (
-	"crypto/sha256"
-	"fmt"
-	"slices"
-	"strings"
+import "github.com/agx-framework/agx/internal/jsonx"
 
-	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/jsonx"
-)
-
-// Message is a message with the JSON that is stored for it.
-type Message struct {
-	*agx.Message
-	Body jsonx.Value
-	// Foreign says that Body was imported, and may be spelled otherwise than AGX would.
-	Foreign bool
-}
-
-// Encode pairs messages with their JSON.
-func Encode(messages []agx.Message) []Message {
-	encoded := make([]Message, len(messages))
-	for i := range messages {
-		encoded[i].Message = &messages[i]
-		encoded[i].Body, _ = messages[i].MarshalJSON() // it cannot fail
+// Messages returns the JSON of a conversation's messages, inherited or its own, from one position up to but not
+// including another. Positions count from 0.
+func (tx *Tx) Messages(c *Conversation, from, upto int) []jsonx.Value {
+	if from >= c.inherited { // fast path: no ancestor has a share
+		const own = `SELECT body FROM agx_messages
+			WHERE conversation = $1 AND position < $2 AND position >= $3 ORDER BY position`
+		return tx.query(own, c.Seq, upto, from).bodies()
 	}
-	return encoded
+
+	// CROSS JOIN makes SQLite begin with the lineage, and look each one's messages up by index.
+	const all = withLineage + `SELECT m.body FROM lineage l CROSS JOIN agx_messages m
+		WHERE m.conversation = l.seq AND m.position < l.upto AND m.position >= $3 ORDER BY m.position`
+	return tx.query(all, c.Seq, upto, from).bodies()
 }
 
-// Decode reads stored messages.
-func Decode(bodies []jsonx.Value) ([]agx.Message, error) {
-	messages := make([]agx.Message, len(bodies))
-	for i, body := range bodies {
-		if err := messages[i].UnmarshalJSON(body); err != nil {
-			fault := jsonx.Explain(err)
-			return nil, fmt.Errorf("%s: %s", strings.TrimSuffix(fmt.Sprintf("messages[%d].%s", i, fault.Path), "."), fault.Problem)
-		}
+// insertMessage stores a message, and sees to its words as search.go describes. Chain may be nil.
+func (tx *Tx) insertMessage(conversation int64, position int, chain []byte, m Message) {
+	body := tx.pack(conversation, m.Body)
+	if tx.db.postgres {
+		const withWords = `INSERT INTO agx_messages (conversation, position, chain, body, words)
+			VALUES ($1, $2, $3, $4, array_to_tsvector(string_to_array($5, ' ')))`
+		tx.exec(withWords, conversation, position, chain, body, distinctWords(m.Message))
+		return
 	}
-	return messages, nil
-}
 
-// MaxDepth bounds the nesting of a message. It is above a request's limit, and below an import's.
-const MaxDepth = 280
-
-// Check finds a message that would make its conversation impossible to load or to import.
-func Check(messages []Message) error {
-	bodies := make([]jsonx.Value, len(messages))
-	for i, m := range messages {
-		if m.Role == "" {
-			return fmt.Errorf("messages[%d]: it has no role", i)
-		}
-		if depth, _ := m.Body.Measure(); depth > MaxDepth {
-			return fmt.Errorf("messages[%d]: nested more than %d deep", i, MaxDepth)
-		}
-		if bodies[i] = m.Body; m.Extra == "" && m.Segments == nil && !slices.ContainsFunc(m.Content, holdsRawJSON) {
-			bodies[i] = jsonx.Value("{}") // AGX wrote all of it, so it loads
-		}
+	const statement = "INSERT INTO agx_messages (conversation, position, chain, body) VALUES ($1, $2, $3, $4)"
+	seq := tx.insert(statement, conversation, position, chain, body)
+	if seq%indexEvery == 0 {
+		tx.indexNewMessages()
 	}
-	_, err := Decode(bodies)
-	return err
 }
 
-func holdsRawJSON(p agx.Part) bool {
-	return p.Extra != "" || p.Origin != nil || p.Citations != nil || p.Content != nil
-}
-
-func seed(owner string) []byte { return link(nil, []byte(owner)) }
-
-func link(chain, body []byte) []byte {
-	hash := sha256.New()
-	hash.Write(chain)
-	hash.Write(body)
-	return hash.Sum(nil)[:16]
-}
-
-// extend hashes a message onto a history. It leaves out msg_id, which callers often drop.
-func (m Message) extend(chain []byte) []byte {
-	if m.Foreign {
-		m.Body, _ = m.MarshalJSON() // it cannot fail
+// deleteMessages removes a conversation's own messages, and their words.
+func (tx *Tx) deleteMessages(conversation int64) {
+	const statement = "DELETE FROM agx_messages WHERE conversation = $1"
+	if tx.db.postgres {
+		tx.exec(statement, conversation)
+		return
 	}
-	s := jsonx.Scan(m.Body)
-	if s.Literal(`{"msg_id":`) {
-		return link(chain, m.Body[len(`{"msg_id":,`)+len(s.Skip()):])
-	}
-	return link(chain, m.Body[1:])
+
+	tx.unindexMessages(conversation)
+	tx.exec(statement, conversation)
+	tx.rewindIndex()
 }

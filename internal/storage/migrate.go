@@ -15,13 +15,25 @@ var migrations embed.FS
 // Version is the newest version of the tables.
 const Version = 1
 
-// LockKey is the PostgreSQL advisory lock that migrations hold.
-const LockKey = 0x616778 // "agx"
+// One script serves both engines. These put in an engine's own types, keep the lines that begin with its name, and
+// turn the other engine's lines into comments.
+var (
+	forSQLite = strings.NewReplacer(
+		"ROW_KEY", "INTEGER PRIMARY KEY",
+		"BYTES", "BLOB",
+		"sqlite:", "",
+		"postgres:", "--",
+	)
+	forPostgres = strings.NewReplacer(
+		"ROW_KEY", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY",
+		"BYTES", "BYTEA",
+		"postgres:", "",
+		"sqlite:", "--",
+	)
+)
 
-// deleteLockKey is the one that deletes hold.
-const deleteLockKey int64 = LockKey<<8 | 'd'
-
-// StoredVersion returns the database's version, 0 for an empty one, and changes nothing.
+// StoredVersion returns the version of the database's tables, or 0 if it has none. It changes nothing, and fails with
+// ErrTooNew if the version is above Version.
 func (db *DB) StoredVersion(ctx context.Context) (version int, err error) {
 	err = db.Read(ctx, func(tx *Tx) error {
 		version, err = tx.version()
@@ -31,47 +43,66 @@ func (db *DB) StoredVersion(ctx context.Context) (version int, err error) {
 }
 
 func (tx *Tx) version() (version int, err error) {
-	exists := "SELECT 1 FROM sqlite_schema WHERE name = 'agx_migrations'"
-	if tx.Postgres {
-		exists = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'agx_migrations'"
+	findTable := "SELECT 1 FROM sqlite_schema WHERE name = 'agx_migrations'"
+	if tx.db.postgres {
+		findTable = "SELECT 1 FROM pg_tables WHERE schemaname = current_schema() AND tablename = 'agx_migrations'"
 	}
-	if tx.Query(exists).Row(new(int)) {
-		tx.Query("SELECT coalesce(max(version), 0) FROM agx_migrations").Row(&version)
+	if !tx.query(findTable).exists() {
+		return 0, tx.err
 	}
+
+	tx.query("SELECT coalesce(max(version), 0) FROM agx_migrations").row(&version)
 	if version > Version {
 		return version, fmt.Errorf("%w: it has version %d, and this program knows up to %d", ErrTooNew, version, Version)
 	}
-	return version, nil
+	return version, tx.err
 }
 
-// Migrate brings the tables up to date. Processes that start at once take turns.
-func (db *DB) Migrate(ctx context.Context) error {
-	return db.Write(ctx, func(tx *Tx) error {
-		if tx.Postgres {
-			tx.Exec("SELECT pg_advisory_xact_lock($1)", LockKey)
-		}
-		version, err := tx.version()
-		if err != nil || tx.Err != nil {
+// upgrade brings the tables up to date. A database that is up to date, or too new, is only read.
+func (db *DB) upgrade(ctx context.Context) error {
+	version, err := db.StoredVersion(ctx)
+	if err != nil || version == Version {
+		return err
+	}
+	if !db.postgres {
+		if err := db.useWAL(ctx); err != nil {
 			return err
 		}
-		for version++; version <= Version; version++ {
-			script, err := migrations.ReadFile(fmt.Sprintf("migrations/%03d.sql", version))
-			if err != nil {
-				return err
-			}
-			const table = "CREATE TABLE IF NOT EXISTS agx_migrations (version INTEGER PRIMARY KEY);\n"
-			if _, err := tx.SQL.ExecContext(tx.Ctx, table+db.translate(string(script))); err != nil {
-				return fmt.Errorf("migration %d: %w", version, err)
-			}
-			tx.Exec("INSERT INTO agx_migrations VALUES ($1)", version)
-		}
-		return nil
-	})
+	}
+	return db.Write(ctx, (*Tx).migrate)
 }
 
-func (db *DB) translate(script string) string {
-	if db.Postgres {
-		return strings.NewReplacer("ROW_KEY", "BIGINT GENERATED ALWAYS AS IDENTITY PRIMARY KEY", "BYTES", "BYTEA", "postgres:", "", "sqlite:", "--").Replace(script)
+// migrate applies the migrations that the database lacks. Processes that start at once take turns, and each reads the
+// version again when its turn comes.
+func (tx *Tx) migrate() error {
+	tx.takeTurns(migrationLock)
+	stored, err := tx.version()
+	if err != nil {
+		return err
 	}
-	return strings.NewReplacer("ROW_KEY", "INTEGER PRIMARY KEY", "BYTES", "BLOB", "sqlite:", "", "postgres:", "--").Replace(script)
+	for version := stored + 1; version <= Version; version++ {
+		if err := tx.applyMigration(version); err != nil {
+			return fmt.Errorf("migration %d: %w", version, err)
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) applyMigration(version int) error {
+	script, err := migrations.ReadFile(fmt.Sprintf("migrations/%03d.sql", version))
+	if err != nil {
+		return err
+	}
+	engine := forSQLite
+	if tx.db.postgres {
+		engine = forPostgres
+	}
+
+	// The script has many statements and runs once, so it bypasses the prepared statements.
+	const makeTable = "CREATE TABLE IF NOT EXISTS agx_migrations (version INTEGER PRIMARY KEY);\n"
+	if _, err := tx.sql.ExecContext(tx.ctx, makeTable+engine.Replace(string(script))); err != nil {
+		return err
+	}
+	tx.exec("INSERT INTO agx_migrations VALUES ($1)", version)
+	return nil
 }

@@ -1,119 +1,196 @@
 package storage
 
 import (
+	"context"
 	"database/sql"
 	"fmt"
-
-	"github.com/agx-framework/agx/internal/jsonx"
-	"github.com/agx-framework/agx/internal/process"
 )
 
-// Run is a row of agx_runs.
-type Run struct {
-	Seq, Conversation       int64
-	ID, Owner, Team, Status string
-	Created, Updated        int64
-	// Length is the number of entries in its journal.
-	Length            int
-	IdempotencyKey    sql.NullString
-	Imported, Managed bool
-	// Holder, Epoch and LeaseUntil say who runs it, and until when on the database's clock.
-	Holder            string
-	Epoch, LeaseUntil int64
+// The statuses of a run that has not ended, as package agent spells them. Any other status is that of a run that has.
+const (
+	RunQueued  = "queued"
+	RunRunning = "running"
+	RunWaiting = "waiting"
+)
 
-	saved indexed
+// Conditions on a run's status. They are literals and not arguments, so that PostgreSQL's planner knows how few rows
+// they pick.
+const (
+	runIsOpen   = "status IN ('" + RunQueued + "', '" + RunRunning + "', '" + RunWaiting + "')"
+	runMayBeDue = "status IN ('" + RunQueued + "', '" + RunRunning + "')"
+)
+
+// Run is a row of agx_runs. Changes to it are stored by [Tx.SaveRun].
+type Run struct {
+	// Seq is the row's number, which grows with each new run. It is 0 until the run is inserted.
+	Seq int64
+	// Conversation is the Seq of the conversation that the run writes to.
+	Conversation int64
+	// ID is the name by which users know it, and is unique across owners.
+	ID     string
+	Owner  string
+	Team   string
+	Status string
+	// Created and Updated are times as [Now] gives them.
+	Created, Updated int64
+	// Length is the number of entries in its journal.
+	Length int
+	// IdempotencyKey is unique among the owner's runs, if it is set. It must be [Clean].
+	IdempotencyKey sql.NullString
+	// Imported says that the run came from an export, and has not been resumed here.
+	Imported bool
+	// Managed says that workers carry it on, and not the process that started it.
+	Managed bool
+	// Holder names the process that has the lease, or is empty.
+	Holder string
+	// Epoch is the number of the latest lease.
+	Epoch int64
+	// LeaseUntil is when that lease lapses, on [Tx.Clock].
+	LeaseUntil int64
+
+	// stored is what the database is known to hold of the fields that seldom change.
+	stored seldomChanged
 }
 
-// indexed is the part of a run that rarely changes.
-type indexed struct {
+type seldomChanged struct {
 	status            string
 	imported, managed bool
 }
 
-// RunColumns are the columns that Run.Fields receives.
-const RunColumns = "seq, conversation, id, owner, team, status, created_at, updated_at, length, idempotency_key, imported, managed, holder, epoch, lease_until"
+func (r *Run) seldomChanged() seldomChanged {
+	return seldomChanged{status: r.Status, imported: r.Imported, managed: r.Managed}
+}
 
-// Fields returns the destinations for RunColumns.
-func (r *Run) Fields() []any {
+// selectRuns selects the columns that Run.destinations receives.
+const selectRuns = `SELECT seq, conversation, id, owner, team, status, created_at, updated_at, length,
+	idempotency_key, imported, managed, holder, epoch, lease_until FROM agx_runs`
+
+func (r *Run) destinations() []any {
 	return []any{
 		&r.Seq, &r.Conversation, &r.ID, &r.Owner, &r.Team, &r.Status, &r.Created, &r.Updated, &r.Length,
 		&r.IdempotencyKey, &r.Imported, &r.Managed, &r.Holder, &r.Epoch, &r.LeaseUntil,
 	}
 }
 
-// Run returns a run that the scope sees, locked if the transaction writes.
-func (tx *Tx) Run(scope Scope, id string) (*Run, error) {
+// run returns the only row of a query that begins with selectRuns, or nil.
+func (q query) run() *Run {
 	r := new(Run)
-	if !tx.Query("SELECT "+RunColumns+" FROM agx_runs WHERE id = $1"+tx.ForUpdate(), Clean(id)).Row(r.Fields()...) || !scope.Sees(r.Owner) {
+	found := q.row(r.destinations()...)
+	if !found {
+		return nil
+	}
+	r.stored = r.seldomChanged()
+	return r
+}
+
+// runs returns the rows of a query that begins with selectRuns.
+func (q query) runs() []Run {
+	var all []Run
+	var r Run
+	q.each(r.destinations(), func() {
+		r.stored = r.seldomChanged()
+		all = append(all, r)
+	})
+	return all
+}
+
+// Run returns the run with an id, or ErrNotFound if the scope sees none. In a writing transaction the row is locked,
+// which no other method that returns runs does.
+func (tx *Tx) Run(scope Scope, id string) (*Run, error) {
+	r := tx.query(selectRuns+" WHERE id = $1"+tx.forUpdate(), Clean(id)).run()
+	if r == nil || !scope.Sees(r.Owner) {
 		return nil, fmt.Errorf("run %q: %w", id, ErrNotFound)
 	}
-	r.saved = indexed{r.Status, r.Imported, r.Managed}
 	return r, nil
 }
 
-// Runs returns the runs that the rest of a SELECT picks.
-func (tx *Tx) Runs(rest string, args ...any) []Run {
-	var runs []Run
-	var r Run
-	tx.Query("SELECT "+RunColumns+" FROM agx_runs"+rest, args...).Each(func() { runs = append(runs, r) }, r.Fields()...)
-	return runs
+// RunByIdempotencyKey returns the run that an owner started with a key, or nil.
+func (tx *Tx) RunByIdempotencyKey(owner, key string) *Run {
+	return tx.query(selectRuns+" WHERE owner = $1 AND idempotency_key = $2", owner, Clean(key)).run()
 }
 
-// InsertRun stores a new run.
+// OpenRun returns a run of the conversation that has not ended, or nil.
+func (tx *Tx) OpenRun(c *Conversation) *Run {
+	return tx.query(selectRuns+" WHERE conversation = $1 AND "+runIsOpen+" LIMIT 1", c.Seq).run()
+}
+
+// LaterRun returns a run that began after r in the same conversation, or nil. To keep one from starting meanwhile, lock
+// the conversation first.
+func (tx *Tx) LaterRun(r *Run) *Run {
+	return tx.query(selectRuns+" WHERE conversation = $1 AND seq > $2 LIMIT 1", r.Conversation, r.Seq).run()
+}
+
+// RunsOf returns a conversation's runs, oldest first.
+func (tx *Tx) RunsOf(c *Conversation) []Run {
+	return tx.query(selectRuns+" WHERE conversation = $1 ORDER BY seq", c.Seq).runs()
+}
+
+// RunFilter picks runs. A zero field picks all.
+type RunFilter struct {
+	Scope Scope
+	// Status is a status as it is stored. A run whose holder has gone is still RunRunning: see [Run.Held].
+	Status string
+	// Before picks the runs that are older than the one with this id, and none if there is no such run.
+	Before string
+	Limit  int
+}
+
+// ListRuns returns the runs that a filter picks, the newest first.
+func (tx *Tx) ListRuns(f RunFilter) []Run {
+	var w where
+	w.seenBy(f.Scope)
+	if f.Status != "" {
+		w.and("status = ?", Clean(f.Status))
+	}
+	if f.Before != "" {
+		w.and("seq < (SELECT seq FROM agx_runs WHERE id = ?)", Clean(f.Before))
+	}
+
+	statement := selectRuns + w.clause() + " ORDER BY seq DESC"
+	if f.Limit > 0 {
+		statement += " LIMIT " + w.bind(f.Limit)
+	}
+	return tx.query(statement, w.args...).runs()
+}
+
+// CountOpenRuns returns how many runs of all owners have each of the three statuses of a run that has not ended.
+func (db *DB) CountOpenRuns(ctx context.Context) (map[string]int, error) {
+	counts := map[string]int{}
+	err := db.Read(ctx, func(tx *Tx) error {
+		for _, status := range [...]string{RunQueued, RunRunning, RunWaiting} {
+			var count int
+			tx.query("SELECT count(*) FROM agx_runs WHERE status = $1", status).row(&count)
+			counts[status] = count
+		}
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return counts, nil
+}
+
+// InsertRun stores a new run as it is, and sets its Seq.
 func (tx *Tx) InsertRun(r *Run) {
-	r.Seq = tx.Insert(`INSERT INTO agx_runs (conversation, id, owner, team, status, created_at, updated_at, length, idempotency_key, imported, managed, holder, epoch, lease_until)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`,
-		r.Conversation, r.ID, r.Owner, Clean(r.Team), Clean(r.Status), r.Created, r.Updated, r.Length, r.IdempotencyKey,
-		Flag(r.Imported), Flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil)
+	const statement = `INSERT INTO agx_runs (conversation, id, owner, team, status, created_at, updated_at, length,
+		idempotency_key, imported, managed, holder, epoch, lease_until)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`
+	r.Seq = tx.insert(statement,
+		r.Conversation, r.ID, r.Owner, Clean(r.Team), Clean(r.Status), r.Created, r.Updated, r.Length,
+		r.IdempotencyKey, flag(r.Imported), flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil)
 }
 
-// InsertEntry stores a journal's entry under a number, counted from 1. It reports false if the id is already there.
-func (tx *Tx) InsertEntry(r *Run, number int, id string, body jsonx.Value) bool {
-	return tx.Exec("INSERT INTO agx_entries (run, number, id, body) VALUES ($1, $2, $3, $4) ON CONFLICT (run, id) DO NOTHING",
-		r.Seq, number, Clean(id), tx.Pack(r.Conversation, body)) == 1
-}
-
-// Entries returns at most limit of the entries that follow a number.
-func (tx *Tx) Entries(r *Run, after, limit int) []jsonx.Value {
-	return tx.Query("SELECT body FROM agx_entries WHERE run = $1 AND number > $2 AND number <= $3 ORDER BY number", r.Seq, after, after+limit).Bodies()
-}
-
-// SaveRun writes what can change in a run's row.
+// SaveRun sets a run's Updated to now, and writes that with its Length, lease, Status, Imported and Managed. The other
+// fields never change. The run must have come from [Tx.Run] or [Tx.InsertRun] in this transaction.
 func (tx *Tx) SaveRun(r *Run) {
+	const setProgress = "UPDATE agx_runs SET updated_at = $2, length = $3, holder = $4, epoch = $5, lease_until = $6"
 	r.Updated = Now()
-	if r.saved == (indexed{r.Status, r.Imported, r.Managed}) { // leaving the status out spares its index a write
-		tx.Exec("UPDATE agx_runs SET updated_at = $2, length = $3, holder = $4, epoch = $5, lease_until = $6 WHERE seq = $1",
-			r.Seq, r.Updated, r.Length, r.Holder, r.Epoch, r.LeaseUntil)
+
+	if r.stored == r.seldomChanged() { // fast path: leaving the status out spares its index a write
+		tx.exec(setProgress+" WHERE seq = $1", r.Seq, r.Updated, r.Length, r.Holder, r.Epoch, r.LeaseUntil)
 		return
 	}
-	tx.Exec("UPDATE agx_runs SET updated_at = $2, length = $3, holder = $4, epoch = $5, lease_until = $6, status = $7, imported = $8, managed = $9 WHERE seq = $1",
-		r.Seq, r.Updated, r.Length, r.Holder, r.Epoch, r.LeaseUntil, r.Status, Flag(r.Imported), Flag(r.Managed))
-	r.saved = indexed{r.Status, r.Imported, r.Managed}
-}
-
-// Clock returns the time by which leases are judged. On PostgreSQL that is the server's, since machines' clocks differ.
-func (tx *Tx) Clock() (now int64) {
-	if !tx.Postgres {
-		return Now()
-	}
-	tx.Query("SELECT CAST(extract(epoch FROM clock_timestamp()) * 1000000 AS BIGINT)").Row(&now)
-	return now
-}
-
-// Held reports whether a live process has the run. One that died on this machine is noticed at once.
-func (r *Run) Held(now int64) bool {
-	return r.Holder != "" && r.LeaseUntil > now && !process.Died(r.Holder)
-}
-
-// Queue offers a run to the workers, within a transaction.
-type Queue func(tx *Tx, run *Run) error
-
-// SetQueue sets where runs are offered. With no queue they wait for a worker's next sweep.
-func (db *DB) SetQueue(q Queue) { db.queue.Store(&q) }
-
-// Enqueue offers a run to the workers if the transaction commits.
-func (tx *Tx) Enqueue(run *Run) {
-	if q := tx.queue.Load(); q != nil && *q != nil && tx.Err == nil {
-		tx.Err = (*q)(tx, run)
-	}
+	tx.exec(setProgress+", status = $7, imported = $8, managed = $9 WHERE seq = $1",
+		r.Seq, r.Updated, r.Length, r.Holder, r.Epoch, r.LeaseUntil, r.Status, flag(r.Imported), flag(r.Managed))
+	r.stored = r.seldomChanged()
 }

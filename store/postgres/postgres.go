@@ -1,11 +1,11 @@
-// Package postgres opens a store in PostgreSQL, which many processes and machines can share.
+// Package postgres opens a store in PostgreSQL, which many processes and machines can share. Call [Open], and see
+// package store for what to do with the result.
 package postgres
 
 import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -16,59 +16,89 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// maxConnections bounds one process's pool. Streams of runs take one more.
-const maxConnections = 12
+const (
+	// maxConnections bounds one store's pool. Listening for notifications takes one more.
+	maxConnections = 12
+	// defaultConnectTimeout applies when the URL has no connect_timeout.
+	defaultConnectTimeout = 10 * time.Second
+)
 
-// Open connects to the database at a postgres:// URL, and makes or updates its
-// tables, whose names begin with agx_, in the first schema of the search path.
+// Open connects to the database at a postgres:// URL, and makes or updates its tables. Their names begin with agx_, and
+// they are in the first schema of the search path, which ?search_path=name chooses. The store opens up to 13
+// connections, and the caller closes it. The context bounds only the opening.
+//
+// If a later version of AGX made the tables, Open leaves them as they are and fails with [store.ErrTooNew]. No error
+// quotes the URL's password.
 func Open(ctx context.Context, url string) (*store.Store, error) {
 	config, err := pgx.ParseConfig(url)
-	if err != nil {
-		return nil, errors.New("opening the store: its address is not a valid postgres:// URL") // the cause may quote the password
+	if err != nil { // it is not wrapped, because it may quote the password
+		return nil, errors.New("opening the store: its address is not a valid postgres:// URL")
 	}
 	if config.ConnectTimeout == 0 {
-		config.ConnectTimeout = 10 * time.Second
+		config.ConnectTimeout = defaultConnectTimeout
 	}
-	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
-		// A process that freezes inside a transaction must not keep a run locked.
-		_, err := conn.Exec(ctx, "SET idle_in_transaction_session_timeout = '10s'")
-		return err
-	}))
+
+	pool := stdlib.OpenDB(*config, stdlib.OptionAfterConnect(setUpSession))
 	pool.SetMaxOpenConns(maxConnections)
 	pool.SetMaxIdleConns(maxConnections)
-	db := &storage.DB{Reader: pool, Writer: pool, Postgres: true, Passing: isPassing}
-	db.Listen = func(ctx context.Context, channel string, receive func(string)) error {
-		return listen(ctx, config, channel, receive)
-	}
-	version, err := db.StoredVersion(ctx)
-	if err == nil && version < storage.Version {
-		err = db.Migrate(ctx)
-	}
+
+	db, err := storage.OpenPostgres(ctx, storage.Postgres{
+		Pool:        pool,
+		IsTransient: isTransient,
+		Listen: func(ctx context.Context, receive func(payload string)) error {
+			return listen(ctx, config, receive)
+		},
+	})
 	if err != nil {
-		db.Close()
 		return nil, fmt.Errorf("opening the store: %w", err)
 	}
 	return storage.Bind(new(store.Store), db, storage.Scope{}), nil
 }
 
-// isPassing covers deadlocks, and races for a unique key or for content that is being deleted.
-func isPassing(err error) bool {
-	e, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && slices.Contains([]string{"40001", "40P01", "23503", "23505"}, e.Code)
+func setUpSession(ctx context.Context, conn *pgx.Conn) error {
+	_, err := conn.Exec(ctx, storage.SetUpSession)
+	return err
 }
 
-func listen(ctx context.Context, config *pgx.ConnConfig, channel string, receive func(string)) error {
+// PostgreSQL's codes for the errors that come of two transactions meeting.
+const (
+	serializationFailure = "40001"
+	deadlockDetected     = "40P01"
+	// foreignKeyViolation comes when one uses a blob that the other deletes.
+	foreignKeyViolation = "23503"
+	// uniqueViolation comes when both insert the same key. Run again, the loser finds the winner's row.
+	uniqueViolation = "23505"
+)
+
+func isTransient(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		return false
+	}
+	switch failure.Code {
+	case serializationFailure, deadlockDetected, foreignKeyViolation, uniqueViolation:
+		return true
+	}
+	return false
+}
+
+// listen passes notifications to receive until ctx ends or its connection fails. That connection is not from the pool,
+// since it is held for as long as the store is open.
+func listen(ctx context.Context, config *pgx.ConnConfig, receive func(payload string)) error {
 	conn, err := pgx.ConnectConfig(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer conn.Close(context.WithoutCancel(ctx))
-	_, err = conn.Exec(ctx, "LISTEN "+pgx.Identifier{channel}.Sanitize())
-	for err == nil {
-		var n *pgconn.Notification
-		if n, err = conn.WaitForNotification(ctx); err == nil {
-			receive(n.Payload)
-		}
+
+	if _, err := conn.Exec(ctx, storage.StartListening); err != nil {
+		return err
 	}
-	return err
+	for {
+		notification, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		receive(notification.Payload)
+	}
 }

@@ -14,8 +14,7 @@ import (
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/store"
-	"github.com/agx-framework/agx/store/postgres"
-	"github.com/agx-framework/agx/store/sqlite"
+	"github.com/agx-framework/agx/store/auto"
 )
 
 // Engines names the engines.
@@ -54,11 +53,7 @@ func Address(t testing.TB, engine string) string {
 // Open opens the store at an address until the test ends.
 func Open(t testing.TB, address string) *store.Store {
 	t.Helper()
-	open := sqlite.Open
-	if strings.HasPrefix(address, "postgres") {
-		open = postgres.Open
-	}
-	st, err := open(context.Background(), address)
+	st, err := auto.Open(context.Background(), address)
 	check.NoError(t, err)
 	t.Cleanup(func() { st.Close() })
 	return st

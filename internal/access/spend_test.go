@@ -1,0 +1,45 @@
+package access
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
+)
+
+// PricedCall returns a call at a dollar a token, whose prompt has ten and whose reply may have five. The guard's tests
+// use it too, from outside the package, since they need a store and package store imports this one.
+func PricedCall() agx.Call {
+	rate := new(agx.Dollars(1e6))
+	price := &agx.Price{Rates: agx.Rates{Input: rate, Output: rate}}
+	return agx.Call{
+		Target:  agx.Target{Provider: "p", Model: "m", Info: agx.ModelInfo{Price: price}},
+		Request: &agx.Request{Messages: []agx.Message{agx.User(strings.Repeat("x", 40))}, MaxTokens: 5},
+	}
+}
+
+func TestSpend(t *testing.T) {
+	text := PricedCall()
+	embedding := PricedCall()
+	embedding.Request = &agx.Request{Input: []string{"12345678"}}
+	embedding.Info.Price.Output = nil
+	left := func(partial *agx.Response) error { return &agx.Error{Kind: agx.KindCancelled, Partial: partial} }
+
+	for name, c := range map[string]struct {
+		call agx.Call
+		res  *agx.Response
+		err  error
+		want float64
+	}{
+		"reported":          {text, &agx.Response{Cost: &agx.Cost{USD: agx.Dollars(3)}}, nil, 3},
+		"refused":           {text, nil, agx.KindOverloaded, 0},
+		"left at once":      {text, nil, left(nil), 10},
+		"left half-way":     {text, nil, left(&agx.Response{Messages: []agx.Message{agx.User("12345678")}}), 12},
+		"left an embedding": {embedding, nil, left(nil), 2},
+		"no cache rate":     {text, &agx.Response{Usage: agx.Usage{CacheReadInputTokens: 7, OutputTokens: 1}}, nil, 8},
+		"unlisted premium":  {text, &agx.Response{Usage: agx.Usage{InputTokens: 7}, Billing: agx.Billing{Premium: "fast"}}, nil, 7},
+	} {
+		check.Equal(t, name, spend(c.call, c.res, c.err), agx.Dollars(c.want))
+	}
+}

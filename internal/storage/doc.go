@@ -1,0 +1,16 @@
+// Package storage owns all of AGX's SQL. It lies beneath package store, the agents' journal, the workers and the
+// server's keys, which reach the database only through its named methods. It imports no driver: the packages
+// store/sqlite and store/postgres bring those, so that a program links only the engine that it uses.
+//
+// Begin with db.go and tx.go. A caller passes a function to [DB.Read] or [DB.Write], and calls the methods of the
+// [Tx] that it is given. Then read migrations/001.sql for the tables, and the file of the table that interests you:
+//
+//   - conversation.go and message.go, with fork.go for shared messages and history.go for finding a history again
+//   - call.go and usage.go, for calls to providers and their totals
+//   - run.go, entry.go and lease.go, for runs and their journals, with queue.go for offering them to workers
+//   - key.go and reservation.go, for API keys and their spend
+//   - blob.go, for long strings, and words.go and search.go, for searching
+//
+// The two engines run the same statements, except to search, lock and notify. How each is opened is in sqlite.go and
+// postgres.go. SQLite's writes go through group.go, and notifications through hub.go.
+package storage

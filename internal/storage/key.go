@@ -1,0 +1,69 @@
+package storage
+
+import (
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+// Key is what is stored of an API key, less the hash of its secret.
+type Key struct {
+	// Body is the JSON of an access.Key.
+	Body jsonx.Value
+	// Spent is kept beside the JSON, so that SQL can add to it.
+	Spent agx.USD
+}
+
+const selectKeys = "SELECT body, micros, picos FROM agx_keys"
+
+// keys returns the rows of a query that begins with selectKeys.
+func (q query) keys() []Key {
+	var all []Key
+	var body []byte
+	var spent money
+	q.each([]any{&body, &spent.micros, &spent.picos}, func() {
+		all = append(all, Key{Body: body, Spent: q.tx.toUSD(spent)})
+	})
+	return all
+}
+
+// key returns the only row of a query that begins with selectKeys, or nil.
+func (q query) key() *Key {
+	all := q.keys()
+	if len(all) == 0 {
+		return nil
+	}
+	return &all[0]
+}
+
+// Keys returns the keys of all owners, in no particular order.
+func (tx *Tx) Keys() []Key { return tx.query(selectKeys).keys() }
+
+// HasKeys reports whether there is any key, revoked or not.
+func (tx *Tx) HasKeys() bool { return tx.query("SELECT 1 FROM agx_keys LIMIT 1").exists() }
+
+// Key returns the key with an id, or nil. In a writing transaction the row is locked.
+func (tx *Tx) Key(id string) *Key {
+	return tx.query(selectKeys+" WHERE id = $1"+tx.forUpdate(), Clean(id)).key()
+}
+
+// KeyByHash returns the key whose secret has a hash, or nil.
+func (tx *Tx) KeyByHash(hash []byte) *Key {
+	return tx.query(selectKeys+" WHERE hash = $1", hash).key()
+}
+
+// InsertKey stores a new key, which has spent nothing.
+func (tx *Tx) InsertKey(id string, hash, body []byte) {
+	tx.exec("INSERT INTO agx_keys (id, hash, micros, picos, body) VALUES ($1, $2, 0, 0, $3)", id, hash, body)
+}
+
+// UpdateKey replaces a key's JSON.
+func (tx *Tx) UpdateKey(id string, body []byte) {
+	tx.exec("UPDATE agx_keys SET body = $2 WHERE id = $1", id, body)
+}
+
+// ChargeKey adds to what a key has spent.
+func (tx *Tx) ChargeKey(id string, usd agx.USD) {
+	amount := tx.toMoney(usd)
+	const statement = "UPDATE agx_keys SET micros = micros + $2, picos = picos + $3 WHERE id = $1"
+	tx.exec(statement, id, amount.micros, amount.picos)
+}

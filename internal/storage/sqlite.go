@@ -1,0 +1,88 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"time"
+)
+
+const (
+	// busyTimeout is how long an attempt waits for a lock that another process holds.
+	busyTimeout = 30 * time.Second
+	// busyPause is the pause between tries at a lock.
+	busyPause = 10 * time.Millisecond
+	// sqliteReaders bounds the connections that read at once.
+	sqliteReaders = 8
+)
+
+// writerSettings apply to the connection that writes.
+const writerSettings = "&_txlock=immediate" + // take the lock at BEGIN, where SQLite can wait for it
+	"&_pragma=synchronous(FULL)" + // a commit returns once it is on disk
+	"&_pragma=secure_delete(ON)" + // deleted text is overwritten
+	"&_pragma=temp_store(MEMORY)"
+
+// OpenSQLite opens the file at an absolute path, and makes or updates its tables. It fails with ErrTooNew, and leaves
+// the file as it is, if they have a later version.
+//
+// The caller must have imported modernc.org/sqlite. isBusy reports whether an error of that driver means that another
+// connection has the file locked.
+func OpenSQLite(ctx context.Context, path string, isBusy func(error) bool) (*DB, error) {
+	reader, err := sql.Open("sqlite", sqliteAddress(path, busyTimeout))
+	if err != nil {
+		return nil, err
+	}
+	reader.SetMaxOpenConns(sqliteReaders)
+	reader.SetMaxIdleConns(sqliteReaders)
+
+	writer, err := sql.Open("sqlite", sqliteAddress(path, busyTimeout)+writerSettings)
+	if err != nil {
+		reader.Close()
+		return nil, err
+	}
+	writer.SetMaxOpenConns(1)
+
+	db := &DB{
+		reader:      &pool{connections: reader, options: &sql.TxOptions{ReadOnly: true}},
+		writer:      &pool{connections: writer},
+		isTransient: isBusy,
+	}
+	if err := db.upgrade(ctx); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// sqliteAddress returns a path as a file: URL, so that a ? or a # in it is not read as a setting.
+func sqliteAddress(path string, lockWait time.Duration) string {
+	rooted := "/" + strings.TrimPrefix(filepath.ToSlash(path), "/") // on Windows it begins with a drive
+	file := url.URL{Scheme: "file", Path: rooted}
+	return fmt.Sprintf("%s?_pragma=busy_timeout(%d)", file.String(), lockWait.Milliseconds())
+}
+
+// useWAL gives the file a write-ahead log, with which readers and the writer do not block each other. The file keeps
+// the setting. When two processes change it at once, SQLite fails one of them rather than have it wait.
+func (db *DB) useWAL(ctx context.Context) error {
+	return db.whileBusy(ctx, func() error {
+		_, err := db.writer.connections.ExecContext(ctx, "PRAGMA journal_mode = WAL")
+		return err
+	})
+}
+
+// whileBusy repeats an attempt while it finds the file locked, until busyTimeout has passed or ctx ends.
+func (db *DB) whileBusy(ctx context.Context, attempt func() error) error {
+	start := time.Now()
+	for {
+		err := attempt()
+		if err == nil || !db.isTransient(err) || time.Since(start) > busyTimeout {
+			return err
+		}
+		if err := sleep(ctx, busyPause); err != nil {
+			return fmt.Errorf("waiting for the store's lock: %w", err)
+		}
+	}
+}

@@ -1,0 +1,87 @@
+package storage
+
+import (
+	"context"
+	"database/sql"
+)
+
+// Tx is a transaction, valid only inside the function that [DB.Read] or [DB.Write] gave it to. It is not safe for
+// concurrent use.
+//
+// A Tx keeps the first error of a statement, and runs none after it: its methods then find nothing and change nothing.
+// Read and Write return that error in place of the function's own. So most methods return no error, and a caller can
+// run several without checking each.
+type Tx struct {
+	db   *DB
+	pool *pool
+	sql  *sql.Tx
+	// ctx is the context that the driver is given.
+	ctx context.Context
+	err error
+
+	// unprepared holds the statements that ran without having been prepared.
+	unprepared  []string
+	afterCommit []func()
+}
+
+// transact makes one attempt at a transaction.
+func (db *DB) transact(ctx context.Context, pool *pool, work func(*Tx) error) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if !db.postgres { // watching a context costs SQLite's driver a goroutine a statement
+		ctx = context.WithoutCancel(ctx)
+	}
+	begun, err := pool.connections.BeginTx(ctx, pool.options)
+	if err != nil {
+		return err
+	}
+	tx := &Tx{db: db, pool: pool, sql: begun, ctx: ctx}
+	defer tx.end()
+
+	err = work(tx)
+	if tx.err != nil {
+		return tx.err
+	}
+	if err != nil {
+		return err
+	}
+
+	if err := begun.Commit(); err != nil {
+		return err
+	}
+	for _, f := range tx.afterCommit {
+		f()
+	}
+	return nil
+}
+
+// end gives the connection back. Only then can new statements be prepared, since that needs a connection too.
+func (tx *Tx) end() {
+	_ = tx.sql.Rollback() // it has no effect after a commit
+	for _, statement := range tx.unprepared {
+		tx.pool.prepare(tx.ctx, statement)
+	}
+}
+
+// onCommit has f run once the transaction is durable, and not at all if it fails.
+func (tx *Tx) onCommit(f func()) { tx.afterCommit = append(tx.afterCommit, f) }
+
+// fail keeps an error, unless there is an earlier one.
+func (tx *Tx) fail(err error) {
+	if tx.err == nil {
+		tx.err = err
+	}
+}
+
+// failed reports whether the transaction may run no more statements.
+func (tx *Tx) failed() bool { return tx.err != nil }
+
+// forUpdate returns the clause that locks the rows which a writing transaction reads. SQLite needs none, since its
+// writer has the whole file locked.
+func (tx *Tx) forUpdate() string {
+	if tx.db.postgres && tx.pool == tx.db.writer {
+		return " FOR UPDATE"
+	}
+	return ""
+}

@@ -1,0 +1,141 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/storage"
+)
+
+// KeyScope is a kind of thing that an API key may do. Whatever its scopes, a key may read its owner's data.
+type KeyScope string
+
+// The scopes.
+const (
+	// ScopeCall may send requests, change conversations, and start, cancel and resume runs.
+	ScopeCall KeyScope = access.ScopeCall
+	// ScopeApprove may take decisions on tool calls that wait for a person.
+	ScopeApprove KeyScope = access.ScopeApprove
+	// ScopeAdmin may do all that the others may, on every owner's data, and read the server's metrics.
+	ScopeAdmin KeyScope = access.ScopeAdmin
+)
+
+// Key is the record of an API key, with which a client calls package server. It never holds the key's secret.
+type Key struct {
+	// ID names the key in lists, in logs and to [Store.RevokeKey]. It is not secret. The store sets it.
+	ID string `json:"id"`
+	// Name is a label, which is recorded with the key's decisions. It may be empty, and need not be unique.
+	Name string `json:"name,omitzero"`
+	// Owner is whose data the key sees, as with [Store.As]. It must be valid UTF-8, not empty, and have no NUL. Keys
+	// may share an owner.
+	Owner string `json:"owner"`
+	// Scopes says what the key may do. The default is ScopeCall alone.
+	Scopes []KeyScope `json:"scopes"`
+	// Models lists the models that the key may use, as name or provider:name, where * is any text. The list is checked
+	// after aliases are resolved. An empty list allows every model.
+	Models []string `json:"models,omitempty"`
+	// PerMinute limits the key's requests to the routes that need ScopeCall. Each server counts for itself. Zero sets
+	// no limit.
+	PerMinute int `json:"per_minute,omitzero"`
+	// CapUSD limits what the key may ever spend, though its last calls can pass that. A key with a cap is refused any
+	// model that has no price. Zero sets no cap.
+	CapUSD agx.USD `json:"cap_usd,omitzero"`
+	// SpentUSD is what the key has spent. The store counts it only for a key with a cap.
+	SpentUSD agx.USD `json:"spent_usd,omitzero"`
+	// CreatedAt is when the key was made, in UTC. The store sets it.
+	CreatedAt time.Time `json:"created_at"`
+	// RevokedAt is when the key was revoked, in UTC, and zero until then. The store sets it.
+	RevokedAt time.Time `json:"revoked_at,omitzero"`
+}
+
+// CreateKey stores a new API key, and returns its record and its secret. Only a hash of the secret is stored, so it
+// cannot be had again. The given key's ID, SpentUSD, CreatedAt and RevokedAt are ignored.
+//
+// Once a store has had a key, a server on it needs one on every route with data, even after all are revoked.
+//
+// A key with no valid owner, an unknown scope or a negative rate gives an error of kind invalid_input. On a view from
+// [Store.As] the owner may be left out, and is the view's. There, another owner or ScopeAdmin gives an error of kind
+// permission.
+func (s *Store) CreateKey(ctx context.Context, key Key) (created Key, secret string, err error) {
+	if scope := s.scope(); scope.Restricted {
+		if err := checkKeyOfView(key, scope); err != nil {
+			return Key{}, "", err
+		}
+		key.Owner = scope.Owner
+	}
+
+	record, secret, err := access.Create(ctx, s.db(), key.record())
+	if err != nil {
+		return Key{}, "", err
+	}
+	return keyOf(record), secret, nil
+}
+
+// checkKeyOfView refuses a key that would see more than the view that makes it.
+func checkKeyOfView(key Key, view storage.Scope) error {
+	if key.Owner != "" && storage.OwnedBy(key.Owner) != view {
+		return &agx.Error{Kind: agx.KindPermission, Message: "one owner's view cannot make a key for another"}
+	}
+	if slices.Contains(key.Scopes, ScopeAdmin) {
+		return &agx.Error{Kind: agx.KindPermission, Message: "one owner's view cannot make an admin key"}
+	}
+	return nil
+}
+
+// Keys returns the API keys, revoked ones too, oldest first. A view from [Store.As] returns only its owner's.
+func (s *Store) Keys(ctx context.Context) ([]Key, error) {
+	records, err := access.List(ctx, s.db(), s.scope())
+	if err != nil {
+		return nil, err
+	}
+	keys := make([]Key, len(records))
+	for i, record := range records {
+		keys[i] = keyOf(record)
+	}
+	return keys, nil
+}
+
+// RevokeKey ends the API key with an id for good. That takes effect at the key's next request, and at the next model
+// call of each run that it started. Revoking it again changes nothing.
+//
+// It fails with ErrNotFound if there is no such key, or if this is a view from [Store.As] and the key is another
+// owner's.
+func (s *Store) RevokeKey(ctx context.Context, id string) error {
+	return access.Revoke(ctx, s.db(), s.scope(), id)
+}
+
+// record returns the fields that a caller chooses, in the form that is stored.
+func (k Key) record() access.Key {
+	record := access.Key{
+		Name:      k.Name,
+		Owner:     k.Owner,
+		Models:    slices.Clone(k.Models),
+		PerMinute: k.PerMinute,
+		CapUSD:    k.CapUSD,
+	}
+	for _, scope := range k.Scopes {
+		record.Scopes = append(record.Scopes, string(scope))
+	}
+	return record
+}
+
+func keyOf(record access.Key) Key {
+	key := Key{
+		ID:        record.ID,
+		Name:      record.Name,
+		Owner:     record.Owner,
+		Models:    record.Models,
+		PerMinute: record.PerMinute,
+		CapUSD:    record.CapUSD,
+		SpentUSD:  record.SpentUSD,
+		CreatedAt: record.CreatedAt,
+		RevokedAt: record.RevokedAt,
+	}
+	for _, scope := range record.Scopes {
+		key.Scopes = append(key.Scopes, KeyScope(scope))
+	}
+	return key
+}
