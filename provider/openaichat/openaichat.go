@@ -26,6 +26,8 @@ type Config struct {
 	// Catalog describes the models. Nil is the built-in one.
 	Catalog *catalog.Catalog
 	HTTP    agx.HTTPOptions
+	// ExactQuirks uses Quirks as it is, even when it is zero, and never a preset's.
+	ExactQuirks bool
 }
 
 // Provider speaks Chat Completions. It is safe for concurrent use.
@@ -45,7 +47,7 @@ func New(c Config) *Provider {
 	}
 	for _, preset := range presets {
 		// Any program may listen on a local preset's port, so only Ollama's own is taken as proof.
-		if p.quirks == (Quirks{}) && endpoint.BaseURL == preset.BaseURL && (preset.KeyVariable != "" || preset.Name == "ollama") {
+		if !c.ExactQuirks && p.quirks == (Quirks{}) && endpoint.BaseURL == preset.BaseURL && (preset.KeyVariable != "" || preset.Name == "ollama") {
 			p.quirks = preset.Quirks
 		}
 	}
