@@ -13,48 +13,96 @@ import (
 const (
 	// samples is the number of single calls that are timed, each way.
 	samples = 1000
-	// clients send burst requests between them, as fast as they are answered.
-	clients, burst = 64, 10_000
+	// burstClients send burstCalls between them, as fast as they are answered.
+	burstClients = 64
+	burstCalls   = 10_000
 )
 
+// callResult is the speed of calls that are not streamed.
 type callResult struct {
-	direct, through time.Duration // medians
-	perSecond       float64
+	// direct is the median time of a call to the provider, and through that of the same call through the server.
+	direct    time.Duration
+	through   time.Duration
+	perSecond float64
 }
 
-func (b *bench) timeCalls(ctx context.Context) (result callResult, err error) {
-	var sent atomic.Int64
-	call := func(url string) (time.Duration, error) {
-		body, began := request(fmt.Sprint("Call ", sent.Add(1)), false), time.Now()
-		_, err := b.fetch(ctx, url, body)
-		return time.Since(began), err
-	}
-	direct, through := b.providerURL+"/chat/completions", b.serverURL+"/api/v1/requests"
-	times := map[string][]time.Duration{}
-	for range samples { // in turn, so that a busy moment slows both
-		for _, url := range [...]string{direct, through} {
-			took, err := call(url)
-			if err != nil {
-				return result, err
-			}
-			times[url] = append(times[url], took)
-		}
-	}
-	result.direct, result.through = median(times[direct]), median(times[through])
+func (r callResult) added() time.Duration {
+	return r.through - r.direct
+}
 
-	var sending sync.WaitGroup
-	var taken atomic.Int64
-	failures, began := make([]error, clients), time.Now()
-	for i := range clients {
-		sending.Go(func() {
-			for failures[i] == nil && taken.Add(1) <= burst {
-				_, failures[i] = call(through)
+// timeCalls measures the latency that the server adds, and then its throughput.
+func timeCalls(ctx context.Context, s *server) (callResult, error) {
+	c := &caller{server: s}
+	direct, through, err := c.medianLatencies(ctx)
+	if err != nil {
+		return callResult{}, err
+	}
+	perSecond, err := c.burst(ctx)
+	if err != nil {
+		return callResult{}, err
+	}
+	if err := s.checkStored(ctx, samples+burstCalls); err != nil {
+		return callResult{}, err
+	}
+	return callResult{direct: direct, through: through, perSecond: perSecond}, nil
+}
+
+// caller numbers its calls, so that no two prompts are the same. It is safe for concurrent use.
+type caller struct {
+	server *server
+	sent   atomic.Int64
+}
+
+// call returns the time that one call took.
+func (c *caller) call(ctx context.Context, url string) (time.Duration, error) {
+	number := c.sent.Add(1)
+	body := requestBody(fmt.Sprint("Call ", number), false)
+	start := time.Now()
+	_, err := c.server.fetch(ctx, url, body)
+	return time.Since(start), err
+}
+
+// medianLatencies calls the provider and the server in turn, so that a busy moment slows both.
+func (c *caller) medianLatencies(ctx context.Context) (direct, through time.Duration, err error) {
+	var directTimes, throughTimes []time.Duration
+	for range samples {
+		directTime, err := c.call(ctx, c.server.providerURL+"/chat/completions")
+		if err != nil {
+			return 0, 0, err
+		}
+		throughTime, err := c.call(ctx, c.server.requestsURL())
+		if err != nil {
+			return 0, 0, err
+		}
+		directTimes = append(directTimes, directTime)
+		throughTimes = append(throughTimes, throughTime)
+	}
+	return median(directTimes), median(throughTimes), nil
+}
+
+// burst returns the number of calls that the server answers in a second, when it always has more waiting.
+func (c *caller) burst(ctx context.Context) (float64, error) {
+	tickets := make(chan struct{}, burstCalls)
+	for range burstCalls {
+		tickets <- struct{}{}
+	}
+	close(tickets)
+
+	var clients sync.WaitGroup
+	failures := make([]error, burstClients)
+	start := time.Now()
+	for i := range burstClients {
+		clients.Go(func() {
+			for range tickets {
+				if _, err := c.call(ctx, c.server.requestsURL()); err != nil {
+					failures[i] = err
+					return
+				}
 			}
 		})
 	}
-	sending.Wait()
-	result.perSecond = burst / time.Since(began).Seconds()
-	return result, errors.Join(append(failures, b.checkStored(ctx, samples+burst))...)
+	clients.Wait()
+	return burstCalls / time.Since(start).Seconds(), errors.Join(failures...)
 }
 
 func median(times []time.Duration) time.Duration {

@@ -4,11 +4,11 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx/e2e/internal/harness"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestNoStreamIsLost(t *testing.T) {
 	defer harness.RemoveBinary()
-	if _, err := withServer(func(b *bench) (streamResult, error) { return b.holdStreams(t.Context(), 3*opening) }); err != nil {
-		t.Error(err)
-	}
+	_, err := withServer(t.Context(), holdStreams(3*maxConnecting))
+	check.NoError(t, err)
 }

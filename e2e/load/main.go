@@ -1,6 +1,9 @@
-// Command load measures a real agx serve, with storage on, against a mock provider on loopback.
+// Command load measures a real agx serve, with storage on, against a mock provider on loopback. It prints a
+// Markdown table for docs/performance.md.
 //
-//	go run ./load [-check]
+//	go run ./load [-check] [-streams N]
+//
+// streams.go measures the memory of open streams, and calls.go the latency and throughput of whole replies.
 package main
 
 import (
@@ -18,6 +21,9 @@ import (
 const (
 	targetStreamKB = 150
 	targetAdded    = 2 * time.Millisecond
+)
+
+const (
 	// maxStreams is the server's default limit on requests in progress, less room for the measuring.
 	maxStreams = 9_900
 	timeLimit  = 5 * time.Minute
@@ -44,21 +50,35 @@ func run(streams int, check bool) error {
 	ctx, cancel := context.WithTimeout(ctx, timeLimit)
 	defer cancel()
 
-	held, err := withServer(func(b *bench) (streamResult, error) { return b.holdStreams(ctx, streams) })
+	memory, err := withServer(ctx, holdStreams(streams))
 	if err != nil {
 		return err
 	}
-	fmt.Printf("streams     %d open at once; all arrived whole and were stored\n", streams)
-	fmt.Printf("memory      %.0f KB a stream (target %d); %.0f KB when all end at once\n", held.openKB, targetStreamKB, held.endingKB)
-	calls, err := withServer(func(b *bench) (callResult, error) { return b.timeCalls(ctx) })
+	calls, err := withServer(ctx, timeCalls)
 	if err != nil {
 		return err
 	}
-	added := calls.through - calls.direct
-	fmt.Printf("latency     %.2f ms added at the median (target under %s); %.2f ms direct\n", added.Seconds()*1000, targetAdded, calls.direct.Seconds()*1000)
-	fmt.Printf("throughput  %.0f requests a second, from %d clients\n", calls.perSecond, clients)
-	if check && (held.openKB > targetStreamKB || added >= targetAdded) {
+	printTable(streams, memory, calls)
+
+	missed := memory.openKB > targetStreamKB || calls.added() >= targetAdded
+	if check && missed {
 		return errors.New("a target was missed")
 	}
 	return nil
+}
+
+func printTable(streams int, memory streamResult, calls callResult) {
+	fmt.Println("| Measure | Result | Target |")
+	fmt.Println("|---|--:|--:|")
+	fmt.Printf("| Server memory for each of %d open streams, none lost | %.0f KB | %d KB |\n",
+		streams, memory.openKB, targetStreamKB)
+	fmt.Printf("| The same when all end at once | %.0f KB | |\n", memory.endingKB)
+	fmt.Printf("| Latency that the server adds at the median, storing in SQLite | %.2f ms | %g ms |\n",
+		milliseconds(calls.added()), milliseconds(targetAdded))
+	fmt.Printf("| The same call without the server | %.2f ms | |\n", milliseconds(calls.direct))
+	fmt.Printf("| Requests a second through the server, from %d clients | %.0f | |\n", burstClients, calls.perSecond)
+}
+
+func milliseconds(d time.Duration) float64 {
+	return float64(d) / float64(time.Millisecond)
 }

@@ -15,72 +15,96 @@ import (
 	"github.com/agx-framework/agx/internal/check"
 )
 
-const (
-	private = "hunter2"
-	team    = "name: desk\nagents: {clerk: {model: gpt-6-luna, tools: [look]}}\ntools: {look: {description: Looks, command: [cat]}}\n"
-)
+// private is the run's prompt, which may leave the process only if the operator asks for content.
+const private = "hunter2"
+
+const team = `
+name: desk
+agents: {clerk: {model: gpt-6-luna, tools: [look]}}
+tools: {look: {description: Looks, command: [cat]}}
+`
 
 func TestMain(m *testing.M) {
 	defer harness.RemoveBinary()
 	m.Run()
 }
 
-// traceRun carries out one run, stops the server, and returns its log and what it sent to a collector that answers with status.
+// collector stands in for an OpenTelemetry collector. It keeps what it is sent undecoded, since protobuf leaves
+// strings as they are.
+type collector struct {
+	t      *testing.T
+	status int
+
+	mu       sync.Mutex
+	received strings.Builder
+}
+
+func (c *collector) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	check.Equal(c.t, "path", r.URL.Path, "/v1/traces")
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		c.t.Errorf("reading an export: %v", err)
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.received.Write(body)
+	w.WriteHeader(c.status)
+}
+
+func (c *collector) exported() string {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.received.String()
+}
+
+// traceRun carries out one run and stops the server. It returns what the server sent to a collector that answers
+// with status, and the server's log.
 func traceRun(t *testing.T, status int, opts harness.Options) (exported, log string) {
-	var mu sync.Mutex
-	collector := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := io.ReadAll(r.Body)
-		if err != nil || r.URL.Path != "/v1/traces" {
-			t.Errorf("%s: %v", r.URL.Path, err)
-		}
-		mu.Lock()
-		defer mu.Unlock()
-		exported += string(body) // protobuf keeps strings as they are
-		w.WriteHeader(status)
-	}))
-	defer collector.Close()
-	opts.Dir, opts.Args, opts.Env = t.TempDir(), append(opts.Args, "--team", "team.yaml"), append(opts.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+collector.URL)
+	spans := &collector{t: t, status: status}
+	endpoint := httptest.NewServer(spans)
+	defer endpoint.Close()
+
+	opts.Dir = t.TempDir()
+	opts.Args = append(opts.Args, "--team", "team.yaml")
+	opts.Env = append(opts.Env, "OTEL_EXPORTER_OTLP_ENDPOINT="+endpoint.URL)
 	check.NoError(t, os.WriteFile(filepath.Join(opts.Dir, "team.yaml"), []byte(team), 0o600))
 	server, err := harness.Serve(opts)
 	check.NoError(t, err)
 	defer server.Kill()
 
-	started, err := http.Post(server.URL+"/api/v1/runs", "application/json", strings.NewReader(`{"prompt":"`+private+`"}`))
+	completeRun(t, server.URL)
+	check.NoError(t, server.Stop())
+	return spans.exported(), server.Log()
+}
+
+// completeRun starts a run, and follows its events to their end.
+func completeRun(t *testing.T, serverURL string) {
+	runs := serverURL + "/api/v1/runs"
+	started, err := http.Post(runs, "application/json", strings.NewReader(`{"prompt":"`+private+`"}`))
 	check.NoError(t, err)
 	defer started.Body.Close()
 	var run struct{ ID string }
 	check.NoError(t, json.NewDecoder(started.Body).Decode(&run))
-	events, err := http.Get(server.URL + "/api/v1/runs/" + run.ID + "/events")
+
+	stream, err := http.Get(runs + "/" + run.ID + "/events")
 	check.NoError(t, err)
-	defer events.Body.Close()
-	if text, err := io.ReadAll(events.Body); err != nil || !strings.Contains(string(text), `"completed"`) {
-		t.Fatalf("the run's events are %s, %v", text, err)
-	}
-	check.NoError(t, server.Stop())
-	mu.Lock()
-	defer mu.Unlock()
-	return exported, server.Log()
+	defer stream.Body.Close()
+	events, err := io.ReadAll(stream.Body)
+	check.NoError(t, err)
+	check.Contains(t, events, `"completed"`)
 }
 
 func TestSpansAreSentBeforeExitWithNoContent(t *testing.T) {
 	exported, log := traceRun(t, http.StatusOK, harness.Options{Args: []string{"--log-level", "debug"}})
-	for _, want := range []string{"invoke_agent desk", "chat gpt-6-luna", "execute_tool look", "service.name"} {
-		if !strings.Contains(exported, want) {
-			t.Errorf("%q was not exported", want)
-		}
-	}
-	for _, unwanted := range []string{private, "unknown_service"} {
-		if strings.Contains(exported+log, unwanted) {
-			t.Errorf("%q was exported or logged", unwanted)
-		}
-	}
+	check.Contains(t, exported, "invoke_agent desk", "chat gpt-6-luna", "execute_tool look", "service.name")
+	check.Lacks(t, exported, private, "unknown_service")
+	check.Lacks(t, log, private, "unknown_service")
 }
 
 func TestOperatorChoosesContentAndServiceName(t *testing.T) {
-	exported, _ := traceRun(t, http.StatusOK, harness.Options{Args: []string{"--trace-content"}, Env: []string{"OTEL_SERVICE_NAME=billing"}})
-	if !strings.Contains(exported, private) || !strings.Contains(exported, "billing") {
-		t.Errorf("the export is %q", exported)
-	}
+	opts := harness.Options{Args: []string{"--trace-content"}, Env: []string{"OTEL_SERVICE_NAME=billing"}}
+	exported, _ := traceRun(t, http.StatusOK, opts)
+	check.Contains(t, exported, private, "billing")
 }
 
 func TestRefusingCollectorIsOnlyAWarning(t *testing.T) {
@@ -90,7 +114,5 @@ func TestRefusingCollectorIsOnlyAWarning(t *testing.T) {
 			t.Errorf("a line of the log is not JSON: %s", line)
 		}
 	}
-	if !strings.Contains(log, `"level":"WARN"`) {
-		t.Errorf("the log has no warning: %s", log)
-	}
+	check.Contains(t, log, `"level":"WARN"`)
 }

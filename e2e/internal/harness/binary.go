@@ -1,4 +1,6 @@
 // Package harness builds the agx command, and runs it as real processes on loopback.
+//
+// Begin at [Serve] and [Work]. A package that uses them, or [Binary], calls [RemoveBinary] from its TestMain.
 package harness
 
 import (
@@ -16,28 +18,37 @@ func Root() string {
 	return filepath.Join(filepath.Dir(file), "..", "..", "..")
 }
 
+// buildFolder holds what build made, and is empty before that.
 var buildFolder string
 
-var build = sync.OnceValues(func() (_ string, err error) {
-	if buildFolder, err = os.MkdirTemp("", "agx-build"); err != nil {
+var buildOnce = sync.OnceValues(build)
+
+func build() (string, error) {
+	folder, err := os.MkdirTemp("", "agx-build")
+	if err != nil {
 		return "", err
 	}
-	path := filepath.Join(buildFolder, "agx")
+	buildFolder = folder
+
+	path := filepath.Join(folder, "agx")
 	cmd := exec.Command("go", "build", "-o", path, "./cmd/agx")
 	cmd.Dir = Root()
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building agx: %w\n%s", err, output)
 	}
 	return path, nil
-})
+}
 
 // Binary returns the path of agx: AGX_BINARY if that is set, and else one built on the first call.
+// It is safe for concurrent use.
 func Binary() (string, error) {
 	if path := os.Getenv("AGX_BINARY"); path != "" {
 		return filepath.Abs(path)
 	}
-	return build()
+	return buildOnce()
 }
 
 // RemoveBinary deletes what Binary built. Call it last, as in TestMain.
-func RemoveBinary() { os.RemoveAll(buildFolder) }
+func RemoveBinary() {
+	os.RemoveAll(buildFolder)
+}

@@ -2,8 +2,9 @@ package harness
 
 import (
 	"net/http"
-	"strings"
 	"testing"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestMain(m *testing.M) {
@@ -13,30 +14,32 @@ func TestMain(m *testing.M) {
 
 func TestServerStartsAndDrains(t *testing.T) {
 	server, err := Serve(Options{Dir: t.TempDir()})
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	defer server.Kill()
+
 	res, err := http.Get(server.URL + "/readyz")
-	if err != nil {
-		t.Fatal(err)
-	}
-	if res.Body.Close(); res.StatusCode != http.StatusOK {
-		t.Errorf("/readyz answered %s", res.Status)
-	}
-	if err := server.Stop(); err != nil || !strings.Contains(server.Log(), "draining") {
-		t.Errorf("stopping gave %v, and the log is %s", err, server.Log())
-	}
+	check.NoError(t, err)
+	res.Body.Close()
+	check.Equal(t, "status of /readyz", res.StatusCode, http.StatusOK)
+
+	check.NoError(t, server.Stop())
+	check.Contains(t, server.Log(), "draining")
 }
 
 func TestFailedStartShowsTheCause(t *testing.T) {
-	for flag, want := range map[string]string{"--team=missing.yaml": "missing.yaml", "--workers=-1": "--workers", "--lease=5ms": "--lease", "--grace=0s": "--grace"} {
-		server, err := Serve(Options{Dir: t.TempDir(), Args: []string{flag}})
-		if err == nil {
-			server.Kill()
-		}
-		if err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%s: the error is %v", flag, err)
-		}
+	for flag, cause := range map[string]string{
+		"--team=missing.yaml": "missing.yaml",
+		"--workers=-1":        "--workers",
+		"--lease=5ms":         "--lease",
+		"--grace=0s":          "--grace",
+	} {
+		t.Run(flag, func(t *testing.T) {
+			server, err := Serve(Options{Dir: t.TempDir(), Args: []string{flag}})
+			if err == nil {
+				server.Kill()
+				t.Fatal("the server started")
+			}
+			check.Contains(t, err.Error(), cause)
+		})
 	}
 }

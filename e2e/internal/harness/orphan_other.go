@@ -4,4 +4,7 @@ package harness
 
 import "syscall"
 
-func dieWithParent() *syscall.SysProcAttr { return nil }
+// dieWithParent asks for nothing, since only Linux can end a process with its parent.
+func dieWithParent() *syscall.SysProcAttr {
+	return nil
+}

@@ -1,12 +1,10 @@
 package harness
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"syscall"
@@ -16,57 +14,43 @@ import (
 // patience bounds a start or a stop, on a busy machine.
 const patience = time.Minute
 
-// Options describes a process. It inherits no key and no configuration.
-type Options struct {
-	// Dir is its working folder and its home. It is needed.
-	Dir string
-	// Store defaults to agx.db in Dir.
-	Store string
-	// Provider is the loopback base URL of every provider. With none, the process simulates them.
-	Provider string
-	// Args follow the command's name, and Env adds NAME=value pairs.
-	Args, Env []string
-}
-
-// Process is a running agx.
+// Process is a running agx. Whoever starts one ends it, with [Process.Stop] or [Process.Kill].
 type Process struct {
-	// URL is where a server listens, with no slash at the end.
+	// URL is where a server listens, with no slash at the end. A worker has none.
 	URL string
 
-	cmd    *exec.Cmd
-	log    *log
-	exited chan struct{}
-	err    error
+	cmd *exec.Cmd
+	log *log
+	// exited is closed when the process has ended, and exitErr may be read after that.
+	exited  chan struct{}
+	exitErr error
 }
 
 // Serve starts agx serve on a free loopback port, and returns once it listens.
+// If it fails to, the error holds its log.
 func Serve(opts Options) (*Process, error) {
 	return start(opts, "listening", "serve", "--addr", "127.0.0.1:0")
 }
 
-// Work starts agx worker, and returns once it has reached its store.
-func Work(opts Options) (*Process, error) { return start(opts, "working", "worker") }
+// Work starts agx worker, and returns once it has reached its store. If it fails to, the error holds its log.
+func Work(opts Options) (*Process, error) {
+	return start(opts, "working", "worker")
+}
 
+// start runs a command of agx, and waits until it logs readyMessage.
 func start(opts Options, readyMessage string, command ...string) (*Process, error) {
-	binary, err := Binary()
+	p, err := newProcess(opts, readyMessage, command)
 	if err != nil {
 		return nil, err
 	}
-	if opts.Dir == "" {
-		return nil, errors.New("a process needs a folder")
-	}
-	if opts.Provider == "" {
-		command = append(command, "--simulate")
-	}
-	p := &Process{cmd: exec.Command(binary, slices.Concat(command, opts.Args)...), log: newLog(readyMessage), exited: make(chan struct{})}
-	p.cmd.Dir, p.cmd.Env, p.cmd.Stderr, p.cmd.SysProcAttr = opts.Dir, opts.environment(), p.log, dieWithParent()
 	started := make(chan error)
 	go p.supervise(started)
 	if err := <-started; err != nil {
 		return nil, err
 	}
 	select {
-	case p.URL = <-p.log.ready:
+	case url := <-p.log.ready:
+		p.URL = url
 		return p, nil
 	case <-p.exited:
 	case <-time.After(patience):
@@ -75,22 +59,39 @@ func start(opts Options, readyMessage string, command ...string) (*Process, erro
 	return nil, fmt.Errorf("agx %s did not start (%s):\n%s", command[0], p.cmd.ProcessState, p.Log())
 }
 
-func (p *Process) supervise(started chan<- error) {
-	runtime.LockOSThread() // for dieWithParent, the parent is the thread that started it
-	defer runtime.UnlockOSThread()
-	err := p.cmd.Start()
-	if started <- err; err == nil {
-		p.err = p.cmd.Wait()
-		close(p.exited)
+func newProcess(opts Options, readyMessage string, command []string) (*Process, error) {
+	if opts.Dir == "" {
+		return nil, errors.New("a process needs a folder")
 	}
+	binary, err := Binary()
+	if err != nil {
+		return nil, err
+	}
+	if opts.Provider == "" {
+		command = append(command, "--simulate")
+	}
+	stderr := newLog(readyMessage)
+	cmd := exec.Command(binary, slices.Concat(command, opts.Args)...)
+	cmd.Dir = opts.Dir
+	cmd.Env = opts.environment()
+	cmd.Stderr = stderr
+	cmd.SysProcAttr = dieWithParent()
+	return &Process{cmd: cmd, log: stderr, exited: make(chan struct{})}, nil
 }
 
-func (o Options) environment() []string {
-	env := []string{"PATH=" + os.Getenv("PATH"), "HOME=" + o.Dir, "AGX_STORE=" + cmp.Or(o.Store, filepath.Join(o.Dir, "agx.db"))}
-	if o.Provider != "" {
-		env = append(env, "OPENAI_BASE_URL="+o.Provider, "ANTHROPIC_BASE_URL="+o.Provider, "OPENAI_API_KEY=test-key", "ANTHROPIC_API_KEY=test-key")
+// supervise starts the process and waits for its end. It holds on to its thread all the while, because for
+// dieWithParent the parent is the thread that started the process.
+func (p *Process) supervise(started chan<- error) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+
+	err := p.cmd.Start()
+	started <- err
+	if err != nil {
+		return
 	}
-	return append(env, o.Env...)
+	p.exitErr = p.cmd.Wait()
+	close(p.exited)
 }
 
 // PID returns the process's id.
@@ -117,8 +118,8 @@ func (p *Process) Stop() error {
 	case <-time.After(patience):
 		p.Kill()
 	}
-	if p.err != nil {
-		return fmt.Errorf("agx did not stop cleanly: %w\n%s", p.err, p.Log())
+	if p.exitErr != nil {
+		return fmt.Errorf("agx did not stop cleanly: %w\n%s", p.exitErr, p.Log())
 	}
 	return nil
 }
