@@ -13,37 +13,55 @@ import (
 )
 
 var (
+	// quotedOrComment matches what a shell would not read as commands and flags.
 	quotedOrComment = regexp.MustCompile(`"[^"]*"|'[^']*'| #.*`)
-	agxCommand      = regexp.MustCompile(`(?:^\$|[|&;(])\s*(?:\w+=\S*\s+)*(?:\./)?agx ([^|&;)]*)`)
+	// agxCommand captures the arguments of an agx that follows a prompt or an operator, and any NAME=value words.
+	agxCommand = regexp.MustCompile(`(?:^\$|[|&;(])\s*(?:\w+=\S*\s+)*(?:\./)?agx ([^|&;)]*)`)
 )
 
 // commandLine is the lines of api/cli.txt, which the command's own tests keep true.
+// Each is a command, such as "agx agent run", or a command with one of its flags.
 type commandLine []string
 
-func (c commandLine) hasPrefix(prefix string) bool {
-	return slices.ContainsFunc(c, func(line string) bool { return strings.HasPrefix(line, prefix) })
+func (c commandLine) hasFlag(command, flag string) bool {
+	return slices.ContainsFunc(c, func(line string) bool {
+		return strings.HasPrefix(line, command+" "+flag+" ")
+	})
 }
 
 func (c commandLine) needsSubcommand(command string) bool {
-	return slices.ContainsFunc(c, func(line string) bool { return strings.HasPrefix(line, command+" ") && !strings.Contains(line, " -") })
+	return slices.ContainsFunc(c, func(line string) bool {
+		return strings.HasPrefix(line, command+" ") && !strings.Contains(line, " -")
+	})
 }
 
-// unknownWord returns the first word of a line that agx would refuse as a command or a flag.
+// unknownWord returns the first word of a shell's line that agx would refuse as a command or a flag, or "".
 func (c commandLine) unknownWord(line string) string {
-	for _, match := range agxCommand.FindAllStringSubmatch(quotedOrComment.ReplaceAllString(line, "_"), -1) {
-		command := "agx"
-		for word := range strings.FieldsSeq(match[1]) {
-			switch name, _, _ := strings.Cut(word, "="); {
-			case word == "-" || word == "--help":
-			case strings.HasPrefix(word, "-"):
-				if !c.hasPrefix(command + " " + name + " ") {
-					return name
-				}
-			case slices.Contains(c, command+" "+word):
-				command += " " + word
-			case c.needsSubcommand(command):
-				return word
+	bare := quotedOrComment.ReplaceAllString(line, "_")
+	for _, match := range agxCommand.FindAllStringSubmatch(bare, -1) {
+		if word := c.unknownArgument(strings.Fields(match[1])); word != "" {
+			return word
+		}
+	}
+	return ""
+}
+
+// unknownArgument follows one call of agx down through its subcommands.
+func (c commandLine) unknownArgument(arguments []string) string {
+	command := "agx"
+	for _, word := range arguments {
+		switch {
+		case word == "-" || word == "--help":
+			// Standard input and help are not flags in the record.
+		case strings.HasPrefix(word, "-"):
+			flag, _, _ := strings.Cut(word, "=")
+			if !c.hasFlag(command, flag) {
+				return flag
 			}
+		case slices.Contains(c, command+" "+word):
+			command += " " + word
+		case c.needsSubcommand(command):
+			return word
 		}
 	}
 	return ""
@@ -78,8 +96,6 @@ func TestUnknownWordsAreFound(t *testing.T) {
 		`$ agx export | agx agent aprove ID`:                              "aprove",
 		`$ agx log --simulate`:                                            "--simulate",
 	} {
-		if got := cli.unknownWord(line); got != want {
-			t.Errorf("%s: got %q, want %q", line, got, want)
-		}
+		check.Equal(t, "the unknown word in "+line, cli.unknownWord(line), want)
 	}
 }

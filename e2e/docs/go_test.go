@@ -29,33 +29,49 @@ var declaration = regexp.MustCompile(`(?m)^(?:func|type) (?:.*\{\n(?s:.*?)^\}|.*
 
 func TestGoBlocksCompile(t *testing.T) {
 	t.Parallel()
+	folder := newUserModule(t)
+	importable := importablePackages(t)
+	for i, block := range blocksIn(t, "go") {
+		blockFolder := filepath.Join(folder, fmt.Sprint("block", i))
+		source := asFile(t, block, importable)
+		check.NoError(t, os.Mkdir(blockFolder, 0o700))
+		check.NoError(t, os.WriteFile(filepath.Join(blockFolder, "block.go"), []byte(source), 0o600))
+	}
+	runGo(t, folder, "list", "-export", "-f", `{{""}}`, "./...") // compiles as go build does, and saves the time of linking
+}
+
+// newUserModule returns the folder of a module that depends on the checkout, and so sees what a user's would.
+// It has AGX's own requirements, which spares it any download.
+func newUserModule(t *testing.T) string {
 	folder := t.TempDir()
-	// A module of its own sees what a user's would, and AGX's requirements spare it any download.
 	for _, name := range []string{"go.mod", "go.sum"} {
 		data, err := os.ReadFile(filepath.Join(harness.Root(), name))
 		check.NoError(t, err)
 		check.NoError(t, os.WriteFile(filepath.Join(folder, name), data, 0o600))
 	}
-	runGo(t, folder, "mod", "edit", "-module", "example.com/manual", "-require", module+"@v0.0.0", "-replace", module+"="+harness.Root())
+	runGo(t, folder, "mod", "edit",
+		"-module", "example.com/manual", "-require", module+"@v0.0.0", "-replace", module+"="+harness.Root())
+	return folder
+}
 
-	importable := map[string]string{}
-	for importPath := range strings.FieldsSeq(standardPackages + " " + runGo(t, harness.Root(), "list", "./...")) {
+// importablePackages returns the import path of each package that a fragment may name: the standard ones, and AGX's
+// public ones.
+func importablePackages(t *testing.T) map[string]string {
+	ownPackages := runGo(t, harness.Root(), "list", "./...")
+	pathsByName := map[string]string{}
+	for importPath := range strings.FieldsSeq(standardPackages + " " + ownPackages) {
 		if !strings.Contains(importPath, "/internal/") && !strings.Contains(importPath, "/cmd/") {
-			importable[path.Base(importPath)] = importPath
+			pathsByName[path.Base(importPath)] = importPath
 		}
 	}
-	for i, block := range blocksIn(t, "go") {
-		file := filepath.Join(folder, fmt.Sprint("block", i), "block.go")
-		check.NoError(t, os.Mkdir(filepath.Dir(file), 0o700))
-		check.NoError(t, os.WriteFile(file, []byte(asFile(t, block, importable)), 0o600))
-	}
-	runGo(t, folder, "list", "-export", "-f", `{{""}}`, "./...") // compiles as go build does, and saves the time of linking
+	return pathsByName
 }
 
 func runGo(t *testing.T, folder string, args ...string) string {
 	t.Helper()
 	cmd := exec.Command("go", args...)
-	cmd.Dir, cmd.Env = folder, append(os.Environ(), "GOWORK=off", "GOPRIVATE="+path.Dir(module))
+	cmd.Dir = folder
+	cmd.Env = append(os.Environ(), "GOWORK=off", "GOPRIVATE="+path.Dir(module))
 	output, err := cmd.CombinedOutput()
 	if err != nil {
 		t.Fatalf("go %s: %v\n%s", args[0], err, output)
@@ -63,38 +79,57 @@ func runGo(t *testing.T, folder string, args ...string) string {
 	return string(output)
 }
 
-// asFile completes a block, with line directives that make errors point into its page.
+// asFile completes a block. A whole file stays as it is. In a fragment, the declarations go to the top level, and
+// the statements into a function that has ctx, client and st.
 func asFile(t *testing.T, block markdown.Block, importable map[string]string) string {
-	from := func(offset int) string {
-		return fmt.Sprintf("//line %s:%d\n", block.Path, block.Line+strings.Count(block.Text[:offset], "\n"))
+	if hasPackageClause(block.Text) {
+		return excerpt(block, 0, len(block.Text))
 	}
-	if _, err := parser.ParseFile(token.NewFileSet(), "", block.Text, parser.PackageClauseOnly); err == nil {
-		return from(0) + block.Text
-	}
-	declarations, statements, end := "", "", 0
+	var declarations, statements string
+	done := 0
 	for _, span := range declaration.FindAllStringIndex(block.Text, -1) {
-		statements += from(end) + block.Text[end:span[0]]
-		declarations += from(span[0]) + block.Text[span[0]:span[1]]
-		end = span[1]
+		start, end := span[0], span[1]
+		statements += excerpt(block, done, start)
+		declarations += excerpt(block, start, end)
+		done = end
 	}
-	statements += from(end) + block.Text[end:]
-	body := declarations + "func _(ctx context.Context, client *agx.Client, st *store.Store) error {\n" + statements + "return nil\n}\n"
+	statements += excerpt(block, done, len(block.Text))
+
+	const signature = "func _(ctx context.Context, client *agx.Client, st *store.Store) error"
+	body := declarations + signature + " {\n" + statements + "return nil\n}\n"
 	return "package block\n" + importsFor(t, body, importable) + body
 }
 
-func importsFor(t *testing.T, body string, importable map[string]string) (imports string) {
+func hasPackageClause(source string) bool {
+	_, err := parser.ParseFile(token.NewFileSet(), "", source, parser.PackageClauseOnly)
+	return err == nil
+}
+
+// excerpt returns a piece of a block, behind a line directive that makes the compiler's errors point into its page.
+func excerpt(block markdown.Block, start, end int) string {
+	line := block.Line + strings.Count(block.Text[:start], "\n")
+	return fmt.Sprintf("//line %s:%d\n%s", block.Path, line, block.Text[start:end])
+}
+
+// importsFor imports each package whose name the body uses before a dot, and does not declare itself.
+func importsFor(t *testing.T, body string, importable map[string]string) string {
 	file, err := parser.ParseFile(token.NewFileSet(), "", "package block\n"+body, 0)
 	check.NoError(t, err)
+
+	used := map[string]bool{}
 	for node := range ast.Preorder(file) {
 		selector, ok := node.(*ast.SelectorExpr)
 		if !ok {
 			continue
 		}
-		if name, ok := selector.X.(*ast.Ident); ok && name.Obj == nil && importable[name.Name] != "" {
-			if line := fmt.Sprintf("import %q\n", importable[name.Name]); !strings.Contains(imports, line) {
-				imports += line
-			}
+		name, ok := selector.X.(*ast.Ident)
+		if ok && name.Obj == nil && importable[name.Name] != "" {
+			used[importable[name.Name]] = true
 		}
+	}
+	var imports string
+	for importPath := range used {
+		imports += fmt.Sprintf("import %q\n", importPath)
 	}
 	return imports
 }

@@ -18,18 +18,23 @@ func TestJSONBlocksParse(t *testing.T) {
 		t.Run(placeOf(block), func(t *testing.T) {
 			var keys map[string]json.RawMessage
 			check.NoError(t, json.Unmarshal([]byte(block.Text), &keys))
-			if isRequest := keys["model"] != nil && keys["usage"] == nil; !isRequest {
-				return
-			}
-			req, err := agx.ParseRequest(strings.NewReader(block.Text), agx.Limits{})
-			check.NoError(t, err)
-			wire, err := client.Preview(t.Context(), req)
-			check.NoError(t, err)
-			for _, warning := range wire.Warnings {
-				if warning.Code == agx.WarnUnknownKey {
-					t.Error(warning.Message)
-				}
+			isRequest := keys["model"] != nil && keys["usage"] == nil
+			if isRequest {
+				checkRequest(t, client, block.Text)
 			}
 		})
+	}
+}
+
+// checkRequest fails unless a request is valid and has no unknown key. It sends nothing.
+func checkRequest(t *testing.T, client *agx.Client, text string) {
+	req, err := agx.ParseRequest(strings.NewReader(text), agx.Limits{})
+	check.NoError(t, err)
+	wire, err := client.Preview(t.Context(), req)
+	check.NoError(t, err)
+	for _, warning := range wire.Warnings {
+		if warning.Code == agx.WarnUnknownKey {
+			t.Error(warning.Message)
+		}
 	}
 }

@@ -21,37 +21,50 @@ var (
 
 func TestRelativeLinksResolve(t *testing.T) {
 	for _, page := range manual(t) {
-		for _, match := range link.FindAllStringSubmatch(inlineCode.ReplaceAllString(page.Prose, ""), -1) {
-			if err := follow(page.Path, match[1]); err != nil {
-				t.Errorf("%s links to %s: %v", filepath.Base(page.Path), match[1], err)
+		prose := inlineCode.ReplaceAllString(page.Prose, "")
+		for _, match := range link.FindAllStringSubmatch(prose, -1) {
+			address := match[1]
+			if err := follow(page.Path, address); err != nil {
+				t.Errorf("%s links to %s: %v", filepath.Base(page.Path), address, err)
 			}
 		}
 	}
 }
 
-func follow(path, address string) error {
+// follow fails unless a link on the page at pagePath leads to a file, and to a heading if it names one.
+// It passes every absolute URL, so that the test needs no network.
+func follow(pagePath, address string) error {
 	target, err := url.Parse(address)
-	if err != nil || target.IsAbs() {
+	if err != nil {
 		return err
 	}
-	if target.Path != "" {
-		path = filepath.Join(filepath.Dir(path), target.Path)
+	if target.IsAbs() {
+		return nil
 	}
-	if _, err := os.Stat(path); err != nil || target.Fragment == "" {
+	path := pagePath
+	if target.Path != "" {
+		path = filepath.Join(filepath.Dir(pagePath), target.Path)
+	}
+	if target.Fragment == "" {
+		_, err := os.Stat(path)
 		return err
 	}
 	page, err := markdown.Read(path)
-	if err == nil && !anchors(page)[target.Fragment] {
+	if err != nil {
+		return err
+	}
+	if !anchors(page)[target.Fragment] {
 		return fmt.Errorf("no heading has the anchor %q", target.Fragment)
 	}
-	return err
+	return nil
 }
 
 // anchors follows GitHub's rule, which numbers repeated headings.
 func anchors(page *markdown.Page) map[string]bool {
 	all := map[string]bool{}
 	for _, match := range heading.FindAllStringSubmatch(page.Prose, -1) {
-		name := strings.ReplaceAll(punctuation.ReplaceAllString(strings.ToLower(match[1]), ""), " ", "-")
+		words := punctuation.ReplaceAllString(strings.ToLower(match[1]), "")
+		name := strings.ReplaceAll(words, " ", "-")
 		unique := name
 		for n := 1; all[unique]; n++ {
 			unique = fmt.Sprint(name, "-", n)

@@ -1,4 +1,5 @@
 // Package docs checks the manual: its Go compiles, its commands run, its requests parse and its links lead somewhere.
+// Each kind of block has a file, and "Writing docs" in CONTRIBUTING.md gives the rules.
 package docs
 
 import (
@@ -16,10 +17,14 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-func manual(t *testing.T) (pages []*markdown.Page) {
+// manual returns the pages under docs, with the README and CONTRIBUTING.md.
+func manual(t *testing.T) []*markdown.Page {
 	paths, err := filepath.Glob(filepath.Join(harness.Root(), "docs", "*.md"))
 	check.NoError(t, err)
-	for _, path := range append(paths, filepath.Join(harness.Root(), "README.md"), filepath.Join(harness.Root(), "CONTRIBUTING.md")) {
+	paths = append(paths, filepath.Join(harness.Root(), "README.md"), filepath.Join(harness.Root(), "CONTRIBUTING.md"))
+
+	var pages []*markdown.Page
+	for _, path := range paths {
 		page, err := markdown.Read(path)
 		check.NoError(t, err)
 		pages = append(pages, page)
@@ -27,7 +32,9 @@ func manual(t *testing.T) (pages []*markdown.Page) {
 	return pages
 }
 
-func blocksIn(t *testing.T, language string) (blocks []markdown.Block) {
+// blocksIn returns the manual's blocks in a language. Finding none is a failure, since a test would then check nothing.
+func blocksIn(t *testing.T, language string) []markdown.Block {
+	var blocks []markdown.Block
 	for _, page := range manual(t) {
 		blocks = append(blocks, page.In(language)...)
 	}

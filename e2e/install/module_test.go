@@ -1,7 +1,6 @@
 package install
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
@@ -15,11 +14,38 @@ import (
 const module = "github.com/agx-framework/agx"
 
 func TestNewModuleRunsTheReadmeProgram(t *testing.T) {
-	checkout, project, modules := clone(t), t.TempDir(), t.TempDir()
+	checkout := clone(t)
+	project := newProject(t, checkout)
 	usual := developer(t, checkout)
-	usualModules := usual.run("go", "env", "GOMODCACHE")
+	usualCache := usual.run("go", "env", "GOMODCACHE")
+	usualProxy := usual.run("go", "env", "GOPROXY")
+
+	cache := t.TempDir()
+	owner := path.Dir(module)
+	dev := developer(t, project,
+		// The path is not published. These keep it from the proxy, and git from anything but files.
+		"GOPRIVATE="+owner, "GONOPROXY="+owner, "GONOSUMDB="+owner, "GIT_ALLOW_PROTOCOL=file",
+		"GIT_CONFIG_GLOBAL="+filepath.Join(project, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1",
+		// A module cache of its own keeps the tag out of the user's, which only serves the other modules.
+		"GOMODCACHE="+cache, "GOPROXY=file://"+filepath.Join(usualCache, "cache", "download")+","+usualProxy,
+		// These share compiled packages with the release's build, and let the temporary modules be deleted.
+		"CGO_ENABLED=0", "GOFLAGS=-trimpath -modcacherw",
+	)
+	release := module + "@" + tag
+	dev.run("go", "mod", "init", "example.com/newcomer")
+	dev.run("go", "mod", "edit", "-require", release)
+	dev.expect(" from claude-", "go", "run", "-mod=mod", ".")
+
+	dev.expect(filepath.Join(cache, release), "go", "list", "-m", "-f", "{{.Dir}}", module)
+	_, err := os.Stat(filepath.Join(usualCache, release))
+	check.ErrorIs(t, err, fs.ErrNotExist)
+}
+
+// newProject returns a folder with the README's program, and a git configuration that finds AGX in the checkout.
+func newProject(t *testing.T, checkout string) string {
 	sums, err := os.ReadFile(filepath.Join(checkout, "go.sum"))
 	check.NoError(t, err)
+	project := t.TempDir()
 	for name, text := range map[string]string{
 		"main.go":   firstInReadme(t, checkout, "go"),
 		"go.sum":    string(sums), // with these, no checksum database is asked
@@ -27,19 +53,5 @@ func TestNewModuleRunsTheReadmeProgram(t *testing.T) {
 	} {
 		check.NoError(t, os.WriteFile(filepath.Join(project, name), []byte(text), 0o600))
 	}
-	dev := developer(t, project,
-		// The path is not published. These keep it from the proxy, and git from anything but files.
-		"GOPRIVATE="+path.Dir(module), "GONOPROXY="+path.Dir(module), "GONOSUMDB="+path.Dir(module), "GIT_ALLOW_PROTOCOL=file",
-		"GIT_CONFIG_GLOBAL="+filepath.Join(project, "gitconfig"), "GIT_CONFIG_NOSYSTEM=1",
-		"GOMODCACHE="+modules, "GOPROXY=file://"+filepath.Join(usualModules, "cache", "download")+","+usual.run("go", "env", "GOPROXY"),
-		// These share compiled packages with the release's build, and let the temporary modules be deleted.
-		"CGO_ENABLED=0", "GOFLAGS=-trimpath -modcacherw",
-	)
-	dev.run("go", "mod", "init", "example.com/newcomer")
-	dev.run("go", "mod", "edit", "-require", module+"@"+tag)
-	dev.expect(" from claude-", "go", "run", "-mod=mod", ".")
-	dev.expect(filepath.Join(modules, module+"@"+tag), "go", "list", "-m", "-f", "{{.Dir}}", module)
-	if _, err := os.Stat(filepath.Join(usualModules, module+"@"+tag)); !errors.Is(err, fs.ErrNotExist) {
-		t.Errorf("AGX may be left in the user's module cache: %v", err)
-	}
+	return project
 }
