@@ -4,16 +4,10 @@ package chaos
 
 import (
 	"context"
-	"fmt"
-	"net/http"
 	"os"
-	"slices"
 	"strconv"
-	"strings"
 	"sync"
-	"syscall"
 	"testing"
-	"time"
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/e2e/internal/harness"
@@ -34,107 +28,70 @@ type trial struct {
 }
 
 func TestRunsSurviveFaults(t *testing.T) {
-	total, flags := 30, []string{"--lease", "3s"}
-	if text := os.Getenv("AGX_CHAOS_RUNS"); text != "" {
-		total, _ = strconv.Atoi(text)
-		flags = nil
-	}
-	c := &trial{struck: map[string]bool{}}
-	faults := []struct {
-		inside string
-		strike func(*harness.Process)
-	}{{"pay", c.kill}, {"look_up", c.kill}, {"pay", c.freeze}, {"pay", c.restartDatabase}, {"pay", c.kill}, {"pay", c.drain}}
-	if total < len(faults) {
-		t.Fatalf("AGX_CHAOS_RUNS must be a number of at least %d", len(faults))
-	}
-	c.cluster = newCluster(t, flags...)
+	total, flags := trialSize(t)
+	c := &trial{cluster: newCluster(t, flags...), struck: map[string]bool{}}
+
 	ctx, stopApproving := context.WithCancel(t.Context())
 	var approving sync.WaitGroup
 	approving.Go(func() { c.approveAll(ctx) })
 	defer approving.Wait()
 	defer stopApproving()
 
-	startOne := func() { c.runs = append(c.runs, c.start(len(c.runs))) }
+	// Each fault has an equal share of the runs. The last of its share makes sure that a worker enters the tool.
 	for i, fault := range faults {
-		for len(c.runs) < total*(i+1)/len(faults)-1 {
-			startOne()
+		runsByThen := total * (i + 1) / len(faults)
+		for len(c.runs) < runsByThen-1 {
+			c.startRun()
 		}
-		fault.strike(c.workerInside(fault.inside, startOne))
+		worker := c.workerInside(fault.tool, c.startRun)
+		fault.strike(c, worker)
 	}
 	settled := c.finish()
+
 	c.checkPayments()
-	t.Logf("%d runs; %d were held at a fault, %d had an unknown outcome, and %d of those needed a person", total, len(c.struck), c.checkJournals(), settled)
+	unknown := 0
+	for _, id := range c.runs {
+		unknown += c.checkJournal(id)
+	}
+	if unknown == 0 {
+		t.Error("no fault caught a run inside pay")
+	}
+	t.Logf("%d runs; %d were held at a fault, %d had an unknown outcome, and %d of those needed a person",
+		total, len(c.struck), unknown, settled)
 	for _, server := range c.servers {
 		check.NoError(t, server.Stop())
 	}
 }
 
-func (c *trial) markStruck(worker *harness.Process) int {
-	held := c.heldBy(worker)
-	for _, id := range held {
-		c.struck[id] = true
+// trialSize returns the number of runs, and the flags for every process.
+func trialSize(t *testing.T) (runs int, flags []string) {
+	setting := os.Getenv("AGX_CHAOS_RUNS")
+	if setting == "" {
+		return 30, []string{"--lease", "3s"}
 	}
-	return len(held)
-}
-
-func (c *trial) awaitTakeover(worker *harness.Process, state string, since time.Time) {
-	held := c.markStruck(worker)
-	c.await("a "+state+" worker's runs to move on", func() bool { return c.markStruck(worker) == 0 })
-	c.t.Logf("a %s worker's %d runs moved on within %.1f s", state, held, time.Since(since).Seconds())
-}
-
-func (c *trial) kill(worker *harness.Process) {
-	worker.Kill()
-	c.awaitTakeover(worker, "dead", time.Now())
-	delete(c.workers, worker.PID())
-	c.addWorker()
-}
-
-func (c *trial) freeze(worker *harness.Process) {
-	check.NoError(c.t, worker.Signal(syscall.SIGSTOP))
-	c.awaitTakeover(worker, "frozen", time.Now())
-	check.NoError(c.t, worker.Signal(syscall.SIGCONT))
-}
-
-// restartDatabase counts every held run as struck, since the outage may outlast a lease.
-func (c *trial) restartDatabase(*harness.Process) {
-	mark := func() {
-		for _, worker := range c.workers {
-			c.markStruck(worker)
-		}
+	runs, err := strconv.Atoi(setting)
+	if err != nil || runs < len(faults) {
+		t.Fatalf("AGX_CHAOS_RUNS must be a number of at least %d", len(faults))
 	}
-	mark()
-	began := time.Now()
-	c.controlPostgres("restart")
-	c.t.Logf("the database restarted in %.1f s", time.Since(began).Seconds())
-	c.await("the database", func() bool { return c.db.Ping() == nil })
-	mark()
+	return runs, nil
 }
 
-func (c *trial) drain(worker *harness.Process) {
-	check.NoError(c.t, worker.Stop())
-	if held := c.heldBy(worker); held != nil {
-		c.t.Errorf("a drained worker kept the runs %v", held)
-	}
-	delete(c.workers, worker.PID())
-	c.addWorker()
+func (c *trial) startRun() {
+	id := c.start(len(c.runs))
+	c.runs = append(c.runs, id)
 }
 
-// finish acts as the person who looks in the ledger to settle a payment, until every run has ended.
-func (c *trial) finish() (settled int) {
+// finish settles each unknown outcome until every run has ended, and then stops the workers.
+// It returns how many it settled.
+func (c *trial) finish() int {
+	settled := 0
 	c.await("every run to end", func() bool {
 		for _, call := range c.waiting(c.t.Context(), agent.WaitOutcome) {
-			verdict := `"retry":true`
-			if slices.ContainsFunc(c.attempts("pay.began"), func(a attempt) bool { return strings.HasPrefix(a.key, call.Run) }) {
-				verdict = `"result":"done"`
-			}
-			if _, err := c.call(c.t.Context(), http.MethodPost, "/"+call.Run+"/settle", fmt.Sprintf(`{"call":%q,%s}`, call.Call, verdict)); err == nil {
+			if err := c.settle(call); err == nil {
 				settled++
 			}
 		}
-		var open int
-		check.NoError(c.t, c.db.QueryRow("SELECT count(*) FROM agx_runs WHERE status IN ('queued', 'running', 'waiting')").Scan(&open))
-		return open == 0
+		return c.openRuns() == 0
 	})
 	for _, worker := range c.workers {
 		check.NoError(c.t, worker.Stop())
@@ -142,50 +99,44 @@ func (c *trial) finish() (settled int) {
 	return settled
 }
 
+// checkPayments fails unless each run paid exactly once, and nothing else paid at all.
 func (c *trial) checkPayments() {
-	paid := map[string]int{}
-	for _, a := range c.attempts("pay.began") {
-		run, _, _ := strings.Cut(a.key, ":")
-		paid[run]++
-	}
+	paid := c.payments()
 	for _, id := range c.runs {
-		if paid[id] != 1 {
-			c.t.Errorf("run %s paid %d times", id, paid[id])
-		}
+		check.Equal(c.t, "payments of run "+id, paid[id], 1)
 	}
-	if len(paid) != len(c.runs) {
-		c.t.Errorf("%d runs were started, and %d paid", len(c.runs), len(paid))
-	}
+	check.Equal(c.t, "runs that paid", len(paid), len(c.runs))
 }
 
-func (c *trial) checkJournals() (unknown int) {
-	for _, id := range c.runs {
-		events, inside, results := c.events(id), "", map[string]int{}
-		var ending agent.Event // not always the last: a woken worker still records what its model call cost
-		for i, ev := range events {
-			switch {
-			case ev.Sequence != i+1:
-				c.t.Errorf("run %s: event %d has the number %d", id, i+1, ev.Sequence)
-			case ev.Name == agent.RunEnded:
-				ending = ev
-			case ev.Name == agent.ToolStarted:
-				inside = ev.Tool
-			case ev.Name == agent.ToolFinished:
-				if inside, results[ev.Call] = "", results[ev.Call]+1; results[ev.Call] > 1 || ev.Part.IsError {
-					c.t.Errorf("run %s: result %d of %s is %q", id, results[ev.Call], ev.Tool, ev.Part.Output)
-				}
-			case ev.WaitsFor == agent.WaitOutcome:
-				if unknown++; inside != "pay" || !c.struck[id] {
-					c.t.Errorf("run %s waited for a person inside %q; held at a fault: %t", id, inside, c.struck[id])
-				}
+// checkJournal fails unless a run completed, with no gap in its events and one good result for each tool call.
+// It returns the number of unknown outcomes, which only a payment that a fault struck may have.
+func (c *trial) checkJournal(id string) int {
+	var ending agent.Event // not always the last: a woken worker still records what its model call cost
+	runningTool := ""
+	results := map[string]int{}
+	unknown := 0
+	for i, event := range c.events(id) {
+		check.Equal(c.t, "the number of an event of run "+id, event.Sequence, i+1)
+		switch {
+		case event.Name == agent.RunEnded:
+			ending = event
+		case event.Name == agent.ToolStarted:
+			runningTool = event.Tool
+		case event.Name == agent.ToolFinished:
+			runningTool = ""
+			results[event.Call]++
+			if results[event.Call] > 1 || event.Part.IsError {
+				c.t.Errorf("run %s: result %d of %s is %q", id, results[event.Call], event.Tool, event.Part.Output)
+			}
+		case event.WaitsFor == agent.WaitOutcome:
+			unknown++
+			if runningTool != pay || !c.struck[id] {
+				c.t.Errorf("run %s waited for a person inside %q; held at a fault: %t", id, runningTool, c.struck[id])
 			}
 		}
-		if ending.Status != agent.StatusCompleted {
-			c.t.Errorf("run %s ended as %q: %s", id, ending.Status, ending.Detail)
-		}
 	}
-	if unknown == 0 {
-		c.t.Error("no fault caught a run inside pay")
+	if ending.Status != agent.StatusCompleted {
+		c.t.Errorf("run %s ended as %q: %s", id, ending.Status, ending.Detail)
 	}
 	return unknown
 }

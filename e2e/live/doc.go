@@ -1,3 +1,5 @@
 // Package live tests AGX on real models, behind servers that are not its own.
 // The tests skip unless AGX_LIVE is set: see the run script and docs/real-models.md.
+//
+// Begin reading at route_test.go, which pairs each protocol with each host. server_test.go runs the local servers.
 package live

@@ -17,18 +17,23 @@ func TestSimilarSentencesAreCloser(t *testing.T) {
 			if len(res.Embeddings) != len(sentences) || res.Usage.InputTokens == 0 {
 				t.Fatalf("%s: %d vectors, with usage %+v", encoding, len(res.Embeddings), res.Usage)
 			}
-			unrelated, similar := cosine(res.Embeddings[0], res.Embeddings[1]), cosine(res.Embeddings[0], res.Embeddings[2])
+			unrelated := cosine(res.Embeddings[0], res.Embeddings[1])
+			similar := cosine(res.Embeddings[0], res.Embeddings[2])
 			t.Logf("%s: similar %.2f, unrelated %.2f", encoding, similar, unrelated)
-			if closer := similar > unrelated+0.3; !closer { // so that NaN fails
-				t.Errorf("%s: the similar sentence is not clearly closer", encoding)
+			clearlyCloser := similar > unrelated+0.3 // false if either is NaN
+			if !clearlyCloser {
+				t.Errorf("%s: the similar sentence scores %.2f, and the unrelated one %.2f", encoding, similar, unrelated)
 			}
 		}
 	})
 }
 
-func cosine(a, b []float32) float64 { return dot(a, b) / math.Sqrt(dot(a, a)*dot(b, b)) }
+func cosine(a, b []float32) float64 {
+	return dot(a, b) / math.Sqrt(dot(a, a)*dot(b, b))
+}
 
-func dot(a, b []float32) (sum float64) {
+func dot(a, b []float32) float64 {
+	sum := 0.0
 	for i := range a {
 		sum += float64(a[i]) * float64(b[i])
 	}

@@ -37,18 +37,23 @@ func TestServerKilledInMidStream(t *testing.T) {
 		t.Cleanup(doomed.kill)
 		r.url = doomed.url
 
+		const deltasBeforeKill = 3
 		var deltas []string
 		var last agx.EventName
 		req := saying(longTask)
-		req.MaxTokens, req.StreamCallback = localContext/2, func(ev agx.Event) {
-			if last = ev.Name; last == agx.TextDelta {
-				if deltas = append(deltas, ev.Part.Text); len(deltas) == 3 {
-					doomed.kill()
-				}
+		req.MaxTokens = localContext / 2
+		req.StreamCallback = func(ev agx.Event) {
+			last = ev.Name
+			if ev.Name != agx.TextDelta {
+				return
+			}
+			deltas = append(deltas, ev.Part.Text)
+			if len(deltas) == deltasBeforeKill {
+				doomed.kill()
 			}
 		}
 		_, err = r.try(t, req)
-		if !errors.Is(err, agx.KindCutStream) || agx.AsError(err).Partial == nil || len(deltas) < 3 {
+		if !errors.Is(err, agx.KindCutStream) || agx.AsError(err).Partial == nil || len(deltas) < deltasBeforeKill {
 			t.Fatalf("after %d deltas the error is %v, want a cut stream with its partial reply", len(deltas), err)
 		}
 		partial := agx.AsError(err).Partial

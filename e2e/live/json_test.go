@@ -19,7 +19,8 @@ func TestJSONBySchema(t *testing.T) {
 		req := saying(capitalQuestion)
 		req.Schema = json.RawMessage(capitalSchema)
 		res, err := r.try(t, req)
-		if field := ignoredSchemaField[r.protocol]; r.host == local && field != "" && errors.Is(err, agx.KindBadOutput) {
+		field := ignoredSchemaField[r.protocol]
+		if r.host == local && field != "" && errors.Is(err, agx.KindBadOutput) {
 			t.Skipf("llama.cpp ignores %s, and AGX refused the prose that came back: %v", field, err)
 		}
 		check.NoError(t, err)

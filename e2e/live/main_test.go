@@ -18,25 +18,25 @@ var localServers = map[agx.RequestType]func() (*server, error){
 	agx.TypeTranscription: shared(startTranscription),
 }
 
+// running holds the shared servers that have started, for TestMain to end.
 var running []*server
 
+// shared starts a server at most once, since loading a model takes seconds.
 func shared(start func() (*server, error)) func() (*server, error) {
 	return sync.OnceValues(func() (*server, error) {
 		s, err := start()
-		if err == nil {
-			running = append(running, s)
+		if err != nil {
+			return nil, err
 		}
-		return s, err
+		running = append(running, s)
+		return s, nil
 	})
 }
 
 func TestMain(m *testing.M) {
-	for _, host := range chosenHosts() {
-		if variable, hosted := keyVariables[host]; !hosted && host != local {
-			refuse("AGX_LIVE has %q, but takes local, openai and claude", host)
-		} else if hosted && os.Getenv(variable) == "" {
-			refuse("AGX_LIVE has %s, which needs %s", host, variable)
-		}
+	if err := checkChosenHosts(); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(2)
 	}
 	m.Run()
 	for _, s := range running {
@@ -44,9 +44,21 @@ func TestMain(m *testing.M) {
 	}
 }
 
-func refuse(format string, args ...any) {
-	fmt.Fprintf(os.Stderr, format+"\n", args...)
-	os.Exit(2)
+// checkChosenHosts refuses a misspelt host, whose tests would be skipped, and a host that has no key.
+func checkChosenHosts() error {
+	for _, host := range chosenHosts() {
+		if host == local {
+			continue
+		}
+		variable, known := keyVariables[host]
+		if !known {
+			return fmt.Errorf("AGX_LIVE has %q, but takes local, openai and claude", host)
+		}
+		if os.Getenv(variable) == "" {
+			return fmt.Errorf("AGX_LIVE has %s, which needs %s", host, variable)
+		}
+	}
+	return nil
 }
 
 func chosenHosts() []string {

@@ -35,40 +35,58 @@ var models = map[string]map[agx.RequestType]string{
 	anthropic: {agx.TypeText: "claude-haiku-5-5"},
 }
 
-// route is one adapter in front of one model.
+// route is one protocol in front of one model.
 type route struct {
 	host     string
 	protocol protocol
 	model    string
 	// url is a local server's. Empty is the vendor's own.
-	url, key string
+	url      string
+	key      string
 	streamed bool
 }
 
 func (r route) String() string { return r.host + "/" + string(r.protocol) }
 
+// allRoutes pairs each host with each protocol that it speaks.
+var allRoutes = []route{
+	{host: local, protocol: responses},
+	{host: local, protocol: messages},
+	{host: local, protocol: chat},
+	{host: onOpenAI, protocol: responses},
+	{host: anthropic, protocol: messages},
+	{host: onOpenAI, protocol: chat},
+}
+
 // routesFor returns the chosen routes that serve a type of request, and skips the test if there are none.
-func routesFor(t *testing.T, kind agx.RequestType) (routes []route) {
+func routesFor(t *testing.T, kind agx.RequestType) []route {
 	t.Helper()
-	for _, r := range []route{
-		{host: local, protocol: responses}, {host: local, protocol: messages}, {host: local, protocol: chat},
-		{host: onOpenAI, protocol: responses}, {host: anthropic, protocol: messages}, {host: onOpenAI, protocol: chat},
-	} {
-		if !chosen(r.host) || (r.protocol == messages && kind != agx.TypeText) {
-			continue
+	var routes []route
+	for _, r := range allRoutes {
+		servesKind := kind == agx.TypeText || r.protocol != messages
+		if chosen(r.host) && servesKind {
+			routes = append(routes, r.completed(t, kind))
 		}
-		r.model, r.key = models[r.host][kind], os.Getenv(keyVariables[r.host])
-		if r.host == local {
-			s, err := localServers[kind]()
-			check.NoError(t, err)
-			r.url, r.key = s.url, localKey
-		}
-		routes = append(routes, r)
 	}
 	if routes == nil {
 		t.Skipf("AGX_LIVE names no host that serves %s: see docs/real-models.md", kind)
 	}
 	return routes
+}
+
+// completed returns the route with its model, key and address for a type of request. It may start a local server.
+func (r route) completed(t *testing.T, kind agx.RequestType) route {
+	t.Helper()
+	r.model = models[r.host][kind]
+	if r.host != local {
+		r.key = os.Getenv(keyVariables[r.host])
+		return r
+	}
+	s, err := localServers[kind]()
+	check.NoError(t, err)
+	r.url = s.url
+	r.key = localKey
+	return r
 }
 
 func eachRoute(t *testing.T, kind agx.RequestType, test func(*testing.T, route)) {
@@ -105,21 +123,25 @@ func (r route) provider() agx.Provider {
 
 func (r route) client(t *testing.T) *agx.Client {
 	t.Helper()
-	client, err := agx.NewClient(agx.Options{Providers: map[string]agx.Provider{r.host: r.provider()}, DefaultModel: r.model})
+	providers := map[string]agx.Provider{r.host: r.provider()}
+	client, err := agx.NewClient(agx.Options{Providers: providers, DefaultModel: r.model})
 	check.NoError(t, err)
 	return client
 }
 
-// try bounds a reply, since a tiny model may never stop. A hosted one would spend that bound on reasoning.
+// try sends a request with a token limit, since a tiny model may never stop. It turns off reasoning in a hosted
+// model, which would spend the limit on that.
 func (r route) try(t *testing.T, req agx.Request) (*agx.Response, error) {
 	t.Helper()
-	req.Stream, req.MaxTokens = r.streamed, cmp.Or(req.MaxTokens, 128)
+	req.Stream = r.streamed
+	req.MaxTokens = cmp.Or(req.MaxTokens, 128)
 	if r.host != local {
 		req.Reasoning = &agx.Reasoning{Effort: "none"}
 	}
 	return r.client(t).Do(t.Context(), &req)
 }
 
+// ask is like try, but ends the test on an error.
 func (r route) ask(t *testing.T, req agx.Request) *agx.Response {
 	t.Helper()
 	res, err := r.try(t, req)

@@ -3,6 +3,7 @@ package live
 import (
 	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -20,6 +21,7 @@ const (
 	localContext = 1024
 )
 
+// serverAttributes is set only where a process can be made to die with its parent.
 var serverAttributes *syscall.SysProcAttr
 
 // server is a model server's process, on loopback.
@@ -29,18 +31,21 @@ type server struct {
 	exited chan struct{}
 }
 
+// cached returns a path in the folder where the run script puts the servers and the models.
 func cached(path string) string { return filepath.Join(os.Getenv("AGX_LIVE_CACHE"), path) }
 
 // startChat decodes greedily, so that a run can be repeated.
 func startChat(more ...string) (*server, error) {
-	return startLlama("chat.gguf", append(more,
-		"--ctx-size", strconv.Itoa(localContext), "--temp", "0", "--jinja", "--chat-template-file", "models/tools.jinja")...)
+	args := append(more,
+		"--ctx-size", strconv.Itoa(localContext), "--temp", "0", "--jinja", "--chat-template-file", "models/tools.jinja")
+	return startLlama("chat.gguf", args...)
 }
 
 func startEmbedding() (*server, error) { return startLlama("embedding.gguf", "--embeddings") }
 
 func startLlama(model string, args ...string) (*server, error) {
-	return start("llama.cpp/bin/llama-server", model, append(args, "--parallel", "1", "--api-key", localKey)...)
+	args = append(args, "--parallel", "1", "--api-key", localKey)
+	return start("llama.cpp/bin/llama-server", model, args...)
 }
 
 // startTranscription shrinks the audio window from 30 seconds to under 8, as conda-forge's build has no AVX.
@@ -57,36 +62,48 @@ func start(program, model string, args ...string) (*server, error) {
 	}
 	args = append(args, "--model", cached("models/"+model), "--host", "127.0.0.1", "--port", port, "--threads", "1")
 	var log bytes.Buffer
-	s := &server{url: "http://127.0.0.1:" + port, cmd: exec.CommandContext(context.Background(), cached(program), args...), exited: make(chan struct{})}
-	s.cmd.Stdout, s.cmd.Stderr, s.cmd.SysProcAttr = &log, &log, serverAttributes
-	if err := s.cmd.Start(); err != nil {
+	cmd := exec.Command(cached(program), args...)
+	cmd.Stdout = &log
+	cmd.Stderr = &log
+	cmd.SysProcAttr = serverAttributes
+	if err := cmd.Start(); err != nil {
 		return nil, fmt.Errorf("%w; e2e/live/run installs the servers", err)
 	}
+
+	s := &server{url: "http://127.0.0.1:" + port, cmd: cmd, exited: make(chan struct{})}
 	go func() {
-		_ = s.cmd.Wait() // it ends by being killed, or else its log says why
+		_ = cmd.Wait() // it ends by being killed, or else its log says why
 		close(s.exited)
 	}()
+	if err := s.awaitHealthy(); err != nil {
+		s.kill()
+		return nil, fmt.Errorf("%s did not become ready: %w\n%s", program, err, &log)
+	}
+	return s, nil
+}
+
+func (s *server) awaitHealthy() error {
 	ctx, cancel := context.WithTimeout(context.Background(), 2*time.Minute)
 	defer cancel()
 	for !s.healthy(ctx) {
 		select {
 		case <-time.After(100 * time.Millisecond):
-			continue
 		case <-s.exited:
+			return errors.New("it exited")
 		case <-ctx.Done():
+			return ctx.Err()
 		}
-		s.kill()
-		return nil, fmt.Errorf("%s did not become ready:\n%s", program, &log)
 	}
-	return s, nil
+	return nil
 }
 
 func freePort() (string, error) {
-	listener, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return "", err
 	}
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port), listener.Close()
+	port := listener.Addr().(*net.TCPAddr).Port
+	return strconv.Itoa(port), listener.Close()
 }
 
 func (s *server) healthy(ctx context.Context) bool {

@@ -25,7 +25,8 @@ func TestDeltasSpellTheReply(t *testing.T) {
 	eachRoute(t, agx.TypeText, func(t *testing.T, r route) {
 		var events []agx.Event
 		req := saying(longTask)
-		req.MaxTokens, req.StreamCallback = 32, func(ev agx.Event) { events = append(events, ev) }
+		req.MaxTokens = 32
+		req.StreamCallback = func(ev agx.Event) { events = append(events, ev) }
 		res := r.ask(t, req)
 
 		pieces := map[agx.EventName][]string{}

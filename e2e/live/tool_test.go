@@ -35,7 +35,9 @@ func callWeather(t *testing.T, r route) []agx.Message {
 	check.NoError(t, json.Unmarshal([]byte(calls[0].Arguments), &arguments))
 	check.Equal(t, "tool", calls[0].Name, "weather")
 	wantWords(t, arguments.City, "Paris")
-	return slices.Concat([]agx.Message{weatherQuestion}, res.Messages, []agx.Message{agx.ToolResult(calls[0].CallID, temperature+" degrees")})
+
+	history := append([]agx.Message{weatherQuestion}, res.Messages...)
+	return append(history, agx.ToolResult(calls[0].CallID, temperature+" degrees"))
 }
 
 func TestToolCallAndItsResult(t *testing.T) {
@@ -67,13 +69,15 @@ func TestConversationMovesAcrossProtocols(t *testing.T) {
 	}
 	for i, first := range routes {
 		t.Run(first.String(), func(t *testing.T) {
-			second, third := routes[(i+1)%len(routes)], routes[(i+2)%len(routes)]
+			second := routes[(i+1)%len(routes)]
+			third := routes[(i+2)%len(routes)]
 			history := stored(t, callWeather(t, first))
 
 			res := second.ask(t, agx.Request{Messages: history, Tools: weatherTools})
 			wantWords(t, res.Text(), temperature)
 
-			history = append(append(history, res.Messages...), agx.User("What number did you just say?"))
+			history = append(history, res.Messages...)
+			history = append(history, agx.User("What number did you just say?"))
 			res = third.ask(t, saying(stored(t, history)...))
 			wantWords(t, res.Text(), temperature)
 		})
@@ -81,10 +85,11 @@ func TestConversationMovesAcrossProtocols(t *testing.T) {
 }
 
 // stored returns a history as it comes back from storage.
-func stored(t *testing.T, history []agx.Message) (loaded []agx.Message) {
+func stored(t *testing.T, history []agx.Message) []agx.Message {
 	t.Helper()
 	data, err := json.Marshal(history)
 	check.NoError(t, err)
+	var loaded []agx.Message
 	check.NoError(t, json.Unmarshal(data, &loaded))
 	return loaded
 }

@@ -42,7 +42,8 @@ func TestTranscriptionWithTimes(t *testing.T) {
 	check.NoError(t, err)
 	var text strings.Builder
 	for _, segment := range res.Messages[0].Segments {
-		if text.WriteString(segment.Text); segment.End <= segment.Start {
+		text.WriteString(segment.Text)
+		if segment.End <= segment.Start {
 			t.Errorf("the segment %+v takes no time", segment)
 		}
 	}

@@ -9,13 +9,13 @@ import (
 	"github.com/agx-framework/agx/internal/check"
 )
 
+// wantWords ignores case, which a model may choose.
 func wantWords(t *testing.T, text, words string) {
 	t.Helper()
-	if !strings.Contains(strings.ToLower(text), strings.ToLower(words)) {
-		t.Errorf("%q is not in %q", words, text)
-	}
+	check.Contains(t, strings.ToLower(text), strings.ToLower(words))
 }
 
+// wantEnding checks how a reply ended, and that it counted tokens both ways.
 func wantEnding(t *testing.T, res *agx.Response, status agx.Status, reason agx.StopReason) {
 	t.Helper()
 	check.Equal(t, "status", res.Object.Status, status)
@@ -25,12 +25,16 @@ func wantEnding(t *testing.T, res *agx.Response, status agx.Status, reason agx.S
 	}
 }
 
+// wantRefusal checks that an error blames the request, so that it is not worth a retry.
 func wantRefusal(t *testing.T, err error, kind agx.ErrorKind) {
 	t.Helper()
 	if !errors.Is(err, kind) {
 		t.Fatalf("the error is %v, want one of kind %s", err, kind)
 	}
-	if e := agx.AsError(err); e.Retryable || e.Status/100 != 4 || e.Partial != nil {
-		t.Errorf("%v has status %d, retryable %t and partial reply %v", e, e.Status, e.Retryable, e.Partial)
+	refusal := agx.AsError(err)
+	check.Equal(t, "retryable", refusal.Retryable, false)
+	check.Equal(t, "partial reply", refusal.Partial, nil)
+	if refusal.Status < 400 || refusal.Status > 499 {
+		t.Errorf("%v has the status %d, want one of 4xx", refusal, refusal.Status)
 	}
 }
