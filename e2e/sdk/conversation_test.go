@@ -3,12 +3,10 @@ package sdk
 import (
 	"encoding/json"
 	"fmt"
-	"net/http"
 	"strings"
 	"testing"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 )
 
@@ -25,47 +23,40 @@ var (
 	schema     = map[string]any{"type": "object", "properties": properties, "required": []string{"city"}, "additionalProperties": false}
 )
 
-// question is what a test asks for, in terms that fit every API.
+// question is what a test asks for, in terms that fit every protocol. A zero field asks for nothing.
 type question struct {
-	stream, tools, reasoning, json bool
-	system                         string
-	maxTokens                      int64
-	temperature                    float64
+	stream      bool
+	tools       bool
+	reasoning   bool
+	json        bool
+	system      string
+	maxTokens   int64
+	temperature float64
 }
-
-// reading is what a client made of a reply.
-type reading struct {
-	ID, Model, Text, Reasoning string
-	Calls                      []call
-	Stop                       agx.StopReason
-	Tokens                     tokens
-}
-
-type call struct{ ID, Name, Arguments string }
-
-type tokens struct{ Prompt, CacheRead, CacheWrite, Output, Reasoning int64 }
 
 // conversation is held through an SDK. Each turn sends the earlier replies back, with a result for each call.
 type conversation interface {
 	turn(question) (reading, error)
 }
 
-// eachConversation runs a test on each API, whole and streamed, with the request that AGX replays to.
+// conversations has a way to start one in each protocol, under the name that AGX gives the same model.
+var conversations = map[string]func(*rig) conversation{
+	"openai:" + openAIModel:      startResponses,
+	"openai-chat:" + openAIModel: startChat,
+	"claude:" + claudeModel:      startMessages,
+}
+
+// eachConversation runs a test on each protocol, whole and streamed, with the request that AGX replays to.
 func eachConversation(t *testing.T, test func(*rig, conversation, *agx.Request)) {
-	for model, start := range map[string]func(*rig) conversation{
-		"openai:" + openAIModel: startResponses, "openai-chat:" + openAIModel: startChat, "claude:" + claudeModel: startMessages,
-	} {
+	for model, start := range conversations {
 		for _, stream := range []bool{false, true} {
 			t.Run(fmt.Sprintf("%s/stream=%v", model, stream), func(t *testing.T) {
 				r := newRig(t)
-				test(r, start(r), &agx.Request{Model: model, Stream: stream, Messages: []agx.Message{agx.User(prompt)}})
+				req := &agx.Request{Model: model, Stream: stream, Messages: []agx.Message{agx.User(prompt)}}
+				test(r, start(r), req)
 			})
 		}
 	}
-}
-
-func tokensOf(u agx.Usage) tokens {
-	return tokens{int64(u.PromptTokens()), int64(u.CacheReadInputTokens), int64(u.CacheCreationInputTokens), int64(u.OutputTokens), int64(u.ReasoningOutputTokens)}
 }
 
 // agreedTurn takes a turn through the SDK, and checks that AGX reads its reply alike.
@@ -74,115 +65,77 @@ func (r *rig) agreedTurn(c conversation, q question, req *agx.Request) reading {
 	q.stream = req.Stream
 	bySDK, err := c.turn(q)
 	check.NoError(r, err)
-	res := r.mustReplay(req)
-	byAGX := reading{ID: res.Object.ID, Model: res.Object.Model, Text: res.Text(), Stop: res.Object.StopReason, Tokens: tokensOf(res.Usage)}
-	for _, part := range res.Messages[0].Content {
-		if part.Type == agx.PartReasoning {
-			byAGX.Reasoning += part.Text
-		}
-	}
-	for _, part := range res.ToolCalls() {
-		byAGX.Calls = append(byAGX.Calls, call{part.CallID, part.Name, part.Arguments})
-	}
-	r.agree(bySDK, byAGX)
+	byAGX := readingOf(r.mustReplay(req))
+	agree(r, "the reply", bySDK, byAGX)
 	return bySDK
 }
 
 func TestText(t *testing.T) {
 	eachConversation(t, func(r *rig, c conversation, req *agx.Request) {
-		if got := r.agreedTurn(c, question{}, req); !strings.Contains(got.Text, prompt) || got.Stop != agx.StopEnd || got.Tokens.Output == 0 {
-			r.Errorf("got %+v", got)
+		got := r.agreedTurn(c, question{}, req)
+		check.Contains(r, got.Text, prompt)
+		check.Equal(r, "stop reason", got.Stop, agx.StopEnd)
+		if got.Tokens.Output == 0 {
+			r.Errorf("no output was counted in %+v", got.Tokens)
 		}
 	})
 }
 
 func TestToolsAndTheirResults(t *testing.T) {
 	eachConversation(t, func(r *rig, c conversation, req *agx.Request) {
-		if got := r.agreedTurn(c, question{tools: true}, req); len(got.Calls) != len(toolNames) || got.Stop != agx.StopToolCalls {
-			r.Fatalf("got %+v", got)
-		}
-		if got := r.agreedTurn(c, question{tools: true}, req); strings.Count(got.Text, toolOutput) != len(toolNames) {
-			r.Errorf("after the results, got %+v", got)
-		}
+		first := r.agreedTurn(c, question{tools: true}, req)
+		check.Equal(r, "calls", len(first.Calls), len(toolNames))
+		check.Equal(r, "stop reason", first.Stop, agx.StopToolCalls)
+
+		second := r.agreedTurn(c, question{tools: true}, req)
+		check.Equal(r, "results quoted in "+second.Text, strings.Count(second.Text, toolOutput), len(toolNames))
 	})
 }
 
 func TestReasoningGoesBackIntact(t *testing.T) {
 	eachConversation(t, func(r *rig, c conversation, req *agx.Request) {
-		_, isChat := c.(*chat) // which has no reasoning to take back
+		_, isChat := c.(*chat)
 		q := question{reasoning: true, tools: !isChat}
-		if got := r.agreedTurn(c, q, req); got.Tokens.Reasoning == 0 || got.Reasoning == "" {
-			r.Fatalf("got %+v", got)
+		first := r.agreedTurn(c, q, req)
+		if first.Tokens.Reasoning == 0 || first.Reasoning == "" {
+			r.Fatalf("there is no reasoning, or no count of it, in %+v", first)
 		}
-		if !isChat && !strings.Contains(r.agreedTurn(c, q, req).Text, toolOutput) {
-			r.Error("the second turn does not quote the result")
+		if isChat {
+			return // Chat Completions has no reasoning to take back
 		}
+		second := r.agreedTurn(c, q, req)
+		check.Contains(r, second.Text, toolOutput)
 	})
 }
 
 func TestJSON(t *testing.T) {
 	eachConversation(t, func(r *rig, c conversation, req *agx.Request) {
-		var err error
-		req.Schema, err = json.Marshal(schema)
+		schemaJSON, err := json.Marshal(schema)
 		check.NoError(r, err)
-		if got := r.agreedTurn(c, question{json: true}, req); !strings.HasPrefix(got.Text, `{"city":`) {
-			r.Errorf("got %+v", got)
+		req.Schema = schemaJSON
+		got := r.agreedTurn(c, question{json: true}, req)
+		if !strings.HasPrefix(got.Text, `{"city":`) {
+			r.Errorf("the text is %q, want an object that begins with the city", got.Text)
 		}
 	})
 }
 
 func TestTokenLimit(t *testing.T) {
 	eachConversation(t, func(r *rig, c conversation, req *agx.Request) {
-		if got := r.agreedTurn(c, question{maxTokens: 16}, req); got.Stop != agx.StopLength || got.Tokens.Output != 16 {
-			r.Errorf("got %+v", got)
-		}
+		got := r.agreedTurn(c, question{maxTokens: 16}, req)
+		check.Equal(r, "stop reason", got.Stop, agx.StopLength)
+		check.Equal(r, "output tokens", got.Tokens.Output, 16)
 	})
 }
 
 func TestCachedPrompt(t *testing.T) {
 	eachConversation(t, func(r *rig, c conversation, req *agx.Request) {
 		q := question{tools: true, system: strings.Repeat("Be brief. ", 2000)}
-		if first, second := r.agreedTurn(c, q, req), r.agreedTurn(c, q, req); first.Tokens.CacheRead != 0 || second.Tokens.CacheRead == 0 {
-			r.Errorf("the tokens are %+v and then %+v", first.Tokens, second.Tokens)
-		}
-	})
-}
-
-func TestErrorStatuses(t *testing.T) {
-	eachConversation(t, func(r *rig, c conversation, req *agx.Request) {
-		for status, kind := range map[int]agx.ErrorKind{
-			400: agx.KindInvalidRequest, 401: agx.KindAuthentication, 403: agx.KindPermission, 404: agx.KindNotFound,
-			429: agx.KindRateLimit, 500: agx.KindServer, 529: agx.KindOverloaded,
-		} {
-			r.simulator.Inject(agxtest.Fault{Status: status})
-			_, err := c.turn(question{stream: req.Stream})
-			if got := r.agreedFailure(err, req); got.Status != status || got.Kind != kind {
-				r.Errorf("status %d gave %+v", status, got)
-			}
-		}
-	})
-}
-
-func TestRefusedRequest(t *testing.T) {
-	eachConversation(t, func(r *rig, c conversation, req *agx.Request) {
-		_, err := c.turn(question{stream: req.Stream, temperature: 5})
-		if got := r.agreedFailure(err, req); got.Status != http.StatusBadRequest || !strings.Contains(got.Message, "temperature") {
-			r.Errorf("got %+v", got)
-		}
-	})
-}
-
-func TestErrorInAReply(t *testing.T) {
-	eachConversation(t, func(r *rig, c conversation, req *agx.Request) {
-		const message = "The disks are full."
-		r.simulator.Inject(agxtest.Fault{Break: agxtest.BreakError, After: 5, Status: 500, Message: message})
-		_, bySDK := c.turn(question{stream: req.Stream})
-		_, byAGX := r.replay(req)
-		if bySDK == nil || byAGX == nil {
-			r.Fatalf("the SDK gave %v, and AGX %v", bySDK, byAGX)
-		}
-		if got := agx.AsError(byAGX); !strings.Contains(saidBy(bySDK), message) || got.Message != message || got.Kind != agx.KindServer {
-			r.Errorf("the SDK gave %v, and AGX %v", bySDK, byAGX)
+		first := r.agreedTurn(c, q, req)
+		second := r.agreedTurn(c, q, req)
+		check.Equal(r, "tokens that the first turn read from the cache", first.Tokens.CacheRead, 0)
+		if second.Tokens.CacheRead == 0 {
+			r.Errorf("the second turn read nothing from the cache: %+v", second.Tokens)
 		}
 	})
 }

@@ -21,8 +21,14 @@ func exampleFile(t *testing.T, name string) []byte {
 }
 
 func TestEmbeddings(t *testing.T) {
-	r, req := newRig(t), &agx.Request{Model: "text-embedding-3-small", Input: []string{"a kite", prompt}, Dimensions: 8}
-	params := openai.EmbeddingNewParams{Model: req.Model, Dimensions: openai.Int(8), Input: openai.EmbeddingNewParamsInputUnion{OfArrayOfStrings: req.Input}}
+	const dimensions = 8
+	r := newRig(t)
+	req := &agx.Request{Model: "text-embedding-3-small", Input: []string{"a kite", prompt}, Dimensions: dimensions}
+	params := openai.EmbeddingNewParams{
+		Model:      req.Model,
+		Dimensions: openai.Int(dimensions),
+		Input:      openai.EmbeddingNewParamsInputUnion{OfArrayOfStrings: req.Input},
+	}
 	res, err := r.openAI().Embeddings.New(t.Context(), params)
 	check.NoError(t, err)
 	r.checkShape(res)
@@ -32,100 +38,146 @@ func TestEmbeddings(t *testing.T) {
 			vectors[item.Index] = append(vectors[item.Index], float32(value))
 		}
 	}
+	check.Equal(t, "dimensions", len(vectors[1]), dimensions)
+
 	byAGX := r.mustReplay(req)
-	r.agree(vectors, byAGX.Embeddings)
-	r.agree(tokens{Prompt: res.Usage.PromptTokens}, tokensOf(byAGX.Usage))
-	if len(vectors[1]) != 8 {
-		t.Errorf("the vectors are %v", vectors)
-	}
+	agree(r, "the vectors", vectors, byAGX.Embeddings)
+	agree(r, "the usage", tokens{Prompt: res.Usage.PromptTokens}, tokensOf(byAGX.Usage))
 
 	params.Dimensions = openai.Int(99_999)
 	_, err = r.openAI().Embeddings.New(t.Context(), params)
-	if got := r.agreedFailure(err, req); got.Kind != agx.KindInvalidRequest {
-		t.Errorf("too many dimensions gave %v", got)
+	check.Equal(t, "kind, for too many dimensions", r.agreedFailure(err, req).Kind, agx.KindInvalidRequest)
+}
+
+// transcriptionParams asks the SDK for what req asks of AGX.
+func transcriptionParams(req *agx.Request) openai.AudioTranscriptionNewParams {
+	return openai.AudioTranscriptionNewParams{
+		Model:          req.Model,
+		File:           openai.File(bytes.NewReader(req.File.Data), "note.ogg", "audio/ogg"),
+		ResponseFormat: openai.AudioResponseFormat(req.ResponseFormat),
 	}
 }
 
 func TestTranscription(t *testing.T) {
 	audio := exampleFile(t, "note.ogg")
-	params := func(req *agx.Request) openai.AudioTranscriptionNewParams {
-		return openai.AudioTranscriptionNewParams{
-			Model: req.Model, File: openai.File(bytes.NewReader(audio), "note.ogg", "audio/ogg"), ResponseFormat: openai.AudioResponseFormat(req.ResponseFormat),
-		}
-	}
-	for model, format := range map[string]string{"gpt-4o-transcribe": "json", "whisper-1": "verbose_json"} {
-		t.Run(format, func(t *testing.T) {
-			r, req := newRig(t), &agx.Request{Model: model, File: &agx.File{Data: audio}, ResponseFormat: format}
-			res, err := r.openAI().Audio.Transcriptions.New(t.Context(), params(req))
+	for _, test := range []struct {
+		model       string
+		format      string
+		hasSegments bool
+	}{
+		{"gpt-4o-transcribe", "json", false},
+		{"whisper-1", "verbose_json", true},
+	} {
+		t.Run(test.format, func(t *testing.T) {
+			r := newRig(t)
+			req := &agx.Request{Model: test.model, File: &agx.File{Data: audio}, ResponseFormat: test.format}
+			res, err := r.openAI().Audio.Transcriptions.New(t.Context(), transcriptionParams(req))
 			check.NoError(t, err)
+			r.checkShape(res)
+
 			var segments []agx.Segment
 			for _, s := range res.Segments {
 				segments = append(segments, agx.Segment{Start: s.Start, End: s.End, Text: s.Text})
 			}
-			if r.checkShape(res); res.Text == "" || (segments == nil) != (format == "json") {
-				t.Errorf("got %s", res.RawJSON())
+			hasSegments := len(segments) > 0
+			if res.Text == "" || hasSegments != test.hasSegments {
+				t.Errorf("got %s, want text, and segments: %t", res.RawJSON(), test.hasSegments)
 			}
+
 			byAGX := r.mustReplay(req)
-			r.agree(res.Text, byAGX.Text())
-			r.agree(segments, byAGX.Messages[0].Segments)
-			r.agree(res.Usage.Seconds, byAGX.Billing.AudioSeconds)
-			r.agree(tokens{Prompt: res.Usage.InputTokens, Output: res.Usage.OutputTokens}, tokensOf(byAGX.Usage))
+			agree(r, "the text", res.Text, byAGX.Text())
+			agree(r, "the segments", segments, byAGX.Messages[0].Segments)
+			agree(r, "the seconds", res.Usage.Seconds, byAGX.Billing.AudioSeconds)
+			agree(r, "the usage", tokens{Prompt: res.Usage.InputTokens, Output: res.Usage.OutputTokens}, tokensOf(byAGX.Usage))
 		})
 	}
-	t.Run("streamed", func(t *testing.T) {
-		r, req := newRig(t), &agx.Request{Model: "gpt-4o-transcribe", File: &agx.File{Data: audio}, Stream: true}
-		var last openai.TranscriptionStreamEventUnion
-		var deltas string
-		check.NoError(t, drain(r.openAI().Audio.Transcriptions.NewStreaming(t.Context(), params(req)), func(event openai.TranscriptionStreamEventUnion) {
-			r.checkShape(event)
-			last, deltas = event, deltas+event.Delta
-		}))
-		if deltas == "" || deltas != last.Text {
-			t.Errorf("the deltas %q do not add up to %q", deltas, last.Text)
-		}
-		byAGX := r.mustReplay(req)
-		r.agree(last.Text, byAGX.Text())
-		r.agree(tokens{Prompt: last.Usage.InputTokens, Output: last.Usage.OutputTokens}, tokensOf(byAGX.Usage))
-	})
 }
 
-func TestImages(t *testing.T) {
-	const model = "gpt-image-2"
-	agreeOnImages := func(r *rig, stream bool, images []string, usage tokens) {
-		res := r.mustReplay(&agx.Request{Type: agx.TypeImage, Model: model, Stream: stream, Messages: []agx.Message{agx.User(prompt)}})
-		var byAGX []string
-		for _, part := range res.Messages[0].Content {
-			byAGX = append(byAGX, strings.TrimPrefix(part.ImageURL, "data:image/png;base64,"))
-		}
-		r.agree(images, byAGX)
-		r.agree(usage, tokensOf(res.Usage))
-	}
-	for name, send := range map[string]func(*rig) (*openai.ImagesResponse, error){
-		"generated": func(r *rig) (*openai.ImagesResponse, error) {
-			return r.openAI().Images.Generate(r.Context(), openai.ImageGenerateParams{Model: model, Prompt: prompt, N: openai.Int(2)})
-		},
-		"edited": func(r *rig) (*openai.ImagesResponse, error) {
-			image := openai.ImageEditParamsImageUnion{OfFile: openai.File(bytes.NewReader(exampleFile(r.T, "receipt.png")), "receipt.png", "image/png")}
-			return r.openAI().Images.Edit(r.Context(), openai.ImageEditParams{Model: model, Prompt: prompt, N: openai.Int(2), Image: image})
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			r := newRig(t)
-			res, err := send(r)
-			check.NoError(t, err)
-			if r.checkShape(res); len(res.Data) != 2 {
-				t.Fatalf("got %d images", len(res.Data))
-			}
-			agreeOnImages(r, false, []string{res.Data[0].B64JSON, res.Data[1].B64JSON}, tokens{Prompt: res.Usage.InputTokens, Output: res.Usage.OutputTokens})
-		})
-	}
-	t.Run("streamed", func(t *testing.T) {
-		r, params := newRig(t), openai.ImageGenerateParams{Model: model, Prompt: prompt, PartialImages: openai.Int(1)}
-		var last openai.ImageGenStreamEventUnion
-		check.NoError(t, drain(r.openAI().Images.GenerateStreaming(t.Context(), params), func(event openai.ImageGenStreamEventUnion) {
-			r.checkShape(event)
-			last = event
-		}))
-		agreeOnImages(r, true, []string{last.B64JSON}, tokens{Prompt: last.Usage.InputTokens, Output: last.Usage.OutputTokens})
+func TestStreamedTranscription(t *testing.T) {
+	r := newRig(t)
+	req := &agx.Request{Model: "gpt-4o-transcribe", File: &agx.File{Data: exampleFile(t, "note.ogg")}, Stream: true}
+
+	var last openai.TranscriptionStreamEventUnion
+	var deltas string
+	events := r.openAI().Audio.Transcriptions.NewStreaming(t.Context(), transcriptionParams(req))
+	err := drain(events, func(event openai.TranscriptionStreamEventUnion) {
+		r.checkShape(event)
+		deltas += event.Delta
+		last = event
 	})
+	check.NoError(t, err)
+	if deltas == "" {
+		t.Error("no text was streamed")
+	}
+	check.Equal(t, "the deltas", deltas, last.Text)
+
+	byAGX := r.mustReplay(req)
+	agree(r, "the text", last.Text, byAGX.Text())
+	agree(r, "the usage", tokens{Prompt: last.Usage.InputTokens, Output: last.Usage.OutputTokens}, tokensOf(byAGX.Usage))
+}
+
+const imageModel = "gpt-image-2"
+
+func TestGeneratedImages(t *testing.T) {
+	r := newRig(t)
+	params := openai.ImageGenerateParams{Model: imageModel, Prompt: prompt, N: openai.Int(2)}
+	res, err := r.openAI().Images.Generate(t.Context(), params)
+	check.NoError(t, err)
+	r.agreeOnTwoImages(res)
+}
+
+func TestEditedImages(t *testing.T) {
+	r := newRig(t)
+	receipt := openai.File(bytes.NewReader(exampleFile(t, "receipt.png")), "receipt.png", "image/png")
+	res, err := r.openAI().Images.Edit(t.Context(), openai.ImageEditParams{
+		Model:  imageModel,
+		Prompt: prompt,
+		N:      openai.Int(2),
+		Image:  openai.ImageEditParamsImageUnion{OfFile: receipt},
+	})
+	check.NoError(t, err)
+	r.agreeOnTwoImages(res)
+}
+
+func TestStreamedImage(t *testing.T) {
+	r := newRig(t)
+	params := openai.ImageGenerateParams{Model: imageModel, Prompt: prompt, PartialImages: openai.Int(1)}
+
+	var last openai.ImageGenStreamEventUnion
+	events := r.openAI().Images.GenerateStreaming(t.Context(), params)
+	err := drain(events, func(event openai.ImageGenStreamEventUnion) {
+		r.checkShape(event)
+		last = event
+	})
+	check.NoError(t, err)
+
+	req := imageRequest()
+	req.Stream = true
+	r.agreeOnImages(req, []string{last.B64JSON}, tokens{Prompt: last.Usage.InputTokens, Output: last.Usage.OutputTokens})
+}
+
+func imageRequest() *agx.Request {
+	return &agx.Request{Type: agx.TypeImage, Model: imageModel, Messages: []agx.Message{agx.User(prompt)}}
+}
+
+func (r *rig) agreeOnTwoImages(res *openai.ImagesResponse) {
+	r.Helper()
+	r.checkShape(res)
+	if len(res.Data) != 2 {
+		r.Fatalf("got %d images, want 2", len(res.Data))
+	}
+	images := []string{res.Data[0].B64JSON, res.Data[1].B64JSON}
+	r.agreeOnImages(imageRequest(), images, tokens{Prompt: res.Usage.InputTokens, Output: res.Usage.OutputTokens})
+}
+
+// agreeOnImages checks that AGX finds the SDK's images, in base64, and its usage in the last reply.
+func (r *rig) agreeOnImages(req *agx.Request, images []string, usage tokens) {
+	r.Helper()
+	res := r.mustReplay(req)
+	var byAGX []string
+	for _, part := range res.Messages[0].Content {
+		byAGX = append(byAGX, strings.TrimPrefix(part.ImageURL, "data:image/png;base64,"))
+	}
+	agree(r, "the images", images, byAGX)
+	agree(r, "the usage", usage, tokensOf(res.Usage))
 }

@@ -11,15 +11,32 @@ import (
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
-var stopReasons = map[anthropic.StopReason]agx.StopReason{"end_turn": agx.StopEnd, "tool_use": agx.StopToolCalls, "max_tokens": agx.StopLength}
+var stopReasons = map[anthropic.StopReason]agx.StopReason{
+	"end_turn":   agx.StopEnd,
+	"tool_use":   agx.StopToolCalls,
+	"max_tokens": agx.StopLength,
+}
 
+func (r *rig) anthropic() *anthropic.Client {
+	client := anthropic.NewClient(
+		option.WithoutEnvironmentDefaults(),
+		option.WithBaseURL(baseURL),
+		option.WithAPIKey(testkit.Key),
+		option.WithHTTPClient(r.httpClient()),
+		option.WithMaxRetries(0),
+	)
+	return &client
+}
+
+// messages is a conversation in Messages, through Anthropic's SDK.
 type messages struct {
 	*rig
 	history []anthropic.MessageParam
 }
 
 func startMessages(r *rig) conversation {
-	return &messages{r, []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(prompt))}}
+	first := anthropic.NewUserMessage(anthropic.NewTextBlock(prompt))
+	return &messages{rig: r, history: []anthropic.MessageParam{first}}
 }
 
 func (c *messages) params(q question) anthropic.MessageNewParams {
@@ -46,39 +63,64 @@ func (c *messages) params(q question) anthropic.MessageNewParams {
 	return p
 }
 
-func (c *messages) complete(q question) (*anthropic.Message, error) {
-	client := anthropic.NewClient(option.WithoutEnvironmentDefaults(),
-		option.WithBaseURL(baseURL), option.WithAPIKey(testkit.Key), option.WithHTTPClient(c.recording()), option.WithMaxRetries(0))
-	if !q.stream {
-		res, err := client.Messages.New(c.Context(), c.params(q))
-		c.checkShape(res)
-		return res, err
-	}
-	whole := &anthropic.Message{}
-	return whole, drain(client.Messages.NewStreaming(c.Context(), c.params(q)), func(event anthropic.MessageStreamEventUnion) {
-		c.checkShape(event)
-		check.NoError(c, whole.Accumulate(event))
-	})
-}
-
 func (c *messages) turn(q question) (reading, error) {
 	res, err := c.complete(q)
 	if err != nil {
 		return reading{}, err
 	}
-	u := res.Usage
-	got := reading{ID: res.ID, Model: res.Model, Stop: stopReasons[res.StopReason], Tokens: tokens{
-		u.InputTokens + u.CacheReadInputTokens + u.CacheCreationInputTokens, u.CacheReadInputTokens, u.CacheCreationInputTokens, u.OutputTokens, u.OutputTokensDetails.ThinkingTokens,
-	}}
+	c.remember(res)
+	return messagesReading(res), nil
+}
+
+// complete returns the whole reply, which for a stream the SDK's accumulator adds up.
+func (c *messages) complete(q question) (*anthropic.Message, error) {
+	if !q.stream {
+		res, err := c.anthropic().Messages.New(c.Context(), c.params(q))
+		c.checkShape(res)
+		return res, err
+	}
+	var whole anthropic.Message
+	events := c.anthropic().Messages.NewStreaming(c.Context(), c.params(q))
+	err := drain(events, func(event anthropic.MessageStreamEventUnion) {
+		c.checkShape(event)
+		check.NoError(c, whole.Accumulate(event))
+	})
+	return &whole, err
+}
+
+// remember adds a reply that made calls to the history, with a result for each.
+func (c *messages) remember(reply *anthropic.Message) {
 	var results []anthropic.ContentBlockParamUnion
-	for _, block := range res.Content {
-		if got.Text, got.Reasoning = got.Text+block.Text, got.Reasoning+block.Thinking; block.Type == "tool_use" {
-			got.Calls = append(got.Calls, call{block.ID, block.Name, string(block.Input)})
+	for _, block := range reply.Content {
+		if block.Type == "tool_use" {
 			results = append(results, anthropic.NewToolResultBlock(block.ID, toolOutput, false))
 		}
 	}
 	if results != nil {
-		c.history = append(c.history, res.ToParam(), anthropic.NewUserMessage(results...))
+		c.history = append(c.history, reply.ToParam(), anthropic.NewUserMessage(results...))
 	}
-	return got, nil
+}
+
+func messagesReading(res *anthropic.Message) reading {
+	usage := res.Usage
+	got := reading{
+		ID:    res.ID,
+		Model: res.Model,
+		Stop:  stopReasons[res.StopReason],
+		Tokens: tokens{
+			Prompt:     usage.InputTokens + usage.CacheReadInputTokens + usage.CacheCreationInputTokens,
+			CacheRead:  usage.CacheReadInputTokens,
+			CacheWrite: usage.CacheCreationInputTokens,
+			Output:     usage.OutputTokens,
+			Reasoning:  usage.OutputTokensDetails.ThinkingTokens,
+		},
+	}
+	for _, block := range res.Content {
+		got.Text += block.Text
+		got.Reasoning += block.Thinking
+		if block.Type == "tool_use" {
+			got.Calls = append(got.Calls, call{ID: block.ID, Name: block.Name, Arguments: string(block.Input)})
+		}
+	}
+	return got
 }

@@ -1,5 +1,8 @@
 // Package sdk checks the simulator with code that is not AGX's. The vendors' SDKs write the requests and read the
 // replies; AGX then gets the same bytes, and must read the same.
+//
+// Begin reading at conversation_test.go, whose cases run on every protocol. responses_test.go, messages_test.go and
+// chat_test.go each hold such a conversation through an SDK.
 package sdk
 
 import (
@@ -7,8 +10,6 @@ import (
 	"io"
 	"net/http"
 	"testing"
-
-	"github.com/google/go-cmp/cmp"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
@@ -22,7 +23,7 @@ import (
 // baseURL is never dialled: the simulator is the transport.
 const baseURL = "http://127.0.0.1"
 
-// rig is a simulator that keeps its last reply.
+// rig is a test with a simulator. It keeps the last reply that an SDK got, in order to give the same to AGX.
 type rig struct {
 	*testing.T
 	simulator *agxtest.Simulator
@@ -34,19 +35,23 @@ func newRig(t *testing.T) *rig {
 	return &rig{T: t, simulator: agxtest.NewSimulator(agxtest.SimulatorOptions{ParallelCalls: true})}
 }
 
-func (r *rig) recording() *http.Client {
-	return &http.Client{Transport: testkit.Transport(func(req *http.Request) (*http.Response, error) {
-		res, err := r.simulator.Client().Transport.RoundTrip(req)
-		if err != nil {
-			return nil, err
-		}
-		defer res.Body.Close()
-		r.last = *res
-		r.lastBody, err = io.ReadAll(res.Body)
-		return r.lastReply(), err
-	})}
+// httpClient is for an SDK. It calls the simulator, and keeps the reply.
+func (r *rig) httpClient() *http.Client {
+	return &http.Client{Transport: testkit.Transport(r.callAndKeep)}
 }
 
+func (r *rig) callAndKeep(req *http.Request) (*http.Response, error) {
+	res, err := r.simulator.Client().Transport.RoundTrip(req)
+	if err != nil {
+		return nil, err
+	}
+	defer res.Body.Close()
+	r.last = *res
+	r.lastBody, err = io.ReadAll(res.Body)
+	return r.lastReply(), err
+}
+
+// lastReply returns a copy of the kept reply, whose body is still to be read.
 func (r *rig) lastReply() *http.Response {
 	res := r.last
 	res.Body = io.NopCloser(bytes.NewReader(r.lastBody))
@@ -55,7 +60,8 @@ func (r *rig) lastReply() *http.Response {
 
 // replay gives the last reply to AGX, as the answer to req.
 func (r *rig) replay(req *agx.Request) (*agx.Response, error) {
-	options := agx.HTTPOptions{Client: &http.Client{Transport: testkit.Transport(func(*http.Request) (*http.Response, error) { return r.lastReply(), nil })}}
+	transport := testkit.Transport(func(*http.Request) (*http.Response, error) { return r.lastReply(), nil })
+	options := agx.HTTPOptions{Client: &http.Client{Transport: transport}}
 	client, err := agx.NewClient(agx.Options{Retries: new(0), Providers: map[string]agx.Provider{
 		"openai":      openai.New(openai.Config{APIKey: testkit.Key, BaseURL: baseURL, HTTP: options}),
 		"openai-chat": openaichat.New(openaichat.Config{APIKey: testkit.Key, BaseURL: baseURL, HTTP: options}),
@@ -72,11 +78,10 @@ func (r *rig) mustReplay(req *agx.Request) *agx.Response {
 	return res
 }
 
-func (r *rig) agree(bySDK, byAGX any) {
+// agree reports a difference between the two readings of one thing. The SDK's is the one that is wanted.
+func agree[T any](r *rig, what string, bySDK, byAGX T) {
 	r.Helper()
-	if diff := cmp.Diff(bySDK, byAGX); diff != "" {
-		r.Errorf("the SDK (-) and AGX (+) disagree:\n%s", diff)
-	}
+	check.Equal(r, what+", as the SDK and as AGX read it", byAGX, bySDK)
 }
 
 // stream is what both SDKs return for a streamed call.
@@ -87,6 +92,7 @@ type stream[E any] interface {
 	Close() error
 }
 
+// drain visits every event, closes the stream and returns its error.
 func drain[E any](s stream[E], visit func(E)) error {
 	defer s.Close()
 	for s.Next() {

@@ -23,16 +23,26 @@ func (r *rig) checkValue(v reflect.Value) {
 			r.checkValue(v.Index(i))
 		}
 	case reflect.Struct:
-		if asVariant := v.MethodByName("AsAny"); !asVariant.IsValid() {
-			r.checkFields(v)
-		} else if variant := asVariant.Call(nil)[0]; variant.IsNil() {
-			r.Errorf("%s has a type that the SDK does not know: %s", v.Type(), v.FieldByName("Type"))
-		} else {
-			r.checkValue(variant)
-		}
+		r.checkStruct(v)
 	}
 }
 
+// checkStruct looks into a union through its AsAny method, since only the variant says which keys are required.
+func (r *rig) checkStruct(v reflect.Value) {
+	asVariant := v.MethodByName("AsAny")
+	if !asVariant.IsValid() {
+		r.checkFields(v)
+		return
+	}
+	variant := asVariant.Call(nil)[0]
+	if variant.IsNil() {
+		r.Errorf("%s has a type that the SDK does not know: %s", v.Type(), v.FieldByName("Type"))
+		return
+	}
+	r.checkValue(variant)
+}
+
+// checkFields reads the struct's field JSON, in which the SDKs keep a fieldState under each other field's name.
 func (r *rig) checkFields(v reflect.Value) {
 	states := v.FieldByName("JSON")
 	if !states.IsValid() {
@@ -42,13 +52,17 @@ func (r *rig) checkFields(v reflect.Value) {
 		if !field.IsExported() || !states.FieldByName(field.Name).IsValid() {
 			continue
 		}
-		switch state := states.FieldByName(field.Name).Interface().(fieldState); {
+		state := states.FieldByName(field.Name).Interface().(fieldState)
+		key := field.Tag.Get("json")
+		required := strings.Contains(field.Tag.Get("api"), "required")
+		absent := state.Raw() == ""
+		switch {
 		case state.Valid():
 			r.checkValue(value)
-		case state.Raw() == "" && strings.Contains(field.Tag.Get("api"), "required"):
-			r.Errorf("%s lacks %s", v.Type(), field.Tag.Get("json"))
-		case state.Raw() != "" && state.Raw() != "null" && !strings.Contains(field.Tag.Get("json"), "inline"):
-			r.Errorf("%s cannot take %s as %s", v.Type(), state.Raw(), field.Tag.Get("json"))
+		case absent && required:
+			r.Errorf("%s lacks %s", v.Type(), key)
+		case !absent && state.Raw() != "null" && !strings.Contains(key, "inline"):
+			r.Errorf("%s cannot take %s as %s", v.Type(), state.Raw(), key)
 		}
 	}
 }
