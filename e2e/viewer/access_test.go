@@ -1,8 +1,9 @@
 package viewer
 
 import (
-	"strings"
 	"testing"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestSignIn(t *testing.T) {
@@ -23,18 +24,20 @@ func TestSignIn(t *testing.T) {
 	p.visit("playground")
 	p.press("Copy as curl")
 	p.see("pre", "Bearer $AGX_KEY")
-	if strings.Contains(evaluate[string](p, "document.body.innerText + location.href + document.cookie + JSON.stringify(localStorage)"), key) {
-		t.Error("the key is shown, or kept beyond the tab")
-	}
+	shownOrKept := evaluate[string](p, "document.body.innerText + location.href + document.cookie + JSON.stringify(localStorage)")
+	check.Lacks(t, shownOrKept, key)
+
 	p.press("Sign out")
 	p.see("h1", "Sign in")
 }
 
+// tabTo presses Tab until a control that begins with some text has the focus, and shows it with an outline.
 func (p *tab) tabTo(text string) {
 	p.t.Helper()
+	reached := script(`document.activeElement.matches("a, button, summary") && document.activeElement.innerText.startsWith(%s)`, text)
 	for range 30 {
 		p.keys("\t")
-		if evaluate[bool](p, script(`document.activeElement.matches("a, button, summary") && document.activeElement.innerText.startsWith(%s)`, text)) {
+		if evaluate[bool](p, reached) {
 			p.await(`getComputedStyle(document.activeElement).outlineStyle === "solid"`)
 			return
 		}

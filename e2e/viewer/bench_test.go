@@ -18,10 +18,12 @@ func BenchmarkOpen(b *testing.B) {
 		{"usage", "usage", "101,000"},
 	} {
 		b.Run(page.name, func(b *testing.B) {
-			p := (&site{s.Process, b, s.dir}).open(page.route)
+			sameServer := &site{Process: s.Process, t: b, dir: s.dir}
+			p := sameServer.open(page.route)
+			shown := element("main", page.shows)
 			for b.Loop() {
 				p.reload()
-				p.run(fmt.Sprintf(`new Promise((painted, missing) => %s ? requestAnimationFrame(() => setTimeout(painted)) : missing())`, element("main", page.shows)))
+				p.run(fmt.Sprintf(`new Promise((painted, missing) => %s ? requestAnimationFrame(() => setTimeout(painted)) : missing())`, shown))
 			}
 		})
 	}

@@ -70,14 +70,20 @@ func TestLongConversationIsDrawnInPieces(t *testing.T) {
 func TestUsageAddsUpThePeriod(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
-	recent, old := time.Now().AddDate(0, 0, -1), time.Now().AddDate(0, 0, -20)
-	s.store(exchange("recent", "A", "B", recent, call(recent, "gpt-6-luna", 1, 100)), exchange("old", "C", "D", old, call(old, "claude-haiku-5-5", 1, 500)))
+	recent := time.Now().AddDate(0, 0, -1)
+	old := time.Now().AddDate(0, 0, -20)
+	s.store(
+		exchange("recent", "A", "B", recent, call(recent, "gpt-6-luna", 1, 100)),
+		exchange("old", "C", "D", old, call(old, "claude-haiku-5-5", 1, 500)),
+	)
 	p := s.open("usage")
 	p.see(".stats", "$1.20")
 	p.see(".stats", "720,000")
 	p.see(".stats", "60%")
 	p.see("tbody tr:first-child", "claude-haiku-5-5")
 	p.expectCount(".stack > div", 4)
+
+	// The period above the default is the last seven days.
 	p.run(`document.querySelector("select").focus()`)
 	p.keys(kb.ArrowUp)
 	p.see(".stats", "$0.20")

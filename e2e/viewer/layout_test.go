@@ -13,13 +13,14 @@ import (
 	"github.com/agx-framework/agx/internal/check"
 )
 
+// screenshots is a folder for a picture of every page, or empty for none.
 var screenshots = os.Getenv("AGX_SCREENSHOTS")
 
 // inspect checks that the page fits a phone. With AGX_SCREENSHOTS set, it also photographs it in both themes and widths.
 func (p *tab) inspect(name string) {
 	p.t.Helper()
-	for _, width := range []int64{phone, desktop} {
-		p.do(chromedp.EmulateViewport(width, 900))
+	for _, width := range []int64{phoneWidth, desktopWidth} {
+		p.do(chromedp.EmulateViewport(width, windowHeight))
 		if excess := evaluate[int](p, `document.documentElement.scrollWidth - innerWidth`); excess > 0 {
 			p.t.Errorf("%s scrolls sideways by %d px at %d px", name, excess, width)
 		}
@@ -32,10 +33,12 @@ func (p *tab) inspect(name string) {
 func (p *tab) photograph(name string) {
 	p.t.Helper()
 	check.NoError(p.t, os.MkdirAll(screenshots, 0o755))
-	for theme, other := range map[string]string{"light": "Dark theme", "dark": "Light theme"} {
-		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}})
+	// The button offers the other theme, which shows that the page has taken up this one.
+	for theme, button := range map[string]string{"light": "Dark theme", "dark": "Light theme"} {
+		features := []*emulation.MediaFeature{{Name: "prefers-color-scheme", Value: theme}}
+		_, err := chromedp.Call(p.ctx, emulation.SetEmulatedMedia, emulation.SetEmulatedMediaParams{Features: features})
 		check.NoError(p.t, err)
-		p.see("#theme", other)
+		p.see("#theme", button)
 		p.run("scrollTo(0, 0)")
 		image, err := chromedp.Run(p.ctx, chromedp.FullScreenshot(100))
 		check.NoError(p.t, err)
@@ -52,12 +55,33 @@ func TestEveryPageFits(t *testing.T) {
 	s := serve(t, troubledProvider(t, pace), example("team.yaml"))
 	p := s.open("nowhere")
 	p.inspect("empty-address")
+	inspectEmptyPages(p)
+
+	s.store(append(month(), showcase(t))...)
+	inspectRun(p)
+
+	p.visit("conversations/showcase")
+	p.seeImage()
+	p.inspect("conversation")
+	inspectPlayground(p)
+
+	s.agx(nil, "keys", "create")
+	p.expected = []string{"status of 401"}
+	p.reload()
+	p.see("h1", "Sign in")
+	p.inspect("signin")
+}
+
+func inspectEmptyPages(p *tab) {
 	for _, page := range []string{"conversations", "runs", "approvals", "playground", "usage"} {
 		p.visit(page)
 		p.inspect("empty-" + page)
 	}
+}
 
-	s.store(append(month(), showcase(t))...)
+// inspectRun takes a run through a fallback and an approval. It inspects the lists while the run waits, when each has
+// something to show.
+func inspectRun(p *tab) {
 	p.visit("runs")
 	p.startExpenses("File this lunch with a client")
 	p.see(".heading .badge", "waiting")
@@ -67,25 +91,27 @@ func TestEveryPageFits(t *testing.T) {
 	p.see(".notice", "claude-haiku-5-5 was tried next")
 	p.seeImage()
 	p.inspect("run")
+
 	run := evaluate[string](p, "location.hash.slice(2)")
 	for _, page := range []string{"conversations", "runs", "approvals", "usage"} {
 		p.visit(page)
 		p.inspect(page)
 	}
+
 	p.visit(run)
 	p.press("Approve")
 	p.see(".heading .badge", "completed")
 	p.seeImage()
 	p.see(".tool:has(.result)", "Harbour Cafe")
 	p.inspect("run-completed")
+
 	p.press("Open its conversation")
 	p.see("a", "Open its run")
 	p.seeImage()
 	p.inspect("run-conversation")
+}
 
-	p.visit("conversations/showcase")
-	p.seeImage()
-	p.inspect("conversation")
+func inspectPlayground(p *tab) {
 	p.visit("playground")
 	p.fill("#second", "claude-sonnet-5-5")
 	p.fill("#prompt", "Is this lunch within our expense policy?")
@@ -96,10 +122,4 @@ func TestEveryPageFits(t *testing.T) {
 	p.press("Show the wire request")
 	p.see("pre", "input_image")
 	p.inspect("wire")
-
-	s.agx(nil, "keys", "create")
-	p.expected = []string{"status of 401"}
-	p.reload()
-	p.see("h1", "Sign in")
-	p.inspect("signin")
 }

@@ -1,4 +1,7 @@
 // Package viewer tests the web viewer in headless Chromium, against real agx processes.
+//
+// A test starts a site (site_test.go), fills its store, opens a tab on it (tab_test.go), and then acts and waits as a
+// person would. All tests share one browser, and each has a server of its own.
 package viewer
 
 import (
@@ -12,11 +15,16 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/agx-framework/agx/e2e/internal/harness"
+	"github.com/agx-framework/agx/internal/testkit"
 )
 
-// patience bounds each wait, on a busy machine.
-const patience = 45 * time.Second
+const (
+	// patience bounds each wait, on a busy machine.
+	patience     = 45 * time.Second
+	pollInterval = 15 * time.Millisecond
+)
 
+// closeBrowser does nothing unless a test has started the browser.
 var closeBrowser = func() {}
 
 func TestMain(m *testing.M) {
@@ -28,7 +36,10 @@ func TestMain(m *testing.M) {
 // startBrowser starts the one Chromium that all tests share. chromedp gives it a new profile, and removes that afterwards.
 var startBrowser = sync.OnceValues(func() (context.Context, error) {
 	options := []chromedp.ExecAllocatorOption{
-		chromedp.ExecPath("chromium"), chromedp.Headless, chromedp.StartTimeout(patience), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.ExecPath("chromium"),
+		chromedp.Headless,
+		chromedp.StartTimeout(patience),
+		chromedp.Flag("no-sandbox", os.Geteuid() == 0), // Chromium refuses to run its sandbox as root
 	}
 	for _, flag := range []string{
 		"disable-gpu", "disable-quic", "no-first-run", "disable-background-networking", "disable-component-update", "disable-sync",
@@ -38,15 +49,16 @@ var startBrowser = sync.OnceValues(func() (context.Context, error) {
 	}
 	allocator, release := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, cancel := chromedp.NewContext(allocator)
-	closeBrowser = func() { cancel(); release() }
+	closeBrowser = func() {
+		cancel()
+		release()
+	}
 	return ctx, chromedp.Do(ctx)
 })
 
 func needChromium(t testing.TB) {
 	t.Helper()
-	if _, err := exec.LookPath("chromium"); err != nil && os.Getenv("AGX_TEST_ALL") != "" {
-		t.Fatal("AGX_TEST_ALL is set, but chromium is not on PATH")
-	} else if err != nil {
-		t.Skip("chromium is not on PATH")
+	if _, err := exec.LookPath("chromium"); err != nil {
+		testkit.SkipOutsideCI(t, "chromium is not on PATH")
 	}
 }

@@ -2,7 +2,6 @@ package viewer
 
 import (
 	"os/exec"
-	"strings"
 	"testing"
 
 	"github.com/chromedp/cdproto/browser"
@@ -41,32 +40,42 @@ func TestPlaygroundComparesAndContinues(t *testing.T) {
 
 func TestPlaygroundCopiesRequestsThatWork(t *testing.T) {
 	t.Parallel()
-	const prompt = `What's $HOME in "quotes"?`
 	s := serve(t, "")
 	p := s.open("playground")
-	for _, name := range []string{"clipboard-read", "clipboard-write"} {
-		_, err := chromedp.CallBrowser(p.ctx, browser.SetPermission,
-			browser.SetPermissionParams{Permission: &browser.PermissionDescriptor{Name: name}, Setting: browser.PermissionSettingGranted, Origin: s.URL})
-		check.NoError(t, err)
-	}
-	copied := func(format string) string {
-		p.press("Copy as " + format)
-		p.see("h2", "Copied as "+format)
-		return evaluate[string](p, "navigator.clipboard.readText()")
-	}
-	p.fill("#prompt", prompt)
+	p.allowClipboard(s.URL)
+	p.fill("#prompt", `What's $HOME in "quotes"?`)
 	p.attach(example("receipt.png"))
-	if reply := s.agx(nil, "run", "--simulate", writeFile(t, "request.json", copied("JSON"))); !strings.Contains(reply, "stream.completed") {
-		t.Errorf("the JSON gave %s", reply)
-	}
-	command := copied("curl")
+
+	request := writeFile(t, "request.json", p.copyAs("JSON"))
+	check.Contains(t, s.agx(nil, "run", "--simulate", request), "stream.completed")
+
+	command := p.copyAs("curl")
 	if _, err := exec.LookPath("curl"); err != nil {
 		t.Skip("curl is not on PATH")
 	}
 	reply, err := exec.Command("sh", "-c", command+" --noproxy '*'").Output()
-	if err != nil || !strings.Contains(string(reply), "What's $HOME in") {
-		t.Errorf("the command gave %v and %s", err, reply)
+	check.Contains(t, reply, "What's $HOME in")
+	check.NoError(t, err)
+}
+
+func (p *tab) allowClipboard(origin string) {
+	p.t.Helper()
+	for _, name := range []string{"clipboard-read", "clipboard-write"} {
+		_, err := chromedp.CallBrowser(p.ctx, browser.SetPermission, browser.SetPermissionParams{
+			Permission: &browser.PermissionDescriptor{Name: name},
+			Setting:    browser.PermissionSettingGranted,
+			Origin:     origin,
+		})
+		check.NoError(p.t, err)
 	}
+}
+
+// copyAs has the playground copy its request in a format, and returns what the clipboard then holds.
+func (p *tab) copyAs(format string) string {
+	p.t.Helper()
+	p.press("Copy as " + format)
+	p.see("h2", "Copied as "+format)
+	return evaluate[string](p, "navigator.clipboard.readText()")
 }
 
 func TestPlaygroundExplainsMistakes(t *testing.T) {

@@ -5,6 +5,7 @@ import (
 	"testing"
 )
 
+// startExpenses starts a run from the page of runs, with the example's receipt and voice note.
 func (p *tab) startExpenses(prompt string) {
 	p.t.Helper()
 	p.fill("#prompt", prompt)
@@ -87,7 +88,7 @@ func TestEditAndDeny(t *testing.T) {
 	s.expectLedger(`{"merchant":"Harbour Cafe","total":9007199254740993}`)
 }
 
-// The tool dies by a signal, which leaves its outcome unknown.
+// crashingTeam has a tool that dies by a signal, which leaves its outcome unknown.
 const crashingTeam = `
 agents:
   clerk: {model: gpt-6-luna, tools: [pay]}

@@ -22,35 +22,42 @@ type site struct {
 	dir string
 }
 
+// example returns the path of a file of the expenses team.
 func example(name string) string { return filepath.Join(harness.Root(), "examples", "expenses", name) }
 
-// serve starts a server. With no provider's URL, it simulates them.
+// serve starts a server with some team files, and ends it with the test. With no provider's URL, it simulates them.
 func serve(t testing.TB, provider string, teams ...string) *site {
 	t.Helper()
 	needChromium(t)
 	s := &site{t: t, dir: t.TempDir()}
-	// The example's tool is "go run", which would otherwise start with empty caches.
-	caches, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
-	check.NoError(t, err)
-	build, modules, _ := strings.Cut(strings.TrimSpace(string(caches)), "\n")
-	options := harness.Options{Dir: s.dir, Provider: provider, Env: []string{"GOCACHE=" + build, "GOMODCACHE=" + modules, "LEDGER_FILE=" + s.ledgerFile()}}
+	options := harness.Options{Dir: s.dir, Provider: provider, Env: append(goCaches(t), "LEDGER_FILE="+s.ledgerFile())}
 	for _, team := range teams {
 		options.Args = append(options.Args, "--team", team)
 	}
-	s.Process, err = harness.Serve(options)
+	process, err := harness.Serve(options)
 	check.NoError(t, err)
-	t.Cleanup(s.Kill)
+	t.Cleanup(process.Kill)
+	s.Process = process
 	return s
 }
 
+// goCaches returns the variables that name the user's caches. The example's tool is "go run", which would otherwise
+// start with empty ones in the server's new home.
+func goCaches(t testing.TB) []string {
+	t.Helper()
+	output, err := exec.Command("go", "env", "GOCACHE", "GOMODCACHE").Output()
+	check.NoError(t, err)
+	build, modules, _ := strings.Cut(strings.TrimSpace(string(output)), "\n")
+	return []string{"GOCACHE=" + build, "GOMODCACHE=" + modules}
+}
+
+// ledgerFile is where the example's tool files an expense.
 func (s *site) ledgerFile() string { return filepath.Join(s.dir, "ledger.jsonl") }
 
 func (s *site) expectLedger(want string) {
 	s.t.Helper()
 	got, _ := os.ReadFile(s.ledgerFile()) // there is none until something is filed
-	if strings.TrimSpace(string(got)) != want {
-		s.t.Errorf("the ledger holds %q, not %q", got, want)
-	}
+	check.Equal(s.t, "the ledger", strings.TrimSpace(string(got)), want)
 }
 
 // agx runs a command on the server's store, and returns what it printed.
@@ -60,7 +67,10 @@ func (s *site) agx(stdin io.Reader, args ...string) string {
 	check.NoError(s.t, err)
 	var complaints bytes.Buffer
 	cmd := exec.Command(binary, args...)
-	cmd.Dir, cmd.Env, cmd.Stdin, cmd.Stderr = s.dir, []string{"HOME=" + s.dir, "AGX_STORE=" + filepath.Join(s.dir, "agx.db")}, stdin, &complaints
+	cmd.Dir = s.dir
+	cmd.Env = []string{"HOME=" + s.dir, "AGX_STORE=" + filepath.Join(s.dir, "agx.db")}
+	cmd.Stdin = stdin
+	cmd.Stderr = &complaints
 	output, err := cmd.Output()
 	if err != nil {
 		s.t.Fatalf("agx %s: %v\n%s", args[0], err, &complaints)
@@ -68,6 +78,7 @@ func (s *site) agx(stdin io.Reader, args ...string) string {
 	return strings.TrimSpace(string(output))
 }
 
+// store imports conversations, as records_test.go builds them.
 func (s *site) store(conversations ...object) {
 	s.t.Helper()
 	var lines bytes.Buffer
@@ -89,12 +100,14 @@ func (s *site) post(route string, body object) string {
 		ID    string
 		Error *struct{ Message string }
 	}
-	if check.NoError(s.t, json.NewDecoder(res.Body).Decode(&answer)); res.StatusCode >= 400 {
+	check.NoError(s.t, json.NewDecoder(res.Body).Decode(&answer))
+	if res.StatusCode >= http.StatusBadRequest {
 		s.t.Fatalf("%s answered %s: %v", route, res.Status, answer.Error)
 	}
 	return answer.ID
 }
 
+// writeFile returns the path of a new temporary file.
 func writeFile(t testing.TB, name, content string) string {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), name)

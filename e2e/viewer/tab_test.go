@@ -16,7 +16,17 @@ import (
 	"github.com/agx-framework/agx/internal/check"
 )
 
-// tab is a browser tab on one server. Any error in its console fails the test.
+// The sizes of a window, in CSS pixels.
+const (
+	desktopWidth = 1280
+	phoneWidth   = 390
+	windowHeight = 900
+)
+
+// drawn is a condition that holds once a page has finished loading.
+const drawn = `document.querySelector("main:not([aria-busy]) > *")`
+
+// tab is a browser tab on one server. Any error in its console fails the test, unless it is expected.
 type tab struct {
 	t   testing.TB
 	ctx context.Context
@@ -24,51 +34,62 @@ type tab struct {
 	expected []string
 }
 
+// open returns a new tab once it has drawn a route, which is what follows #/ in the address.
 func (s *site) open(route string) *tab {
 	s.t.Helper()
 	browser, err := startBrowser()
 	check.NoError(s.t, err)
-	ctx, cancel := chromedp.NewContext(browser, chromedp.WithNewWindow(true)) // a background tab would not be drawn
+	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewWindow(true)) // a background tab would not be drawn
 	check.NoError(s.t, chromedp.Do(ctx))
+
 	p := &tab{t: s.t, ctx: ctx}
-	messages, collected := chromedp.Console(ctx), make(chan []string)
-	go func() {
-		var faults []string
-		for message, err := range messages {
-			if err == nil && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
-				faults = append(faults, message.Text)
-			}
-		}
-		collected <- faults
-	}()
+	consoleErrors := watchConsole(ctx)
 	s.t.Cleanup(func() {
-		cancel()
-		for _, fault := range <-collected {
-			if !slices.ContainsFunc(p.expected, func(words string) bool { return strings.Contains(fault, words) }) {
-				s.t.Errorf("the console shows: %s", fault)
-			}
-		}
+		closeTab()
+		p.reportUnexpected(<-consoleErrors)
 	})
+
+	// Tests run in parallel, and each tab must behave as if it alone had the keyboard.
 	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	check.NoError(s.t, err)
-	p.do(chromedp.EmulateViewport(desktop, 900), chromedp.Navigate(s.URL+"/#/"+route))
+	p.do(chromedp.EmulateViewport(desktopWidth, windowHeight), chromedp.Navigate(s.URL+"/#/"+route))
 	p.await(drawn)
 	return p
 }
 
-const (
-	desktop, phone = 1280, 390
+// watchConsole gathers the errors in a tab's console, and sends them all when the tab is closed.
+func watchConsole(ctx context.Context) <-chan []string {
+	messages := chromedp.Console(ctx)
+	gathered := make(chan []string)
+	go func() {
+		var texts []string
+		for message, err := range messages {
+			if err == nil && (message.Type == chromedp.ConsoleError || message.Type == chromedp.ConsoleException) {
+				texts = append(texts, message.Text)
+			}
+		}
+		gathered <- texts
+	}()
+	return gathered
+}
 
-	drawn = `document.querySelector("main:not([aria-busy]) > *")`
-)
+func (p *tab) reportUnexpected(consoleErrors []string) {
+	for _, text := range consoleErrors {
+		expected := slices.ContainsFunc(p.expected, func(words string) bool { return strings.Contains(text, words) })
+		if !expected {
+			p.t.Errorf("the console shows: %s", text)
+		}
+	}
+}
 
 // script fills each verb with a value as JavaScript.
 func script(format string, values ...any) string {
+	literals := make([]any, len(values))
 	for i, value := range values {
 		literal, _ := json.Marshal(value) // only strings and numbers are passed
-		values[i] = string(literal)
+		literals[i] = string(literal)
 	}
-	return fmt.Sprintf(format, values...)
+	return fmt.Sprintf(format, literals...)
 }
 
 // element is an expression for the first visible match of a selector that has some text.
@@ -83,6 +104,7 @@ func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
 	check.NoError(p.t, chromedp.Do(ctx, steps...))
 }
 
+// evaluate returns the value of a JavaScript expression, after waiting for it if it is a promise.
 func evaluate[T any](p *tab, expression string) T {
 	p.t.Helper()
 	ctx, cancel := context.WithTimeout(p.ctx, patience)
@@ -97,19 +119,23 @@ func (p *tab) run(expression string) {
 	evaluate[chromedp.Void](p, expression)
 }
 
-// await polls from outside the page, so that it lasts through a reload.
+// await waits until a JavaScript condition holds. It polls from outside the page, so that it lasts through a reload.
 func (p *tab) await(condition string) {
 	p.t.Helper()
 	deadline := time.Now().Add(patience)
-	for now := range time.Tick(15 * time.Millisecond) {
-		if holds, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")")); holds {
+	for now := range time.Tick(pollInterval) {
+		// An error means only that the page is not ready for the question.
+		holds, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
+		if holds {
 			return
-		} else if now.After(deadline) {
+		}
+		if now.After(deadline) {
 			p.t.Fatalf("this never held: %s\nThe page says:\n%.3000s", condition, p.text("body"))
 		}
 	}
 }
 
+// see waits for a visible match of a selector that has some text.
 func (p *tab) see(selector, text string) {
 	p.t.Helper()
 	p.await(element(selector, text))
@@ -120,6 +146,7 @@ func (p *tab) text(selector string) string {
 	return evaluate[string](p, script(`document.querySelector(%s).innerText`, selector))
 }
 
+// expectCount waits until a selector has just so many matches.
 func (p *tab) expectCount(selector string, want int) {
 	p.t.Helper()
 	p.await(script(`document.querySelectorAll(%s).length === %v`, selector, want))
@@ -141,7 +168,8 @@ func (p *tab) reload() {
 // press activates a control by the keyboard, which, unlike a click at a point, cannot miss on a page that is growing.
 func (p *tab) press(text string) {
 	p.t.Helper()
-	p.await(fmt.Sprintf(`((e) => e && (e.focus(), document.activeElement === e))(%s)`, element("main :is(a, button, summary), header button", text)))
+	control := element("main :is(a, button, summary), header button", text)
+	p.await(fmt.Sprintf(`((e) => e && (e.focus(), document.activeElement === e))(%s)`, control))
 	p.keys("\r")
 }
 
@@ -171,6 +199,7 @@ func (p *tab) unfold() {
 	p.expectCount("details > summary:only-child", 0)
 }
 
+// seeImage scrolls to the first picture, and waits until the browser has decoded it.
 func (p *tab) seeImage() {
 	p.t.Helper()
 	p.await(`((image) => (image.scrollIntoView(), image.naturalWidth))(document.querySelector(".picture img"))`)
