@@ -70,8 +70,8 @@ type result struct {
 	lastValue float32
 }
 
-// assembly builds a result from a stream's deltas. Every peer uses it in place of its SDK's own accumulator, which
-// would copy the whole text at each delta.
+// assembly builds a result from a stream's deltas. Every peer uses it, so that none pays for more than the text and
+// the arguments. anthropic-sdk-go's own Accumulate would take quadratic time.
 type assembly struct {
 	text      strings.Builder
 	arguments strings.Builder
