@@ -30,7 +30,8 @@ func FuzzScanner(f *testing.F) {
 		f.Add([]byte(text))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		valid, compact := Value(data).Valid(), Compact(data)
+		valid := Value(data).Valid()
+		compact := Compact(data)
 		if valid != jsontext.Value(data).IsValid(tolerant) {
 			t.Fatalf("Valid is %v", valid)
 		}
@@ -72,9 +73,11 @@ func FuzzShortFloat32(f *testing.F) {
 		// Rounding twice can go wrong only near the middle of two neighbours.
 		middle := (float64(math.Float32frombits(bits)) + float64(math.Float32frombits(bits+1))) / 2
 		for _, text := range []string{text, strconv.FormatFloat(middle, 'f', 15+int(bits%6), 64)} {
-			quick, general := Scan([]byte(text)), Scan([]byte(text))
+			quick := Scan([]byte(text))
+			general := Scan([]byte(text))
 			got, ok := quick.ShortFloat32()
-			if general.Peek(); ok {
+			general.skipSpace()
+			if ok {
 				want, err := strconv.ParseFloat(string(general.Number()), 32)
 				if err != nil || math.Float32bits(got) != math.Float32bits(float32(want)) {
 					t.Fatalf("%s gives %v, want %v (%v)", text, got, want, err)

@@ -1,48 +1,68 @@
 package jsonx
 
-import (
-	"iter"
-	"math/bits"
-	"unicode/utf8"
-)
+import "iter"
 
 // MaxDepth is the deepest nesting that a Scanner follows.
 const MaxDepth = 10000
 
-// Scanner walks JSON text and checks its syntax without allocating. After the
-// first fault every method returns zero values and Done reports false, so a
-// caller checks once, at the end.
+// Scanner walks JSON text once, and checks its syntax as it goes. It never allocates.
+//
+// The caller says what it expects next, and the Scanner consumes that or fails. Failing moves it to the end of the
+// text, so every later method finds nothing and returns a zero value. A caller therefore reads as if all were well,
+// and asks Done once, before it acts on what it has read:
+//
+//	s := jsonx.Scan(data)
+//	for key := range s.Keys() {
+//		if string(key) == "index" {
+//			index = s.Index()
+//		} else {
+//			s.Skip()
+//		}
+//	}
+//	if !s.Done() {
+//		return errMalformed
+//	}
 type Scanner struct {
-	data     []byte
-	pos      int
-	failed   bool
-	unusual  bool // saw white space or an escape with a shorter spelling
-	maxDepth int
-	values   int
+	data   []byte
+	pos    int
+	failed bool
+	// respell says that the text so far is not in compact form: it has white space, or an escape
+	// that may have a shorter spelling. Without any, a Writer can copy the text as it is.
+	respell bool
 }
 
 // Scan starts a Scanner at the beginning of data.
 func Scan(data []byte) Scanner { return Scanner{data: data} }
 
-// Fail gives up on the text.
-func (s *Scanner) Fail() { s.failed, s.pos = true, len(s.data) }
+// Fail gives up on the text. A caller may use it for valid JSON that is not what it wants.
+func (s *Scanner) Fail() {
+	s.failed = true
+	s.pos = len(s.data)
+}
 
-// Done reports whether the text was read to its end with no fault.
-func (s *Scanner) Done() bool { return s.Peek() == 0 && s.pos == len(s.data) && !s.failed }
+// Done reports whether the text was read to its end without failing.
+func (s *Scanner) Done() bool {
+	s.skipSpace()
+	return s.pos == len(s.data) && !s.failed
+}
 
-// Peek returns the first byte of the next token, or 0 at the end.
+// Peek skips white space, and returns the first byte of the next token. At the end it returns 0.
 func (s *Scanner) Peek() byte {
 	for ; s.pos < len(s.data); s.pos++ {
 		c := s.data[s.pos]
 		if c > ' ' || (c != ' ' && c != '\n' && c != '\r' && c != '\t') {
 			return c
 		}
-		s.unusual = true
+		s.respell = true
 	}
 	return 0
 }
 
-func (s *Scanner) take(c byte) bool {
+func (s *Scanner) skipSpace() { s.Peek() }
+
+// accept consumes the next token if it is the punctuation c.
+func (s *Scanner) accept(c byte) bool {
+	// Most text is compact, so the first test usually spares the call of Peek.
 	if (s.pos >= len(s.data) || s.data[s.pos] != c) && s.Peek() != c {
 		return false
 	}
@@ -50,32 +70,33 @@ func (s *Scanner) take(c byte) bool {
 	return true
 }
 
-func (s *Scanner) expect(c byte) {
-	if !s.take(c) {
+// Expect consumes the next token, which must be the punctuation c.
+func (s *Scanner) Expect(c byte) {
+	if !s.accept(c) {
 		s.Fail()
 	}
 }
 
-// enter consumes an opening bracket and reports whether anything is inside.
-func (s *Scanner) enter(opening byte) bool {
-	s.expect(opening)
-	return !s.failed && !s.take(opening+2) // '{'+2 is '}', and '['+2 is ']'
+// enter consumes an opening bracket, and reports whether anything is inside. If not, it consumes the closing one too.
+func (s *Scanner) enter(opening, closing byte) bool {
+	s.Expect(opening)
+	return !s.failed && !s.accept(closing)
 }
 
-// more consumes a comma, or else the closing bracket.
+// more consumes a comma and reports true, or else consumes the closing bracket.
 func (s *Scanner) more(closing byte) bool {
-	if s.take(',') {
+	if s.accept(',') {
 		return true
 	}
-	s.expect(closing)
+	s.Expect(closing)
 	return false
 }
 
-// Keys yields each key of an object; the loop's body must consume its value.
-// A key with an escape is a fault, so that keys can be compared as bytes.
+// Keys yields each key of an object. The loop's body must consume the key's value.
+// A key with an escape fails the scan, so that keys can be compared as bytes.
 func (s *Scanner) Keys() iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
-		for ok := s.enter('{'); ok; ok = s.more('}') {
+		for ok := s.enter('{', '}'); ok; ok = s.more('}') {
 			if !yield(s.plainKey()) {
 				return
 			}
@@ -88,25 +109,34 @@ func (s *Scanner) plainKey() []byte {
 	if escaped {
 		s.Fail()
 	}
-	s.expect(':')
+	s.Expect(':')
 	return key
 }
 
-// Elements yields each index of an array; the loop's body must consume the element.
+// Elements yields each index of an array. The loop's body must consume the element.
 func (s *Scanner) Elements() iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for i, ok := 0, s.enter('['); ok; i, ok = i+1, s.more(']') {
-			if !yield(i) {
+		index := 0
+		for ok := s.enter('[', ']'); ok; ok = s.more(']') {
+			if !yield(index) {
 				return
 			}
+			index++
 		}
 	}
 }
 
-// Null consumes a null if one is next.
-func (s *Scanner) Null() bool { return s.Peek() == 'n' && s.word("null") }
+// Null consumes a null if one is next, and reports whether it did.
+func (s *Scanner) Null() bool {
+	if s.Peek() != 'n' {
+		return false
+	}
+	s.ExpectLiteral("null")
+	return !s.failed
+}
 
-// Literal consumes text if exactly that is next. The caller answers for its syntax.
+// Literal consumes text if exactly those bytes are next, and reports whether it did.
+// The text may span several tokens. The caller answers for its syntax.
 func (s *Scanner) Literal(text string) bool {
 	if len(s.data)-s.pos < len(text) || string(s.data[s.pos:s.pos+len(text)]) != text {
 		return false
@@ -115,129 +145,16 @@ func (s *Scanner) Literal(text string) bool {
 	return true
 }
 
-func (s *Scanner) word(w string) bool {
-	if !s.Literal(w) {
+// ExpectLiteral is Literal for text that must be next.
+func (s *Scanner) ExpectLiteral(text string) {
+	if !s.Literal(text) {
 		s.Fail()
 	}
-	return !s.failed
 }
 
-// Index consumes a small whole number that is not negative.
-func (s *Scanner) Index() int {
-	digits, n := s.Number(), 0
-	for _, c := range digits {
-		if c < '0' || c > '9' || len(digits) > 9 {
-			s.Fail()
-			return 0
-		}
-		n = n*10 + int(c-'0')
-	}
-	return n
-}
-
-// Number consumes a number and returns its digits.
-func (s *Scanner) Number() []byte {
-	s.Peek()
-	start := s.pos
-	s.takeAny('-', '-')
-	if !s.takeAny('0', '0') {
-		s.digits()
-	}
-	if s.takeAny('.', '.') {
-		s.digits()
-	}
-	if s.takeAny('e', 'E') {
-		s.takeAny('+', '-')
-		s.digits()
-	}
-	if s.failed {
-		return nil
-	}
-	return s.data[start:s.pos]
-}
-
-func (s *Scanner) takeAny(a, b byte) bool {
-	if s.pos < len(s.data) && (s.data[s.pos] == a || s.data[s.pos] == b) {
-		s.pos++
-		return true
-	}
-	return false
-}
-
-func (s *Scanner) digits() {
-	data, i := s.data, s.pos
-	for i < len(data) && data[i]-'0' < 10 {
-		i++
-	}
-	if i == s.pos {
-		s.Fail()
-		return
-	}
-	s.pos = i
-}
-
-// Text consumes a string and returns its content. The result points into the
-// text, or into *scratch when it had to be unescaped.
-func (s *Scanner) Text(scratch *[]byte) []byte {
-	s.Peek()
-	start := s.pos
-	content, escaped := s.rawString()
-	if s.failed || (!escaped && utf8.Valid(content)) {
-		return content
-	}
-	*scratch = appendUnquoted((*scratch)[:0], s.data[start:s.pos])
-	return *scratch
-}
-
-// Word consumes a string with no escapes, such as a name or an id.
-func (s *Scanner) Word() []byte {
-	content, escaped := s.rawString()
-	if escaped {
-		s.Fail()
-	}
-	return content
-}
-
-func (s *Scanner) rawString() (content []byte, escaped bool) {
-	s.expect('"')
-	data, start := s.data, s.pos
-	for i := start; ; {
-		if i = nextSpecial(data, i, 0); i >= len(data) || data[i] < ' ' {
-			s.Fail()
-			return nil, false
-		}
-		if data[i] == '"' {
-			s.pos = i + 1
-			return data[start:i], escaped
-		}
-		escaped = true
-		i = s.afterEscape(i + 1)
-	}
-}
-
-func (s *Scanner) afterEscape(i int) int {
-	if i < len(s.data) {
-		switch s.data[i] {
-		case '"', '\\', 'b', 'f', 'n', 'r', 't':
-			return i + 1
-		case '/':
-			s.unusual = true
-			return i + 1
-		case 'u':
-			s.unusual = true
-			if i+4 < len(s.data) && isHex(s.data[i+1]) && isHex(s.data[i+2]) && isHex(s.data[i+3]) && isHex(s.data[i+4]) {
-				return i + 5
-			}
-		}
-	}
-	return len(s.data)
-}
-
-func isHex(c byte) bool { return c-'0' < 10 || (c|0x20)-'a' < 6 }
-
-// Skip consumes any value and returns its text.
+// Skip consumes any value, and returns its text.
 func (s *Scanner) Skip() Value {
-	s.Peek()
+	s.skipSpace()
 	start := s.pos
 	s.skip(1)
 	if s.failed {
@@ -246,63 +163,48 @@ func (s *Scanner) Skip() Value {
 	return s.data[start:s.pos]
 }
 
+// skip consumes a value that stands at the given depth.
 func (s *Scanner) skip(depth int) {
-	switch c := s.Peek(); c {
+	switch s.Peek() {
 	case '"':
-		s.values++
 		s.rawString()
-	case '{', '[':
-		s.values++
-		if s.maxDepth = max(s.maxDepth, depth); depth > MaxDepth {
-			s.Fail()
+	case '{':
+		s.checkDepth(depth)
+		for ok := s.enter('{', '}'); ok; ok = s.more('}') {
+			s.rawString()
+			s.Expect(':')
+			s.skip(depth + 1)
 		}
-		for ok := s.enter(c); ok; ok = s.more(c + 2) {
-			if c == '{' {
-				s.rawString()
-				s.expect(':')
-			}
+	case '[':
+		s.checkDepth(depth)
+		for ok := s.enter('[', ']'); ok; ok = s.more(']') {
 			s.skip(depth + 1)
 		}
 	case 't':
-		s.word("true")
+		s.ExpectLiteral("true")
 	case 'f':
-		s.word("false")
+		s.ExpectLiteral("false")
 	case 'n':
-		s.word("null")
+		s.ExpectLiteral("null")
 	default:
 		s.Number()
 	}
 }
 
-const (
-	lowBits  = 0x0101010101010101
-	highBits = 0x8080808080808080
-)
-
-// nextSpecial finds the next quote, backslash or control byte from i on, eight
-// bytes at a time. With nonASCII set to highBits it stops at those bytes too.
-func nextSpecial[T string | []byte](text T, i int, nonASCII uint64) int {
-	for ; i+8 <= len(text); i += 8 {
-		b := text[i : i+8]
-		w := uint64(b[0]) | uint64(b[1])<<8 | uint64(b[2])<<16 | uint64(b[3])<<24 |
-			uint64(b[4])<<32 | uint64(b[5])<<40 | uint64(b[6])<<48 | uint64(b[7])<<56
-		hits := (((w^(lowBits*'"'))-lowBits)|((w^(lowBits*'\\'))-lowBits)|(w-lowBits*' '))&^w&highBits | w&nonASCII
-		if hits != 0 {
-			return i + bits.TrailingZeros64(hits)/8
-		}
+// checkDepth bounds the recursion of skip, and so the stack that hostile text can take.
+func (s *Scanner) checkDepth(depth int) {
+	if depth > MaxDepth {
+		s.Fail()
 	}
-	for ; i < len(text); i++ {
-		if c := text[i]; c == '"' || c == '\\' || c < ' ' || uint64(c)&nonASCII != 0 {
-			break
-		}
-	}
-	return i
 }
 
-// Seen records which of an object's keys were read.
+// Seen records which of an object's keys a fast path has read.
+//
+// Which value of a repeated key counts differs from key to key in the general
+// decoders. A fast path does not copy those rules, but declines such an object.
 type Seen uint32
 
-// Once fails the scan when the key with this number was read before.
+// Once fails the scan if the key with this number, from 0 to 31, was read before.
 func (seen *Seen) Once(s *Scanner, key uint) {
 	if *seen&(1<<key) != 0 {
 		s.Fail()

@@ -3,6 +3,8 @@ package jsonx
 import (
 	"strings"
 	"testing"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestEditsKeepOrderAndDigits(t *testing.T) {
@@ -34,5 +36,27 @@ func TestNestingIsBounded(t *testing.T) {
 		if got := Value(strings.Repeat("[", depth) + strings.Repeat("]", depth)).Valid(); got != want {
 			t.Errorf("at depth %d, Valid is %v", depth, got)
 		}
+	}
+}
+
+func TestMeasureCountsKeysAndValuesButNoNumbers(t *testing.T) {
+	for text, want := range map[string][2]int{
+		`1`:                           {0, 0},
+		`{"a":[1,true,null,"]\"[t"]}`: {2, 6},
+		`[[[["cut short\`:             {4, 5},
+		`{"a" oops [[false]]`:         {3, 5},
+	} {
+		depth, values := Value(text).Measure()
+		check.Equal(t, "depth and values of "+text, [2]int{depth, values}, want)
+	}
+}
+
+func TestLocateFindsAValueOrWhatEnclosesIt(t *testing.T) {
+	const text = `{"Max_Tokens": 1, "env": {"a": 2, "A": 3}, "list": [ {"x": 4}, {"x": 5} ]}`
+	for path, want := range map[string]string{
+		"maxTokens": "1", "env.A": "3", "list[1].x": "5", "list[1].missing": `{"x": 5}`, "list[7]": "[ {", "": text,
+	} {
+		rest := text[Locate([]byte(text), path):]
+		check.Equal(t, "what stands at "+path, rest[:min(len(rest), len(want))], want)
 	}
 }

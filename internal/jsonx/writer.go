@@ -9,9 +9,13 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Writer appends compact JSON to Buf and places the commas itself.
+// Writer appends compact JSON to Buf. It places the commas itself, and the caller balances the brackets.
+// Its methods return it, so that a key and its value can stand on one line. The zero value is ready to use.
+//
+// Its exact bytes are part of the stored format: a history is found again by their hash.
 type Writer struct{ Buf []byte }
 
+// separate writes a comma unless the next token is the first in its object or array, or is a key's value.
 func (w *Writer) separate() {
 	if n := len(w.Buf); n > 0 {
 		if last := w.Buf[n-1]; last != ':' && last != '{' && last != '[' {
@@ -81,6 +85,20 @@ func (w *Writer) Float(f float64) *Writer {
 	return w
 }
 
+// Vector writes an array of numbers, with null for one that JSON cannot hold.
+func (w *Writer) Vector(values []float32) *Writer {
+	w.Open('[')
+	for _, v := range values {
+		w.separate()
+		if f := float64(v); math.IsNaN(f) || math.IsInf(f, 0) {
+			w.Buf = append(w.Buf, "null"...)
+		} else {
+			w.Buf = jsontext.AppendFloat(w.Buf, f, 32)
+		}
+	}
+	return w.Close(']')
+}
+
 // Bool writes true or false.
 func (w *Writer) Bool(b bool) *Writer {
 	w.separate()
@@ -88,8 +106,8 @@ func (w *Writer) Bool(b bool) *Writer {
 	return w
 }
 
-// Raw writes a value with its key order and digits, in compact form. Text that
-// is not JSON is written as null, so it can never break out of its place.
+// Raw writes a value with its key order and digits, in compact form. An empty value is written as null. So is text
+// that is not JSON, which could otherwise break out of its place: check a user's text first, if it must not be lost.
 func (w *Writer) Raw(v []byte) *Writer {
 	w.separate()
 	s := Scan(v)
@@ -97,7 +115,7 @@ func (w *Writer) Raw(v []byte) *Writer {
 	switch {
 	case !s.Done():
 		w.Buf = append(w.Buf, "null"...)
-	case !s.unusual && utf8.Valid(v):
+	case !s.respell && utf8.Valid(v):
 		w.Buf = append(w.Buf, v...)
 	default:
 		w.Buf, _ = jsontext.AppendFormat(w.Buf, v, tolerant) // valid, so it cannot fail
@@ -105,7 +123,7 @@ func (w *Writer) Raw(v []byte) *Writer {
 	return w
 }
 
-// Verbatim writes text that the caller knows to be valid, compact JSON.
+// Verbatim writes a constant that is one whole value in compact JSON.
 func (w *Writer) Verbatim(text string) *Writer {
 	w.separate()
 	w.Buf = append(w.Buf, text...)
@@ -122,24 +140,28 @@ func (w *Writer) Members(object Value, except ...string) *Writer {
 	return w
 }
 
+// appendQuoted copies text in stretches, from one byte that needs an escape to the next.
 func appendQuoted(dst []byte, text string) []byte {
 	dst = append(dst, '"')
 	start := 0
-	for i := nextSpecial(text, 0, highBits); i < len(text); i = nextSpecial(text, i, highBits) {
+	for i := nextSpecial(text, 0, stopAtNonASCII); i < len(text); i = nextSpecial(text, i, stopAtNonASCII) {
 		c := text[i]
 		if c >= utf8.RuneSelf {
-			if _, size := utf8.DecodeRuneInString(text[i:]); size > 1 {
+			if _, size := utf8.DecodeRuneInString(text[i:]); size > 1 { // a whole character needs no escape
 				i += size
 				continue
 			}
 		}
-		dst = appendEscape(append(dst, text[start:i]...), c)
+		dst = append(dst, text[start:i]...)
+		dst = appendEscape(dst, c)
 		i++
 		start = i
 	}
-	return append(append(dst, text[start:]...), '"')
+	dst = append(dst, text[start:]...)
+	return append(dst, '"')
 }
 
+// appendEscape writes a quote, a backslash, a control character or a byte that is not UTF-8.
 func appendEscape(dst []byte, c byte) []byte {
 	const hex = "0123456789abcdef"
 	switch {
@@ -155,18 +177,4 @@ func appendEscape(dst []byte, c byte) []byte {
 		return append(dst, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
 	}
 	return append(dst, "\uFFFD"...)
-}
-
-// Vector writes an array of numbers, with null for one that JSON cannot hold.
-func (w *Writer) Vector(values []float32) *Writer {
-	w.Open('[')
-	for _, v := range values {
-		w.separate()
-		if f := float64(v); math.IsNaN(f) || math.IsInf(f, 0) {
-			w.Buf = append(w.Buf, "null"...)
-		} else {
-			w.Buf = jsontext.AppendFloat(w.Buf, f, 32)
-		}
-	}
-	return w.Close(']')
 }
