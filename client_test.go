@@ -27,7 +27,8 @@ func (f providerFunc) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.
 }
 
 func (f providerFunc) client(t *testing.T, opts agx.Options) *agx.Client {
-	opts.Providers, opts.DefaultModel = map[string]agx.Provider{"own": f}, "model"
+	opts.Providers = map[string]agx.Provider{"own": f}
+	opts.DefaultModel = "model"
 	client, err := agx.NewClient(opts)
 	check.NoError(t, err)
 	return client
@@ -39,7 +40,8 @@ func completedWith(text string) agx.Event {
 
 func TestModelNamesAreRouted(t *testing.T) {
 	r := newRig(t, func(o *agx.Options) {
-		o.DefaultModel, o.Aliases = "smart", map[string]string{"smart": "best", "best": "claude-opus-5-5", "gpt-4o": "openai-chat:gpt-4o", "o3": "o3"}
+		o.DefaultModel = "smart"
+		o.Aliases = map[string]string{"smart": "best", "best": "claude-opus-5-5", "gpt-4o": "openai-chat:gpt-4o", "o3": "o3"}
 	})
 	for name, want := range map[string]string{
 		"": "claude claude-opus-5-5", "smart": "claude claude-opus-5-5", "gpt-4o": "openai-chat gpt-4o", "o3": "openai o3",
@@ -95,17 +97,21 @@ func TestMiddlewareRunsOutermostFirst(t *testing.T) {
 }
 
 func TestMiddlewareCanRefuseACall(t *testing.T) {
-	r, overBudget := newRig(t), errors.New("over budget")
+	r := newRig(t)
+	overBudget := errors.New("over budget")
 	client := r.With(agx.Middleware{Call: func(context.Context, agx.Call, func(context.Context) (*agx.Response, error)) (*agx.Response, error) {
 		return nil, overBudget
 	}})
-	check.Equal(t, "the cause is kept", errors.Is(way{model: onChat}.fail(t, client, greeting(), agx.KindInternal), overBudget), true)
+	check.ErrorIs(t, way{model: onChat}.fail(t, client, greeting(), agx.KindInternal), overBudget)
 	check.Equal(t, "calls", r.calls(), 0)
 }
 
 func TestOneRequestCanBeSentFromManyGoroutines(t *testing.T) {
-	r, req := newRig(t), saying(agx.User("Hi"), callTurn("fn.stock:7"), agx.System("Be brief."), agx.User("Look"))
-	req.Files, req.Tools, req.Cache = []agx.File{{Base64: inBase64(tinyPNG())}}, []agx.Tool{{Name: "now"}}, &agx.Cache{TTL: "2h"}
+	r := newRig(t)
+	req := saying(agx.User("Hi"), callTurn("fn.stock:7"), agx.System("Be brief."), agx.User("Look"))
+	req.Files = []agx.File{{Base64: inBase64(tinyPNG())}}
+	req.Tools = []agx.Tool{{Name: "now"}}
+	req.Cache = &agx.Cache{TTL: "2h"}
 	last := &req.Messages[3]
 	last.Content = slices.Grow(last.Content, 1)
 	var wg sync.WaitGroup
@@ -130,7 +136,8 @@ func TestLeavingAStreamEndsTheCall(t *testing.T) {
 			return res, err
 		}})
 		for ev, err := range client.Stream(t.Context(), &agx.Request{Model: w.model, Messages: greeting().Messages, RetryMidStream: true, Fallback: []string{onChat}}) {
-			if check.NoError(t, err); ev.Name == agx.TextDelta {
+			check.NoError(t, err)
+			if ev.Name == agx.TextDelta {
 				break
 			}
 		}
@@ -166,15 +173,17 @@ func TestOwnProvidersFailureNeverPassesForSuccess(t *testing.T) {
 }
 
 func TestLongEmbeddingListIsSplitAndKeepsItsOrder(t *testing.T) {
-	r, input := newRig(t), make([]string, 2050)
+	r := newRig(t)
+	input := make([]string, 2050)
 	for i := range input {
 		input[i] = fmt.Sprint("text ", i)
 	}
 	w := way{model: "text-embedding-3-small"}
 	all := w.succeed(t, r, agx.Request{Input: input, Dimensions: 4})
 	check.Equal(t, "calls", r.calls(), 2)
-	head, tail := w.succeed(t, r, agx.Request{Input: input[:2048], Dimensions: 4}), w.succeed(t, r, agx.Request{Input: input[2048:], Dimensions: 4})
-	check.Equal(t, "same vectors", slices.EqualFunc(all.Embeddings, slices.Concat(head.Embeddings, tail.Embeddings), slices.Equal), true)
+	head := w.succeed(t, r, agx.Request{Input: input[:2048], Dimensions: 4})
+	tail := w.succeed(t, r, agx.Request{Input: input[2048:], Dimensions: 4})
+	check.Equal(t, "vectors", all.Embeddings, slices.Concat(head.Embeddings, tail.Embeddings))
 	check.Equal(t, "usage", all.Usage, head.Usage.Add(tail.Usage))
 	check.Equal(t, "cost", all.Cost.USD, head.Cost.USD.Add(tail.Cost.USD))
 

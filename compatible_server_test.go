@@ -28,7 +28,8 @@ func TestSpentLimitIsACutWhereTheServerReportsNone(t *testing.T) {
 			`"usage":{"output_tokens":21}`:                           {agx.StopToolCalls, 1}, // the limit was not applied
 			`"usage":{"output_tokens":20},"incomplete_details":null`: {agx.StopToolCalls, 1},
 		} {
-			req, whole := greeting(), "{"+call+","+rest+"}"
+			req := greeting()
+			whole := "{" + call + "," + rest + "}"
 			req.MaxTokens = 20
 			for _, body := range []string{whole, eventStream(`{"type":"response.completed","response":` + whole + "}")} {
 				res := w.succeed(t, testkit.Client(t, testkit.Replying(200, body)), req)

@@ -1,24 +1,24 @@
 package agx
 
-import (
-	"strings"
+import "strings"
 
-	"github.com/agx-framework/agx/internal/jsonx"
-)
-
-// EventName says what an Event reports. Readers skip names that they don't know.
+// EventName says what an Event reports. Later releases may add names, so readers skip those that they don't know.
 type EventName string
 
 // The events of a stream: StreamStarted, then deltas and a done event for each
 // part, then exactly one of StreamCompleted and StreamError.
 const (
+	// StreamStarted gives the reply's MsgID.
 	StreamStarted EventName = "stream.started"
-	// StreamUsage gives running totals in Event.Response.
+	// StreamUsage gives the running totals of the call in flight, in Event.Response.
 	StreamUsage EventName = "stream.usage"
-	// StreamReset withdraws all that was delivered so far.
-	StreamReset     EventName = "stream.reset"
+	// StreamReset withdraws all the parts that were delivered so far. It comes only with Request.RetryMidStream or
+	// Request.Corrections, or when middleware answers with another reply than the one that it let through.
+	StreamReset EventName = "stream.reset"
+	// StreamCompleted gives the whole response.
 	StreamCompleted EventName = "stream.completed"
-	StreamError     EventName = "stream.error"
+	// StreamError gives the error, and whatever had arrived.
+	StreamError EventName = "stream.error"
 
 	// A delta's Part holds only the new piece. A done event's Part is whole, and replaces the deltas.
 	TextDelta      EventName = "stream.text.delta"
@@ -33,113 +33,35 @@ const (
 	ProviderDone   EventName = "stream.provider.done"
 )
 
-// IsDelta reports whether the event carries a new piece of a part.
+// IsDelta reports whether the event carries a new piece of a part, in Part.Text or Part.Arguments.
 func (n EventName) IsDelta() bool { return strings.HasSuffix(string(n), ".delta") }
 
-// IsDone reports whether the event carries a whole part.
+// IsDone reports whether the event carries a whole part. No delta of that part follows it.
 func (n EventName) IsDone() bool { return strings.HasSuffix(string(n), ".done") }
 
-func (n EventName) carriesResponse() bool {
-	return n == StreamCompleted || n == StreamUsage || n == StreamError
-}
+func (t PartType) deltaEvent() EventName { return "stream." + EventName(t) + ".delta" }
+func (t PartType) doneEvent() EventName  { return "stream." + EventName(t) + ".done" }
 
-// Event is one step of a stream. As JSON it is {"eventName","indexes","response"}.
+// Event is one step of a stream. Its Name says which of the other fields are set.
+// As JSON it is {"eventName","indexes","response"}, with its part inside a response of one message.
 type Event struct {
+	// Name says what has happened.
 	Name EventName
 	// OutputIndex is the message's place in the response, and ContentIndex the part's in the message.
+	// The deltas of several parts may alternate.
 	OutputIndex, ContentIndex int
-	// MsgID stays the same from the first event to the stored message.
+	// MsgID is the id of the reply's message. It stays the same from the first event to the
+	// stored message, through retries and fallbacks, unless middleware answers with another reply.
 	MsgID string
 	// Role is the message's role. Empty means the assistant.
 	Role Role
+	// Part is the new piece in a delta, and the whole part in a done event.
 	Part Part
 	// Response is set on StreamCompleted and StreamUsage, and on StreamError when anything had arrived.
 	// Any other event that was read from JSON has one only if it holds more than the fields above can.
 	Response *Response
-	Error    *Error
-	Extra    Extra
-}
-
-// MarshalJSON implements [encoding/json.Marshaler].
-func (e Event) MarshalJSON() ([]byte, error) {
-	w := jsonx.Writer{Buf: make([]byte, 0, 320)}
-	w.Open('{').Field("eventName", string(e.Name))
-	w.Key("indexes").Open('{').Key("outputIndex").Int(e.OutputIndex).Key("contentIndex").Int(e.ContentIndex).Close('}')
-	w.Key("response")
-	if e.Response != nil {
-		e.Response.write(&w, e.Response.Usage != Usage{} || e.Name.carriesResponse())
-	} else {
-		e.writeMessage(&w)
-	}
-	if e.Error != nil {
-		e.Error.write(w.Key("error"))
-	}
-	return w.Members(jsonx.Value(e.Extra)).Close('}').Buf, nil
-}
-
-func (e *Event) writeMessage(w *jsonx.Writer) {
-	w.Open('{').Key("messages").Open('[')
-	if e.MsgID != "" || e.Part.Type != "" {
-		m := Message{ID: e.MsgID, Role: e.Role}
-		if m.Role == "" {
-			m.Role = RoleAssistant
-		}
-		if e.Part.Type != "" {
-			m.Content = []Part{e.Part}
-		}
-		m.write(w)
-	}
-	w.Close(']').Close('}')
-}
-
-// UnmarshalJSON implements [encoding/json.Unmarshaler].
-func (e *Event) UnmarshalJSON(data []byte) error {
-	var read struct {
-		Name    EventName `json:"eventName"`
-		Indexes struct {
-			Output  int `json:"outputIndex"`
-			Content int `json:"contentIndex"`
-		} `json:"indexes"`
-		Response *Response `json:"response"`
-		Error    *Error    `json:"error"`
-	}
-	*e = Event{}
-	if err := jsonx.UnmarshalOpen(data, &read, &e.Extra); err != nil {
-		return err
-	}
-	e.Name, e.OutputIndex, e.ContentIndex, e.Error = read.Name, read.Indexes.Output, read.Indexes.Content, read.Error
-	res := read.Response
-	if res == nil {
-		return nil
-	}
-	if len(res.Messages) > 0 {
-		e.MsgID = res.Messages[0].ID
-	}
-	if len(res.Messages) == 1 && res.Usage == (Usage{}) {
-		m := &res.Messages[0]
-		if len(m.Content) == 1 {
-			e.Part = m.Content[0]
-		}
-		if m.Role != RoleAssistant {
-			e.Role = m.Role
-		}
-	}
-	if !res.isOnePart() {
-		e.Response = res
-	}
-	if e.Error != nil {
-		e.Error.Partial = e.Response
-	}
-	return nil
-}
-
-// isOnePart reports whether an Event's flat fields can hold all of the response.
-func (r *Response) isOnePart() bool {
-	for _, m := range r.Messages {
-		if len(m.Content) > 1 || m.Segments != nil || m.ReasoningReset || m.Extra != "" {
-			return false
-		}
-	}
-	return len(r.Messages) <= 1 && r.Usage == Usage{} && r.Object == ResponseObject{} && r.Embeddings == nil &&
-		r.RequestParams == nil && r.Warnings == nil && r.Cost == nil && r.Conversation == "" && r.Extra == ""
+	// Error is set on StreamError.
+	Error *Error
+	// Extra holds the unknown keys of an event that was read from JSON.
+	Extra Extra
 }

@@ -10,8 +10,9 @@ import (
 	"github.com/agx-framework/agx/internal/schema"
 )
 
-// SchemaFor infers the JSON Schema of a Go type. Fields with omitempty or
-// omitzero are optional, and a jsonschema tag is a field's description.
+// SchemaFor infers the JSON Schema of a Go type, as encoding/json would read it. Fields with omitempty or omitzero are
+// optional, and a jsonschema tag is a field's description. A type that JSON cannot hold, such as a channel, is an
+// [*Error] of KindInvalidInput. The result is the caller's own.
 func SchemaFor[T any]() (json.RawMessage, error) {
 	text, err := schema.For[T]()
 	if err != nil {
@@ -20,37 +21,48 @@ func SchemaFor[T any]() (json.RawMessage, error) {
 	return slices.Clone(text), nil
 }
 
-// Extract asks for JSON and decodes it into a T. The schema is req's, or else T's own.
+// Extract sends a request for JSON, and decodes the reply into a T. The schema is req's, or else [SchemaFor] T.
+//
+// With an error, the T is zero. The response is then nil too, unless
+// the reply came and only decoding it failed, as when the model called a tool instead.
 func Extract[T any](ctx context.Context, client *Client, req *Request) (T, *Response, error) {
-	var value, zero T
+	var zero T
 	if req == nil {
-		return zero, nil, invalid("", "the request is nil")
+		return zero, nil, errNilRequest()
 	}
 	asked := *req
-	if asked.Type = TypeJSON; len(asked.Schema) == 0 {
-		var err error
-		if asked.Schema, err = SchemaFor[T](); err != nil {
+	asked.Type = TypeJSON
+	if len(asked.Schema) == 0 {
+		inferred, err := SchemaFor[T]()
+		if err != nil {
 			return zero, nil, err
 		}
+		asked.Schema = inferred
 	}
+
 	res, err := client.Do(ctx, &asked)
 	if err != nil {
 		return zero, nil, err
 	}
+	var value T
 	if err := res.Decode(&value); err != nil {
 		return zero, res, err
 	}
 	return value, res, nil
 }
 
-// Decode reads the reply's JSON part into the value that target points to, as json.Unmarshal does.
+// Decode reads the reply's JSON part into the value that target points to, as json.Unmarshal does, except
+// that 3.0 fits an int. If there is no such part, or it does not fit, the error is an [*Error] of KindBadOutput.
 func (r *Response) Decode(target any) error {
 	err := errors.New("the reply has no JSON part; it stopped with " + string(r.Object.StopReason))
 	for _, m := range r.Messages {
-		if i := slices.IndexFunc(m.Content, func(p Part) bool { return p.Type == PartJSON }); i >= 0 {
-			if err = json.Unmarshal(jsonx.PlainIntegers(jsonx.Value(m.Content[i].Text)), target); err == nil {
-				return nil
-			}
+		i := slices.IndexFunc(m.Content, func(p Part) bool { return p.Type == PartJSON })
+		if i < 0 {
+			continue
+		}
+		err = json.Unmarshal(jsonx.PlainIntegers(jsonx.Value(m.Content[i].Text)), target)
+		if err == nil {
+			return nil
 		}
 	}
 	return &Error{Kind: KindBadOutput, Message: err.Error(), Partial: r, Err: err}

@@ -15,152 +15,157 @@ const (
 	systemMark      = "[System message]\n"
 )
 
-// HandOver returns a copy of history that is legal for a model, and a warning
-// for each change. It never changes history, gives the same result every time,
-// and leaves a legal history as it is. A Client does this before every call.
+// HandOver returns a copy of history that is legal for a model, and a warning for each change. A Client does this
+// before every call, so use it only to see what would be sent. [Client.Resolve] gives a model's ModelInfo.
 //
-// It fails only when nothing is left to send, or when the model cannot take an
+// It never changes history, gives the same result every time, and leaves a legal history as it is. The copy shares
+// the parts that needed no repair. It fails only when nothing is left to send, or when the model cannot take an
 // attachment of the newest user message.
 func HandOver(history []Message, model ModelInfo) ([]Message, []Warning, error) {
 	h := handOver{model: &model, in: withCanonicalRoles(history)}
 	if err := h.run(); err != nil {
 		return nil, nil, err
 	}
-	return h.out, h.notes, nil
+	return h.out, h.warnings, nil
 }
 
-// withCanonicalRoles copies the history only if a role is spelled otherwise.
-func withCanonicalRoles(history []Message) []Message {
-	copied := false
-	for i := range history {
-		if role := canonical(history[i].Role, roles); role != history[i].Role {
-			if !copied {
-				history, copied = slices.Clone(history), true
-			}
-			history[i].Role = role
-		}
-	}
-	return history
-}
-
+// handOver is one pass over a history, which repairs each message and adds it to out.
+//
+// Most of its state serves one rule that every API has: the results of an assistant's tool calls come straight
+// after them. So an assistant's message opens a turn, which takes the tool messages that follow. Any other
+// message closes it, and closing supplies the results that were missing or stood elsewhere (handover_tools.go).
+// Parts that may not stay where they are wait until then too, so that they never come between a call and its result.
 type handOver struct {
-	model    *ModelInfo
-	in, out  []Message
-	attached []attached
-	// userLast says that the request's settings rule out a trailing assistant turn.
-	userLast bool
-	// reasoningFrom is the first message whose reasoning may be replayed.
+	model *ModelInfo
+	in    []Message
+	// attachments lists the parts that normalising has just made, and so already cleaned.
+	attachments []attachment
+	// mustEndOnUser says that the request's settings rule out a trailing assistant turn.
+	mustEndOnUser bool
+	// reasoningFrom is the first message whose reasoning may be sent back.
 	reasoningFrom int
 
-	pairing
-	nextCall, nextResult int
-	turnStart            int                // index in calls of the turn that is taking its results
-	deferred             []Part             // go in a user message after that turn's results
-	newest               int                // the user message that the model is to answer, or -1
-	begun                bool               // a message other than a system one is out
-	replayed             map[string][]place // the provider's own ids that are out
-	notes                warnings
-	err                  *Error
+	out      []Message
+	warnings warnings
+	// err is the first thing that could not be repaired. The pass goes on regardless, to stay simple.
+	err *Error
+
+	pairing pairing
+	// nextCall and nextResult count the calls and results met so far, and so index the pairing.
+	nextCall   int
+	nextResult int
+	// turnStart is the first call of the open turn. Its calls are those from here up to nextCall.
+	turnStart int
+	// deferred holds the parts that go in a user message once the open turn closes.
+	deferred []Part
+
+	// newest is the index of the user message that the model is to answer, or -1.
+	newest int
+	// pastSystem says that out holds a message other than a system one.
+	pastSystem bool
+	// replayed holds the positions of the parts in out that have an id from their maker, by that id.
+	replayed map[string][]position
 }
 
 func (h *handOver) run() *Error {
-	h.pairing = pair(h.in, &h.model.Dialect)
+	h.survey()
 	h.out = make([]Message, 0, len(h.in))
-	if h.newest = lastIndexOf(h.in, RoleUser); h.newest < lastIndexOf(h.in, RoleAssistant) {
-		h.newest = -1
+	for i := range h.in {
+		h.repairMessage(i)
+	}
+	h.closeTurn()
+
+	if h.err != nil {
+		return h.err
+	}
+	if len(h.out) == 0 {
+		return invalid("messages", "there is nothing to send%s", h.warnings.likelyCause())
+	}
+	if h.needsUserTurn() {
+		h.warnings.add(WarnTurnAdded, "messages", "the model needs a user turn last; %q was added", continueText)
+		h.add(User(continueText))
+	}
+	return nil
+}
+
+// survey learns what the repair of one message must know of the others.
+func (h *handOver) survey() {
+	h.pairing = pair(h.in, &h.model.Dialect)
+	h.newest = lastIndexOf(h.in, RoleUser)
+	if h.newest < lastIndexOf(h.in, RoleAssistant) {
+		h.newest = -1 // it has been answered
 	}
 	for i := range h.in {
 		if h.in[i].ReasoningReset {
 			h.reasoningFrom = max(h.reasoningFrom, i)
 		}
 	}
-	for i := range h.in {
-		h.message(i)
-	}
-	h.closeTurn()
-	if h.err == nil && len(h.out) == 0 {
-		return invalid("messages", "there is nothing to send%s", h.notes.hint())
-	}
-	if h.err == nil && h.needsUserTurn() {
-		h.notes.add(WarnTurnAdded, "messages", "the model needs a user turn last; %q was added", continueText)
-		h.emit(User(continueText))
-	}
-	return h.err
 }
 
-func (h *handOver) message(i int) {
+func (h *handOver) repairMessage(i int) {
 	m := h.in[i]
-	if !slices.Contains(roles, string(m.Role)) {
-		h.notes.add(WarnPartMoved, messagePath(i), "the role %q is unknown; the message is sent as the user's", m.Role)
+	if !m.Role.known() {
+		h.warnings.add(WarnPartMoved, messagePath(i), "the role %q is unknown; the message is sent as the user's", m.Role)
 		m.Role = RoleUser
 	}
 	if m.Role != RoleTool {
 		h.closeTurn()
 	}
 	if len(m.Content) == 0 {
-		h.notes.add(WarnBlankDropped, messagePath(i), "an empty message was left out")
+		h.warnings.add(WarnBlankDropped, messagePath(i), "an empty message was left out")
 		return
 	}
-	m.Content = h.repairParts(i, m.Role, m.Content)
+
+	m.Content = rewriteParts(m.Content, func(j int, p *Part) *Part {
+		return h.repairPart(position{i, j}, m.Role, p)
+	})
 	if m.Role == RoleAssistant {
 		m.Content = h.dropLooseReasoning(i, m.Content)
 	}
 	if len(m.Content) == 0 {
-		return
+		return // each part has had its own warning
 	}
-	if m.Role == RoleSystem && h.begun && h.model.Dialect.NoLateSystem {
-		h.notes.add(WarnSystemAsUser, messagePath(i), "this API has no place for a late system message; it is sent as marked user text")
-		m.Role, m.Content = RoleUser, slices.Clone(m.Content)
+
+	if m.Role == RoleSystem && h.pastSystem && h.model.Dialect.NoLateSystem {
+		h.warnings.add(WarnSystemAsUser, messagePath(i),
+			"this API has no place for a late system message; it is sent as marked user text")
+		m.Role = RoleUser
+		m.Content = slices.Clone(m.Content)
 		m.Content[0].Text = systemMark + m.Content[0].Text
 	}
-	h.emit(m)
+	h.add(m)
 }
 
-func (h *handOver) emit(m Message) {
-	if n := len(h.out); n > 0 && m.Role == RoleUser && h.out[n-1].Role == RoleTool && h.model.Dialect.NoUserAfterTool {
-		h.notes.add(WarnTurnAdded, "messages", "this server needs an assistant turn after tool results; %q was added", bridgeText)
+// add puts a repaired message at the end of out.
+func (h *handOver) add(m Message) {
+	followsResults := len(h.out) > 0 && h.out[len(h.out)-1].Role == RoleTool
+	if m.Role == RoleUser && followsResults && h.model.Dialect.NoUserAfterTool {
+		h.warnings.add(WarnTurnAdded, "messages",
+			"this server needs an assistant turn after tool results; %q was added", bridgeText)
 		h.out = append(h.out, Assistant(bridgeText))
 	}
 	h.out = append(h.out, m)
-	h.begun = h.begun || m.Role != RoleSystem
-}
-
-// closeTurn answers the calls that have no result in place, then lets other messages follow.
-func (h *handOver) closeTurn() {
-	var results []Part
-	for i := h.turnStart; i < h.nextCall; i++ {
-		switch call := &h.calls[i]; {
-		case call.placed:
-		case call.answered:
-			h.notes.add(WarnPartMoved, call.result.String(), "the result was moved to follow its call")
-			results = append(results, *h.result(call.result, &h.in[call.result.message].Content[call.result.part], call.id))
-		default:
-			h.notes.add(WarnCallUnanswered, call.at.String(), "the call has no result; the model is told that it was interrupted")
-			results = append(results, Part{Type: PartToolResult, CallID: call.id, Output: interruptedText, IsError: true})
-		}
-	}
-	h.turnStart = h.nextCall
-	if results != nil {
-		h.emit(Message{Role: RoleTool, Content: results})
-	}
-	if h.deferred != nil {
-		h.emit(Message{Role: RoleUser, Content: h.deferred})
-		h.deferred = nil
+	if m.Role != RoleSystem {
+		h.pastSystem = true
 	}
 }
 
+// needsUserTurn reports whether the model would refuse to go on from where out ends.
 func (h *handOver) needsUserTurn() bool {
-	last := h.out[len(h.out)-1]
-	if !h.begun {
-		return h.model.Dialect.NoLateSystem
+	dialect := &h.model.Dialect
+	if !h.pastSystem {
+		return dialect.NoLateSystem // such an API keeps system text apart, and would see no messages at all
 	}
+	last := h.out[len(h.out)-1]
 	if last.Role != RoleAssistant {
 		return false
 	}
+
+	// A trailing assistant turn is a prefill, which the model is to continue.
 	final := &last.Content[len(last.Content)-1]
 	if final.Type == PartProvider { // a paused turn, which goes back as it is
 		return false
 	}
 	endsInSpace := strings.TrimRight(final.Text, " \t\r\n") != final.Text || textx.Blank(final.Text)
-	return h.model.NoPrefill || h.userLast || (h.model.Dialect.NoBlankText && endsInSpace)
+	return h.model.NoPrefill || h.mustEndOnUser || (dialect.NoBlankText && endsInSpace)
 }

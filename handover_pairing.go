@@ -7,59 +7,92 @@ import (
 	"github.com/agx-framework/agx/internal/ids"
 )
 
-// pairing says which result answers which call, wherever the two stand in a history.
+// noCall stands for an index in pairing.calls where there is no such call.
+const noCall = -1
+
+// pairing says which result answers which tool call, wherever the two stand in a history.
+//
+// Ids alone cannot say that, because real histories repeat them. Servers that number calls from 0 use the same id on
+// every turn, and some give all the calls of one turn the same id, or none. So the history is read in order:
+//
+//   - A result answers the latest turn that has a call with its id. A call in an earlier turn has missed its chance.
+//   - If that turn has several calls with the id, results answer them in order.
+//   - A result that stands before its call still answers it, if no other call in the history has that id.
+//
+// Each call then gets an id that is unique and that the API takes, which hand-over gives to its result too.
 type pairing struct {
+	// calls holds the assistant's tool calls, in order.
 	calls []pairedCall
-	// owners holds, for each result in order, the index of its call, or -1.
-	owners []int
+	// callOfResult holds, for each result in order, the index of its call or noCall.
+	callOfResult []int
 }
 
 type pairedCall struct {
-	at, result       place
-	answered, placed bool
-	repeated         bool   // an earlier call has the same id
-	id               string // legal for the target, and unique
-	nextTwin         int    // the next call of the same message with the same id, or 0
+	at position
+	// id is the call's own at first, and in the end the one that is sent.
+	id string
+	// repeatsID says that an earlier call has the same id.
+	repeatsID bool
+	// nextInLine is the next call of the same message with the same id, or noCall.
+	nextInLine int
+
+	answered bool
+	result   position
+	// resultPlaced is for hand-over to set, once the result has been sent in its place.
+	resultPlaced bool
 }
 
-// sameID tracks the calls that share an id.
-type sameID struct{ waiting, last int }
+// waitingLine is the calls with one id that wait for a result. They are linked by nextInLine.
+type waitingLine struct {
+	// first is the call that the next result answers, or noCall.
+	first int
+	// last is the latest call with the id, answered or not.
+	last int
+}
+
+// waitingLines holds a line for each id.
+type waitingLines map[string]waitingLine
 
 func pair(history []Message, dialect *Dialect) pairing {
 	calls, results := countToolParts(history)
 	if calls+results == 0 {
 		return pairing{}
 	}
-	p := pairing{calls: make([]pairedCall, 0, calls), owners: make([]int, 0, results)}
-	byID := make(map[string]sameID, calls)
-	type orphan struct {
-		at    place
+	p := pairing{calls: make([]pairedCall, 0, calls), callOfResult: make([]int, 0, results)}
+	lines := make(waitingLines, calls)
+
+	type earlyResult struct {
+		at    position
 		index int
 	}
-	var orphans []orphan
+	var early []earlyResult
 	for i := range history {
 		for j := range history[i].Content {
-			switch part := &history[i].Content[j]; {
+			at := position{i, j}
+			switch part := at.in(history); {
 			case part.Type == PartToolCall && history[i].Role == RoleAssistant:
-				p.addCall(place{i, j}, part.CallID, byID)
+				p.addCall(lines, at, part.CallID)
 			case part.Type == PartToolResult:
-				if p.owners = append(p.owners, p.answer(place{i, j}, part.CallID, byID)); p.owners[len(p.owners)-1] < 0 {
-					orphans = append(orphans, orphan{place{i, j}, len(p.owners) - 1})
+				call := p.answer(lines, at, part.CallID)
+				if call == noCall {
+					early = append(early, earlyResult{at: at, index: len(p.callOfResult)})
 				}
+				p.callOfResult = append(p.callOfResult, call)
 			}
 		}
 	}
-	// A result that stands before its call still answers it, if the id leaves no doubt.
-	for _, o := range orphans {
-		id := history[o.at.message].Content[o.at.part].CallID
-		if same, ok := byID[id]; ok && !p.calls[same.last].repeated {
-			p.owners[o.index] = p.answer(o.at, id, byID)
+
+	for _, result := range early {
+		id := result.at.in(history).CallID
+		if line, ok := lines[id]; ok && !p.calls[line.last].repeatsID {
+			p.callOfResult[result.index] = p.answer(lines, result.at, id)
 		}
 	}
 	p.assignIDs(dialect)
 	return p
 }
 
+// countToolParts lets pair allocate once, and not at all for a history with no tools.
 func countToolParts(history []Message) (calls, results int) {
 	for i := range history {
 		for j := range history[i].Content {
@@ -74,50 +107,48 @@ func countToolParts(history []Message) (calls, results int) {
 	return calls, results
 }
 
-// addCall lets a call take over its id from earlier messages: servers that
-// number calls from 0 reuse ids on every turn.
-func (p *pairing) addCall(at place, id string, byID map[string]sameID) {
+// addCall puts a call in the line for its id: behind the others of its own
+// message that still wait, or else at the front, in place of any from earlier messages.
+func (p *pairing) addCall(lines waitingLines, at position, id string) {
 	index := len(p.calls)
-	same, repeated := byID[id]
-	if repeated && p.calls[same.last].at.message == at.message && same.waiting >= 0 {
-		p.calls[same.last].nextTwin = index
+	line, seen := lines[id]
+	if seen && line.first != noCall && p.calls[line.last].at.message == at.message {
+		p.calls[line.last].nextInLine = index
 	} else {
-		same.waiting = index
+		line.first = index
 	}
-	byID[id] = sameID{same.waiting, index}
-	p.calls = append(p.calls, pairedCall{at: at, id: id, repeated: repeated})
+	line.last = index
+	lines[id] = line
+	p.calls = append(p.calls, pairedCall{at: at, id: id, repeatsID: seen, nextInLine: noCall})
 }
 
-func (p *pairing) answer(at place, id string, byID map[string]sameID) int {
-	same, ok := byID[id]
-	if !ok || same.waiting < 0 {
-		return -1
+// answer gives a result to the first call in the line for its id. It returns that call's index, or noCall.
+func (p *pairing) answer(lines waitingLines, result position, id string) int {
+	line, seen := lines[id]
+	if !seen || line.first == noCall {
+		return noCall
 	}
-	index := same.waiting
+	index := line.first
 	call := &p.calls[index]
-	call.result, call.answered = at, true
-	if same.waiting = call.nextTwin; call.nextTwin == 0 {
-		same.waiting = -1
-	}
-	byID[id] = same
+	call.answered = true
+	call.result = result
+
+	line.first = call.nextInLine
+	lines[id] = line
 	return index
 }
 
-// assignIDs works from the start of the history, so that an id stays the same as the history grows.
+// assignIDs replaces the ids that are repeated or illegal. A new id depends only on the calls before it,
+// so it stays the same as the history grows, and the provider's prompt cache goes on matching.
 func (p *pairing) assignIDs(dialect *Dialect) {
-	var taken map[string]bool // only needed once an id is replaced
+	var taken map[string]bool // nil until an id is replaced, which most histories never need
 	for i := range p.calls {
 		call := &p.calls[i]
-		if call.repeated || taken[call.id] || !dialect.legalCallID(call.id) {
+		if call.repeatsID || taken[call.id] || !dialect.takesCallID(call.id) {
 			if taken == nil {
-				taken = make(map[string]bool, len(p.calls))
-				for _, earlier := range p.calls[:i] {
-					taken[earlier.id] = true
-				}
+				taken = p.idsBefore(i)
 			}
-			for call.id = ids.Call(call.id + "/" + strconv.Itoa(i)); taken[call.id]; {
-				call.id = ids.Call(call.id)
-			}
+			call.id = unusedID(call.id+"/"+strconv.Itoa(i), taken)
 		}
 		if taken != nil {
 			taken[call.id] = true
@@ -125,12 +156,31 @@ func (p *pairing) assignIDs(dialect *Dialect) {
 	}
 }
 
-func (d *Dialect) legalCallID(id string) bool {
+func (p *pairing) idsBefore(index int) map[string]bool {
+	taken := make(map[string]bool, len(p.calls))
+	for _, call := range p.calls[:index] {
+		taken[call.id] = true
+	}
+	return taken
+}
+
+// unusedID derives an id from a seed, and from that id again for as long as it is taken.
+func unusedID(seed string, taken map[string]bool) string {
+	id := ids.Call(seed)
+	for taken[id] {
+		id = ids.Call(id)
+	}
+	return id
+}
+
+func (d *Dialect) takesCallID(id string) bool {
 	switch {
-	case id == "" || (d.MaxCallID > 0 && len(id) > d.MaxCallID):
+	case id == "" || isOver(len(id), d.MaxCallID):
 		return false
 	case d.NineCharCallIDs:
 		return len(id) == ids.CallLength && ids.Plain(id) && !strings.ContainsAny(id, "_-")
+	case d.PlainCallIDs:
+		return ids.Plain(id)
 	}
-	return !d.PlainCallIDs || ids.Plain(id)
+	return true
 }

@@ -151,7 +151,8 @@ func genuineTurns(t *testing.T) (turns []agx.Message) {
 		for _, tools := range [][]agx.Tool{nil, stockTool, {stockTool[0], {Name: "price"}}} {
 			req := agx.Request{Messages: []agx.Message{agx.User(model)}, Tools: tools, Reasoning: &agx.Reasoning{Effort: "low"}}
 			turn := way{model: model}.succeed(t, r, req).Messages[0]
-			if turn.ID = ""; turn.Content[0].Origin == nil {
+			turn.ID = ""
+			if turn.Content[0].Origin == nil {
 				t.Fatalf("%s did not reason", model)
 			}
 			turns = append(turns, turn)
@@ -172,7 +173,8 @@ func copyOfParts(parts []agx.Part) []agx.Part {
 	copied := slices.Clone(parts)
 	for i := range copied {
 		p := &copied[i]
-		if p.Content = copyOfParts(p.Content); p.Origin != nil {
+		p.Content = copyOfParts(p.Content)
+		if p.Origin != nil {
 			p.Origin = new(*p.Origin)
 			p.Origin.Data = slices.Clone(p.Origin.Data)
 		}
@@ -232,8 +234,10 @@ func (v *vandal) damage(history []agx.Message) []agx.Message {
 		if len(history) == 0 {
 			break
 		}
-		i, j := v.IntN(len(history)), v.IntN(len(history))
-		switch m := &history[i]; v.IntN(16) {
+		i := v.IntN(len(history))
+		j := v.IntN(len(history))
+		m := &history[i]
+		switch v.IntN(16) {
 		case 0:
 			history = history[:i+1]
 		case 1:
@@ -289,7 +293,8 @@ func (v *vandal) spoilPart(m *agx.Message) {
 	case p.Type == agx.PartToolResult && v.IntN(2) == 0:
 		p.Content = append(p.Content, v.strayPart())
 	case p.Type == agx.PartToolResult:
-		p.Output, p.IsError = oneOf(v, "", "\n", p.Output), v.IntN(2) == 0
+		p.Output = oneOf(v, "", "\n", p.Output)
+		p.IsError = v.IntN(2) == 0
 	case p.Type == agx.PartText:
 		p.Text = oneOf(v, "", "\n", "\u00a0", p.Text+" ", p.Text+"\xf0\x9f", p.Text+"\x00")
 	default:

@@ -34,7 +34,8 @@ func TestReusedCallIDsKeepTheirOwnResults(t *testing.T) {
 	}
 	repaired, _, err := agx.HandOver(history, agx.ModelInfo{})
 	check.NoError(t, err)
-	outputs, got := map[string]string{}, ""
+	outputs := map[string]string{}
+	got := ""
 	for _, m := range repaired {
 		outputs[m.Content[0].CallID] = m.Content[0].Output
 	}
@@ -49,7 +50,8 @@ func TestReusedCallIDsKeepTheirOwnResults(t *testing.T) {
 
 func TestBlankTextIsDroppedButAnEmptyResultIsSent(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
-		r, failed := newRig(t), agx.ToolResult("c2", "")
+		r := newRig(t)
+		failed := agx.ToolResult("c2", "")
 		failed.Content[0].IsError = true
 		res := w.succeed(t, r, saying(
 			agx.System(""), agx.User("Hi"), turnOf(agx.RoleAssistant, agx.Part{Type: agx.PartReasoning, Text: "Hm."}, words("")), agx.User("Well?"),
@@ -131,7 +133,8 @@ func TestRolesInAnyLetterCaseGiveTheSameRequest(t *testing.T) {
 		shouted[i].Role = agx.Role(strings.ToUpper(string(shouted[i].Role)))
 	}
 	eachWay(t, func(t *testing.T, w way) {
-		r, files := newRig(t), []agx.File{{Data: []byte(tinyPNG())}}
+		r := newRig(t)
+		files := []agx.File{{Data: []byte(tinyPNG())}}
 		w.succeed(t, r, agx.Request{Messages: history, Files: files})
 		want := r.lastBody()
 		wantWarnings(t, w.succeed(t, r, agx.Request{Messages: shouted, Files: files}).Warnings)
@@ -178,7 +181,8 @@ func TestStrictModeRefusesChangedSettings(t *testing.T) {
 	} {
 		eachWay(t, func(t *testing.T, w way) {
 			r := newRig(t)
-			req.Messages, req.Strict = toolLoop, true
+			req.Messages = toolLoop
+			req.Strict = true
 			w.wantFailure(t, r, req, agx.KindInvalidInput)
 			check.Equal(t, "calls", r.calls(), 0)
 		}, model)

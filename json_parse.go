@@ -2,106 +2,114 @@ package agx
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
 	"io"
+	"strings"
 
 	"github.com/agx-framework/agx/internal/jsonx"
-	"github.com/agx-framework/agx/internal/schema"
+	"github.com/agx-framework/agx/internal/media"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-// Limits bounds what AGX reads. A zero field takes its default.
-type Limits struct {
-	// RequestBytes bounds a request's JSON, and each file. The default is 128 MiB.
-	RequestBytes int `json:"request_bytes,omitzero"`
-	// Depth bounds the nesting of a request's JSON. The default is 256.
-	Depth int `json:"depth,omitzero"`
-	// Values bounds the number of keys and values in a request's JSON, each of
-	// which takes memory once read. Numbers are not counted, so that a Node.js
-	// Buffer passes. The default is 1,000,000.
-	Values int `json:"values,omitzero"`
-}
-
-func (l Limits) requestBytes() int { return cmp.Or(l.RequestBytes, 128<<20) }
-
-// ParseRequest reads a request as people write it: in UTF-8 or UTF-16, with or
-// without a byte order mark, keys and roles in any letter case, snake_case for
-// camelCase, a string for a message's content, and tools nested as in Chat
-// Completions. An error gives the line, the column and the JSON path.
+// ParseRequest reads a request as people write it: in UTF-8 or UTF-16, with or without a byte order mark, keys and
+// roles in any letter case, snake_case for camelCase, a string for a message's content, and tools nested as in
+// Chat Completions. It reads r to its end, within the limits, so it is safe for text from anyone.
+//
+// An error is an [*Error] of KindInvalidInput that gives the line, the column and the JSON path. An unknown
+// key is no error here. It is kept in an Extra, and gets a warning when the request is sent.
 func ParseRequest(r io.Reader, limits Limits) (*Request, error) {
-	data, err := readAtMost(r, limits.requestBytes(), "")
+	data, err := limits.readAll(r, "")
 	if err != nil {
 		return nil, err
 	}
 	data = textx.DocumentToUTF8(data)
-	if err := limits.check(data); err != nil {
+	if err := checkRequestText(data, limits); err != nil {
 		return nil, err
 	}
+
 	req := new(Request)
 	if err := jsonx.Unmarshal(data, req); err != nil {
-		return nil, decodingFault(data, err)
+		fault := jsonx.ExplainNested(err)
+		return nil, withPosition(invalid(fault.Path, "%s", fault.Problem), data, fault.Offset)
 	}
-	if err := req.firstFault(limits); err != nil {
-		return nil, positioned(err, data, locate(data, err.Path))
+	if err := checkParsed(*req, limits); err != nil {
+		return nil, withPosition(err, data, locate(data, err.Path))
 	}
 	return req, nil
 }
 
-func (l Limits) check(data []byte) error {
+// checkRequestText refuses what should not be parsed at all.
+func checkRequestText(data []byte, limits Limits) *Error {
 	if len(bytes.TrimSpace(data)) == 0 {
 		return invalid("", "the request is empty")
 	}
 	if at := textx.FirstInvalid(data); at >= 0 {
 		return invalid("", "the request is not UTF-8 or UTF-16; save it as UTF-8 (%s)", textx.Position(data, at))
 	}
-	if kind := jsonx.Value(data).Kind(); kind != '{' {
-		return invalid("", "a request is a JSON object, which begins with '{' (%s)", textx.Position(data, bytes.IndexByte(data, kind)))
+	if first := jsonx.Value(data).Kind(); first != '{' {
+		at := bytes.IndexByte(data, first)
+		return invalid("", "a request is a JSON object, which begins with '{' (%s)", textx.Position(data, at))
 	}
-	depth, values := measure(data)
-	if most := cmp.Or(l.Depth, schema.MaxDepth); depth > most {
-		return invalid("", "the request is nested deeper than the limit of %d (limits.depth)", most)
+	depth, values := jsonx.Value(data).Measure()
+	if depth > limits.depth() {
+		return invalid("", "the request is nested deeper than the limit of %d (limits.depth)", limits.depth())
 	}
-	if most := cmp.Or(l.Values, 1_000_000); values > most {
-		return invalid("", "the request has more than the limit of %d values (limits.values)", most)
+	if values > limits.values() {
+		return invalid("", "the request has more than the limit of %d values (limits.values)", limits.values())
 	}
 	return nil
 }
 
-// measure returns how deeply JSON nests, and how many keys and values it has beside numbers.
-func measure(data []byte) (depth, values int) {
-	level := 0
-	for i := 0; i < len(data); i++ {
-		switch data[i] {
-		case '"':
-			for i++; i < len(data) && data[i] != '"'; i++ {
-				if data[i] == '\\' {
-					i++
-				}
-			}
-			values++
-		case '{', '[':
-			level++
-			depth, values = max(depth, level), values+1
-		case '}', ']':
-			level--
-		case 't', 'f', 'n': // each occurs once in true, false and null
-			values++
+// checkParsed runs those of a Client's checks that need no provider, while the text is still at hand
+// to give a line and a column. It takes a copy, so that the caller's request keeps its spellings.
+func checkParsed(r Request, limits Limits) *Error {
+	r.canonicalize()
+	for _, check := range [...]func() *Error{r.checkWords, r.checkRoles, r.checkSettings, r.checkTools} {
+		if err := check(); err != nil {
+			return err
 		}
 	}
-	return depth, values
+	for i := range r.Files {
+		if err := r.Files[i].checkBase64(limits, filePath(i)); err != nil {
+			return err
+		}
+	}
+	if r.File != nil {
+		return r.File.checkBase64(limits, "file")
+	}
+	return nil
 }
 
-func readAtMost(r io.Reader, limit int, path string) ([]byte, error) {
-	data, err := textx.ReadAtMost(nil, r, limit)
-	if errors.Is(err, textx.ErrTooLong) {
-		return nil, &Error{
-			Kind: KindInvalidInput, Code: "too_large", Path: path,
-			Message: "the request is larger than the limit of " + textx.Size(limit) + " (limits.request_bytes)",
-		}
+func (f *File) checkBase64(limits Limits, path string) *Error {
+	if f.Base64 == "" {
+		return nil
 	}
-	if err != nil {
-		return nil, &Error{Kind: KindInvalidInput, Path: path, Message: err.Error(), Err: err}
+	if _, err := media.Standard(f.Base64); err == nil { // the usual case, which need not be decoded to be sure
+		return nil
 	}
-	return data, nil
+	_, err := f.loaded(limits, path, new(warnings))
+	return err
+}
+
+// withPosition adds the line and the column, and shortens what quotes the request at length.
+func withPosition(err *Error, data []byte, offset int) *Error {
+	err.Path = textx.Excerpt(err.Path, 300)
+	err.Message = textx.Excerpt(err.Message, 500) + " (" + textx.Position(data, offset) + ")"
+	return err
+}
+
+// locate returns the offset of the value at a path, under whichever of its spellings the text has.
+// That is the greatest offset, since a spelling that is missing leads only to the enclosing object.
+func locate(data []byte, path string) int {
+	spellings := []string{path}
+	if path == "maxTokens" {
+		spellings = append(spellings, "max_output_tokens", "max_completion_tokens")
+	}
+	if strings.HasPrefix(path, "tools[") {
+		spellings = append(spellings, strings.Replace(path, "].", "].function.", 1))
+	}
+	offset := 0
+	for _, spelling := range spellings {
+		offset = max(offset, jsonx.Locate(data, spelling))
+	}
+	return offset
 }

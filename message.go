@@ -8,45 +8,54 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// Extra is a JSON object of the keys that this version does not know. It lets
-// them survive a load and a save.
-type Extra string
-
 // Role says who a message is from.
 type Role string
 
 // The roles.
 const (
-	RoleSystem    Role = "system"
-	RoleUser      Role = "user"
-	RoleAssistant Role = "assistant"
-	RoleTool      Role = "tool"
+	RoleSystem    Role = "system"    // instructions to the model
+	RoleUser      Role = "user"      // the person, or the program that speaks for them
+	RoleAssistant Role = "assistant" // the model
+	RoleTool      Role = "tool"      // the results of the tool calls in the assistant's message before
 )
 
-// Message is one turn of a conversation.
+var roles = []string{"system", "user", "assistant", "tool"}
+
+func (r Role) known() bool { return slices.Contains(roles, string(r)) }
+
+// Message is one turn of a conversation. It has the same shape in a request, a response and a store, and for every
+// provider. Send a model's messages back as they came: what one provider needs of them, another is not shown.
 type Message struct {
 	// ID is a UUID on a model's messages. It need not be set or unique.
-	ID      string `json:"msg_id,omitzero"`
-	Role    Role   `json:"role"`
+	ID string `json:"msg_id,omitzero"`
+	// Role says who it is from. A request may spell it in any letter case.
+	Role Role `json:"role"`
+	// Content holds its parts, in order.
 	Content []Part `json:"content"`
 	// Segments holds a transcription's times, when they were asked for.
 	Segments []Segment `json:"segments,omitempty"`
 	// ReasoningReset marks a reply for which the provider refused the reasoning
 	// in earlier messages. That reasoning is not sent again.
-	ReasoningReset bool  `json:"reasoning_reset,omitzero"`
-	Extra          Extra `json:"-"`
+	ReasoningReset bool `json:"reasoning_reset,omitzero"`
+	// Extra holds its unknown keys.
+	Extra Extra `json:"-"`
 }
 
-// Segment is a timed piece of a transcription. Times are in seconds.
+// Segment is a timed piece of a transcription: a phrase, or a single word if words were asked for.
 type Segment struct {
-	Start   float64 `json:"start"`
-	End     float64 `json:"end"`
-	Text    string  `json:"text"`
-	Speaker string  `json:"speaker,omitzero"`
-	Extra   Extra   `json:"-"`
+	// Start is in seconds from the beginning of the audio.
+	Start float64 `json:"start"`
+	// End is in seconds from the beginning of the audio.
+	End float64 `json:"end"`
+	// Text is what was said.
+	Text string `json:"text"`
+	// Speaker is the provider's label for who said it, if it tells speakers apart.
+	Speaker string `json:"speaker,omitzero"`
+	// Extra holds its unknown keys.
+	Extra Extra `json:"-"`
 }
 
-// PartType says what a Part holds.
+// PartType says what a Part holds. A part of a type that this release does not know is stored whole, and not sent.
 type PartType string
 
 // The part types, with the fields that each uses.
@@ -61,47 +70,77 @@ const (
 	PartProvider   PartType = "provider"    // a block that AGX has no shape for, in Origin
 )
 
-// Part is one piece of a message.
+var partTypes = []string{"text", "json", "image", "file", "tool_call", "tool_result", "reasoning", "provider"}
+
+func (t PartType) known() bool { return slices.Contains(partTypes, string(t)) }
+
+// Part is one piece of a message. Its Type says which of the other fields it uses.
 type Part struct {
+	// Type says what the part holds.
 	Type PartType `json:"type"`
-	Text string   `json:"text"`
-	// ImageURL and FileURL are data URLs, or addresses for the provider to fetch.
+	// Text is the words, the JSON or the reasoning. Reasoning that the provider hides has none.
+	Text string `json:"text"`
+	// ImageURL is a data URL, or an address for the provider to fetch. [File.Part] makes one from bytes.
 	ImageURL string `json:"image_url"`
-	FileURL  string `json:"file_url"`
-	Name     string `json:"name"`
-	CallID   string `json:"call_id"`
-	// Arguments is JSON as the model wrote it.
+	// FileURL is the same for a document, a text file or audio.
+	FileURL string `json:"file_url"`
+	// Name is the name of the tool that is called, or of the file.
+	Name string `json:"name"`
+	// CallID ties a result to its call.
+	CallID string `json:"call_id"`
+	// Arguments is JSON as the model wrote it, digit for digit. Unless the tool is strict, it may not fit its schema.
 	Arguments string `json:"arguments"`
-	Output    string `json:"output"`
-	IsError   bool   `json:"is_error"`
+	// Output is what the tool returned, as text.
+	Output string `json:"output"`
+	// IsError tells the model that Output describes a failure.
+	IsError bool `json:"is_error"`
 	// Content adds images or files to a tool's result.
 	Content []Part `json:"content"`
 	// Citations is the provider's list of sources for the text, in its own shape.
 	Citations json.RawMessage `json:"citations"`
-	Origin    *Origin         `json:"origin"`
-	Extra     Extra           `json:"-"`
+	// Origin is set on a part that must go back to its maker with more than the fields above.
+	Origin *Origin `json:"origin"`
+	// Extra holds its unknown keys.
+	Extra Extra `json:"-"`
+}
+
+func (p *Part) isText() bool  { return p.Type == PartText || p.Type == PartJSON }
+func (p *Part) isMedia() bool { return p.Type == PartImage || p.Type == PartFile }
+
+func (p *Part) originData() jsonx.Value {
+	if p.Origin == nil {
+		return nil
+	}
+	return jsonx.Value(p.Origin.Data)
 }
 
 // Origin holds what must go back to a part's maker as it came, such as a
 // signature. It is sent to the same API, host and model only.
 type Origin struct {
-	API   string          `json:"api"`
-	Host  string          `json:"host"`
-	Model string          `json:"model"`
-	Data  json.RawMessage `json:"data,omitzero"`
-	Extra Extra           `json:"-"`
+	// API is the maker's Dialect.API.
+	API string `json:"api"`
+	// Host is the maker's host name, with no port.
+	Host string `json:"host"`
+	// Model is the maker's ModelInfo.Name.
+	Model string `json:"model"`
+	// Data is in the API's own shape. Do not change it: the provider may have signed it.
+	Data json.RawMessage `json:"data,omitzero"`
+	// Extra holds its unknown keys.
+	Extra Extra `json:"-"`
 }
 
-// System returns a system message.
+// System returns a message of instructions, with one text part.
 func System(text string) Message { return textMessage(RoleSystem, text) }
 
-// User returns a user message.
+// User returns a user's message with one text part. To attach something, use Request.Files or [File.Part].
 func User(text string) Message { return textMessage(RoleUser, text) }
 
-// Assistant returns an assistant message.
+// Assistant returns a model's message with one text part, as for an example.
+// To continue a conversation, use Response.Messages, which also hold the reasoning and the tool calls.
 func Assistant(text string) Message { return textMessage(RoleAssistant, text) }
 
-// ToolResult returns the message that answers a tool call.
+// ToolResult returns the message that answers the tool call with this CallID. Append
+// one for each of [Response.ToolCalls], after the response's own messages.
 func ToolResult(callID, output string) Message {
 	return Message{Role: RoleTool, Content: []Part{{Type: PartToolResult, CallID: callID, Output: output}}}
 }
@@ -112,109 +151,40 @@ func textMessage(role Role, text string) Message {
 
 func textPart(text string) Part { return Part{Type: PartText, Text: text} }
 
-func (t PartType) known() bool { return slices.Contains(partTypes, string(t)) }
-
-func (p *Part) isText() bool  { return p.Type == PartText || p.Type == PartJSON }
-func (p *Part) isMedia() bool { return p.Type == PartImage || p.Type == PartFile }
-
-// Text joins the message's text and JSON parts.
+// Text joins the message's text and JSON parts, with nothing between them. It leaves out reasoning and tool results.
 func (m Message) Text() string {
-	text := make([]string, 0, 4)
+	texts := make([]string, 0, 4) // small enough to stay off the heap, and joining one string does not copy it
 	for i := range m.Content {
 		if m.Content[i].isText() {
-			text = append(text, m.Content[i].Text)
+			texts = append(texts, m.Content[i].Text)
 		}
 	}
-	return strings.Join(text, "")
+	return strings.Join(texts, "")
 }
 
-// MarshalJSON implements [json.Marshaler].
-func (m Message) MarshalJSON() ([]byte, error) {
-	var w jsonx.Writer
-	m.write(&w)
-	return w.Buf, nil
-}
-
-func (m *Message) write(w *jsonx.Writer) {
-	w.Open('{').Optional("msg_id", m.ID).Field("role", string(m.Role)).Key("content")
-	writeParts(w, m.Content)
-	if len(m.Segments) > 0 {
-		w.Key("segments").Open('[')
-		for _, s := range m.Segments {
-			w.Open('{').Key("start").Float(s.Start).Key("end").Float(s.End).Field("text", s.Text)
-			w.Optional("speaker", s.Speaker).Members(jsonx.Value(s.Extra)).Close('}')
-		}
-		w.Close(']')
-	}
-	if m.ReasoningReset {
-		w.Key("reasoning_reset").Bool(true)
-	}
-	w.Members(jsonx.Value(m.Extra)).Close('}')
-}
-
-func writeParts(w *jsonx.Writer, parts []Part) {
-	w.Open('[')
-	for i := range parts {
-		parts[i].write(w)
-	}
-	w.Close(']')
-}
-
-// MarshalJSON implements [json.Marshaler].
-func (p Part) MarshalJSON() ([]byte, error) {
-	var w jsonx.Writer
-	p.write(&w)
-	return w.Buf, nil
-}
-
-// write gives each type its own keys even when they are empty, and any other key that is set.
-func (p *Part) write(w *jsonx.Writer) {
-	field := func(key, value string, always bool) {
-		if always || value != "" {
-			w.Field(key, value)
+// lastIndexOf returns the index of the last message with a role, or -1.
+func lastIndexOf(messages []Message, role Role) int {
+	for i := len(messages) - 1; i >= 0; i-- {
+		if messages[i].Role == role {
+			return i
 		}
 	}
-	isCall, isResult := p.Type == PartToolCall, p.Type == PartToolResult
-	w.Open('{').Field("type", string(p.Type))
-	field("text", p.Text, p.isText() || p.Type == PartReasoning)
-	field("image_url", p.ImageURL, p.Type == PartImage)
-	field("file_url", p.FileURL, p.Type == PartFile)
-	field("name", p.Name, isCall)
-	field("call_id", p.CallID, isCall || isResult)
-	field("arguments", p.Arguments, isCall)
-	field("output", p.Output, isResult)
-	if isResult || p.IsError {
-		w.Key("is_error").Bool(p.IsError)
-	}
-	if len(p.Content) > 0 {
-		writeParts(w.Key("content"), p.Content)
-	}
-	if len(p.Citations) > 0 {
-		w.Key("citations").Raw(p.Citations)
-	}
-	if p.Origin != nil {
-		p.Origin.write(w.Key("origin"))
-	}
-	w.Members(jsonx.Value(p.Extra)).Close('}')
+	return -1
 }
 
-// MarshalJSON implements [json.Marshaler].
-func (o Origin) MarshalJSON() ([]byte, error) {
-	var w jsonx.Writer
-	o.write(&w)
-	return w.Buf, nil
-}
-
-func (o *Origin) write(w *jsonx.Writer) {
-	w.Open('{').Field("api", o.API).Field("host", o.Host).Field("model", o.Model)
-	if len(o.Data) > 0 {
-		w.Key("data").Raw(o.Data)
+// withCanonicalRoles returns a history with its roles in lower case. It copies only if one is spelled otherwise.
+func withCanonicalRoles(history []Message) []Message {
+	copied := false
+	for i := range history {
+		role := canonical(history[i].Role, roles)
+		if role == history[i].Role {
+			continue
+		}
+		if !copied {
+			history = slices.Clone(history)
+			copied = true
+		}
+		history[i].Role = role
 	}
-	w.Members(jsonx.Value(o.Extra)).Close('}')
-}
-
-// MarshalJSON implements [json.Marshaler].
-func (s Segment) MarshalJSON() ([]byte, error) {
-	type fields Segment
-	return jsonx.MarshalOpen(fields(s), s.Extra)
+	return history
 }

@@ -3,66 +3,51 @@ package agx
 import "context"
 
 // Emit delivers an event to a stream's reader, and reports whether it is still reading.
+//
+// The Emit that middleware is given is safe for concurrent use. It delivers
+// nothing, and reports false, once that middleware has returned.
 type Emit func(Event) bool
 
-// Handler answers a request. It passes the events before the last one to emit,
-// which is nil when nobody reads them.
+// Handler answers a request. On the way it passes the reply's events to emit, which is nil when nobody reads them.
+// It never emits StreamCompleted or StreamError: the Client makes the last event from what is finally returned.
 type Handler func(ctx context.Context, req *Request, emit Emit) (*Response, error)
 
-// Call is one call to a provider: a first try, a retry, a fallback, a corrective turn or a batch.
+// Call is one call to a provider: a first try, a retry, a fallback, a corrective turn or a batch of embeddings.
 type Call struct {
+	// Target says who is being asked.
 	Target
 	// Request is what the provider gets, after repairs. It must not be changed.
 	Request *Request
 }
 
-// Middleware wraps a Client's work. Either function may be nil.
+// Middleware wraps a Client's work. Either function may be nil. Both are called from as many goroutines as use
+// the Client, and must return a response or an error.
+//
+// Either may answer by itself, without calling next, as a cache does. A stream's reader then gets that answer as
+// deltas, like any other. Either may also call next more than once, in turn or at the same time, and return the
+// reply that it likes best. The reader gets one reply's deltas at a time. If they turn out not to be those of the
+// reply that is returned, it gets StreamReset and then the right ones. Wait for each next before returning, or the
+// middleware outside, such as a store's recorder, may miss what that call cost.
+//
+// An error from next is an [*Error]. One that is returned wrapped keeps its kind, and its wrappers stay visible to
+// [errors.Is] and in its message. Any other error becomes one of KindInternal, and is not retried.
+// A panic reaches the caller of Do or Stream, and fails an agent's run.
 type Middleware struct {
-	// Request runs once for each request, after its files have become parts.
-	// To change the request, pass a copy to next.
+	// Request runs once for each request, after it has been checked and its files have become parts.
+	//
+	// To change the request, pass next a copy, and replace a slice or a map rather than write to it. What next
+	// gets is checked and normalised like a new request, so files, a schema or a misspelt setting are treated
+	// as if the caller had sent them. The exception is a history that is loaded in place of Request.Conversation:
+	// it must stay sendable, so it is only repaired. Each call of next gives a reply with an id of its own.
+	//
+	// Pass emit on, or wrap it to watch or filter the events, or pass nil to hold them back until this function
+	// returns. A reply that is edited after its deltas have gone out is not streamed again.
 	Request func(ctx context.Context, req *Request, emit Emit, next Handler) (*Response, error)
-	// Call runs for each call to a provider, and can refuse it by not calling next.
-	// After a failure, what had arrived is in the *Error's Partial.
+
+	// Call runs for each call to a provider, so it sees retries and fallbacks. After a failure, what had arrived is
+	// in the *Error's Partial. An error with Retryable set is retried, whoever made it.
+	//
+	// It runs within the provider's Throttle, and holds one place there until it returns. So it must not
+	// wait for another request to that provider through the same Client, which may need that very place.
 	Call func(ctx context.Context, call Call, next func(context.Context) (*Response, error)) (*Response, error)
-}
-
-func (x *exchange) throughRequestMiddleware(ctx context.Context, from int, req *Request, emit Emit) (*Response, error) {
-	for i, m := range x.client.middleware[from:] {
-		if m.Request != nil {
-			return m.Request(ctx, req, emit, func(ctx context.Context, req *Request, emit Emit) (*Response, error) {
-				return x.throughRequestMiddleware(ctx, from+i+1, req, emit)
-			})
-		}
-	}
-	return plainError(x.serve(ctx, req, emit))
-}
-
-func (x *exchange) throughCallMiddleware(ctx context.Context, from int, p *plan) (*Response, error) {
-	for i, m := range x.client.middleware[from:] {
-		if m.Call != nil {
-			call := Call{Target{p.route.name, p.request.Model, p.model}, &p.request}
-			return m.Call(ctx, call, func(ctx context.Context) (*Response, error) {
-				return x.throughCallMiddleware(ctx, from+i+1, p)
-			})
-		}
-	}
-	return plainError(x.call(ctx, p))
-}
-
-// plainError keeps a nil *Error from becoming an error that is not nil.
-func plainError(res *Response, err *Error) (*Response, error) {
-	if err != nil {
-		return nil, err
-	}
-	return res, nil
-}
-
-func typedError(res *Response, err error) (*Response, *Error) {
-	if err != nil {
-		return nil, AsError(err)
-	}
-	if res == nil {
-		return nil, &Error{Kind: KindInternal, Message: "middleware returned neither a response nor an error"}
-	}
-	return res, nil
 }

@@ -5,57 +5,71 @@ import (
 	"math"
 )
 
-// Price is what a model costs.
+// Price is what a model costs. Package catalog holds the published ones, and agx.yaml can override them.
 type Price struct {
+	// Rates holds the standard rates.
 	Rates
-	// PerMinute prices audio by its length, where it is not priced by tokens.
+	// PerMinute prices audio by its length. It applies only where there is no Input rate.
 	PerMinute *USD `json:"per_minute,omitzero"`
-	// Long replaces the rates for a whole call whose prompt exceeds LongAbove tokens.
-	Long      *Rates `json:"long,omitzero"`
-	LongAbove int    `json:"long_above,omitzero"`
+	// Long replaces the rates for the whole of a call whose prompt exceeds LongAbove tokens.
+	Long *Rates `json:"long,omitzero"`
+	// LongAbove is the longest prompt, in tokens, that gets the standard rates.
+	LongAbove int `json:"long_above,omitzero"`
 	// Tiers gives the price of service tiers and premiums, in percent of the
 	// standard one. A tier that is not listed has no known price.
 	Tiers map[string]int `json:"tiers,omitempty"`
 }
 
-// Rates holds dollars for a million tokens. Nil means unknown.
+// Rates holds dollars for a million tokens. Nil means unknown, unless a field says that another stands in.
 type Rates struct {
-	Input     *USD `json:"input,omitzero"`
-	Output    *USD `json:"output,omitzero"`
+	// Input is for the share of a prompt that has no rate of its own.
+	Input *USD `json:"input,omitzero"`
+	// Output is for the reply, with its reasoning.
+	Output *USD `json:"output,omitzero"`
+	// CacheRead is for the share of a prompt that is read from the cache.
 	CacheRead *USD `json:"cache_read,omitzero"`
-	// CacheWrite is for the provider's default lifetime, and LongCacheWrite for its longer one.
-	// With no CacheWrite, writes cost as much as input.
-	CacheWrite     *USD `json:"cache_write,omitzero"`
+	// CacheWrite is for writing to the cache with the provider's default lifetime. Input stands in for it.
+	CacheWrite *USD `json:"cache_write,omitzero"`
+	// LongCacheWrite is for writing to the cache with the provider's longer lifetime.
 	LongCacheWrite *USD `json:"long_cache_write,omitzero"`
-	// With no AudioInput or ImageInput, those tokens cost as much as other input.
+	// AudioInput is for the tokens of audio. Input stands in for it.
 	AudioInput *USD `json:"audio_input,omitzero"`
+	// ImageInput is for the tokens of images. Input stands in for it.
 	ImageInput *USD `json:"image_input,omitzero"`
 }
 
-// Cost prices one call. It reports false when the usage, or a rate that the call needs, is unknown.
+// Cost prices one call. It reports false when p is nil, when there is no usage, or when a rate or
+// a tier that the call needs is unknown. The amount then means nothing: an unknown cost is not zero.
 func (p *Price) Cost(u Usage, b Billing) (USD, bool) {
 	if p == nil {
 		return USD{}, false
 	}
 	total, known := p.standardCost(u, b)
 	for _, tier := range [...]string{u.ServiceTier, b.Premium} {
-		if tier != "" && tier != standardTier {
-			percent, listed := p.Tiers[tier]
-			total, known = total.scale(percent, 100), known && listed
+		if tier == "" || tier == standardTier {
+			continue
 		}
+		percent, listed := p.Tiers[tier]
+		if !listed {
+			return USD{}, false
+		}
+		total = total.scale(percent, 100)
 	}
 	return total, known
 }
 
 func (p *Price) standardCost(u Usage, b Billing) (total USD, known bool) {
 	if p.PerMinute != nil && p.Input == nil {
-		return p.PerMinute.scale(int(math.Round(b.AudioSeconds*1000)), 60_000), b.AudioSeconds > 0
+		const millisecondsPerMinute = 60_000
+		milliseconds := int(math.Round(b.AudioSeconds * 1000))
+		return p.PerMinute.scale(milliseconds, millisecondsPerMinute), b.AudioSeconds > 0
 	}
+
 	rates := &p.Rates
 	if p.Long != nil && u.PromptTokens() > p.LongAbove {
 		rates = p.Long
 	}
-	for _, share := range [...]struct {
+	shares := [...]struct {
 		tokens int
 		rate   *USD
 	}{
@@ -66,13 +80,15 @@ func (p *Price) standardCost(u Usage, b Billing) (total USD, known bool) {
 		{u.CacheCreationInputTokens - b.LongCacheWriteTokens, cmp.Or(rates.CacheWrite, rates.Input)},
 		{b.LongCacheWriteTokens, rates.LongCacheWrite},
 		{u.OutputTokens, rates.Output},
-	} {
-		if share.tokens > 0 {
-			if share.rate == nil {
-				return USD{}, false
-			}
-			total = total.Add(share.rate.scale(share.tokens, 1_000_000))
+	}
+	for _, share := range shares {
+		if share.tokens <= 0 {
+			continue
 		}
+		if share.rate == nil {
+			return USD{}, false
+		}
+		total = total.Add(share.rate.scale(share.tokens, 1_000_000))
 	}
 	return total, u.PromptTokens()+u.OutputTokens > 0
 }

@@ -1,9 +1,6 @@
 package agx
 
-import (
-	"encoding/json"
-	"io"
-)
+import "encoding/json"
 
 // RequestType says what a request asks for.
 type RequestType string
@@ -11,144 +8,127 @@ type RequestType string
 // The request types. When Request.Type is empty, Input makes it an embedding,
 // File a transcription, Schema a JSON request, and anything else text.
 const (
-	TypeText          RequestType = "text"
-	TypeVision        RequestType = "vision"
-	TypeJSON          RequestType = "json"
-	TypeImage         RequestType = "image"
-	TypeEmbedding     RequestType = "embedding"
-	TypeTranscription RequestType = "transcription"
+	TypeText          RequestType = "text"          // a conversation's next turn
+	TypeVision        RequestType = "vision"        // the same; any conversation may have images
+	TypeJSON          RequestType = "json"          // a turn that is one JSON value
+	TypeImage         RequestType = "image"         // a new image, or an edit of the attached ones
+	TypeEmbedding     RequestType = "embedding"     // a vector for each of Input
+	TypeTranscription RequestType = "transcription" // the words in File
 )
 
-// Request is any request to a model. A Client never changes one.
-// Optional numbers are pointers, so that 0 is sent: write new(0.0).
+// The words that a request's settings allow.
+var (
+	requestTypes    = []string{"text", "vision", "json", "image", "embedding", "transcription"}
+	toolChoices     = []string{"auto", "none", "required"}
+	responseFormats = []string{"json", "text", "srt", "vtt", "verbose_json", "diarized_json"}
+	encodingFormats = []string{"float", "base64"}
+)
+
+func (t RequestType) conversational() bool { return t == TypeText || t == TypeVision || t == TypeJSON }
+
+// Request is any request to a model. Most need only Model and Messages. A Client never changes one.
+//
+// A setting that is left at its zero value is not sent, so the provider's default holds. Optional numbers are
+// pointers, so that 0 can be sent: write new(0.0). A setting that the model would refuse is dropped or adjusted,
+// with a warning, and so is one that belongs to another type of request.
 type Request struct {
+	// Type may be left out, except for an image or for JSON with no Schema.
 	Type RequestType `json:"type,omitzero"`
-	// Model is a name, an alias, or provider:name.
+	// Model is a name, an alias, or provider:name. Empty means the client's default.
 	Model string `json:"model,omitzero"`
-	// Fallback lists the models to try, in order, when Model fails.
+	// Fallback lists the models to try, in order, when Model fails. They may be on any provider.
+	// They are not tried after bad input, a refusal, JSON that was cut short, or cancellation.
 	Fallback []string `json:"fallback,omitempty"`
-	// Conversation is the id of a stored conversation that Messages continue.
-	Conversation string    `json:"conversation,omitzero"`
-	Messages     []Message `json:"messages,omitempty"`
+	// Conversation is the id of a stored conversation that Messages continue. It needs a store's recorder.
+	Conversation string `json:"conversation,omitzero"`
+	// Messages is the conversation so far, oldest first. It may have come from any model.
+	Messages []Message `json:"messages,omitempty"`
 	// Files become parts of the last user message.
 	Files []File `json:"files,omitempty"`
 
-	// Schema is the JSON Schema that the reply must fit.
+	// Schema is the JSON Schema that the reply must fit. The reply is validated against it as it is written.
 	Schema json.RawMessage `json:"schema,omitzero"`
-	// Corrections is how many times a reply that does not fit Schema may go back to the model.
+	// Corrections is how many times, up to 10, a reply that does not fit Schema may
+	// go back to the model. Each is paid for, and a stream's reader gets StreamReset.
 	Corrections int `json:"corrections,omitzero"`
 	// SchemaAsHint asks the provider not to enforce Schema. The reply is
 	// validated all the same. A Client sets it when the provider's subset
 	// cannot express the schema.
 	SchemaAsHint bool `json:"schemaAsHint,omitzero"`
 
+	// Tools lists the functions that the model may call. The Client does not run them; package agent does.
 	Tools []Tool `json:"tools,omitempty"`
 	// ToolChoice is "auto", "none", "required" or a tool's name.
-	ToolChoice        string `json:"toolChoice,omitzero"`
-	ParallelToolCalls *bool  `json:"parallelToolCalls,omitzero"`
+	ToolChoice string `json:"toolChoice,omitzero"`
+	// ParallelToolCalls, when false, allows at most one tool call in a reply.
+	ParallelToolCalls *bool `json:"parallelToolCalls,omitzero"`
 
+	// Temperature is from 0 to 2.
 	Temperature *float64 `json:"temperature,omitzero"`
-	TopP        *float64 `json:"topP,omitzero"`
-	// MaxTokens is unset at 0.
-	MaxTokens int        `json:"maxTokens,omitzero"`
-	Stop      []string   `json:"stop,omitempty"`
+	// TopP is from 0 to 1.
+	TopP *float64 `json:"topP,omitzero"`
+	// MaxTokens bounds the reply, with its reasoning. It is unset at 0.
+	MaxTokens int `json:"maxTokens,omitzero"`
+	// Stop lists texts at which the model stops. None may be empty.
+	Stop []string `json:"stop,omitempty"`
+	// Reasoning asks the model to think, or not to. Nil leaves that to the model.
 	Reasoning *Reasoning `json:"reasoning,omitzero"`
 	// Cache turns on the provider's prompt caching.
-	Cache       *Cache `json:"cache,omitzero"`
+	Cache *Cache `json:"cache,omitzero"`
+	// ServiceTier trades price for speed, as with "flex" or "priority", where the provider has that tier.
 	ServiceTier string `json:"serviceTier,omitzero"`
 
+	// Stream has the provider stream its reply even to Client.Do, which keeps
+	// a long one from timing out. Client.Stream does so anyway.
 	Stream bool `json:"stream,omitzero"`
-	// StreamCallback receives each event of Client.Do, and implies Stream.
+	// StreamCallback receives each event of Client.Do, on the caller's goroutine, and implies Stream.
 	StreamCallback func(Event) `json:"-"`
 	// RetryMidStream allows a retry or a fallback after deltas were delivered.
 	// The reader must then handle StreamReset.
 	RetryMidStream bool `json:"retryMidStream,omitzero"`
-	// Strict refuses a request whose history or settings would have to be changed.
+	// Strict refuses a request of which anything would be ignored or changed: a key, a
+	// setting, a file's label or the history. The error's Code is that of the warning.
 	Strict bool `json:"strict,omitzero"`
 
-	// Input holds the texts to embed.
-	Input      []string `json:"input,omitzero"`
-	Dimensions int      `json:"dimensions,omitzero"`
+	// Input holds the texts to embed. None may be empty.
+	Input []string `json:"input,omitzero"`
+	// Dimensions shortens the vectors, on a model that can.
+	Dimensions int `json:"dimensions,omitzero"`
 	// EncodingFormat is "float" or "base64" on the wire. The response holds floats.
 	EncodingFormat string `json:"encoding_format,omitzero"`
 
 	// File is the audio to transcribe.
-	File     *File  `json:"file,omitzero"`
+	File *File `json:"file,omitzero"`
+	// Language is the audio's, as in "en". Empty has the model detect it.
 	Language string `json:"language,omitzero"`
-	Prompt   string `json:"prompt,omitzero"`
+	// Prompt guides a transcription, as with the spelling of names.
+	Prompt string `json:"prompt,omitzero"`
 	// ResponseFormat is "json", "text", "srt", "vtt", "verbose_json" or "diarized_json".
+	// The last two fill Message.Segments.
 	ResponseFormat string `json:"response_format,omitzero"`
 
+	// Image holds the options of an image request, whose prompt is the last user message.
 	Image *ImageOptions `json:"image,omitzero"`
 
 	// Metadata is stored with the conversation and is not sent to the provider.
 	Metadata map[string]string `json:"metadata,omitempty"`
-	// ProviderOptions holds, by provider name, an object to merge into that provider's wire request.
+	// ProviderOptions holds, by provider name, an object to merge into that provider's wire request. It can set
+	// what Request has no field for. A null removes a key, and "tools" adds the provider's own tools.
 	ProviderOptions map[string]json.RawMessage `json:"providerOptions,omitempty"`
 
+	// Extra holds its unknown keys.
 	Extra Extra `json:"-"`
 }
 
-// File is an attachment. Its content is the first of Data, Reader, Base64 and
-// URL that is set, and its media type comes from its bytes.
-type File struct {
-	Data []byte `json:"buffer,omitempty"`
-	// Reader is read to its end, once.
-	Reader io.Reader `json:"-"`
-	Base64 string    `json:"base64,omitzero"`
-	// URL is handed to the provider. AGX never fetches it.
-	URL string `json:"url,omitzero"`
-	// Path is read by the agx command only. In Go, use ReadFile.
-	Path      string `json:"path,omitzero"`
-	Name      string `json:"originalname,omitzero"`
-	MediaType string `json:"mimetype,omitzero"`
-	Extra     Extra  `json:"-"`
-}
-
-// Tool is a function that the model may call.
-type Tool struct {
-	Name        string `json:"name"`
-	Description string `json:"description,omitzero"`
-	// Parameters is the JSON Schema of the arguments, an object.
-	Parameters json.RawMessage `json:"parameters,omitzero"`
-	// Strict has the provider enforce Parameters.
-	Strict bool  `json:"strict,omitzero"`
-	Extra  Extra `json:"-"`
-}
-
-// Reasoning asks a model to think. Each field stands in for the other on a model that takes only one.
-type Reasoning struct {
-	// Effort is "none", "minimal", "low", "medium", "high", "xhigh" or "max".
-	Effort       string `json:"effort,omitzero"`
-	BudgetTokens int    `json:"budgetTokens,omitzero"`
-	Extra        Extra  `json:"-"`
-}
-
-// Cache holds the options of prompt caching.
-type Cache struct {
-	// TTL is a lifetime such as "1h". Empty is the provider's default.
-	TTL   string `json:"ttl,omitzero"`
-	Extra Extra  `json:"-"`
-}
-
-// ImageOptions holds the options of an image request.
-type ImageOptions struct {
-	N       int    `json:"n,omitzero"`
-	Size    string `json:"size,omitzero"`
-	Quality string `json:"quality,omitzero"`
-	Format  string `json:"format,omitzero"`
-	// Mask is transparent where the first image is to be edited.
-	Mask  *File `json:"mask,omitzero"`
-	Extra Extra `json:"-"`
-}
-
+// resolvedType returns the request's type, from its fields if it does not say. A schema makes text into JSON.
 func (r *Request) resolvedType() RequestType {
+	isTextWithSchema := (r.Type == TypeText || r.Type == TypeVision) && len(r.Schema) > 0
 	switch {
-	case r.Type != "" && (r.Type != TypeText && r.Type != TypeVision || len(r.Schema) == 0):
+	case r.Type != "" && !isTextWithSchema:
 		return r.Type
-	case r.Input != nil:
+	case r.Type == "" && r.Input != nil:
 		return TypeEmbedding
-	case r.File != nil:
+	case r.Type == "" && r.File != nil:
 		return TypeTranscription
 	case len(r.Schema) > 0:
 		return TypeJSON
@@ -156,4 +136,52 @@ func (r *Request) resolvedType() RequestType {
 	return TypeText
 }
 
-func (t RequestType) conversational() bool { return t == TypeText || t == TypeVision || t == TypeJSON }
+// Tool is a function that the model may call.
+type Tool struct {
+	// Name is 1 to 64 letters, digits, '_' and '-', and is unique in the request.
+	Name string `json:"name"`
+	// Description tells the model what the tool does, and when to use it.
+	Description string `json:"description,omitzero"`
+	// Parameters is the JSON Schema of the arguments, an object. Leave it out for a tool with none.
+	Parameters json.RawMessage `json:"parameters,omitzero"`
+	// Strict has the provider enforce Parameters. If it cannot, the tool is sent non-strict, with a warning.
+	Strict bool `json:"strict,omitzero"`
+	// Extra holds its unknown keys.
+	Extra Extra `json:"-"`
+}
+
+// Reasoning asks a model to think. Each field stands in for the other on a
+// model that takes only one. With neither, the effort is "medium".
+type Reasoning struct {
+	// Effort is "none", "minimal", "low", "medium", "high", "xhigh" or "max".
+	Effort string `json:"effort,omitzero"`
+	// BudgetTokens is how many tokens it may think for. They count towards Request.MaxTokens.
+	BudgetTokens int `json:"budgetTokens,omitzero"`
+	// Extra holds its unknown keys.
+	Extra Extra `json:"-"`
+}
+
+// Cache holds the options of prompt caching. The zero value turns it on with the provider's defaults.
+type Cache struct {
+	// TTL is a lifetime such as "1h". The model gets the longest that it offers and that is no longer.
+	// Empty is the provider's default.
+	TTL string `json:"ttl,omitzero"`
+	// Extra holds its unknown keys.
+	Extra Extra `json:"-"`
+}
+
+// ImageOptions holds the options of an image request. A zero field leaves the choice to the provider.
+type ImageOptions struct {
+	// N is how many images to make, up to 10.
+	N int `json:"n,omitzero"`
+	// Size is as in "1024x1024".
+	Size string `json:"size,omitzero"`
+	// Quality is the model's own word, such as "low" or "high".
+	Quality string `json:"quality,omitzero"`
+	// Format is "png", "jpeg" or "webp".
+	Format string `json:"format,omitzero"`
+	// Mask is transparent where the first image is to be edited.
+	Mask *File `json:"mask,omitzero"`
+	// Extra holds its unknown keys.
+	Extra Extra `json:"-"`
+}

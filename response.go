@@ -3,114 +3,51 @@ package agx
 import (
 	"encoding/json"
 	"strings"
-
-	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// Response is the reply to any request. As JSON, a transcription is its bare
-// user message and an embedding is {"embeddings","model","usage"}.
+// Response is the reply to any request, from any provider. It is the caller's to keep and to change.
+// As JSON, a transcription is its bare user message and an embedding is {"embeddings","model","usage"}.
 type Response struct {
 	// Type is the request's type.
 	Type RequestType `json:"-"`
-	// Messages holds the model's turn, ready to append to a conversation.
+	// Messages holds the model's turn, ready to append to a conversation. From
+	// a provider there is exactly one message, except in an embedding, which has none.
 	Messages []Message `json:"messages"`
 	// Embeddings holds one vector for each input, in order.
 	Embeddings [][]float32 `json:"embeddings"`
-	Usage      Usage       `json:"usage"`
-	// Billing holds what a price depends on beyond Usage. It is not stored.
+	// Usage adds up every call that was made for this reply: those that failed
+	// after the model had begun, corrective turns and batches too.
+	Usage Usage `json:"usage"`
+	// Billing holds what the price of the last call depends on beyond its usage. It is not stored.
 	Billing Billing `json:"-"`
-	// RequestParams holds the settings that were really sent.
+	// RequestParams holds the settings that were really sent, under the same names for every API, with secrets masked.
 	RequestParams json.RawMessage `json:"request_params"`
-	Object        ResponseObject  `json:"response_object"`
-	Warnings      []Warning       `json:"warnings"`
-	// Cost is nil when the price or the usage is unknown.
+	// Object says who answered, whether the reply is whole, and why the model stopped.
+	Object ResponseObject `json:"response_object"`
+	// Warnings lists what was repaired, dropped or adjusted. It is empty when the request went as it was written.
+	Warnings []Warning `json:"warnings"`
+	// Cost covers the same calls as Usage. It is nil when the price or the usage of any of them is unknown.
 	Cost *Cost `json:"cost"`
-	// Conversation is the id under which the reply was stored.
+	// Conversation is the id under which the reply was stored, if a store's recorder did so.
 	Conversation string `json:"conversation"`
-	Extra        Extra  `json:"-"`
-}
-
-// Usage counts tokens. The three input figures are disjoint, so their sum is the prompt.
-type Usage struct {
-	InputTokens              int `json:"input_tokens"`
-	CacheCreationInputTokens int `json:"cache_creation_input_tokens"`
-	CacheReadInputTokens     int `json:"cache_read_input_tokens"`
-	// OutputTokens includes ReasoningOutputTokens.
-	OutputTokens          int    `json:"output_tokens"`
-	ReasoningOutputTokens int    `json:"reasoning_output_tokens"`
-	ServiceTier           string `json:"service_tier"`
-	Extra                 Extra  `json:"-"`
-}
-
-// Billing holds the shares of a Usage that have prices of their own.
-type Billing struct {
-	// LongCacheWriteTokens is the share of cache writes with the provider's longer lifetime.
-	LongCacheWriteTokens int
-	// AudioTokens and ImageTokens are shares of the input.
-	AudioTokens, ImageTokens int
-	AudioSeconds             float64
-	// Premium names a surcharge in Price.Tiers that applies on top of the service tier.
-	Premium string
-}
-
-// Status says whether a reply is whole.
-type Status string
-
-// The statuses.
-const (
-	StatusCompleted  Status = "completed"
-	StatusIncomplete Status = "incomplete"
-	StatusFailed     Status = "failed"
-)
-
-// StopReason says why a model stopped.
-type StopReason string
-
-// The stop reasons.
-const (
-	StopEnd           StopReason = "stop"
-	StopToolCalls     StopReason = "tool_calls"
-	StopLength        StopReason = "length"
-	StopRefusal       StopReason = "refusal"
-	StopContentFilter StopReason = "content_filter"
-	// StopPause asks for the reply to be sent back, so that the provider's own tools can go on.
-	StopPause StopReason = "pause"
-)
-
-// ResponseObject describes a reply.
-type ResponseObject struct {
-	// ID is the provider's.
-	ID     string `json:"id"`
-	Object string `json:"object"`
-	// CreatedAt is in Unix seconds.
-	CreatedAt int64  `json:"created_at"`
-	Status    Status `json:"status"`
-	// Provider and Model say who answered.
-	Provider   string     `json:"provider,omitzero"`
-	Model      string     `json:"model,omitzero"`
-	StopReason StopReason `json:"stop_reason,omitzero"`
-	Extra      Extra      `json:"-"`
-}
-
-// Cost is the price of a reply, fixed when it was made.
-type Cost struct {
-	USD   USD   `json:"usd"`
+	// Extra holds its unknown keys.
 	Extra Extra `json:"-"`
 }
 
-// Text joins the text and JSON parts of the reply.
+// Text joins the text and JSON parts of the reply. It leaves out reasoning.
 func (r *Response) Text() string {
-	text := make([]string, 0, 1)
+	texts := make([]string, 0, 1)
 	for _, m := range r.Messages {
-		text = append(text, m.Text())
+		texts = append(texts, m.Text())
 	}
-	return strings.Join(text, "")
+	return strings.Join(texts, "")
 }
 
-// ToolCalls returns the calls to run. A reply that was cut short or failed has
-// none, though its messages may hold the beginning of one.
+// ToolCalls returns the calls to run, or nil. A reply that was cut short, refused
+// or failed has none, though its messages may hold the beginning of one.
 func (r *Response) ToolCalls() []Part {
-	if o := r.Object; (o.Status != StatusCompleted && o.Status != "") || o.StopReason == StopRefusal {
+	isWhole := r.Object.Status == StatusCompleted || r.Object.Status == ""
+	if !isWhole || r.Object.StopReason == StopRefusal {
 		return nil
 	}
 	var calls []Part
@@ -124,42 +61,51 @@ func (r *Response) ToolCalls() []Part {
 	return calls
 }
 
-// PromptTokens returns the size of the prompt, cached or not.
-func (u Usage) PromptTokens() int {
-	return u.InputTokens + u.CacheCreationInputTokens + u.CacheReadInputTokens
+// hasUsage reports whether the provider said anything of what the call used.
+func (r *Response) hasUsage() bool {
+	return r.Usage.PromptTokens()+r.Usage.OutputTokens > 0 || r.Billing.AudioSeconds > 0
 }
 
-// Add returns the sum of two usages, with the later one's service tier.
-func (u Usage) Add(later Usage) Usage {
-	later.InputTokens += u.InputTokens
-	later.CacheCreationInputTokens += u.CacheCreationInputTokens
-	later.CacheReadInputTokens += u.CacheReadInputTokens
-	later.OutputTokens += u.OutputTokens
-	later.ReasoningOutputTokens += u.ReasoningOutputTokens
-	return later
-}
+// Status says whether a reply is whole.
+type Status string
 
-// MarshalJSON implements [json.Marshaler].
-func (u Usage) MarshalJSON() ([]byte, error) {
-	var w jsonx.Writer
-	u.write(&w)
-	return w.Buf, nil
-}
+// The statuses.
+const (
+	StatusCompleted  Status = "completed"  // the model said all that it meant to
+	StatusIncomplete Status = "incomplete" // it was stopped, and the StopReason says by what
+	StatusFailed     Status = "failed"     // only in an Error's Partial
+)
 
-// UnmarshalJSON implements [json.Unmarshaler].
-func (u *Usage) UnmarshalJSON(data []byte) error {
-	type fields Usage
-	return jsonx.UnmarshalOpen(data, (*fields)(u), &u.Extra)
-}
+// StopReason says why a model stopped, in the same words for every provider.
+type StopReason string
 
-// UnmarshalJSON implements [json.Unmarshaler].
-func (o *ResponseObject) UnmarshalJSON(data []byte) error {
-	type fields ResponseObject
-	return jsonx.UnmarshalOpen(data, (*fields)(o), &o.Extra)
-}
+// The stop reasons.
+const (
+	StopEnd           StopReason = "stop"           // it had finished, or met a stop sequence
+	StopToolCalls     StopReason = "tool_calls"     // it waits for the results of its calls
+	StopLength        StopReason = "length"         // the token limit or the context window cut it short
+	StopRefusal       StopReason = "refusal"        // it declined, and the text says why
+	StopContentFilter StopReason = "content_filter" // the provider's filter cut it short
+	// StopPause asks for the reply to be sent back, so that the provider's own tools can go on.
+	StopPause StopReason = "pause"
+)
 
-// UnmarshalJSON implements [json.Unmarshaler].
-func (c *Cost) UnmarshalJSON(data []byte) error {
-	type fields Cost
-	return jsonx.UnmarshalOpen(data, (*fields)(c), &c.Extra)
+// ResponseObject describes a reply.
+type ResponseObject struct {
+	// ID is the provider's id for the reply. Some servers give none.
+	ID string `json:"id"`
+	// Object is always "response".
+	Object string `json:"object"`
+	// CreatedAt is in Unix seconds.
+	CreatedAt int64 `json:"created_at"`
+	// Status says whether the reply is whole.
+	Status Status `json:"status"`
+	// Provider is the name of the one that answered, which after a fallback is not the one first asked.
+	Provider string `json:"provider,omitzero"`
+	// Model is the model as that provider names it, often with a date.
+	Model string `json:"model,omitzero"`
+	// StopReason is empty for an embedding, and for a reply that failed before the model stopped.
+	StopReason StopReason `json:"stop_reason,omitzero"`
+	// Extra holds its unknown keys.
+	Extra Extra `json:"-"`
 }

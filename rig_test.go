@@ -106,12 +106,14 @@ type outcome struct {
 // try sends a request, and checks what must hold for all: it is unchanged, and its stream is well formed.
 func (w way) try(t *testing.T, client doer, req agx.Request) (o outcome) {
 	t.Helper()
-	if req.Model = w.model; w.streamed {
+	req.Model = w.model
+	if w.streamed {
 		req.StreamCallback = func(ev agx.Event) { o.events = append(o.events, ev) }
 	}
 	before := asJSON(t, req)
 	res, err := client.Do(t.Context(), &req)
-	if o.res = res; err != nil && !errors.As(err, &o.err) {
+	o.res = res
+	if err != nil && !errors.As(err, &o.err) {
 		t.Fatalf("the error is a %T", err)
 	}
 	if after := asJSON(t, req); after != before {
@@ -223,7 +225,8 @@ func wantInOrder(t *testing.T, text string, pieces ...string) {
 	rest := text
 	for _, piece := range pieces {
 		var found bool
-		if _, rest, found = strings.Cut(rest, piece); !found {
+		_, rest, found = strings.Cut(rest, piece)
+		if !found {
 			t.Fatalf("%q is missing or out of order in\n%.3000s", piece, text)
 		}
 	}

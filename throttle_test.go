@@ -2,7 +2,6 @@ package agx_test
 
 import (
 	"context"
-	"errors"
 	"sync"
 	"testing"
 	"testing/synctest"
@@ -35,7 +34,9 @@ func TestThrottledBatchStaysWithinTheLimits(t *testing.T) {
 		var starts []time.Time
 		client := providerFunc(func(_ context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
 			mu.Lock()
-			active, peak, starts = active+1, max(peak, active+1), append(starts, time.Now())
+			active++
+			peak = max(peak, active)
+			starts = append(starts, time.Now())
 			mu.Unlock()
 			time.Sleep(time.Second)
 			mu.Lock()
@@ -55,7 +56,8 @@ func TestThrottledBatchStaysWithinTheLimits(t *testing.T) {
 func TestOneRateLimitHoldsBackTheWholeBatch(t *testing.T) {
 	for _, retries := range []int{-1, 2} {
 		synctest.Test(t, func(t *testing.T) {
-			refusals, opens := 0, time.Now().Add(30*time.Second)
+			refusals := 0
+			opens := time.Now().Add(30 * time.Second)
 			client := providerFunc(func(_ context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
 				if wait := time.Until(opens); wait > 0 {
 					refusals++
@@ -81,7 +83,7 @@ func TestCallerThatGivesUpFreesItsPlace(t *testing.T) {
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		_, err := client.Do(ctx, new(greeting()))
-		check.Equal(t, "timed out", errors.Is(err, agx.KindTimeout), true)
+		check.ErrorIs(t, err, agx.KindTimeout)
 		way{}.succeed(t, client, greeting())
 		check.Equal(t, "wait", time.Since(start), time.Minute)
 	})

@@ -3,59 +3,60 @@ package agx
 import (
 	"fmt"
 	"slices"
-
-	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// WarningCode says what a Warning is about. docs/errors.md says what to do about each.
+// WarningCode says what a Warning is about. Later releases may add codes. docs/errors.md says what to do about each.
 type WarningCode string
 
-// Repairs of the history.
+// Repairs of the history. They touch only the copy that is sent.
 const (
-	WarnCallUnanswered    WarningCode = "call_unanswered"
-	WarnResultOrphaned    WarningCode = "result_orphaned"
-	WarnPartMoved         WarningCode = "part_moved"
-	WarnPartDropped       WarningCode = "part_dropped"
-	WarnCallRenamed       WarningCode = "call_renamed"
-	WarnArgumentsReplaced WarningCode = "arguments_replaced"
-	WarnReasoningDropped  WarningCode = "reasoning_dropped"
-	WarnReasoningRejected WarningCode = "reasoning_rejected"
-	WarnBlankDropped      WarningCode = "blank_dropped"
-	WarnSystemAsUser      WarningCode = "system_as_user"
-	WarnTurnAdded         WarningCode = "turn_added"
+	WarnCallUnanswered    WarningCode = "call_unanswered"    // a tool call had no result, and was given one
+	WarnResultOrphaned    WarningCode = "result_orphaned"    // a result had no call, and went as user text
+	WarnPartMoved         WarningCode = "part_moved"         // a part went in another place, role or form
+	WarnPartDropped       WarningCode = "part_dropped"       // a part is unknown, or the provider cannot take it
+	WarnCallRenamed       WarningCode = "call_renamed"       // a call's id or its tool's name was replaced
+	WarnArgumentsReplaced WarningCode = "arguments_replaced" // a call's arguments were not a JSON object
+	WarnReasoningDropped  WarningCode = "reasoning_dropped"  // reasoning could not go back to this model
+	WarnReasoningRejected WarningCode = "reasoning_rejected" // the provider refused earlier reasoning
+	WarnBlankDropped      WarningCode = "blank_dropped"      // blank text or an empty message was left out
+	WarnSystemAsUser      WarningCode = "system_as_user"     // a late system message went as user text
+	WarnTurnAdded         WarningCode = "turn_added"         // a short fixed turn was added
 )
 
 // Changes to the settings and the input.
 const (
-	WarnSettingDropped     WarningCode = "setting_dropped"
-	WarnSettingAdjusted    WarningCode = "setting_adjusted"
-	WarnSchemaLoosened     WarningCode = "schema_loosened"
-	WarnPatternUnchecked   WarningCode = "pattern_unchecked"
-	WarnUnknownKey         WarningCode = "unknown_key"
-	WarnFileURLUsed        WarningCode = "file_url_used"
-	WarnMediaTypeCorrected WarningCode = "media_type_corrected"
+	WarnSettingDropped     WarningCode = "setting_dropped"      // a setting was not sent
+	WarnSettingAdjusted    WarningCode = "setting_adjusted"     // the nearest value that the model takes was sent
+	WarnSchemaLoosened     WarningCode = "schema_loosened"      // the provider is not enforcing a schema
+	WarnPatternUnchecked   WarningCode = "pattern_unchecked"    // Go cannot compile a schema's pattern
+	WarnUnknownKey         WarningCode = "unknown_key"          // a key of the request's JSON was not sent
+	WarnFileURLUsed        WarningCode = "file_url_used"        // a file's base64 was damaged, so its URL was sent
+	WarnMediaTypeCorrected WarningCode = "media_type_corrected" // a file's label disagreed with its bytes
 )
 
-// Notes on the call.
+// Notes on the call. Strict mode does not refuse these.
 const (
-	WarnModelClosing WarningCode = "model_closing"
-	WarnFallback     WarningCode = "fallback"
-	WarnCorrected    WarningCode = "corrected"
-	WarnUsageMissing WarningCode = "usage_missing"
-	WarnSimulated    WarningCode = "simulated"
-	WarnNotStored    WarningCode = "not_stored"
+	WarnModelClosing WarningCode = "model_closing" // the model is retired, or soon will be
+	WarnFallback     WarningCode = "fallback"      // a model failed, and the next was tried
+	WarnCorrected    WarningCode = "corrected"     // a reply did not fit the schema, and the model was asked again
+	WarnUsageMissing WarningCode = "usage_missing" // a call reported no usage, so the cost is unknown
+	WarnSimulated    WarningCode = "simulated"     // the simulator answered
+	WarnNotStored    WarningCode = "not_stored"    // the reply arrived, but the store could not save it
 )
 
-// Warning reports one thing that was repaired, dropped or adjusted.
+// Warning reports one thing that was repaired, dropped or adjusted. It comes with a usable reply.
 type Warning struct {
-	Code    WarningCode `json:"code"`
-	Message string      `json:"message"`
-	// Path is the place in the request, as in messages[2].content[0].
-	Path  string `json:"path,omitzero"`
-	Extra Extra  `json:"-"`
+	// Code is for programs to test.
+	Code WarningCode `json:"code"`
+	// Message is for people, and its wording may change.
+	Message string `json:"message"`
+	// Path is the place in the request, as in messages[2].content[0], when there is one.
+	Path string `json:"path,omitzero"`
+	// Extra holds its unknown keys.
+	Extra Extra `json:"-"`
 }
 
-// String returns the warning on one line.
+// String returns the path, the message and the code, on one line.
 func (w Warning) String() string {
 	if w.Path == "" {
 		return fmt.Sprintf("%s [%s]", w.Message, w.Code)
@@ -63,32 +64,25 @@ func (w Warning) String() string {
 	return fmt.Sprintf("%s: %s [%s]", w.Path, w.Message, w.Code)
 }
 
-// UnmarshalJSON implements [encoding/json.Unmarshaler].
-func (w *Warning) UnmarshalJSON(data []byte) error {
-	type fields Warning
-	return jsonx.UnmarshalOpen(data, (*fields)(w), &w.Extra)
-}
-
 // Warned reports whether the response has a warning with the code.
 func (r *Response) Warned(code WarningCode) bool {
 	return slices.ContainsFunc(r.Warnings, func(w Warning) bool { return w.Code == code })
 }
 
+// warnings is a list that is being collected.
 type warnings []Warning
 
 func (list *warnings) add(code WarningCode, path, format string, args ...any) {
 	*list = append(*list, Warning{Code: code, Path: path, Message: fmt.Sprintf(format, args...)})
 }
 
-func messagePath(i int) string { return fmt.Sprintf("messages[%d]", i) }
-
-// place is a part's position in a history.
-type place struct{ message, part int }
-
-func (p place) String() string { return fmt.Sprintf("messages[%d].content[%d]", p.message, p.part) }
-
-// MarshalJSON implements [encoding/json.Marshaler].
-func (w Warning) MarshalJSON() ([]byte, error) {
-	type fields Warning
-	return jsonx.MarshalOpen(fields(w), w.Extra)
+// likelyCause is for the error of a request that turns out to be empty. If a key or a part was
+// ignored, it was probably meant to be the content, and this returns a remark that says so.
+func (list warnings) likelyCause() string {
+	for _, w := range list {
+		if w.Code == WarnUnknownKey || w.Code == WarnPartDropped {
+			return " (" + w.Path + ": " + w.Message + ")"
+		}
+	}
+	return ""
 }

@@ -81,7 +81,8 @@ func TestUnsendableNewFileIsRefusedByName(t *testing.T) {
 }
 
 func TestImageLimitAppliesToTheBase64(t *testing.T) {
-	r, photo := newRig(t), agx.File{Data: append([]byte(tinyPNG()), make([]byte, 8<<20)...), Name: "photo.png"}
+	r := newRig(t)
+	photo := agx.File{Data: append([]byte(tinyPNG()), make([]byte, 8<<20)...), Name: "photo.png"}
 	req := showing(photo)
 	req.Model = onClaude
 	_, err := r.Do(t.Context(), &req)
@@ -93,7 +94,8 @@ func TestImageLimitAppliesToTheBase64(t *testing.T) {
 
 func TestUnsendableOldFileDoesNotEndTheConversation(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
-		r, broken := newRig(t), agx.Part{Type: agx.PartFile, FileURL: "data:application/pdf;base64,AAEC", Name: "a.pdf"}
+		r := newRig(t)
+		broken := agx.Part{Type: agx.PartFile, FileURL: "data:application/pdf;base64,AAEC", Name: "a.pdf"}
 		res := w.succeed(t, r, saying(turnOf(agx.RoleUser, broken), agx.Assistant("I see."), agx.User("Go on")))
 		check.Equal(t, "warned", res.Warned(agx.WarnPartDropped), true)
 		wantInOrder(t, r.lastBody(), "left out", "a.pdf", "Go on")

@@ -52,7 +52,8 @@ func BenchmarkWorstRequests(b *testing.B) {
 		"options":  keys(user+`"providerOptions":{"openai":{`, 5000, "}}}"),
 	} {
 		b.Run(name, func(b *testing.B) {
-			client, data := testkit.Client(b, testkit.Replying(500, "")), []byte(build())
+			client := testkit.Client(b, testkit.Replying(500, ""))
+			data := []byte(build())
 			for b.Loop() {
 				req, err := agx.ParseRequest(bytes.NewReader(data), agx.Limits{})
 				if err == nil {

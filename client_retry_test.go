@@ -2,7 +2,6 @@ package agx_test
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"slices"
 	"strings"
@@ -55,7 +54,8 @@ func TestRetryWaitsAsLongAsTheProviderAsks(t *testing.T) {
 			{"Retry-After": {"7"}},
 			{"Retry-After-Ms": {"7000"}, "Retry-After": {"1"}},
 		} {
-			r, start := newRig(t), time.Now()
+			r := newRig(t)
+			start := time.Now()
 			r.sim.Inject(agxtest.Fault{Status: 429, Header: header})
 			w.succeed(t, r, greeting())
 			wantBetween(t, time.Since(start), 7*time.Second, 8*time.Second)
@@ -67,7 +67,8 @@ func TestBackoffDoublesAndThenGivesUp(t *testing.T) {
 	eachWay(t, inFakeTime(func(t *testing.T, w way) {
 		var times []time.Time
 		r := newRig(t, func(o *agx.Options) {
-			o.Backoff, o.Retries = 0, new(6)
+			o.Backoff = 0
+			o.Retries = new(6)
 			o.Middleware = []agx.Middleware{{Call: func(ctx context.Context, _ agx.Call, next func(context.Context) (*agx.Response, error)) (*agx.Response, error) {
 				times = append(times, time.Now())
 				return next(ctx)
@@ -77,7 +78,9 @@ func TestBackoffDoublesAndThenGivesUp(t *testing.T) {
 		r.sim.Inject(agxtest.Fault{Status: 502, Body: "<html>Bad gateway" + strings.Repeat("<p>", 5000)})
 		err := w.fail(t, r, greeting(), agx.KindServer)
 		wantInOrder(t, err.Error(), "502", "Bad gateway")
-		check.Equal(t, "the excerpt is short", len(err.Message) < 300, true)
+		if len(err.Message) >= 300 {
+			t.Errorf("the excerpt has %d bytes: %.400s", len(err.Message), err.Message)
+		}
 		for i, halves := range []time.Duration{1, 2, 4, 8, 16, 16} {
 			wantBetween(t, times[i+1].Sub(times[i]), halves*time.Second*3/8, halves*time.Second/2)
 		}
@@ -87,7 +90,8 @@ func TestBackoffDoublesAndThenGivesUp(t *testing.T) {
 func TestRetryNeverOutlastsTheCaller(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		limited := agxtest.Reply{Err: &agx.Error{Kind: agx.KindRateLimit, Retryable: true, RetryAfter: time.Minute}}
-		client, start := agxtest.Script(limited, limited).Client(), time.Now()
+		client := agxtest.Script(limited, limited).Client()
+		start := time.Now()
 		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
 		defer cancel()
 		_, err := client.Do(ctx, new(greeting()))
@@ -97,14 +101,15 @@ func TestRetryNeverOutlastsTheCaller(t *testing.T) {
 		ctx, cancel = context.WithCancel(t.Context())
 		time.AfterFunc(time.Second, cancel)
 		_, err = client.Do(ctx, new(greeting()))
-		check.Equal(t, "cancelled", errors.Is(err, context.Canceled), true)
+		check.ErrorIs(t, err, context.Canceled)
 		check.Equal(t, "wait", time.Since(start), time.Second)
 	})
 }
 
 func TestFallbackCrossesProvidersAndSaysWhoAnswered(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
-		r, req := newRig(t), saying(agx.User("Hi"), callTurn("fn.stock:7"), agx.ToolResult("fn.stock:7", "17 left"))
+		r := newRig(t)
+		req := saying(agx.User("Hi"), callTurn("fn.stock:7"), agx.ToolResult("fn.stock:7", "17 left"))
 		req.Fallback = []string{"openai:gpt-6-sol", "claude-opus-5-5", onChat}
 		r.sim.Inject(agxtest.Fault{Status: 500}, agxtest.Fault{Status: 500}, agxtest.Fault{Status: 500}, agxtest.Fault{Status: 429, Code: "insufficient_quota"})
 		res := w.succeed(t, r, req)
@@ -115,7 +120,8 @@ func TestFallbackCrossesProvidersAndSaysWhoAnswered(t *testing.T) {
 }
 
 func TestFailedFallbackReportsEveryFailure(t *testing.T) {
-	r, req := newRig(t, neverRetry), greeting()
+	r := newRig(t, neverRetry)
+	req := greeting()
 	req.Fallback = []string{onClaude}
 	r.sim.Inject(agxtest.Fault{Status: 500, Message: "first trouble"}, agxtest.Fault{Status: 529, Message: "second trouble"})
 	wantInOrder(t, way{model: onChat}.fail(t, r, req, agx.KindOverloaded).Error(), "second trouble", "first trouble")
@@ -131,7 +137,8 @@ func TestFallbackIsNotUsedWhereAnotherModelCannotHelp(t *testing.T) {
 
 func TestFailedCorrectionKeepsWhatWasPaidFor(t *testing.T) {
 	req := greeting()
-	req.Schema, req.Corrections = []byte(`{"type":"object"}`), 2
+	req.Schema = []byte(`{"type":"object"}`)
+	req.Corrections = 2
 	wrong := agxtest.Reply{Text: "[]"}
 	err := way{}.fail(t, agxtest.Script(wrong, wrong, agxtest.Reply{Err: agx.KindQuota}).Client(), req, agx.KindQuota)
 	if err.Partial == nil || err.Partial.Usage.InputTokens != 20 {

@@ -21,7 +21,8 @@ import (
 func TestErrorInsideA200IsClassifiedAsWithItsStatus(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		for status, kind := range map[int]agx.ErrorKind{529: agx.KindOverloaded, 429: agx.KindRateLimit, 500: agx.KindServer} {
-			r, fault := newRig(t, neverRetry), agxtest.Fault{Break: agxtest.BreakError, After: 1, Status: status, Message: "Try later"}
+			r := newRig(t, neverRetry)
+			fault := agxtest.Fault{Break: agxtest.BreakError, After: 1, Status: status, Message: "Try later"}
 			if status == 529 && w.model != onClaude {
 				fault.Status = 503
 			}
@@ -70,7 +71,8 @@ func TestSilenceEndsInATimeout(t *testing.T) {
 
 func TestSlowButLiveStreamIsNotEnded(t *testing.T) {
 	eachStream(t, inFakeTime(func(t *testing.T, w way) {
-		r, start := rigWith(t, agxtest.SimulatorOptions{Delay: time.Second}, agx.HTTPOptions{FirstByteTimeout: 2 * time.Second, IdleTimeout: 2 * time.Second}), time.Now()
+		r := rigWith(t, agxtest.SimulatorOptions{Delay: time.Second}, agx.HTTPOptions{FirstByteTimeout: 2 * time.Second, IdleTimeout: 2 * time.Second})
+		start := time.Now()
 		w.succeed(t, r, greeting())
 		wantBetween(t, time.Since(start), 5*time.Second, time.Minute)
 		check.Equal(t, "calls", r.calls(), 1)
@@ -79,7 +81,8 @@ func TestSlowButLiveStreamIsNotEnded(t *testing.T) {
 
 func TestStreamEndsAtItsClosingEventThoughTheSocketStaysOpen(t *testing.T) {
 	eachStream(t, inFakeTime(func(t *testing.T, w way) {
-		sim, start := agxtest.NewSimulator(agxtest.SimulatorOptions{}), time.Now()
+		sim := agxtest.NewSimulator(agxtest.SimulatorOptions{})
+		start := time.Now()
 		w.succeed(t, testkit.Client(t, testkit.Transport(func(req *http.Request) (*http.Response, error) {
 			res, err := sim.Client().Transport.RoundTrip(req)
 			if err == nil {
@@ -109,7 +112,8 @@ func TestTextIsNeverDeliveredTwice(t *testing.T) {
 	const letter = "Dear team, here is the news of the week."
 	midway := agxtest.Fault{Break: agxtest.BreakReset, After: 6}
 	eachStream(t, func(t *testing.T, w way) {
-		r, req := rigSaying(t, agxtest.Answer{Text: letter}), greeting()
+		r := rigSaying(t, agxtest.Answer{Text: letter})
+		req := greeting()
 		req.Fallback = []string{onChat}
 		r.sim.Inject(midway)
 		o := w.try(t, r, req)

@@ -48,7 +48,8 @@ func TestReasoningGoesBackToItsMakerOnly(t *testing.T) {
 
 func TestReasoningWithoutASignatureIsLeftOut(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
-		r, turn := newRig(t), turnOf(agx.RoleAssistant, agx.Part{Type: agx.PartReasoning, Text: "Check the total."}, words("It is 42."))
+		r := newRig(t)
+		turn := turnOf(agx.RoleAssistant, agx.Part{Type: agx.PartReasoning, Text: "Check the total."}, words("It is 42."))
 		wantWarnings(t, w.succeed(t, r, saying(agx.User("Hi"), turn, agx.User("Sure?"))).Warnings, agx.WarnReasoningDropped)
 		wantInOrder(t, r.lastBody(), "It is 42.")
 		check.Lacks(t, r.lastBody(), "Check the total.", "signature")
@@ -57,7 +58,8 @@ func TestReasoningWithoutASignatureIsLeftOut(t *testing.T) {
 
 func TestReasoningItemGoesOnlyWithWhatFollowedIt(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
-		r, req := newRig(t), thinkingAbout(agx.User("Hi"))
+		r := newRig(t)
+		req := thinkingAbout(agx.User("Hi"))
 		req.Tools = stockTool
 		turn := w.succeed(t, r, req).Messages[0]
 		result := agx.ToolResult(turn.Content[1].CallID, "17 left")

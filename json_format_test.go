@@ -97,7 +97,8 @@ func TestFormatErrorsPageListsEveryCodeAndKind(t *testing.T) {
 		}
 		return text
 	}
-	source, page := read("*.go"), read("docs/errors.md")
+	source := read("*.go")
+	page := read("docs/errors.md")
 	for heading, goType := range map[string]string{"Error kinds": "ErrorKind", "Warning codes": "WarningCode"} {
 		_, section, _ := strings.Cut(page, "\n## "+heading+"\n")
 		section, _, _ = strings.Cut(section, "\n## ")

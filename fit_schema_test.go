@@ -97,7 +97,8 @@ func TestStructuredSchemasAreFittedAndUndone(t *testing.T) {
 			{structuredMap, `{"a":1}`, `{"a":1}`, true},
 		} {
 			client, _ := c.client(row.reply)
-			req, done := c.request(row.schema), ""
+			req := c.request(row.schema)
+			done := ""
 			if c.streamed {
 				req.StreamCallback = func(ev agx.Event) {
 					if ev.Name == agx.JSONDone {
@@ -117,7 +118,8 @@ func TestStructuredSchemasAreFittedAndUndone(t *testing.T) {
 				c.Errorf("the request was changed: %+v", req)
 			}
 			// A value made up from the schema that was sent fits the original, bounds in words aside.
-			if client, _ = c.client(); !row.loose {
+			client, _ = c.client()
+			if !row.loose {
 				if _, err := client.Do(c.Context(), c.request(row.schema)); err != nil && row.schema != structuredBounded {
 					c.Errorf("%s: %v", row.schema, err)
 				}
@@ -150,7 +152,9 @@ func TestStructuredTruncationIsNotSentAgain(t *testing.T) {
 	structuredEveryWay(t, func(c structuredCall) {
 		client, simulator := c.client(`{"name":"` + strings.Repeat("long ", 100) + `"}`)
 		req := c.request(structuredOptional)
-		req.MaxTokens, req.Corrections, req.Fallback = 20, 2, testkit.Models
+		req.MaxTokens = 20
+		req.Corrections = 2
+		req.Fallback = testkit.Models
 		_, err := client.Do(c.Context(), req)
 		if !errors.Is(err, agx.KindTruncated) || len(simulator.Requests()) != 1 || agx.AsError(err).Partial.Object.Status != agx.StatusIncomplete {
 			c.Errorf("got %v after %d requests", err, len(simulator.Requests()))
@@ -179,8 +183,11 @@ func TestStructuredRefusalKeepsItsWords(t *testing.T) {
 func TestStructuredCorrectionResetsTheStream(t *testing.T) {
 	structuredEveryWay(t, func(c structuredCall) {
 		client, simulator := c.client(`{"stars":9}`, `{"stars":4}`)
-		req, shown, resets := c.request(structuredBounded), "", 0
-		if req.Corrections = 1; c.streamed {
+		req := c.request(structuredBounded)
+		shown := ""
+		resets := 0
+		req.Corrections = 1
+		if c.streamed {
 			req.StreamCallback = func(ev agx.Event) {
 				switch ev.Name {
 				case agx.StreamReset:
@@ -202,7 +209,8 @@ func TestStructuredCorrectionResetsTheStream(t *testing.T) {
 }
 
 func TestStructuredCorrectionsAddUpUsage(t *testing.T) {
-	bad, good := agxtest.Reply{Text: `{"stars":9}`}, agxtest.Reply{Text: `{"stars":1}`}
+	bad := agxtest.Reply{Text: `{"stars":9}`}
+	good := agxtest.Reply{Text: `{"stars":1}`}
 	for corrections, wantErr := range map[int]bool{1: true, 2: false} {
 		res, err := agxtest.Script(bad, bad, good).Client().Do(t.Context(), &agx.Request{
 			Messages: []agx.Message{agx.User("Rate it.")}, Schema: json.RawMessage(structuredBounded), Corrections: corrections,
@@ -307,7 +315,11 @@ func structuredExtracts[T any](c structuredCall, reply string, want T) {
 func TestStructuredExtract(t *testing.T) {
 	structuredEveryWay(t, func(c structuredCall) {
 		structuredExtracts(c, `{"at":"2026-01-02T00:00:00Z","total":4.5,"id":"7","tip":2.0,"host":"127.0.0.1"}`, structuredReceipt{
-			structuredAudit{time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC)}, 4.5, 7, new(2), "", netip.MustParseAddr("127.0.0.1"),
+			structuredAudit: structuredAudit{time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC)},
+			Total:           4.5,
+			ID:              7,
+			Tip:             new(2),
+			Host:            netip.MustParseAddr("127.0.0.1"),
 		})
 		structuredExtracts(c, `{"name":"a","kids":[{"name":"b"},null]}`, &structuredTree{"a", []*structuredTree{{Name: "b"}, nil}})
 		structuredExtracts(c, `{"1":["a"]}`, map[int][]string{1: {"a"}})

@@ -17,7 +17,8 @@ import (
 
 func TestZeroTemperatureIsSentAndUnsetIsNot(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
-		r, req := newRig(t), greeting()
+		r := newRig(t)
+		req := greeting()
 		w.succeed(t, r, req)
 		check.Lacks(t, r.lastBody(), "temperature", "top_p")
 		req.Temperature = new(0.0)
@@ -35,33 +36,34 @@ func TestSettingsThatAModelRefusesAreChangedWithAWarning(t *testing.T) {
 		sent, unsent string
 		warning      agx.WarningCode
 	}{
-		{"openai-chat:gpt-5", agx.Request{Temperature: new(0.7), MaxTokens: 200}, `"max_completion_tokens":200`, "temperature", dropped},
-		{onResponses, agx.Request{TopP: new(0.7)}, "", "top_p", dropped},
-		{onResponses, agx.Request{Temperature: new(0.7), Reasoning: effort("none")}, `"temperature":0.7`, "", ""},
-		{onResponses, agx.Request{MaxTokens: 1}, `"max_output_tokens":16`, "", adjusted},
-		{onResponses, agx.Request{Stop: []string{"END"}}, "", "END", dropped},
-		{onResponses, agx.Request{Reasoning: &agx.Reasoning{BudgetTokens: 8000}}, `"effort":"medium"`, "8000", adjusted},
-		{"openai:gpt-6.2-sol", agx.Request{Reasoning: effort("none")}, `"effort":"low"`, "", adjusted},
-		{"openai:gpt-4o", agx.Request{Reasoning: effort("high")}, "", "effort", dropped},
-		{"openai:unheard-of", agx.Request{Temperature: new(1.9), Reasoning: effort("max")}, `"temperature":1.9`, "", ""},
-		{onOlderClaude, agx.Request{Temperature: new(1.4)}, `"temperature":1,`, "", adjusted},
-		{onOlderClaude, agx.Request{Temperature: new(0.5), TopP: new(0.5)}, "temperature", "top_p", dropped},
-		{onOlderClaude, agx.Request{Temperature: new(0.5), Reasoning: &agx.Reasoning{BudgetTokens: 2000}}, `"budget_tokens":2000`, "temperature", dropped},
-		{onOlderClaude, agx.Request{Reasoning: effort("high"), MaxTokens: 4000}, `"budget_tokens":3000`, "effort", adjusted},
-		{onOlderClaude, agx.Request{Reasoning: &agx.Reasoning{BudgetTokens: 2000}, MaxTokens: 500}, "", "thinking", dropped},
-		{onClaude, agx.Request{Tools: stockTool, ToolChoice: "stock"}, "", "tool_choice", dropped},
-		{onClaude, agx.Request{MaxTokens: 1 << 20}, `"max_tokens":128000`, "", adjusted},
-		{onClaude, agx.Request{Reasoning: effort("none")}, "between_tools", "", ""},
-		{onClaude, agx.Request{ServiceTier: "flex"}, "", "flex", dropped},
-		{onClaude, agx.Request{Cache: &agx.Cache{TTL: "30m"}}, `"ttl":"5m"`, "", adjusted},
-		{onChat, agx.Request{Stop: []string{"a1", "a2", "a3", "a4", "a5"}}, "a4", "a5", dropped},
-		{"ollama:llama3:8b", agx.Request{Tools: stockTool, ToolChoice: "none"}, `"llama3:8b"`, "tool", adjusted},
+		{model: "openai-chat:gpt-5", req: agx.Request{Temperature: new(0.7), MaxTokens: 200}, sent: `"max_completion_tokens":200`, unsent: "temperature", warning: dropped},
+		{model: onResponses, req: agx.Request{TopP: new(0.7)}, unsent: "top_p", warning: dropped},
+		{model: onResponses, req: agx.Request{Temperature: new(0.7), Reasoning: effort("none")}, sent: `"temperature":0.7`},
+		{model: onResponses, req: agx.Request{MaxTokens: 1}, sent: `"max_output_tokens":16`, warning: adjusted},
+		{model: onResponses, req: agx.Request{Stop: []string{"END"}}, unsent: "END", warning: dropped},
+		{model: onResponses, req: agx.Request{Reasoning: &agx.Reasoning{BudgetTokens: 8000}}, sent: `"effort":"medium"`, unsent: "8000", warning: adjusted},
+		{model: "openai:gpt-6.2-sol", req: agx.Request{Reasoning: effort("none")}, sent: `"effort":"low"`, warning: adjusted},
+		{model: "openai:gpt-4o", req: agx.Request{Reasoning: effort("high")}, unsent: "effort", warning: dropped},
+		{model: "openai:unheard-of", req: agx.Request{Temperature: new(1.9), Reasoning: effort("max")}, sent: `"temperature":1.9`},
+		{model: onOlderClaude, req: agx.Request{Temperature: new(1.4)}, sent: `"temperature":1,`, warning: adjusted},
+		{model: onOlderClaude, req: agx.Request{Temperature: new(0.5), TopP: new(0.5)}, sent: "temperature", unsent: "top_p", warning: dropped},
+		{model: onOlderClaude, req: agx.Request{Temperature: new(0.5), Reasoning: &agx.Reasoning{BudgetTokens: 2000}}, sent: `"budget_tokens":2000`, unsent: "temperature", warning: dropped},
+		{model: onOlderClaude, req: agx.Request{Reasoning: effort("high"), MaxTokens: 4000}, sent: `"budget_tokens":3000`, unsent: "effort", warning: adjusted},
+		{model: onOlderClaude, req: agx.Request{Reasoning: &agx.Reasoning{BudgetTokens: 2000}, MaxTokens: 500}, unsent: "thinking", warning: dropped},
+		{model: onClaude, req: agx.Request{Tools: stockTool, ToolChoice: "stock"}, unsent: "tool_choice", warning: dropped},
+		{model: onClaude, req: agx.Request{MaxTokens: 1 << 20}, sent: `"max_tokens":128000`, warning: adjusted},
+		{model: onClaude, req: agx.Request{Reasoning: effort("none")}, sent: "between_tools"},
+		{model: onClaude, req: agx.Request{ServiceTier: "flex"}, unsent: "flex", warning: dropped},
+		{model: onClaude, req: agx.Request{Cache: &agx.Cache{TTL: "30m"}}, sent: `"ttl":"5m"`, warning: adjusted},
+		{model: onChat, req: agx.Request{Stop: []string{"a1", "a2", "a3", "a4", "a5"}}, sent: "a4", unsent: "a5", warning: dropped},
+		{model: "ollama:llama3:8b", req: agx.Request{Tools: stockTool, ToolChoice: "none"}, sent: `"llama3:8b"`, unsent: "tool", warning: adjusted},
 	} {
 		eachWay(t, func(t *testing.T, w way) {
 			r := newRig(t)
 			c.req.Messages = greeting().Messages
 			wantWarnings(t, w.succeed(t, r, c.req).Warnings, slices.DeleteFunc([]agx.WarningCode{c.warning}, func(code agx.WarningCode) bool { return code == "" })...)
-			if wantInOrder(t, r.lastBody(), c.sent); c.unsent != "" {
+			wantInOrder(t, r.lastBody(), c.sent)
+			if c.unsent != "" {
 				check.Lacks(t, r.lastBody(), c.unsent)
 			}
 		}, c.model)
@@ -124,7 +126,8 @@ func TestRequestBytesAreStableAndOnlyGrow(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		r := newRig(t)
 		req := saying(agx.System(strings.Repeat("Be brief. ", 2000)), agx.User("Hi"), callTurn("fn.stock:7", "fn.stock:7"), agx.User("Go on"))
-		req.Model, req.Cache = w.model, &agx.Cache{}
+		req.Model = w.model
+		req.Cache = &agx.Cache{}
 		for _, name := range []string{"c", "a", "b"} {
 			req.Tools = append(req.Tools, agx.Tool{Name: name, Parameters: json.RawMessage(parameters)})
 		}
@@ -141,8 +144,11 @@ func TestRequestBytesAreStableAndOnlyGrow(t *testing.T) {
 		wantInOrder(t, before, `"c"`, parameters, `"a"`, `"b"`)
 		req.Messages = append(req.Messages, first.Messages[0], agx.User("More"))
 		second := w.succeed(t, r, req)
-		check.Equal(t, "the prefix is kept", strings.HasPrefix(r.lastBody(), strings.TrimSuffix(before, "]}")), true)
-		check.Equal(t, "the first call read the cache", first.Usage.CacheReadInputTokens > 0, false)
-		check.Equal(t, "the second call read the cache", second.Usage.CacheReadInputTokens > 0, true)
+		prefix := strings.TrimSuffix(before, "]}")
+		check.Equal(t, "the start of the second request", r.lastBody()[:len(prefix)], prefix)
+		check.Equal(t, "tokens that the first call read from the cache", first.Usage.CacheReadInputTokens, 0)
+		if second.Usage.CacheReadInputTokens == 0 {
+			t.Errorf("the second call read nothing from the cache: %+v", second.Usage)
+		}
 	})
 }

@@ -76,7 +76,8 @@ func TestCallWithoutArgumentsHasAnEmptyObject(t *testing.T) {
 	eachReply(t, onChat, []string{chatStream("tool_calls", `{"tool_calls":[{"id":"c1","function":{"name":"now","arguments":""}}]}`)}, check)
 	eachReply(t, onResponses, []string{`{"status":"completed","output":[{"type":"function_call","call_id":"c1","name":"now","arguments":""}]}`}, check)
 	eachWay(t, func(t *testing.T, w way) {
-		r, req := newRig(t), greeting()
+		r := newRig(t)
+		req := greeting()
 		req.Tools = []agx.Tool{{Name: "now"}}
 		check(t, w.succeed(t, r, req))
 		wantInOrder(t, r.lastBody(), `"now"`, `"type":"object"`)
@@ -110,7 +111,8 @@ func TestDigitsInArgumentsSurviveTheRoundTrip(t *testing.T) {
 func TestCallCutByTheTokenLimitIsNotRun(t *testing.T) {
 	eachWay(t, func(t *testing.T, w way) {
 		call := agxtest.Call{Name: "stock", Arguments: `{"path":"` + strings.Repeat("report", 50) + `"}`}
-		r, req := rigSaying(t, agxtest.Answer{Text: "Saving.", Calls: []agxtest.Call{call}}), greeting()
+		r := rigSaying(t, agxtest.Answer{Text: "Saving.", Calls: []agxtest.Call{call}})
+		req := greeting()
 		req.MaxTokens = 20
 		res := w.succeed(t, r, req)
 		wantArguments(t, res)
@@ -175,6 +177,6 @@ func TestOddButLegalEventStreamsAreRead(t *testing.T) {
 		onResponses: {`{"type":"response.output_text.delta","output_index":0,"delta":"` + long + `"}`, `{"type":"response.completed","response":{}}`},
 	} {
 		body := ": ping\r\n\r\nevent: novelty\r\ndata:{\"type\":\"novelty\"}\r\n\r\ndata:" + strings.Join(events, "\r\n\r\n: ping\r\ndata:") + "\r\n\r\n"
-		eachReply(t, model, []string{body}, func(t *testing.T, res *agx.Response) { check.Equal(t, "the text is whole", res.Text() == long, true) })
+		eachReply(t, model, []string{body}, func(t *testing.T, res *agx.Response) { check.Equal(t, "text", res.Text(), long) })
 	}
 }

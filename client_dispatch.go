@@ -1,0 +1,132 @@
+package agx
+
+import (
+	"context"
+	"slices"
+
+	"github.com/agx-framework/agx/internal/ids"
+)
+
+// dispatch is the work of getting one reply, beneath all the request middleware. Each call of the innermost
+// next has its own, so they share nothing.
+//
+// It is three loops, one inside the other: over the request's models, over the turns with one
+// model, and over the retries of one turn (client_retry.go).
+type dispatch struct {
+	client *Client
+	// msgID is the reply's id, whichever call gives it.
+	msgID string
+	// warnings holds those of normalising, and then the reason for each further model or turn.
+	warnings warnings
+	spent    spending
+	// relay is nil when nobody reads the events.
+	relay *relay
+}
+
+// dispatch gets a reply from the providers. Its usage and cost cover every call that was made for it.
+func (c *Client) dispatch(ctx context.Context, n *normalized, emit Emit) (*Response, *Error) {
+	if err := n.checkConversationLoaded(); err != nil {
+		return nil, err
+	}
+	d := &dispatch{client: c, warnings: slices.Clip(n.warnings), relay: newRelay(emit)}
+	defer d.relay.close()
+	if n.request.Type != TypeEmbedding {
+		d.msgID = ids.UUID()
+	}
+
+	res, err := d.askEachModel(ctx, n)
+	if err != nil {
+		err.Partial = d.spent.totalOf(err.Partial)
+		return nil, err
+	}
+	return d.spent.totalOf(res), nil
+}
+
+// askEachModel tries the request's model and then its fallbacks, until one answers.
+func (d *dispatch) askEachModel(ctx context.Context, n *normalized) (*Response, *Error) {
+	res, err := d.ask(ctx, n, n.request.Model)
+	for _, fallback := range n.request.Fallback {
+		if err == nil || !d.mayFallBack(ctx, &n.request, err) {
+			break
+		}
+		d.warnings.add(WarnFallback, "fallback", "%s failed (%v); %s was tried next", err.Model, err, fallback)
+		earlier := err
+		res, err = d.ask(ctx, n, fallback)
+		if err != nil {
+			err = joinFailures(earlier, err)
+		}
+	}
+	return res, err
+}
+
+func (d *dispatch) mayFallBack(ctx context.Context, req *Request, err *Error) bool {
+	switch err.Kind {
+	case KindInvalidInput, KindCancelled, KindRefused, KindTruncated, KindStore:
+		return false // another model would not help, or should not be shopped for
+	}
+	return ctx.Err() == nil && d.relay.mayRestart(req)
+}
+
+// joinFailures makes one error of two models' failures. The later one leads, unless that model was
+// never reached: a fallback's missing key should not hide an outage that is worth retrying.
+func joinFailures(earlier, later *Error) *Error {
+	lead, other := later, earlier
+	if later.BeforeSending() && !earlier.BeforeSending() {
+		lead, other = earlier, later
+	}
+	lead.Message += "; " + other.Model + " failed too: " + other.Error()
+	return lead
+}
+
+// ask gets an answer from one model. That takes more than one turn when the provider
+// refuses the history's reasoning, or when a reply does not fit the schema.
+func (d *dispatch) ask(ctx context.Context, n *normalized, model string) (*Response, *Error) {
+	corrections := 0
+	withoutReasoning := false
+	for {
+		out, err := d.client.fit(ctx, n, model, withoutReasoning)
+		if err != nil {
+			return nil, err
+		}
+		if n.request.Type == TypeEmbedding {
+			return d.embed(ctx, out)
+		}
+		res, err := d.callWithRetries(ctx, out)
+		switch {
+		case err == nil:
+			return res, nil
+		case err.Kind == KindStaleReasoning && !withoutReasoning && d.mayDropReasoning(&n.request):
+			withoutReasoning = true
+			d.warnings.add(WarnReasoningRejected, "messages",
+				"the provider refused earlier reasoning (%s); it is left out from now on", err.Message)
+		case isCorrectable(err) && corrections < n.request.Corrections && !d.relay.readerGone():
+			corrections++
+			d.warnings.add(WarnCorrected, "schema", "%s; the model was asked again", err.Message)
+			n = n.withCorrection(err)
+		default:
+			return nil, err
+		}
+	}
+}
+
+func (d *dispatch) mayDropReasoning(req *Request) bool {
+	return !d.client.isStrict(req) && d.relay.mayRestart(req)
+}
+
+// isCorrectable reports whether an error holds a reply that does not fit the schema.
+func isCorrectable(err *Error) bool {
+	return err.Code == codeSchemaMismatch && err.Partial != nil && len(err.Partial.Messages) > 0
+}
+
+// withCorrection returns the request with two more turns: the reply that did not fit, and what was wrong with it.
+func (n *normalized) withCorrection(err *Error) *normalized {
+	messages := slices.Clip(n.request.Messages)
+	if len(err.Partial.Messages[0].Content) > 0 {
+		messages = append(messages, err.Partial.Messages...)
+	}
+	complaint := User("That was not accepted: " + err.Message + ". Answer again, with the corrected JSON only.")
+
+	corrected := *n
+	corrected.request.Messages = append(messages, complaint)
+	return &corrected
+}

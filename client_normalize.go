@@ -1,0 +1,142 @@
+package agx
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/textx"
+)
+
+// normalized is a copy of a request that has passed every check which needs no model. Its type is set,
+// its words are in their canonical spelling, and its files have become parts.
+//
+// The copy is shallow, so normalising replaces a slice or a pointer, and never writes through one.
+type normalized struct {
+	request Request
+	// warnings lists what was ignored or corrected on the way.
+	warnings warnings
+	// attachments lists the parts that were made from Request.Files.
+	attachments []attachment
+	// continues says that the request names a stored conversation, or did before middleware loaded it.
+	continues bool
+}
+
+// normalize is the first step of every request.
+func (c *Client) normalize(req *Request, streamed bool) (*normalized, *Error) {
+	if req == nil {
+		return nil, errNilRequest()
+	}
+	n := &normalized{request: *req, continues: req.Conversation != ""}
+	n.request.Stream = req.Stream || req.StreamCallback != nil || streamed
+	if err := n.normalize(c); err != nil {
+		return nil, err
+	}
+	return n, nil
+}
+
+// normalizeAgain normalises what middleware passes to next, having been given earlier.
+// Normalising what is already normal changes nothing, so only what the middleware added is affected.
+func (c *Client) normalizeAgain(req *Request, earlier *normalized) (*normalized, *Error) {
+	if req == nil {
+		return nil, errNilRequest()
+	}
+	n := &normalized{
+		request:     *req,
+		attachments: slices.Clip(earlier.attachments),
+		continues:   earlier.continues || req.Conversation != "",
+	}
+	if err := n.normalize(c); err != nil {
+		return nil, err
+	}
+	added := slices.DeleteFunc(n.warnings, earlier.warnings.includes)
+	n.warnings = append(slices.Clip(earlier.warnings), added...)
+	return n, nil
+}
+
+// includes reports whether the list already says what w says. Only the last step of
+// the path counts, since a message's index changes when middleware adds others before it.
+func (list warnings) includes(w Warning) bool {
+	lastStep := func(path string) string { return path[strings.LastIndexByte(path, '.')+1:] }
+	return slices.ContainsFunc(list, func(earlier Warning) bool {
+		return earlier.Code == w.Code && earlier.Message == w.Message && lastStep(earlier.Path) == lastStep(w.Path)
+	})
+}
+
+func errNilRequest() *Error { return invalid("", "the request is nil") }
+
+// hasStoredHistory reports whether middleware has put a stored conversation into the messages. A fault in those
+// would fail every later turn, so they are not checked. Hand-over repairs them, with a warning.
+func (n *normalized) hasStoredHistory() bool { return n.continues && n.request.Conversation == "" }
+
+// checkConversationLoaded is for the end of the request middleware, by when some of it must have done that.
+func (n *normalized) checkConversationLoaded() *Error {
+	if n.request.Conversation != "" {
+		return invalid("conversation", "continuing a stored conversation needs a store")
+	}
+	return nil
+}
+
+func (n *normalized) normalize(c *Client) *Error {
+	r := &n.request
+	r.canonicalize()
+	if err := r.checkWords(); err != nil {
+		return err
+	}
+	if !n.hasStoredHistory() {
+		if err := r.checkRoles(); err != nil {
+			return err
+		}
+	}
+	if err := r.checkSettings(); err != nil {
+		return err
+	}
+	r.Type = r.resolvedType()
+	n.warnOfUnknownKeys()
+	n.warnOfUnusedKeys()
+	if err := n.checkProviderOptions(c); err != nil {
+		return err
+	}
+
+	switch r.Type {
+	case TypeEmbedding:
+		return r.checkEmbeddingInput()
+	case TypeTranscription:
+		return n.loadAudio(c.limits)
+	}
+	if len(r.Messages) == 0 && len(r.Files) == 0 && r.Conversation == "" {
+		const needs = "a request needs messages, or input to embed, or a file to transcribe"
+		return invalid("messages", "%s%s", needs, n.warnings.likelyCause())
+	}
+	if err := r.checkTools(); err != nil {
+		return err
+	}
+	if err := n.loadMask(c.limits); err != nil {
+		return err
+	}
+	return n.attachFiles(c.limits)
+}
+
+// canonicalize puts the words that a request may spell in any letter case into their one spelling.
+func (r *Request) canonicalize() {
+	r.Type = canonical(r.Type, requestTypes)
+	r.ResponseFormat = canonical(r.ResponseFormat, responseFormats)
+	r.EncodingFormat = canonical(r.EncodingFormat, encodingFormats)
+	r.Messages = withCanonicalRoles(r.Messages)
+	if !r.hasTool(r.ToolChoice) { // a tool may be named "Auto"
+		r.ToolChoice = canonical(r.ToolChoice, toolChoices)
+	}
+}
+
+func (n *normalized) checkProviderOptions(c *Client) *Error {
+	for _, name := range sortedKeys(n.request.ProviderOptions) {
+		path := "providerOptions." + name
+		if !jsonx.Value(n.request.ProviderOptions[name]).IsObject() {
+			return invalid(path, "expected a JSON object")
+		}
+		if !c.knowsProvider(name) {
+			n.warnings.add(WarnUnknownKey, path, "no provider has this name%s", textx.Suggest(name, sortedKeys(c.backends)))
+		}
+	}
+	return nil
+}

@@ -1,0 +1,88 @@
+package agx_test
+
+import (
+	"context"
+	"strings"
+	"testing"
+	"testing/synctest"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
+)
+
+var oneAtATime = agx.Options{Throttles: map[string]agx.Throttle{"own": {Concurrent: 1}}}
+
+// If these tests deadlock, synctest says so at once.
+
+func TestTheLoopOverAThrottledStreamCanMakeACall(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		const deltas = 20_000
+		active := 0 // the race detector sees it if two calls overlap
+		client := providerFunc(func(_ context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
+			active++
+			check.Equal(t, "calls in flight", active, 1)
+			for range deltas {
+				yield(agx.Event{Name: agx.TextDelta, Part: words("ab")}, nil)
+			}
+			active--
+			yield(completedWith(strings.Repeat("ab", deltas)), nil)
+		}).client(t, oneAtATime)
+
+		var text strings.Builder
+		events := 0
+		for ev, err := range client.Stream(t.Context(), new(greeting())) {
+			check.NoError(t, err)
+			if ev.Name == agx.StreamStarted {
+				way{}.succeed(t, client, greeting())
+			}
+			if ev.Name == agx.TextDelta {
+				text.WriteString(ev.Part.Text)
+				events++
+			}
+		}
+		check.Equal(t, "text", text.String(), strings.Repeat("ab", deltas))
+		if events > deltas/10 {
+			t.Errorf("the reader's backlog held %d events, which should have been joined", events)
+		}
+	})
+}
+
+func TestLeavingAThrottledStreamEndsTheCallAndFreesItsPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := providerFunc(func(ctx context.Context, req *agx.Request, yield func(agx.Event, error) bool) {
+			if req.Stream {
+				yield(agx.Event{Name: agx.TextDelta, Part: words("Dear")}, nil)
+				<-ctx.Done()
+				return
+			}
+			yield(completedWith("Hi"), nil)
+		}).client(t, oneAtATime)
+		for ev := range client.Stream(t.Context(), new(greeting())) {
+			if ev.Name == agx.TextDelta {
+				break
+			}
+		}
+		way{}.succeed(t, client, greeting())
+	})
+}
+
+func TestAPanicReachesTheCallerAndFreesItsPlace(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		client := providerFunc(func(_ context.Context, req *agx.Request, yield func(agx.Event, error) bool) {
+			if req.Model == "broken" {
+				panic("in the provider")
+			}
+			yield(completedWith("Hi"), nil)
+		}).client(t, oneAtATime)
+		recovered := func(req agx.Request) (value any) {
+			defer func() { value = recover() }()
+			req.Messages = greeting().Messages
+			_, _ = client.Do(t.Context(), &req)
+			return nil
+		}
+		check.Equal(t, "whole", recovered(agx.Request{Model: "broken"}), "in the provider")
+		check.Equal(t, "streamed", recovered(agx.Request{Model: "broken", StreamCallback: func(agx.Event) {}}), "in the provider")
+		check.Equal(t, "the reader's own", recovered(agx.Request{StreamCallback: func(agx.Event) { panic("in the loop") }}), "in the loop")
+		way{}.succeed(t, client, greeting())
+	})
+}

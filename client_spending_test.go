@@ -1,0 +1,57 @@
+package agx_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
+)
+
+// pricedScript charges $0.002 for a reply of the usual ten tokens in and five out.
+func pricedScript(replies ...agxtest.Reply) *agx.Client {
+	script := agxtest.Script(replies...)
+	script.Info.Price = &agx.Price{Rates: agx.Rates{Input: new(agx.Dollars(100)), Output: new(agx.Dollars(200))}}
+	return script.Client()
+}
+
+func TestCostCoversEveryCallThatWasPaidFor(t *testing.T) {
+	misfit := agxtest.Reply{Text: "[]"}
+	cut := agxtest.Reply{Text: "{", Err: &agx.Error{Kind: agx.KindCutStream, Retryable: true}}
+	unpaid := agxtest.Reply{Err: &agx.Error{Kind: agx.KindOverloaded, Retryable: true}}
+	req := greeting()
+	req.Schema = []byte(`{"type":"object"}`)
+	req.Corrections = 1
+	req.Fallback = []string{"second"}
+	req.RetryMidStream = true
+
+	eachWay(t, func(t *testing.T, w way) {
+		var ownCosts []*agx.Response
+		keep := agx.Middleware{Call: func(ctx context.Context, _ agx.Call, next nextCall) (*agx.Response, error) {
+			res, err := next(ctx)
+			if res != nil {
+				ownCosts = append(ownCosts, res)
+			}
+			return res, err
+		}}
+		res := w.succeed(t, pricedScript(misfit, misfit, unpaid, cut, agxtest.Reply{Text: "{}"}).With(keep), req)
+		check.Equal(t, "input tokens", res.Usage.InputTokens, 40)
+		check.Equal(t, "cost", res.Cost, &agx.Cost{USD: agx.Dollars(0.008)})
+		check.Equal(t, "the last call's own cost", ownCosts[0].Cost, &agx.Cost{USD: agx.Dollars(0.002)})
+
+		err := w.fail(t, pricedScript(misfit, misfit, agxtest.Reply{Err: agx.KindQuota}), req, agx.KindQuota)
+		check.Equal(t, "the cost of a failure", err.Partial.Cost, &agx.Cost{USD: agx.Dollars(0.004)})
+	}, "first")
+}
+
+func TestCostIsUnknownWhenAnEarlierCallsIs(t *testing.T) {
+	unreported := agxtest.Reply{Err: &agx.Error{Kind: agx.KindCutStream, Retryable: true, Partial: replyOf(words("Dear"))}}
+	res := way{}.succeed(t, pricedScript(unreported, agxtest.Reply{Text: "Dear team"}), greeting())
+	check.Equal(t, "cost", res.Cost, nil)
+	wantWarnings(t, res.Warnings, agx.WarnUsageMissing)
+
+	neverBegan := agxtest.Reply{Err: &agx.Error{Kind: agx.KindOverloaded, Retryable: true, Partial: replyOf()}}
+	res = way{}.succeed(t, pricedScript(neverBegan, agxtest.Reply{Text: "Dear team"}), greeting())
+	check.Equal(t, "cost after a failure that used nothing", res.Cost, &agx.Cost{USD: agx.Dollars(0.002)})
+}

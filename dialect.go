@@ -1,0 +1,127 @@
+package agx
+
+import (
+	"cmp"
+
+	"github.com/agx-framework/agx/internal/schema"
+)
+
+// Dialect holds the rules that an API sets for every model. A provider states them, and the Client repairs each
+// request by them, so an encoder only ever sees what its API takes. A zero field sets no rule, except where it
+// says otherwise.
+type Dialect struct {
+	// API and Host identify the provider in an Origin, as in "anthropic-messages" and "api.anthropic.com".
+	API, Host string
+	// NoEmbedding, NoTranscription and NoImage rule out those types of request.
+	NoEmbedding, NoTranscription, NoImage bool
+
+	// MaxCallID is the length of the longest tool call id.
+	MaxCallID int
+	// PlainCallIDs allows only letters, digits, '_' and '-' in one. NineCharCallIDs allows only nine letters and digits.
+	PlainCallIDs, NineCharCallIDs bool
+	// NoBlankText refuses text that is only white space.
+	NoBlankText bool
+	// NoLateSystem allows system messages at the start only.
+	NoLateSystem bool
+	// NoUserAfterTool needs an assistant turn between a result and a user turn.
+	NoUserAfterTool bool
+	// NoResultMedia allows only text in a tool's result.
+	NoResultMedia bool
+
+	// MediaTypes lists what can be attached, beside text files. An entry that ends in '/' or '.' is a prefix.
+	MediaTypes []string
+	// NoFileURLs refuses a file, though not an image, by its address.
+	NoFileURLs bool
+	// MaxImageBase64 and MaxFileBase64 bound the length of an attachment's base64 text.
+	MaxImageBase64, MaxFileBase64 int
+
+	// Schemas says which part of JSON Schema the API enforces. It also implies some of the fields further down.
+	Schemas SchemaSupport
+	// MinOutputTokens is the least token limit. DefaultOutputTokens is sent when the API requires one.
+	MinOutputTokens, DefaultOutputTokens int
+	// MaxTemperature is the highest temperature. A higher one is lowered to it.
+	MaxTemperature float64
+	// OneSampler refuses temperature together with topP.
+	OneSampler bool
+	// MaxStops bounds the stop sequences; -1 allows none.
+	MaxStops int
+	// NoToolChoice says that the API has no such setting.
+	NoToolChoice bool
+	// ServiceTiers maps each tier that can be asked for to the API's word for it. If it is nil, any word is passed on.
+	ServiceTiers map[string]string
+
+	// MaxInputs and MaxInputBytes bound one call for embeddings; a longer list is split.
+	MaxInputs, MaxInputBytes int
+	// MaxAudioBytes bounds a transcription's file.
+	MaxAudioBytes int
+
+	// MinThinkingBudget is the least Reasoning.BudgetTokens. Zero means 1,024.
+	MinThinkingBudget int
+	// NoPrefillWithThinking and NoPrefillWithJSON say that a history must not end on an assistant
+	// turn while the model reasons, or in a JSON request. SchemasClaude implies both.
+	NoPrefillWithThinking, NoPrefillWithJSON bool
+	// SchemaHints says that the API can take a schema without enforcing it, when Request.SchemaAsHint is set.
+	// Otherwise such a schema goes in the prompt. SchemasOpenAI implies it.
+	SchemaHints bool
+	// NoJSONMode says that the API cannot be asked for "any JSON object", so a schema
+	// that is not enforced need not describe an object. SchemasClaude implies it.
+	NoJSONMode bool
+	// MaxStrictTools bounds a request's strict tools. MaxOptionalProperties and MaxUnions bound those things over all
+	// its enforced schemas together. With SchemasClaude, zero means Anthropic's limit, and -1 means none.
+	MaxStrictTools, MaxOptionalProperties, MaxUnions int
+}
+
+// SchemaSupport says how an API takes a JSON Schema. Empty means that it enforces any schema as it is written.
+type SchemaSupport string
+
+// The kinds of support for schemas.
+const (
+	SchemasOpenAI SchemaSupport = "openai" // OpenAI's strict subset
+	SchemasClaude SchemaSupport = "claude" // Anthropic's subset
+	// SchemasInPrompt puts the schema in a system message and asks for any JSON object.
+	SchemasInPrompt SchemaSupport = "prompt"
+)
+
+const defaultMinThinkingBudget = 1024
+
+// impliedRules holds the rules that come with a subset of JSON Schema, for a provider that names only the subset.
+var impliedRules = map[SchemaSupport]*Dialect{
+	SchemasOpenAI: {SchemaHints: true},
+	SchemasClaude: {
+		NoPrefillWithThinking: true,
+		NoPrefillWithJSON:     true,
+		NoJSONMode:            true,
+		MaxStrictTools:        schema.ClaudeMaxStrictTools,
+		MaxOptionalProperties: schema.ClaudeMaxOptional,
+		MaxUnions:             schema.ClaudeMaxUnions,
+	},
+}
+
+// setDefaults fills in the fields whose zero value stands for something.
+func (d *Dialect) setDefaults() {
+	d.MinThinkingBudget = cmp.Or(d.MinThinkingBudget, defaultMinThinkingBudget)
+	implied := impliedRules[d.Schemas]
+	if implied == nil {
+		return
+	}
+	d.NoPrefillWithThinking = d.NoPrefillWithThinking || implied.NoPrefillWithThinking
+	d.NoPrefillWithJSON = d.NoPrefillWithJSON || implied.NoPrefillWithJSON
+	d.SchemaHints = d.SchemaHints || implied.SchemaHints
+	d.NoJSONMode = d.NoJSONMode || implied.NoJSONMode
+	d.MaxStrictTools = cmp.Or(d.MaxStrictTools, implied.MaxStrictTools)
+	d.MaxOptionalProperties = cmp.Or(d.MaxOptionalProperties, implied.MaxOptionalProperties)
+	d.MaxUnions = cmp.Or(d.MaxUnions, implied.MaxUnions)
+}
+
+// serves reports whether the API takes a type of request.
+func (d *Dialect) serves(kind RequestType) bool {
+	switch kind {
+	case TypeEmbedding:
+		return !d.NoEmbedding
+	case TypeTranscription:
+		return !d.NoTranscription
+	case TypeImage:
+		return !d.NoImage
+	}
+	return true
+}

@@ -1,0 +1,79 @@
+package agx
+
+import (
+	"encoding/json"
+	"slices"
+
+	"github.com/agx-framework/agx/internal/schema"
+)
+
+// fitOutput picks the strongest way in which the provider can be held to a JSON request's schema.
+// client_call_json.go does the other half, on the reply.
+func (out *outgoing) fitOutput() *Error {
+	r := &out.request
+	if r.Type != TypeJSON {
+		return nil
+	}
+	if len(r.Schema) == 0 {
+		out.instruct("Answer with one JSON object and nothing else.")
+		return nil
+	}
+	compiled, err := out.compile("schema", r.Schema)
+	if err != nil {
+		return err
+	}
+
+	switch support := out.model.Dialect.Schemas; {
+	case support == "":
+		out.sendSchema(compiled.AsWritten())
+	case support == SchemasInPrompt || r.SchemaAsHint:
+		out.loosen(compiled, "this server takes none")
+	default:
+		if fitted, whyNot := out.rewrite(compiled); whyNot != "" {
+			out.loosen(compiled, whyNot)
+		} else {
+			out.sendSchema(fitted)
+		}
+	}
+	return nil
+}
+
+func (out *outgoing) sendSchema(fitted *schema.Fitted) {
+	out.output = fitted
+	out.request.Schema = json.RawMessage(fitted.Text)
+}
+
+// loosen shows the model a schema that the provider will not enforce: as a hint if the API takes one, and otherwise
+// in the prompt. It warns of that, unless the caller asked for it.
+func (out *outgoing) loosen(compiled *schema.Schema, reason string) {
+	r := &out.request
+	dialect := &out.model.Dialect
+	if !r.SchemaAsHint {
+		out.warnings.add(WarnSchemaLoosened, "schema",
+			"the provider will not enforce the schema, because %s; AGX still validates the reply", reason)
+	}
+	r.SchemaAsHint = true
+
+	// An API's JSON mode allows only an object, so any other value has to be wrapped in one.
+	shown := compiled.AsWritten()
+	if !dialect.NoJSONMode {
+		shown = compiled.AsObject()
+	}
+	if dialect.SchemaHints {
+		out.sendSchema(shown)
+		return
+	}
+	out.output = shown
+	r.Schema = nil
+	out.instruct("Answer with one JSON value and nothing else. It must fit this JSON Schema: " + string(shown.Text))
+}
+
+// instruct adds a system message after the leading ones.
+func (out *outgoing) instruct(text string) {
+	history := slices.Clip(out.request.Messages) // so that Insert copies
+	at := slices.IndexFunc(history, func(m Message) bool { return m.Role != RoleSystem })
+	if at < 0 {
+		at = len(history)
+	}
+	out.request.Messages = slices.Insert(history, at, System(text))
+}

@@ -1,0 +1,36 @@
+package agx
+
+import "time"
+
+// retirementNotice is how long before a model is shut down its calls are warned of that.
+const retirementNotice = 180 * 24 * time.Hour
+
+// warnOfRetirement comes after strict mode's check, since it is advice and changes nothing.
+func (out *outgoing) warnOfRetirement() {
+	m := &out.model
+	state := describeRetirement(m.Closes)
+	if state == "" {
+		return
+	}
+	if m.Successor != "" {
+		state += "; its successor is " + m.Successor
+	}
+	out.warnings.add(WarnModelClosing, "model", "%s %s", m.Name, state)
+}
+
+// describeRetirement puts ModelInfo.Closes into words, or returns "" if there is nothing to say yet.
+func describeRetirement(closes string) string {
+	if closes == "" {
+		return ""
+	}
+	day, err := time.Parse(time.DateOnly, closes)
+	switch {
+	case err != nil: // it is "past"
+		return "has been shut down by its maker"
+	case time.Until(day) > retirementNotice:
+		return ""
+	case time.Until(day) < 0:
+		return "was due to close on " + closes
+	}
+	return "is reported to close on " + closes
+}

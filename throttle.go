@@ -1,0 +1,124 @@
+package agx
+
+import (
+	"context"
+	"sync"
+	"time"
+)
+
+// Throttle limits a Client's calls to one provider. A call over the limit waits until its context ends.
+// A zero field sets no limit. With any limit set, a rate-limit reply makes all calls to that provider wait.
+//
+// Retries and fallbacks count as calls. The limits are shared by the clients from [Client.With], but not
+// by other clients or processes.
+type Throttle struct {
+	// Concurrent bounds the calls in flight. A stream counts until the provider has sent all of it, however slowly
+	// it is read, so the loop over one may make calls of its own. To that end, a Client with this limit reads its
+	// streams ahead, and runs their middleware on another goroutine than the loop's.
+	Concurrent int
+	// PerMinute bounds the calls that begin in a minute, by spacing them evenly.
+	PerMinute int
+}
+
+// throttle enforces a Throttle. A nil one lets everything through.
+type throttle struct {
+	// places has an element for each call in flight. It is nil when there is no such limit.
+	places chan struct{}
+	// front has an element while a call is at the front of the line, waiting for nextStart.
+	front    chan struct{}
+	interval time.Duration
+
+	mu sync.Mutex
+	// nextStart is the earliest time at which another call may begin.
+	nextStart time.Time
+}
+
+func newThrottle(limits Throttle) *throttle {
+	if limits.Concurrent <= 0 && limits.PerMinute <= 0 {
+		return nil
+	}
+	t := &throttle{front: make(chan struct{}, 1)}
+	if limits.Concurrent > 0 {
+		t.places = make(chan struct{}, limits.Concurrent)
+	}
+	if limits.PerMinute > 0 {
+		t.interval = time.Minute / time.Duration(limits.PerMinute)
+	}
+	return t
+}
+
+// enter waits until a call may begin. If it returns nil, the caller must call leave.
+func (t *throttle) enter(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	if t == nil {
+		return nil
+	}
+	if t.places != nil {
+		if err := acquire(ctx, t.places); err != nil {
+			return err
+		}
+	}
+	if err := t.awaitStart(ctx); err != nil {
+		t.leave()
+		return err
+	}
+	return nil
+}
+
+func (t *throttle) leave() {
+	if t != nil && t.places != nil {
+		<-t.places
+	}
+}
+
+// awaitStart lets one call at a time wait for nextStart. No call reserves a time ahead,
+// so one that gives up leaves no gap, and a pause holds back those that are already waiting.
+func (t *throttle) awaitStart(ctx context.Context) error {
+	if err := acquire(ctx, t.front); err != nil {
+		return err
+	}
+	defer func() { <-t.front }()
+	for {
+		wait := t.tryStart()
+		if wait <= 0 {
+			return nil
+		}
+		if err := sleep(ctx, wait); err != nil {
+			return err
+		}
+	}
+}
+
+// tryStart returns how long is left until nextStart. If nothing is, it counts a call as begun.
+func (t *throttle) tryStart() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	wait := time.Until(t.nextStart)
+	if wait <= 0 {
+		t.nextStart = time.Now().Add(t.interval)
+	}
+	return wait
+}
+
+// pause keeps any call from beginning for a while.
+func (t *throttle) pause(wait time.Duration) {
+	if t == nil {
+		return
+	}
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if until := time.Now().Add(wait); until.After(t.nextStart) {
+		t.nextStart = until
+	}
+}
+
+func acquire(ctx context.Context, semaphore chan struct{}) error {
+	select {
+	case semaphore <- struct{}{}:
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
