@@ -57,7 +57,8 @@ func TestLeavingAThrottledStreamEndsTheCallAndFreesItsPlace(t *testing.T) {
 			}
 			yield(completedWith("Hi"), nil)
 		}).client(t, oneAtATime)
-		for ev := range client.Stream(t.Context(), new(greeting())) {
+		for ev, err := range client.Stream(t.Context(), new(greeting())) {
+			check.NoError(t, err)
 			if ev.Name == agx.TextDelta {
 				break
 			}

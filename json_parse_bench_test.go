@@ -3,11 +3,13 @@ package agx_test
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"strconv"
 	"strings"
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
@@ -28,6 +30,17 @@ func BenchmarkWorstRequests(b *testing.B) {
 			}
 			return string(text) + `"last_key":0` + after
 		}
+	}
+	// The others must be accepted. A request that was refused sooner than this would make its figure look better.
+	refusals := map[string]string{
+		"nulls":    "limits.values",
+		"morekeys": "limits.values",
+		"brackets": "limits.depth",
+		"content":  "cannot have content of its own",
+		"function": "tools[0].name",
+		"buffer":   "over this provider's limit",
+		"base64":   "over this provider's limit",
+		"enum":     "for a schema",
 	}
 	for name, build := range map[string]func() string{
 		"string":  fill(`{"messages":[{"role":"user","content":[{"type":"text","text":"`, "a", `"}]}]}`),
@@ -60,7 +73,11 @@ func BenchmarkWorstRequests(b *testing.B) {
 					req.Model = testkit.Models[0]
 					_, err = client.Preview(b.Context(), req)
 				}
-				b.Logf("%.120v", err)
+				if refusals[name] == "" {
+					check.NoError(b, err)
+				} else {
+					check.Contains(b, fmt.Sprint(err), refusals[name])
+				}
 			}
 		})
 	}
