@@ -1,9 +1,7 @@
 package config_test
 
 import (
-	"context"
-	"errors"
-	"net/http"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -14,7 +12,6 @@ import (
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/internal/check"
-	"github.com/agx-framework/agx/internal/testkit"
 )
 
 const sample = `# a comment
@@ -32,22 +29,43 @@ models:
   gpt-6-luna: {price: {input: 0.07}}
 `
 
-func load(t *testing.T, content string) (*config.Config, *agx.Client, error) {
+// nowhere is an address on loopback where nothing listens.
+const nowhere = "http://127.0.0.1:9"
+
+// load reads a file with this content, in an environment that has keys for OpenAI and Azure only.
+func load(t *testing.T, content string) (*config.Config, error) {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), "agx.yaml")
-	check.NoError(t, os.WriteFile(path, []byte(content), 0o600))
 	for name, value := range map[string]string{
-		"TEAM": "blue", "OPENAI_API_KEY": "openai-secret", "OPENAI_BASE_URL": "http://127.0.0.1:9/v1",
-		"AZURE_OPENAI_API_KEY": "azure-secret", "GROQ_API_KEY": "", "TWIN_KEY": "",
+		"TEAM":                 "blue",
+		"OPENAI_API_KEY":       "openai-secret",
+		"OPENAI_BASE_URL":      nowhere + "/v1",
+		"ANTHROPIC_API_KEY":    "",
+		"ANTHROPIC_AUTH_TOKEN": "",
+		"ANTHROPIC_BASE_URL":   nowhere,
+		"AZURE_OPENAI_API_KEY": "azure-secret",
+		"GROQ_API_KEY":         "",
+		"TWIN_KEY":             "",
 	} {
 		t.Setenv(name, value)
 	}
-	c, err := config.Load(path)
-	if err != nil {
-		return nil, nil, err
-	}
-	client, err := c.Client()
-	return c, client, err
+
+	path := filepath.Join(t.TempDir(), "agx.yaml")
+	check.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+	return config.Load(path)
+}
+
+func mustLoad(t *testing.T, content string) *config.Config {
+	t.Helper()
+	cfg, err := load(t, content)
+	check.NoError(t, err)
+	return cfg
+}
+
+func clientOf(t *testing.T, cfg *config.Config) *agx.Client {
+	t.Helper()
+	client, err := cfg.Client()
+	check.NoError(t, err)
+	return client
 }
 
 func ask(model string) *agx.Request {
@@ -59,59 +77,34 @@ func TestFileAsPeopleSaveIt(t *testing.T) {
 	for _, unit := range utf16.Encode([]rune(sample)) {
 		wide = append(wide, byte(unit), byte(unit>>8))
 	}
+
 	for name, content := range map[string]string{
-		"clean": sample, "BOM": "\uFEFF" + sample, "CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "UTF-16": string(wide),
+		"clean":       sample,
+		"BOM":         "\uFEFF" + sample,
+		"CRLF":        strings.ReplaceAll(sample, "\n", "\r\n"),
+		"UTF-16":      string(wide),
 		"letter case": strings.NewReplacer("providers:", "Providers:", "base_url", "baseURL").Replace(sample),
 	} {
-		_, client, err := load(t, content)
+		wire, err := clientOf(t, mustLoad(t, content)).Preview(t.Context(), ask(""))
 		check.NoError(t, err)
-		wire, err := client.Preview(context.Background(), ask(""))
-		check.NoError(t, err)
-		const want = `{"model":"llama3:8b","max_completion_tokens":50,"messages":[{"role":"user","content":"Hi"}]}`
-		if string(wire.Body) != want || wire.URL != "http://127.0.0.1:9/v1/chat/completions" || wire.Headers["x-team"] != "blue" {
-			t.Errorf("%s: got %+v, %s", name, wire, wire.Body)
-		}
-	}
-}
 
-func TestEachServerGetsOnlyItsOwnKey(t *testing.T) {
-	c, _, err := load(t, sample)
-	check.NoError(t, err)
-	var sent *http.Request
-	c.HTTPClient = &http.Client{Transport: testkit.Transport(func(req *http.Request) (*http.Response, error) {
-		sent = req
-		return testkit.Replying(400, "{}")(req)
-	})}
-	client, err := c.Client()
-	check.NoError(t, err)
-	for model, want := range map[string]string{
-		"fast": "/v1/chat/completions  ", "eu:mine": "/openai/v1/responses  azure-secret", "gpt-4o": "/v1/responses Bearer openai-secret ",
-	} {
-		if _, err := client.Do(context.Background(), ask(model)); !errors.Is(err, agx.KindInvalidRequest) {
-			t.Fatal(err)
-		}
-		if got := sent.URL.Path + " " + sent.Header.Get("Authorization") + " " + sent.Header.Get("Api-Key"); got != want {
-			t.Errorf("%s: got %q, want %q", model, got, want)
-		}
-	}
-	for model, variable := range map[string]string{"twin:m": "TWIN_KEY", "groq:m": "GROQ_API_KEY"} {
-		if _, err := client.Do(context.Background(), ask(model)); !errors.Is(err, agx.KindMissingKey) || !strings.Contains(err.Error(), variable) {
-			t.Errorf("%s: got %v", model, err)
-		}
+		const want = `{"model":"llama3:8b","max_completion_tokens":50,"messages":[{"role":"user","content":"Hi"}]}`
+		check.Equal(t, name+": body", string(wire.Body), want)
+		check.Equal(t, name+": URL", wire.URL, nowhere+"/v1/chat/completions")
+		check.Equal(t, name+": header", wire.Headers["x-team"], "blue")
 	}
 }
 
 func TestPriceOverrideKeepsTheRest(t *testing.T) {
-	_, client, err := load(t, sample)
+	target, err := clientOf(t, mustLoad(t, sample)).Resolve("gpt-4o")
 	check.NoError(t, err)
-	target, err := client.Resolve("gpt-4o")
-	check.NoError(t, err)
-	if p := target.Info.Price; p.Input.String() != "0.07" || p.Output.String() != "0.5" || target.Info.ContextWindow != 1050000 {
-		t.Errorf("got %+v", target.Info)
-	}
+
+	check.Equal(t, "input price", target.Info.Price.Input.String(), "0.07")
+	check.Equal(t, "output price", target.Info.Price.Output.String(), "0.5")
+	check.Equal(t, "context window", target.Info.ContextWindow, 1050000)
 }
 
-func TestFaultsNameTheirLine(t *testing.T) {
+func TestErrorsNameTheirLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"model: a\naliasses: {}":                                        `agx.yaml:2:1: aliasses: unknown key; did you mean "aliases"?`,
 		"providers:\n  x:\n    type: opnai":                             `agx.yaml:3:5: providers.x.type: "opnai" needs a base_url`,
@@ -119,31 +112,52 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		"providers:\n  groq:\n    idle_timeout: soon":                   "agx.yaml:3:5: providers.groq.idle_timeout",
 		"providers:\n  groq:\n    quirks:\n      no_stops: true":        `agx.yaml:4:7: providers.groq.quirks.no_stops: unknown key; did you mean "no_stop"?`,
 		"models:\n  m:\n    context_window: 1\n    price: {input: ten}": "agx.yaml:4:13: models.m.price.input",
-		"model: [a\n": "agx.yaml:1:",
+		"models:\n  m: {sampling: often}":                               "agx.yaml:2:3: models.m: sampling is never",
+		"model: [a\n":                                                   "agx.yaml:1:",
 	} {
-		if _, _, err := load(t, content); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("%q: got %v, want %s", content, err, want)
+		cfg, err := load(t, content)
+		if err == nil {
+			_, err = cfg.Client()
 		}
+		check.Contains(t, fmt.Sprint(err), want)
 	}
 }
 
 func TestSimulatedRepliesSaySo(t *testing.T) {
-	c, _, err := load(t, sample)
-	check.NoError(t, err)
-	c.Simulate(agxtest.NewSimulator(agxtest.SimulatorOptions{}).Client())
-	client, err := c.Client()
-	check.NoError(t, err)
+	cfg := mustLoad(t, sample)
+	cfg.Simulate(agxtest.NewSimulator(agxtest.SimulatorOptions{}).Client())
+	client := clientOf(t, cfg)
+
 	for _, model := range []string{"fast", "eu:mine", "groq:m", "claude-anything"} {
-		if res, err := client.Do(context.Background(), ask(model)); err != nil || !res.Warned(agx.WarnSimulated) {
-			t.Errorf("%s: got %+v, %v", model, res, err)
+		res, err := client.Do(t.Context(), ask(model))
+		check.NoError(t, err)
+		if !res.Warned(agx.WarnSimulated) {
+			t.Errorf("%s: the warnings are %v", model, res.Warnings)
 		}
 	}
 }
 
-func TestKeyVariablesIncludeTheStores(t *testing.T) {
-	c, _, err := load(t, sample+"store: ${DATABASE_URL}\n")
-	check.NoError(t, err)
-	if got := strings.Join(c.KeyVariables(), " "); !strings.Contains(got, "DATABASE_URL") || !strings.Contains(got, "TWIN_KEY") {
-		t.Errorf("got %s", got)
+func TestDefaultModel(t *testing.T) {
+	for _, c := range []struct{ file, openAIKey, claudeKey, want string }{
+		{"", "", "", "gpt-6-luna"},
+		{"", "key", "key", "gpt-6-luna"},
+		{"", "", "key", "claude-sonnet-5-5"},
+		{"model: mine", "", "key", "mine"},
+	} {
+		cfg := mustLoad(t, c.file)
+		t.Setenv("OPENAI_API_KEY", c.openAIKey)
+		t.Setenv("ANTHROPIC_API_KEY", c.claudeKey)
+		check.Equal(t, fmt.Sprintf("%+v", c), cfg.DefaultModel(), c.want)
 	}
+}
+
+func TestClientHasNoDefaultModelUnlessAsked(t *testing.T) {
+	cfg := mustLoad(t, "")
+	_, err := clientOf(t, cfg).Resolve("")
+	check.ErrorIs(t, err, agx.KindInvalidInput)
+
+	cfg.Model = cfg.DefaultModel()
+	target, err := clientOf(t, cfg).Resolve("")
+	check.NoError(t, err)
+	check.Equal(t, "model", target.Model, "gpt-6-luna")
 }

@@ -2,191 +2,179 @@ package config
 
 import (
 	"cmp"
-	"context"
+	"errors"
+	"fmt"
 	"maps"
-	"net/url"
-	"os"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/catalog"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/textx"
-	"github.com/agx-framework/agx/provider/claude"
-	"github.com/agx-framework/agx/provider/openai"
-	"github.com/agx-framework/agx/provider/openaichat"
 )
 
-const (
-	typeOpenAI = "openai"
-	typeClaude = "claude"
-	typeChat   = "openai-chat"
-	typeAzure  = "azure"
-)
-
-// Provider is an entry under providers. BaseURL, APIKey and Headers may hold ${VARIABLE}.
+// Provider is an entry under providers. Every field is optional. In BaseURL, APIKey and the values of Headers, each
+// ${VARIABLE} is replaced from the environment when a client is made.
 type Provider struct {
-	// Type is openai, claude, openai-chat, azure, or the name of an openaichat.Preset.
-	// It defaults to the entry's name if that is one of those, and else to openai-chat.
-	Type    string `json:"type"`
+	// Type is openai, claude, openai-chat, azure, or the name of one of openaichat.Presets, in any letter case. It
+	// defaults to the entry's name if that is one of those, and else to openai-chat, which then needs BaseURL.
+	Type string `json:"type"`
+	// BaseURL is the server's address, which for OpenAI's protocols includes the version, as in /v1. It defaults to
+	// the type's own. An entry that is named for its type first tries the vendor's variable, such as OPENAI_BASE_URL.
 	BaseURL string `json:"base_url"`
-	// APIKeyEnv names the variable that holds the key. A vendor's usual variable is
-	// only read for its own type of entry at its own address, or for a built-in provider.
-	APIKeyEnv string            `json:"api_key_env"`
-	APIKey    string            `json:"api_key"`
-	KeyHeader string            `json:"key_header"`
-	Headers   map[string]string `json:"headers"`
-	// Version is Claude's anthropic-version.
+	// APIKeyEnv names the variable that holds the key. It defaults to the type's usual one, such as GROQ_API_KEY,
+	// except in an entry with both a name and an address of its own, which is given no key unasked. Azure's variable
+	// serves every entry of that type.
+	APIKeyEnv string `json:"api_key_env"`
+	// APIKey is the key itself. It takes precedence over APIKeyEnv.
+	APIKey string `json:"api_key"`
+	// KeyHeader is the header that carries the key. It defaults to the API's own.
+	KeyHeader string `json:"key_header"`
+	// Headers are sent with every call, except those whose value is empty.
+	Headers map[string]string `json:"headers"`
+	// Version is the header anthropic-version, and defaults as in package claude. Other types ignore it.
 	Version string `json:"version"`
-	// Quirks sets flags of openaichat.Quirks by their JSON names, over the preset's.
+	// Quirks turns flags of openaichat.Quirks on or off, by their JSON names. The others stay as in the preset that
+	// Type names, or else in the one that has this address. Types that do not speak Chat Completions ignore it.
 	Quirks map[string]bool `json:"quirks"`
 
+	// Concurrent bounds one client's calls in flight to this provider. Zero sets no bound.
 	Concurrent int `json:"concurrent"`
-	PerMinute  int `json:"per_minute"`
-	// The timeouts are written as in "90s".
+	// PerMinute spaces one client's calls evenly, at this many a minute. Zero sets no bound.
+	PerMinute int `json:"per_minute"`
+	// FirstByteTimeout bounds the wait for a reply to begin. It is written as in "90s", and defaults to ten minutes.
 	FirstByteTimeout string `json:"first_byte_timeout"`
-	IdleTimeout      string `json:"idle_timeout"`
-	MaxEventBytes    int    `json:"max_event_bytes"`
-	MaxReplyBytes    int    `json:"max_reply_bytes"`
+	// IdleTimeout bounds a silence within a reply. It is written as in "90s", and defaults to five minutes.
+	IdleTimeout string `json:"idle_timeout"`
+	// MaxEventBytes bounds one event of a stream. It defaults to 64 MiB.
+	MaxEventBytes int `json:"max_event_bytes"`
+	// MaxReplyBytes bounds a whole reply. It defaults to 256 MiB.
+	MaxReplyBytes int `json:"max_reply_bytes"`
 }
 
-// kinds lists each type of provider with its usual address and variable.
-func kinds() []openaichat.Preset {
-	return append([]openaichat.Preset{
-		{Name: typeOpenAI, KeyVariable: "OPENAI_API_KEY"}, {Name: typeClaude, KeyVariable: "ANTHROPIC_API_KEY"},
-		{Name: typeChat, KeyVariable: "OPENAI_API_KEY"}, {Name: typeAzure, KeyVariable: "AZURE_OPENAI_API_KEY"},
-	}, openaichat.Presets()...)
-}
+// ErrUnknownProvider says that a name is not that of a built-in provider, a preset or an entry. Test for it with
+// [errors.Is].
+var ErrUnknownProvider = errors.New("unknown provider")
 
-func (p Provider) kind(name string) (openaichat.Preset, error) {
-	spelling := strings.NewReplacer(".", "", "anthropic", typeClaude).Replace(strings.ToLower(strings.TrimSpace(cmp.Or(p.Type, name))))
-	var names []string
-	for _, kind := range kinds() {
-		if names = append(names, kind.Name); kind.Name == spelling {
-			return kind, nil
+// UseProvider makes sure that Providers has an entry for a provider, so that a preset such as ollama needs none in the
+// file. It returns the entry's name, which is the prefix to give a model, as in "ollama:llama3". That is the name as it
+// was given if there is such an entry, and otherwise the name in lower case.
+//
+// A base URL that is not empty replaces the entry's, and with one any name will do: it is then a server of Chat
+// Completions. Without one, an unknown name gives an *[agx.Error] of kind invalid_input that wraps
+// [ErrUnknownProvider], and changes nothing. The rest of the entry is checked by [Config.Client].
+func (c *Config) UseProvider(name, baseURL string) (canonicalName string, err error) {
+	if _, configured := c.Providers[name]; !configured {
+		name = strings.ToLower(name)
+	}
+	entry := c.Providers[name]
+	entry.BaseURL = cmp.Or(baseURL, entry.BaseURL)
+
+	if _, known := kindNamed(name); !known && entry.Type == "" && entry.BaseURL == "" {
+		return "", &agx.Error{
+			Kind:    agx.KindInvalidInput,
+			Message: fmt.Sprintf("the provider %q is not built in, a preset or configured, so it needs a base URL", name),
+			Err:     ErrUnknownProvider,
 		}
 	}
-	if p.Type == "" && p.BaseURL != "" {
-		return openaichat.Preset{Name: typeChat}, nil
+
+	if c.Providers == nil {
+		c.Providers = map[string]Provider{}
 	}
-	return openaichat.Preset{}, invalid("providers."+name+".type", "%q needs a base_url, or a type out of %s", cmp.Or(p.Type, name), strings.Join(names, ", "))
+	c.Providers[name] = entry
+	return name, nil
 }
 
-func (p Provider) build(name string, c *Config, models *catalog.Catalog) (agx.Provider, error) {
-	kind, err := p.kind(name)
+// What a simulated provider has in place of its address and its key.
+const (
+	simulatorURL = "http://simulator.invalid/v1"
+	simulatorKey = "simulated"
+)
+
+// newProvider builds the provider of one entry.
+func (c *Config) newProvider(name string, entry Provider, models *catalog.Catalog) (agx.Provider, error) {
+	path := "providers." + name
+	k, err := entry.kind(name)
 	if err != nil {
 		return nil, err
 	}
-	// A key must not go to a server that it was not made for.
-	if p.BaseURL != "" && name != kind.Name && kind.Name != typeAzure && p.BaseURL != kind.BaseURL {
-		kind.KeyVariable = ""
+
+	// This must go by the address that the entry itself gives, before any default is filled in.
+	usualVariable := usualKeyVariable(name, entry, k)
+
+	entry.BaseURL = cmp.Or(textx.Expand(entry.BaseURL), k.baseURL)
+	if name == k.name && k.readEnvironment != nil {
+		k.readEnvironment(&entry)
 	}
-	if p.BaseURL = cmp.Or(textx.Expand(p.BaseURL), kind.BaseURL); name == kind.Name {
-		p.fromEnvironment(name)
-	}
-	options, err := p.httpOptions(name, c)
+
+	options, err := entry.httpOptions(path)
 	if err != nil {
 		return nil, err
 	}
-	keyVariable := cmp.Or(p.APIKeyEnv, kind.KeyVariable)
-	key := cmp.Or(textx.Expand(p.APIKey), strings.TrimSpace(os.Getenv(keyVariable)))
-	switch {
-	case c.simulated:
-		p.BaseURL, key, options.Headers = "http://simulator.invalid/v1", "simulated", nil
-	case key == "" && (p.APIKeyEnv != "" || p.APIKey != "" || (keyVariable != "" && name != typeChat && name != typeOpenAI && name != typeClaude)):
-		missing := cmp.Or(strings.Trim(p.APIKey, "${}"), keyVariable)
-		options.Key = func(context.Context) (string, error) {
-			return "", &agx.Error{Kind: agx.KindMissingKey, Message: "set " + missing}
-		}
-	case key == "" && keyVariable == "" && kind.Name != typeChat && kind.BaseURL == "":
-		options.Key = func(context.Context) (string, error) { return "", nil }
+	options.Client = c.HTTPClient
+
+	s := settings{path: path, entry: entry, http: options, models: models}
+	if c.simulated {
+		s.entry.BaseURL = simulatorURL
+		s.key = simulatorKey
+		s.http.Headers = nil // they may hold secrets too
+	} else {
+		s.key, s.http.Key = findKey(name, entry, k, usualVariable)
 	}
-	switch kind.Name {
-	case typeClaude:
-		return claude.New(claude.Config{APIKey: key, BaseURL: p.BaseURL, Version: p.Version, Catalog: models, HTTP: options}), nil
-	case typeAzure:
-		if p.BaseURL, err = azureBase(name, p.BaseURL); err != nil {
-			return nil, err
-		}
-		options.KeyHeader = cmp.Or(options.KeyHeader, "api-key")
-		fallthrough
-	case typeOpenAI:
-		return openai.New(openai.Config{APIKey: key, BaseURL: p.BaseURL, Catalog: models, HTTP: options}), nil
-	}
-	if len(p.Quirks) > 0 {
-		flags, _ := jsonx.Marshal(p.Quirks) // a map of booleans always encodes
-		if err := jsonx.UnmarshalStrict(flags, &kind.Quirks); err != nil {
-			fault := jsonx.Explain(err)
-			return nil, invalid("providers."+name+".quirks."+fault.Path, "%s", fault.Problem)
-		}
-	}
-	return openaichat.New(openaichat.Config{APIKey: key, BaseURL: p.BaseURL, Quirks: kind.Quirks, Catalog: models, HTTP: options}), nil
+	return k.construct(s)
 }
 
-// fromEnvironment reads the variables that the vendors' SDKs read.
-func (p *Provider) fromEnvironment(name string) {
-	headers := map[string]string{}
-	switch name {
-	case typeOpenAI, typeChat:
-		p.BaseURL = cmp.Or(p.BaseURL, os.Getenv("OPENAI_BASE_URL"))
-		headers["OpenAI-Organization"], headers["OpenAI-Project"] = os.Getenv("OPENAI_ORG_ID"), os.Getenv("OPENAI_PROJECT_ID")
-	case typeAzure:
-		p.BaseURL = cmp.Or(p.BaseURL, os.Getenv("AZURE_OPENAI_ENDPOINT"))
-	case typeClaude:
-		p.BaseURL = cmp.Or(p.BaseURL, os.Getenv("ANTHROPIC_BASE_URL"))
-		if p.APIKey+p.APIKeyEnv+os.Getenv("ANTHROPIC_API_KEY") == "" && os.Getenv("ANTHROPIC_AUTH_TOKEN") != "" {
-			p.APIKeyEnv, p.KeyHeader = "ANTHROPIC_AUTH_TOKEN", cmp.Or(p.KeyHeader, "Authorization")
-		}
+// httpOptions converts the fields that every kind of provider takes. The path is the entry's, for errors.
+func (p Provider) httpOptions(path string) (agx.HTTPOptions, error) {
+	headers, err := expandHeaders(path+".headers", p.Headers)
+	if err != nil {
+		return agx.HTTPOptions{}, err
 	}
-	maps.Copy(headers, p.Headers)
-	p.Headers = headers
+	firstByteTimeout, err := parseTimeout(path+".first_byte_timeout", p.FirstByteTimeout)
+	if err != nil {
+		return agx.HTTPOptions{}, err
+	}
+	idleTimeout, err := parseTimeout(path+".idle_timeout", p.IdleTimeout)
+	if err != nil {
+		return agx.HTTPOptions{}, err
+	}
+
+	return agx.HTTPOptions{
+		KeyHeader:        p.KeyHeader,
+		Headers:          headers,
+		FirstByteTimeout: firstByteTimeout,
+		IdleTimeout:      idleTimeout,
+		MaxEventBytes:    p.MaxEventBytes,
+		MaxReplyBytes:    p.MaxReplyBytes,
+	}, nil
 }
 
-func (p Provider) httpOptions(name string, c *Config) (agx.HTTPOptions, error) {
-	options := agx.HTTPOptions{
-		Client: c.HTTPClient, KeyHeader: p.KeyHeader, Headers: map[string]string{},
-		MaxEventBytes: p.MaxEventBytes, MaxReplyBytes: p.MaxReplyBytes,
-	}
-	for _, header := range slices.Sorted(maps.Keys(p.Headers)) {
-		if value := textx.Expand(p.Headers[header]); strings.ContainsAny(header+value, "\r\n\x00") {
-			return options, invalid("providers."+name+".headers."+header, "a header cannot hold a line break")
-		} else if value != "" {
-			options.Headers[header] = value
+// expandHeaders fills in the variables, and leaves out each header that then has no value.
+func expandHeaders(path string, headers map[string]string) (map[string]string, error) {
+	expanded := map[string]string{}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		value := textx.Expand(headers[name])
+		if strings.ContainsAny(name+value, "\r\n\x00") {
+			return nil, errs.Invalid(path+"."+name, "a header cannot hold a line break")
+		}
+		if value != "" {
+			expanded[name] = value
 		}
 	}
-	for _, timeout := range [...]struct {
-		key, text string
-		into      *time.Duration
-	}{{"first_byte_timeout", p.FirstByteTimeout, &options.FirstByteTimeout}, {"idle_timeout", p.IdleTimeout, &options.IdleTimeout}} {
-		if err := (*jsonx.Duration)(timeout.into).UnmarshalJSON(jsonx.Quote(cmp.Or(timeout.text, "0s"))); err != nil {
-			return options, invalid("providers."+name+"."+timeout.key, "%v", err)
-		}
-	}
-	return options, nil
+	return expanded, nil
 }
 
-// azureBase completes a resource's bare address.
-func azureBase(name, address string) (string, error) {
-	base, err := url.Parse(address)
-	if err != nil || base.Host == "" {
-		return "", invalid("providers."+name+".base_url", "Azure needs one, as in https://RESOURCE.openai.azure.com")
+// parseTimeout returns 0, which stands for the default, if there is no text.
+func parseTimeout(path, text string) (time.Duration, error) {
+	if text == "" {
+		return 0, nil
 	}
-	if strings.Trim(base.Path, "/") != "" {
-		return address, nil
+	var timeout jsonx.Duration
+	if err := timeout.UnmarshalJSON(jsonx.Quote(text)); err != nil {
+		return 0, errs.Invalid(path, "%v", err)
 	}
-	base.Path = "/openai/v1"
-	return base.String(), nil
-}
-
-// KeyVariables lists the environment variables that the providers' entries and the store take secrets from.
-func (c *Config) KeyVariables() []string {
-	names := slices.Clone(c.storeVariables)
-	for _, p := range c.Providers {
-		for _, text := range append(slices.Collect(maps.Values(p.Headers)), p.APIKey, p.BaseURL, "${"+p.APIKeyEnv+"}") {
-			names = append(names, textx.Variables(text)...)
-		}
-	}
-	return names
+	return time.Duration(timeout), nil
 }

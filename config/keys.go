@@ -1,0 +1,89 @@
+package config
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/textx"
+)
+
+// The variables that usually hold the keys of the built-in providers.
+const (
+	openAIKeyVariable = "OPENAI_API_KEY"
+	claudeKeyVariable = "ANTHROPIC_API_KEY"
+)
+
+// usualKeyVariable returns the variable whose key an entry may be given without asking for it, or "".
+//
+// A key must not go to a server that it was not made for. So a vendor's key goes only to an entry that stands for that
+// vendor, and not to one that merely speaks its protocol.
+func usualKeyVariable(name string, entry Provider, k kind) string {
+	atVendorsAddress := entry.BaseURL == "" || entry.BaseURL == k.baseURL || k.keyServesAnyAddress
+	// Giving the entry "groq" another address says that Groq is reached there, as through a proxy.
+	namedForVendor := name == k.name
+
+	if atVendorsAddress || namedForVendor {
+		return k.keyVariable
+	}
+	return ""
+}
+
+// namesKey reports whether the entry itself says what its key is.
+func (p Provider) namesKey() bool { return p.APIKey != "" || p.APIKeyEnv != "" }
+
+// keyFunc is the type of Key in [agx.HTTPOptions], which a provider calls before each call.
+type keyFunc = func(context.Context) (string, error)
+
+// findKey returns an entry's key. If it has none, the function says what a call then does, and nil leaves that to the
+// provider. A missing key must not fail sooner, since a client has providers that its program never uses.
+func findKey(name string, entry Provider, k kind, usualVariable string) (key string, otherwise keyFunc) {
+	variable := cmp.Or(entry.APIKeyEnv, usualVariable)
+	key = cmp.Or(textx.Expand(entry.APIKey), strings.TrimSpace(os.Getenv(variable)))
+
+	switch {
+	case key != "":
+		return key, nil
+	case entry.namesKey():
+		// An api_key that has come to nothing was a ${VARIABLE}.
+		return "", failForWantOf(cmp.Or(strings.Trim(entry.APIKey, "${}"), variable))
+	case variable == "" && k.insistsOnKey:
+		// This is another party's server, so asking for the vendor's key would be wrong.
+		return "", sendNoKey
+	case variable == "" || slices.Contains(builtInProviders, name):
+		// A built-in provider knows when it can do without: on a local server, or with a key among its headers.
+		return "", nil
+	default:
+		return "", failForWantOf(variable)
+	}
+}
+
+func sendNoKey(context.Context) (string, error) { return "", nil }
+
+func failForWantOf(variable string) keyFunc {
+	return func(context.Context) (string, error) {
+		return "", &agx.Error{Kind: agx.KindMissingKey, Message: "set " + variable}
+	}
+}
+
+// KeyVariables lists the environment variables that the configuration names for a provider or for the store, and
+// that may therefore hold secrets. A program that starts tools can keep these from them.
+//
+// The list is in no order, and may have repeats. It leaves out a vendor's usual variable unless an entry names it.
+func (c *Config) KeyVariables() []string {
+	names := slices.Clone(c.storeVariables)
+	for _, entry := range c.Providers {
+		if entry.APIKeyEnv != "" {
+			names = append(names, entry.APIKeyEnv)
+		}
+		names = append(names, textx.Variables(entry.APIKey)...)
+		names = append(names, textx.Variables(entry.BaseURL)...)
+		for _, value := range entry.Headers {
+			names = append(names, textx.Variables(value)...)
+		}
+	}
+	return names
+}
