@@ -54,19 +54,17 @@ func (db *DB) Read(ctx context.Context, work func(*Tx) error) error {
 }
 
 // Write runs work in a transaction, and returns nil once that is durable. If work or one of its statements fails,
-// nothing is stored, and the error is returned as by [DB.Read]. Write gives up when ctx ends.
+// nothing is stored, and the error is returned as by [DB.Read].
+//
+// Write gives up when ctx ends, whether it is waiting for its turn, for a lock or for another try. On SQLite a
+// statement that has begun is finished first, and so is a commit that the write shares with others.
 //
 // Work may run more than once, and on another goroutine, but never after Write has returned. It must not call Write:
 // SQLite has one writer, which would be waiting for itself.
 func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
-	if db.postgres {
-		return db.commit(ctx, work)
+	if !db.postgres {
+		return db.group.write(ctx, db, work)
 	}
-	return db.group.write(ctx, db, work)
-}
-
-// commit runs work in a writing transaction of its own.
-func (db *DB) commit(ctx context.Context, work func(*Tx) error) error {
 	return db.retry(ctx, func() error { return db.transact(ctx, db.writer, work) })
 }
 

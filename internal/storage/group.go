@@ -3,80 +3,183 @@ package storage
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 )
+
+// Group commit. SQLite has one writer, and most of a write's time is the wait for the disk to flush. So the writes that
+// queue up during one commit share the next, and its flush.
+//
+// There is no goroutine for this. One write at a time is the leader, and the others wait in a queue. The leader begins
+// a transaction, claims the writes that are waiting as its followers, runs its own work and theirs, and commits. It
+// then tells its followers how that went, and passes the lead to the first write in the queue. A write that finds
+// nobody leading leads at once, so one on its own pays nothing for any of this.
+//
+// A transaction fails as a whole, and one write's failure must not become the others'. So when a group fails, each of
+// its writes joins the queue again, to be committed alone.
+//
+// A write can leave the queue when its context ends. Once claimed it cannot, because its work may be running on the
+// leader's goroutine, with the caller's variables. That is why the leader claims followers only when it has the file's
+// lock: the wait for another process may be long, and the rest is short.
 
 // maxGroup bounds the writes in one commit, and so how long the first of them waits.
 const maxGroup = 64
 
-// errInterrupted is left on the writes of a group whose leader panicked, which must not pass for done.
-var errInterrupted = errors.New("the write was interrupted by a panic in another")
+var (
+	// errGroupFailed tells a write to try again alone. It never reaches a caller.
+	errGroupFailed = errors.New("a write in the same commit failed")
+	// errInterrupted is what followers get when their leader panics, so that they do not pass for done.
+	errInterrupted = errors.New("the write was interrupted by a panic in another")
+)
 
-// group commits together the writes that queued up during another commit.
-// SQLite has one writer, so each would otherwise wait for a disk flush of its own.
+// group is the queue of a SQLite database's writes.
 type group struct {
-	mu      sync.Mutex
-	waiting []*write
-	busy    bool
+	mu        sync.Mutex
+	hasLeader bool
+	waiting   []*write
 }
 
+// write is one call of DB.Write.
 type write struct {
 	ctx  context.Context
 	work func(*Tx) error
+	// alone keeps it from sharing a commit.
+	alone bool
+	// turn receives one value, from whoever takes the write out of the queue.
+	turn chan turn
+}
+
+// turn ends a write's wait. Either it is to lead, or it was a follower and err is its outcome.
+type turn struct {
+	lead bool
 	err  error
-	// turn receives true when this write is to lead a commit, and false when it is done.
-	turn chan bool
 }
 
+// write commits work, together with other writes if it can.
 func (g *group) write(ctx context.Context, db *DB, work func(*Tx) error) error {
-	w := &write{ctx: ctx, work: work, err: errInterrupted, turn: make(chan bool, 1)}
-	g.mu.Lock()
-	g.waiting = append(g.waiting, w)
-	lead := !g.busy
-	g.busy = true
-	g.mu.Unlock()
-	if lead || <-w.turn {
-		g.lead(db)
+	err := g.submit(db, &write{ctx: ctx, work: work})
+	if errors.Is(err, errGroupFailed) {
+		return g.submit(db, &write{ctx: ctx, work: work, alone: true})
 	}
-	return w.err
+	return err
 }
 
-func (g *group) lead(db *DB) {
-	g.mu.Lock()
-	batch := g.waiting[:min(len(g.waiting), maxGroup)]
-	g.waiting = g.waiting[len(batch):]
-	g.mu.Unlock()
-	defer func() {
-		for _, w := range batch[1:] {
-			w.turn <- false
+// submit takes a write through the queue once, as a leader or as a follower.
+func (g *group) submit(db *DB, w *write) error {
+	queued := g.join(w)
+	if queued {
+		turn := g.await(w)
+		if !turn.lead {
+			return turn.err
 		}
-		g.mu.Lock()
-		defer g.mu.Unlock()
-		if g.busy = len(g.waiting) > 0; g.busy {
-			g.waiting[0].turn <- true
-		} else {
-			g.waiting = nil
+	}
+	defer g.passLead()
+	return g.lead(db, w)
+}
+
+// join puts a write in the queue, or makes it the leader if there is none.
+func (g *group) join(w *write) (queued bool) {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	if !g.hasLeader {
+		g.hasLeader = true
+		return false
+	}
+	w.turn = make(chan turn, 1)
+	g.waiting = append(g.waiting, w)
+	return true
+}
+
+// await waits for a queued write's turn, or for its context to end.
+func (g *group) await(w *write) turn {
+	select {
+	case turn := <-w.turn:
+		return turn
+	case <-w.ctx.Done():
+	}
+
+	withdrawn := g.withdraw(w)
+	if withdrawn {
+		return turn{err: w.ctx.Err()}
+	}
+	return <-w.turn // it has been claimed, or given the lead
+}
+
+// withdraw takes a write out of the queue, and reports whether it was still there.
+func (g *group) withdraw(w *write) bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	i := slices.Index(g.waiting, w)
+	if i < 0 {
+		return false
+	}
+	g.waiting = slices.Delete(g.waiting, i, i+1)
+	return true
+}
+
+// lead commits the leader's work and that of its followers, and tells them the outcome.
+func (g *group) lead(db *DB, leader *write) error {
+	var followers []*write
+	outcome := errInterrupted
+	defer func() {
+		for _, w := range followers {
+			w.turn <- turn{err: outcome}
 		}
 	}()
-	if len(batch) > 1 && db.commit(batch[0].ctx, func(tx *Tx) error { return together(tx, batch) }) == nil {
-		for _, w := range batch {
-			w.err = nil
-		}
-		return
-	}
-	for _, w := range batch { // one that fails must not fail the others
-		w.err = db.commit(w.ctx, w.work)
-	}
-}
 
-func together(tx *Tx, batch []*write) error {
-	for _, w := range batch {
-		if err := w.ctx.Err(); err != nil {
+	err := db.commitToFile(leader.ctx, func(tx *Tx) error {
+		if !leader.alone && len(followers) == 0 { // if the transaction is run again, it keeps those that it has
+			followers = g.claim()
+		}
+		if err := leader.work(tx); err != nil {
 			return err
 		}
+		return runFollowers(tx, followers)
+	})
+
+	outcome = err
+	if err != nil && len(followers) > 0 {
+		outcome = errGroupFailed
+	}
+	return outcome
+}
+
+func runFollowers(tx *Tx, followers []*write) error {
+	for _, w := range followers {
+		tx.caller = w.ctx
 		if err := w.work(tx); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// claim takes the writes that can share the leader's commit from the front of the queue.
+func (g *group) claim() []*write {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	count := 0
+	for count < len(g.waiting) && count < maxGroup-1 && !g.waiting[count].alone {
+		count++
+	}
+	followers := slices.Clone(g.waiting[:count])
+	g.waiting = slices.Delete(g.waiting, 0, count)
+	return followers
+}
+
+// passLead makes the first write in the queue the leader, if there is one.
+func (g *group) passLead() {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+
+	if len(g.waiting) == 0 {
+		g.hasLeader = false
+		return
+	}
+	next := g.waiting[0]
+	g.waiting = slices.Delete(g.waiting, 0, 1)
+	next.turn <- turn{lead: true}
 }

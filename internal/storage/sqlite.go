@@ -11,9 +11,12 @@ import (
 )
 
 const (
-	// busyTimeout is how long an attempt waits for a lock that another process holds.
+	// busyTimeout is how long one attempt at a transaction waits for a lock that another process holds.
 	busyTimeout = 30 * time.Second
-	// busyPause is the pause between tries at a lock.
+	// busySlice is how much of that the writer waits inside SQLite at a time. Nothing can interrupt such a wait, so
+	// this is how late a write may notice that its context has ended.
+	busySlice = 100 * time.Millisecond
+	// busyPause is the pause between two slices.
 	busyPause = 10 * time.Millisecond
 	// sqliteReaders bounds the connections that read at once.
 	sqliteReaders = 8
@@ -38,7 +41,7 @@ func OpenSQLite(ctx context.Context, path string, isBusy func(error) bool) (*DB,
 	reader.SetMaxOpenConns(sqliteReaders)
 	reader.SetMaxIdleConns(sqliteReaders)
 
-	writer, err := sql.Open("sqlite", sqliteAddress(path, busyTimeout)+writerSettings)
+	writer, err := sql.Open("sqlite", sqliteAddress(path, busySlice)+writerSettings)
 	if err != nil {
 		reader.Close()
 		return nil, err
@@ -70,6 +73,13 @@ func (db *DB) useWAL(ctx context.Context) error {
 	return db.whileBusy(ctx, func() error {
 		_, err := db.writer.connections.ExecContext(ctx, "PRAGMA journal_mode = WAL")
 		return err
+	})
+}
+
+// commitToFile runs work in a writing transaction. Only the leader of the group may call it.
+func (db *DB) commitToFile(ctx context.Context, work func(*Tx) error) error {
+	return db.retry(ctx, func() error {
+		return db.whileBusy(ctx, func() error { return db.transact(ctx, db.writer, work) })
 	})
 }
 

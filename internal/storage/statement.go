@@ -44,6 +44,7 @@ func (tx *Tx) insert(statement string, args ...any) (seq int64) {
 
 // execResult runs a statement, and returns nil if it or an earlier one failed.
 func (tx *Tx) execResult(statement string, args []any) (result sql.Result) {
+	tx.checkCaller()
 	if tx.failed() {
 		return nil
 	}
@@ -73,6 +74,7 @@ func (tx *Tx) query(statement string, args ...any) query {
 // visit must not run statements.
 func (q query) each(destinations []any, visit func()) {
 	tx := q.tx
+	tx.checkCaller()
 	if tx.failed() {
 		return
 	}

@@ -15,9 +15,13 @@ type Tx struct {
 	db   *DB
 	pool *pool
 	sql  *sql.Tx
-	// ctx is the context that the driver is given.
+	err  error
+
+	// caller is the context of whoever the work is being done for. It is checked before each statement.
+	caller context.Context
+	// ctx is the context that the driver is given. On SQLite it never ends, because watching a context would cost the
+	// driver a goroutine for each statement.
 	ctx context.Context
-	err error
 
 	// unprepared holds the statements that ran without having been prepared.
 	unprepared  []string
@@ -29,14 +33,15 @@ func (db *DB) transact(ctx context.Context, pool *pool, work func(*Tx) error) er
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	if !db.postgres { // watching a context costs SQLite's driver a goroutine a statement
-		ctx = context.WithoutCancel(ctx)
+	driverCtx := ctx
+	if !db.postgres {
+		driverCtx = context.WithoutCancel(ctx)
 	}
-	begun, err := pool.connections.BeginTx(ctx, pool.options)
+	begun, err := pool.connections.BeginTx(driverCtx, pool.options)
 	if err != nil {
 		return err
 	}
-	tx := &Tx{db: db, pool: pool, sql: begun, ctx: ctx}
+	tx := &Tx{db: db, pool: pool, sql: begun, caller: ctx, ctx: driverCtx}
 	defer tx.end()
 
 	err = work(tx)
@@ -73,6 +78,9 @@ func (tx *Tx) fail(err error) {
 		tx.err = err
 	}
 }
+
+// checkCaller fails the transaction if its caller's context has ended.
+func (tx *Tx) checkCaller() { tx.fail(tx.caller.Err()) }
 
 // failed reports whether the transaction may run no more statements.
 func (tx *Tx) failed() bool { return tx.err != nil }
