@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"time"
@@ -11,103 +10,118 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// Call is the record of one call to a provider, whether or not it succeeded.
+// Call is the record of one call to a provider, whether or not it succeeded. A request may take several.
 type Call struct {
-	StartedAt time.Time       `json:"started_at"`
-	LatencyMS int64           `json:"latency_ms"`
-	Type      agx.RequestType `json:"type"`
-	Provider  string          `json:"provider"`
-	Model     string          `json:"model"`
-	Status    agx.Status      `json:"status"`
-	// Position is the place of the reply in the conversation, or where it would have stood.
+	// StartedAt is when the call began, in UTC and to the microsecond.
+	StartedAt time.Time `json:"started_at"`
+	// LatencyMS is the time until it ended, in milliseconds. For a stream, that is until its last event.
+	LatencyMS int64 `json:"latency_ms"`
+	// Type is that of the request.
+	Type agx.RequestType `json:"type"`
+	// Provider is the name under which the client knows the provider.
+	Provider string `json:"provider"`
+	// Model is the name that was asked for, after aliases and without the provider. The name that the provider
+	// answered with is in the Response.
+	Model string `json:"model"`
+	// Status is failed if the call ended in an error, and otherwise the reply's: completed or incomplete.
+	Status agx.Status `json:"status"`
+	// Position is the index of the reply among the conversation's messages, or where it would have stood. The calls of
+	// one request share it. [Observe] leaves it 0.
 	Position int `json:"position"`
-	// Usage and Cost are this call's own. Response's also count the corrective turns or batches before it.
-	Usage     agx.Usage `json:"usage"`
-	Cost      *agx.Cost `json:"cost,omitzero"`
-	Simulated bool      `json:"simulated,omitzero"`
-	// Run and Agent are set on an agent's call.
-	Run   string `json:"run,omitzero"`
+	// Usage is this call's own. Add up these, and never the Response's, which may count the request's other calls too.
+	Usage agx.Usage `json:"usage"`
+	// Cost is this call's own too. It is nil if it is not known, or if nothing came back.
+	Cost *agx.Cost `json:"cost,omitzero"`
+	// Simulated says that a simulator answered, so that Cost was not spent.
+	Simulated bool `json:"simulated,omitzero"`
+	// Run is the id of the agent run that made the call, or empty.
+	Run string `json:"run,omitzero"`
+	// Agent is the name of the agent that made it, within that run.
 	Agent string `json:"agent,omitzero"`
-	// Input holds the messages of a request that failed. They are not added to
-	// the conversation, where they might make every later turn fail too.
+	// Input holds the new messages of a request that failed, on its last call only. They are not added to the
+	// conversation, where they might make every later turn fail too.
 	Input []agx.Message `json:"input,omitempty"`
-	Error *agx.Error    `json:"error,omitzero"`
-	// Response is what the caller got, or after a failure what had arrived.
+	// Error is nil unless the call failed. Once stored it has no Err and no Partial.
+	Error *agx.Error `json:"error,omitzero"`
+	// Response is the call's reply, or after a failure what had arrived, and nil if nothing had. On the stored call
+	// that answered a request, it is the response that the caller got. Once stored it has no Billing.
 	Response *agx.Response `json:"response,omitzero"`
 }
 
-// MarshalJSON implements [encoding/json.Marshaler].
+// MarshalJSON implements [encoding/json.Marshaler]. It keeps all of the response, even for an embedding or a
+// transcription, whose own JSON leaves some of it out.
 func (c Call) MarshalJSON() ([]byte, error) {
-	type fields Call
-	if c.Response != nil && c.Response.Type == agx.TypeTranscription { // the bare message would lose the rest
-		c.Response = new(*c.Response)
-		c.Response.Type = ""
-	}
-	if c.Response != nil && c.Response.Embeddings != nil {
-		c.Response = withProvenance(*c.Response)
-	}
-	res := c.Response
-	c.Response = nil
-	record, err := jsonx.Marshal(fields(c))
-	if err != nil || res == nil {
+	type withoutMethods Call
+	rest := withoutMethods(c)
+	rest.Response = nil
+	record, err := jsonx.Marshal(rest)
+	if err != nil || c.Response == nil {
 		return record, err
 	}
-	response, err := res.MarshalJSON() // added by hand, which spares the library checking it again
-	return withResponse(record, response), err
-}
 
-// row returns the call as it is stored, given its JSON.
-func (c *Call) row(body jsonx.Value) storage.Call {
-	return storage.Call{StartedAt: c.StartedAt, Model: c.Model, Totals: storage.Totals(c.Totals()), Body: body}
+	// The response is most of the bytes. Adding it by hand spares the library checking them again.
+	response, err := lossless(*c.Response).MarshalJSON()
+	if err != nil {
+		return nil, err
+	}
+	return withResponse(record, response), nil
 }
 
 // withResponse adds a response's JSON, byte for byte, to that of a call which has none.
 func withResponse(record, response []byte) []byte {
-	return slices.Concat(record[:len(record)-1], []byte(`,"response":`), response, []byte("}"))
+	unclosed := record[:len(record)-len("}")]
+	return slices.Concat(unclosed, []byte(`,"response":`), response, []byte("}"))
 }
 
-// withProvenance adds the two keys that an embedding's JSON leaves out, which reading puts back in their fields.
-func withProvenance(res agx.Response) *agx.Response {
-	turn, _ := agx.Response{RequestParams: res.RequestParams, Object: res.Object}.MarshalJSON() // it cannot fail
-	var w jsonx.Writer
-	res.Extra = agx.Extra(w.Open('{').Members(turn, "messages", "usage").Members(jsonx.Value(res.Extra)).Close('}').Buf)
-	return &res
+// lossless returns a response whose JSON holds all that this one does.
+func lossless(res agx.Response) agx.Response {
+	// A transcription's JSON is its bare message. With no type it takes the shape of a turn, and decodeCalls puts the
+	// type back.
+	if res.Type == agx.TypeTranscription {
+		res.Type = ""
+	}
+
+	// An embedding's JSON has no request_params and no response_object. They go among its unknown keys, from where
+	// reading puts them back in their fields.
+	if res.Embeddings != nil {
+		turn, _ := agx.Response{RequestParams: res.RequestParams, Object: res.Object}.MarshalJSON() // it cannot fail
+		var w jsonx.Writer
+		w.Open('{')
+		w.Members(turn, "messages", "usage") // all but these two
+		w.Members(jsonx.Value(res.Extra))
+		w.Close('}')
+		res.Extra = agx.Extra(w.Buf)
+	}
+	return res
 }
 
+// decodeCalls reads stored calls. An error names the call and the place in it.
 func decodeCalls(bodies []jsonx.Value) ([]Call, error) {
 	calls := make([]Call, len(bodies))
 	for i, body := range bodies {
-		if err := jsonx.Unmarshal(body, &calls[i]); err != nil {
+		call := &calls[i]
+		if err := jsonx.Unmarshal(body, call); err != nil {
 			fault := jsonx.Explain(err)
 			return nil, fmt.Errorf("calls[%d].%s: %s", i, fault.Path, fault.Problem)
 		}
-		if res := calls[i].Response; res != nil {
-			res.Type = calls[i].Type
+		if call.Response != nil {
+			call.Response.Type = call.Type
 		}
 	}
 	return calls, nil
 }
 
-// Observe returns middleware that passes the record of each call to a function, and stores nothing.
-func Observe(receive func(context.Context, Call)) agx.Middleware {
-	return agx.Middleware{Call: func(ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error)) (*agx.Response, error) {
-		started := time.Now()
-		res, err := next(ctx)
-		record := Call{
-			StartedAt: started.UTC().Truncate(time.Microsecond), LatencyMS: time.Since(started).Milliseconds(),
-			Type: call.Request.Type, Provider: call.Provider, Model: call.Model, Response: res,
-		}
-		if record.Error = agx.AsError(err); err != nil {
-			record.Response, record.Status = record.Error.Partial, agx.StatusFailed
-		} else if res != nil {
-			record.Status = res.Object.Status
-		}
-		if res := record.Response; res != nil {
-			record.Usage, record.Cost, record.Simulated = res.Usage, res.Cost, res.Warned(agx.WarnSimulated)
-		}
-		if err == nil || !record.Error.BeforeSending() {
-			receive(ctx, record)
-		}
-		return res, err
-	}}
+// row returns the call as it is stored, given its JSON.
+func (c Call) row(body jsonx.Value) storage.Call {
+	return storage.Call{StartedAt: c.StartedAt, Model: c.Model, Totals: storage.Totals(c.Totals()), Body: body}
+}
+
+// insert adds the call to a conversation that is saved.
+func (c Call) insert(tx *storage.Tx, conversation *storage.Conversation) error {
+	body, err := c.MarshalJSON()
+	if err != nil {
+		return err
+	}
+	tx.InsertCall(conversation, c.row(body))
+	return nil
 }

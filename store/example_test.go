@@ -9,6 +9,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/store/sqlite"
 )
 
@@ -51,4 +52,30 @@ func Example() {
 	// user: And of Spain?
 	// assistant: Madrid.
 	// 2 calls, 30 tokens
+}
+
+func ExampleStore_CreateKey() {
+	ctx := context.Background()
+	folder, err := os.MkdirTemp("", "agx")
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer os.RemoveAll(folder)
+	st, err := sqlite.Open(ctx, filepath.Join(folder, "agx.db"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer st.Close()
+
+	key, secret, err := st.As("acme").CreateKey(ctx, store.Key{Models: []string{"claude-*"}, CapUSD: agx.Dollars(25)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	// Give the secret to the client, which sends it as a bearer token. It cannot be had again.
+	fmt.Println(key.Owner, key.Scopes, secret[:4])
+
+	if err := st.RevokeKey(ctx, key.ID); err != nil {
+		log.Fatal(err)
+	}
+	// Output: acme [call] agx_
 }

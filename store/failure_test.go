@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"testing"
 
@@ -11,12 +12,14 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
+	"github.com/agx-framework/agx/store/auto"
 )
 
 // execute runs a statement on the one connection that the store is left to write with.
 func execute(t *testing.T, st *store.Store, onSQLite, onPostgres string) {
 	t.Helper()
-	db, statement := storage.Of(st), onSQLite
+	db := storage.Of(st)
+	statement := onSQLite
 	if db.IsServer() {
 		statement = onPostgres
 	}
@@ -53,7 +56,7 @@ func TestReplySurvivesAFailingStore(t *testing.T) {
 				}
 				_, err := client.Do(t.Context(), new(saying("", "", long)))
 				wantError(t, "the provider's failure", err, agx.KindQuota)
-				wantWithin(t, err.Error(), "not stored either")
+				check.Contains(t, err.Error(), "not stored either")
 				if name != "closed" {
 					wantEmpty(t, st)
 				}
@@ -64,13 +67,14 @@ func TestReplySurvivesAFailingStore(t *testing.T) {
 
 func TestNothingIsSentWhenTheHistoryCannotBeLoaded(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
-		id, provider := create(t, st, agx.User("Hi")), agxtest.Script()
+		id := create(t, st, agx.User("Hi"))
+		provider := agxtest.Script()
 		check.NoError(t, st.Ping(t.Context()))
 		check.NoError(t, st.Close())
 		_, err := provider.Client().With(st.Recorder()).Do(t.Context(), new(saying("", id, "More")))
 		wantError(t, "continuing", err, agx.KindStore)
 		check.Equal(t, "calls", len(provider.Requests()), 0)
-		check.Equal(t, "ping fails", st.Ping(t.Context()) != nil, true)
+		check.Contains(t, fmt.Sprint(st.Ping(t.Context())), "closed")
 	})
 }
 
@@ -95,7 +99,7 @@ func TestNewerStoreIsRefused(t *testing.T) {
 			const upgrade = "UPDATE agx_migrations SET version = version + 100"
 			execute(t, st, upgrade, upgrade)
 			before := export(t, st)
-			_, err := open(t.Context(), address)
+			_, err := auto.Open(t.Context(), address)
 			wantError(t, "opening", err, store.ErrTooNew)
 			check.Equal(t, "content", export(t, st), before)
 			check.Equal(t, "migrations", rows(t, st, "agx_migrations"), storage.Version)

@@ -1,150 +1,151 @@
 package store
 
 import (
-	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// ImportResult counts the conversations of an import.
+// An import has four steps, each with a file. import_split.go cuts the input into JSON values, and import_read.go reads
+// a value as a conversation. import_check.go finds what is wrong with that by itself. import_save.go compares it with
+// what is stored, and writes what is new.
+//
+// A commit for each conversation would be slow, so many share a transaction. One that is refused must not fail the
+// others, and nothing of it can be rolled back. So every reason to refuse it is found before its first write.
+
+const (
+	// A transaction ends once it has this many conversations, or this much of the input.
+	importBatchSize  = 200
+	importBatchBytes = 4 << 20
+	// maxNamedRefusals bounds the lines that an import's error names.
+	maxNamedRefusals = 20
+)
+
+// ImportResult counts the conversations of an import. Each is counted once.
 type ImportResult struct {
+	// Added were new to the store.
 	Added int `json:"added"`
 	// Extended were already stored, and gained later messages or calls.
 	Extended int `json:"extended"`
-	// Present were already stored whole.
+	// Present were already stored whole, and changed nothing.
 	Present int `json:"present"`
+	// Refused were not valid, or have the id of a stored conversation with other content or another owner. Nothing of
+	// them was stored.
 	Refused int `json:"refused"`
 }
 
-// Import reads what Export wrote, or responses in AGX's format, each of which
-// becomes a conversation. Each is stored whole or not at all, and importing it
-// again adds nothing. Bad lines are skipped, and the error names them by number.
+// Import reads what [Store.Export] wrote, or responses in AGX's format, each of which becomes a conversation. The JSON
+// may be spread over lines, and may be UTF-16 if it has a byte order mark.
+//
+// Each conversation is stored whole or not at all, and importing it again adds nothing, so an import that was cut short
+// can simply be repeated. It keeps its id and its owner, except that a view from [Store.As] owns all that it imports.
+// An imported run is never carried on unless it is resumed with force.
+//
+// A bad line is skipped, and the others are still imported. The error is then of kind invalid_input, and names the
+// first 20 by number. A failure of r or of the database ends the import. With any error, the result says what was done.
 func (s *Store) Import(ctx context.Context, r io.Reader) (ImportResult, error) {
-	const batchLines, batchBytes, namedFaults = 200, 4 << 20, 20
-	var result ImportResult
-	var faults []error
-	var batch []*incoming
-	refuse := func(line int, err error) {
-		if result.Refused++; len(faults) < namedFaults {
-			faults = append(faults, fmt.Errorf("line %d: %w", line, err))
-		}
-	}
-	flush := func() error {
-		err := s.db().Write(ctx, func(tx *storage.Tx) error {
-			for _, in := range batch {
-				in.outcome, in.err = in.save(tx, s.scope())
-			}
+	im := importer{store: s}
+	err := eachValue(r, func(line int, text jsonx.Value) error {
+		im.read(line, text)
+		if !im.batchIsFull() {
 			return nil
-		})
-		for _, in := range batch {
-			if err == nil && in.err != nil {
-				refuse(in.line, in.err)
-			} else if err == nil {
-				*[...]*int{&result.Added, &result.Extended, &result.Present}[in.outcome]++
-			}
 		}
-		batch = batch[:0]
+		return im.saveBatch(ctx)
+	})
+
+	// What was read before the input failed is saved too.
+	err = errors.Join(err, im.saveBatch(ctx))
+	if err != nil {
+		return im.result, err
+	}
+	if im.result.Refused > 0 {
+		return im.result, errs.Invalid("", "%d not imported:\n%v", im.result.Refused, errors.Join(im.refusals...))
+	}
+	return im.result, nil
+}
+
+// importer is the state of one import.
+type importer struct {
+	store *Store
+	// batch has been read, and is not yet saved. It came from batchBytes of input.
+	batch      []batchItem
+	batchBytes int
+
+	result   ImportResult
+	refusals []error
+}
+
+// batchItem is a conversation in a batch, with what the latest attempt at the transaction made of it.
+type batchItem struct {
+	line     int
+	incoming *incoming
+
+	outcome outcome
+	refusal error
+}
+
+// read adds a value to the batch, or refuses it.
+func (im *importer) read(line int, text jsonx.Value) {
+	in, err := readIncoming(text, im.store.scope())
+	if err != nil {
+		im.refuse(line, err)
+		return
+	}
+	im.batch = append(im.batch, batchItem{line: line, incoming: in})
+	im.batchBytes += len(text)
+}
+
+func (im *importer) batchIsFull() bool {
+	return len(im.batch) >= importBatchSize || im.batchBytes >= importBatchBytes
+}
+
+// saveBatch empties the batch into the store. Its conversations are counted only once they are committed.
+func (im *importer) saveBatch(ctx context.Context) error {
+	batch := im.batch
+	im.batch = nil
+	im.batchBytes = 0
+	if len(batch) == 0 {
+		return nil
+	}
+
+	err := im.store.db().Write(ctx, func(tx *storage.Tx) error {
+		for i := range batch {
+			item := &batch[i]
+			item.outcome, item.refusal = item.incoming.save(tx, im.store.scope())
+		}
+		return nil
+	})
+	if err != nil {
 		return err
 	}
-	size := 0
-	err := eachValue(r, func(line int, text jsonx.Value) error {
-		in, err := readIncoming(text, s.scope())
-		if err != nil {
-			refuse(line, err)
-			return nil
-		}
-		in.line, batch = line, append(batch, in)
-		if size += len(text); len(batch) < batchLines && size < batchBytes {
-			return nil
-		}
-		size = 0
-		return flush()
-	})
-	if len(batch) > 0 {
-		err = errors.Join(err, flush())
+
+	for _, item := range batch {
+		im.count(item)
 	}
-	if err == nil && faults != nil {
-		err = invalid("%d not imported:\n%v", result.Refused, errors.Join(faults...))
-	}
-	return result, err
+	return nil
 }
 
-type outcome int
-
-const (
-	added outcome = iota
-	extended
-	present
-)
-
-// save finds every fault before its first write, so that it can share a transaction.
-func (in *incoming) save(tx *storage.Tx, scope storage.Scope) (outcome, error) {
-	stored, err := tx.Conversation(storage.Scope{}, in.conversation.ID)
-	if err == nil && (!scope.Sees(stored.Owner) || stored.Owner != in.conversation.Owner) {
-		return 0, fmt.Errorf("another owner has a conversation %q", stored.ID)
+func (im *importer) count(item batchItem) {
+	switch item.outcome {
+	case added:
+		im.result.Added++
+	case extended:
+		im.result.Extended++
+	case present:
+		im.result.Present++
+	case refused:
+		im.refuse(item.line, item.refusal)
 	}
-	if err == nil {
-		return in.extend(tx, stored)
-	}
-	for _, run := range in.runs {
-		if _, err := tx.Run(storage.Scope{}, run.ID); err == nil {
-			return 0, fmt.Errorf("another conversation has a run %q", run.ID)
-		}
-	}
-	c, shared := new(in.conversation), 0
-	details := jsonx.Value(c.Details)
-	if source, err := tx.Conversation(storage.Scope{Owner: c.Owner, Restricted: true}, details.Get("forked_from").Text()); err == nil {
-		shared = commonPrefix(tx.Messages(source, 0, details.Get("forked_at").Count()), in.bodies)
-		tx.Inherit(c, source, in.messages[:shared])
-	}
-	tx.SaveConversation(c, in.messages[shared:])
-	for _, call := range in.callRows {
-		tx.InsertCall(c, call)
-	}
-	for _, run := range in.runs {
-		run.Conversation, run.Owner = c.Seq, c.Owner
-		tx.InsertRun(&run.Run)
-		for i, entry := range run.journal {
-			tx.InsertEntry(&run.Run, i+1, entry.Get("id").Text(), entry)
-		}
-	}
-	return added, nil
 }
 
-func commonPrefix(a, b []jsonx.Value) int {
-	n := 0
-	for n < min(len(a), len(b)) && (bytes.Equal(a[n], b[n]) || bytes.Equal(jsonx.Compact(a[n]), jsonx.Compact(b[n]))) {
-		n++
+func (im *importer) refuse(line int, reason error) {
+	im.result.Refused++
+	if len(im.refusals) < maxNamedRefusals {
+		im.refusals = append(im.refusals, fmt.Errorf("line %d: %w", line, reason))
 	}
-	return n
-}
-
-// extend adds what a later export has beyond the stored conversation.
-func (in *incoming) extend(tx *storage.Tx, c *storage.Conversation) (outcome, error) {
-	messages, calls := tx.Messages(c, 0, c.Length), tx.Calls(c)
-	knownMessages, knownCalls := commonPrefix(messages, in.bodies), commonPrefix(calls, in.calls)
-	knownRuns := true
-	for _, run := range in.runs {
-		stored, err := tx.Run(storage.Scope{}, run.ID)
-		knownRuns = knownRuns && err == nil && commonPrefix(tx.Entries(stored, 0, stored.Length), run.journal) == len(run.journal)
-	}
-	switch {
-	case knownRuns && knownMessages == len(in.bodies) && knownCalls == len(in.calls):
-		return present, nil
-	case !knownRuns || knownMessages < len(messages) || knownCalls < len(calls):
-		return 0, fmt.Errorf("conversation %q is already stored with other content; delete it first, or change the id", c.ID)
-	}
-	c.Title = cmp.Or(in.conversation.Title, c.Title)
-	c.Updated, c.Model, c.Status, c.Details = in.conversation.Updated, in.conversation.Model, in.conversation.Status, in.conversation.Details
-	tx.SaveConversation(c, in.messages[knownMessages:])
-	for _, call := range in.callRows[knownCalls:] {
-		tx.InsertCall(c, call)
-	}
-	return extended, nil
 }

@@ -24,9 +24,9 @@ type Filter struct {
 	// Search picks the conversations in which one message has all of these words, in any letter case and with or
 	// without accents. A word that ends in * is a prefix, and there is no other syntax. It takes 1 to 100 words.
 	Search string
-	// Model is the exact name of the model of the last call, without its provider.
+	// Model is compared with the conversation's own, which has no provider.
 	Model string
-	// Status is that of the last call: completed, incomplete or failed.
+	// Status is compared with the conversation's own, and is completed, incomplete or failed.
 	Status agx.Status
 	// Since and Until bound the time of the last change. Since is inclusive, and Until exclusive.
 	Since, Until time.Time

@@ -37,7 +37,9 @@ func TestPagesCoverEachConversationOnce(t *testing.T) {
 			for more := true; more; more = f.Cursor != "" {
 				page, err := st.List(t.Context(), f)
 				check.NoError(t, err)
-				check.Equal(t, "an empty page", len(page.Conversations) == 0, false)
+				if len(page.Conversations) == 0 {
+					t.Errorf("the page of %+v is empty", f)
+				}
 				for _, c := range page.Conversations {
 					got = append(got, c.ID)
 				}

@@ -19,8 +19,7 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
-	"github.com/agx-framework/agx/store/postgres"
-	"github.com/agx-framework/agx/store/sqlite"
+	"github.com/agx-framework/agx/store/auto"
 )
 
 // These variables make the test binary a writer.
@@ -32,17 +31,12 @@ const (
 func TestMain(m *testing.M) {
 	if os.Getenv(writerAddress) == "" {
 		m.Run()
-	} else if err := write(context.Background()); err != nil {
+		return
+	}
+	if err := write(context.Background()); err != nil {
 		fmt.Fprintln(os.Stderr, err)
 		os.Exit(1)
 	}
-}
-
-func open(ctx context.Context, address string) (*store.Store, error) {
-	if strings.HasPrefix(address, "postgres") {
-		return postgres.Open(ctx, address)
-	}
-	return sqlite.Open(ctx, address)
 }
 
 // question is long enough to be stored by its hash, which all writers share.
@@ -58,7 +52,7 @@ func write(ctx context.Context) error {
 	if _, err := io.Copy(io.Discard, os.Stdin); err != nil {
 		return err
 	}
-	st, err := open(ctx, os.Getenv(writerAddress))
+	st, err := auto.Open(ctx, os.Getenv(writerAddress))
 	if err != nil {
 		return err
 	}
@@ -68,9 +62,10 @@ func write(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if id = res.Conversation; res.Warned(agx.WarnNotStored) {
+		if res.Warned(agx.WarnNotStored) {
 			return fmt.Errorf("%v", res.Warnings)
 		}
+		id = res.Conversation
 		fmt.Println(id)
 	}
 	return st.Close()
@@ -92,14 +87,16 @@ func startWriter(t *testing.T, address string, turns int) *writer {
 	self, err := os.Executable()
 	check.NoError(t, err)
 	w := &writer{Cmd: exec.CommandContext(t.Context(), self)}
-	w.Env, w.Stderr = append(os.Environ(), writerAddress+"="+address, fmt.Sprint(writerTurns, "=", turns)), &w.complaints
+	w.Env = append(os.Environ(), writerAddress+"="+address, fmt.Sprint(writerTurns, "=", turns))
+	w.Stderr = &w.complaints
 	w.gate, err = w.StdinPipe()
 	check.NoError(t, err)
 	output, err := w.StdoutPipe()
 	check.NoError(t, err)
 	check.NoError(t, w.Start())
 	w.output = bufio.NewScanner(output)
-	check.Equal(t, "the writer is ready", w.output.Scan(), true)
+	w.output.Scan()
+	check.Equal(t, "the writer's first line", w.output.Text(), "ready")
 	return w
 }
 
@@ -159,7 +156,8 @@ func TestKilledWriterLosesNothingAcknowledged(t *testing.T) {
 	for _, engine := range stores.Engines {
 		t.Run(engine, func(t *testing.T) {
 			t.Parallel()
-			random, acknowledged := rand.New(rand.NewPCG(9, 9)), 0
+			random := rand.New(rand.NewPCG(9, 9))
+			acknowledged := 0
 			for range freshStores {
 				address := stores.Address(t, engine)
 				var killed []*writer
@@ -171,7 +169,8 @@ func TestKilledWriterLosesNothingAcknowledged(t *testing.T) {
 					check.NoError(t, w.Process.Kill())
 					w.await(endless)
 					_ = w.Wait() // it was killed
-					killed, acknowledged = append(killed, w), acknowledged+w.acknowledged
+					killed = append(killed, w)
+					acknowledged += w.acknowledged
 				}
 				// Only now is the store opened here, so that each writer had to recover it from the last.
 				st := stores.Open(t, address)
@@ -186,7 +185,9 @@ func TestKilledWriterLosesNothingAcknowledged(t *testing.T) {
 				}
 				st.Close()
 			}
-			check.Equal(t, "some writes were acknowledged", acknowledged > 0, true)
+			if acknowledged == 0 {
+				t.Error("no write was acknowledged, so nothing was tested")
+			}
 		})
 	}
 }

@@ -75,9 +75,10 @@ func TestRecordedTrafficComesBackAsItWasReturned(t *testing.T) {
 			check.Equal(t, x.Name(), asJSON(t, load(t, st, res.Conversation).Calls[0].Response), asJSON(t, res))
 		}
 	}
-	first, copied := export(t, st), stores.Open(t, stores.Address(t, "sqlite"))
+	first := export(t, st)
+	copied := stores.Open(t, stores.Address(t, "sqlite"))
 	importAll(t, copied, first)
-	check.Equal(t, "the second export equals the first", export(t, copied) == first, true)
+	check.Equal(t, "the second export", export(t, copied), first)
 }
 
 func statuses(c *store.Conversation) string {
@@ -90,7 +91,8 @@ func statuses(c *store.Conversation) string {
 
 func TestRetriesAndFallbacksAreKept(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
-		r, req := newRig(t, st), saying(onResponses, "", "Hi")
+		r := newRig(t, st)
+		req := saying(onResponses, "", "Hi")
 		req.Fallback = []string{onClaude}
 		r.sim.Inject(agxtest.Fault{Status: 500}, agxtest.Fault{Status: 429}, agxtest.Fault{Status: 503})
 		c := load(t, st, answer(t, r.Client, req).Conversation)
@@ -114,7 +116,7 @@ func TestFailedRequestIsKeptButAddsNoMessages(t *testing.T) {
 		check.Equal(t, "position", c.Calls[1].Position, 2)
 
 		answer(t, r.Client, saying(onResponses, id, "Again"))
-		check.Equal(t, "the refused turn is sent again", strings.Contains(r.lastBody(), "Poison"), false)
+		check.Lacks(t, r.lastBody(), "Poison")
 		check.Equal(t, "messages", only(t, st).Length, 4)
 	})
 }
@@ -137,9 +139,12 @@ func TestInterruptedStreamKeepsWhatArrived(t *testing.T) {
 		for _, model := range testkit.Models {
 			for _, how := range []string{"cut", "abandoned", "cancelled"} {
 				view := st.As(model + how)
-				r, fault, want := newRig(t, view), agxtest.Fault{Break: agxtest.BreakStall, After: 6}, agx.KindCancelled
+				r := newRig(t, view)
+				fault := agxtest.Fault{Break: agxtest.BreakStall, After: 6}
+				want := agx.KindCancelled
 				if how == "cut" {
-					fault.Break, want = agxtest.BreakEOF, agx.KindCutStream
+					fault.Break = agxtest.BreakEOF
+					want = agx.KindCutStream
 				}
 				r.sim.Inject(fault)
 				ctx, cancel := context.WithCancel(t.Context())
@@ -151,9 +156,11 @@ func TestInterruptedStreamKeepsWhatArrived(t *testing.T) {
 					if ev.Name != agx.TextDelta {
 						continue
 					}
-					if seen += ev.Part.Text; how == "abandoned" {
+					seen += ev.Part.Text
+					if how == "abandoned" {
 						break
-					} else if how == "cancelled" {
+					}
+					if how == "cancelled" {
 						cancel()
 					}
 				}
@@ -172,7 +179,8 @@ func TestInterruptedStreamKeepsWhatArrived(t *testing.T) {
 func TestCorrectiveTurnsAreCountedOnce(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		req := saying("", "", "Total?")
-		req.Schema, req.Corrections = totalSchema, 1
+		req.Schema = totalSchema
+		req.Corrections = 1
 		res := answer(t, scripted(st, agxtest.Reply{Text: `{}`}, agxtest.Reply{Text: `{"total":1}`}), req)
 		c := only(t, st)
 		check.Equal(t, "calls", statuses(c), "[failed completed]")
@@ -189,7 +197,11 @@ func TestEachVectorThatWasPaidForIsKeptOnce(t *testing.T) {
 			r := newRig(t, view)
 			r.sim.Inject(agxtest.Fault{}, agxtest.Fault{Status: status})
 			_, err := r.Do(t.Context(), req)
-			check.Equal(t, "failed", err != nil, status != 0)
+			if status == 0 {
+				check.NoError(t, err)
+			} else {
+				check.ErrorIs(t, err, agx.KindInvalidRequest)
+			}
 			vectors := 0
 			for _, call := range only(t, view).Calls {
 				if call.Response != nil {
@@ -203,14 +215,15 @@ func TestEachVectorThatWasPaidForIsKeptOnce(t *testing.T) {
 
 func TestConversationContinuesOnAnyProvider(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
-		r, id := newRig(t, st), ""
+		r := newRig(t, st)
+		id := ""
 		var asked []string
 		for i, model := range []string{onResponses, onClaude, onChat, onResponses} {
 			asked = append(asked, fmt.Sprint("question-", i))
 			req := saying(model, id, asked[i])
 			req.Reasoning = &agx.Reasoning{Effort: "low"}
 			id = answer(t, r.Client, req).Conversation
-			wantWithin(t, r.lastBody(), asked...)
+			check.Contains(t, r.lastBody(), asked...)
 		}
 		c := only(t, st)
 		check.Equal(t, "counts", [3]int{c.Length, len(c.Calls), c.Calls[3].Position}, [3]int{8, 4, 7})
@@ -256,7 +269,8 @@ func TestConcurrentContinuationsFork(t *testing.T) {
 			loaded.Done()
 			loaded.Wait()
 		})
-		replies, errs := make([]*agx.Response, writers), make([]error, writers)
+		replies := make([]*agx.Response, writers)
+		errs := make([]error, writers)
 		for i := range writers {
 			done.Go(func() { replies[i], errs[i] = client.Do(t.Context(), new(saying("", id, fmt.Sprint(i)))) })
 		}
@@ -316,7 +330,7 @@ func TestKeyIsNeverStored(t *testing.T) {
 			wantError(t, model, err, agx.KindAuthentication)
 		}
 		all := export(t, st)
-		wantWithin(t, all, "Incorrect API key")
-		check.Equal(t, "the key is stored", strings.Contains(all, testkit.Key), false)
+		check.Contains(t, all, "Incorrect API key")
+		check.Lacks(t, all, testkit.Key)
 	})
 }

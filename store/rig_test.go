@@ -1,7 +1,6 @@
 package store_test
 
 import (
-	"bytes"
 	"encoding/json"
 	"errors"
 	"math/rand/v2"
@@ -32,7 +31,7 @@ func newRig(t *testing.T, st *store.Store) rig {
 	sim := agxtest.NewSimulator(agxtest.SimulatorOptions{Record: true})
 	client, err := agx.NewClient(testkit.Options("http://127.0.0.1", agx.HTTPOptions{Client: sim.Client()}))
 	check.NoError(t, err)
-	return rig{client.With(st.Recorder()), sim}
+	return rig{Client: client.With(st.Recorder()), sim: sim}
 }
 
 func (r rig) lastBody() string {
@@ -139,7 +138,7 @@ func wantEmpty(t *testing.T, st *store.Store) {
 func picture(seed byte) agx.File {
 	data := make([]byte, 3000)
 	_, _ = rand.NewChaCha8([32]byte{seed}).Read(data) // it cannot fail
-	return agx.File{Name: "receipt.png", Data: bytes.Join([][]byte{[]byte("\x89PNG\r\n\x1a\n"), data}, nil)}
+	return agx.File{Name: "receipt.png", Data: append([]byte("\x89PNG\r\n\x1a\n"), data...)}
 }
 
 func showing(t *testing.T, file agx.File) agx.Message {
@@ -172,18 +171,10 @@ func wantIDs(t *testing.T, what string, got []string, want ...string) {
 	check.Equal(t, what, strings.Join(got, " "), strings.Join(want, " "))
 }
 
+// wantError is check.ErrorIs with a label, for the cases of a loop.
 func wantError(t *testing.T, what string, got, want error) {
 	t.Helper()
 	if !errors.Is(got, want) {
 		t.Errorf("%s: the error is %v, want %v", what, got, want)
-	}
-}
-
-func wantWithin(t *testing.T, text string, pieces ...string) {
-	t.Helper()
-	for _, piece := range pieces {
-		if !strings.Contains(text, piece) {
-			t.Errorf("%q is missing from\n%.3000s", piece, text)
-		}
 	}
 }

@@ -38,7 +38,8 @@ func prose(random *rand.Rand) func() string {
 // fill stores conversations named by their number, each with one call. Every tenth is a fork of the one before.
 func fill(b *testing.B, st *store.Store, conversations int) {
 	const perTransaction = 500
-	db, sentence := storage.Of(st), prose(rand.New(rand.NewPCG(1, 2)))
+	db := storage.Of(st)
+	sentence := prose(rand.New(rand.NewPCG(1, 2)))
 	record := store.Call{StartedAt: time.Now(), Model: "model", Status: agx.StatusCompleted, Cost: &agx.Cost{USD: agx.Dollars(0.001)}}
 	body, err := record.MarshalJSON()
 	check.NoError(b, err)
@@ -122,7 +123,8 @@ func BenchmarkScale(b *testing.B) {
 		b.Run(engine, func(b *testing.B) {
 			sizes := []filled{{name: "100k", conversations: 100_000 / conversationLength}, {name: "1M", conversations: 1_000_000 / conversationLength}}
 			for i := range sizes {
-				sizes[i].Store, sizes[i].appended = stores.Open(b, stores.Address(b, engine)), map[int]int{}
+				sizes[i].Store = stores.Open(b, stores.Address(b, engine))
+				sizes[i].appended = map[int]int{}
 				fill(b, sizes[i].Store, sizes[i].conversations)
 			}
 			for _, name := range []string{"load", "page", "search", "append"} {
@@ -131,7 +133,8 @@ func BenchmarkScale(b *testing.B) {
 			b.Run("export", func(b *testing.B) {
 				for _, size := range sizes {
 					runtime.GC()
-					watcher, start := new(heapWatcher), time.Now()
+					watcher := new(heapWatcher)
+					start := time.Now()
 					check.NoError(b, size.Export(b.Context(), watcher))
 					b.ReportMetric(time.Since(start).Seconds(), "s-"+size.name)
 					b.ReportMetric(float64(watcher.peak)/1e6, "peak-heap-MB-"+size.name)

@@ -26,7 +26,8 @@ func space(t *testing.T, st *store.Store) (total int) {
 func TestSpaceGrowsInLineWithTurns(t *testing.T) {
 	t.Parallel()
 	stores.Each(t, func(t *testing.T, st *store.Store) {
-		sentence, empty := prose(rand.New(rand.NewPCG(5, 6))), space(t, st)
+		sentence := prose(rand.New(rand.NewPCG(5, 6)))
+		empty := space(t, st)
 		var history []agx.Message
 		used := map[int]int{}
 		for turn := 1; turn <= 1000; turn++ { // the whole history is sent each time
@@ -38,7 +39,9 @@ func TestSpaceGrowsInLineWithTurns(t *testing.T) {
 		}
 		ratio := float64(used[1000]) / float64(used[100])
 		t.Logf("100 turns take %d bytes, and 1,000 take %d: %.1f times as much", used[100], used[1000], ratio)
-		check.Equal(t, "the ratio is about ten", ratio > 8 && ratio < 12, true)
+		if aboutTen := ratio > 8 && ratio < 12; !aboutTen {
+			t.Errorf("the ratio is %.1f, want about ten", ratio)
+		}
 		check.Equal(t, "messages", only(t, st).Length, 2000)
 	})
 }

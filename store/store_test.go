@@ -79,7 +79,8 @@ func TestMessageThatCouldNotBeReadBackIsRefused(t *testing.T) {
 func TestDeleteRemovesMediaThatNothingElseUses(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		source := create(t, st, showing(t, picture(1)), showing(t, picture(2)), showing(t, picture(3)))
-		branch, other := fork(t, st, source, 1), create(t, st, showing(t, picture(2)))
+		branch := fork(t, st, source, 1)
+		other := create(t, st, showing(t, picture(2)))
 		check.NoError(t, st.Delete(t.Context(), source))
 		wantError(t, "a second delete", st.Delete(t.Context(), source), store.ErrNotFound)
 		check.Equal(t, "pictures", rows(t, st, "agx_blobs"), 2)
@@ -93,7 +94,8 @@ func TestDeleteRemovesMediaThatNothingElseUses(t *testing.T) {
 
 func TestRandomChangesMatchAModel(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
-		random, model := rand.New(rand.NewPCG(4, 2)), map[string][]agx.Message{}
+		random := rand.New(rand.NewPCG(4, 2))
+		model := map[string][]agx.Message{}
 		var order []string
 		const vocabulary = 30
 		someMessages := func() (messages []agx.Message) {
@@ -118,21 +120,25 @@ func TestRandomChangesMatchAModel(t *testing.T) {
 			wantIDs(t, "a search for "+word, slices.Sorted(slices.Values(listed(t, st, store.Filter{Search: word, Limit: 1000}))), holders...)
 		}
 		for step := 0; step < 500 && !t.Failed(); step++ {
-			action, i := random.IntN(20), random.IntN(max(len(order), 1))
+			action := random.IntN(20)
+			i := random.IntN(max(len(order), 1))
 			switch {
 			case action == 0 || len(order) == 0:
 				messages := someMessages()
 				id := create(t, st, messages...)
-				order, model[id] = append(order, id), messages
+				order = append(order, id)
+				model[id] = messages
 			case action < 9:
-				id, messages := order[i], someMessages()
+				id := order[i]
+				messages := someMessages()
 				check.NoError(t, st.Append(t.Context(), id, len(model[id]), messages...))
 				model[id] = slices.Concat(model[id], messages)
 			case action < 15:
 				source := model[order[i]]
 				at := max(random.IntN(len(source)+1), random.IntN(len(source)+1))
 				id := fork(t, st, order[i], at)
-				order, model[id] = append(order, id), source[:at]
+				order = append(order, id)
+				model[id] = source[:at]
 			default:
 				check.NoError(t, st.Delete(t.Context(), order[i]))
 				delete(model, order[i])
@@ -153,10 +159,12 @@ func TestForksSurviveConcurrentDeletesOfTheirAncestors(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		for range 5 {
 			history := []agx.Message{showing(t, picture(0))}
-			line, survivors := []string{create(t, st, history...)}, map[string]int{}
+			line := []string{create(t, st, history...)}
+			survivors := map[string]int{} // by id, with their lengths
 			for depth := 1; depth < 6; depth++ {
 				survivors[fork(t, st, line[depth-1], depth)] = depth
-				line, history = append(line, fork(t, st, line[depth-1], depth)), append(history, showing(t, picture(byte(depth%2))))
+				line = append(line, fork(t, st, line[depth-1], depth))
+				history = append(history, showing(t, picture(byte(depth%2))))
 				check.NoError(t, st.Append(t.Context(), line[depth], depth, history[depth]))
 			}
 			leaf := fork(t, st, line[5], 6)
@@ -176,9 +184,12 @@ func TestForksSurviveConcurrentDeletesOfTheirAncestors(t *testing.T) {
 				})
 			}
 			work.Wait()
-			survivors[leaf], survivors[late[0]], survivors[late[1]], survivors[late[2]] = 6, 1, 3, 5
+			survivors[leaf] = 6
+			for i, id := range late {
+				survivors[id] = 2*i + 1
+			}
 			for id, length := range survivors {
-				check.Equal(t, "a fork is whole", asJSON(t, load(t, st, id).Messages) == asJSON(t, history[:length]), true)
+				check.Equal(t, "a fork's messages", asJSON(t, load(t, st, id).Messages), asJSON(t, history[:length]))
 			}
 			deleteAll(slices.Collect(maps.Keys(survivors)))
 			work.Wait()
@@ -189,14 +200,16 @@ func TestForksSurviveConcurrentDeletesOfTheirAncestors(t *testing.T) {
 
 func TestOwnersSeeOnlyTheirOwn(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
-		ctx, owners := t.Context(), []string{"acme", "Acme", "", "a\x00", "a\xff", "' OR ''='"}
+		ctx := t.Context()
+		owners := []string{"acme", "Acme", "", "a\x00", "a\xff", "' OR ''='"}
 		ids := map[string]string{}
 		for _, owner := range owners { // the same history must not join another owner's conversation
 			history := []agx.Message{agx.User("Hi"), agx.Assistant("Hello"), agx.User("Budget")}
 			ids[owner] = answer(t, scripted(st.As(owner), agxtest.Reply{Text: "Yes"}), agx.Request{Messages: history}).Conversation
 		}
 		for i, owner := range owners {
-			view, foreign := st.As(owner), ids[owners[(i+1)%len(owners)]]
+			view := st.As(owner)
+			foreign := ids[owners[(i+1)%len(owners)]]
 			check.Equal(t, "forked from", only(t, view).ForkedFrom, "")
 			wantIDs(t, "search", listed(t, view, store.Filter{Search: "budget"}), ids[owner])
 			check.Equal(t, "export", export(t, view), export(t, st, ids[owner]))

@@ -80,7 +80,7 @@ func TestTransferOfManyBatches(t *testing.T) {
 		check.Equal(t, "result", importAll(t, st, lines.String()+exportLine("449", march(1))), store.ImportResult{Added: 450, Present: 1})
 		i := 0
 		for line := range strings.Lines(export(t, st)) {
-			wantWithin(t, line, fmt.Sprintf(`"id":"%d"`, i), fmt.Sprintf(`"About %d"`, i))
+			check.Contains(t, line, fmt.Sprintf(`"id":"%d"`, i), fmt.Sprintf(`"About %d"`, i))
 			i++
 		}
 		check.Equal(t, "lines", i, 450)
@@ -98,7 +98,7 @@ func TestLaterExportExtendsAConversation(t *testing.T) {
 		check.Equal(t, "result", importAll(t, st, earlier+later+earlier), store.ImportResult{Added: 1, Extended: 1, Present: 1})
 		result, err := st.Import(t.Context(), strings.NewReader(strings.Replace(later, `"text":"c"`, `"text":"other"`, 1)))
 		check.Equal(t, "other content", result, store.ImportResult{Refused: 1})
-		wantWithin(t, fmt.Sprint(err), "line 1: ", "other content")
+		check.Contains(t, fmt.Sprint(err), "line 1: ", "other content")
 		check.Equal(t, "the export", export(t, st), later)
 	})
 }
@@ -131,11 +131,12 @@ func TestBadLineIsNamedAndLeavesNothing(t *testing.T) {
 	}
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		importAll(t, st, awkwardLine+exportLine("after", march(1)))
-		before, blobs := export(t, st), rows(t, st, "agx_blobs")
+		before := export(t, st)
+		blobs := rows(t, st, "agx_blobs")
 		for _, line := range bad {
 			result, err := st.Import(t.Context(), strings.NewReader(awkwardLine+"\n"+line[0]+"\n"+exportLine("after", march(1))))
 			wantError(t, line[1], err, agx.KindInvalidInput)
-			wantWithin(t, fmt.Sprint(err), "line 3: ", line[1])
+			check.Contains(t, fmt.Sprint(err), "line 3: ", line[1])
 			check.Equal(t, line[1], result, store.ImportResult{Present: 2, Refused: 1})
 		}
 		var together strings.Builder
@@ -152,7 +153,7 @@ func TestBadLineIsNamedAndLeavesNothing(t *testing.T) {
 func TestImportStopsAtAReadError(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		result, err := st.Import(t.Context(), io.MultiReader(strings.NewReader(awkwardLine+awkwardLine[:50]), iotest.ErrReader(io.ErrClosedPipe)))
-		wantWithin(t, fmt.Sprint(err), "line 2: ", io.ErrClosedPipe.Error())
+		check.Contains(t, fmt.Sprint(err), "line 2: ", io.ErrClosedPipe.Error())
 		check.Equal(t, "result", result, store.ImportResult{Added: 1})
 	})
 }
@@ -192,11 +193,13 @@ func TestImportTakesTheSpecsResponses(t *testing.T) {
 			text := testkit.ReadShared(t, "spec/"+filepath.Base(file))
 			joined.WriteString(string(text) + "\n")
 			check.Equal(t, file, importAll(t, st, string(text)), store.ImportResult{Added: 1})
-			wantWithin(t, export(t, st), string(jsonx.Minify(text)))
+			check.Contains(t, export(t, st), string(jsonx.Minify(text)))
 		}
 		check.Equal(t, "all again", importAll(t, st, joined.String()), store.ImportResult{Present: 6})
 		for _, id := range listed(t, st, store.Filter{}) {
-			check.Equal(t, "it has messages", len(load(t, st, id).Messages) > 0, true)
+			if c := load(t, st, id); len(c.Messages) == 0 {
+				t.Errorf("this conversation has no messages: %+v", c.Summary)
+			}
 		}
 		check.Equal(t, "for an owner", importAll(t, st.As("acme"), joined.String()), store.ImportResult{Added: 6})
 	})

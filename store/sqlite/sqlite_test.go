@@ -36,9 +36,7 @@ func TestDefaultStoreIsPrivate(t *testing.T) {
 	for name, want := range map[string]fs.FileMode{".": 0o700, "agx.db": 0o600, "agx.db-wal": 0o600, "agx.db-shm": 0o600} {
 		info, err := os.Stat(filepath.Join(data, "agx", name))
 		check.NoError(t, err)
-		if got := info.Mode().Perm(); got != want {
-			t.Errorf("%s has mode %v, want %v", name, got, want)
-		}
+		check.Equal(t, "the mode of "+name, info.Mode().Perm(), want)
 	}
 }
 
@@ -49,9 +47,7 @@ func TestPathIsNotReadAsAURL(t *testing.T) {
 	}
 	path := filepath.Join(t.TempDir(), "new", name)
 	check.NoError(t, stores.Open(t, path).Close())
-	if !bytes.Contains(read(t, path), []byte("agx_messages")) {
-		t.Error("the tables are not in the file")
-	}
+	check.Contains(t, read(t, path), "agx_messages")
 }
 
 func TestRefusedFileIsUntouched(t *testing.T) {
@@ -83,7 +79,5 @@ func TestDeletedTextLeavesTheFile(t *testing.T) {
 	id, err := st.Create(t.Context(), agx.User("My Secret Plan"), agx.User(strings.Repeat("My Secret Plan ", 1000)))
 	check.NoError(t, err)
 	check.NoError(t, errors.Join(st.Delete(t.Context(), id), st.Close()))
-	if bytes.Contains(read(t, path), []byte("My Secret Plan")) {
-		t.Error("the text is still in the file")
-	}
+	check.Lacks(t, read(t, path), "My Secret Plan")
 }

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/storage"
+)
+
+// saveTimeout bounds the wait for the database once a call has been paid for.
+const saveTimeout = 45 * time.Second
+
+// recording gathers the calls of one request, and stores them when the request ends.
+//
+// Middleware may make calls at the same time, and may return without waiting for them all, as it does when it hedges.
+// A call that ends late was paid for like any other, so it is then stored in a write of its own.
+type recording struct {
+	store *Store
+
+	// mu is held while writing too, so that a late call waits to learn where its request was stored.
+	mu sync.Mutex
+	// turn gathers the request's calls. It is nil once the request has ended.
+	turn *turn
+	// place is where late calls go.
+	place place
+}
+
+// place says where in the store a request's reply is, or would have been.
+type place struct {
+	// conversation is an id, or empty while the request has no conversation.
+	conversation string
+	position     int
+}
+
+func newRecording(s *Store, req *agx.Request, history []agx.Message) *recording {
+	return &recording{
+		store: s,
+		turn:  &turn{scope: s.scope(), request: req, history: history},
+		place: place{conversation: req.Conversation, position: len(history)},
+	}
+}
+
+// add takes a call that has ended.
+func (r *recording) add(ctx context.Context, call Call) {
+	if call.Response != nil { // the original goes on through the client, and may be changed while this is being saved
+		call.Response = new(*call.Response)
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.turn != nil {
+		r.turn.calls = append(r.turn.calls, call)
+		return
+	}
+	_ = r.saveLate(ctx, call) // the request has returned, so there is nobody to tell
+}
+
+// finish stores the request, whose response is nil if it failed. It returns the response that the caller is to get.
+func (r *recording) finish(ctx context.Context, res *agx.Response) (*agx.Response, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+
+	turn := r.turn
+	r.turn = nil
+	if len(turn.calls) == 0 {
+		return res, nil
+	}
+
+	var saved savedTurn
+	newID := ids.Ordered()
+	err := r.write(ctx, func(tx *storage.Tx) (err error) {
+		saved, err = turn.save(tx, newID, res)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	r.place = saved.place
+	return saved.response, nil
+}
+
+// saveLate adds a call to its request's conversation, and leaves the rest of that as it is. If the conversation has
+// been deleted, the call is dropped like its others. If the request stored none, the call gets one with no messages.
+func (r *recording) saveLate(ctx context.Context, call Call) error {
+	call.Position = r.place.position
+	if r.place.conversation == "" {
+		return r.saveInNewConversation(ctx, call)
+	}
+	return r.write(ctx, func(tx *storage.Tx) error {
+		c, err := tx.Conversation(r.store.scope(), r.place.conversation)
+		if err != nil {
+			return err
+		}
+		return call.insert(tx, c)
+	})
+}
+
+func (r *recording) saveInNewConversation(ctx context.Context, call Call) error {
+	id := ids.Ordered()
+	err := r.write(ctx, func(tx *storage.Tx) error {
+		c := storage.NewConversation(id, r.store.scope().Owner)
+		c.Model = call.Model
+		c.Status = string(call.Status)
+		tx.SaveConversation(c, nil)
+		return call.insert(tx, c)
+	})
+	if err != nil {
+		return err
+	}
+	r.place.conversation = id
+	return nil
+}
+
+// write runs a transaction even if ctx has ended, since a call that was cancelled has a cost too.
+func (r *recording) write(ctx context.Context, work func(*storage.Tx) error) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
+	defer cancel()
+	return r.store.db().Write(ctx, work)
+}

@@ -1,0 +1,197 @@
+package store
+
+import (
+	"slices"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/storage"
+)
+
+// turn is a request with its calls, ready to be written into a conversation.
+type turn struct {
+	scope   storage.Scope
+	request *agx.Request
+	// history is that of the conversation which the request names, as it was when the request began.
+	history []agx.Message
+	// calls are in the order in which they ended.
+	calls []Call
+}
+
+// savedTurn is the outcome of saving a turn.
+type savedTurn struct {
+	place place
+	// response is a copy of the request's that names the conversation, or nil if the request failed.
+	response *agx.Response
+}
+
+// save writes the turn, which must have a call. The response is nil if the request failed. A new conversation, if one
+// is needed, gets newID. A transaction may run more than once, so save changes neither the turn nor the response.
+func (t *turn) save(tx *storage.Tx, newID string, res *agx.Response) (savedTurn, error) {
+	c, asked := t.findConversation(tx, newID, res != nil)
+	if err := storage.Check(asked); err != nil {
+		return savedTurn{}, err
+	}
+	if res == nil {
+		return t.saveFailure(tx, c, asked)
+	}
+	return t.saveReply(tx, c, asked, res)
+}
+
+// findConversation returns the conversation that the request belongs to, which may not be saved yet, and those of the
+// request's messages that are new to it.
+func (t *turn) findConversation(
+	tx *storage.Tx, newID string, answered bool,
+) (*storage.Conversation, []storage.Message) {
+	messages := storage.Encode(t.request.Messages)
+	if t.request.Conversation == "" {
+		return t.recognize(tx, newID, messages)
+	}
+
+	c, err := tx.Conversation(t.scope, t.request.Conversation)
+	if err != nil { // it was deleted meanwhile, and its history must not come back
+		return storage.NewConversation(newID, t.scope.Owner), messages
+	}
+	if answered && c.Length != len(t.history) { // another writer was first, and this reply knows nothing of that turn
+		return tx.Fork(newID, c, storage.Encode(t.history)), messages
+	}
+	return c, messages
+}
+
+// recognize is findConversation for a request that names none, and may have brought a stored history itself.
+func (t *turn) recognize(
+	tx *storage.Tx, newID string, messages []storage.Message,
+) (*storage.Conversation, []storage.Message) {
+	source, shared := tx.Recognize(t.scope.Owner, messages)
+	if source == nil {
+		return storage.NewConversation(newID, t.scope.Owner), messages
+	}
+	if shared == source.Length {
+		return source, messages[shared:]
+	}
+	return tx.Fork(newID, source, messages[:shared]), messages[shared:]
+}
+
+// saveReply adds the request's messages and the reply to the conversation. The call that produced the reply is stored
+// with the response as the caller gets it. Its Usage and Cost stay its own.
+func (t *turn) saveReply(
+	tx *storage.Tx, c *storage.Conversation, asked []storage.Message, res *agx.Response,
+) (savedTurn, error) {
+	reply := *res
+	reply.Conversation = c.ID
+	if reply.Type == agx.TypeEmbedding {
+		reply.Messages = nil // vectors are no turn of a conversation
+	}
+
+	calls := slices.Clone(t.calls)
+	deciding := &calls[len(calls)-1]
+	if producer := producerOf(&reply, calls); producer != nil {
+		dropVectors(calls) // the response has those of all the batches
+		producer.Response = &reply
+		deciding = producer
+	}
+
+	at := place{conversation: c.ID, position: c.Length + len(asked)}
+	t.describe(c, deciding)
+	tx.SaveConversation(c, append(asked, storage.Encode(reply.Messages)...))
+	return savedTurn{place: at, response: &reply}, insertCalls(tx, c, calls, at.position)
+}
+
+// saveFailure adds no messages to the conversation. They are kept with the last call instead.
+func (t *turn) saveFailure(tx *storage.Tx, c *storage.Conversation, asked []storage.Message) (savedTurn, error) {
+	calls := slices.Clone(t.calls)
+	last := &calls[len(calls)-1]
+	for _, m := range asked {
+		last.Input = append(last.Input, *m.Message)
+	}
+
+	at := place{conversation: c.ID, position: c.Length}
+	c.TitleFrom(asked)
+	t.describe(c, last)
+	tx.SaveConversation(c, nil)
+	return savedTurn{place: at}, insertCalls(tx, c, calls, at.position)
+}
+
+// describe updates what a list shows of the conversation, from the request and the call that decided its outcome.
+func (t *turn) describe(c *storage.Conversation, call *Call) {
+	c.Model = call.Model
+	c.Status = string(call.Status)
+	c.Updated = storage.Now()
+
+	if c.Title == "" && len(t.request.Input) > 0 { // an embedding has texts, and no messages
+		c.Title = storage.Title(t.request.Input[0])
+	}
+	if len(t.request.Metadata) > 0 {
+		earlier := jsonx.Value(c.Details).Get("metadata")
+		added, _ := jsonx.Marshal(t.request.Metadata) // strings always encode
+		c.SetDetail("metadata", jsonx.Merge(earlier, added))
+	}
+}
+
+func insertCalls(tx *storage.Tx, c *storage.Conversation, calls []Call, position int) error {
+	for _, call := range calls {
+		call.Position = position
+		if err := call.insert(tx, c); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// dropVectors gives each call of an embedding a copy of its response with no vectors.
+func dropVectors(calls []Call) {
+	for i, call := range calls {
+		if call.Response == nil || call.Response.Embeddings == nil {
+			continue
+		}
+		bare := *call.Response
+		bare.Embeddings = nil
+		bare.Messages = nil
+		calls[i].Response = &bare
+	}
+}
+
+// producerOf returns the call that a response came from, or nil if no call succeeded and middleware made it up.
+//
+// Usually one call succeeded, or one for each batch of an embedding, and the last is meant. Under middleware that calls
+// next more than once there may be several to choose from. Then it is the latest of those that are most like the
+// response, which that middleware may have edited.
+func producerOf(res *agx.Response, calls []Call) *Call {
+	var best *Call
+	for i := range calls {
+		call := &calls[i]
+		if call.Error != nil || call.Response == nil {
+			continue
+		}
+		if best == nil || likeness(call.Response, res) >= likeness(best.Response, res) {
+			best = call
+		}
+	}
+	return best
+}
+
+// likeness rates the signs that two responses are the same reply. Each sign outweighs all the weaker ones together.
+func likeness(a, b *agx.Response) (score int) {
+	const (
+		sameMessageID  = 4 // each next of request middleware has its own, but those of call middleware share one
+		sameResponseID = 2 // the provider's, which not all give
+		sameText       = 1
+	)
+	if messageID(a) == messageID(b) {
+		score += sameMessageID
+	}
+	if a.Object.ID == b.Object.ID {
+		score += sameResponseID
+	}
+	if a.Text() == b.Text() {
+		score += sameText
+	}
+	return score
+}
+
+func messageID(res *agx.Response) string {
+	if len(res.Messages) == 0 {
+		return ""
+	}
+	return res.Messages[0].ID
+}
