@@ -41,7 +41,8 @@ func Example() {
 	run, err := runner.Start(ctx, agent.Input{Prompt: "File this lunch."})
 	check(err)
 	for ev, err := range runner.Events(ctx, run.ID, 0) {
-		if check(err); ev.Name == agent.RunEnded {
+		check(err)
+		if ev.Name == agent.RunEnded {
 			fmt.Println(ev.Status)
 		}
 	}

@@ -7,54 +7,92 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// useLocalQueue makes the table of runs the queue.
-func (w *Worker) useLocalQueue() {
-	w.run = func(ctx context.Context) error {
-		wake, unsubscribe := w.db.Subscribe(storage.QueueTopic, 1)
-		defer unsubscribe()
-		w.dispatch(ctx, wake)
-		return nil
-	}
-}
+// localQueue is the queue on SQLite, which is the table of runs itself. The worker reads it when this process queues a
+// run, when a run of its own leaves room for another, and at each sweep.
+type localQueue struct{ worker *Worker }
 
-func (w *Worker) dispatch(ctx context.Context, wake <-chan string) {
-	// tried holds each run's row as it was when last taken up, so that one that cannot be worked on waits for the next sweep.
-	active, tried := map[string]bool{}, map[string]int64{}
-	finished := make(chan string)
-	var backlog []storage.Run // kept between turns, or a long queue would be read once for each run in it
-	takeUp := func() (hasRoom bool) {
-		for ; len(backlog) > 0 && len(active) < w.opts.Concurrency; backlog = backlog[1:] {
-			if run := backlog[0]; !active[run.ID] && tried[run.ID] != run.Updated {
-				active[run.ID], tried[run.ID] = true, run.Updated
-				go func() {
-					w.work(ctx, run.ID)
-					finished <- run.ID
-				}()
-			}
-		}
-		return len(active) < w.opts.Concurrency
+func (q localQueue) serve(ctx context.Context) error {
+	// Subscribing comes before the first read, so that no run can slip in between.
+	enqueued, unsubscribe := q.worker.db.Subscribe(storage.QueueTopic, 1)
+	defer unsubscribe()
+	sweep := time.NewTicker(q.worker.opts.Sweep)
+	defer sweep.Stop()
+
+	d := &dispatcher{
+		worker:   q.worker,
+		inFlight: map[string]bool{},
+		finished: make(chan string),
+		tried:    map[string]int64{},
 	}
-	for tick := time.Tick(w.opts.Sweep); ctx.Err() == nil; {
-		if takeUp() {
-			backlog = w.dueLocally(ctx)
-			takeUp()
-		}
+	for ctx.Err() == nil {
+		d.fill(ctx)
 		select {
-		case id := <-finished:
-			delete(active, id)
-		case <-tick:
-			clear(tried)
-			backlog = nil // older runs may have become due
-		case <-wake:
+		case id := <-d.finished:
+			delete(d.inFlight, id)
+		case <-sweep.C:
+			d.forget()
+		case <-enqueued:
 		case <-ctx.Done():
 		}
 	}
-	for range len(active) {
-		<-finished
+
+	for range len(d.inFlight) {
+		<-d.finished
+	}
+	return nil
+}
+
+// dispatcher gives each due run a goroutine, up to the worker's concurrency. Only serve's goroutine uses it.
+type dispatcher struct {
+	worker *Worker
+	// inFlight holds the ids of the runs being worked on. Each one's goroutine sends its id to finished.
+	inFlight map[string]bool
+	finished chan string
+	// backlog holds the due runs that there was no room for. Without it, a long queue would be read once for each run
+	// in it.
+	backlog []storage.Run
+	// tried holds each run's Updated from when it was last taken up. A run that is due again with the same one could
+	// not be worked on. It waits for the next sweep, so that the worker does not spin on it.
+	tried map[string]int64
+}
+
+func (d *dispatcher) hasRoom() bool { return len(d.inFlight) < d.worker.opts.Concurrency }
+
+// fill takes up runs while there is room: from the backlog, and once that is used up, from the store.
+func (d *dispatcher) fill(ctx context.Context) {
+	d.takeUpBacklog(ctx)
+	if d.hasRoom() {
+		d.backlog = d.readDue(ctx)
+		d.takeUpBacklog(ctx)
 	}
 }
 
-func (w *Worker) dueLocally(ctx context.Context) (runs []storage.Run) {
+func (d *dispatcher) takeUpBacklog(ctx context.Context) {
+	for len(d.backlog) > 0 && d.hasRoom() {
+		run := d.backlog[0]
+		d.backlog = d.backlog[1:]
+		if d.inFlight[run.ID] || d.tried[run.ID] == run.Updated {
+			continue
+		}
+
+		d.inFlight[run.ID] = true
+		d.tried[run.ID] = run.Updated
+		go func() {
+			d.worker.work(ctx, run.ID)
+			d.finished <- run.ID
+		}()
+	}
+}
+
+// forget has the next fill start afresh. Runs that are older than the backlog may have become due, and go first.
+func (d *dispatcher) forget() {
+	clear(d.tried)
+	d.backlog = nil
+}
+
+func (d *dispatcher) readDue(ctx context.Context) []storage.Run {
+	w := d.worker
+	var runs []storage.Run
 	err := w.db.Read(ctx, func(tx *storage.Tx) error {
 		runs = tx.DueRuns(w.runner.Teams())
 		return nil

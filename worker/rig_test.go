@@ -15,13 +15,17 @@ import (
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
+	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/worker"
 )
 
 // never is a sweep interval that leaves everything to the queue.
 const never = time.Hour
 
-// process has connections of its own to a store, as another process would.
+// patience bounds a wait that only a fault would make long.
+const patience = time.Minute
+
+// process is a runner with its worker. Unless it is given a store, it has connections of its own, as another process would.
 type process struct {
 	*agent.Runner
 	t      *testing.T
@@ -34,10 +38,17 @@ func eachEngine(t *testing.T, test func(t *testing.T, address string)) {
 	}
 }
 
-// newProcess defaults to a model that calls an agent's tool once and then answers.
+// newProcess opens the store at an address, and makes a runner and a worker on it.
 func newProcess(t *testing.T, address string, runs agent.Options, work worker.Options) *process {
 	t.Helper()
-	if runs.Store = stores.Open(t, address); runs.Client == nil {
+	return newProcessOn(t, stores.Open(t, address), runs, work)
+}
+
+// newProcessOn defaults to a model that calls an agent's tool once and then answers.
+func newProcessOn(t *testing.T, st *store.Store, runs agent.Options, work worker.Options) *process {
+	t.Helper()
+	runs.Store = st
+	if runs.Client == nil {
 		runs.Client = simulated(t)
 	}
 	if work.Logger == nil {
@@ -47,7 +58,7 @@ func newProcess(t *testing.T, address string, runs agent.Options, work worker.Op
 	check.NoError(t, err)
 	w, err := worker.New(t.Context(), runner, work)
 	check.NoError(t, err)
-	return &process{runner, t, w}
+	return &process{Runner: runner, t: t, worker: w}
 }
 
 func simulated(t *testing.T) *agx.Client {
@@ -86,17 +97,28 @@ func (p *process) get(id string) *agent.Run {
 	return run
 }
 
-func (p *process) await(id string, status agent.Status) *agent.Run {
-	p.t.Helper()
-	for giveUp := time.Now().Add(time.Minute); ; time.Sleep(10 * time.Millisecond) {
-		run := p.get(id)
-		if run.Status == status {
-			return run
+// eventually polls until a condition holds, and ends the test if it never does.
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	giveUp := time.Now().Add(patience)
+	for !holds() {
+		if time.Now().After(giveUp) {
+			t.Fatalf("gave up waiting for %s", what)
 		}
-		if run.Status.Ended() || time.Now().After(giveUp) {
-			p.t.Fatalf("the run is %s (%s), and not %s", run.Status, run.Detail, status)
-		}
+		time.Sleep(10 * time.Millisecond)
 	}
+}
+
+func (p *process) await(id string, status agent.Status) (run *agent.Run) {
+	p.t.Helper()
+	eventually(p.t, "the run to be "+string(status), func() bool {
+		run = p.get(id)
+		return run.Status == status || run.Status.Ended()
+	})
+	if run.Status != status {
+		p.t.Fatalf("the run is %s (%s), and not %s", run.Status, run.Detail, status)
+	}
+	return run
 }
 
 func withTeam(name string, tools ...*agent.Tool) agent.Options {

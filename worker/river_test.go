@@ -2,6 +2,7 @@ package worker_test
 
 import (
 	"context"
+	"fmt"
 	"sync"
 	"testing"
 	"time"
@@ -26,14 +27,19 @@ func (p *process) count(from string) (n int) {
 	return n
 }
 
+func (p *process) jobsOf(run string) int {
+	p.t.Helper()
+	return p.count("river_job WHERE args->>'run' = '" + run + "'")
+}
+
 func TestJobAndEntryShareATransaction(t *testing.T) {
 	p := newProcess(t, stores.Address(t, "postgres"), withTeam("a"), worker.Options{})
 	for _, table := range []string{"river_job", "agx_entries"} {
 		p.exec("ALTER TABLE " + table + " ADD CONSTRAINT refuse CHECK (false)")
 		_, err := p.Start(t.Context(), agent.Input{Prompt: "Go."})
-		if jobs, runs := p.count("river_job"), p.count("agx_runs"); err == nil || jobs+runs > 0 {
-			t.Errorf("with %s refusing, the error is %v, and there are %d jobs and %d runs", table, err, jobs, runs)
-		}
+		check.Contains(t, fmt.Sprint(err), table, "refuse")
+		check.Equal(t, "jobs, with "+table+" refusing", p.count("river_job"), 0)
+		check.Equal(t, "runs, with "+table+" refusing", p.count("agx_runs"), 0)
 		p.exec("ALTER TABLE " + table + " DROP CONSTRAINT refuse")
 	}
 	p.start("a")
@@ -43,21 +49,49 @@ func TestJobAndEntryShareATransaction(t *testing.T) {
 }
 
 func TestSweepAddsNoJobForARunThatHasOne(t *testing.T) {
-	entered, release := make(chan struct{}, 3), make(chan struct{})
+	entered := make(chan struct{}, 3)
+	release := make(chan struct{})
 	p := newProcess(t, stores.Address(t, "postgres"), withTeam("a", gated(entered, release)), worker.Options{Concurrency: 1, Sweep: 5 * time.Millisecond})
 	p.start("a")
 	p.work(t.Context())
 	<-entered
-	kept, lost := p.start("a"), p.start("a")
+	kept := p.start("a")
+	lost := p.start("a")
 	p.exec("DELETE FROM river_job WHERE args->>'run' = '" + lost + "'")
-	for p.count("river_job WHERE args->>'run' = '"+lost+"'") == 0 {
-		time.Sleep(5 * time.Millisecond)
-	}
-	if n := p.count("river_job WHERE args->>'run' = '" + kept + "'"); n != 1 {
-		t.Errorf("a queued run has %d jobs", n)
-	}
+	eventually(t, "a sweep to replace the lost job", func() bool { return p.jobsOf(lost) > 0 })
+	check.Equal(t, "jobs of the other queued run", p.jobsOf(kept), 1)
 	close(release)
 	p.await(lost, agent.StatusCompleted)
+}
+
+func TestJobsAreWrittenForEveryTeamOfAStoreWithTwoWorkers(t *testing.T) {
+	st := stores.Open(t, stores.Address(t, "postgres"))
+	first := newProcessOn(t, st, withTeam("a"), worker.Options{Sweep: never})
+	second := newProcessOn(t, st, withTeam("b"), worker.Options{Sweep: never})
+	for team, p := range map[string]*process{"a": first, "b": second} {
+		stop := p.work(t.Context())
+		p.await(p.start(team), agent.StatusCompleted)
+		stop()
+	}
+
+	// Neither is working, so nothing but Start can have written these.
+	check.Equal(t, "jobs of the first worker's run", first.jobsOf(first.start("a")), 1)
+	check.Equal(t, "jobs of the second worker's run", second.jobsOf(second.start("b")), 1)
+}
+
+func TestWaitToMakeTheTablesEndsWithItsContext(t *testing.T) {
+	address := stores.Address(t, "postgres")
+	runner, err := agent.NewRunner(agent.Options{Store: stores.Open(t, address)})
+	check.NoError(t, err)
+
+	other := storage.Of(stores.Open(t, address))
+	check.NoError(t, other.MigrateJobQueue(t.Context(), func() error {
+		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		defer cancel()
+		_, err := worker.New(ctx, runner, worker.Options{})
+		check.ErrorIs(t, err, context.DeadlineExceeded)
+		return nil
+	}))
 }
 
 func TestWorkersCanMakeTheTablesAtOnce(t *testing.T) {
@@ -78,7 +112,8 @@ func TestWorkersCanMakeTheTablesAtOnce(t *testing.T) {
 func TestTextArrivesLiveFromAnotherProcess(t *testing.T) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	address, seen := stores.Address(t, "postgres"), make(chan struct{})
+	address := stores.Address(t, "postgres")
+	seen := make(chan struct{})
 	team := withTeam("a")
 	// The reply goes on until the reader has seen some of it, so that text cannot have come from the journal.
 	team.Client = simulated(t).With(agx.Middleware{Request: func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
@@ -99,7 +134,8 @@ func TestTextArrivesLiveFromAnotherProcess(t *testing.T) {
 	var last agent.Event
 	for ev, err := range server.Events(ctx, server.start("a"), 0) {
 		check.NoError(t, err)
-		if last = ev; ev.Live && ev.Part.Text != "" {
+		last = ev
+		if ev.Live && ev.Part.Text != "" {
 			see()
 		}
 	}

@@ -1,12 +1,14 @@
-// Package worker carries out the runs that agent.Runner.Start queues.
+// Package worker carries out the runs that agent.Runner.Start queues. Make a [Worker] with [New], and call
+// [Worker.Run].
 //
-// On SQLite they run in this process. On PostgreSQL they are River jobs, queued
-// in the transaction that makes them due, and any number of processes can work.
-// Either way a run's lease, not the queue, decides who has it.
+// On SQLite the table of runs is the queue, for the processes of one machine. On PostgreSQL runs are River jobs, each
+// queued in the transaction that makes its run due, and any number of machines can work. Either way a run's lease, not
+// the queue, decides who has it, so offering a run twice does no harm.
+//
+// To read the code, begin with worker.go, and then local.go for SQLite or river.go for PostgreSQL.
 package worker
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -17,60 +19,105 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// Options configures a Worker.
+const (
+	defaultConcurrency = 32
+	defaultSweep       = 3 * time.Second
+)
+
+// Options configures a Worker. The zero Options is ready to use.
 type Options struct {
-	// Concurrency bounds the runs worked on at once, for each team on PostgreSQL. The default is 32.
+	// Concurrency bounds the runs that this worker has at once: in all on SQLite, and for each team on PostgreSQL. A
+	// run that waits for a person does not count. Zero or less gives 32.
 	Concurrency int
-	// Sweep is how often it looks for runs whose holder has gone. The default is three seconds.
+	// Sweep is how often it looks for runs whose holder has gone, and on SQLite for those that another process has
+	// queued. Zero or less gives three seconds.
 	Sweep time.Duration
-	// Logger defaults to slog.Default.
+	// Logger gets a line for each stretch of work on a run, and the errors that Run outlives. Nil gives slog.Default.
 	Logger *slog.Logger
 }
 
-// Worker works on the runs of its runner's teams.
+func (o Options) withDefaults() Options {
+	if o.Concurrency <= 0 {
+		o.Concurrency = defaultConcurrency
+	}
+	if o.Sweep <= 0 {
+		o.Sweep = defaultSweep
+	}
+	if o.Logger == nil {
+		o.Logger = slog.Default()
+	}
+	return o
+}
+
+// Worker works on the runs of its runner's teams, and leaves other teams' runs queued. Any number of workers may share
+// a store, in one process or in many.
 type Worker struct {
 	runner *agent.Runner
 	db     *storage.DB
 	opts   Options
-	run    func(context.Context) error
+	queue  queue
 }
 
-// New connects the runner's store to its queue, and on PostgreSQL makes River's
-// tables. A process that only starts runs calls New and never Run.
+// queue is an engine's way of finding the runs that are due.
+type queue interface {
+	// serve passes runs to Worker.work until ctx ends, and returns once all those calls have.
+	serve(ctx context.Context) error
+}
+
+// New returns a worker that does nothing until Run is called. It holds nothing that needs closing.
+//
+// On PostgreSQL it also makes River's tables, within ctx, and has every runner on the same store write a job for each
+// run that it queues. So a process that only starts runs calls New and never Run. Without that, its runs wait for a
+// worker's next sweep. On SQLite, New cannot fail.
 func New(ctx context.Context, runner *agent.Runner, opts Options) (*Worker, error) {
-	opts.Concurrency, opts.Sweep = cmp.Or(max(opts.Concurrency, 0), 32), cmp.Or(max(opts.Sweep, 0), 3*time.Second)
-	opts.Logger = cmp.Or(opts.Logger, slog.Default())
-	w := &Worker{runner: runner, db: storage.Of(runner.Store()), opts: opts}
+	w := &Worker{runner: runner, db: storage.Of(runner.Store()), opts: opts.withDefaults()}
 	if !w.db.IsServer() {
-		w.useLocalQueue()
+		w.queue = localQueue{w}
 		return w, nil
 	}
-	if err := w.useRiver(ctx); err != nil {
+
+	queue, err := newRiverQueue(ctx, w)
+	if err != nil {
 		return nil, err
 	}
+	w.queue = queue
 	return w, nil
 }
 
-// Run works until ctx ends. It then lets running tools finish, within the
-// runner's Grace, hands its runs back to the queue, and returns nil.
+// Run works until ctx ends. It then lets running tools finish, within the runner's Grace, hands its runs back to the
+// queue, and returns nil. Close the store only after that. Run must not be called again before it has returned.
+//
+// It returns an error only if the queue cannot be started. A later failure of the store is logged, and the run is taken
+// up again by a sweep.
 func (w *Worker) Run(ctx context.Context) error {
 	if len(w.runner.Teams()) == 0 {
 		<-ctx.Done()
 		return nil
 	}
-	return w.run(ctx)
+	return w.queue.serve(ctx)
 }
 
-// work never fails its job: a run that is still due is found by the next sweep.
+// work carries a run on, if it is still due, and logs the outcome. It returns no error, because there is nothing for a
+// queue to retry: a run that is still due afterwards is found by the next sweep.
 func (w *Worker) work(ctx context.Context, id string) {
 	run, err := w.runner.Resume(ctx, id, agent.ResumeOptions{OnlyIfDue: true})
+
+	log := w.opts.Logger
 	switch {
 	case run != nil && errors.Is(err, agent.ErrBusy):
-		w.opts.Logger.WarnContext(ctx, "lost a run's lease", "id", id, "team", run.Team)
-	case errors.Is(err, agent.ErrBusy) || errors.Is(err, store.ErrNotFound) || (run == nil && ctx.Err() != nil):
-	case run != nil && (err == nil || errors.Is(err, agent.ErrUnfinished) || run.Status == agent.StatusQueued):
-		w.opts.Logger.InfoContext(ctx, "run", "id", id, "team", run.Team, "status", run.Status, "reason", run.Reason, "steps", run.Steps)
+		log.WarnContext(ctx, "lost a run's lease", "id", id, "team", run.Team)
+	case errors.Is(err, agent.ErrBusy): // another worker was first
+	case errors.Is(err, store.ErrNotFound): // its conversation was deleted
+	case run == nil && ctx.Err() != nil: // this worker began to drain before it had the run
+	case run != nil && isOrdinary(run, err):
+		log.InfoContext(ctx, "run",
+			"id", id, "team", run.Team, "status", run.Status, "reason", run.Reason, "steps", run.Steps)
 	default:
-		w.opts.Logger.ErrorContext(ctx, "working on a run", "id", id, "error", err)
+		log.ErrorContext(ctx, "working on a run", "id", id, "error", err)
 	}
+}
+
+// isOrdinary reports whether the worker did its part: the run has ended, well or not, or waits, or was handed back.
+func isOrdinary(run *agent.Run, err error) bool {
+	return err == nil || errors.Is(err, agent.ErrUnfinished) || run.Status == agent.StatusQueued
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/worker"
 )
 
@@ -54,16 +55,34 @@ func TestTwoWorkersRunEachToolOnce(t *testing.T) {
 	})
 }
 
+func TestSecondWorkerOnAStoreLeavesTheFirstItsRuns(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		st := stores.Open(t, address)
+		entered := make(chan struct{}, 2)
+		release := make(chan struct{})
+		defer close(release)
+		first := newProcessOn(t, st, withTeam("a", gated(entered, release)), worker.Options{Sweep: never})
+		newProcessOn(t, st, withTeam("b"), worker.Options{Sweep: never})
+
+		// Once it is held up in one run, only the queue can tell the first worker of another.
+		first.start("a")
+		first.work(t.Context())
+		<-entered
+		first.await(first.start("a"), agent.StatusRunning)
+	})
+}
+
 func TestConcurrencyIsBounded(t *testing.T) {
 	eachEngine(t, func(t *testing.T, address string) {
-		entered, release := make(chan struct{}, 3), make(chan struct{})
+		entered := make(chan struct{}, 3)
+		release := make(chan struct{})
 		p := newProcess(t, address, withTeam("a", gated(entered, release)), worker.Options{Concurrency: 2, Sweep: 5 * time.Millisecond})
 		ids := []string{p.start("a"), p.start("a"), p.start("a")}
 		p.work(t.Context())
 		<-entered
 		<-entered
 		if status := p.get(ids[2]).Status; status != agent.StatusQueued {
-			t.Errorf("with two runs under way the third is %s", status)
+			t.Errorf("with two runs in flight the third is %s", status)
 		}
 		close(release)
 		p.await(ids[2], agent.StatusCompleted)
@@ -77,7 +96,8 @@ func TestWaitingRunHoldsNoWorker(t *testing.T) {
 		tool.Approval = true
 		p := newProcess(t, address, withTeam("a", tool), worker.Options{Concurrency: 1, Sweep: never})
 		p.work(t.Context())
-		first, second := p.start("a"), p.start("a")
+		first := p.start("a")
+		second := p.start("a")
 		p.await(first, agent.StatusWaiting)
 		p.await(second, agent.StatusWaiting)
 		for id, action := range map[string]agent.Action{first: agent.Approve, second: agent.Deny} {
@@ -95,7 +115,8 @@ func TestWorkerTakesOnlyItsOwnTeams(t *testing.T) {
 	eachEngine(t, func(t *testing.T, address string) {
 		opts := worker.Options{Concurrency: 1, Sweep: 5 * time.Millisecond}
 		server := newProcess(t, address, withTeams(withTeam("a"), withTeam("b")), opts)
-		foreign, own := server.start("b"), server.start("a")
+		foreign := server.start("b")
+		own := server.start("a")
 		stop := newProcess(t, address, withTeam("a"), opts).work(t.Context())
 		server.await(own, agent.StatusCompleted)
 		stop()
@@ -109,7 +130,8 @@ func TestWorkerTakesOnlyItsOwnTeams(t *testing.T) {
 
 func TestDrainLetsTheToolFinishAndHandsTheRunBack(t *testing.T) {
 	eachEngine(t, func(t *testing.T, address string) {
-		entered, release := make(chan struct{}, 2), make(chan struct{})
+		entered := make(chan struct{}, 2)
+		release := make(chan struct{})
 		team := withTeam("a", gated(entered, release))
 		leaving := newProcess(t, address, team, worker.Options{Sweep: never})
 		ctx, drain := context.WithCancel(t.Context())
@@ -168,7 +190,9 @@ func (p *process) giveAway(id string, term time.Duration) {
 func TestRunsCarryOnAfterARestart(t *testing.T) {
 	eachEngine(t, func(t *testing.T, address string) {
 		crashed := newProcess(t, address, withTeam("a"), worker.Options{})
-		queued, lapsed, held := crashed.start("a"), crashed.start("a"), crashed.start("a")
+		queued := crashed.start("a")
+		lapsed := crashed.start("a")
+		held := crashed.start("a")
 		crashed.giveAway(lapsed, -time.Second)
 		crashed.giveAway(held, time.Hour)
 		if storage.Of(crashed.Store()).IsServer() { // as the crashed process had taken them
