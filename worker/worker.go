@@ -55,13 +55,8 @@ type Worker struct {
 	runner *agent.Runner
 	db     *storage.DB
 	opts   Options
-	queue  queue
-}
-
-// queue is an engine's way of finding the runs that are due.
-type queue interface {
-	// serve passes runs to Worker.work until ctx ends, and returns once all those calls have.
-	serve(ctx context.Context) error
+	// serve is the engine's queue. It passes due runs to work until ctx ends, and returns once all those calls have.
+	serve func(ctx context.Context) error
 }
 
 // New returns a worker that does nothing until Run is called. It holds nothing that needs closing.
@@ -72,7 +67,7 @@ type queue interface {
 func New(ctx context.Context, runner *agent.Runner, opts Options) (*Worker, error) {
 	w := &Worker{runner: runner, db: storage.Of(runner.Store()), opts: opts.withDefaults()}
 	if !w.db.IsServer() {
-		w.queue = localQueue{w}
+		w.serve = localQueue{w}.serve
 		return w, nil
 	}
 
@@ -80,7 +75,7 @@ func New(ctx context.Context, runner *agent.Runner, opts Options) (*Worker, erro
 	if err != nil {
 		return nil, err
 	}
-	w.queue = queue
+	w.serve = queue.serve
 	return w, nil
 }
 
@@ -94,7 +89,7 @@ func (w *Worker) Run(ctx context.Context) error {
 		<-ctx.Done()
 		return nil
 	}
-	return w.queue.serve(ctx)
+	return w.serve(ctx)
 }
 
 // work carries a run on, if it is still due, and logs the outcome. It returns no error, because there is nothing for a
