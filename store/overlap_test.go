@@ -3,16 +3,18 @@ package store_test
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
 
-// These tests play the client's part, so that they decide when each call of a request ends, and what it returns.
+// Most of these tests play the client's part, so that they decide when each call of a request ends, and what it returns.
 
 // hedged is a recorder in the middle of a request.
 type hedged struct {
@@ -189,5 +191,27 @@ func TestLateCallsOfARequestThatStoredNothingAreKept(t *testing.T) {
 			check.Equal(t, owner+": dollars", c.Totals.USD, agx.Dollars(2))
 			check.Equal(t, owner+": messages", c.Length, 0)
 		}
+	})
+}
+
+func TestRequestThatIsSentTwiceThroughTheClient(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		keepFirst := agx.Middleware{Request: func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
+			res, err := next(ctx, req, emit)
+			var others sync.WaitGroup
+			for range 2 {
+				others.Go(func() { _, _ = next(ctx, req, nil) }) // the store shows how they ended
+			}
+			others.Wait()
+			return res, err
+		}}
+		client := agxtest.Script(slices.Repeat([]agxtest.Reply{{Text: "Yes"}}, 3)...).Client().With(st.Recorder(), keepFirst)
+		res := answer(t, client, saying("", "", "Hi"))
+
+		c := only(t, st)
+		check.Equal(t, "calls", statuses(c), "[completed completed completed]")
+		check.Equal(t, "the first call's response", asJSON(t, c.Calls[0].Response), asJSON(t, res))
+		check.Equal(t, "calls that hold the response", len(producers(c)), 1)
+		check.Equal(t, "input tokens", c.Totals.InputTokens, 3*res.Usage.InputTokens)
 	})
 }
