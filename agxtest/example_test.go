@@ -14,7 +14,9 @@ import (
 
 func ExampleScript() {
 	script := agxtest.Script(agxtest.Reply{Calls: []agxtest.Call{{Name: "weather", Arguments: `{"city":"Oslo"}`}}})
-	res, err := script.Client().Do(context.Background(), &agx.Request{Messages: []agx.Message{agx.User("Is it raining?")}})
+
+	req := &agx.Request{Messages: []agx.Message{agx.User("Is it raining?")}}
+	res, err := script.Client().Do(context.Background(), req)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -27,13 +29,24 @@ func ExampleScript() {
 
 func ExampleSimulator_Inject() {
 	simulator := agxtest.NewSimulator(agxtest.SimulatorOptions{Record: true})
-	provider := claude.New(claude.Config{APIKey: "any", BaseURL: "http://127.0.0.1", HTTP: agx.HTTPOptions{Client: simulator.Client()}})
-	client, err := agx.NewClient(agx.Options{Providers: map[string]agx.Provider{"claude": provider}, Backoff: time.Millisecond})
+	provider := claude.New(claude.Config{
+		APIKey:  "any",
+		BaseURL: "http://127.0.0.1",
+		HTTP:    agx.HTTPOptions{Client: simulator.Client()},
+	})
+	client, err := agx.NewClient(agx.Options{
+		Providers: map[string]agx.Provider{"claude": provider},
+		Backoff:   time.Millisecond,
+	})
 	if err != nil {
 		log.Fatal(err)
 	}
+
+	// The first call is throttled, and the second loses its connection.
 	simulator.Inject(agxtest.Fault{Status: http.StatusTooManyRequests}, agxtest.Fault{Break: agxtest.BreakReset})
-	res, err := client.Do(context.Background(), &agx.Request{Model: "claude-sonnet-5-5", Messages: []agx.Message{agx.User("Hello")}})
+
+	req := &agx.Request{Model: "claude-sonnet-5-5", Messages: []agx.Message{agx.User("Hello")}}
+	res, err := client.Do(context.Background(), req)
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -1,117 +1,159 @@
 package agxtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"iter"
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"github.com/agx-framework/agx"
 )
 
-// Reply is one scripted answer.
+// Reply is one scripted answer. The zero value is a turn with no content.
+// A [Provider] never changes a Reply, so one may be used in many scripts, or many times in one.
 type Reply struct {
-	Text  string
+	// Text is what the model says. It is streamed a word at a time.
+	Text string
+	// Calls are the tool calls that follow Text. Their ids are call_N_M, for the Mth tool call of the Nth reply.
 	Calls []Call
 	// Usage defaults to ten tokens in and five out.
 	Usage agx.Usage
-	// Err fails the call, after Text has been streamed.
+	// Err, if set, fails the call after Text has been streamed, and that text is then in the error's Partial.
+	// An [agx.ErrorKind] will do. To have the call retried, give an [*agx.Error] that is Retryable.
 	Err error
-	// Response is returned as it is, in place of Text, Calls and Usage.
+	// Response, if set, is returned in place of one made from Text, Calls and Usage. Use it for what those cannot
+	// say, such as embeddings or a stop reason. It is not copied.
 	Response *agx.Response
 }
 
-// Provider is an agx.Provider that gives scripted replies in order, and keeps
-// the requests that it got. It is safe for concurrent use.
+// Provider is an [agx.Provider] that gives scripted replies in order, whatever it is asked, and keeps the requests
+// that it got. Make one with [Script].
+//
+// Every call takes one reply, and so does a retry, a fallback or a corrective turn. A Provider is safe for concurrent
+// use. Calls that overlap each take a reply of their own, but in no fixed order.
 type Provider struct {
-	// Info describes every model. Set it before the first call.
+	// Info describes every model, for a test that needs a price or a limit. The zero value accepts everything and has
+	// no price. Set it before the first call.
 	Info agx.ModelInfo
 
+	replies []Reply
+
 	mu       sync.Mutex
-	replies  []Reply
 	requests []agx.Request
 }
 
-// Script returns a Provider with the given replies. A call beyond them fails.
+// Script returns a Provider with the given replies. A call beyond them fails with an error that says so.
 func Script(replies ...Reply) *Provider { return &Provider{replies: slices.Clone(replies)} }
 
-// Client returns a client that sends every model to p, and retries without waiting.
+// Client returns a new client that sends every model to p, and retries without waiting.
+// Its only provider and its default model are both named "script".
 func (p *Provider) Client() *agx.Client {
-	client, _ := agx.NewClient(agx.Options{ // these options are valid
-		Providers: map[string]agx.Provider{"script": p}, DefaultModel: "script", Backoff: 1,
+	client, err := agx.NewClient(agx.Options{
+		Providers:    map[string]agx.Provider{"script": p},
+		DefaultModel: "script",
+		Backoff:      time.Nanosecond, // zero would mean the default
 	})
+	if err != nil {
+		panic("agxtest: the fixed options were refused: " + err.Error())
+	}
 	return client
 }
 
-// Requests returns what the provider was sent so far.
+// Requests returns what the provider has been sent, oldest first and failed calls included. The requests are as the
+// client prepared them, with files turned into parts. The list is a copy, but what the requests point to is shared.
 func (p *Provider) Requests() []agx.Request {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return slices.Clone(p.requests)
 }
 
-// Model implements [agx.Provider].
+// Model implements [agx.Provider]. It returns Info under the given name.
 func (p *Provider) Model(name string) agx.ModelInfo {
 	info := p.Info
 	info.Name = name
 	return info
 }
 
-func (p *Provider) next(req *agx.Request) (Reply, int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	p.requests = append(p.requests, *req)
-	n := len(p.requests)
-	if n > len(p.replies) {
-		return Reply{Err: fmt.Errorf("agxtest: call %d, but the script has %d replies", n, len(p.replies))}, n
-	}
-	return p.replies[n-1], n
-}
-
-// Send implements [agx.Provider]. It streams Text a word at a time.
+// Send implements [agx.Provider]. It takes the next reply when the sequence is read.
+// It never waits, and so does not look at the context.
 func (p *Provider) Send(_ context.Context, req *agx.Request) iter.Seq2[agx.Event, error] {
 	return func(yield func(agx.Event, error) bool) {
-		reply, n := p.next(req)
+		number := p.record(req)
+		reply := p.reply(number)
+
 		for word := range strings.SplitAfterSeq(reply.Text, " ") {
-			if word != "" && !yield(agx.Event{Name: agx.TextDelta, Part: agx.Part{Type: agx.PartText, Text: word}}, nil) {
+			if word == "" {
+				continue
+			}
+			delta := agx.Event{Name: agx.TextDelta, Part: agx.Part{Type: agx.PartText, Text: word}}
+			if !yield(delta, nil) {
 				return
 			}
 		}
-		if reply.Err == nil {
-			yield(agx.Event{Name: agx.StreamCompleted, Response: reply.response(req, n)}, nil)
+
+		if reply.Err != nil {
+			yield(agx.Event{}, reply.failure(req, number))
 			return
 		}
-		err := agx.AsError(reply.Err)
-		if err.Partial == nil && reply.Text != "" {
-			err.Partial = reply.response(req, n)
-		}
-		yield(agx.Event{}, err)
+		yield(agx.Event{Name: agx.StreamCompleted, Response: reply.response(req, number)}, nil)
 	}
 }
 
-func (r Reply) response(req *agx.Request, n int) *agx.Response {
+// record keeps a request and returns the number of its call, counted from 1.
+func (p *Provider) record(req *agx.Request) int {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.requests = append(p.requests, *req)
+	return len(p.requests)
+}
+
+func (p *Provider) reply(number int) Reply {
+	if number > len(p.replies) {
+		return Reply{Err: fmt.Errorf("agxtest: call %d, but the script has %d replies", number, len(p.replies))}
+	}
+	return p.replies[number-1]
+}
+
+func (r Reply) failure(req *agx.Request, number int) *agx.Error {
+	err := agx.AsError(r.Err) // a copy, so the script's own error stays as it is
+	if err.Partial == nil && r.Text != "" {
+		err.Partial = r.response(req, number)
+	}
+	return err
+}
+
+func (r Reply) response(req *agx.Request, number int) *agx.Response {
 	if r.Response != nil {
 		return r.Response
 	}
-	m := agx.Message{Role: agx.RoleAssistant}
-	if req.Type == agx.TypeTranscription {
-		m.Role = agx.RoleUser
+
+	role := agx.RoleAssistant
+	if req.Type == agx.TypeTranscription { // a transcript is what the user said
+		role = agx.RoleUser
 	}
+	return &agx.Response{
+		Messages: []agx.Message{{Role: role, Content: r.parts(number)}},
+		Usage:    cmp.Or(r.Usage, agx.Usage{InputTokens: 10, OutputTokens: 5}),
+		Object:   agx.ResponseObject{ID: fmt.Sprintf("script_%d", number)},
+	}
+}
+
+func (r Reply) parts(number int) []agx.Part {
+	var parts []agx.Part
 	if r.Text != "" {
-		m.Content = []agx.Part{{Type: agx.PartText, Text: r.Text}}
+		parts = append(parts, agx.Part{Type: agx.PartText, Text: r.Text})
 	}
 	for i, call := range r.Calls {
-		if call.Arguments == "" {
-			call.Arguments = "{}"
-		}
-		m.Content = append(m.Content, agx.Part{
-			Type: agx.PartToolCall, Name: call.Name, Arguments: call.Arguments, CallID: fmt.Sprintf("call_%d_%d", n, i+1),
+		parts = append(parts, agx.Part{
+			Type:      agx.PartToolCall,
+			Name:      call.Name,
+			Arguments: cmp.Or(call.Arguments, "{}"),
+			CallID:    fmt.Sprintf("call_%d_%d", number, i+1),
 		})
 	}
-	if r.Usage == (agx.Usage{}) {
-		r.Usage = agx.Usage{InputTokens: 10, OutputTokens: 5}
-	}
-	return &agx.Response{Messages: []agx.Message{m}, Usage: r.Usage, Object: agx.ResponseObject{ID: fmt.Sprint("script_", n)}}
+	return parts
 }

@@ -13,10 +13,12 @@ type SimulatorOptions struct {
 	// only the first, unless the request forces one or forbids parallel calls.
 	ParallelCalls bool
 
-	// Delay is the pause between the events of a stream.
+	// Delay is the pause between the events of a stream. The default is none.
+	// A reply that is not streamed is never delayed.
 	Delay time.Duration
 
-	// Record keeps every request for [Simulator.Requests].
+	// Record keeps every request for [Simulator.Requests], with its whole body,
+	// for as long as the simulator lives.
 	Record bool
 
 	// Answer, if set, writes the model's turn for each valid request to the
@@ -26,45 +28,64 @@ type SimulatorOptions struct {
 	Answer func(Prompt) *Answer
 }
 
-// Prompt is what [SimulatorOptions.Answer] sees of a request.
+// Prompt is what [SimulatorOptions.Answer] sees of a request. It has the same
+// form whichever API was called.
 type Prompt struct {
-	API     string         // "responses", "messages" or "chat"
-	Model   string         // as the request names it
-	System  string         // all system text, joined by blank lines
-	Text    string         // of the last user message
-	Tools   []string       // the names of the offered tools
-	Results []PromptResult // of the tools called since the last user message
-	Turns   int            // the assistant turns so far
+	// API is "responses", "messages" or "chat".
+	API string
+	// Model is the name in the request, which has no provider prefix.
+	Model string
+	// System is all the system text, joined by blank lines.
+	System string
+	// Text is the text of the last user message. Tool results do not count as one.
+	Text string
+	// Tools names the offered tools, in order.
+	Tools []string
+	// Results holds those of the tools called since the last user message. It is
+	// empty on the model's first turn after that message.
+	Results []PromptResult
+	// Turns counts the assistant turns in the whole history.
+	Turns int
 }
 
 // PromptResult is what a tool returned to the model.
 type PromptResult struct {
-	Name    string // of the tool
-	Output  string // the text of the result
-	IsError bool   // only the Messages API can tell
+	// Name is the tool's name.
+	Name string
+	// Output is the text of the result, without any attachments.
+	Output string
+	// IsError marks a failed call. Only the Messages API can say so, and on the
+	// others it is always false.
+	IsError bool
 }
 
 // Answer is one turn of the model: text, tool calls or both.
 type Answer struct {
-	Text  string
+	// Text is what the model says. It is sent as it is, even if the request has
+	// a schema that it does not fit.
+	Text string
+	// Calls are the tool calls that follow Text.
 	Calls []Call
 }
 
-// Call is a tool call in an [Answer].
+// Call is a tool call in an [Answer] or a [Reply].
 type Call struct {
 	// Name is the tool to call. It need not be one that was offered.
 	Name string
 
-	// Arguments is a JSON object. When it is empty the simulator makes up
-	// arguments that fit the tool's schema.
+	// Arguments is a JSON object. When it is empty, a [Simulator] makes up
+	// arguments that fit the tool's schema, and a [Provider] sends {}.
 	Arguments string
 }
 
 // RecordedRequest is a request as the simulator received it.
 type RecordedRequest struct {
-	Path   string // without the query
+	// Path is the URL's path, without the query.
+	Path string
+	// Header holds every header, with the API key unmasked.
 	Header http.Header
-	Body   []byte
+	// Body is the JSON or the multipart form, byte for byte.
+	Body []byte
 }
 
 // Simulator stands in for the HTTP APIs of OpenAI and Anthropic. It is safe
@@ -88,18 +109,20 @@ type Simulator struct {
 
 // NewSimulator returns a simulator. It starts nothing and needs no closing.
 func NewSimulator(options SimulatorOptions) *Simulator {
-	return &Simulator{sim.New(sim.Options{
+	return &Simulator{server: sim.New(sim.Options{
 		ParallelCalls: options.ParallelCalls,
 		Delay:         options.Delay,
 		Record:        options.Record,
-		Answer:        options.script,
+		Answer:        options.answer,
 	})}
 }
 
-func (o SimulatorOptions) script(p sim.Prompt) *sim.Answer {
+// answer calls the user's function, and converts between this package's types and the simulator's own.
+func (o SimulatorOptions) answer(p sim.Prompt) *sim.Answer {
 	if o.Answer == nil {
 		return nil
 	}
+
 	prompt := Prompt{API: p.API, Model: p.Model, System: p.System, Text: p.Text, Tools: p.Tools, Turns: p.Turns}
 	for _, result := range p.Results {
 		prompt.Results = append(prompt.Results, PromptResult(result))
@@ -108,6 +131,7 @@ func (o SimulatorOptions) script(p sim.Prompt) *sim.Answer {
 	if answer == nil {
 		return nil
 	}
+
 	turn := &sim.Answer{Text: answer.Text}
 	for _, call := range answer.Calls {
 		turn.Calls = append(turn.Calls, sim.Call(call))
@@ -115,7 +139,8 @@ func (o SimulatorOptions) script(p sim.Prompt) *sim.Answer {
 	return turn
 }
 
-// ServeHTTP implements [http.Handler], for use behind a real listener.
+// ServeHTTP implements [http.Handler]. To reach the simulator from another
+// process, pass it to httptest.NewServer.
 func (s *Simulator) ServeHTTP(w http.ResponseWriter, r *http.Request) { s.server.ServeHTTP(w, r) }
 
 // Client returns a client that hands every request to the simulator, whatever

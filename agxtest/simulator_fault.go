@@ -28,7 +28,7 @@ type Fault struct {
 	// Status or a Break it is sent with status 200.
 	Body string
 
-	// Break interrupts a reply that would have succeeded.
+	// Break interrupts a reply that would have succeeded. The default is not to.
 	Break Break
 
 	// After is the number of stream events sent before the break. If the
@@ -58,13 +58,20 @@ const (
 	BreakSilence Break = "silence"
 )
 
-// Inject queues faults. Each is used by one later request, in order.
+// Inject queues faults behind any that are still waiting. Each is used by one
+// later request, in order, and a retry counts as a request. It may be called
+// while the simulator is serving.
 func (s *Simulator) Inject(faults ...Fault) {
 	queue := make([]sim.Fault, len(faults))
 	for i, f := range faults {
 		queue[i] = sim.Fault{
-			Status: f.Status, Code: f.Code, Message: f.Message, Header: f.Header.Clone(), Body: f.Body,
-			Break: sim.Break(f.Break), After: f.After,
+			Status:  f.Status,
+			Code:    f.Code,
+			Message: f.Message,
+			Header:  f.Header.Clone(),
+			Body:    f.Body,
+			Break:   sim.Break(f.Break),
+			After:   f.After,
 		}
 	}
 	s.server.Inject(queue...)

@@ -2,7 +2,7 @@ package agxtest
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/http/httptest"
@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/google/go-cmp/cmp"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 const (
@@ -45,7 +45,7 @@ func readSimulated(ctx context.Context, client *http.Client, url, body string) s
 	}
 	defer res.Body.Close()
 	data, err := io.ReadAll(res.Body)
-	return simulatedReply{res.StatusCode, res.Header, string(data), err}
+	return simulatedReply{status: res.StatusCode, header: res.Header, body: string(data), err: err}
 }
 
 func TestSimulatorFollowsAScript(t *testing.T) {
@@ -58,33 +58,44 @@ func TestSimulatorFollowsAScript(t *testing.T) {
 		"tools":[{"name":"f","input_schema":{"type":"object"}}],"messages":[{"role":"user","content":"Hi"},
 		{"role":"assistant","content":[{"type":"tool_use","id":"a","name":"f","input":{}}]},
 		{"role":"user","content":[{"type":"tool_result","tool_use_id":"a","content":"No","is_error":true}]}]}`)
-	want := Prompt{API: "messages", Model: "m", System: "Be brief.", Text: "Hi", Tools: []string{"f"}, Results: []PromptResult{{"f", "No", true}}, Turns: 1}
-	if diff := cmp.Diff(want, seen); diff != "" {
-		t.Error(diff)
-	}
-	if !strings.Contains(got.body, `"text":"Again."`) || !strings.Contains(got.body, `"input":{"n":10.50}`) {
-		t.Errorf("got %+v", got)
-	}
+
+	check.Equal(t, "the prompt", seen, Prompt{
+		API:     "messages",
+		Model:   "m",
+		System:  "Be brief.",
+		Text:    "Hi",
+		Tools:   []string{"f"},
+		Results: []PromptResult{{Name: "f", Output: "No", IsError: true}},
+		Turns:   1,
+	})
+	check.Contains(t, got.body, `"text":"Again."`, `"input":{"n":10.50}`)
 }
 
 func TestSimulatorUsesFaultsInOrder(t *testing.T) {
+	const azureURL = "http://127.0.0.1/openai/deployments/d/chat/completions?api-version=1"
 	s := NewSimulator(SimulatorOptions{})
-	s.Inject(Fault{Status: 529, Header: http.Header{"Retry-After": {"7"}}}, Fault{},
-		Fault{Status: 429, Code: "insufficient_quota"}, Fault{Status: 502, Body: "<html>"})
+	s.Inject(
+		Fault{Status: 529, Header: http.Header{"Retry-After": {"7"}}},
+		Fault{},
+		Fault{Status: 429, Code: "insufficient_quota"},
+		Fault{Status: 502, Body: "<html>"},
+	)
+
 	for i, want := range []struct {
 		url, phrase string
 		status      int
+		retryAfter  string
 	}{
-		{simulatedURL, `"type":"overloaded_error"`, 529},
-		{simulatedURL, "simulated reply", 200},
-		{"http://127.0.0.1/openai/deployments/d/chat/completions?api-version=1", `"type":"insufficient_quota"`, 429},
-		{simulatedURL, "<html>", 502},
-		{simulatedURL, "simulated reply", 200},
+		{simulatedURL, `"type":"overloaded_error"`, 529, "7"},
+		{simulatedURL, "simulated reply", 200, ""},
+		{azureURL, `"type":"insufficient_quota"`, 429, ""},
+		{simulatedURL, "<html>", 502, ""},
+		{simulatedURL, "simulated reply", 200, ""},
 	} {
 		got := readSimulated(t.Context(), s.Client(), want.url, simulatedWhole)
-		if got.status != want.status || !strings.Contains(got.body, want.phrase) || (got.header.Get("Retry-After") == "7") != (i == 0) {
-			t.Errorf("request %d: %+v", i, got)
-		}
+		check.Equal(t, fmt.Sprint("the status of request ", i), got.status, want.status)
+		check.Equal(t, fmt.Sprint("Retry-After of request ", i), got.header.Get("Retry-After"), want.retryAfter)
+		check.Contains(t, got.body, want.phrase)
 	}
 }
 
@@ -109,11 +120,12 @@ func TestSimulatorBreaksStreams(t *testing.T) {
 			defer cancel()
 			s := NewSimulator(SimulatorOptions{Delay: time.Second})
 			s.Inject(c.fault)
+
 			got := readSimulated(ctx, s.Client(), simulatedURL, simulatedStream)
 			events := strings.Split(got.body, "event: ")
-			if len(events)-1 != c.events || !strings.Contains(events[len(events)-1], c.last) || !errors.Is(got.err, c.err) {
-				t.Errorf("%+v: %d events in %+v", c.fault, len(events)-1, got)
-			}
+			check.Equal(t, fmt.Sprintf("events under %+v", c.fault), len(events)-1, c.events)
+			check.Contains(t, events[len(events)-1], c.last)
+			check.ErrorIs(t, got.err, c.err)
 		})
 	}
 }
@@ -124,9 +136,7 @@ func TestSimulatorStopsWhenTheBodyIsClosed(t *testing.T) {
 		s.Inject(Fault{Break: BreakStall}, Fault{})
 		for range 2 {
 			res, err := openSimulated(context.Background(), s.Client(), simulatedURL, simulatedStream)
-			if err != nil {
-				t.Fatal(err)
-			}
+			check.NoError(t, err)
 			res.Body.Close()
 		}
 	})
@@ -138,8 +148,9 @@ func TestSimulatorResetsARealConnection(t *testing.T) {
 	defer server.Close()
 	s.Inject(Fault{Break: BreakReset, After: 1})
 	got := readSimulated(t.Context(), server.Client(), server.URL+"/v1/messages", simulatedStream)
-	if got.err == nil || !strings.Contains(got.body, "message_start") {
-		t.Errorf("got %+v", got)
+	check.Contains(t, got.body, "message_start")
+	if got.err == nil {
+		t.Errorf("the body ended cleanly: %s", got.body)
 	}
 }
 
@@ -151,9 +162,12 @@ func TestSimulatorRecordsOnlyWhenAsked(t *testing.T) {
 			clients.Go(func() { readSimulated(t.Context(), s.Client(), simulatedURL, simulatedWhole) })
 		}
 		clients.Wait()
+
 		got := s.Requests()
-		if len(got) != want || record && (got[0].Path != "/v1/messages" || string(got[0].Body) != simulatedWhole) {
-			t.Errorf("with Record %v: %v", record, got)
+		check.Equal(t, fmt.Sprint("requests with Record ", record), len(got), want)
+		for _, req := range got {
+			check.Equal(t, "the path", req.Path, "/v1/messages")
+			check.Equal(t, "the body", string(req.Body), simulatedWhole)
 		}
 	}
 }

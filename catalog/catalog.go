@@ -1,5 +1,8 @@
-// Package catalog holds the models that AGX knows, with their limits, accepted
-// settings, prices and closing dates. It is data, and users can override it.
+// Package catalog holds the models that AGX knows, with their limits, accepted settings, prices and retirement dates.
+//
+// Providers look a model up here to learn what it takes and costs, and use the built-in catalogue unless their Config
+// names another. A model that is not listed still works: its settings are sent as they are, and its cost is unknown.
+// To add a model or to correct a price, begin with [Catalog.With].
 package catalog
 
 import (
@@ -13,43 +16,55 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// models has one model a line, so that a lookup parses only what it needs.
+// builtInLines has one model a line, so that a program decodes only the models that it uses.
 //
 //go:embed models.jsonl
-var models string
+var builtInLines string
 
-// Catalog is a set of models. It never changes, and nil is the built-in one.
-// The slices and the price in a ModelInfo are shared: replace them, don't change them.
+// Catalog is a set of models. It never changes, and so is safe for concurrent use.
+// A nil *Catalog stands for the built-in one.
+//
+// The slices and the price in a ModelInfo that it returns are shared. To alter one, replace it in your copy.
 type Catalog struct {
 	entries []*entry
-	byName  map[string]*entry
+	byName  map[string]*entry // by aliases too
 }
 
+// entry is a model whose description may not have been decoded yet.
 type entry struct {
 	name string
 	info func() agx.ModelInfo
 }
 
-// Default returns the built-in catalogue.
+// Default returns the built-in catalogue. It is compiled into the program, and is as recent as the version of AGX.
 func Default() *Catalog { return builtIn() }
 
 var builtIn = sync.OnceValue(func() *Catalog {
 	c := &Catalog{byName: map[string]*entry{}}
-	for line := range strings.Lines(models) {
+	for line := range strings.Lines(builtInLines) {
 		text := jsonx.Value(line)
-		e := &entry{text.Get("name").Text(), sync.OnceValue(func() (m agx.ModelInfo) {
-			if err := jsonx.Unmarshal(text, &m); err != nil {
-				panic("catalog: models.jsonl: " + err.Error())
-			}
-			return m
-		})}
-		c.entries, c.byName[e.name] = append(c.entries, e), e
+		e := &entry{
+			name: text.Get("name").Text(),
+			info: sync.OnceValue(func() agx.ModelInfo { return mustDecode(text) }),
+		}
+
+		c.entries = append(c.entries, e)
+		c.byName[e.name] = e
 		for _, alias := range text.Get("aliases").Items() {
 			c.byName[alias.Text()] = e
 		}
 	}
 	return c
 })
+
+// mustDecode panics only on a broken line in models.jsonl, and the tests decode every line.
+func mustDecode(line []byte) agx.ModelInfo {
+	var model agx.ModelInfo
+	if err := jsonx.Unmarshal(line, &model); err != nil {
+		panic("catalog: models.jsonl: " + err.Error())
+	}
+	return model
+}
 
 func (c *Catalog) orDefault() *Catalog {
 	if c == nil {
@@ -58,38 +73,53 @@ func (c *Catalog) orDefault() *Catalog {
 	return c
 }
 
-// Lookup finds a model by its name or an alias. A dated snapshot that is not
-// listed gets its family's settings, but no price. For an unknown model it
-// reports false, with only Name set.
+// Lookup finds a model by its name or an alias, with no provider prefix, and reports whether it is known.
+//
+// A dated snapshot that is not listed, such as gpt-4o-2024-05-13, gets the settings of the name without the date. It
+// gets no price, since snapshots have differed in theirs. For an unknown model only Name is set, less any date.
 func (c *Catalog) Lookup(name string) (agx.ModelInfo, bool) {
 	c = c.orDefault()
 	if e := c.byName[name]; e != nil {
 		return e.info(), true
 	}
+
 	family := withoutDate(name)
-	if e := c.byName[family]; e != nil {
-		m := e.info()
-		m.Price = nil
-		return m, true
+	e := c.byName[family]
+	if e == nil {
+		return agx.ModelInfo{Name: family}, false
 	}
-	return agx.ModelInfo{Name: family}, false
+	model := e.info()
+	model.Price = nil
+	return model, true
 }
 
+// dateShapes are the endings of OpenAI's and Anthropic's snapshots. A # stands for any digit.
+var dateShapes = [...]string{"-2###-##-##", "-2#######"}
+
 func withoutDate(name string) string {
-	for _, shape := range [...]string{"-2000-00-00", "-20000000"} {
-		at := len(name) - len(shape)
-		matches := at > 0
-		for i := 0; matches && i < len(shape); i++ {
-			matches = name[at+i] == shape[i] || (shape[i] == '0' && name[at+i]-'0' < 10)
-		}
-		if matches {
-			return name[:at]
+	for _, shape := range dateShapes {
+		start := len(name) - len(shape)
+		if start > 0 && hasShape(name[start:], shape) {
+			return name[:start]
 		}
 	}
 	return name
 }
 
-// Models lists every model.
+func hasShape(text, shape string) bool {
+	for i := range len(shape) {
+		matches := text[i] == shape[i]
+		if shape[i] == '#' {
+			matches = '0' <= text[i] && text[i] <= '9'
+		}
+		if !matches {
+			return false
+		}
+	}
+	return true
+}
+
+// Models returns a new list of every model, retired ones included. Those that [Catalog.With] added come last.
 func (c *Catalog) Models() []agx.ModelInfo {
 	c = c.orDefault()
 	list := make([]agx.ModelInfo, len(c.entries))
@@ -99,25 +129,41 @@ func (c *Catalog) Models() []agx.ModelInfo {
 	return list
 }
 
-// With returns a catalogue in which the given models are added, or replace those of the same name.
+// With returns a new catalogue in which the given models are added, and leaves c as it is.
+//
+// A model replaces the whole of one with the same Name, and takes over its aliases. To change a single field, look the
+// model up first and pass the changed copy.
 func (c *Catalog) With(models ...agx.ModelInfo) *Catalog {
 	c = c.orDefault()
-	next := &Catalog{slices.Clone(c.entries), maps.Clone(c.byName)}
-	for _, m := range models {
-		e := &entry{m.Name, func() agx.ModelInfo { return m }}
-		if i := slices.IndexFunc(next.entries, func(old *entry) bool { return old.name == m.Name }); i >= 0 {
-			for name, old := range next.byName {
-				if old == next.entries[i] {
-					next.byName[name] = e
-				}
-			}
-			next.entries[i] = e
-		} else {
-			next.entries = append(next.entries, e)
-		}
-		for _, name := range append([]string{m.Name}, m.Aliases...) {
-			next.byName[name] = e
-		}
+	next := &Catalog{entries: slices.Clone(c.entries), byName: maps.Clone(c.byName)}
+	for _, model := range models {
+		next.put(model)
 	}
 	return next
+}
+
+// put changes c, and so is only for a catalogue that nobody else has seen yet.
+func (c *Catalog) put(model agx.ModelInfo) {
+	e := &entry{name: model.Name, info: func() agx.ModelInfo { return model }}
+	if i := slices.IndexFunc(c.entries, func(old *entry) bool { return old.name == model.Name }); i >= 0 {
+		c.replace(i, e)
+	} else {
+		c.entries = append(c.entries, e)
+	}
+
+	c.byName[model.Name] = e
+	for _, alias := range model.Aliases {
+		c.byName[alias] = e
+	}
+}
+
+// replace puts e in the place of entry i, and under every name that led to that one.
+func (c *Catalog) replace(i int, e *entry) {
+	old := c.entries[i]
+	c.entries[i] = e
+	for name, named := range c.byName {
+		if named == old {
+			c.byName[name] = e
+		}
+	}
 }

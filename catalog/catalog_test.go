@@ -6,47 +6,80 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/catalog"
+	"github.com/agx-framework/agx/internal/check"
 )
 
-func TestEveryEntryIsSound(t *testing.T) {
-	c, seen := catalog.Default(), map[string]bool{}
+func mustLookUp(t *testing.T, c *catalog.Catalog, name string) agx.ModelInfo {
+	t.Helper()
+	model, known := c.Lookup(name)
+	if !known {
+		t.Fatalf("%s is not in the catalogue", name)
+	}
+	return model
+}
+
+func TestEveryNameLeadsToOneModel(t *testing.T) {
+	c := catalog.Default()
+	seen := map[string]bool{}
 	for _, m := range c.Models() {
 		for _, name := range append([]string{m.Name}, m.Aliases...) {
-			if found, _ := c.Lookup(name); seen[name] || found.Name != m.Name {
-				t.Errorf("%s is listed twice, or leads to %s", name, found.Name)
+			check.Equal(t, "the model of "+name, mustLookUp(t, c, name).Name, m.Name)
+			if seen[name] {
+				t.Errorf("%s is listed twice", name)
 			}
 			seen[name] = true
 		}
-		if _, err := time.Parse(time.DateOnly, m.Closes); err != nil && m.Closes != "" && m.Closes != "past" {
-			t.Errorf("%s: %v", m.Name, err)
+	}
+}
+
+func TestRetirementsHaveADateAndALiveSuccessor(t *testing.T) {
+	c := catalog.Default()
+	for _, m := range c.Models() {
+		if m.Closes != "" && m.Closes != "past" {
+			_, err := time.Parse(time.DateOnly, m.Closes)
+			check.NoError(t, err)
 		}
-		if next, known := c.Lookup(m.Successor); m.Successor != "" && (!known || next.Closes != "" || next.Type != m.Type) {
-			t.Errorf("%s cannot succeed %s", m.Successor, m.Name)
+		if m.Successor != "" {
+			successor := mustLookUp(t, c, m.Successor)
+			check.Equal(t, "the retirement of the successor of "+m.Name, successor.Closes, "")
+			check.Equal(t, "the type of the successor of "+m.Name, successor.Type, m.Type)
 		}
 	}
 }
 
 func TestUnlistedSnapshotHasItsFamilysSettingsButNoPrice(t *testing.T) {
-	for name, family := range map[string]string{"gpt-4o-2024-05-13": "gpt-4o", "claude-sonnet-5-5-20270101": "claude-sonnet-5-5"} {
-		if m, known := catalog.Default().Lookup(name); !known || m.Name != family || m.ContextWindow == 0 || m.Price != nil {
-			t.Errorf("%s is %+v", name, m)
+	for name, family := range map[string]string{
+		"gpt-4o-2024-05-13":          "gpt-4o",
+		"claude-sonnet-5-5-20270101": "claude-sonnet-5-5",
+	} {
+		m := mustLookUp(t, catalog.Default(), name)
+		check.Equal(t, "the family of "+name, m.Name, family)
+		check.Equal(t, "the price of "+name, m.Price, nil)
+		if m.ContextWindow == 0 {
+			t.Errorf("%s has no context window", name)
 		}
-	}
-	if m, known := catalog.Default().Lookup("llama3:8b"); known || m.Name != "llama3:8b" {
-		t.Errorf("an unknown model is %+v", m)
 	}
 }
 
+func TestUnknownModelHasOnlyItsName(t *testing.T) {
+	m, known := catalog.Default().Lookup("llama3:8b")
+	check.Equal(t, "known", known, false)
+	check.Equal(t, "the model", m, agx.ModelInfo{Name: "llama3:8b"})
+}
+
 func TestOverridesLeaveTheBuiltInCatalogueAlone(t *testing.T) {
+	const window = 7
 	var builtIn *catalog.Catalog
-	own := builtIn.With(agx.ModelInfo{Name: "gpt-4o", ContextWindow: 7}, agx.ModelInfo{Name: "mine", Aliases: []string{"ours"}, ContextWindow: 7})
+	own := builtIn.With(
+		agx.ModelInfo{Name: "gpt-4o", ContextWindow: window},
+		agx.ModelInfo{Name: "mine", Aliases: []string{"ours"}, ContextWindow: window},
+	)
+
 	for _, name := range []string{"gpt-4o", "gpt-4o-2024-08-06", "mine", "ours"} {
-		changed, _ := own.Lookup(name)
-		if original, _ := builtIn.Lookup(name); changed.ContextWindow != 7 || original.ContextWindow == 7 {
-			t.Errorf("%s has a window of %d, and had one of %d", name, changed.ContextWindow, original.ContextWindow)
+		check.Equal(t, "the window of "+name, mustLookUp(t, own, name).ContextWindow, window)
+		if original, _ := builtIn.Lookup(name); original.ContextWindow == window {
+			t.Errorf("the built-in %s was changed", name)
 		}
 	}
-	if added := len(own.Models()) - len(builtIn.Models()); added != 1 {
-		t.Errorf("%d models were added, want 1", added)
-	}
+	check.Equal(t, "models added", len(own.Models())-len(builtIn.Models()), 1)
 }

@@ -3,8 +3,8 @@ package catalog_test
 import (
 	"cmp"
 	"encoding/json"
+	"fmt"
 	"math/big"
-	"slices"
 	"strings"
 	"testing"
 
@@ -14,6 +14,7 @@ import (
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
+// rates are dollars for a million tokens, by the kind of token.
 type rates map[string]json.Number
 
 // reference is a model as the providers' own pages describe it.
@@ -45,28 +46,29 @@ func eachReference(t *testing.T, test func(*testing.T, reference, agx.ModelInfo)
 	}
 	for _, ref := range file.Models {
 		t.Run(ref.ID, func(t *testing.T) {
-			m, known := catalog.Default().Lookup(ref.ID)
-			if !known {
-				t.Fatal("it is not in the catalogue")
-			}
-			test(t, ref, m)
+			test(t, ref, mustLookUp(t, catalog.Default(), ref.ID))
 		})
 	}
 }
 
 func TestLimitsAndDatesMatchTheReference(t *testing.T) {
 	eachReference(t, func(t *testing.T, ref reference, m agx.ModelInfo) {
-		if m.ContextWindow != ref.Context || m.MaxInputTokens != ref.MaxInput || m.MaxOutputTokens != ref.MaxOutput ||
-			m.Closes != ref.Shutdown || !slices.Equal(m.Aliases, ref.Aliases) ||
-			m.Provider != strings.Replace(ref.Provider, "anthropic", "claude", 1) || string(m.Type) != strings.Replace(ref.Kind, "chat", "text", 1) {
-			t.Errorf("the catalogue has %+v, the reference %+v", m, ref)
-		}
+		check.Equal(t, "the context window", m.ContextWindow, ref.Context)
+		check.Equal(t, "the most input", m.MaxInputTokens, ref.MaxInput)
+		check.Equal(t, "the most output", m.MaxOutputTokens, ref.MaxOutput)
+		check.Equal(t, "the retirement", m.Closes, ref.Shutdown)
+		check.Equal(t, "the aliases", strings.Join(m.Aliases, " "), strings.Join(ref.Aliases, " "))
+		check.Equal(t, "the provider", m.Provider, strings.Replace(ref.Provider, "anthropic", "claude", 1))
+		check.Equal(t, "the type", string(m.Type), strings.Replace(ref.Kind, "chat", "text", 1))
+
 		for name, got := range map[string]bool{
-			"reasoning": m.Thinking != agx.ThinkingNone, "prefill": !m.NoPrefill, "forced_tool_choice": !m.NoForcedTool,
+			"reasoning":           m.Thinking != agx.ThinkingNone,
+			"prefill":             !m.NoPrefill,
+			"forced_tool_choice":  !m.NoForcedTool,
 			"accepts_temperature": m.Sampling == "" || (m.Sampling == agx.SamplingUnlessReasoning && !m.ReasonsByDefault),
 		} {
-			if want, stated := ref.Capabilities[name]; stated && got != want {
-				t.Errorf("%s is %v, want %v", name, got, want)
+			if want, stated := ref.Capabilities[name]; stated {
+				check.Equal(t, name, got, want)
 			}
 		}
 	})
@@ -77,6 +79,19 @@ func exact(number json.Number) *big.Rat {
 	return value
 }
 
+// checkCost compares a cost with the exact sum, which is nil if the cost should be unknown.
+func checkCost(t *testing.T, what string, got agx.USD, known bool, want *big.Rat) {
+	t.Helper()
+	gotText, wantText := "unknown", "unknown"
+	if known {
+		gotText = exact(json.Number(got.String())).RatString()
+	}
+	if want != nil {
+		wantText = want.RatString()
+	}
+	check.Equal(t, "the cost of "+what, gotText, wantText)
+}
+
 // bill counts tokens by the rate that they are due.
 type bill struct{ input, audio, image, read, write, longWrite, output int }
 
@@ -84,84 +99,108 @@ func (b bill) prompt() int { return b.input + b.audio + b.image + b.read + b.wri
 
 // cost returns nil when the reference lacks a rate that the bill needs.
 func (b bill) cost(ref reference) *big.Rat {
-	r, sum := ref.Rates, new(big.Rat)
+	r := ref.Rates
 	if ref.Long.Rates != nil && b.prompt() > ref.Long.Above {
 		r = ref.Long.Rates
 	}
+
+	sum := new(big.Rat)
 	for _, line := range []struct {
 		tokens int
 		rate   json.Number
 	}{
-		{b.input, r["input"]}, {b.audio, cmp.Or(r["audio_input"], r["input"])}, {b.image, cmp.Or(r["image_input"], r["input"])},
-		{b.read, r["cache_read"]}, {b.write, cmp.Or(r["cache_write_5m"], r["cache_write_30m"], r["input"])},
-		{b.longWrite, cmp.Or(r["cache_write_1h"], r["cache_write_12h"])}, {b.output, r["output"]},
+		{b.input, r["input"]},
+		{b.audio, cmp.Or(r["audio_input"], r["input"])},
+		{b.image, cmp.Or(r["image_input"], r["input"])},
+		{b.read, r["cache_read"]},
+		{b.write, cmp.Or(r["cache_write_5m"], r["cache_write_30m"], r["input"])},
+		{b.longWrite, cmp.Or(r["cache_write_1h"], r["cache_write_12h"])},
+		{b.output, r["output"]},
 	} {
-		if line.tokens > 0 && line.rate == "" {
-			return nil
-		} else if line.tokens > 0 {
-			sum.Add(sum, new(big.Rat).Mul(exact(line.rate), big.NewRat(int64(line.tokens), 1_000_000)))
+		if line.tokens == 0 {
+			continue
 		}
+		if line.rate == "" {
+			return nil
+		}
+		millions := big.NewRat(int64(line.tokens), 1_000_000)
+		sum.Add(sum, new(big.Rat).Mul(exact(line.rate), millions))
 	}
 	return sum
 }
 
+// priced returns what the catalogue makes of the bill.
 func (b bill) priced(m agx.ModelInfo, tier, premium string) (agx.USD, bool) {
-	return m.Price.Cost(agx.Usage{
-		InputTokens: b.input + b.audio + b.image, CacheReadInputTokens: b.read, CacheCreationInputTokens: b.write + b.longWrite,
-		OutputTokens: b.output, ReasoningOutputTokens: b.output / 2, ServiceTier: tier,
-	}, agx.Billing{LongCacheWriteTokens: b.longWrite, AudioTokens: b.audio, ImageTokens: b.image, Premium: premium})
+	usage := agx.Usage{
+		InputTokens:              b.input + b.audio + b.image,
+		CacheReadInputTokens:     b.read,
+		CacheCreationInputTokens: b.write + b.longWrite,
+		OutputTokens:             b.output,
+		ReasoningOutputTokens:    b.output / 2,
+		ServiceTier:              tier,
+	}
+	billing := agx.Billing{LongCacheWriteTokens: b.longWrite, AudioTokens: b.audio, ImageTokens: b.image, Premium: premium}
+	return m.Price.Cost(usage, billing)
 }
 
 func TestCostsEqualTheReferenceSums(t *testing.T) {
 	eachReference(t, func(t *testing.T, ref reference, m agx.ModelInfo) {
-		edge := cmp.Or(ref.Long.Above, 300_000)
+		edge := cmp.Or(ref.Long.Above, 300_000) // where the rates for a long context begin
 		for _, b := range []bill{
-			{input: 1}, {input: 1237, output: 311}, {input: 7, read: 8009, output: 3}, {input: 7, write: 1201}, {write: 13, longWrite: 1709},
-			{input: 11, audio: 907, output: 53}, {input: 11, image: 907, output: 4160}, {input: edge, output: 1}, {input: edge + 1, output: 1},
-			{input: 1, read: edge, write: 17, output: 19}, {input: edge, longWrite: 23}, {input: 9_000_000_001},
+			{input: 1},
+			{input: 1237, output: 311},
+			{input: 7, read: 8009, output: 3},
+			{input: 7, write: 1201},
+			{write: 13, longWrite: 1709},
+			{input: 11, audio: 907, output: 53},
+			{input: 11, image: 907, output: 4160},
+			{input: edge, output: 1},
+			{input: edge + 1, output: 1},
+			{input: 1, read: edge, write: 17, output: 19},
+			{input: edge, longWrite: 23},
+			{input: 9_000_000_001},
 		} {
 			got, known := b.priced(m, "standard", "")
-			if want := b.cost(ref); known != (want != nil) || (known && exact(json.Number(got.String())).Cmp(want) != 0) {
-				t.Errorf("%+v costs %v (known: %v), want %v", b, got, known, want)
-			}
+			checkCost(t, fmt.Sprintf("%+v", b), got, known, b.cost(ref))
 		}
 	})
 }
 
 func TestAudioIsPricedByTheMinuteOnlyWhereItIsBilledSo(t *testing.T) {
 	eachReference(t, func(t *testing.T, ref reference, m agx.ModelInfo) {
-		got, known := m.Price.Cost(agx.Usage{}, agx.Billing{AudioSeconds: 90.5})
-		if known != (ref.PerMinute != "") || (known && exact(json.Number(got.String())).Cmp(new(big.Rat).Mul(exact(ref.PerMinute), big.NewRat(905, 600))) != 0) {
-			t.Errorf("90.5 seconds cost %v (known: %v) at %q a minute", got, known, ref.PerMinute)
+		var want *big.Rat
+		if ref.PerMinute != "" {
+			minutes := big.NewRat(905, 600)
+			want = new(big.Rat).Mul(exact(ref.PerMinute), minutes)
 		}
+		got, known := m.Price.Cost(agx.Usage{}, agx.Billing{AudioSeconds: 90.5})
+		checkCost(t, "90.5 seconds", got, known, want)
 	})
 }
 
 func TestTiersScaleTheCostAndUnknownOnesHaveNone(t *testing.T) {
 	b := bill{input: 1237, output: 311}
 	eachReference(t, func(t *testing.T, ref reference, m agx.ModelInfo) {
-		if _, known := b.priced(m, "ultrafast", ""); known {
-			t.Error("a tier with no published price has a cost")
+		got, known := b.priced(m, "ultrafast", "")
+		checkCost(t, "a tier with no published price", got, known, nil)
+
+		checkScaled := func(tier, premium string, percent int64) {
+			got, known := b.priced(m, tier, premium)
+			checkCost(t, tier+premium, got, known, new(big.Rat).Mul(b.cost(ref), big.NewRat(percent, 100)))
 		}
-		check := func(tier, premium string, percent int64) {
-			want := new(big.Rat).Mul(b.cost(ref), big.NewRat(percent, 100))
-			if got, known := b.priced(m, tier, premium); !known || exact(json.Number(got.String())).Cmp(want) != 0 {
-				t.Errorf("%s%s costs %v (known: %v), want %s", tier, premium, got, known, want.FloatString(12))
-			}
-		}
-		if strings.HasPrefix(ref.ID, "gpt-6") {
-			check("flex", "", 50)
-			check("priority", "", 200)
-		} else if ref.Provider == "anthropic" {
-			check("", "us", 110)
+		switch {
+		case strings.HasPrefix(ref.ID, "gpt-6"):
+			checkScaled("flex", "", 50)
+			checkScaled("priority", "", 200)
+		case ref.Provider == "anthropic":
+			checkScaled("", "us", 110)
 		}
 	})
 }
 
 func TestNoUsageHasNoCost(t *testing.T) {
 	eachReference(t, func(t *testing.T, _ reference, m agx.ModelInfo) {
-		if _, known := m.Price.Cost(agx.Usage{}, agx.Billing{}); known {
-			t.Error("a call with no usage is free")
-		}
+		got, known := m.Price.Cost(agx.Usage{}, agx.Billing{})
+		checkCost(t, "a call with no usage", got, known, nil)
 	})
 }

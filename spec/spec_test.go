@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/agx-framework/agx"
@@ -20,6 +19,7 @@ import (
 	"github.com/agx-framework/agx/spec"
 )
 
+// embedded loads the schemas that refer to each other from spec.Files.
 type embedded struct{}
 
 func (embedded) Load(address string) (any, error) {
@@ -64,10 +64,26 @@ func keys(object jsonx.Value) (names []string) {
 	return names
 }
 
+func sorted(names []string) []string { return slices.Sorted(slices.Values(names)) }
+
+func propertiesAt(t *testing.T, place string) jsonx.Value {
+	t.Helper()
+	steps := strings.Fields(place)
+	data, err := spec.Files.ReadFile(steps[0] + ".schema.json")
+	check.NoError(t, err)
+
+	schema := jsonx.Value(data)
+	for _, step := range steps[1:] {
+		schema = schema.Get(step)
+	}
+	return schema.Get("properties")
+}
+
 func TestSchemasAndGoTypesHaveTheSameKeys(t *testing.T) {
 	event := marshal(t, agx.Event{Error: &agx.Error{
 		Path: "p", Provider: "p", Model: "m", Status: 1, Code: "c", RequestID: "r", Retryable: true, RetryAfter: 1e9,
 	}})
+	// A place is a schema's name, and then the keys that lead to an object in it.
 	for place, want := range map[string][]string{
 		"request":                       append(jsonx.KeysOf[agx.Request](), "streamCallback"),
 		"request $defs file":            jsonx.KeysOf[agx.File](),
@@ -88,17 +104,9 @@ func TestSchemasAndGoTypesHaveTheSameKeys(t *testing.T) {
 		"event properties indexes":      keys(event.Get("indexes")),
 		"event $defs error":             keys(event.Get("error")),
 	} {
-		steps := strings.Fields(place)
-		data, err := spec.Files.ReadFile(steps[0] + ".schema.json")
-		check.NoError(t, err)
-		schema := jsonx.Value(data)
-		for _, step := range append(steps[1:], "properties") {
-			schema = schema.Get(step)
-		}
-		if diff := cmp.Diff(slices.Sorted(slices.Values(want)), slices.Sorted(slices.Values(keys(schema)))); diff != "" {
-			t.Errorf("%s (-Go +schema):\n%s", place, diff)
-		}
-		for name, property := range schema.Members() {
+		properties := propertiesAt(t, place)
+		check.Equal(t, "the keys of "+place, sorted(keys(properties)), sorted(want))
+		for name, property := range properties.Members() {
 			if property.Get("description") == nil && property.Get("$ref") == nil {
 				t.Errorf("%s: %s has no description", place, name)
 			}
@@ -108,9 +116,9 @@ func TestSchemasAndGoTypesHaveTheSameKeys(t *testing.T) {
 
 func TestReferenceExamplesFit(t *testing.T) {
 	paths, err := filepath.Glob(testkit.Shared(t, "spec/*.json"))
-	if err != nil || len(paths) != 14 {
-		t.Fatalf("found %d examples: %v", len(paths), err)
-	}
+	check.NoError(t, err)
+	check.Equal(t, "examples", len(paths), 14)
+
 	for _, path := range paths {
 		data, err := os.ReadFile(path)
 		check.NoError(t, err)
@@ -119,10 +127,11 @@ func TestReferenceExamplesFit(t *testing.T) {
 	}
 }
 
+var hello = []agx.Message{agx.User("Hello")}
+
 func TestSimulatedExchangesFit(t *testing.T) {
 	simulator := agxtest.NewSimulator(agxtest.SimulatorOptions{})
 	client := testkit.Client(t, simulator.Client().Transport)
-	hello := []agx.Message{agx.User("Hello")}
 	audio := &agx.File{Name: "a.mp3", Data: append([]byte("ID3\x04"), make([]byte, 2000)...)}
 	requests := []agx.Request{
 		{Model: "text-embedding-3-small", Input: []string{"a", "b"}},
@@ -135,6 +144,7 @@ func TestSimulatedExchangesFit(t *testing.T) {
 			agx.Request{Model: model, Messages: hello, Schema: json.RawMessage(`{"type":"array","items":{"type":"string"}}`)},
 			agx.Request{Model: model, Messages: hello, Tools: []agx.Tool{{Name: "look"}}})
 	}
+
 	for _, req := range requests {
 		mustFit(t, "request", req)
 		res, err := client.Do(t.Context(), &req)
@@ -145,16 +155,19 @@ func TestSimulatedExchangesFit(t *testing.T) {
 			mustFit(t, "event", ev)
 		}
 	}
+}
+
+func TestEventsOfACutStreamFit(t *testing.T) {
+	simulator := agxtest.NewSimulator(agxtest.SimulatorOptions{})
+	client := testkit.Client(t, simulator.Client().Transport)
 	for _, model := range testkit.Models {
 		simulator.Inject(agxtest.Fault{Break: agxtest.BreakEOF, After: 6})
-		failed := false
+		var last error
 		for ev, err := range client.Stream(t.Context(), &agx.Request{Model: model, Messages: hello}) {
 			mustFit(t, "event", ev)
-			failed = err != nil
+			last = err
 		}
-		if !failed {
-			t.Errorf("%s: a cut stream gave no error event", model)
-		}
+		check.ErrorIs(t, last, agx.KindCutStream)
 	}
 }
 
