@@ -11,43 +11,51 @@ import (
 	"github.com/agx-framework/agx/agent"
 )
 
-// classifier returns an error's error.type, or nothing if it is no failure.
-type classifier func(error) string
-
-func callFailure(err error) string { return string(agx.AsError(err).Kind) }
-
-func runFailure(err error) string {
-	switch kind, unfinished := agx.AsError(err).Kind, errors.Is(err, agent.ErrUnfinished); {
-	case errors.Is(err, agent.ErrBusy):
-		return "lease_lost"
-	case kind == agx.KindInternal && unfinished:
-		return "unfinished"
-	case kind == agx.KindCancelled && !unfinished: // handed back, as at every deployment
-		return ""
-	}
-	return callFailure(err)
-}
-
-func toolFailure(err error) string {
-	switch {
-	case errors.Is(err, agent.ErrUnknownOutcome):
-		return "unknown_outcome"
-	case agx.AsError(err).Kind == agx.KindInternal:
-		return "tool_error"
-	}
-	return callFailure(err)
-}
-
-// end leaves out an error's text unless content is on, since providers quote prompts in it.
-func (t *Tracing) end(span trace.Span, err error, classify classifier) {
+// end ends a span. typeOf gives an error's error.type, or "" for one that should not mark the span as failed.
+func (t *Tracing) end(span trace.Span, err error, typeOf func(error) string) {
 	defer span.End()
 	if err == nil {
 		return
 	}
-	if kind := classify(err); kind != "" {
-		span.SetAttributes(attribute.String("error.type", kind))
-		if span.SetStatus(codes.Error, kind); t.content {
-			span.SetStatus(codes.Error, err.Error())
-		}
+	errorType := typeOf(err)
+	if errorType == "" {
+		return
 	}
+
+	description := errorType
+	if t.content { // an error's text counts as content, since providers quote prompts in it
+		description = err.Error()
+	}
+	span.SetAttributes(attribute.String("error.type", errorType))
+	span.SetStatus(codes.Error, description)
+}
+
+func callErrorType(err error) string { return string(agx.AsError(err).Kind) }
+
+// runErrorType prefers the kind of a model's error to "unfinished". An error that has no kind reads as internal.
+func runErrorType(err error) string {
+	kind := agx.AsError(err).Kind
+	unfinished := errors.Is(err, agent.ErrUnfinished)
+	switch {
+	case errors.Is(err, agent.ErrBusy):
+		return "lease_lost"
+	case kind == agx.KindInternal && unfinished:
+		return "unfinished"
+	case kind == agx.KindCancelled && !unfinished:
+		// The process handed the run back for another to carry on, as it does at every deployment.
+		return ""
+	}
+	return string(kind)
+}
+
+// toolErrorType keeps a tool's own errors from reading as internal ones of AGX.
+func toolErrorType(err error) string {
+	kind := agx.AsError(err).Kind
+	switch {
+	case errors.Is(err, agent.ErrUnknownOutcome):
+		return "unknown_outcome"
+	case kind == agx.KindInternal:
+		return "tool_error"
+	}
+	return string(kind)
 }

@@ -15,10 +15,13 @@ import (
 
 func Example() {
 	exporter := tracetest.NewInMemoryExporter()
-	tracing := telemetry.New(telemetry.Options{TracerProvider: trace.NewTracerProvider(trace.WithSyncer(exporter))})
+	provider := trace.NewTracerProvider(trace.WithSyncer(exporter))
+
+	tracing := telemetry.New(telemetry.Options{TracerProvider: provider})
 	client := agxtest.Script(agxtest.Reply{Text: "Hello."}).Client().With(tracing.Middleware())
 
-	if _, err := client.Do(context.Background(), &agx.Request{Messages: []agx.Message{agx.User("Hi.")}}); err != nil {
+	req := &agx.Request{Messages: []agx.Message{agx.User("Hi.")}}
+	if _, err := client.Do(context.Background(), req); err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(exporter.GetSpans()[0].Name)

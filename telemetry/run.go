@@ -1,0 +1,50 @@
+package telemetry
+
+import (
+	"context"
+
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/trace"
+
+	"github.com/agx-framework/agx/agent"
+)
+
+// Trace is a value for [agent.Hooks.Trace]. It starts a span, and returns a context that holds it and a function that
+// ends it. The runner calls that function once, with the work's error or nil.
+//
+// A tool call's span is named as in "execute_tool upload", and a run's as in "invoke_agent expenses". A run that waits
+// or changes process gets a span for each stretch of work on it, and they share the attribute agx.run.id.
+func (t *Tracing) Trace(ctx context.Context, s agent.Span) (context.Context, func(error)) {
+	if s.Call != nil {
+		return t.traceTool(ctx, s)
+	}
+	ctx, span := t.startInRun(ctx, s, "invoke_agent", s.Team, attribute.String("gen_ai.agent.name", s.Team))
+	return ctx, func(err error) { t.end(span, err, runErrorType) }
+}
+
+func (t *Tracing) traceTool(ctx context.Context, s agent.Span) (context.Context, func(error)) {
+	call := s.Call
+	attributes := []attribute.KeyValue{
+		attribute.String("gen_ai.agent.name", call.Agent),
+		attribute.String("gen_ai.tool.name", call.Tool),
+		attribute.String("gen_ai.tool.call.id", call.ID),
+	}
+	if t.content {
+		attributes = append(attributes, attribute.String("gen_ai.tool.call.arguments", string(call.Arguments)))
+	}
+
+	ctx, span := t.startInRun(ctx, s, "execute_tool", call.Tool, attributes...)
+	return ctx, func(err error) { t.end(span, err, toolErrorType) }
+}
+
+// startInRun starts a span with the attributes that runs and tools share, and with its own.
+func (t *Tracing) startInRun(
+	ctx context.Context, s agent.Span, operation, subject string, own ...attribute.KeyValue,
+) (context.Context, trace.Span) {
+	shared := trace.WithAttributes(
+		attribute.String("gen_ai.operation.name", operation),
+		attribute.String("gen_ai.conversation.id", s.Conversation),
+		attribute.String("agx.run.id", s.Run),
+	)
+	return t.tracer.Start(ctx, operation+" "+subject, shared, trace.WithAttributes(own...))
+}
