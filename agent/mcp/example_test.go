@@ -8,7 +8,13 @@ import (
 )
 
 func ExampleServer() {
-	policy := mcp.Server{Command: []string{"policy-server"}, Approval: []string{"change_policy"}, Repeatable: []string{"look_up"}}
-	team := agent.Team{Agents: []*agent.Agent{{Model: "gpt-6-luna", Toolsets: []agent.Toolset{policy.Tools}}}}
+	policy := mcp.Server{
+		Command:    []string{"policy-server"},
+		Approval:   []string{"change_policy"},
+		Repeatable: []string{"look_up"},
+	}
+	checker := &agent.Agent{Model: "gpt-6-luna", Toolsets: []agent.Toolset{policy.Tools}}
+
+	team := agent.Team{Agents: []*agent.Agent{checker}}
 	fmt.Println(team.Validate()) // the server starts when a run does
 }

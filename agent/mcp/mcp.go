@@ -1,59 +1,77 @@
-// Package mcp gives agents the tools of a Model Context Protocol server, over
-// standard input and output or streamable HTTP.
+// Package mcp gives agents the tools of a Model Context Protocol server, over standard input and output or streamable
+// HTTP.
+//
+// Describe the server with a [Server], and add its Tools method to an agent's Toolsets. The runner connects when it
+// begins work on a run, and disconnects when it stops. Only tools are used: not a server's prompts or resources.
+//
+// If a server dies or hangs during a call, nobody knows whether the tool did its work. The call then fails with
+// [agent.ErrUnknownOutcome], so that a person settles it unless the tool is repeatable, and the next call connects
+// again. Each call carries its idempotency key in _meta, as "agx/idempotencyKey".
 package mcp
 
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"net/url"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/internal/ids"
-	"github.com/agx-framework/agx/internal/schema"
-	"github.com/agx-framework/agx/internal/secret"
 )
 
-// Server describes an MCP server. Add its Tools method to an agent's Toolsets.
+const defaultTimeout = time.Minute
+
+// Server describes an MCP server. Set either Command or URL. A Server holds no connection, so one value may serve many
+// agents and runs at once.
 type Server struct {
-	// Command, Dir, Env and HideEnv start a server, as in agent.Command.
+	// Command is a program and its arguments, to start with no shell. It speaks over standard input and output.
 	Command []string
-	Dir     string
-	Env     map[string]string
+	// Dir is the folder that Command runs in, and that a relative path to it starts from.
+	// The default is the current one.
+	Dir string
+	// Env adds variables to Command's environment, and so is the way to give it a secret.
+	// Command inherits the rest of the environment, less the variables whose names look like a secret's.
+	Env map[string]string
+	// HideEnv names more variables that Command must not inherit.
 	HideEnv []string
-	// URL and Headers reach one over HTTP.
-	URL     string
+
+	// URL is the address of a server that speaks streamable HTTP. Redirects are not followed.
+	URL string
+	// Headers are set on every request to URL, such as for authorisation.
 	Headers map[string]string
 
-	// Only limits the tools to these. Approval and Repeatable name the tools
-	// with those properties, or hold "*" for all: a server's own hints are not trusted.
-	Only, Approval, Repeatable []string
-	// Timeout bounds connecting, and each call. The default is one minute.
+	// Only limits the tools to these. The default is all. Here and in the next two fields, a tool is named as the
+	// server names it, "*" stands for all, and a name that the server lacks is an error.
+	Only []string
+	// Approval names the tools whose calls wait for a person. The default is none.
+	Approval []string
+	// Repeatable names the tools that may run again after an unknown outcome. The default is none: a server's own
+	// hints are not trusted.
+	Repeatable []string
+
+	// Timeout bounds connecting and listing the tools, and then each call. The default is one minute.
 	Timeout time.Duration
 }
 
-// Tools connects and lists the server's tools. It is an agent.Toolset.
+// Tools connects to the server and lists its tools, sorted by name. It is an [agent.Toolset]. In a tool's name, each
+// character that providers refuse becomes '_'. The tools may be called concurrently.
+//
+// ctx bounds only the connecting and the listing. If there is no error, the caller must call release, which ends the
+// connection and any program that was started, within about a second. It may be called twice, and the tools fail after
+// it. The secrets that Tools can recognise in URL, Headers and Env are masked in its errors and those of the tools.
 func (s Server) Tools(ctx context.Context) (tools []*agent.Tool, release func(), err error) {
-	if (len(s.Command) == 0) == (s.URL == "") {
+	hasCommand := len(s.Command) > 0
+	hasURL := s.URL != ""
+	if hasCommand == hasURL {
 		return nil, nil, errors.New("an MCP server needs either a command or a URL")
 	}
-	s.Timeout = cmp.Or(s.Timeout, time.Minute)
+
+	s.Timeout = cmp.Or(s.Timeout, defaultTimeout)
 	ctx, cancel := context.WithTimeout(ctx, s.Timeout)
 	defer cancel()
+
 	c := &connection{server: s}
-	l, err := c.open(ctx)
-	if err == nil {
-		tools, err = c.list(ctx, l)
-	}
+	tools, err = c.listTools(ctx)
 	if err != nil {
 		if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 			err = fmt.Errorf("no answer within %s: %w", s.Timeout, err)
@@ -62,115 +80,4 @@ func (s Server) Tools(ctx context.Context) (tools []*agent.Tool, release func(),
 		return nil, nil, fmt.Errorf("MCP server: %s", s.redact(err))
 	}
 	return tools, c.release, nil
-}
-
-// redact keeps a key in the URL, a header or the environment out of the journal.
-func (s Server) redact(err error) string {
-	text := err.Error()
-	var secrets []string
-	if u, _ := url.Parse(s.URL); u != nil {
-		secrets = append(secrets, u.RawQuery, u.User.String(), u.User.Username(), strings.TrimPrefix(u.EscapedPath(), "/"))
-	} else {
-		secrets = append(secrets, s.URL)
-	}
-	for _, value := range s.Headers {
-		secrets = append(secrets, strings.TrimPrefix(value, "Bearer "))
-	}
-	for name, value := range s.Env {
-		if secret.IsName(name) || strings.Contains(value, "@") {
-			secrets = append(secrets, value)
-		}
-	}
-	for _, secret := range secrets {
-		if len(secret) > 4 {
-			text = strings.ReplaceAll(text, secret, "****")
-		}
-	}
-	return text
-}
-
-func (c *connection) list(ctx context.Context, l *link) ([]*agent.Tool, error) {
-	s := &c.server
-	var tools []*agent.Tool
-	names := []string{"*"}
-	for listed, err := range l.Tools(ctx, nil) {
-		if err != nil {
-			return nil, l.explain(err)
-		}
-		in := func(list []string) bool { return slices.Contains(list, "*") || slices.Contains(list, listed.Name) }
-		if names = append(names, listed.Name); len(s.Only) > 0 && !in(s.Only) {
-			continue
-		}
-		parameters, err := json.Marshal(listed.InputSchema)
-		if err == nil {
-			_, err = schema.Compile(parameters)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("the schema of its tool %q: %w", listed.Name, err)
-		}
-		tools = append(tools, &agent.Tool{
-			Name: ids.Name(listed.Name), Description: listed.Description, Parameters: parameters,
-			Approval: in(s.Approval), Repeatable: in(s.Repeatable), Timeout: s.Timeout,
-			Run: func(ctx context.Context, call agent.Call) (agent.Result, error) {
-				return c.call(ctx, listed.Name, call)
-			},
-		})
-	}
-	for _, name := range slices.Concat(s.Only, s.Approval, s.Repeatable) {
-		if !slices.Contains(names, name) { // a misspelt name must not leave a tool unguarded
-			return nil, fmt.Errorf("it has no tool %q; it has %s", name, strings.Join(names[1:], ", "))
-		}
-	}
-	slices.SortFunc(tools, func(a, b *agent.Tool) int { return strings.Compare(a.Name, b.Name) })
-	return tools, nil
-}
-
-func (c *connection) call(ctx context.Context, name string, call agent.Call) (agent.Result, error) {
-	l, err := c.open(ctx)
-	if err != nil {
-		return agent.Result{}, fmt.Errorf("the MCP server cannot be reached: %s", c.server.redact(err))
-	}
-	// A write to a server that has stopped reading ignores ctx, and ends only when the server does.
-	defer context.AfterFunc(ctx, func() { c.drop(l) })()
-	reply, err := l.CallTool(ctx, &mcp.CallToolParams{
-		Name: name, Arguments: call.Arguments, Meta: mcp.Meta{"agx/idempotencyKey": call.IdempotencyKey},
-	})
-	// These codes are the server's own word that it did not run the tool.
-	if refusal, ok := errors.AsType[*jsonrpc.Error](err); ok && refusal.Code <= jsonrpc.CodeInvalidRequest && refusal.Code >= jsonrpc.CodeInvalidParams {
-		return agent.Result{}, errors.New(c.server.redact(err))
-	}
-	if err != nil {
-		c.drop(l)
-		return agent.Result{}, fmt.Errorf("%w: the MCP server: %s", agent.ErrUnknownOutcome, c.server.redact(l.explain(err)))
-	}
-	return resultOf(reply), nil
-}
-
-func resultOf(reply *mcp.CallToolResult) agent.Result {
-	result := agent.Result{IsError: reply.IsError}
-	var lines []string
-	for _, content := range reply.Content {
-		switch c := content.(type) {
-		case *mcp.TextContent:
-			lines = append(lines, c.Text)
-		case *mcp.ImageContent:
-			result.Files = append(result.Files, agx.File{Data: c.Data, MediaType: c.MIMEType})
-		case *mcp.AudioContent:
-			result.Files = append(result.Files, agx.File{Data: c.Data, MediaType: c.MIMEType})
-		case *mcp.ResourceLink:
-			lines = append(lines, strings.TrimSpace(c.Name+" "+c.URI))
-		case *mcp.EmbeddedResource:
-			if r := c.Resource; r != nil && len(r.Blob) > 0 {
-				result.Files = append(result.Files, agx.File{Data: r.Blob, MediaType: r.MIMEType, Name: r.URI})
-			} else if r != nil {
-				lines = append(lines, r.Text)
-			}
-		}
-	}
-	if lines == nil && reply.StructuredContent != nil {
-		text, _ := json.Marshal(reply.StructuredContent) // it was decoded from JSON
-		lines = append(lines, string(text))
-	}
-	result.Output = strings.Join(lines, "\n")
-	return result
 }

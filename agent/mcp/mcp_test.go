@@ -2,12 +2,14 @@ package mcp_test
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/mcp"
 	"github.com/agx-framework/agx/agxtest"
@@ -36,17 +38,20 @@ func call(t *testing.T, tool *agent.Tool, arguments string) agent.Result {
 	return result
 }
 
+// runWith has a model call one tool and then answer "done".
 func runWith(t *testing.T, toolset agent.Toolset, tool string) (*agent.Run, error) {
 	t.Helper()
 	script := agxtest.Script(agxtest.Reply{Calls: []agxtest.Call{{Name: tool}}}, agxtest.Reply{Text: "done"})
 	runner, err := agent.NewRunner(agent.Options{
-		Client: script.Client(), Store: stores.Open(t, stores.Address(t, "sqlite")),
-		Teams: []*agent.Team{{Agents: []*agent.Agent{{Toolsets: []agent.Toolset{toolset}}}}},
+		Client: script.Client(),
+		Store:  stores.Open(t, stores.Address(t, "sqlite")),
+		Teams:  []*agent.Team{{Agents: []*agent.Agent{{Toolsets: []agent.Toolset{toolset}}}}},
 	})
 	check.NoError(t, err)
 	return runner.Run(t.Context(), agent.Input{Prompt: "go"})
 }
 
+// awaitDeath takes a name from process.Self.
 func awaitDeath(name string) {
 	for !process.Died(name) {
 		time.Sleep(5 * time.Millisecond)
@@ -57,70 +62,80 @@ func TestTools(t *testing.T) {
 	t.Parallel()
 	eachTransport(t, func(t *testing.T, transport string) {
 		server := serve(t, transport, "")
-		server.Only, server.Approval, server.Repeatable = []string{"echo", "take.photo", "refuse"}, []string{"take.photo"}, []string{"*"}
+		server.Only = []string{"echo", "take.photo", "refuse"}
+		server.Approval = []string{"take.photo"}
+		server.Repeatable = []string{"*"}
+
 		tools, _ := connect(t, server)
-		if len(tools) != 3 || tools["echo"].Approval || !tools["take_photo"].Approval || !tools["echo"].Repeatable {
-			t.Fatalf("got %+v", tools)
-		}
+		check.Equal(t, "the tools", slices.Sorted(maps.Keys(tools)), []string{"echo", "refuse", "take_photo"})
+		check.Equal(t, "echo's approval", tools["echo"].Approval, false)
+		check.Equal(t, "take_photo's approval", tools["take_photo"].Approval, true)
+		check.Equal(t, "echo's being repeatable", tools["echo"].Repeatable, true)
+
 		const arguments = `{"z":12345678901234567890,"a":0.10}`
-		if got := call(t, tools["echo"], arguments); got.Output != arguments+" once" {
-			t.Errorf("got %+v", got)
-		}
-		if got := call(t, tools["take_photo"], "{}"); len(got.Files) != 1 || string(got.Files[0].Data) != photo {
-			t.Errorf("got %+v", got)
-		}
-		if got := call(t, tools["refuse"], "{}"); !got.IsError || got.Output != "no" {
-			t.Errorf("got %+v", got)
-		}
-		if run, err := runWith(t, server.Tools, "echo"); err != nil || run.Answer != "done" {
-			t.Errorf("got %+v, %v", run, err)
-		}
+		check.Equal(t, "the echo", call(t, tools["echo"], arguments).Output, arguments+" once")
+		check.Equal(t, "the photo", call(t, tools["take_photo"], "{}").Files, []agx.File{{Data: []byte(photo), MediaType: "image/png"}})
+		check.Equal(t, "the refusal", call(t, tools["refuse"], "{}"), agent.Result{Output: "no", IsError: true})
+
+		run, err := runWith(t, server.Tools, "echo")
+		check.NoError(t, err)
+		check.Equal(t, "the run's answer", run.Answer, "done")
+
 		server.Approval = []string{"ecko"}
-		if _, _, err := server.Tools(t.Context()); !strings.Contains(fmt.Sprint(err), `no tool "ecko"`) {
-			t.Errorf("got %v", err)
-		}
+		_, _, err = server.Tools(t.Context())
+		check.Contains(t, fmt.Sprint(err), `no tool "ecko"`)
 	})
 }
 
 func TestServerGetsNoProviderKey(t *testing.T) {
 	t.Setenv("OPENAI_API_KEY", testkit.Key)
 	tools, _ := connect(t, serve(t, "stdio", ""))
-	if got := call(t, tools["echo"], "{}").Output; got != "{} once" {
-		t.Errorf("got %q", got)
-	}
+	check.Equal(t, "the echo, which ends in any key", call(t, tools["echo"], "{}").Output, "{} once")
 }
 
-func TestFaultAtStartFailsTheRun(t *testing.T) {
+func TestFailureAtStartFailsTheRun(t *testing.T) {
 	t.Parallel()
 	eachTransport(t, func(t *testing.T, transport string) {
 		for _, behaviour := range []string{"dies", "hangs"} {
-			server, want := serve(t, transport, behaviour), "MCP server"
-			if behaviour == "hangs" {
-				server.Timeout, want = 100*time.Millisecond, "no answer within 100ms"
-			} else if transport == "stdio" {
+			server := serve(t, transport, behaviour)
+			want := "MCP server"
+			switch {
+			case behaviour == "hangs":
+				server.Timeout = 100 * time.Millisecond
+				want = "no answer within 100ms"
+			case transport == "stdio":
 				want = "no licence for ****"
 			}
+
 			run, err := runWith(t, server.Tools, "echo")
-			if !errors.Is(err, agent.ErrUnfinished) || run.Reason != agent.ReasonSetup || !strings.Contains(run.Detail, want) || strings.Contains(run.Detail, token) {
-				t.Errorf("%s: got %v", behaviour, err)
-			}
+			check.ErrorIs(t, err, agent.ErrUnfinished)
+			check.Equal(t, "the reason when it "+behaviour, run.Reason, agent.ReasonSetup)
+			check.Contains(t, run.Detail, want)
+			check.Lacks(t, run.Detail, token)
 		}
 	})
 }
 
-func TestFaultInACallWaitsForAPerson(t *testing.T) {
+func TestFailureInACallWaitsForAPerson(t *testing.T) {
 	t.Parallel()
 	eachTransport(t, func(t *testing.T, transport string) {
 		for _, name := range []string{"die", "hang"} {
 			tools, release := connect(t, serve(t, transport, ""))
-			self := call(t, tools["self"], "{}").Output
+			serverProcess := call(t, tools["self"], "{}").Output
 			tools["hang"].Timeout = 100 * time.Millisecond
-			run, err := runWith(t, func(context.Context) ([]*agent.Tool, func(), error) { return []*agent.Tool{tools[name]}, release, nil }, name)
-			if err != nil || len(run.Waiting) != 1 || run.Waiting[0].WaitsFor != agent.WaitOutcome || strings.Contains(run.Waiting[0].Detail, token) {
-				t.Fatalf("%s: got %+v, %v", name, run, err)
+			toolset := func(context.Context) ([]*agent.Tool, func(), error) {
+				return []*agent.Tool{tools[name]}, release, nil
 			}
+
+			run, err := runWith(t, toolset, name)
+			check.NoError(t, err)
+			if len(run.Waiting) != 1 {
+				t.Fatalf("after %s, the run is %+v, want one waiting call", name, run)
+			}
+			check.Equal(t, "what "+name+" waits for", run.Waiting[0].WaitsFor, agent.WaitOutcome)
+			check.Lacks(t, run.Waiting[0].Detail, token)
 			if transport == "stdio" {
-				awaitDeath(self)
+				awaitDeath(serverProcess)
 			}
 		}
 	})
@@ -129,12 +144,18 @@ func TestFaultInACallWaitsForAPerson(t *testing.T) {
 func TestLostServerIsStartedAgain(t *testing.T) {
 	t.Parallel()
 	tools, _ := connect(t, serve(t, "stdio", ""))
-	for name, arguments := range map[string]string{"die": "{}", "hang": "{}", "echo": `{"text":"STOP-READING` + strings.Repeat("x", 1<<20) + `"}`} {
+	overfillsThePipe := `{"text":"` + stopReading + strings.Repeat("x", 1<<20) + `"}`
+
+	for name, arguments := range map[string]string{"die": "{}", "hang": "{}", "echo": overfillsThePipe} {
 		before := call(t, tools["self"], "{}").Output
+
 		ctx, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
 		_, err := tools[name].Run(ctx, agent.Call{Arguments: []byte(arguments)})
-		if cancel(); !errors.Is(err, agent.ErrUnknownOutcome) || call(t, tools["self"], "{}").Output == before {
-			t.Errorf("%s: got %v, or the same process", name, err)
+		cancel()
+		check.ErrorIs(t, err, agent.ErrUnknownOutcome)
+
+		if after := call(t, tools["self"], "{}").Output; after == before {
+			t.Errorf("after %s, the process is still %s", name, after)
 		}
 	}
 }

@@ -30,43 +30,59 @@ const (
 // TestMain makes the test binary a server when TEST_MCP names a transport and a behaviour.
 func TestMain(m *testing.M) {
 	transport, behaviour, _ := strings.Cut(os.Getenv("TEST_MCP"), " ")
-	if transport == "" {
+	switch transport {
+	case "":
 		os.Exit(m.Run())
+	case "stdio":
+		log.Fatal(serveStdio(behaviour))
+	default:
+		log.Fatal(serveHTTP(behaviour))
 	}
-	misbehave := func() {
-		switch behaviour {
-		case "dies":
-			log.Fatal("no licence for " + os.Getenv("OWN_TOKEN"))
-		case "hangs":
-			time.Sleep(time.Hour)
-		}
+}
+
+func misbehave(behaviour string) {
+	switch behaviour {
+	case "dies":
+		log.Fatal("no licence for " + os.Getenv("OWN_TOKEN"))
+	case "hangs":
+		time.Sleep(time.Hour)
 	}
-	server := newServer()
-	if transport == "stdio" {
-		misbehave()
-		log.Fatal(server.Run(context.Background(), &sdk.IOTransport{Reader: io.NopCloser(deafening{}), Writer: os.Stdout}))
-	}
+}
+
+func serveStdio(behaviour string) error {
+	misbehave(behaviour)
+	transport := &sdk.IOTransport{Reader: io.NopCloser(stallingStdin{}), Writer: os.Stdout}
+	return newServer().Run(context.Background(), transport)
+}
+
+// serveHTTP prints the address that it listens on.
+func serveHTTP(behaviour string) error {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
-		log.Fatal(err)
+		return err
 	}
 	fmt.Println(listener.Addr())
+
+	server := newServer()
 	handler := sdk.NewStreamableHTTPHandler(func(*http.Request) *sdk.Server { return server }, nil)
-	log.Fatal(http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if misbehave(); r.Header.Get("Authorization") != "Bearer "+token {
+	return http.Serve(listener, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		misbehave(behaviour)
+		if r.Header.Get("Authorization") != "Bearer "+token {
 			http.Error(w, "who are you?", http.StatusUnauthorized)
 			return
 		}
 		handler.ServeHTTP(w, r)
-	})))
+	}))
 }
 
-// deafening reads standard input until the word STOP-READING.
-type deafening struct{}
+const stopReading = "STOP-READING"
 
-func (deafening) Read(p []byte) (int, error) {
+// stallingStdin reads standard input until it meets stopReading.
+type stallingStdin struct{}
+
+func (stallingStdin) Read(p []byte) (int, error) {
 	n, err := os.Stdin.Read(p)
-	if strings.Contains(string(p[:n]), "STOP-READING") {
+	if strings.Contains(string(p[:n]), stopReading) {
 		time.Sleep(time.Hour)
 	}
 	return n, err
@@ -75,10 +91,12 @@ func (deafening) Read(p []byte) (int, error) {
 func newServer() *sdk.Server {
 	server := sdk.NewServer(&sdk.Implementation{Name: "test", Version: "1"}, nil)
 	add := func(name string, answer func(*sdk.CallToolParamsRaw) sdk.Content) {
-		server.AddTool(&sdk.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
+		tool := &sdk.Tool{Name: name, InputSchema: json.RawMessage(`{"type":"object"}`)}
+		server.AddTool(tool, func(_ context.Context, req *sdk.CallToolRequest) (*sdk.CallToolResult, error) {
 			return &sdk.CallToolResult{Content: []sdk.Content{answer(req.Params)}, IsError: name == "refuse"}, nil
 		})
 	}
+
 	add("echo", func(p *sdk.CallToolParamsRaw) sdk.Content {
 		return &sdk.TextContent{Text: fmt.Sprint(string(p.Arguments), " ", p.Meta["agx/idempotencyKey"], os.Getenv("OPENAI_API_KEY"))}
 	})
@@ -101,17 +119,25 @@ func serve(t *testing.T, transport, behaviour string) mcp.Server {
 	program, err := os.Executable()
 	check.NoError(t, err)
 	if transport == "stdio" {
-		return mcp.Server{Command: []string{program}, Env: map[string]string{"TEST_MCP": "stdio " + behaviour, "OWN_TOKEN": token}}
+		return mcp.Server{
+			Command: []string{program},
+			Env:     map[string]string{"TEST_MCP": "stdio " + behaviour, "OWN_TOKEN": token},
+		}
 	}
+
 	cmd := exec.CommandContext(t.Context(), program)
 	cmd.Env = []string{"TEST_MCP=http " + behaviour}
 	stdout, err := cmd.StdoutPipe()
 	check.NoError(t, err)
 	check.NoError(t, cmd.Start())
 	t.Cleanup(func() { _ = cmd.Wait() }) // it is killed
+
 	address, err := bufio.NewReader(stdout).ReadString('\n')
 	check.NoError(t, err)
-	return mcp.Server{URL: "http://" + strings.TrimSpace(address) + "/s/" + token + "?key=" + token, Headers: map[string]string{"Authorization": "Bearer " + token}}
+	return mcp.Server{
+		URL:     "http://" + strings.TrimSpace(address) + "/s/" + token + "?key=" + token,
+		Headers: map[string]string{"Authorization": "Bearer " + token},
+	}
 }
 
 func eachTransport(t *testing.T, test func(t *testing.T, transport string)) {
