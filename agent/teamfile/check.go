@@ -1,86 +1,112 @@
 package teamfile
 
 import (
-	"cmp"
-	"fmt"
-	"maps"
 	"net/url"
 	"os"
-	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-func fault(path, format string, args ...any) error {
-	return &agx.Error{Kind: agx.KindInvalidInput, Path: path, Message: fmt.Sprintf(format, args...)}
-}
+// This file has the checks that agent.Team.Validate cannot make, because they concern how the file is written.
 
-// checkGuards refuses an approval or a limit that would be read as none at all.
-func checkGuards(text jsonx.Value) error {
-	for name, value := range member(text, "limits").Members() {
-		if amount, err := agx.ParseUSD(strings.Trim(string(value), `"$`)); !value.Present() || (err == nil && amount.IsZero()) {
-			return fault("limits."+name, "give a limit above 0, or leave the key out")
+const maxTemperature = 2
+
+// checkLimits refuses a limit that is empty or zero. In Go that means "not set", but someone who writes "usd: 0" does
+// not mean to lift the limit.
+func checkLimits(team jsonx.Value) error {
+	for name, value := range member(team, "limits").Members() {
+		if !value.Present() || isZero(value) {
+			return errs.Invalid("limits."+name, "give a limit above 0, or leave the key out")
 		}
 	}
-	for _, section := range [...]string{"tools", "mcp"} {
-		for name, entry := range member(text, section).Members() {
-			if member(entry, "approval").Kind() == 'n' {
-				return fault(section+"."+name+".approval", "write true or false")
-			}
+	return nil
+}
+
+// isZero knows every way to write a number or an amount, such as 0, 0.00 and "$0".
+func isZero(value jsonx.Value) bool {
+	amount, err := agx.ParseUSD(strings.Trim(string(value), `"$`))
+	return err == nil && amount.IsZero()
+}
+
+// checkApprovals refuses "approval:" with no value, which looks like a guard and would be read as false.
+func checkApprovals(team jsonx.Value) error {
+	for path, entry := range toolsAndServers(team) {
+		if approval := member(entry, "approval"); approval != nil && !approval.Present() {
+			return errs.Invalid(path+".approval", "write true or false")
 		}
 	}
 	return nil
 }
 
 func (e agentEntry) check(path string) error {
-	switch {
-	case e.MaxTokens < 0:
-		return fault(path+".max_tokens", "it cannot be negative")
-	case e.Temperature != nil && (*e.Temperature < 0 || *e.Temperature > 2):
-		return fault(path+".temperature", "it is from 0 to 2")
-	case e.Reasoning != nil:
-		for key := range jsonx.Value(e.Reasoning.Extra).Members() {
-			return fault(path+".reasoning."+key, "unknown key%s", textx.Suggest(key, jsonx.KeysOf[agx.Reasoning]()))
-		}
+	if e.MaxTokens < 0 {
+		return errs.Invalid(path+".max_tokens", "it cannot be negative")
+	}
+	if e.Temperature != nil && (*e.Temperature < 0 || *e.Temperature > maxTemperature) {
+		return errs.Invalid(path+".temperature", "it is from 0 to %d", maxTemperature)
+	}
+	if e.Reasoning == nil {
+		return nil
+	}
+
+	// agx.Reasoning keeps unknown keys where the rest of the file refuses them. The first is enough to report.
+	for key := range jsonx.Value(e.Reasoning.Extra).Members() {
+		return errs.Invalid(path+".reasoning."+key, "unknown key%s", textx.Suggest(key, jsonx.KeysOf[agx.Reasoning]()))
 	}
 	return nil
 }
 
+// check is only for a tool that an agent uses, since it needs the variables to be set.
 func (e toolEntry) check(path string) error {
 	if e.MaxOutput < 0 {
-		return fault(path+".max_output", "it cannot be negative")
+		return errs.Invalid(path+".max_output", "it cannot be negative")
 	}
 	return checkValues(path+".env", e.Env)
 }
 
+// checkShape refuses keys that do not go together.
 func (e mcpEntry) checkShape(path string) error {
+	hasCommand := len(e.Command) > 0
+	hasURL := e.URL != ""
 	switch {
-	case (len(e.Command) == 0) == (e.URL == ""):
-		return fault(path, "an MCP server needs either a command or a url")
-	case e.URL != "" && len(e.Env) > 0:
-		return fault(path+".env", "a server with a url takes headers, not env")
-	case e.URL == "" && len(e.Headers) > 0:
-		return fault(path+".headers", "a server with a command takes env, not headers")
+	case hasCommand == hasURL:
+		return errs.Invalid(path, "an MCP server needs either a command or a url")
+	case hasURL && len(e.Env) > 0:
+		return errs.Invalid(path+".env", "a server with a url takes headers, not env")
+	case hasCommand && len(e.Headers) > 0:
+		return errs.Invalid(path+".headers", "a server with a command takes env, not headers")
 	}
 	return nil
 }
 
-// check is only for a server that an agent uses, since it needs the variables to be set.
+// check is only for a server that an agent uses, since it needs the variables to be set. It follows checkShape.
 func (e mcpEntry) check(path string) error {
-	if err := cmp.Or(checkVariables(path+".url", e.URL), checkValues(path+".env", e.Env), checkValues(path+".headers", e.Headers)); err != nil || e.URL == "" {
+	if e.URL == "" {
+		return checkValues(path+".env", e.Env)
+	}
+	if err := checkVariables(path+".url", e.URL); err != nil {
 		return err
 	}
-	if u, err := url.Parse(textx.Expand(e.URL)); err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https") {
-		return fault(path+".url", "expected an http:// or https:// address")
+	if err := checkValues(path+".headers", e.Headers); err != nil {
+		return err
+	}
+	if !isHTTPAddress(textx.Expand(e.URL)) {
+		return errs.Invalid(path+".url", "expected an http:// or https:// address")
 	}
 	return nil
+}
+
+func isHTTPAddress(address string) bool {
+	u, err := url.Parse(address)
+	return err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
 }
 
 func checkValues(path string, values map[string]word) error {
-	for _, name := range slices.Sorted(maps.Keys(values)) {
+	for _, name := range sortedKeys(values) {
 		if err := checkVariables(path+"."+name, string(values[name])); err != nil {
 			return err
 		}
@@ -88,10 +114,11 @@ func checkValues(path string, values map[string]word) error {
 	return nil
 }
 
+// checkVariables refuses a ${NAME} that is not set, which would silently expand to nothing.
 func checkVariables(path, text string) error {
 	for _, name := range textx.Variables(text) {
 		if _, set := os.LookupEnv(name); !set {
-			return fault(path, "the variable %s is not set", name)
+			return errs.Invalid(path, "the variable %s is not set", name)
 		}
 	}
 	return nil

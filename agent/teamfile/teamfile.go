@@ -1,200 +1,89 @@
-// Package teamfile reads a team from YAML, with command tools and MCP servers.
+// Package teamfile reads a team from YAML, with tools that are commands and MCP servers.
+//
+// [Load] returns an [agent.Team] like one that is built in Go. A small file looks like this, and docs/agents.md lists
+// every key:
+//
+//	agents:
+//	  clerk:
+//	    model: claude-sonnet-5-5
+//	    instructions: File the receipt, then give its number.
+//	    tools: [upload]
+//	tools:
+//	  upload:
+//	    description: Adds a receipt to the ledger
+//	    command: [./ledger, add]
+//	    env: {LEDGER_TOKEN: "${LEDGER_TOKEN}"}
+//	    approval: true
+//
+// A team file can start any program, so load only those that you would run as a script.
+//
+// A run stores a copy of its team file, less the secrets that are written out in it, and [FromSource] rebuilds the team
+// from that copy. Write a secret as ${VARIABLE} in env, headers or url, so that the copy is complete without it.
 package teamfile
 
 import (
 	"bytes"
-	"cmp"
-	"encoding/json"
-	"fmt"
-	"maps"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
-	"time"
 
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/agent/mcp"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
-	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/internal/yamlx"
 )
 
-// Options adjusts how a file is read.
+// Options adjusts how a file is read. The zero value is ready to use.
 type Options struct {
-	// HideEnv names more variables to keep from commands, as in agent.Command.
+	// HideEnv names variables that the team's commands and MCP servers must not inherit. Those whose names look like a
+	// secret's are hidden anyway.
 	HideEnv []string
 }
 
-// Load reads and checks a team file. An error names its line. The team's name
-// defaults to the file's, or to its folder's for team.yaml. Commands run in that folder.
+// Load reads and checks a team file. It reads the environment variables that the file refers to, which must be set for
+// each tool and server that an agent uses. It starts no command and connects to no server.
+//
+// The team's name defaults to the file's without its extension, or to its folder's for team.yaml. Commands run in that
+// folder.
+//
+// A mistake in the file gives an *agx.Error of kind invalid_input, whose Path has the file, the line and the column.
+// If there is no such file, the error also matches fs.ErrNotExist.
 func Load(path string, opts Options) (*agent.Team, error) {
 	doc, err := yamlx.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	if path, err = filepath.Abs(path); err != nil {
+	absolute, err := filepath.Abs(path)
+	if err != nil {
 		return nil, err
 	}
-	return build(doc, path, opts)
+	return build(doc, absolute, opts)
 }
 
-// FromSource rebuilds a team from what a run stored, for when its file is gone.
-// It fails if the file had secrets written out in it, or if its commands' folder is gone too.
+// FromSource rebuilds a team from the copy that a run stored, for when its file is gone. source is the run's Source,
+// and must not be nil.
+//
+// It checks all that [Load] does. It also fails if the file had secrets written out in it, since they were not stored,
+// or if the file has commands and the folder that they run in is gone too.
 func FromSource(source *agent.Source, opts Options) (*agent.Team, error) {
 	doc := yamlx.FromJSON("the run's copy of "+source.File, jsonx.Value(source.Definition))
-	_, noFolder := os.Stat(filepath.Dir(source.File))
-	for _, section := range [...]string{"tools", "mcp"} {
-		for name, entry := range member(doc.JSON, section).Members() {
-			if bytes.Contains(entry, []byte(hidden)) {
-				return nil, doc.Locate(fault(section+"."+name, "its secret was not stored, so the file is needed"))
-			}
-			if noFolder != nil && member(entry, "command").Present() {
-				return nil, doc.Locate(fault(section+"."+name, "the folder that its command runs in is gone"))
-			}
-		}
+	if err := checkRebuildable(doc.JSON, filepath.Dir(source.File)); err != nil {
+		return nil, doc.Locate(err)
 	}
 	return build(doc, source.File, opts)
 }
 
-type file struct {
-	Name        string                `json:"name"`
-	Supervisor  *agentEntry           `json:"supervisor"`
-	Agents      map[string]agentEntry `json:"agents"`
-	Tools       map[string]toolEntry  `json:"tools"`
-	MCP         map[string]mcpEntry   `json:"mcp"`
-	Transcriber string                `json:"transcriber"`
-	Limits      agent.Limits          `json:"limits"`
-}
+// checkRebuildable refuses a stored copy whose tools could not run as they did.
+func checkRebuildable(team jsonx.Value, folder string) error {
+	_, err := os.Stat(folder)
+	folderIsGone := err != nil
 
-type agentEntry struct {
-	Description  string          `json:"description"`
-	Model        string          `json:"model"`
-	Fallback     names           `json:"fallback"`
-	Instructions string          `json:"instructions"`
-	Tools        names           `json:"tools"`
-	MCP          names           `json:"mcp"`
-	Output       json.RawMessage `json:"output"`
-	MaxTokens    int             `json:"max_tokens"`
-	Temperature  *float64        `json:"temperature"`
-	Reasoning    *agx.Reasoning  `json:"reasoning"`
-}
-
-type toolEntry struct {
-	Description string          `json:"description"`
-	Parameters  json.RawMessage `json:"parameters"`
-	Command     command         `json:"command"`
-	Env         map[string]word `json:"env"`
-	Approval    bool            `json:"approval"`
-	Repeatable  bool            `json:"repeatable"`
-	External    bool            `json:"external"`
-	Timeout     jsonx.Duration  `json:"timeout"`
-	MaxOutput   int             `json:"max_output"`
-}
-
-type mcpEntry struct {
-	Command    command         `json:"command"`
-	Env        map[string]word `json:"env"`
-	URL        string          `json:"url"`
-	Headers    map[string]word `json:"headers"`
-	Tools      names           `json:"tools"`
-	Approval   selection       `json:"approval"`
-	Repeatable selection       `json:"repeatable"`
-	Timeout    jsonx.Duration  `json:"timeout"`
-}
-
-type builder struct {
-	file
-	folder string
-	opts   Options
-}
-
-func build(doc *yamlx.Document, path string, opts Options) (*agent.Team, error) {
-	b := &builder{folder: filepath.Dir(path), opts: opts}
-	if err := yamlx.Decode(doc, &b.file); err != nil {
-		return nil, err
-	}
-	name := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	if name == "team" {
-		name = filepath.Base(b.folder)
-	}
-	team := &agent.Team{
-		Name: cmp.Or(b.Name, name), Transcriber: b.Transcriber, Limits: b.Limits,
-		Source: &agent.Source{File: path, Definition: json.RawMessage(withoutSecrets(doc.JSON))},
-	}
-	if err := cmp.Or(checkGuards(doc.JSON), b.fill(team, doc.JSON), team.Validate()); err != nil {
-		return nil, doc.Locate(err)
-	}
-	return team, nil
-}
-
-func (b *builder) fill(team *agent.Team, text jsonx.Value) (err error) {
-	for _, name := range slices.Sorted(maps.Keys(b.MCP)) {
-		if err := b.MCP[name].checkShape("mcp." + name); err != nil {
-			return err
+	for path, entry := range toolsAndServers(team) {
+		if bytes.Contains(entry, []byte(hidden)) {
+			return errs.Invalid(path, "its secret was not stored, so the file is needed")
 		}
-	}
-	if b.Supervisor != nil {
-		if team.Supervisor, err = b.agent("", "supervisor", *b.Supervisor); err != nil {
-			return err
+		if folderIsGone && member(entry, "command").Present() {
+			return errs.Invalid(path, "the folder that its command runs in is gone")
 		}
-	}
-	for name := range member(text, "agents").Members() { // in the file's order, which the supervisor sees
-		a, err := b.agent(name, "agents."+name, b.Agents[name])
-		if err != nil {
-			return err
-		}
-		team.Agents = append(team.Agents, a)
 	}
 	return nil
-}
-
-func (b *builder) agent(name, path string, e agentEntry) (*agent.Agent, error) {
-	a := &agent.Agent{
-		Name: name, Description: e.Description, Model: e.Model, Fallback: e.Fallback, Instructions: e.Instructions,
-		Output: present(e.Output), MaxTokens: e.MaxTokens, Temperature: e.Temperature, Reasoning: e.Reasoning,
-	}
-	for i, name := range slices.Concat(e.Tools, e.MCP) {
-		var err error
-		if t, ok := b.Tools[name]; ok && i < len(e.Tools) {
-			a.Tools, err = append(a.Tools, b.tool(name, t)), t.check("tools."+name)
-		} else if s, ok := b.MCP[name]; ok {
-			a.Toolsets, err = append(a.Toolsets, b.server(s).Tools), s.check("mcp."+name)
-		} else if servers := slices.Sorted(maps.Keys(b.MCP)); i < len(e.Tools) {
-			known := append(slices.Sorted(maps.Keys(b.Tools)), servers...)
-			err = fault(fmt.Sprintf("%s.tools[%d]", path, i), "no tool or MCP server is named %q%s", name, textx.Suggest(name, known))
-		} else {
-			err = fault(fmt.Sprintf("%s.mcp[%d]", path, i-len(e.Tools)), "no MCP server is named %q%s", name, textx.Suggest(name, servers))
-		}
-		if err != nil {
-			return nil, err
-		}
-	}
-	return a, e.check(path)
-}
-
-func (b *builder) server(e mcpEntry) mcp.Server {
-	return mcp.Server{
-		Command: e.Command, Dir: b.folder, Env: expandAll(e.Env), HideEnv: b.opts.HideEnv, URL: textx.Expand(e.URL), Headers: expandAll(e.Headers),
-		Only: e.Tools, Approval: e.Approval, Repeatable: e.Repeatable, Timeout: time.Duration(e.Timeout),
-	}
-}
-
-func (b *builder) tool(name string, e toolEntry) *agent.Tool {
-	tool := &agent.Tool{
-		Name: name, Description: e.Description, Parameters: present(e.Parameters),
-		Approval: e.Approval, Repeatable: e.Repeatable, External: e.External, Timeout: time.Duration(e.Timeout),
-	}
-	if len(e.Command) > 0 {
-		tool.Run = agent.Command{Args: e.Command, Dir: b.folder, Env: expandAll(e.Env), HideEnv: b.opts.HideEnv, MaxOutput: e.MaxOutput}.Run
-	}
-	return tool
-}
-
-func present(value json.RawMessage) json.RawMessage {
-	if !jsonx.Value(value).Present() {
-		return nil
-	}
-	return value
 }

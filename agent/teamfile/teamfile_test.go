@@ -1,7 +1,7 @@
 package teamfile_test
 
 import (
-	"errors"
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -41,30 +41,51 @@ func load(t *testing.T, content string) (*agent.Team, error) {
 	return teamfile.Load(path, teamfile.Options{})
 }
 
-func TestSampleAsPeopleSaveIt(t *testing.T) {
-	var wide []byte
-	for _, unit := range utf16.Encode([]rune("\uFEFF" + sample)) {
-		wide = append(wide, byte(unit), byte(unit>>8))
+// inUTF16 returns text as Windows saves it: little-endian, after a byte order mark.
+func inUTF16(text string) string {
+	var data []byte
+	for _, unit := range utf16.Encode([]rune("\uFEFF" + text)) {
+		data = binary.LittleEndian.AppendUint16(data, unit)
 	}
+	return string(data)
+}
+
+func TestSampleAsPeopleSaveIt(t *testing.T) {
+	otherCase := strings.NewReplacer(
+		"agents:", "Agents:", "tools:", "TOOLS:", "approval: true", "Approval: True", "usd", "USD", "limits", "Limits")
 	for name, content := range map[string]string{
-		"plain": sample, "BOM and CRLF": "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"), "UTF-16": string(wide),
-		"letter case": strings.NewReplacer("agents:", "Agents:", "tools:", "TOOLS:", "approval: true", "Approval: True", "usd", "USD", "limits", "Limits").Replace(sample),
-		"one name":    strings.Replace(sample, "[upload]", "upload", 1),
+		"plain":        sample,
+		"BOM and CRLF": "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"),
+		"UTF-16":       inUTF16(sample),
+		"letter case":  otherCase.Replace(sample),
+		"one name":     strings.Replace(sample, "[upload]", "upload", 1),
 	} {
-		team, err := load(t, content)
-		if err != nil {
-			t.Fatalf("%s: %v", name, err)
-		}
-		a := team.Agents[0]
-		got := fmt.Sprintln(team.Name, team.Supervisor.Model, a.Name, a.Model, a.Tools[0].Name, a.Tools[0].Approval, a.Tools[0].Repeatable, team.Limits.Steps, team.Limits.USD)
-		if got != "desk gpt-6-luna receipt_uploader claude-sonnet-5-5 upload true false 30 0.5\n" {
-			t.Errorf("%s: got %s", name, got)
-		}
+		t.Run(name, func(t *testing.T) {
+			team, err := load(t, content)
+			check.NoError(t, err)
+			check.Equal(t, "the name", team.Name, "desk")
+			check.Equal(t, "the supervisor's model", team.Supervisor.Model, "gpt-6-luna")
+			check.Equal(t, "the limits", team.Limits, agent.Limits{Steps: 30, USD: agx.Dollars(0.5)})
+
+			uploader := team.Agents[0]
+			check.Equal(t, "the agent", uploader.Name, "receipt_uploader")
+			check.Equal(t, "its model", uploader.Model, "claude-sonnet-5-5")
+
+			upload := uploader.Tools[0]
+			check.Equal(t, "the tool", upload.Name, "upload")
+			check.Equal(t, "its approval", upload.Approval, true)
+			check.Equal(t, "its being repeatable", upload.Repeatable, false)
+		})
 	}
 }
 
-func TestFaultsNameTheirLine(t *testing.T) {
-	const model, repeatable, server = "model: claude-sonnet-5-5", "repeatable: false", "{command: [policy-server]}"
+func TestErrorsNameTheirLine(t *testing.T) {
+	// Each case replaces a piece of the sample, often one of these.
+	const (
+		model      = "model: claude-sonnet-5-5"
+		repeatable = "repeatable: false"
+		server     = "{command: [policy-server]}"
+	)
 	base := strings.Replace(sample, "[upload]", "[upload, policy]", 1)
 	for _, c := range []struct {
 		old, new string
@@ -102,9 +123,8 @@ func TestFaultsNameTheirLine(t *testing.T) {
 		{"{steps: 30, usd: 0.50}", "\n  steps: 30\n  tokns: 5", 19, `did you mean "tokens"`},
 	} {
 		_, err := load(t, strings.Replace(base, c.old, c.new, 1))
-		if text := fmt.Sprint(err); !errors.Is(err, agx.KindInvalidInput) || !strings.Contains(text, fmt.Sprintf("desk.yaml:%d:", c.line)) || !strings.Contains(text, c.want) {
-			t.Errorf("%q: got %v", c.new, err)
-		}
+		check.ErrorIs(t, err, agx.KindInvalidInput)
+		check.Contains(t, fmt.Sprint(err), fmt.Sprintf("desk.yaml:%d:", c.line), c.want)
 	}
 }
 
@@ -122,31 +142,32 @@ func TestSecretsStayOutOfTheSource(t *testing.T) {
 	} {
 		team, err := load(t, "agents: {a: {mcp: s}}\nMCP: {s: "+entry+"}")
 		check.NoError(t, err)
-		if stored := string(team.Source.Definition); strings.Contains(stored, "s3cret") || !strings.Contains(stored, kept) {
-			t.Errorf("got %s", stored)
-		}
-		if _, err := teamfile.FromSource(team.Source, teamfile.Options{}); !strings.Contains(fmt.Sprint(err), "mcp.s: its secret was not stored") {
-			t.Errorf("%s: got %v", entry, err)
-		}
+		check.Lacks(t, team.Source.Definition, "s3cret")
+		check.Contains(t, team.Source.Definition, kept)
+
+		_, err = teamfile.FromSource(team.Source, teamfile.Options{})
+		check.Contains(t, fmt.Sprint(err), "mcp.s: its secret was not stored")
 	}
 }
 
 func TestFromSource(t *testing.T) {
-	team, err := load(t, strings.Replace(sample, "{command: [policy-server]}", `{url: "http://127.0.0.1:9", headers: {Authorization: "Bearer ${TOKEN}"}}`, 1))
+	const withReference = `{url: "http://127.0.0.1:9", headers: {Authorization: "Bearer ${TOKEN}"}}`
+	team, err := load(t, strings.Replace(sample, "{command: [policy-server]}", withReference, 1))
 	check.NoError(t, err)
+
 	again, err := teamfile.FromSource(team.Source, teamfile.Options{})
-	if err != nil || string(again.Source.Definition) != string(team.Source.Definition) || !again.Agents[0].Tools[0].Approval {
-		t.Errorf("got %+v, %v", again, err)
-	}
+	check.NoError(t, err)
+	check.Equal(t, "the definition", string(again.Source.Definition), string(team.Source.Definition))
+	check.Equal(t, "the tool's approval", again.Agents[0].Tools[0].Approval, true)
+
 	for definition, want := range map[string]string{
 		string(team.Source.Definition):     "tools.upload: the folder that its command runs in is gone",
 		`{"agents":{"a":{"tools":["x"]}}}`: "agents.a.tools[0]: no tool",
 		`{"agnts":{}}`:                     "agnts: unknown key",
 		`[]`:                               "expected an object",
 	} {
-		_, err := teamfile.FromSource(&agent.Source{File: "gone/desk.yaml", Definition: []byte(definition)}, teamfile.Options{})
-		if !strings.Contains(fmt.Sprint(err), "the run's copy of gone/desk.yaml: "+want) {
-			t.Errorf("got %v", err)
-		}
+		source := &agent.Source{File: "gone/desk.yaml", Definition: []byte(definition)}
+		_, err := teamfile.FromSource(source, teamfile.Options{})
+		check.Contains(t, fmt.Sprint(err), "the run's copy of gone/desk.yaml: "+want)
 	}
 }

@@ -1,0 +1,215 @@
+package teamfile
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agent/mcp"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/textx"
+	"github.com/agx-framework/agx/internal/yamlx"
+)
+
+// builder turns a decoded file into a team. Its errors have a path such as agents.clerk.tools[0], which build then
+// turns into a line.
+type builder struct {
+	file file
+	text jsonx.Value // the same file, as JSON
+	path string
+	opts Options
+}
+
+func build(doc *yamlx.Document, path string, opts Options) (*agent.Team, error) {
+	b := &builder{text: doc.JSON, path: path, opts: opts}
+	if err := yamlx.Decode(doc, &b.file); err != nil {
+		return nil, err
+	}
+	team, err := b.team()
+	if err != nil {
+		return nil, doc.Locate(err)
+	}
+	return team, nil
+}
+
+func (b *builder) folder() string { return filepath.Dir(b.path) }
+
+func (b *builder) defaultName() string {
+	name := strings.TrimSuffix(filepath.Base(b.path), filepath.Ext(b.path))
+	if name == "team" {
+		return filepath.Base(b.folder())
+	}
+	return name
+}
+
+func (b *builder) team() (*agent.Team, error) {
+	if err := b.checkFile(); err != nil {
+		return nil, err
+	}
+
+	team := &agent.Team{
+		Name:        cmp.Or(b.file.Name, b.defaultName()),
+		Transcriber: b.file.Transcriber,
+		Limits:      b.file.Limits,
+		Source:      &agent.Source{File: b.path, Definition: json.RawMessage(withoutSecrets(b.text))},
+	}
+	if b.file.Supervisor != nil {
+		supervisor, err := b.agent("", "supervisor", *b.file.Supervisor)
+		if err != nil {
+			return nil, err
+		}
+		team.Supervisor = supervisor
+	}
+	for name := range member(b.text, "agents").Members() { // in the file's order, which the supervisor sees
+		a, err := b.agent(name, "agents."+name, b.file.Agents[name])
+		if err != nil {
+			return nil, err
+		}
+		team.Agents = append(team.Agents, a)
+	}
+
+	if err := team.Validate(); err != nil {
+		return nil, err
+	}
+	return team, nil
+}
+
+// checkFile makes the checks that apply to an entry whether or not an agent uses it.
+func (b *builder) checkFile() error {
+	if err := checkLimits(b.text); err != nil {
+		return err
+	}
+	if err := checkApprovals(b.text); err != nil {
+		return err
+	}
+	for _, name := range sortedKeys(b.file.MCP) {
+		if err := b.file.MCP[name].checkShape("mcp." + name); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (b *builder) agent(name, path string, e agentEntry) (*agent.Agent, error) {
+	a := &agent.Agent{
+		Name:         name,
+		Description:  e.Description,
+		Model:        e.Model,
+		Fallback:     e.Fallback,
+		Instructions: e.Instructions,
+		Output:       nilIfNull(e.Output),
+		MaxTokens:    e.MaxTokens,
+		Temperature:  e.Temperature,
+		Reasoning:    e.Reasoning,
+	}
+
+	for i, tool := range e.Tools {
+		if err := b.addToolOrServer(a, tool, fmt.Sprintf("%s.tools[%d]", path, i)); err != nil {
+			return nil, err
+		}
+	}
+	for i, server := range e.MCP {
+		if err := b.addServer(a, server, fmt.Sprintf("%s.mcp[%d]", path, i)); err != nil {
+			return nil, err
+		}
+	}
+
+	if err := e.check(path); err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+// addToolOrServer takes a name from an agent's tools, where a server may stand too. usedAt is the path of the name.
+func (b *builder) addToolOrServer(a *agent.Agent, name, usedAt string) error {
+	if e, ok := b.file.Tools[name]; ok {
+		if err := e.check("tools." + name); err != nil {
+			return err
+		}
+		a.Tools = append(a.Tools, b.tool(name, e))
+		return nil
+	}
+	if _, ok := b.file.MCP[name]; ok {
+		return b.addServer(a, name, usedAt)
+	}
+
+	known := slices.Concat(sortedKeys(b.file.Tools), sortedKeys(b.file.MCP))
+	return errs.Invalid(usedAt, "no tool or MCP server is named %q%s", name, textx.Suggest(name, known))
+}
+
+func (b *builder) addServer(a *agent.Agent, name, usedAt string) error {
+	e, ok := b.file.MCP[name]
+	if !ok {
+		return errs.Invalid(usedAt, "no MCP server is named %q%s", name, textx.Suggest(name, sortedKeys(b.file.MCP)))
+	}
+	if err := e.check("mcp." + name); err != nil {
+		return err
+	}
+	a.Toolsets = append(a.Toolsets, b.server(e).Tools)
+	return nil
+}
+
+func (b *builder) tool(name string, e toolEntry) *agent.Tool {
+	tool := &agent.Tool{
+		Name:        name,
+		Description: e.Description,
+		Parameters:  nilIfNull(e.Parameters),
+		Approval:    e.Approval,
+		Repeatable:  e.Repeatable,
+		External:    e.External,
+		Timeout:     time.Duration(e.Timeout),
+	}
+	if len(e.Command) > 0 {
+		program := agent.Command{
+			Args:      e.Command,
+			Dir:       b.folder(),
+			Env:       expandAll(e.Env),
+			HideEnv:   b.opts.HideEnv,
+			MaxOutput: e.MaxOutput,
+		}
+		tool.Run = program.Run
+	}
+	return tool
+}
+
+func (b *builder) server(e mcpEntry) mcp.Server {
+	return mcp.Server{
+		Command:    e.Command,
+		Dir:        b.folder(),
+		Env:        expandAll(e.Env),
+		HideEnv:    b.opts.HideEnv,
+		URL:        textx.Expand(e.URL),
+		Headers:    expandAll(e.Headers),
+		Only:       e.Tools,
+		Approval:   e.Approval,
+		Repeatable: e.Repeatable,
+		Timeout:    time.Duration(e.Timeout),
+	}
+}
+
+// expandAll replaces each ${NAME} in the values with that variable of the environment.
+func expandAll(values map[string]word) map[string]string {
+	expanded := make(map[string]string, len(values))
+	for name, value := range values {
+		expanded[name] = textx.Expand(string(value))
+	}
+	return expanded
+}
+
+// nilIfNull makes a key with no value, which YAML reads as null, the same as a missing key.
+func nilIfNull(value json.RawMessage) json.RawMessage {
+	if !jsonx.Value(value).Present() {
+		return nil
+	}
+	return value
+}
+
+// sortedKeys makes a file with several mistakes report the same one each time.
+func sortedKeys[V any](entries map[string]V) []string { return slices.Sorted(maps.Keys(entries)) }
