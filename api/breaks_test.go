@@ -38,9 +38,11 @@ func TestALineChangesOnlyWithABreak(t *testing.T) {
 		{"type S struct{ s }; type s struct{ A int }", "type S struct{ s }; type s struct{}", true},
 		{"type S int; func (S) M()", "type S int; func (*S) M()", true},
 	} {
-		before, after := describeSource(t, c.before), describeSource(t, c.after)
-		if lost := slices.ContainsFunc(before, func(line string) bool { return !slices.Contains(after, line) }); lost != c.breaks {
-			t.Errorf("a break is %v, want %v, from %q to %q", lost, c.breaks, before, after)
+		before := describeSource(t, c.before)
+		after := describeSource(t, c.after)
+		losesALine := slices.ContainsFunc(before, func(line string) bool { return !slices.Contains(after, line) })
+		if losesALine != c.breaks {
+			t.Errorf("a break is %v, want %v, from %q to %q", losesALine, c.breaks, before, after)
 		}
 	}
 }

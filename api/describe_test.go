@@ -23,6 +23,7 @@ func describe(pkg *types.Package) []string {
 	return d.lines
 }
 
+// shortPath begins a package of this module with "agx", and leaves any other as it is.
 func shortPath(pkg *types.Package) string {
 	return strings.TrimPrefix(pkg.Path(), strings.TrimSuffix(module, "agx"))
 }
@@ -40,34 +41,52 @@ func (d *description) addObject(object types.Object) {
 	case *types.Func:
 		d.add("func %s%s%s", o.Name(), d.typeParameters(o.Signature().TypeParams()), d.signature(o.Signature()))
 	case *types.TypeName:
-		named, isNamed := types.Unalias(o.Type()).(*types.Named)
-		// Users know an internal type only by its alias, so its members are recorded there.
-		if o.IsAlias() && (!isNamed || named.Obj().Pkg() == nil || !isInternal(named.Obj().Pkg().Path())) {
-			d.add("type %s = %s", o.Name(), d.spell(types.Unalias(o.Type())))
-		} else {
-			d.addType(o.Name(), named)
-		}
+		d.addTypeName(o)
 	}
 }
 
-func (d *description) addType(name string, named *types.Named) {
+func (d *description) addTypeName(o *types.TypeName) {
+	target := types.Unalias(o.Type())
+	named, isNamed := target.(*types.Named)
+	// Users know an internal type only by its alias, so its members are recorded there.
+	isInternalType := isNamed && named.Obj().Pkg() != nil && isInternal(named.Obj().Pkg().Path())
+	if o.IsAlias() && !isInternalType {
+		d.add("type %s = %s", o.Name(), d.spell(target))
+		return
+	}
+
+	d.addDeclaration(o.Name(), named)
+	d.addFields(o.Name(), named, nil)
+	d.addMethods(o.Name(), named)
+}
+
+func (d *description) addDeclaration(name string, named *types.Named) {
 	declared := name + d.typeParameters(named.TypeParams())
 	if _, isStruct := named.Underlying().(*types.Struct); !isStruct {
 		// An interface is one line, so that a new method, which breaks its implementers, changes it.
 		d.add("type %s %s", declared, d.spell(named.Underlying()))
-	} else if d.add("type %s struct", declared); types.Comparable(named) {
+		return
+	}
+
+	d.add("type %s struct", declared)
+	if types.Comparable(named) {
 		d.add("type %s is comparable", name)
 	}
-	d.addFields(name, named, nil)
+}
+
+// addMethods records each method's receiver too, since moving one to the pointer takes it away from values.
+func (d *description) addMethods(name string, named *types.Named) {
 	onValue := types.NewMethodSet(named)
 	for method := range types.NewMethodSet(types.NewPointer(named)).Methods() {
-		m, receiver := method.Obj(), "*"+name
+		m := method.Obj()
+		if !m.Exported() {
+			continue
+		}
+		receiver := "*" + name
 		if onValue.Lookup(m.Pkg(), m.Name()) != nil {
 			receiver = name
 		}
-		if m.Exported() {
-			d.add("type %s method (%s) %s%s", name, receiver, m.Name(), d.signature(method.Type().(*types.Signature)))
-		}
+		d.add("type %s method (%s) %s%s", name, receiver, m.Name(), d.signature(method.Type().(*types.Signature)))
 	}
 }
 

@@ -7,6 +7,12 @@ import (
 	"strings"
 )
 
+var channelKeywords = map[types.ChanDir]string{
+	types.SendRecv: "chan ",
+	types.SendOnly: "chan<- ",
+	types.RecvOnly: "<-chan ",
+}
+
 // spell writes a type as Go does, but with no names for parameters and with $1, $2 for type parameters.
 func (d *description) spell(t types.Type) string {
 	switch t := t.(type) {
@@ -19,7 +25,7 @@ func (d *description) spell(t types.Type) string {
 	case *types.Map:
 		return "map[" + d.spell(t.Key()) + "]" + d.spell(t.Elem())
 	case *types.Chan:
-		return map[types.ChanDir]string{types.SendRecv: "chan ", types.SendOnly: "chan<- ", types.RecvOnly: "<-chan "}[t.Dir()] + d.spell(t.Elem())
+		return channelKeywords[t.Dir()] + d.spell(t.Elem())
 	case *types.Signature:
 		return "func" + d.signature(t)
 	case *types.TypeParam:
@@ -30,11 +36,13 @@ func (d *description) spell(t types.Type) string {
 		}
 	case *types.Interface:
 		if t.IsMethodSet() && t.NumMethods() > 0 {
-			return "interface{" + join(t.Methods(), "; ", func(m *types.Func) string { return m.Name() + d.signature(m.Signature()) }) + "}"
+			return "interface{" + join(t.Methods(), "; ", d.method) + "}"
 		}
 	}
 	return types.TypeString(t, func(pkg *types.Package) string { return strings.TrimSuffix(d.qualifier(pkg), ".") })
 }
+
+func (d *description) method(m *types.Func) string { return m.Name() + d.signature(m.Signature()) }
 
 func (d *description) qualifier(pkg *types.Package) string {
 	if pkg == d.pkg {
@@ -61,7 +69,8 @@ func (d *description) typeParameters(list *types.TypeParamList) string {
 	if list.Len() == 0 {
 		return ""
 	}
-	return "[" + join(list.TypeParams(), ", ", func(p *types.TypeParam) string { return d.spell(p) + " " + d.spell(p.Constraint()) }) + "]"
+	withConstraint := func(p *types.TypeParam) string { return d.spell(p) + " " + d.spell(p.Constraint()) }
+	return "[" + join(list.TypeParams(), ", ", withConstraint) + "]"
 }
 
 func join[T any](items iter.Seq[T], separator string, spell func(T) string) string {

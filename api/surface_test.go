@@ -4,6 +4,7 @@ package api_test
 import (
 	"go/importer"
 	"go/token"
+	"go/types"
 	"io"
 	"os"
 	"os/exec"
@@ -22,7 +23,8 @@ func isInternal(path string) bool { return strings.Contains(path+"/", "/internal
 func goList(t *testing.T, args ...string) []string {
 	var stderr strings.Builder
 	cmd := exec.Command("go", append([]string{"list"}, args...)...)
-	cmd.Dir, cmd.Stderr = testkit.Root(), &stderr
+	cmd.Dir = testkit.Root()
+	cmd.Stderr = &stderr
 	output, err := cmd.Output()
 	if err != nil {
 		t.Fatalf("go list: %v\n%s", err, &stderr)
@@ -31,7 +33,8 @@ func goList(t *testing.T, args ...string) []string {
 }
 
 func publicPackages(t *testing.T) (paths []string) {
-	for _, line := range goList(t, "-f", `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}} {{.Dir}}{{end}}`, "./...") {
+	const importable = `{{if and .GoFiles (ne .Name "main")}}{{.ImportPath}} {{.Dir}}{{end}}`
+	for _, line := range goList(t, "-f", importable, "./...") {
 		path, folder, _ := strings.Cut(line, " ")
 		// The test cache cannot see what go list reads, but it does see this.
 		_, err := os.ReadDir(folder)
@@ -43,13 +46,23 @@ func publicPackages(t *testing.T) (paths []string) {
 	return paths
 }
 
-func TestSurface(t *testing.T) {
-	public, exportFiles := publicPackages(t), map[string]string{}
-	for _, line := range goList(t, append([]string{"-export", "-f", "{{.ImportPath}} {{.Export}}"}, public...)...) {
+// compiledImporter has the go command compile the packages, and reads their types from its output.
+func compiledImporter(t *testing.T, paths []string) types.Importer {
+	exportFiles := map[string]string{}
+	args := append([]string{"-export", "-f", "{{.ImportPath}} {{.Export}}"}, paths...)
+	for _, line := range goList(t, args...) {
 		path, file, _ := strings.Cut(line, " ")
 		exportFiles[path] = file
 	}
-	compiled := importer.ForCompiler(token.NewFileSet(), "gc", func(path string) (io.ReadCloser, error) { return os.Open(exportFiles[path]) })
+
+	open := func(path string) (io.ReadCloser, error) { return os.Open(exportFiles[path]) }
+	return importer.ForCompiler(token.NewFileSet(), "gc", open)
+}
+
+func TestSurface(t *testing.T) {
+	public := publicPackages(t)
+	compiled := compiledImporter(t, public)
+
 	var lines []string
 	for _, path := range public {
 		pkg, err := compiled.Import(path)

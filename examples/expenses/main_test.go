@@ -5,12 +5,12 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"strings"
 	"testing"
 
 	"github.com/agx-framework/agx/internal/check"
 )
 
+// TestMain makes the test binary the example itself when TEST_EXPENSES is set.
 func TestMain(m *testing.M) {
 	if os.Getenv("TEST_EXPENSES") == "" {
 		os.Exit(m.Run())
@@ -18,28 +18,42 @@ func TestMain(m *testing.M) {
 	main()
 }
 
-func TestReceiptIsFiledOnceAfterApproval(t *testing.T) {
-	folder := t.TempDir()
+// expenses runs the example in a process of its own, and returns what it printed and what the ledger then holds.
+func expenses(t *testing.T, folder string, args ...string) (output, ledger string) {
+	t.Helper()
 	program, err := os.Executable()
 	check.NoError(t, err)
-	expenses := func(args ...string) (output, ledger string) {
-		cmd := exec.Command(program, append([]string{"-simulate"}, args...)...)
-		cmd.Dir, cmd.Env = folder, []string{"TEST_EXPENSES=1", "AGX_STORE=agx.db", "OPENAI_BASE_URL=http://127.0.0.1:9/v1", "ANTHROPIC_BASE_URL=http://127.0.0.1:9"}
-		printed, err := cmd.CombinedOutput()
-		if err != nil {
-			t.Fatalf("%v: %s", err, printed)
-		}
-		filed, _ := os.ReadFile(filepath.Join(folder, "ledger.jsonl")) // there is none at first
-		return string(printed), string(filed)
+
+	cmd := exec.Command(program, append([]string{"-simulate"}, args...)...)
+	cmd.Dir = folder
+	cmd.Env = []string{
+		"TEST_EXPENSES=1",
+		"AGX_STORE=agx.db",
+		"OPENAI_BASE_URL=http://127.0.0.1:9/v1",
+		"ANTHROPIC_BASE_URL=http://127.0.0.1:9",
 	}
-	output, ledger := expenses()
-	id := regexp.MustCompile(`-approve (\S+)`).FindStringSubmatch(output)
-	if id == nil || ledger != "" || !strings.Contains(output, "simulated transcription") {
-		t.Fatalf("got %s and the ledger %q", output, ledger)
+	printed, err := cmd.CombinedOutput()
+	if err != nil {
+		t.Fatalf("%v: %s", err, printed)
+	}
+
+	filed, _ := os.ReadFile(filepath.Join(folder, "ledger.jsonl")) // there is none at first
+	return string(printed), string(filed)
+}
+
+func TestReceiptIsFiledOnceAfterApproval(t *testing.T) {
+	folder := t.TempDir()
+	output, ledger := expenses(t, folder)
+	check.Contains(t, output, "simulated transcription")
+	check.Equal(t, "the ledger before approval", ledger, "")
+
+	match := regexp.MustCompile(`-approve (\S+)`).FindStringSubmatch(output)
+	if match == nil {
+		t.Fatalf("there is no run to approve in\n%s", output)
 	}
 	for range 2 {
-		if output, ledger = expenses("-approve", id[1]); !strings.Contains(output, "The run is completed") || ledger != `{"merchant":"Sample merchant","total":42.5}`+"\n" {
-			t.Errorf("got %s and the ledger %q", output, ledger)
-		}
+		output, ledger = expenses(t, folder, "-approve", match[1])
+		check.Contains(t, output, "The run is completed")
+		check.Equal(t, "the ledger", ledger, `{"merchant":"Sample merchant","total":42.5}`+"\n")
 	}
 }

@@ -5,6 +5,7 @@ package main
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"log"
@@ -12,18 +13,29 @@ import (
 )
 
 func main() {
-	path := cmp.Or(os.Getenv("LEDGER_FILE"), "ledger.jsonl")
+	// A command tool gets its arguments on standard input, as one line of JSON.
 	receipt, err := io.ReadAll(os.Stdin)
 	if err != nil {
 		log.Fatal(err)
 	}
+
+	path := cmp.Or(os.Getenv("LEDGER_FILE"), "ledger.jsonl")
 	earlier, _ := os.ReadFile(path) // there may be no ledger yet
-	ledger, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
-	if err == nil {
-		_, err = ledger.Write(receipt)
-	}
-	if err = cmp.Or(err, ledger.Close()); err != nil {
+	if err := appendTo(path, receipt); err != nil {
 		log.Fatal(err)
 	}
-	fmt.Println("Filed as entry", bytes.Count(earlier, []byte("\n"))+1)
+
+	// What it prints is the result that the model sees.
+	number := bytes.Count(earlier, []byte("\n")) + 1
+	fmt.Println("Filed as entry", number)
+}
+
+func appendTo(path string, entry []byte) error {
+	ledger, err := os.OpenFile(path, os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600)
+	if err != nil {
+		return err
+	}
+	_, writeErr := ledger.Write(entry)
+	closeErr := ledger.Close()
+	return errors.Join(writeErr, closeErr)
 }
