@@ -11,14 +11,16 @@ type completion struct {
 	Usage       *chatUsage   `json:"usage,omitzero"`
 }
 
+// chatChoice has a Message in a whole reply, and a Delta in a chunk.
 type chatChoice struct {
 	Index        int          `json:"index"`
 	Message      *chatMessage `json:"message,omitzero"`
 	Delta        *chatDelta   `json:"delta,omitzero"`
-	Logprobs     *struct{}    `json:"logprobs"`
+	Logprobs     alwaysNull   `json:"logprobs"`
 	FinishReason *string      `json:"finish_reason"`
 }
 
+// chatMessage has the reasoning where compatible servers put it. OpenAI itself sends none.
 type chatMessage struct {
 	Role      string     `json:"role"`
 	Content   *string    `json:"content"`
@@ -54,64 +56,64 @@ type chatUsage struct {
 	OutputDetails openAIOutputDetails `json:"completion_tokens_details"`
 }
 
+// chat is the endpoint of the Chat Completions API.
 func (s *Server) chat(req Request) (reply, *apiError) {
 	r := readChat(req.Body)
-	if r.refusal != nil {
-		return reply{}, r.refusal
+	if r.err != nil {
+		return reply{}, r.err
 	}
-	t := s.answer(&r.conversation)
-	usage := chatUsage{Output: t.outputTokens(), OutputDetails: openAIOutputDetails{tokensIn(t.reasoning)}}
-	usage.Input, usage.InputDetails = r.inputUsage(&s.cache)
-	usage.Total = usage.Input + usage.Output
 
-	message, finish := chatMessage{Role: "assistant", Content: &t.Text, Reasoning: t.reasoning}, "stop"
-	for i, call := range t.Calls {
-		message.Calls = append(message.Calls, chatCall{ID: r.seed.nth(i).id("call_", 24), Type: "function", Function: chatFunction(call)})
-		message.Content, finish = orNull(t.Text), "tool_calls"
-	}
-	if t.cut {
-		finish = "length"
-	}
+	t := s.answer(&r.conversation)
 	whole := completion{
-		ID: r.seed.id("chatcmpl-", 29), Object: "chat.completion", Created: createdAt, Model: r.Model, ServiceTier: r.serviceTier(),
-		Choices: []chatChoice{{Message: &message, FinishReason: &finish}},
-		Usage:   &usage,
+		ID:          r.seed.id("chatcmpl-", completionID),
+		Object:      "chat.completion",
+		Created:     createdAt,
+		Model:       r.Model,
+		ServiceTier: r.serviceTier(),
+		Choices:     []chatChoice{{Message: r.message(t), FinishReason: new(finishReason(t))}},
+		Usage:       r.usage(&s.cache, t),
 	}
 	if r.streams() {
-		return reply{events: whole.events(r.root.Get("stream_options", "include_usage").True())}, nil
+		includeUsage := r.root.Get("stream_options", "include_usage").True()
+		return reply{events: whole.events(includeUsage)}, nil
 	}
 	return jsonReply(whole), nil
 }
 
-func (c completion) events(includeUsage bool) []event {
-	var events []event
-	chunk := c
-	chunk.Object, chunk.Usage = "chat.completion.chunk", nil
-	add := func(delta chatDelta, finish *string) {
-		chunk.Choices = []chatChoice{{Delta: &delta, FinishReason: finish}}
-		events = append(events, event{data: encode(chunk), closing: finish != nil})
+func finishReason(t turn) string {
+	switch {
+	case t.cut:
+		return "length"
+	case len(t.Calls) > 0:
+		return "tool_calls"
+	default:
+		return "stop"
 	}
+}
 
-	message := c.Choices[0].Message
-	add(chatDelta{Role: message.Role, Content: new("")}, nil)
-	for piece := range deltas(message.Reasoning) {
-		add(chatDelta{Reasoning: piece}, nil)
+func (r *chatRequest) message(t turn) *chatMessage {
+	message := &chatMessage{Role: "assistant", Content: &t.Text, Reasoning: t.reasoning}
+	if t.Text == "" && len(t.Calls) > 0 {
+		message.Content = nil
 	}
-	if message.Content != nil {
-		for piece := range deltas(*message.Content) {
-			add(chatDelta{Content: &piece}, nil)
-		}
+	for i, call := range t.Calls {
+		message.Calls = append(message.Calls, chatCall{
+			ID:       r.seed.nth(i).id("call_", shortID),
+			Type:     "function",
+			Function: chatFunction(call),
+		})
 	}
-	for i, call := range message.Calls {
-		add(chatDelta{Calls: []chatCall{{Index: &i, ID: call.ID, Type: call.Type, Function: chatFunction{Name: call.Function.Name}}}}, nil)
-		for piece := range deltas(call.Function.Arguments) {
-			add(chatDelta{Calls: []chatCall{{Index: &i, Function: chatFunction{Arguments: piece}}}}, nil)
-		}
+	return message
+}
+
+func (r *chatRequest) usage(cache *promptCache, t turn) *chatUsage {
+	input := r.inputTokens()
+	output := t.outputTokens()
+	return &chatUsage{
+		Input:         input,
+		Output:        output,
+		Total:         input + output,
+		InputDetails:  r.useCache(cache),
+		OutputDetails: openAIOutputDetails{Reasoning: tokensIn(t.reasoning)},
 	}
-	add(chatDelta{}, c.Choices[0].FinishReason)
-	if includeUsage {
-		chunk.Choices, chunk.Usage = nil, c.Usage
-		events = append(events, event{data: encode(chunk)})
-	}
-	return append(events, doneEvent())
 }

@@ -1,160 +1,91 @@
 package sim
 
-import (
-	"maps"
-	"math"
-	"slices"
-	"strings"
+import "github.com/agx-framework/agx/internal/sim/tree"
 
-	"github.com/agx-framework/agx/internal/sim/tree"
+const (
+	maxChatStops    = 4
+	maxChatToolName = 64
 )
 
-// chatRequest reads a Chat Completions request. It keeps OpenAI's rules, and
-// adds the message fields that compatible servers need sent back.
+const chatFields wordList = `messages modalities verbosity reasoning_effort max_completion_tokens max_tokens
+	frequency_penalty presence_penalty web_search_options response_format audio stop logit_bias logprobs n prediction
+	seed function_call functions`
+
+// chatRequest reads a Chat Completions request. This file reads its settings, and chat_history.go its messages.
 type chatRequest struct {
 	openAIRequest
-	waiting map[string]string // the names of unanswered calls, by id
+	waiting map[string]string // the tool of each unanswered call, by the call's id
 }
 
+// readChat always returns a request, whose err says whether it is refused.
 func readChat(body []byte) *chatRequest {
 	r := &chatRequest{waiting: map[string]string{}}
-	r.open(apiChat, body, `messages modalities verbosity reasoning_effort max_completion_tokens max_tokens frequency_penalty
-		presence_penalty web_search_options response_format audio stop logit_bias logprobs n prediction seed function_call functions`)
-	r.only(r.root.Get("stream_options"), "include_usage include_obfuscation")
+	r.readShared(apiChat, body, chatFields)
+	r.allowOnly(r.root.Get("stream_options"), "include_usage include_obfuscation")
 	r.readEffort(r.root.Get("reasoning_effort"))
-	r.readLimits()
+	r.checkSampling(r.root.Str("reasoning_effort"))
+	r.readOutputLimit()
+	r.readStops()
+
+	// The prompt is the tools and then the messages.
 	r.readTools()
 	r.readToolChoice(r.root.Get("tool_choice", "function"))
+	r.readHistory()
 
-	messages := r.need(r.root, "messages", tree.Array)
-	r.nonEmpty(messages)
-	for _, message := range messages.Items() {
-		r.readMessage(message)
-	}
-	r.checkAnswered()
-
-	format := r.may(r.root, "response_format", tree.Object)
-	r.only(format, "type json_schema")
-	if format.Str("type") == "json_schema" {
-		r.need(format, "json_schema", tree.Object)
-	}
-	r.readFormat(format, format.Get("json_schema"), "messages")
+	r.readResponseFormat()
 	r.checkWindow("messages")
 	return r
 }
 
-func (r *chatRequest) readLimits() {
-	older, newer := r.root.Get("max_tokens"), r.root.Get("max_completion_tokens")
-	r.integer(older, 1, math.Inf(1))
-	r.integer(newer, 1, math.Inf(1))
-	r.limit = newer.Int(older.Int(noLimit))
-	if older.Given() && r.model.reasons() {
-		r.unsupportedParameter(older, " Use 'max_completion_tokens' instead.")
-	}
-	stop := r.may(r.root, "stop", tree.Array, tree.String)
-	if r.stops = stop.Strings(); len(r.stops) > 4 {
-		r.invalid(stop, "", "array_above_max_length", "array too long. Expected an array with maximum length 4.")
+func (r *chatRequest) readOutputLimit() {
+	older := r.root.Get("max_tokens")
+	newer := r.root.Get("max_completion_tokens")
+	r.checkInteger(older, 1, unbounded)
+	r.checkInteger(newer, 1, unbounded)
+	r.outputLimit = newer.Int(older.Int(noLimit))
+
+	if older.Given() && r.model.canReason() {
+		r.refuseForModel(older, " Use 'max_completion_tokens' instead.")
 	}
 }
 
+func (r *chatRequest) readStops() {
+	stop := r.optional(r.root, "stop", tree.Array, tree.String)
+	r.stops = stop.Strings()
+	r.checkCount(stop, len(r.stops), maxChatStops)
+}
+
+// readTools counts every tool in the prompt, but offers the model only the functions.
 func (r *chatRequest) readTools() {
-	tools := r.may(r.root, "tools", tree.Array)
-	r.nonEmpty(tools)
+	tools := r.optional(r.root, "tools", tree.Array)
+	if tools == nil {
+		r.checkNoToolSettings()
+		return
+	}
+
+	r.checkNotEmpty(tools)
 	for _, tool := range tools.Items() {
 		r.addPiece(tool)
-		kind := r.need(tool, "type", tree.String)
-		if r.oneOf(kind, "function custom"); kind.Str() == "function" {
-			r.readFunction(r.need(tool, "function", tree.Object), 64)
+		kind := r.requiredChoice(tool, "type", "function custom")
+		if kind == "function" {
+			r.readFunction(r.required(tool, "function", tree.Object), maxChatToolName)
 		}
 	}
+}
+
+func (r *chatRequest) checkNoToolSettings() {
 	for _, key := range []string{"tool_choice", "parallel_tool_calls"} {
-		if tools == nil && r.root.Get(key).Given() {
-			r.refuse(key, "", "Invalid value for '%s': '%[1]s' is only allowed when 'tools' are specified.", key)
+		if r.root.Get(key).Given() {
+			r.refuseParam(key, "", "Invalid value for '%s': '%s' is only allowed when 'tools' are specified.", key, key)
 		}
 	}
 }
 
-func (r *chatRequest) readMessage(message *tree.Node) {
-	r.addPiece(message)
-	role := r.need(message, "role", tree.String)
-	r.oneOf(role, "system developer user assistant tool function")
-	if role.Str() != "tool" {
-		r.checkAnswered()
+func (r *chatRequest) readResponseFormat() {
+	format := r.optional(r.root, "response_format", tree.Object)
+	r.allowOnly(format, "type json_schema")
+	if format.Str("type") == "json_schema" {
+		r.required(format, "json_schema", tree.Object)
 	}
-	switch role.Str() {
-	case "assistant":
-		r.readAssistant(message)
-	case "tool":
-		r.readResult(message)
-	case "user":
-		r.only(message, "role content name")
-		r.checkContent(message, "text image_url input_audio file")
-	default:
-		r.only(message, "role content name")
-		r.checkContent(message, "text")
-	}
-	r.readText(role.Str(), message.Get("content"))
-}
-
-func (r *chatRequest) checkContent(message *tree.Node, kinds string) {
-	content := r.need(message, "content", tree.String, tree.Array)
-	r.nonEmpty(content)
-	for _, part := range content.Items() {
-		kind := r.need(part, "type", tree.String)
-		r.oneOf(kind, kinds)
-		switch kind.Str() {
-		case "text":
-			r.need(part, "text", tree.String)
-		case "image_url":
-			r.checkImageURL(r.need(r.need(part, "image_url", tree.Object), "url", tree.String))
-		case "file":
-			r.checkFile(r.need(part, "file", tree.Object))
-		case "input_audio":
-			audio := r.need(part, "input_audio", tree.Object)
-			r.need(audio, "data", tree.String)
-			r.need(audio, "format", tree.String)
-		}
-	}
-}
-
-func (r *chatRequest) readAssistant(message *tree.Node) {
-	r.only(message, "role content name refusal audio annotations tool_calls function_call reasoning_content reasoning reasoning_details extra_content")
-	calls := r.may(message, "tool_calls", tree.Array)
-	r.nonEmpty(calls)
-	if message.Get("content").Given() || calls == nil && firstKeyword(message, "function_call audio refusal") == "" {
-		r.checkContent(message, "text refusal")
-	}
-	for _, call := range calls.Items() {
-		id, kind := r.need(call, "id", tree.String), r.need(call, "type", tree.String)
-		r.sized(id, 40)
-		if r.oneOf(kind, "function custom"); kind.Str() == "function" {
-			function := r.need(call, "function", tree.Object)
-			r.identifier(r.need(function, "name", tree.String), 64)
-			r.need(function, "arguments", tree.String)
-		}
-		if _, taken := r.waiting[id.Str()]; taken {
-			r.invalid(id, "", "invalid_value", "duplicate tool call id.")
-		}
-		r.waiting[id.Str()] = call.Str(kind.Str(), "name")
-	}
-}
-
-func (r *chatRequest) readResult(message *tree.Node) {
-	r.only(message, "role content tool_call_id name")
-	r.checkContent(message, "text")
-	id := r.need(message, "tool_call_id", tree.String).Str()
-	name, called := r.waiting[id]
-	if !called {
-		r.refuse(message.BracketPath()+".role", "", "Invalid parameter: messages with role 'tool' must be a response to a preceding message with 'tool_calls'.")
-	}
-	delete(r.waiting, id)
-	output, _ := textOf(message.Get("content"))
-	r.addResult(Result{Name: name, Output: output})
-}
-
-func (r *chatRequest) checkAnswered() {
-	if len(r.waiting) > 0 {
-		r.refuse("messages", "", "An assistant message with 'tool_calls' must be followed by tool messages responding to each 'tool_call_id'. The following tool_call_ids did not have response messages: %s",
-			strings.Join(slices.Sorted(maps.Keys(r.waiting)), ", "))
-	}
+	r.readFormat(format, format.Get("json_schema"), "messages")
 }

@@ -6,65 +6,72 @@ import (
 	"github.com/agx-framework/agx/internal/sim/tree"
 )
 
-// Prompt is what a script sees of a request.
+// Prompt is what [Options.Answer] sees of a request.
 type Prompt struct {
-	API     string
-	Model   string
-	System  string
-	Text    string
-	Tools   []string
-	Results []Result
-	Turns   int
+	API     string   // "responses", "messages" or "chat"
+	Model   string   // as the request names it
+	System  string   // all system text, joined by blank lines
+	Text    string   // of the last user message
+	Tools   []string // the names of the offered tools
+	Results []Result // of the tools called since the last user message
+	Turns   int      // the assistant turns so far
 }
 
 // Result is what a tool returned.
 type Result struct {
-	Name    string
-	Output  string
-	IsError bool
+	Name    string // of the tool, or empty if its call is not in the request
+	Output  string // the text of the result
+	IsError bool   // only the Messages API can tell
 }
 
 const noLimit = -1
 
 // conversation is a request of any of the three APIs, reduced to what decides the answer.
+// A reader fills it in from the top of the prompt to the bottom.
 type conversation struct {
 	Prompt
-	seed     digest
+	seed     digest   // from which the reply's ids are made
 	prefixes []prefix // the prompt after each of its pieces
+	lastRole string   // "user", "assistant" or "tool"
 
-	parameters map[string]*tree.Node // of each tool
+	parameters map[string]*tree.Node // the schema of each tool
 	forcedTool string
-	noCalls    bool
-	oneCall    bool
+	noCalls    bool // the model must not call a tool
+	oneCall    bool // it must not call several at once
 
-	schema   *tree.Node
-	jsonMode bool
-	reasons  bool
-	limit    int // on output tokens
-	stops    []string
-
-	lastRole string
+	schema      *tree.Node // of the reply
+	jsonMode    bool       // the reply must be JSON, with no schema
+	reasons     bool
+	outputLimit int // in tokens, or noLimit
+	stops       []string
 }
 
 func newConversation(protocol api, root *tree.Node) conversation {
 	return conversation{
-		Prompt:     Prompt{API: string(protocol), Model: root.Str("model")},
-		seed:       seedOf(root),
-		parameters: map[string]*tree.Node{},
-		limit:      noLimit,
+		Prompt:      Prompt{API: string(protocol), Model: root.Str("model")},
+		seed:        seedOf(root),
+		parameters:  map[string]*tree.Node{},
+		outputLimit: noLimit,
 	}
 }
 
-// whole returns the prompt as read so far.
-func (c *conversation) whole() prefix {
+// wholePrompt returns the prompt as read so far.
+func (c *conversation) wholePrompt() prefix {
 	if len(c.prefixes) == 0 {
 		return prefix{}
 	}
 	return c.prefixes[len(c.prefixes)-1]
 }
 
+// inputTokens counts all that the model reads, cached or not.
+func (c *conversation) inputTokens() int {
+	const framing = 3 // tokens that open the reply
+	return c.wholePrompt().extend(c.schema).tokens + framing
+}
+
+// addPiece counts a tool, a message or a block as part of the prompt. The cache can end after any piece.
 func (c *conversation) addPiece(piece *tree.Node) {
-	c.prefixes = append(c.prefixes, c.whole().extend(piece))
+	c.prefixes = append(c.prefixes, c.wholePrompt().extend(piece))
 }
 
 func (c *conversation) addTool(name string, parameters *tree.Node) {
@@ -72,8 +79,8 @@ func (c *conversation) addTool(name string, parameters *tree.Node) {
 	c.parameters[name] = parameters
 }
 
-func (c *conversation) offers(name string) bool {
-	_, ok := c.parameters[name]
+func (c *conversation) offers(tool string) bool {
+	_, ok := c.parameters[tool]
 	return ok
 }
 
@@ -84,15 +91,20 @@ func (c *conversation) addSystem(text string) {
 	c.System += text
 }
 
-// addUser opens a new exchange, unless the message only carries the files
-// that a tool returned, which some APIs cannot take inside the result.
-func (c *conversation) addUser(text string, hasMedia bool) {
-	if c.lastRole == "tool" && (hasMedia || blank(text)) {
+// addUser takes a new question from the user, after which earlier tool results no longer count as its answer.
+//
+// Not every user message after a result is a question. In the Messages API the results themselves stand in one. Chat
+// Completions cannot put a file inside a result, so clients send it in a user message, which mayCarryResult marks.
+func (c *conversation) addUser(text string, mayCarryResult bool) {
+	if c.lastRole == "tool" && (mayCarryResult || blank(text)) {
 		return
 	}
-	c.Text, c.Results, c.lastRole = text, nil, "user"
+	c.Text = text
+	c.Results = nil
+	c.lastRole = "user"
 }
 
+// addAssistant counts adjacent items of the model's as one turn.
 func (c *conversation) addAssistant() {
 	if c.lastRole != "assistant" {
 		c.Turns++
@@ -101,20 +113,22 @@ func (c *conversation) addAssistant() {
 }
 
 func (c *conversation) addResult(result Result) {
-	c.Results, c.lastRole = append(c.Results, result), "tool"
+	c.Results = append(c.Results, result)
+	c.lastRole = "tool"
 }
 
-// textOf joins the text of content, which is a string or a list of parts.
+// textOf joins the text of content, which is a string or a list of parts in any API's spelling.
 func textOf(content *tree.Node) (text string, hasMedia bool) {
 	if content.Kind() == tree.String {
 		return content.Str(), false
 	}
+
 	var texts []string
 	for _, part := range content.Items() {
-		switch kind := part.Str("type"); {
-		case among(kind, "text input_text output_text"):
+		switch part.Str("type") {
+		case "text", "input_text", "output_text":
 			texts = append(texts, part.Str("text"))
-		case among(kind, "image document image_url file input_audio input_image input_file"):
+		case "image", "document", "image_url", "file", "input_audio", "input_image", "input_file":
 			hasMedia = true
 		}
 	}

@@ -10,6 +10,16 @@ import (
 	"github.com/agx-framework/agx/internal/sim/tree"
 )
 
+const (
+	maxEmbeddingInputs  = 2048
+	maxTokensPerInput   = 8192
+	maxTokensPerRequest = 300_000
+
+	smallDimensions = 1536
+	largeDimensions = 3072
+	maxDimensions   = 8192 // of a model that is not known
+)
+
 // embeddingList holds vectors as numbers, or as bytes that JSON writes in base64.
 type embeddingList[V []float32 | []byte] struct {
 	Object string         `json:"object"`
@@ -27,100 +37,129 @@ type embedding[V []float32 | []byte] struct {
 	Vector V      `json:"embedding"`
 }
 
+// embeddings is the endpoint of OpenAI's embeddings.
 func embeddings(req Request) (reply, *apiError) {
 	var c checker
 	root := c.parse(req.Body)
-	c.only(root, "model input dimensions encoding_format user")
-	model := c.need(root, "model", tree.String).Str()
-	c.oneOf(root.Get("encoding_format"), "float base64")
+	c.allowOnly(root, "model input dimensions encoding_format user")
+	model := c.required(root, "model", tree.String).Str()
+	c.checkChoice(root.Get("encoding_format"), "float base64")
 	size := c.readDimensions(model, root.Get("dimensions"))
-	texts, tokens := c.readEmbeddingInput(c.need(root, "input", tree.Array, tree.String))
-	if c.refusal != nil {
-		return reply{}, c.refusal
+	texts, tokens := c.readEmbeddingInput(c.required(root, "input", tree.Array, tree.String))
+	if c.err != nil {
+		return reply{}, c.err
 	}
+
 	if root.Str("encoding_format") == "base64" {
-		return embeddingReply(model, texts, tokens, func(text string) []byte {
-			data, _ := binary.Append(nil, binary.LittleEndian, embed(text, size)) // fails only for types of no fixed size
-			return data
-		}), nil
+		return embeddingReply(model, texts, tokens, func(text string) []byte { return packed(embed(text, size)) }), nil
 	}
 	return embeddingReply(model, texts, tokens, func(text string) []float32 { return embed(text, size) }), nil
 }
 
-func embeddingReply[V []float32 | []byte](model string, texts []string, tokens int, vector func(string) V) reply {
+func embeddingReply[V []float32 | []byte](model string, texts []string, tokens int, vectorOf func(string) V) reply {
 	list := embeddingList[V]{Object: "list", Model: model}
-	list.Usage.Prompt, list.Usage.Total = tokens, tokens
+	list.Usage.Prompt = tokens
+	list.Usage.Total = tokens
 	for i, text := range texts {
-		list.Data = append(list.Data, embedding[V]{"embedding", i, vector(text)})
+		list.Data = append(list.Data, embedding[V]{Object: "embedding", Index: i, Vector: vectorOf(text)})
 	}
 	return jsonReply(list)
 }
 
+func packed(vector []float32) []byte {
+	data, _ := binary.Append(nil, binary.LittleEndian, vector) // fails only for types of no fixed size
+	return data
+}
+
+// readDimensions returns the size of the vectors.
 func (c *checker) readDimensions(model string, dimensions *tree.Node) int {
-	usual, most := 1536, 8192
+	usual, most := smallDimensions, maxDimensions
 	switch model {
 	case "text-embedding-3-small":
-		most = usual
+		most = smallDimensions
 	case "text-embedding-3-large":
-		usual, most = 3072, 3072
+		usual, most = largeDimensions, largeDimensions
 	case "text-embedding-ada-002":
 		if dimensions.Given() {
-			c.refuse("", "", "This model does not support specifying dimensions.")
+			c.refuse("This model does not support specifying dimensions.")
 		}
 	}
-	c.integer(dimensions, 1, float64(most))
+	c.checkInteger(dimensions, 1, float64(most))
 	return dimensions.Int(usual)
 }
 
+// readEmbeddingInput takes a text, a list of tokens, or a list of either. It returns one text for each vector.
 func (c *checker) readEmbeddingInput(input *tree.Node) (texts []string, total int) {
-	c.nonEmpty(input)
+	c.checkNotEmpty(input)
 	inputs := input.Items()
-	if len(inputs) == 0 || inputs[0].Kind() == tree.Number {
-		inputs = []*tree.Node{input} // one text, or one list of tokens
+	isSingle := len(inputs) == 0 || inputs[0].Kind() == tree.Number
+	if isSingle {
+		inputs = []*tree.Node{input}
 	}
-	if len(inputs) > 2048 {
-		c.invalid(input, "", "array_above_max_length", "array too long. Expected an array with maximum length 2048.")
-	}
+	c.checkCount(input, len(inputs), maxEmbeddingInputs)
+
 	for _, one := range inputs {
-		c.is(one, tree.String, tree.Array)
-		text, tokens := one.Str(), tokensIn(one.Str())
-		if one.Kind() == tree.Array {
-			text, tokens = one.JSON(), len(one.Items())
-		}
-		if tokens == 0 {
-			c.invalid(one, "", "", "input cannot be an empty string.")
-		} else if tokens > 8192 {
-			c.refuse("", "", "This model's maximum context length is 8192 tokens, however you requested %d tokens. Please reduce your prompt.", tokens)
-		}
-		texts, total = append(texts, text), total+tokens
+		text, tokens := c.readOneInput(one)
+		texts = append(texts, text)
+		total += tokens
 	}
-	if total > 300_000 {
-		c.refuse("", "max_tokens_per_request", "Requested %d tokens, max 300000 tokens per request", total)
+	if total > maxTokensPerRequest {
+		c.refuseParam("", "max_tokens_per_request",
+			"Requested %d tokens, max %d tokens per request", total, maxTokensPerRequest)
 	}
 	return texts, total
 }
 
-// embed sums one fixed random direction for each word, so that texts that
-// share words point the same way. The result has length 1.
+// readOneInput takes a text or a list of tokens. The list's JSON stands in for its text.
+func (c *checker) readOneInput(input *tree.Node) (text string, tokens int) {
+	c.checkKind(input, tree.String, tree.Array)
+	if input.Kind() == tree.Array {
+		text = input.JSON()
+		tokens = len(input.Items())
+	} else {
+		text = input.Str()
+		tokens = tokensIn(text)
+	}
+
+	switch {
+	case tokens == 0:
+		c.refuseValue(input, "", "input cannot be an empty string.")
+	case tokens > maxTokensPerInput:
+		c.refuse("This model's maximum context length is %d tokens, however you requested %d tokens. "+
+			"Please reduce your prompt.", maxTokensPerInput, tokens)
+	}
+	return text, tokens
+}
+
+// embed sums one fixed random direction for each word, so that texts that share words point the same way.
+// The result has length 1.
 func embed(text string, size int) []float32 {
-	words := strings.FieldsFunc(strings.ToLower(text), func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
+	isSeparator := func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) }
+	words := strings.FieldsFunc(strings.ToLower(text), isSeparator)
 	if len(words) == 0 {
 		words = []string{text}
 	}
+
 	sum := make([]float64, size)
 	for _, word := range words {
 		seed := hashOf([]byte(word))
 		source := rand.NewPCG(binary.LittleEndian.Uint64(seed[:]), binary.LittleEndian.Uint64(seed[8:]))
 		for i := range sum {
-			sum[i] += float64(int64(source.Uint64()))
+			sum[i] += float64(int64(source.Uint64())) // signed, so that unrelated words cancel out
 		}
 	}
+	return unitVector(sum)
+}
+
+func unitVector(direction []float64) []float32 {
 	var squares float64
-	for _, v := range sum {
+	for _, v := range direction {
 		squares += v * v
 	}
-	vector, length := make([]float32, size), math.Sqrt(squares)
-	for i, v := range sum {
+	length := math.Sqrt(squares)
+
+	vector := make([]float32, len(direction))
+	for i, v := range direction {
 		vector[i] = float32(v / length)
 	}
 	return vector

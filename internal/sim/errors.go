@@ -2,18 +2,28 @@ package sim
 
 import (
 	"cmp"
+	"fmt"
 	"net/http"
 	"strings"
 )
 
+// statusOverloaded is Anthropic's own status.
 const statusOverloaded = 529
 
-// apiError is a refusal, before it takes the shape of one API.
+// apiError is an error, before it takes the shape of one API.
 type apiError struct {
 	status  int
-	code    string
-	param   string
+	code    string // if empty, it follows from the status
+	param   string // the place in the request, which only OpenAI gives apart from the message
 	message string
+}
+
+func newError(status int, format string, args ...any) *apiError {
+	return &apiError{status: status, message: fmt.Sprintf(format, args...)}
+}
+
+type openAIErrorBody struct {
+	Error openAIError `json:"error"`
 }
 
 type openAIError struct {
@@ -21,6 +31,17 @@ type openAIError struct {
 	Type    string  `json:"type"`
 	Param   *string `json:"param"`
 	Code    *string `json:"code"`
+}
+
+type responsesErrorEvent struct {
+	openAIError
+	Sequence int `json:"sequence_number"`
+}
+
+type claudeErrorBody struct {
+	Type      string      `json:"type"`
+	Error     claudeError `json:"error"`
+	RequestID string      `json:"request_id"`
 }
 
 type claudeError struct {
@@ -31,58 +52,56 @@ type claudeError struct {
 	} `json:"details,omitzero"`
 }
 
-func orNull(s string) *string {
-	if s == "" {
-		return nil
-	}
-	return &s
-}
-
+// body is the error as the body of a response.
 func (e *apiError) body(protocol api, requestID string) []byte {
 	if protocol == apiMessages {
-		return encode(struct {
-			Type      string      `json:"type"`
-			Error     claudeError `json:"error"`
-			RequestID string      `json:"request_id"`
-		}{"error", e.forClaude(), requestID})
+		return encode(claudeErrorBody{Type: "error", Error: e.forClaude(), RequestID: requestID})
 	}
-	return encode(struct {
-		Error openAIError `json:"error"`
-	}{e.forOpenAI()})
+	return encode(openAIErrorBody{Error: e.forOpenAI()})
 }
 
-// event is the error as it appears inside a stream.
+// event is the error as it appears inside a stream, after sequence other events.
 func (e *apiError) event(protocol api, requestID string, sequence int) event {
 	switch protocol {
 	case apiMessages:
 		return event{name: "error", data: e.body(protocol, requestID)}
 	case apiResponses:
+		// "type" names the event here, so the error's own type can show only as its code.
 		detail := e.forOpenAI()
-		detail.Type, detail.Code = "error", cmp.Or(detail.Code, new(detail.Type))
-		return event{name: "error", data: encode(struct {
-			openAIError
-			Sequence int `json:"sequence_number"`
-		}{detail, sequence})}
+		if detail.Code == nil {
+			detail.Code = new(detail.Type)
+		}
+		detail.Type = "error"
+		return event{name: "error", data: encode(responsesErrorEvent{openAIError: detail, Sequence: sequence})}
 	default:
 		return event{data: e.body(protocol, requestID)}
 	}
 }
 
 func (e *apiError) forOpenAI() openAIError {
-	kind, code := "invalid_request_error", ""
+	kind, usualCode := e.openAIKind()
+	return openAIError{
+		Message: e.message,
+		Type:    kind,
+		Param:   orNull(e.param),
+		Code:    orNull(cmp.Or(e.code, usualCode)),
+	}
+}
+
+func (e *apiError) openAIKind() (kind, usualCode string) {
 	switch {
 	case e.code == "insufficient_quota":
-		kind = e.code
+		return "insufficient_quota", ""
 	case e.status == http.StatusUnauthorized:
-		code = "invalid_api_key"
+		return "invalid_request_error", "invalid_api_key"
 	case e.status == http.StatusTooManyRequests:
-		kind, code = "requests", "rate_limit_exceeded"
+		return "requests", "rate_limit_exceeded"
 	case e.status == http.StatusServiceUnavailable || e.status == statusOverloaded:
-		kind, code = "server_error", "server_is_overloaded"
+		return "server_error", "server_is_overloaded"
 	case e.status >= http.StatusInternalServerError:
-		kind = "server_error"
+		return "server_error", ""
 	}
-	return openAIError{Message: e.message, Type: kind, Param: orNull(e.param), Code: orNull(cmp.Or(e.code, code))}
+	return "invalid_request_error", ""
 }
 
 func (e *apiError) forClaude() claudeError {

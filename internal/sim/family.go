@@ -6,56 +6,97 @@ import (
 	"strings"
 )
 
-// claudeModel is what a name tells about a Claude model. The zero value is an
-// unknown model, to which no rule applies.
+// This file has the rules that depend on the model. They go by its name alone, and not by AGX's catalogue, so that a
+// wrong entry there fails a test. A version is written without its point: 45 is 4.5.
+
+const maxModelName = 256
+
+// anySize is the limit, in tokens, of a model that is not known.
+const anySize = math.MaxInt32
+
+// claudeModel is what a name tells about a Claude model. The zero value is an unknown model, to which no rule applies.
 type claudeModel struct {
 	family  string
-	version int // 45 for 4.5
+	version int
 }
 
-func parseClaudeModel(name string) (m claudeModel) {
+// parseClaudeModel takes the family and the version in either order, as in claude-sonnet-4-5-20250929 and
+// claude-3-5-haiku.
+func parseClaudeModel(name string) claudeModel {
 	_, rest, _ := strings.Cut(name, "claude-")
+	isSeparator := func(r rune) bool { return r == '-' || r == '.' || r == '@' }
+
+	family := ""
 	var digits []int
-	for _, word := range strings.FieldsFunc(rest, func(r rune) bool { return strings.ContainsRune("-.@", r) }) {
-		if n, err := strconv.Atoi(word); err == nil && len(word) == 1 {
+	for _, word := range strings.FieldsFunc(rest, isSeparator) {
+		n, err := strconv.Atoi(word)
+		switch {
+		case err == nil && len(word) == 1: // a longer number is a date
 			digits = append(digits, n)
-		} else if among(word, "haiku sonnet opus fable mythos") {
-			m.family = word
+		case among(word, "haiku sonnet opus fable mythos"):
+			family = word
 		}
 	}
-	if m.family == "" || len(digits) == 0 {
+	if family == "" || len(digits) == 0 {
 		return claudeModel{}
 	}
-	digits = append(digits, 0)
-	m.version = digits[0]*10 + digits[1]
-	return m
+
+	version := digits[0] * 10
+	if len(digits) > 1 {
+		version += digits[1]
+	}
+	return claudeModel{family: family, version: version}
 }
 
 func (m claudeModel) known() bool { return m.family != "" }
 
-func (m claudeModel) is(family string, version int) bool { return m == claudeModel{family, version} }
+func (m claudeModel) is(family string, version int) bool {
+	return m.family == family && m.version == version
+}
 
-func (m claudeModel) fableClass() bool { return among(m.family, "fable mythos") }
+func (m claudeModel) fableClass() bool { return m.family == "fable" || m.family == "mythos" }
 
+// refusesSampling reports whether temperature, top_p and top_k must be left at their defaults.
 func (m claudeModel) refusesSampling() bool { return m.version >= 47 }
 
+func (m claudeModel) refusesTemperatureWithTopP() bool { return m.version > 40 }
+
+// refusesPrefill reports whether a history must not end on the assistant's turn.
 func (m claudeModel) refusesPrefill() bool { return m.version >= 46 }
 
+func (m claudeModel) refusesExtraHighEffort() bool { return m.version == 46 }
+
+// refusesUnknownKeywords reports whether a strict schema may use only the keywords that JSON Schema defines.
+func (m claudeModel) refusesUnknownKeywords() bool { return m.version >= 56 }
+
 func (m claudeModel) refusesForcedTools() bool {
-	return m.version >= 55 && !m.is("haiku", 55) || m.fableClass() && m.version >= 51
+	if m.fableClass() {
+		return m.version >= 51
+	}
+	return m.version >= 55 && !m.is("haiku", 55)
 }
 
+// bindsSignatures reports whether a thinking block is valid only after the very prompt that it first followed.
 func (m claudeModel) bindsSignatures() bool {
-	return m.version >= 55 || m.fableClass() && m.version >= 52
+	if m.fableClass() {
+		return m.version >= 52
+	}
+	return m.version >= 55
 }
 
+// takesSystemRole reports whether a system message may stand among the others.
 func (m claudeModel) takesSystemRole() bool {
-	return !m.known() || m.version >= 48 && !m.is("sonnet", 50)
+	if !m.known() {
+		return true
+	}
+	return m.version >= 48 && !m.is("sonnet", 50)
 }
 
+// hidesThinking reports whether a thinking block has only a signature, unless its text is asked for.
 func (m claudeModel) hidesThinking() bool { return m.version >= 47 }
 
-func (m claudeModel) thinkingTypes() string {
+// thinkingTypes lists the values that thinking.type may have.
+func (m claudeModel) thinkingTypes() wordList {
 	switch {
 	case !m.known():
 		return "enabled adaptive disabled between_tools"
@@ -65,18 +106,19 @@ func (m claudeModel) thinkingTypes() string {
 		return "enabled adaptive disabled"
 	case m.is("sonnet", 55):
 		return "adaptive between_tools"
-	case m.fableClass() || m.version >= 55 && !m.is("haiku", 55):
+	case m.fableClass(), m.version >= 55 && !m.is("haiku", 55):
 		return "adaptive"
 	default:
 		return "adaptive disabled"
 	}
 }
 
+// cacheMinimum returns the tokens in the shortest prefix that is cached.
 func (m claudeModel) cacheMinimum() int {
 	switch {
 	case m.version == 47:
 		return 2048
-	case m.is("opus", 45) || m.is("opus", 46) || m.is("haiku", 45):
+	case m.is("opus", 45), m.is("opus", 46), m.is("haiku", 45):
 		return 4096
 	case m.version >= 50 && !m.is("sonnet", 50):
 		return 512
@@ -89,7 +131,7 @@ func (m claudeModel) cacheMinimum() int {
 func (m claudeModel) limits() (input, output int) {
 	switch {
 	case !m.known():
-		return math.MaxInt32, math.MaxInt32
+		return anySize, anySize
 	case m.version < 46:
 		return 200_000, 64_000
 	default:
@@ -97,39 +139,52 @@ func (m claudeModel) limits() (input, output int) {
 	}
 }
 
-// openAIModel is what a name tells about an OpenAI model. The zero value is an
-// unknown model, to which no rule applies.
+// openAIModel is what a name tells about an OpenAI model. The zero value is an unknown model, to which no rule applies.
 type openAIModel struct {
-	version int // 41 for gpt-4.1; the o series behaves as 50
-	variant string
+	version int    // the o series behaves as 50
+	variant string // what follows the version, such as "mini"
 }
 
 func parseOpenAIModel(name string) openAIModel {
-	base, variant, _ := strings.Cut(strings.TrimPrefix(name, "gpt-"), "-")
+	rest, isGPT := strings.CutPrefix(name, "gpt-")
+	base, variant, _ := strings.Cut(rest, "-")
 	if among(base, "o1 o3 o4") {
-		return openAIModel{50, variant}
+		return openAIModel{version: 50, variant: variant}
 	}
-	version, err := strconv.ParseFloat(strings.TrimSuffix(base, "o"), 64)
-	if err != nil || !strings.HasPrefix(name, "gpt-") || !(version > 0 && version < 10) || strings.HasPrefix(variant, "chat") {
+	if !isGPT || strings.HasPrefix(variant, "chat") { // a chat variant does not keep the rules of its version
 		return openAIModel{}
 	}
-	return openAIModel{int(math.Round(version * 10)), variant}
+
+	version, err := strconv.ParseFloat(strings.TrimSuffix(base, "o"), 64)
+	plausible := version > 0 && version < 10 // Azure writes 3.5 as 35
+	if err != nil || !plausible {
+		return openAIModel{}
+	}
+	return openAIModel{version: int(math.Round(version * 10)), variant: variant}
 }
 
 func (m openAIModel) known() bool { return m.version > 0 }
 
-func (m openAIModel) reasons() bool { return m.version >= 50 }
+func (m openAIModel) canReason() bool { return m.version >= 50 }
 
+// alwaysReasons reports whether the model refuses the effort "none".
 func (m openAIModel) alwaysReasons() bool {
-	return m.version == 50 || strings.HasPrefix(m.variant, "astra") || strings.HasPrefix(m.variant, "sol") && m.version >= 61
+	switch {
+	case m.version == 50, strings.HasPrefix(m.variant, "astra"):
+		return true
+	case strings.HasPrefix(m.variant, "sol"):
+		return m.version >= 61
+	}
+	return false
 }
 
 // refusesSampling reports whether the model would reason at this effort, which rules sampling out.
+// An empty effort stands for the model's default.
 func (m openAIModel) refusesSampling(effort string) bool {
 	if effort == "" {
 		return m.alwaysReasons() || m.version >= 55
 	}
-	return m.reasons() && effort != "none"
+	return m.canReason() && effort != "none"
 }
 
 func (m openAIModel) billsCacheWrites() bool { return m.version >= 56 }
@@ -137,7 +192,7 @@ func (m openAIModel) billsCacheWrites() bool { return m.version >= 56 }
 func (m openAIModel) contextWindow() int {
 	switch {
 	case !m.known():
-		return math.MaxInt32
+		return anySize
 	case m.version <= 40:
 		return 128_000
 	case m.version >= 50 && m.version < 54:

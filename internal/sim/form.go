@@ -18,38 +18,55 @@ type form struct {
 	files  map[string][]upload
 }
 
+// upload is a file in a form.
 type upload struct {
 	name        string
 	contentType string
 	data        []byte
 }
 
+// parseForm reads a multipart body, which must have at least one part.
 func (c *checker) parseForm(req Request) form {
 	f := form{fields: tree.New(tree.Object), files: map[string][]upload{}}
-	_, params, _ := mime.ParseMediaType(req.Header.Get("Content-Type"))
+	err := f.read(req)
+	isEmpty := len(f.files) == 0 && len(f.fields.Members()) == 0
+	if err != nil || isEmpty {
+		c.refuse("Could not parse multipart form")
+	}
+	return f
+}
+
+func (f form) read(req Request) error {
+	_, params, _ := mime.ParseMediaType(req.Header.Get("Content-Type")) // with no boundary, NextPart fails
 	reader := multipart.NewReader(bytes.NewReader(req.Body), params["boundary"])
 	for {
 		part, err := reader.NextPart()
-		if errors.Is(err, io.EOF) && len(f.files)+len(f.fields.Members()) > 0 {
-			return f
-		}
-		var data []byte
-		if err == nil {
-			data, err = io.ReadAll(part)
+		if errors.Is(err, io.EOF) {
+			return nil
 		}
 		if err != nil {
-			c.refuse("", "", "Could not parse multipart form")
-			return f
+			return err
 		}
-		name := strings.TrimSuffix(part.FormName(), "[]")
-		if part.FileName() != "" {
-			f.files[name] = append(f.files[name], upload{part.FileName(), part.Header.Get("Content-Type"), data})
-		} else {
-			f.fields.Add(name, fieldValue(name, data))
+
+		data, err := io.ReadAll(part)
+		if err != nil {
+			return err
 		}
+		f.add(part, data)
 	}
 }
 
+func (f form) add(part *multipart.Part, data []byte) {
+	name := strings.TrimSuffix(part.FormName(), "[]")
+	if part.FileName() == "" {
+		f.fields.Add(name, fieldValue(name, data))
+		return
+	}
+	file := upload{name: part.FileName(), contentType: part.Header.Get("Content-Type"), data: data}
+	f.files[name] = append(f.files[name], file)
+}
+
+// fieldValue reads as JSON the fields that hold a number or a boolean. All others are strings, whatever they look like.
 func fieldValue(name string, data []byte) *tree.Node {
 	if among(name, "n stream temperature partial_images output_compression") {
 		if value, err := tree.Parse(data); err == nil {

@@ -1,23 +1,37 @@
 package sim
 
 import (
-	"bytes"
-	"cmp"
-	"encoding/base64"
 	"fmt"
 	"image"
-	"image/color"
-	"image/gif"
-	"image/jpeg"
-	"image/png"
 	"net/http"
+	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx/internal/sim/tree"
 )
 
-const imageFields = `model prompt n quality output_format output_compression stream partial_images size moderation
-	background user safety_identifier complexity frame_count frame_duration_ms svg`
+const (
+	maxImagePrompt   = 32_000
+	maxImages        = 10
+	maxPartialImages = 3
+	maxCompression   = 100
+	tokensPerImage   = 272 // of output, whatever the size
+)
+
+// The rules for an image's size, in pixels.
+const (
+	defaultEdge    = 1024
+	edgeStep       = 16
+	maxEdge        = 3840
+	maxPixels      = 3840 * 2160
+	maxAspectRatio = 3
+)
+
+const (
+	imageFields wordList = `model prompt n quality output_format output_compression stream partial_images size
+		moderation background user safety_identifier complexity frame_count frame_duration_ms svg`
+	editableTypes wordList = "image/jpeg image/png image/webp"
+)
 
 // imageReply is a whole reply, or a stream event.
 type imageReply struct {
@@ -48,72 +62,69 @@ type imageUsage struct {
 	Total  int `json:"total_tokens"`
 }
 
+// imageGenerations is the endpoint that makes images from a prompt.
 func imageGenerations(req Request) (reply, *apiError) {
 	var c checker
 	fields := c.parse(req.Body)
-	c.only(fields, imageFields)
-	return c.drawImages(fields, "image_generation", 0)
+	c.allowOnly(fields, imageFields)
+	return c.answerWithImages(fields, "image_generation", 0)
 }
 
+// imageEdits is the endpoint that also takes source images: by reference in JSON, or as uploads in a form.
 func imageEdits(req Request) (reply, *apiError) {
 	var c checker
+	read := c.readEditForm
 	if strings.HasPrefix(req.Header.Get("Content-Type"), "application/json") {
-		fields := c.parse(req.Body)
-		c.only(fields, imageFields+" input_fidelity images mask")
-		sources := c.need(fields, "images", tree.Array)
-		c.nonEmpty(sources)
-		return c.drawImages(fields, "image_edit", len(sources.Items()))
+		read = c.readEditJSON
 	}
-	const editable = "image/jpeg image/png image/webp"
-	f := c.parseForm(req)
-	c.only(f.fields, imageFields+" input_fidelity")
-	sources := f.files["image"]
-	if len(sources) == 0 {
-		c.missing("image")
-	}
-	for _, file := range append(f.files["mask"], sources...) {
-		if !among(file.contentType, editable) {
-			c.refuse("image", "unsupported_file_mimetype", "Invalid file 'image': unsupported mimetype ('%s'). Supported file formats are %s.", file.contentType, quoteAll(editable))
-		} else if !among(http.DetectContentType(file.data), editable) {
-			c.refuse("image", "invalid_image_file", "Invalid image file or mode, please check your image file.")
-		}
-	}
-	return c.drawImages(f.fields, "image_edit", len(sources))
+	fields, sources := read(req)
+	return c.answerWithImages(fields, "image_edit", sources)
 }
 
-func (c *checker) drawImages(fields *tree.Node, eventPrefix string, sources int) (reply, *apiError) {
-	const tokensPerImage = 272
-	setting := func(key, values, usual string) string {
-		c.oneOf(fields.Get(key), values)
-		return cmp.Or(strings.TrimPrefix(fields.Str(key), "auto"), usual)
-	}
-	c.need(fields, "model", tree.String)
-	prompt := c.need(fields, "prompt", tree.String)
-	c.sized(prompt, 32_000)
-	c.integer(fields.Get("n"), 1, 10)
-	c.integer(fields.Get("partial_images"), 0, 3)
-	c.integer(fields.Get("output_compression"), 0, 100)
-	size := c.readImageSize(fields.Str("size"))
-	res := imageReply{
-		Background: setting("background", "auto opaque transparent", "opaque"),
-		Format:     setting("output_format", "png jpeg webp gif svg", "png"),
-		Quality:    setting("quality", "auto low medium high xhigh max", "low"),
-		Size:       fmt.Sprintf("%dx%d", size.X, size.Y),
-	}
-	if res.Background == "transparent" && res.Format == "jpeg" {
-		c.refuse("background", "invalid_value", "Transparent background is not supported for JPEG output format")
-	}
-	if c.refusal != nil {
-		return reply{}, c.refusal
+func (c *checker) readEditJSON(req Request) (fields *tree.Node, sources int) {
+	fields = c.parse(req.Body)
+	c.allowOnly(fields, imageFields+" input_fidelity images mask")
+	images := c.required(fields, "images", tree.Array)
+	c.checkNotEmpty(images)
+	return fields, len(images.Items())
+}
+
+func (c *checker) readEditForm(req Request) (fields *tree.Node, sources int) {
+	f := c.parseForm(req)
+	c.allowOnly(f.fields, imageFields+" input_fidelity")
+	images := f.files["image"]
+	if len(images) == 0 {
+		c.refuseMissing("image")
 	}
 
-	for i := range fields.Get("n").Int(1) {
-		res.Data = append(res.Data, imageData{draw(hashOf([]byte(prompt.Str())).nth(i), size, res.Format)})
+	for _, file := range slices.Concat(f.files["mask"], images) {
+		switch {
+		case !editableTypes.has(file.contentType):
+			c.refuseParam("image", "unsupported_file_mimetype",
+				"Invalid file 'image': unsupported mimetype ('%s'). Supported file formats are %s.",
+				file.contentType, editableTypes.quoted())
+		case !editableTypes.has(http.DetectContentType(file.data)):
+			c.refuseParam("image", "invalid_image_file", "Invalid image file or mode, please check your image file.")
+		}
 	}
-	u := &res.Usage
-	u.Details.Text, u.Details.Image = tokensIn(prompt.Str()), sources*mediaTokens
-	u.Input, u.Output = u.Details.Text+u.Details.Image, len(res.Data)*tokensPerImage
-	u.Total = u.Input + u.Output
+	return f.fields, len(images)
+}
+
+// answerWithImages reads the settings that both endpoints share, and draws the images.
+// The source images count as input, but are not looked at.
+func (c *checker) answerWithImages(fields *tree.Node, eventPrefix string, sources int) (reply, *apiError) {
+	res, size := c.readImageSettings(fields)
+	if c.err != nil {
+		return reply{}, c.err
+	}
+
+	prompt := fields.Str("prompt")
+	seed := hashOf([]byte(prompt))
+	for i := range fields.Get("n").Int(1) {
+		res.Data = append(res.Data, imageData{Image: draw(seed.nth(i), size, res.Format)})
+	}
+	res.Usage = usageOfImages(prompt, sources, len(res.Data))
+
 	if fields.Get("stream").True() {
 		return reply{events: res.events(eventPrefix, fields.Get("partial_images").Int(0))}, nil
 	}
@@ -121,57 +132,85 @@ func (c *checker) drawImages(fields *tree.Node, eventPrefix string, sources int)
 	return jsonReply(res), nil
 }
 
-func (c *checker) readImageSize(size string) image.Point {
-	if size == "" || size == "auto" {
-		return image.Pt(1024, 1024)
+// readImageSettings returns a reply that has only the settings, and the size to draw.
+func (c *checker) readImageSettings(fields *tree.Node) (imageReply, image.Point) {
+	c.required(fields, "model", tree.String)
+	c.checkLength(c.required(fields, "prompt", tree.String), maxImagePrompt)
+	c.checkInteger(fields.Get("n"), 1, maxImages)
+	c.checkInteger(fields.Get("partial_images"), 0, maxPartialImages)
+	c.checkInteger(fields.Get("output_compression"), 0, maxCompression)
+	size := c.readImageSize(fields.Str("size"))
+
+	background := c.readImageChoice(fields.Get("background"), "auto opaque transparent", "opaque")
+	format := c.readImageChoice(fields.Get("output_format"), "png jpeg webp gif svg", "png")
+	quality := c.readImageChoice(fields.Get("quality"), "auto low medium high xhigh max", "low")
+	if background == "transparent" && format == "jpeg" {
+		c.refuseParam("background", "invalid_value", "Transparent background is not supported for JPEG output format")
 	}
-	var p image.Point
-	_, err := fmt.Sscanf(size, "%dx%d", &p.X, &p.Y)
-	short, long := min(p.X, p.Y), max(p.X, p.Y)
-	if err != nil || short < 16 || long > 3840 || short*long > 3840*2160 || long > 3*short || p.X%16 != 0 || p.Y%16 != 0 {
-		c.refuse("size", "invalid_value", "Invalid size '%s'. Both edges must be multiples of 16, within a ratio of 3:1 and up to 3840x2160.", size)
-	}
-	return p
+
+	sizeName := fmt.Sprintf("%dx%d", size.X, size.Y)
+	return imageReply{Background: background, Format: format, Quality: quality, Size: sizeName}, size
 }
 
+// readImageChoice returns the usual value for a setting that is absent or "auto".
+func (c *checker) readImageChoice(setting *tree.Node, values wordList, usual string) string {
+	c.checkChoice(setting, values)
+	if value := setting.Str(); value != "" && value != "auto" {
+		return value
+	}
+	return usual
+}
+
+func (c *checker) readImageSize(name string) image.Point {
+	if name == "" || name == "auto" {
+		return image.Pt(defaultEdge, defaultEdge)
+	}
+	var size image.Point
+	_, err := fmt.Sscanf(name, "%dx%d", &size.X, &size.Y)
+	if err != nil || !isAllowedSize(size) {
+		c.refuseParam("size", "invalid_value",
+			"Invalid size '%s'. Both edges must be multiples of 16, within a ratio of 3:1 and up to 3840x2160.", name)
+	}
+	return size
+}
+
+func isAllowedSize(size image.Point) bool {
+	short := min(size.X, size.Y)
+	long := max(size.X, size.Y)
+	if short < edgeStep || short%edgeStep != 0 || long%edgeStep != 0 {
+		return false
+	}
+	return long <= maxEdge && short*long <= maxPixels && long <= maxAspectRatio*short
+}
+
+func usageOfImages(prompt string, sources, drawn int) imageUsage {
+	var u imageUsage
+	u.Details.Text = tokensIn(prompt)
+	u.Details.Image = sources * mediaTokens
+	u.Input = u.Details.Text + u.Details.Image
+	u.Output = drawn * tokensPerImage
+	u.Total = u.Input + u.Output
+	return u
+}
+
+// events returns each image's previews, which are the finished image each time, and then the image with the usage.
 func (r imageReply) events(prefix string, partials int) []event {
 	var events []event
 	for _, data := range r.Data {
-		e := r
-		e.CreatedAt, e.Data, e.Image = createdAt, nil, data.Image
+		completed := r
+		completed.Type = prefix + ".completed"
+		completed.CreatedAt = createdAt
+		completed.Data = nil
+		completed.Image = data.Image
+
 		for i := range partials {
-			partial := e
-			partial.Type, partial.PartialIndex, partial.Usage = prefix+".partial_image", &i, imageUsage{}
+			partial := completed
+			partial.Type = prefix + ".partial_image"
+			partial.PartialIndex = &i
+			partial.Usage = imageUsage{}
 			events = append(events, event{name: partial.Type, data: encode(partial)})
 		}
-		e.Type = prefix + ".completed"
-		events = append(events, event{name: e.Type, data: encode(e), closing: true})
+		events = append(events, event{name: completed.Type, data: encode(completed), closing: true})
 	}
 	return events
-}
-
-// draw paints a gradient at a sixteenth of the size, in colours that follow from seed.
-func draw(seed digest, size image.Point, format string) []byte {
-	size = size.Div(16)
-	canvas := image.NewRGBA(image.Rectangle{Max: size})
-	for y := range size.Y {
-		for x := range size.X {
-			canvas.SetRGBA(x, y, color.RGBA{seed[0]/2 + uint8(127*x/size.X), seed[1]/2 + uint8(127*y/size.Y), seed[2], 255})
-		}
-	}
-	var out bytes.Buffer // writing to it cannot fail
-	switch format {
-	case "jpeg":
-		_ = jpeg.Encode(&out, canvas, nil)
-	case "gif":
-		_ = gif.Encode(&out, canvas, nil)
-	case "svg":
-		fmt.Fprintf(&out, `<svg xmlns="http://www.w3.org/2000/svg" width="%d" height="%d"><rect width="100%%" height="100%%" fill="#%x"/></svg>`, size.X, size.Y, seed[:3])
-	case "webp": // the standard library has no encoder, so this is one fixed pixel
-		pixel, _ := base64.StdEncoding.DecodeString("UklGRhoAAABXRUJQVlA4TA0AAAAvAAAAEAcQERGIiP4HAA==")
-		return pixel
-	default:
-		_ = png.Encode(&out, canvas)
-	}
-	return out.Bytes()
 }

@@ -7,7 +7,8 @@ import (
 	"strings"
 )
 
-const imageTypes = "image/jpeg image/png image/gif image/webp"
+// imageTypes are those that both vendors take in a prompt.
+const imageTypes wordList = "image/jpeg image/png image/gif image/webp"
 
 // sniffBase64 returns the media type of encoded bytes, or false if they do not decode.
 func sniffBase64(encoded string) (mediaType string, ok bool) {
@@ -23,7 +24,7 @@ func splitDataURL(url string) (label, encoded string, ok bool) {
 }
 
 // audioExtensions lists the file extensions that suit data, or "" if it is not recognised.
-func audioExtensions(data []byte) string {
+func audioExtensions(data []byte) wordList {
 	starts := func(magic string) bool { return bytes.HasPrefix(data, []byte(magic)) }
 	switch {
 	case starts("RIFF"):
@@ -36,8 +37,13 @@ func audioExtensions(data []byte) string {
 		return "webm"
 	case len(data) > 8 && string(data[4:8]) == "ftyp":
 		return "mp4 m4a"
-	case starts("ID3") || len(data) > 1 && data[0] == 0xff && data[1]&0xe0 == 0xe0:
+	case starts("ID3") || startsWithMPEGFrame(data):
 		return "mp3 mpeg mpga"
 	}
 	return ""
+}
+
+// startsWithMPEGFrame looks for the eleven set bits that begin a frame.
+func startsWithMPEGFrame(data []byte) bool {
+	return len(data) > 1 && data[0] == 0xff && data[1]&0b1110_0000 == 0b1110_0000
 }

@@ -18,9 +18,7 @@ import (
 func decodeBase64(t *testing.T, text string) []byte {
 	t.Helper()
 	data, err := base64.StdEncoding.DecodeString(text)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	return data
 }
 
@@ -31,14 +29,18 @@ func postForm(t *testing.T, path, field string, file upload, fields string) resu
 	w := multipart.NewWriter(&body)
 	for pair := range strings.FieldsSeq(fields) {
 		name, value, _ := strings.Cut(pair, "=")
-		_ = w.WriteField(name, value)
+		check.NoError(t, w.WriteField(name, value))
 	}
-	part, _ := w.CreatePart(textproto.MIMEHeader{
+
+	part, err := w.CreatePart(textproto.MIMEHeader{
 		"Content-Disposition": {multipart.FileContentDisposition(field, file.name)},
 		"Content-Type":        {file.contentType},
 	})
-	_, _ = part.Write(file.data)
-	w.Close()
+	check.NoError(t, err)
+	_, err = part.Write(file.data)
+	check.NoError(t, err)
+	check.NoError(t, w.Close())
+
 	return postWith(t, New(Options{}), path, http.Header{"Content-Type": {w.FormDataContentType()}}, body.String())
 }
 
@@ -58,10 +60,9 @@ func TestEmbeddings(t *testing.T) {
 	}
 
 	var vector [256]float32
-	packed := at(ask(t, s, "/v1/embeddings", input+`,"encoding_format":"base64"`).json(t), "data.0.embedding").Str()
-	if _, err := binary.Decode(decodeBase64(t, packed), binary.LittleEndian, &vector); err != nil {
-		t.Fatal(err)
-	}
+	encoded := at(ask(t, s, "/v1/embeddings", input+`,"encoding_format":"base64"`).json(t), "data.0.embedding").Str()
+	_, err := binary.Decode(decodeBase64(t, encoded), binary.LittleEndian, &vector)
+	check.NoError(t, err)
 	check.Equal(t, "last value", vector[255], float32(at(data[0], "embedding.255").Float(0)))
 
 	checkRules(t, "/v1/embeddings", []rule{
@@ -73,7 +74,8 @@ func TestEmbeddings(t *testing.T) {
 
 func TestTranscriptions(t *testing.T) {
 	transcribe := func(name, fields string) result {
-		return postForm(t, "/v1/audio/transcriptions", "file", upload{name, "audio/wav", []byte("RIFF....WAVE")}, fields)
+		file := upload{name: name, contentType: "audio/wav", data: []byte("RIFF....WAVE")}
+		return postForm(t, "/v1/audio/transcriptions", "file", file, fields)
 	}
 	const text = "This is a simulated transcription. The audio has 12 bytes."
 	for format, start := range map[string]string{
@@ -82,15 +84,19 @@ func TestTranscriptions(t *testing.T) {
 		"srt":  "1\n00:00:00,000 --> 00:00:02,000\nThis",
 		"vtt":  "WEBVTT\n\n00:00:00.000 --> 00:00:02.000\nThis",
 	} {
-		if got := transcribe("a.wav", "model=whisper-1 response_format="+format); !strings.HasPrefix(got.body, start) {
-			t.Errorf("%s: %s", format, got.body)
-		}
+		got := transcribe("a.wav", "model=whisper-1 response_format="+format)
+		check.Equal(t, "the start of "+format, clip(got.body, len(start)), start)
 	}
+
 	verbose := transcribe("a.wav", "model=any response_format=verbose_json timestamp_granularities[]=word timestamp_granularities[]=segment").json(t)
 	check.Equal(t, "end", at(verbose, "segments.1.end").Int(0), 4)
 	check.Equal(t, "word", at(verbose, "words.0.word").Str(), "This")
-	check.Equal(t, "speaker", at(transcribe("a.wav", "model=any response_format=diarized_json").json(t), "segments.1.speaker").Str(), "B")
-	check.Equal(t, "deltas", joined(t, transcribe("a.wav", "model=gpt-transcribe stream=true"), []string{"", "delta"}), text)
+
+	diarized := transcribe("a.wav", "model=any response_format=diarized_json").json(t)
+	check.Equal(t, "speaker", at(diarized, "segments.1.speaker").Str(), "B")
+
+	streamed := transcribe("a.wav", "model=gpt-transcribe stream=true")
+	check.Equal(t, "deltas", joined(t, streamed, deltaPlace{path: "delta"}), text)
 
 	transcribe("blob", "model=any").wantRefusal(t, "Invalid file format")
 	transcribe("a.mp3", "model=any").wantRefusal(t, "corrupted or unsupported")
@@ -103,16 +109,17 @@ func TestImages(t *testing.T) {
 		got := ask(t, New(Options{}), "/v1/images/generations", `"n":2,"size":"1536x1024","output_format":"`+format+`"`).json(t)
 		picture = decodeBase64(t, at(got, "data.1.b64_json").Str())
 		decoded, name, err := image.Decode(bytes.NewReader(picture))
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, err)
 		check.Equal(t, "format", name, format)
 		check.Equal(t, "size", decoded.Bounds().Max, image.Pt(96, 64))
 	}
 	checkRules(t, "/v1/images/generations", []rule{{`"response_format":"url"`, "Unknown parameter"}, {`"size":"100x100"`, "Invalid size"}})
 
 	const fields = "model=any prompt=Greener stream=true partial_images=1"
-	edit := postForm(t, "/v1/images/edits", "image[]", upload{"a.png", "image/png", picture}, fields)
-	check.Equal(t, "events", joined(t, edit, []string{"", "type"}), "image_edit.partial_image"+"image_edit.completed")
-	postForm(t, "/v1/images/edits", "image", upload{"a.png", "application/octet-stream", picture}, fields).wantRefusal(t, "unsupported mimetype")
+	source := upload{name: "a.png", contentType: "image/png", data: picture}
+	edit := postForm(t, "/v1/images/edits", "image[]", source, fields)
+	check.Equal(t, "events", joined(t, edit, deltaPlace{path: "type"}), "image_edit.partial_image"+"image_edit.completed")
+
+	source.contentType = "application/octet-stream"
+	postForm(t, "/v1/images/edits", "image", source, fields).wantRefusal(t, "unsupported mimetype")
 }

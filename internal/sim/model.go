@@ -2,9 +2,7 @@ package sim
 
 import (
 	"cmp"
-	"iter"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/agx-framework/agx/internal/sim/sample"
 	"github.com/agx-framework/agx/internal/sim/tree"
@@ -12,61 +10,59 @@ import (
 
 // Answer is what the model says in one turn.
 type Answer struct {
-	Text  string
-	Calls []Call
+	Text  string // may be empty
+	Calls []Call // follow the text
 }
 
 // Call is a tool call.
 type Call struct {
-	Name      string
-	Arguments string
+	Name      string // need not be that of an offered tool
+	Arguments string // JSON; if empty, it is made up from the tool's schema
 }
 
 // turn is an answer after limits and stop sequences have been applied.
 type turn struct {
 	Answer
 	reasoning    string
-	cut          bool // by the token limit
-	stopSequence string
+	cut          bool   // by the token limit
+	stopSequence string // the one that ended the text, if any
 }
 
-func (t turn) outputTokens() int {
-	n := tokensIn(t.reasoning) + tokensIn(t.Text)
-	for _, call := range t.Calls {
-		n += tokensIn(call.Arguments)
-	}
-	return n
-}
-
+// answer plays the model: it takes the script's answer or its own, and then applies the request's limits.
 func (s *Server) answer(c *conversation) turn {
-	var t turn
-	if scripted := s.scripted(c.Prompt); scripted != nil {
-		t.Answer = *scripted
-	} else if t.Calls = c.defaultCalls(s.options.ParallelCalls); t.Calls == nil {
-		t.Text = c.defaultText()
+	chosen := s.chooseAnswer(c)
+
+	t := turn{Answer: Answer{Text: chosen.Text}}
+	for _, call := range chosen.Calls {
+		if call.Arguments == "" {
+			call.Arguments = c.argumentsFor(call.Name)
+		}
+		t.Calls = append(t.Calls, call)
 	}
-	calls := make([]Call, len(t.Calls)) // the script keeps its own slice
-	for i, call := range t.Calls {
-		calls[i] = Call{call.Name, cmp.Or(call.Arguments, c.argumentsFor(call.Name))}
-	}
-	t.Calls = calls
 	if c.reasons {
 		t.reasoning = "Simulated reasoning about " + quote(c.Text) + "."
 	}
+
 	t.stopAt(c.stops)
-	if c.limit != noLimit {
-		t.cutAt(c.limit)
+	if c.outputLimit != noLimit {
+		t.cutAt(c.outputLimit)
 	}
 	return t
 }
 
-func (s *Server) scripted(p Prompt) *Answer {
-	if s.options.Answer == nil {
-		return nil
+func (s *Server) chooseAnswer(c *conversation) Answer {
+	if s.options.Answer != nil {
+		if scripted := s.options.Answer(c.Prompt); scripted != nil {
+			return *scripted
+		}
 	}
-	return s.options.Answer(p)
+	if calls := c.defaultCalls(s.options.ParallelCalls); len(calls) > 0 {
+		return Answer{Calls: calls}
+	}
+	return Answer{Text: c.defaultText()}
 }
 
+// defaultCalls calls tools once for each question, so that a client's tool loop ends.
 func (c *conversation) defaultCalls(parallel bool) []Call {
 	switch {
 	case len(c.Tools) == 0 || c.noCalls || len(c.Results) > 0:
@@ -76,6 +72,7 @@ func (c *conversation) defaultCalls(parallel bool) []Call {
 	case !parallel || c.oneCall:
 		return []Call{{Name: c.Tools[0]}}
 	}
+
 	var calls []Call
 	for _, name := range c.Tools {
 		calls = append(calls, Call{Name: name})
@@ -83,41 +80,54 @@ func (c *conversation) defaultCalls(parallel bool) []Call {
 	return calls
 }
 
+// argumentsFor returns an object, even for a tool whose schema allows other values or is missing.
 func (c *conversation) argumentsFor(tool string) string {
-	if arguments := sample.Value(c.parameters[tool]); strings.HasPrefix(arguments, "{") {
-		return arguments
+	arguments := sample.Value(c.parameters[tool])
+	if !strings.HasPrefix(arguments, "{") {
+		return "{}"
 	}
-	return "{}"
+	return arguments
 }
 
 func (c *conversation) defaultText() string {
 	if schema := cmp.Or(c.schema, schemaIn(c.System)); schema != nil {
 		return sample.Value(schema)
 	}
-	text := "This is a simulated reply."
+	if c.jsonMode {
+		return `{"reply":` + tree.Scalar(tree.String, c.echo()).JSON() + "}"
+	}
+	return c.echo()
+}
+
+// echo quotes what the model was given, so that a test can see that it arrived.
+func (c *conversation) echo() string {
+	const opening = "This is a simulated reply"
 	if len(c.Results) > 0 {
 		var reports []string
 		for _, result := range c.Results {
-			verb := " returned "
-			if result.IsError {
-				verb = " failed with "
-			}
-			reports = append(reports, cmp.Or(result.Name, "a tool")+verb+quote(result.Output))
+			reports = append(reports, result.report())
 		}
-		text = "This is a simulated reply: " + strings.Join(reports, "; ") + "."
-	} else if !blank(c.Text) {
-		text += " You said: " + quote(c.Text)
+		return opening + ": " + strings.Join(reports, "; ") + "."
 	}
-	if c.jsonMode {
-		return `{"reply":` + tree.Scalar(tree.String, text).JSON() + "}"
+	if blank(c.Text) {
+		return opening + "."
 	}
-	return text
+	return opening + ". You said: " + quote(c.Text)
 }
 
-// schemaIn finds a schema that the system text asks for in words.
+func (r Result) report() string {
+	tool := cmp.Or(r.Name, "a tool")
+	if r.IsError {
+		return tool + " failed with " + quote(r.Output)
+	}
+	return tool + " returned " + quote(r.Output)
+}
+
+// schemaIn finds a schema that the system text asks for in words, perhaps in a code fence, or returns nil.
 func schemaIn(system string) *tree.Node {
 	for _, rest := range strings.Split(system, "JSON Schema:")[1:] {
-		rest = strings.TrimPrefix(strings.TrimLeft(rest, " \t\r\n`"), "json")
+		rest = strings.TrimLeft(rest, " \t\r\n`")
+		rest = strings.TrimPrefix(rest, "json")
 		if schema := tree.Leading(rest); schema != nil {
 			return schema
 		}
@@ -125,70 +135,49 @@ func schemaIn(system string) *tree.Node {
 	return nil
 }
 
-// quote returns the start of text, on one line and in quotation marks.
-func quote(text string) string {
-	const limit = 80
-	text = strings.Join(strings.Fields(clip(strings.TrimSpace(text), 4*limit)), " ")
-	if len(text) > limit {
-		text = clip(text, limit) + "…"
+func (t *turn) outputTokens() int {
+	n := tokensIn(t.reasoning) + tokensIn(t.Text)
+	for _, call := range t.Calls {
+		n += tokensIn(call.Arguments)
 	}
-	return `"` + text + `"`
+	return n
 }
 
-// clip cuts text to at most size bytes, between characters.
-func clip(text string, size int) string {
-	if len(text) <= size {
-		return text
-	}
-	for size > 0 && !utf8.RuneStart(text[size]) {
-		size--
-	}
-	return text[:size]
-}
-
+// stopAt ends the turn at the earliest stop sequence in its text. Each cut leaves only earlier ones to be found.
 func (t *turn) stopAt(stops []string) {
 	for _, stop := range stops {
-		if before, _, found := strings.Cut(t.Text, stop); found && stop != "" {
-			t.Text, t.Calls, t.stopSequence = before, nil, stop
+		before, _, found := strings.Cut(t.Text, stop)
+		if !found || stop == "" {
+			continue
 		}
+		t.Text = before
+		t.Calls = nil
+		t.stopSequence = stop
 	}
 }
 
-// cutAt spends limit tokens on the reasoning, the text and the calls, in that order.
+// cutAt spends limit tokens on the reasoning, the text and the calls, in that order. As with a real model, the last
+// call may be left with arguments that are not JSON.
 func (t *turn) cutAt(limit int) {
 	if t.outputTokens() <= limit {
 		return
 	}
+	t.cut = true
+	t.stopSequence = ""
+
+	remaining := limit
 	spend := func(text string) string {
-		kept := clip(text, limit*bytesPerToken)
-		limit = max(limit-tokensIn(text), 0)
+		kept := clip(text, remaining*bytesPerToken)
+		remaining = max(remaining-tokensIn(text), 0)
 		return kept
 	}
-	t.cut, t.stopSequence = true, ""
 	t.reasoning = spend(t.reasoning)
 	t.Text = spend(t.Text)
 	for i := range t.Calls {
-		if limit == 0 {
+		if remaining == 0 {
 			t.Calls = t.Calls[:i]
-			break
+			return
 		}
 		t.Calls[i].Arguments = spend(t.Calls[i].Arguments)
-	}
-}
-
-// deltas splits text as a stream would: at words, or sooner when they are long.
-func deltas(text string) iter.Seq[string] {
-	const longest = 12
-	return func(yield func(string) bool) {
-		for rest := text; rest != ""; {
-			piece := cmp.Or(clip(rest, longest), rest[:1])
-			if space := strings.IndexByte(piece[1:], ' '); space >= 0 {
-				piece = piece[:space+1]
-			}
-			if !yield(piece) {
-				return
-			}
-			rest = rest[len(piece):]
-		}
 	}
 }

@@ -31,11 +31,12 @@ func checkRules(t *testing.T, path string, rules []rule) {
 	t.Helper()
 	for _, r := range rules {
 		t.Run(r.phrase, func(t *testing.T) {
-			if got := ask(t, New(Options{}), path, r.fields); r.phrase == "" {
-				got.json(t)
-			} else {
-				got.wantRefusal(t, r.phrase)
+			got := ask(t, New(Options{}), path, r.fields)
+			if r.phrase == "" {
+				got.json(t) // fails unless it is accepted
+				return
 			}
+			got.wantRefusal(t, r.phrase)
 		})
 	}
 }
@@ -62,6 +63,7 @@ func TestMessagesRules(t *testing.T) {
 		tool   = `{"name":"f","input_schema":{"type":"object"}}`
 		said   = `{"role":"assistant","content":"So"}`
 	)
+	// turns returns a history of three messages, with these blocks in the second and the third.
 	turns := func(assistant, user string) string {
 		return `"messages":[` + hi + `,{"role":"assistant","content":[` + assistant + `]},{"role":"user","content":[` + user + `]}]`
 	}
@@ -104,6 +106,7 @@ func TestMessagesRules(t *testing.T) {
 		{`"model":"claude-opus-5-6","thinking":{"type":"disabled"}`, "thinking.type.disabled"},
 		{`"thinking":{"type":"enabled","budget_tokens":2000}`, "must be greater than"},
 	})
+
 	const body = `{"model":"any","messages":[` + hi + `]`
 	post(t, New(Options{}), "/v1/messages", body+"}").wantRefusal(t, "max_tokens: Field required")
 	postWith(t, New(Options{}), "/v1/messages", nil, body+"}").wantRefusal(t, "anthropic-version")
@@ -168,6 +171,7 @@ func TestStrictSubsets(t *testing.T) {
 	object := func(property string) string {
 		return `{"type":"object","properties":{"p":` + property + `},"required":["p"],"additionalProperties":false}`
 	}
+	// wide returns an object with n copies of a property.
 	wide := func(n int, property string, required bool) string {
 		var properties, names []string
 		for i := range n {
@@ -182,6 +186,8 @@ func TestStrictSubsets(t *testing.T) {
 	for range 11 {
 		deep = object(deep)
 	}
+
+	// Each case has a phrase of each vendor's refusal, or "" if it accepts the schema.
 	for _, c := range []struct{ schema, openAI, claude string }{
 		{object(`{"type":"string","pattern":"^a$"}`), "", ""},
 		{`{"type":"array","items":{"type":"string"}}`, `'type: "object"'`, ""},

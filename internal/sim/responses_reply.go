@@ -6,6 +6,7 @@ import (
 	"github.com/agx-framework/agx/internal/sim/tree"
 )
 
+// response is a whole reply. It repeats many of the request's settings.
 type response struct {
 	ID                string            `json:"id"`
 	Object            string            `json:"object"`
@@ -43,7 +44,7 @@ type responseUsage struct {
 	Total         int                 `json:"total_tokens"`
 }
 
-// outputItem leaves a nil list out and writes an empty one.
+// outputItem is reasoning, a message or a function call. It leaves a nil list out, and writes an empty one.
 type outputItem struct {
 	ID        string       `json:"id"`
 	Type      string       `json:"type"`
@@ -57,6 +58,7 @@ type outputItem struct {
 	Name      string       `json:"name,omitzero"`
 }
 
+// outputPart is a message's text, or a summary of reasoning.
 type outputPart struct {
 	Type        string     `json:"type"`
 	Annotations []struct{} `json:"annotations,omitzero"`
@@ -64,40 +66,42 @@ type outputPart struct {
 	Text        string     `json:"text"`
 }
 
-type responseEvent struct {
-	Type         string      `json:"type"`
-	Sequence     int         `json:"sequence_number"`
-	Response     *response   `json:"response,omitzero"`
-	ItemID       string      `json:"item_id,omitzero"`
-	OutputIndex  *int        `json:"output_index,omitzero"`
-	ContentIndex *int        `json:"content_index,omitzero"`
-	SummaryIndex *int        `json:"summary_index,omitzero"`
-	Item         *outputItem `json:"item,omitzero"`
-	Part         *outputPart `json:"part,omitzero"`
-	Delta        string      `json:"delta,omitzero"`
-	Text         string      `json:"text,omitzero"`
-	Name         string      `json:"name,omitzero"`
-	Arguments    *string     `json:"arguments,omitzero"`
-	Logprobs     []struct{}  `json:"logprobs,omitzero"`
-}
-
+// responses is the endpoint of the Responses API.
 func (s *Server) responses(req Request) (reply, *apiError) {
 	r := readResponses(req.Body)
-	if r.refusal != nil {
-		return reply{}, r.refusal
+	if r.err != nil {
+		return reply{}, r.err
 	}
+
 	t := s.answer(&r.conversation)
-	usage := responseUsage{Output: t.outputTokens(), OutputDetails: openAIOutputDetails{tokensIn(t.reasoning)}}
-	usage.Input, usage.InputDetails = r.inputUsage(&s.cache)
-	usage.Total = usage.Input + usage.Output
-	echo := func(key, fallback string) *tree.Node { return cmp.Or(r.root.Get(key), tree.Leading(fallback)) }
-	res := response{
-		ID: r.seed.id("resp_", 32), Object: "response", CreatedAt: createdAt, Status: "completed", Model: r.Model,
-		Output: r.output(t), Usage: &usage, ServiceTier: r.serviceTier(),
+	res := r.emptyResponse()
+	res.Output = r.output(t)
+	res.Usage = r.usage(&s.cache, t)
+	if t.cut {
+		res.Status = "incomplete"
+		res.Incomplete = &incompleteReason{Reason: "max_output_tokens"}
+	}
+
+	if r.streams() {
+		return reply{events: res.events()}, nil
+	}
+	return jsonReply(res), nil
+}
+
+// emptyResponse has all that follows from the request alone, with the API's defaults for what it does not set.
+func (r *responsesRequest) emptyResponse() response {
+	echo := func(key, defaultJSON string) *tree.Node { return cmp.Or(r.root.Get(key), tree.Leading(defaultJSON)) }
+	return response{
+		ID:                r.seed.id("resp_", longID),
+		Object:            "response",
+		CreatedAt:         createdAt,
+		Status:            "completed",
 		Instructions:      r.root.Get("instructions"),
 		MaxOutputTokens:   r.root.Get("max_output_tokens"),
+		Model:             r.Model,
 		ParallelToolCalls: !r.oneCall,
 		Reasoning:         echo("reasoning", `{"effort":null,"summary":null}`),
+		ServiceTier:       r.serviceTier(),
 		Store:             !r.root.Get("store").False(),
 		Temperature:       r.root.Get("temperature").Float(1),
 		Text:              echo("text", `{"format":{"type":"text"}}`),
@@ -106,98 +110,72 @@ func (s *Server) responses(req Request) (reply, *apiError) {
 		TopP:              r.root.Get("top_p").Float(1),
 		Metadata:          echo("metadata", "{}"),
 	}
-	if t.cut {
-		res.Status, res.Incomplete = "incomplete", &incompleteReason{"max_output_tokens"}
+}
+
+func (r *responsesRequest) usage(cache *promptCache, t turn) *responseUsage {
+	input := r.inputTokens()
+	output := t.outputTokens()
+	return &responseUsage{
+		Input:         input,
+		InputDetails:  r.useCache(cache),
+		Output:        output,
+		OutputDetails: openAIOutputDetails{Reasoning: tokensIn(t.reasoning)},
+		Total:         input + output,
 	}
-	if r.streams() {
-		return reply{events: res.events()}, nil
-	}
-	return jsonReply(res), nil
 }
 
 func (r *responsesRequest) output(t turn) []outputItem {
 	var items []outputItem
 	if t.reasoning != "" {
-		item := outputItem{ID: r.seed.id("rs_", 32), Type: "reasoning", Encrypted: seal("reasoning", r.seed), Summary: []outputPart{}}
-		if r.root.Get("reasoning", "summary").Given() {
-			item.Summary = append(item.Summary, outputPart{Type: "summary_text", Text: t.reasoning})
-		}
-		items = append(items, item)
+		items = append(items, r.reasoningItem(t.reasoning))
 	}
 	if t.Text != "" {
-		part := outputPart{Type: "output_text", Annotations: []struct{}{}, Logprobs: []struct{}{}, Text: t.Text}
-		items = append(items, outputItem{ID: r.seed.id("msg_", 32), Type: "message", Status: "completed", Role: "assistant", Content: []outputPart{part}})
+		items = append(items, messageItem(r.seed, t.Text))
 	}
 	for i, call := range t.Calls {
-		seed := r.seed.nth(i)
-		items = append(items, outputItem{ID: seed.id("fc_", 32), Type: "function_call", Status: "completed", Arguments: &call.Arguments, CallID: seed.id("call_", 24), Name: call.Name})
+		items = append(items, callItem(r.seed.nth(i), call))
 	}
-	if last := len(items) - 1; t.cut && last >= 0 && items[last].Status != "" {
-		items[last].Status = "incomplete"
+
+	if t.cut && len(items) > 0 {
+		if last := &items[len(items)-1]; last.Type != "reasoning" { // which has no status
+			last.Status = "incomplete"
+		}
 	}
 	return items
 }
 
-type responseStream []event
-
-func (s *responseStream) add(name string, e responseEvent) {
-	e.Type, e.Sequence = "response."+name, len(*s)
-	*s = append(*s, event{name: e.Type, data: encode(e), closing: among(name, "completed incomplete")})
-}
-
-func (r response) events() []event {
-	var s responseStream
-	opening := r
-	opening.Status, opening.Output, opening.Usage, opening.Incomplete = "in_progress", nil, nil, nil
-	s.add("created", responseEvent{Response: &opening})
-	s.add("in_progress", responseEvent{Response: &opening})
-	for i, item := range r.Output {
-		s.add("output_item.added", responseEvent{OutputIndex: &i, Item: new(item.emptied())})
-		at := responseEvent{ItemID: item.ID, OutputIndex: &i}
-		for _, part := range item.Summary {
-			at.SummaryIndex = new(0)
-			s.addPart(at, "reasoning_summary_part", "reasoning_summary_text", part)
-		}
-		for _, part := range item.Content {
-			at.ContentIndex = new(0)
-			s.addPart(at, "content_part", "output_text", part)
-		}
-		if item.Arguments != nil {
-			s.addDeltas(at, "function_call_arguments", *item.Arguments)
-			at.Name, at.Arguments = item.Name, item.Arguments
-			s.add("function_call_arguments.done", at)
-		}
-		s.add("output_item.done", responseEvent{OutputIndex: &i, Item: &item})
+// reasoningItem shows the reasoning only if a summary was asked for. readReasoning checks it when it comes back.
+func (r *responsesRequest) reasoningItem(reasoning string) outputItem {
+	summary := []outputPart{}
+	if r.root.Get("reasoning", "summary").Given() {
+		summary = append(summary, outputPart{Type: "summary_text", Text: reasoning})
 	}
-	s.add(r.Status, responseEvent{Response: &r})
-	return s
-}
-
-// emptied returns the item as it is first announced.
-func (item outputItem) emptied() outputItem {
-	switch item.Type {
-	case "reasoning":
-		item.Summary, item.Encrypted = []outputPart{}, ""
-	case "message":
-		item.Status, item.Content = "in_progress", []outputPart{}
-	default:
-		item.Status, item.Arguments = "in_progress", new("")
+	return outputItem{
+		ID:        reasoningID(r.seed),
+		Type:      "reasoning",
+		Encrypted: seal(sealedReasoning, r.seed),
+		Summary:   summary,
 	}
-	return item
 }
 
-func (s *responseStream) addPart(at responseEvent, partName, textName string, part outputPart) {
-	empty, ofPart, ofText := part, at, at
-	empty.Text, ofPart.Part, ofText.Logprobs = "", &empty, part.Logprobs
-	s.add(partName+".added", ofPart)
-	s.addDeltas(ofText, textName, part.Text)
-	ofPart.Part, ofText.Text = &part, part.Text
-	s.add(textName+".done", ofText)
-	s.add(partName+".done", ofPart)
+func messageItem(seed digest, text string) outputItem {
+	part := outputPart{Type: "output_text", Annotations: []struct{}{}, Logprobs: []struct{}{}, Text: text}
+	return outputItem{
+		ID:      seed.id("msg_", longID),
+		Type:    "message",
+		Status:  "completed",
+		Role:    "assistant",
+		Content: []outputPart{part},
+	}
 }
 
-func (s *responseStream) addDeltas(at responseEvent, name, text string) {
-	for at.Delta = range deltas(text) {
-		s.add(name+".delta", at)
+func callItem(seed digest, call Call) outputItem {
+	return outputItem{
+		ID:        seed.id("fc_", longID),
+		Type:      "function_call",
+		Status:    "completed",
+		Arguments: &call.Arguments,
+		CallID:    seed.id("call_", shortID),
+		Name:      call.Name,
 	}
 }

@@ -3,63 +3,12 @@ package sim
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
-
-// Break is a way to interrupt a reply.
-type Break string
-
-// The breaks, as package agxtest documents them.
-const (
-	BreakError   Break = "error"
-	BreakEOF     Break = "eof"
-	BreakReset   Break = "reset"
-	BreakStall   Break = "stall"
-	BreakSilence Break = "silence"
-)
-
-// Fault is a failure for one request.
-type Fault struct {
-	Status  int
-	Code    string
-	Message string
-	Header  http.Header
-	Body    string
-	Break   Break
-	After   int
-}
-
-// reply is a successful answer: events if it is streamed, and else a body.
-type reply struct {
-	contentType string
-	body        []byte
-	events      []event
-}
-
-type event struct {
-	name    string
-	data    []byte
-	closing bool // tells the client that the reply is complete
-}
-
-func doneEvent() event { return event{data: []byte("[DONE]"), closing: true} }
-
-func jsonReply[T any](v T) reply { return reply{contentType: "application/json", body: encode(v)} }
-
-// encode marshals one of this package's own types, which cannot fail.
-func encode[T any](v T) []byte {
-	data, err := json.Marshal(v, jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
-	if err != nil {
-		panic(err)
-	}
-	return data
-}
 
 // sender writes the answer to one request, with its fault if it has one.
 type sender struct {
@@ -71,58 +20,11 @@ type sender struct {
 	fault     Fault
 }
 
-func (s sender) start(status int, contentType string) {
-	header := s.w.Header()
-	header.Set("Content-Type", contentType)
-	if s.api == apiMessages {
-		header.Set("Request-Id", s.requestID)
-	} else {
-		header.Set("X-Request-Id", s.requestID)
-	}
-	for name, values := range s.fault.Header {
-		header[http.CanonicalHeaderKey(name)] = slices.Clone(values)
-	}
-	s.w.WriteHeader(status)
-}
-
-// write reports whether the client is still there.
-func (s sender) write(data []byte) bool {
-	_, err := s.w.Write(data)
-	_ = http.NewResponseController(s.w).Flush() // a writer that cannot flush still delivers in the end
-	return err == nil
-}
-
-func (s sender) sendError(e *apiError) {
-	s.start(e.status, "application/json")
-	s.write(e.body(s.api, s.requestID))
-}
-
-func (s sender) sendFault() {
-	if s.fault.Body == "" {
-		s.sendError(s.faultError())
-		return
-	}
-	body := []byte(s.fault.Body)
-	contentType := http.DetectContentType(body)
-	if jsontext.Value(body).IsValid() {
-		contentType = "application/json"
-	}
-	s.start(cmp.Or(s.fault.Status, http.StatusOK), contentType)
-	s.write(body)
-}
-
-func (s sender) faultError() *apiError {
-	status := http.StatusInternalServerError
-	if s.api == apiMessages {
-		status = statusOverloaded
-	}
-	status = cmp.Or(s.fault.Status, status)
-	message := cmp.Or(s.fault.Message, http.StatusText(status), "Overloaded")
-	return &apiError{status: status, code: s.fault.Code, message: message}
-}
-
-func (s sender) send(r reply) {
+// send writes an endpoint's result. A break applies only to a reply, so a request that is refused uses one up unseen.
+func (s sender) send(r reply, err *apiError) {
 	switch {
+	case err != nil:
+		s.sendError(err)
 	case r.events != nil:
 		s.stream(r.events)
 	case s.fault.Break == "":
@@ -137,53 +39,103 @@ func (s sender) send(r reply) {
 	}
 }
 
+func (s sender) sendError(e *apiError) {
+	s.start(e.status, "application/json")
+	s.write(e.body(s.api, s.requestID))
+}
+
+func (s sender) sendFault() {
+	if s.fault.Body == "" {
+		s.sendError(s.fault.apiError(s.api))
+		return
+	}
+
+	body := []byte(s.fault.Body)
+	contentType := http.DetectContentType(body)
+	if jsontext.Value(body).IsValid() {
+		contentType = "application/json"
+	}
+	s.start(cmp.Or(s.fault.Status, http.StatusOK), contentType)
+	s.write(body)
+}
+
 func (s sender) stream(events []event) {
-	if s.fault.Break != "" {
-		keep := max(s.fault.After, 0)
-		if keep >= len(events) {
-			keep = slices.IndexFunc(events, func(e event) bool { return e.closing })
-		}
-		events = events[:keep]
-	}
-	if s.fault.Break == BreakError {
-		events = append(events, s.errorEvent(len(events)))
-	}
 	s.w.Header().Set("Cache-Control", "no-cache")
 	s.start(http.StatusOK, "text/event-stream; charset=utf-8")
-	s.write(nil)
+	s.write(nil) // sends the header, even if no event follows
+
 	var frame []byte
-	for i, e := range events {
-		frame = frame[:0]
-		if e.name != "" {
-			frame = fmt.Appendf(frame, "event: %s\n", e.name)
+	for i, e := range s.withBreak(events) {
+		if i > 0 {
+			s.pause()
+			if s.ctx.Err() != nil {
+				return
+			}
 		}
-		frame = fmt.Appendf(frame, "data: %s\n\n", e.data)
-		if i > 0 && !s.pause() || !s.write(frame) {
+		frame = e.appendFrame(frame[:0])
+		delivered := s.write(frame)
+		if !delivered {
 			return
 		}
 	}
 	s.interrupt()
 }
 
-func (s sender) errorEvent(sequence int) event {
-	e := s.faultError().event(s.api, s.requestID, sequence)
+// withBreak returns the events that the fault lets through, and after them its error event if it has one.
+func (s sender) withBreak(events []event) []event {
+	if s.fault.Break == "" {
+		return events
+	}
+	kept := max(s.fault.After, 0)
+	if kept >= len(events) { // a break after the end would go unnoticed
+		kept = slices.IndexFunc(events, func(e event) bool { return e.closing })
+	}
+	events = events[:kept]
+
+	if s.fault.Break != BreakError {
+		return events
+	}
+	last := s.fault.apiError(s.api).event(s.api, s.requestID, len(events))
 	if s.fault.Body != "" {
-		e.data = []byte(s.fault.Body)
+		last.data = []byte(s.fault.Body)
 	}
-	return e
+	return append(events, last)
 }
 
-// pause waits between events and reports whether the client is still there.
-func (s sender) pause() bool {
-	if s.delay > 0 {
-		select {
-		case <-time.After(s.delay):
-		case <-s.ctx.Done():
-		}
+// start writes the status and the header.
+func (s sender) start(status int, contentType string) {
+	header := s.w.Header()
+	header.Set("Content-Type", contentType)
+	if s.api == apiMessages {
+		header.Set("Request-Id", s.requestID)
+	} else {
+		header.Set("X-Request-Id", s.requestID)
 	}
-	return s.ctx.Err() == nil
+	for name, values := range s.fault.Header {
+		header[http.CanonicalHeaderKey(name)] = slices.Clone(values)
+	}
+	s.w.WriteHeader(status)
 }
 
+// write sends data at once, and reports whether the client is still there.
+func (s sender) write(data []byte) bool {
+	_, err := s.w.Write(data)
+	_ = http.NewResponseController(s.w).Flush() // a writer that cannot flush still delivers in the end
+	return err == nil
+}
+
+// pause waits between two events, or until the client leaves.
+func (s sender) pause() {
+	if s.delay <= 0 {
+		return
+	}
+	select {
+	case <-time.After(s.delay):
+	case <-s.ctx.Done():
+	}
+}
+
+// interrupt ends a reply as its break asks. For BreakEOF, and with no break, returning is enough.
 func (s sender) interrupt() {
 	switch s.fault.Break {
 	case BreakReset:
@@ -193,4 +145,5 @@ func (s sender) interrupt() {
 	}
 }
 
+// stall waits until the client leaves.
 func (s sender) stall() { <-s.ctx.Done() }

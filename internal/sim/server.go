@@ -1,19 +1,9 @@
-// Package sim simulates the HTTP APIs of OpenAI and Anthropic.
-//
-// It shares no code with the adapters that it is used to test, so that a
-// misreading of a protocol on one side shows up as a failure on the other.
-//
-// A request goes through three steps. A reader for its API checks it and
-// reduces it to a [conversation]; the model turns that into a [turn]; a writer
-// for the API renders the turn, whole or as events. Package agxtest is the
-// public face and documents the behaviour.
 package sim
 
 import (
 	"bytes"
 	"io"
 	"net/http"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -26,22 +16,27 @@ const (
 	createdAt = 1798156800
 )
 
-// Options configures a [Server].
+// Options configures a [Server]. The zero value is ready to use.
 type Options struct {
+	// ParallelCalls makes the model call every offered tool, and not only the first.
 	ParallelCalls bool
-	Delay         time.Duration
-	Record        bool
-	Answer        func(Prompt) *Answer
+	// Delay is the pause between the events of a stream.
+	Delay time.Duration
+	// Record keeps every request for [Server.Requests].
+	Record bool
+	// Answer, if set, writes the model's turn, or returns nil to leave it to the simulator.
+	// It may be called concurrently, and its result is not changed.
+	Answer func(Prompt) *Answer
 }
 
 // Request is a request as it arrived.
 type Request struct {
-	Path   string
-	Header http.Header
-	Body   []byte
+	Path   string      // without the query
+	Header http.Header // with any key unmasked
+	Body   []byte      // JSON, or a multipart form
 }
 
-// Server answers requests. It is safe for concurrent use.
+// Server answers requests, as an [http.Handler] or as an [http.RoundTripper]. It is safe for concurrent use.
 type Server struct {
 	options Options
 	cache   promptCache
@@ -51,7 +46,7 @@ type Server struct {
 	requests []Request
 }
 
-// New returns a server.
+// New returns a server. It starts nothing and needs no closing.
 func New(options Options) *Server { return &Server{options: options} }
 
 // Inject queues faults, one for each later request.
@@ -61,28 +56,63 @@ func (s *Server) Inject(faults ...Fault) {
 	s.faults = append(s.faults, faults...)
 }
 
-// Requests returns copies of the recorded requests.
+// Requests returns copies of the recorded requests, oldest first.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	all := slices.Clone(s.requests)
-	for i, req := range all {
-		all[i].Header, all[i].Body = req.Header.Clone(), bytes.Clone(req.Body)
+
+	var copies []Request
+	for _, req := range s.requests {
+		copies = append(copies, Request{Path: req.Path, Header: req.Header.Clone(), Body: bytes.Clone(req.Body)})
 	}
-	return all
+	return copies
 }
 
-// admit records req and takes the next fault.
-func (s *Server) admit(req Request) (fault Fault) {
+// ServeHTTP answers one request. To drop the connection it panics with [http.ErrAbortHandler], as handlers do.
+func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, readErr := io.ReadAll(io.LimitReader(r.Body, maxRequestBytes+1))
+	req := Request{Path: r.URL.Path, Header: r.Header.Clone(), Body: body}
+	fault := s.admit(req)
+	protocol, handle := s.route(req.Path)
+	out := sender{
+		w:         w,
+		ctx:       r.Context(),
+		api:       protocol,
+		requestID: hashOf(body).id("req_", shortID),
+		delay:     s.options.Delay,
+		fault:     fault,
+	}
+
+	switch {
+	case fault.Break == BreakSilence:
+		out.stall()
+	case fault.replacesReply():
+		out.sendFault()
+	case readErr != nil:
+		out.sendError(newError(http.StatusBadRequest, "The request body could not be read."))
+	case len(body) > maxRequestBytes:
+		out.sendError(newError(http.StatusRequestEntityTooLarge, "Request exceeds the maximum allowed number of bytes."))
+	case handle == nil || r.Method != http.MethodPost:
+		out.sendError(newError(http.StatusNotFound, "Invalid URL (%s %s)", r.Method, req.Path))
+	default:
+		out.send(handle(req))
+	}
+}
+
+// admit records a request and takes the next fault. It does both under one lock, so that their orders agree.
+func (s *Server) admit(req Request) Fault {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.options.Record {
 		s.requests = append(s.requests, req)
 	}
-	if len(s.faults) > 0 {
-		fault, s.faults = s.faults[0], s.faults[1:]
+
+	if len(s.faults) == 0 {
+		return Fault{}
 	}
-	return fault
+	next := s.faults[0]
+	s.faults = s.faults[1:]
+	return next
 }
 
 // api is a wire protocol, as far as it decides how errors look.
@@ -92,11 +122,13 @@ const (
 	apiResponses api = "responses"
 	apiMessages  api = "messages"
 	apiChat      api = "chat"
-	apiOther     api = ""
+	apiOther     api = "" // the rest of OpenAI's
 )
 
+// endpoint returns the reply to a request, or the error with which the real API would refuse it.
 type endpoint func(Request) (reply, *apiError)
 
+// route goes by the end of a path, so that any base URL works. The endpoint is nil for an unknown path.
 func (s *Server) route(path string) (api, endpoint) {
 	endsIn := func(suffix string) bool { return strings.HasSuffix(path, suffix) }
 	switch {
@@ -116,30 +148,4 @@ func (s *Server) route(path string) (api, endpoint) {
 		return apiOther, imageEdits
 	}
 	return apiOther, nil
-}
-
-// ServeHTTP implements [http.Handler].
-func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, err := io.ReadAll(io.LimitReader(r.Body, maxRequestBytes+1))
-	req := Request{Path: r.URL.Path, Header: r.Header.Clone(), Body: body}
-	protocol, answer := s.route(req.Path)
-	out := sender{w: w, ctx: r.Context(), api: protocol, requestID: hashOf(body).id("req_", 24), delay: s.options.Delay, fault: s.admit(req)}
-	switch {
-	case out.fault.Break == BreakSilence:
-		out.stall()
-	case out.fault.Break == "" && (out.fault.Status != 0 || out.fault.Body != ""):
-		out.sendFault()
-	case err != nil:
-		out.sendError(&apiError{status: http.StatusBadRequest, message: "The request body could not be read."})
-	case len(body) > maxRequestBytes:
-		out.sendError(&apiError{status: http.StatusRequestEntityTooLarge, message: "Request exceeds the maximum allowed number of bytes."})
-	case answer == nil || r.Method != http.MethodPost:
-		out.sendError(&apiError{status: http.StatusNotFound, message: "Invalid URL (" + r.Method + " " + req.Path + ")"})
-	default:
-		if res, refusal := answer(req); refusal != nil {
-			out.sendError(refusal)
-		} else {
-			out.send(res)
-		}
-	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"go.uber.org/goleak"
 
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/sim/tree"
 )
 
@@ -26,20 +27,16 @@ func post(t *testing.T, s *Server, path, body string) result {
 func postWith(t *testing.T, s *Server, path string, header http.Header, body string) result {
 	t.Helper()
 	req, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://127.0.0.1"+path, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	req.Header = header
+
 	res, err := s.RoundTrip(req)
-	if err != nil {
-		t.Fatal(err)
-	}
+	check.NoError(t, err)
 	defer res.Body.Close()
+
 	data, err := io.ReadAll(res.Body)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return result{res.StatusCode, string(data)}
+	check.NoError(t, err)
+	return result{status: res.StatusCode, body: string(data)}
 }
 
 func parse(t *testing.T, text string) *tree.Node {
@@ -77,9 +74,11 @@ func (r result) events(t *testing.T) []*tree.Node {
 
 func (r result) wantRefusal(t *testing.T, phrase string) {
 	t.Helper()
-	if message := parse(t, r.body).Str("error", "message"); r.status/100 != 4 || !strings.Contains(message, phrase) {
+	if r.status < http.StatusBadRequest || r.status >= http.StatusInternalServerError {
 		t.Errorf("got %d %.300s\nwant a refusal with %q", r.status, r.body, phrase)
+		return
 	}
+	check.Contains(t, parse(t, r.body).Str("error", "message"), phrase)
 }
 
 // at follows a dotted path.

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/sim/tree"
 )
 
@@ -23,9 +24,7 @@ func recordings(t *testing.T) []*tree.Node {
 	var all []*tree.Node
 	for _, file := range files {
 		data, err := os.ReadFile(file)
-		if err != nil {
-			t.Fatal(err)
-		}
+		check.NoError(t, err)
 		exchange := parse(t, string(data))
 		if among(exchange.Str("server"), "openai anthropic") && exchange.Str("api") != "openai-transcriptions" {
 			all = append(all, exchange)
@@ -36,7 +35,7 @@ func recordings(t *testing.T) []*tree.Node {
 
 // resigned swaps the providers' signatures for the simulator's, so that the rest of a request is still checked.
 func resigned(n *tree.Node) *tree.Node {
-	if n.Kind() != tree.Object && n.Kind() != tree.Array {
+	if !isContainer(n) {
 		return n
 	}
 	out := tree.New(n.Kind())
@@ -46,14 +45,15 @@ func resigned(n *tree.Node) *tree.Node {
 		}
 	}
 	for _, member := range n.Members() {
-		value, issuedAs := resigned(member), hashOf([]byte(n.Str("id")))
+		value := resigned(member)
+		seed := hashOf([]byte(n.Str("id")))
 		switch n.Str("type") + "." + member.Key() {
 		case "thinking.signature":
 			value = tree.Scalar(tree.String, seal(n.Str("thinking"), digest{}))
 		case "reasoning.encrypted_content":
-			value = tree.Scalar(tree.String, seal("reasoning", issuedAs))
+			value = tree.Scalar(tree.String, seal(sealedReasoning, seed))
 		case "reasoning.id":
-			value = tree.Scalar(tree.String, issuedAs.id("rs_", 32))
+			value = tree.Scalar(tree.String, reasoningID(seed))
 		}
 		out.Add(member.Key(), value)
 	}
@@ -66,10 +66,12 @@ func replay(t *testing.T, exchange *tree.Node) result {
 	for _, field := range exchange.Get("request", "headers").Members() {
 		header.Set(field.Key(), field.Str())
 	}
-	if strings.HasSuffix(exchange.Str("request", "path"), "beta=true") && header.Get("Anthropic-Beta") == "" && usesBeta(exchange) {
+
+	path := exchange.Str("request", "path")
+	if strings.HasSuffix(path, "beta=true") && header.Get("Anthropic-Beta") == "" && usesBeta(exchange) {
 		header.Set("Anthropic-Beta", "unrecorded")
 	}
-	return postWith(t, New(Options{}), exchange.Str("request", "path"), header, resigned(exchange.Get("request", "body")).JSON())
+	return postWith(t, New(Options{}), path, header, resigned(exchange.Get("request", "body")).JSON())
 }
 
 // usesBeta recognises beta features in recordings that did not keep the header.
@@ -101,15 +103,15 @@ func TestRefusesAsProvidersRefused(t *testing.T) {
 		if !among(exchange.Str("id"), ids) {
 			continue
 		}
-		want, got := parse(t, exchange.Str("response", "body")).Get("error"), replay(t, exchange)
-		if got.status != exchange.Get("response", "status").Int(0) {
-			t.Errorf("%s: status %d", exchange.Str("id"), got.status)
-			continue
-		}
-		for _, key := range []string{"type", "code", "param"} {
-			if have := parse(t, got.body).Str("error", key); have != want.Str(key) {
-				t.Errorf("%s: %s = %q, want %q", exchange.Str("id"), key, have, want.Str(key))
+		t.Run(exchange.Str("id"), func(t *testing.T) {
+			replayed := replay(t, exchange)
+			check.Equal(t, "the status", replayed.status, exchange.Get("response", "status").Int(0))
+
+			got := parse(t, replayed.body).Get("error")
+			want := parse(t, exchange.Str("response", "body")).Get("error")
+			for _, key := range []string{"type", "code", "param"} {
+				check.Equal(t, "the error's "+key, got.Str(key), want.Str(key))
 			}
-		}
+		})
 	}
 }

@@ -8,74 +8,78 @@ import (
 	"github.com/agx-framework/agx/internal/sim/tree"
 )
 
-// fits checks a candidate against schema. It leaves formats unchecked.
+// This file is a small validator. The client has one too, but the simulator must not share its mistakes.
+
+func (s *sampler) fitsAll(schemas facets, v *tree.Node) bool {
+	if s.unchecked {
+		return true
+	}
+	for _, schema := range schemas {
+		if !s.fits(schema, v) {
+			return false
+		}
+	}
+	return true
+}
+
+// fits checks a candidate against a schema, which may be nil or a boolean. It leaves formats unchecked.
 func (s *sampler) fits(schema, v *tree.Node) bool {
 	if schema.Kind() != tree.Object {
 		return !schema.False()
 	}
+	withinBounds := s.enter()
 	defer s.leave()
-	return s.enter() && fitsType(schema, v) && s.fitsContent(schema, v) && s.fitsCombined(schema, v)
+
+	return withinBounds &&
+		fitsChoices(schema, v) &&
+		fitsType(schema, v) &&
+		s.fitsContent(schema, v) &&
+		s.fitsBranches(schema, v) &&
+		s.fitsConditions(schema, v) &&
+		s.fits(s.target(schema), v) &&
+		s.fits(described(schema), v)
 }
 
-func fitsType(schema, v *tree.Node) bool {
+func fitsChoices(schema, v *tree.Node) bool {
 	if constant := schema.Get("const"); constant != nil && !equal(constant, v) {
 		return false
 	}
-	if enum := schema.Get("enum"); enum != nil && !slices.ContainsFunc(enum.Items(), func(e *tree.Node) bool { return equal(e, v) }) {
-		return false
-	}
-	types := schema.Get("type").Strings()
-	if n := exact(v); n != nil && n.IsInt() && slices.Contains(types, "integer") {
-		return true
-	}
-	return len(types) == 0 || slices.Contains(types, string(v.Kind()))
+	enum := schema.Get("enum")
+	return enum == nil || slices.ContainsFunc(enum.Items(), func(choice *tree.Node) bool { return equal(choice, v) })
 }
 
+// equal compares numbers by value, so that 1.0 is 1, and anything else by its JSON.
 func equal(a, b *tree.Node) bool {
-	if x, y := exact(a), exact(b); x != nil && y != nil {
+	x := exact(a)
+	y := exact(b)
+	if x != nil && y != nil {
 		return x.Cmp(y) == 0
 	}
+	// The first two tests only spare encoding values that plainly differ.
 	return a.Kind() == b.Kind() && a.Str() == b.Str() && a.JSON() == b.JSON()
 }
 
-func (s *sampler) fitsCombined(schema, v *tree.Node) bool {
-	count := func(branches []*tree.Node) (n int) {
-		for _, branch := range branches {
-			if s.fits(branch, v) {
-				n++
-			}
-		}
-		return n
+func fitsType(schema, v *tree.Node) bool {
+	types := schema.Get("type").Strings()
+	if len(types) == 0 || slices.Contains(types, string(v.Kind())) {
+		return true
 	}
-	all, some, one := schema.Get("allOf").Items(), schema.Get("anyOf").Items(), schema.Get("oneOf").Items()
-	if count(all) < len(all) || len(some) > 0 && count(some) == 0 || len(one) > 0 && count(one) != 1 {
-		return false
-	}
-	if not := schema.Get("not"); not != nil && s.fits(not, v) {
-		return false
-	}
-	if condition := schema.Get("if"); condition != nil {
-		branch := "else"
-		if s.fits(condition, v) {
-			branch = "then"
-		}
-		if !s.fits(schema.Get(branch), v) {
-			return false
-		}
-	}
-	return s.fits(s.root.Resolve(schema.Str("$ref")), v) && s.fits(described(schema), v)
+	n := exact(v)
+	return n != nil && n.IsInt() && slices.Contains(types, "integer")
 }
 
+// fitsContent applies the keywords that concern only values of v's type.
 func (s *sampler) fitsContent(schema, v *tree.Node) bool {
-	within := func(n int, minKeyword, maxKeyword string) bool {
-		return n >= schema.Get(minKeyword).Int(0) && n <= schema.Get(maxKeyword).Int(n)
+	within := func(count int, minKeyword, maxKeyword string) bool {
+		return count >= schema.Get(minKeyword).Int(0) && count <= schema.Get(maxKeyword).Int(count)
 	}
 	switch v.Kind() {
 	case tree.Number:
 		n := exact(v)
 		return n != nil && inBounds(schema, n)
 	case tree.String:
-		return within(utf8.RuneCountInString(v.Str()), "minLength", "maxLength") && s.matches(schema.Str("pattern"), v.Str())
+		length := utf8.RuneCountInString(v.Str())
+		return within(length, "minLength", "maxLength") && s.matches(schema.Str("pattern"), v.Str())
 	case tree.Array:
 		return within(len(v.Items()), "minItems", "maxItems") && s.fitsItems(schema, v.Items())
 	case tree.Object:
@@ -86,18 +90,21 @@ func (s *sampler) fitsContent(schema, v *tree.Node) bool {
 }
 
 func (s *sampler) fitsItems(schema *tree.Node, items []*tree.Node) bool {
+	unique := schema.Get("uniqueItems").True()
 	seen := map[string]bool{}
 	for i, item := range items {
 		if !s.fits(itemSchema(schema, i), item) {
 			return false
 		}
-		if schema.Get("uniqueItems").True() {
-			if seen[item.JSON()] {
-				return false
-			}
-			seen[item.JSON()] = true
+		if !unique {
+			continue
 		}
+		if seen[item.JSON()] {
+			return false
+		}
+		seen[item.JSON()] = true
 	}
+
 	contains := schema.Get("contains")
 	return contains == nil || slices.ContainsFunc(items, func(item *tree.Node) bool { return s.fits(contains, item) })
 }
@@ -110,7 +117,46 @@ func (s *sampler) fitsMembers(schema, object *tree.Node) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(required, func(name string) bool { return object.Get(name) == nil })
+
+	isMissing := func(name string) bool { return object.Get(name) == nil }
+	return !slices.ContainsFunc(required, isMissing)
+}
+
+func (s *sampler) fitsBranches(schema, v *tree.Node) bool {
+	if allOf := schema.Get("allOf").Items(); s.countFitting(allOf, v) < len(allOf) {
+		return false
+	}
+	if anyOf := schema.Get("anyOf").Items(); len(anyOf) > 0 && s.countFitting(anyOf, v) == 0 {
+		return false
+	}
+	oneOf := schema.Get("oneOf").Items()
+	return len(oneOf) == 0 || s.countFitting(oneOf, v) == 1
+}
+
+func (s *sampler) countFitting(branches []*tree.Node, v *tree.Node) int {
+	count := 0
+	for _, branch := range branches {
+		if s.fits(branch, v) {
+			count++
+		}
+	}
+	return count
+}
+
+// fitsConditions applies "not", and "if" with its "then" and "else".
+func (s *sampler) fitsConditions(schema, v *tree.Node) bool {
+	if not := schema.Get("not"); not != nil && s.fits(not, v) {
+		return false
+	}
+
+	condition := schema.Get("if")
+	if condition == nil {
+		return true
+	}
+	if s.fits(condition, v) {
+		return s.fits(schema.Get("then"), v)
+	}
+	return s.fits(schema.Get("else"), v)
 }
 
 // matches lets anything pass a pattern that Go cannot compile.

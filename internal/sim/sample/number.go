@@ -8,52 +8,30 @@ import (
 	"github.com/agx-framework/agx/internal/sim/tree"
 )
 
+// Numbers are exact fractions throughout. In floating point, 1.05 would not be a multiple of 0.07.
+
 // exact returns a number without rounding, or nil for anything else.
 func exact(n *tree.Node) *big.Rat {
 	if n.Kind() != tree.Number {
 		return nil
 	}
-	r, _ := new(big.Rat).SetString(n.JSON())
+	r, _ := new(big.Rat).SetString(n.JSON()) // nil if the exponent is vast
 	return r
 }
 
-// inBounds reports whether v keeps to the numeric keywords of schema.
-func inBounds(schema *tree.Node, v *big.Rat) bool {
-	breaks := func(keyword string, bad func(order int) bool) bool {
-		bound := exact(schema.Get(keyword))
-		return bound != nil && bad(v.Cmp(bound))
-	}
-	if step := exact(schema.Get("multipleOf")); step != nil && step.Sign() > 0 && !new(big.Rat).Quo(v, step).IsInt() {
-		return false
-	}
-	return !breaks("minimum", func(order int) bool { return order < 0 }) &&
-		!breaks("maximum", func(order int) bool { return order > 0 }) &&
-		!breaks("exclusiveMinimum", func(order int) bool { return order <= 0 }) &&
-		!breaks("exclusiveMaximum", func(order int) bool { return order >= 0 })
-}
-
-// number prefers 42.5 or 42, then the middle of the range, then its edges.
+// number returns the literal of a number that keeps to the bounds.
+//
+// It tries a few starting points in order of how natural they look, each rounded down to a multiple of the step. If
+// none is allowed, as when a bound is exclusive, it tries them again one stride up, and then one stride down.
 func number(f facets, integer bool, variant int) string {
-	step := grid(f, integer)
-	low, high := f.bound(1, "minimum", "exclusiveMinimum"), f.bound(-1, "maximum", "exclusiveMaximum")
-	anchors := []*big.Rat{big.NewRat(85, 2), low, high}
-	stride := big.NewRat(1, 1)
-	if low != nil && high != nil {
-		middle := new(big.Rat).Add(low, high)
-		anchors = []*big.Rat{anchors[0], middle.Quo(middle, big.NewRat(2, 1)), low}
-		if width := new(big.Rat).Sub(high, low); width.Cmp(big.NewRat(10, 1)) < 0 {
-			stride = width.Quo(width, big.NewRat(10, 1))
-		}
-	}
-	if step != nil {
-		stride = step
-	}
+	step := stepOf(f, integer)
+	low, high := f.bounds()
+	stride := strideFor(step, low, high)
+
 	for _, nudge := range []int{0, 1, -1} {
-		for _, anchor := range anchors {
-			if anchor == nil {
-				continue
-			}
-			if base := moved(roundDown(anchor, step), stride, nudge); f.allow(base) {
+		for _, start := range startingPoints(low, high) {
+			base := moved(roundDown(start, step), stride, nudge)
+			if f.allow(base) {
 				return decimal(f.vary(base, stride, variant))
 			}
 		}
@@ -61,13 +39,70 @@ func number(f facets, integer bool, variant int) string {
 	return "42"
 }
 
-// vary counts strides up from base for as long as the bounds allow, and then down.
+// startingPoints prefers 42.5, which rounds to 42, then the middle of the range, then its edge.
+func startingPoints(low, high *big.Rat) []*big.Rat {
+	favourite := big.NewRat(85, 2)
+	switch {
+	case low != nil && high != nil:
+		middle := new(big.Rat).Add(low, high)
+		middle.Quo(middle, big.NewRat(2, 1))
+		return []*big.Rat{favourite, middle, low}
+	case low != nil:
+		return []*big.Rat{favourite, low}
+	case high != nil:
+		return []*big.Rat{favourite, high}
+	}
+	return []*big.Rat{favourite}
+}
+
+// stepOf returns the number that a value must be a multiple of, or nil.
+func stepOf(f facets, integer bool) *big.Rat {
+	var step *big.Rat
+	if integer {
+		step = big.NewRat(1, 1)
+	}
+	for _, keyword := range f.all("multipleOf") {
+		if factor := exact(keyword); factor != nil && factor.Sign() > 0 {
+			step = leastCommonMultiple(step, factor)
+		}
+	}
+	return step
+}
+
+// leastCommonMultiple returns b if a is nil. With a/b as p/q in lowest terms, a times q equals b times p.
+func leastCommonMultiple(a, b *big.Rat) *big.Rat {
+	if a == nil {
+		return b
+	}
+	q := new(big.Rat).Quo(a, b).Denom()
+	return new(big.Rat).Mul(a, new(big.Rat).SetInt(q))
+}
+
+// strideFor returns the distance between variants: the step, or else 1, or a tenth of a range that is too narrow.
+func strideFor(step, low, high *big.Rat) *big.Rat {
+	if step != nil {
+		return step
+	}
+	one := big.NewRat(1, 1)
+	if low == nil || high == nil {
+		return one
+	}
+
+	tenth := new(big.Rat).Sub(high, low)
+	tenth.Quo(tenth, big.NewRat(10, 1))
+	if tenth.Cmp(one) < 0 {
+		return tenth
+	}
+	return one
+}
+
+// vary counts strides up from base for as long as the bounds allow, and the remaining ones down from it.
 func (f facets) vary(base, stride *big.Rat, variant int) *big.Rat {
-	room := sort.Search(variant, func(n int) bool { return !f.allow(moved(base, stride, n+1)) })
-	if room == variant {
+	roomAbove := sort.Search(variant, func(n int) bool { return !f.allow(moved(base, stride, n+1)) })
+	if roomAbove == variant {
 		return moved(base, stride, variant)
 	}
-	if below := moved(base, stride, room-variant); f.allow(below) {
+	if below := moved(base, stride, roomAbove-variant); f.allow(below) {
 		return below
 	}
 	return base
@@ -78,35 +113,28 @@ func moved(v, stride *big.Rat, strides int) *big.Rat {
 	return distance.Add(distance, v)
 }
 
-// grid returns the step that values must be a multiple of, or nil.
-func grid(f facets, integer bool) *big.Rat {
-	var step *big.Rat
-	if integer {
-		step = big.NewRat(1, 1)
+func roundDown(v, step *big.Rat) *big.Rat {
+	if step == nil {
+		return v
 	}
-	for _, keyword := range f.all("multipleOf") {
-		switch m := exact(keyword); {
-		case m == nil || m.Sign() <= 0:
-		case step == nil:
-			step = m
-		default: // the least common multiple
-			step.Mul(step, new(big.Rat).SetInt(new(big.Rat).Quo(step, m).Denom()))
-		}
-	}
-	return step
+	steps := new(big.Rat).Quo(v, step)
+	whole := new(big.Int).Div(steps.Num(), steps.Denom())
+	return new(big.Rat).Mul(new(big.Rat).SetInt(whole), step)
 }
 
-// bound returns the greatest (sign 1) or least (sign -1) value of the keywords.
-func (f facets) bound(sign int, keywords ...string) *big.Rat {
-	var tightest *big.Rat
-	for _, keyword := range keywords {
-		for _, n := range f.all(keyword) {
-			if v := exact(n); v != nil && (tightest == nil || v.Cmp(tightest) == sign) {
-				tightest = v
-			}
+// bounds returns the tightest bounds, exclusive or not. Either may be nil.
+func (f facets) bounds() (low, high *big.Rat) {
+	for _, keyword := range append(f.all("minimum"), f.all("exclusiveMinimum")...) {
+		if v := exact(keyword); v != nil && (low == nil || v.Cmp(low) > 0) {
+			low = v
 		}
 	}
-	return tightest
+	for _, keyword := range append(f.all("maximum"), f.all("exclusiveMaximum")...) {
+		if v := exact(keyword); v != nil && (high == nil || v.Cmp(high) < 0) {
+			high = v
+		}
+	}
+	return low, high
 }
 
 func (f facets) allow(v *big.Rat) bool {
@@ -118,15 +146,29 @@ func (f facets) allow(v *big.Rat) bool {
 	return true
 }
 
-func roundDown(v, step *big.Rat) *big.Rat {
-	if step == nil {
-		return v
+// inBounds reports whether v keeps to the numeric keywords of schema.
+func inBounds(schema *tree.Node, v *big.Rat) bool {
+	if bound := exact(schema.Get("minimum")); bound != nil && v.Cmp(bound) < 0 {
+		return false
 	}
-	steps := new(big.Rat).Quo(v, step)
-	whole := new(big.Rat).SetInt(new(big.Int).Div(steps.Num(), steps.Denom()))
-	return whole.Mul(whole, step)
+	if bound := exact(schema.Get("maximum")); bound != nil && v.Cmp(bound) > 0 {
+		return false
+	}
+	if bound := exact(schema.Get("exclusiveMinimum")); bound != nil && v.Cmp(bound) <= 0 {
+		return false
+	}
+	if bound := exact(schema.Get("exclusiveMaximum")); bound != nil && v.Cmp(bound) >= 0 {
+		return false
+	}
+
+	step := exact(schema.Get("multipleOf"))
+	if step == nil || step.Sign() <= 0 {
+		return true
+	}
+	return new(big.Rat).Quo(v, step).IsInt()
 }
 
+// decimal spells a number with all of its digits. Each one here is a finite decimal, since the bounds were.
 func decimal(v *big.Rat) string {
 	if v.IsInt() {
 		return v.Num().String()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/sim/tree"
 )
 
@@ -18,6 +19,7 @@ func valueFor(t *testing.T, schema string) string {
 	return Value(n)
 }
 
+// validate asks a library, so that the sampler does not mark its own work.
 func validate(schema, value string) error {
 	document, err := jsonschema.UnmarshalJSON(strings.NewReader(schema))
 	if err != nil {
@@ -98,9 +100,7 @@ func TestValuesArePlausible(t *testing.T) {
 		`{"type":"integer","description":"Stars. Must satisfy: {\"minimum\":1,\"maximum\":5}"}`: `3`,
 		`{"type":"string","description":"A place, such as {\"type\":\"city\"}"}`:                `"Sample text"`,
 	} {
-		if got := valueFor(t, schema); got != want {
-			t.Errorf("%s gave %s, want %s", schema, got, want)
-		}
+		check.Equal(t, schema, valueFor(t, schema), want)
 	}
 }
 

@@ -4,41 +4,47 @@ import (
 	"cmp"
 	"fmt"
 	"regexp"
-	"regexp/syntax"
 	"strings"
-	"unicode/utf8"
 )
 
+// text returns a string in the schema's format, or else words made from the property's name.
+// Only if a pattern refuses that does it spell out the pattern, which reads worse.
 func text(f facets, name string, variant int) string {
-	low, high := f.span("minLength", "maxLength")
+	least, most := f.span("minLength", "maxLength")
 	value := formatted(f.first("format").Str(), variant)
 	if value == "" {
-		value = readable(name, low, high, variant)
+		value = readable(name, least, most, variant)
 	}
+
 	for _, pattern := range f.all("pattern") {
-		if ok, err := regexp.MatchString(pattern.Str(), value); err == nil && !ok {
-			return matching(pattern.Str(), low, high, variant)
+		if matched, err := regexp.MatchString(pattern.Str(), value); err == nil && !matched {
+			return matching(pattern.Str(), least, most, variant)
 		}
 	}
 	return value
 }
 
-func readable(name string, low, high, variant int) string {
+// readable returns words such as "Sample shop name 2", with a length from least to most.
+func readable(name string, least, most, variant int) string {
+	words := []rune("Sample " + cmp.Or(strings.ReplaceAll(name, "_", " "), "text"))
+	for len(words) < least {
+		words = append(words, []rune(" and more")...)
+	}
+
 	suffix := ""
 	if variant > 0 {
 		suffix = fmt.Sprint(" ", variant+1)
 	}
-	words := []rune("Sample " + cmp.Or(strings.ReplaceAll(name, "_", " "), "text"))
-	for len(words) < low {
-		words = append(words, []rune(" and more")...)
-	}
 	// The suffix is what tells variants apart, so it is the last to be cut.
-	suffix = suffix[max(len(suffix)-high, 0):]
-	return string(words[:min(len(words), high-len(suffix))]) + suffix
+	suffix = suffix[max(len(suffix)-most, 0):]
+	words = words[:min(len(words), most-len(suffix))]
+	return string(words) + suffix
 }
 
+// formatted returns an example of a format, or "" if it knows none. Its addresses are those reserved for examples.
 func formatted(format string, variant int) string {
-	n, day := variant+1, (14+variant)%28+1
+	n := variant + 1
+	day := (14+variant)%28 + 1 // from the 15th, and valid in any month
 	switch format {
 	case "date-time":
 		return fmt.Sprintf("2026-01-%02dT09:30:00Z", day)
@@ -64,78 +70,4 @@ func formatted(format string, variant int) string {
 		return fmt.Sprintf("/items/%d", n)
 	}
 	return ""
-}
-
-// matching spells out a pattern, repeating more until the text is long enough.
-func matching(pattern string, low, high, variant int) string {
-	re, err := syntax.Parse(pattern, syntax.Perl)
-	if err != nil {
-		return "sample"
-	}
-	least := utf8.RuneCountInString((&speller{variant: variant}).spell(re))
-	spare := max(min(3, high-least), low-least, 0)
-	value := (&speller{variant: variant, spare: spare}).spell(re)
-	if missing := low - utf8.RuneCountInString(value); missing > 0 {
-		value += strings.Repeat("x", missing) // right for a pattern that is open at its end
-	}
-	return value
-}
-
-type speller struct {
-	variant int
-	spare   int // characters still to be added by optional repeats
-}
-
-func (s *speller) spell(re *syntax.Regexp) string {
-	switch re.Op {
-	case syntax.OpLiteral:
-		return string(re.Rune)
-	case syntax.OpCharClass:
-		return s.pick(re.Rune)
-	case syntax.OpAnyChar, syntax.OpAnyCharNotNL:
-		return s.pick([]rune{'a', 'z'})
-	case syntax.OpAlternate:
-		return s.spell(re.Sub[s.variant%len(re.Sub)])
-	case syntax.OpStar:
-		return s.repeat(re.Sub[0], 0, -1)
-	case syntax.OpPlus:
-		return s.repeat(re.Sub[0], 1, -1)
-	case syntax.OpQuest:
-		return s.repeat(re.Sub[0], 0, 1)
-	case syntax.OpRepeat:
-		return s.repeat(re.Sub[0], re.Min, re.Max)
-	}
-	var all strings.Builder
-	for _, sub := range re.Sub {
-		all.WriteString(s.spell(sub))
-	}
-	return all.String()
-}
-
-func (s *speller) repeat(re *syntax.Regexp, least, most int) string {
-	var all strings.Builder
-	for i := 0; i < least || s.spare > 0 && i != most; i++ {
-		piece := s.spell(re)
-		all.WriteString(piece)
-		if i >= least {
-			s.spare -= max(utf8.RuneCountInString(piece), 1)
-		}
-	}
-	return all.String()
-}
-
-// pick chooses a readable character from ranges, which holds pairs of bounds.
-func (s *speller) pick(ranges []rune) string {
-	var choices []rune
-	for _, r := range "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ1234567890 -_." {
-		for i := 0; i < len(ranges); i += 2 {
-			if ranges[i] <= r && r <= ranges[i+1] {
-				choices = append(choices, r)
-			}
-		}
-	}
-	if len(choices) == 0 {
-		return string(ranges[:min(len(ranges), 1)])
-	}
-	return string(choices[s.variant%len(choices)])
 }

@@ -1,24 +1,20 @@
-// Package tree holds JSON as a tree that keeps key order and digits.
+// Package tree holds JSON as a tree that keeps key order and digits. It is the simulator's own reader, so that it
+// shares none with the client.
 //
-// Every method accepts a nil node, which stands for an absent value, and a
-// node knows where it stands, so that a refusal can name the place.
+// A nil *Node stands for an absent value, and every method but Add accepts one. Asking a node for something that it
+// does not hold gives a zero result, so look-ups can be chained with no checks between them. A node also knows where it
+// stands, so that an error can name the place. Begin with [Parse] and [Node.Get].
 package tree
 
 import (
-	"bytes"
-	"errors"
-	"io"
-	"net/url"
+	"math"
 	"strconv"
-	"strings"
-
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Kind is a JSON type, under its JSON Schema name.
 type Kind string
 
-// The kinds of node.
+// The kinds of node. Absent is that of a nil one.
 const (
 	Absent Kind = ""
 	Null   Kind = "null"
@@ -29,7 +25,7 @@ const (
 	Object Kind = "object"
 )
 
-// Node is one JSON value.
+// Node is one JSON value. A tree may be read concurrently once nothing more is added to it.
 type Node struct {
 	kind     Kind
 	text     string // a string's value, or another scalar's literal
@@ -38,82 +34,22 @@ type Node struct {
 	children []*Node
 }
 
-// Parse reads data, which must hold exactly one value.
-func Parse(data []byte) (*Node, error) {
-	dec := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true))
-	n, err := read(dec)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := dec.ReadToken(); !errors.Is(err, io.EOF) {
-		return nil, errors.New("unexpected content after the value")
-	}
-	return n, nil
-}
-
-// Leading returns the value that text starts with, or nil.
-func Leading(text string) *Node {
-	n, _ := read(jsontext.NewDecoder(strings.NewReader(text), jsontext.AllowDuplicateNames(true)))
-	return n
-}
-
-func read(dec *jsontext.Decoder) (*Node, error) {
-	token, err := dec.ReadToken()
-	if err != nil {
-		return nil, err
-	}
-	switch token.Kind() {
-	case '{':
-		return readChildren(dec, Object, '}')
-	case '[':
-		return readChildren(dec, Array, ']')
-	case '"':
-		return Scalar(String, token.String()), nil
-	case '0':
-		return Scalar(Number, token.String()), nil
-	case 'n':
-		return Scalar(Null, "null"), nil
-	default:
-		return Scalar(Bool, token.String()), nil
-	}
-}
-
-func readChildren(dec *jsontext.Decoder, kind Kind, end jsontext.Kind) (*Node, error) {
-	n := New(kind)
-	for dec.PeekKind() != end {
-		key := strconv.Itoa(len(n.children))
-		if kind == Object {
-			name, err := dec.ReadToken()
-			if err != nil {
-				return nil, err
-			}
-			key = name.String()
-		}
-		child, err := read(dec)
-		if err != nil {
-			return nil, err
-		}
-		child.key, child.parent = key, n
-		n.children = append(n.children, child)
-	}
-	_, err := dec.ReadToken()
-	return n, err
-}
-
 // New returns an empty array or object.
 func New(kind Kind) *Node { return &Node{kind: kind} }
 
 // Scalar returns a string with the given value, or another scalar with the given literal.
 func Scalar(kind Kind, text string) *Node { return &Node{kind: kind, text: text} }
 
-// Add appends a copy of child to an object or, ignoring key, to an array.
+// Add appends a shallow copy of child, which so keeps its place in any other tree. In an array, the key may be empty.
+// Neither n nor child may be nil.
 func (n *Node) Add(key string, child *Node) {
 	added := *child
-	added.key, added.parent = key, n
+	added.key = key
+	added.parent = n
 	n.children = append(n.children, &added)
 }
 
-// Kind returns the type of n.
+// Kind returns the type of n, which is Absent for nil.
 func (n *Node) Kind() Kind {
 	if n == nil {
 		return Absent
@@ -132,7 +68,8 @@ func (n *Node) Key() string {
 	return n.key
 }
 
-// Get follows keys, which are names or indexes, down from n.
+// Get follows keys, which are names or indexes, down from n. It returns nil if one is missing, and the first member
+// of several with the same name.
 func (n *Node) Get(keys ...string) *Node {
 	if n == nil || len(keys) == 0 {
 		return n
@@ -145,7 +82,7 @@ func (n *Node) Get(keys ...string) *Node {
 	return nil
 }
 
-// Items returns the elements of an array.
+// Items returns the elements of an array, or nil for any other value. The slice is the node's own.
 func (n *Node) Items() []*Node {
 	if n.Kind() != Array {
 		return nil
@@ -153,7 +90,7 @@ func (n *Node) Items() []*Node {
 	return n.children
 }
 
-// Members returns the values of an object, in order.
+// Members returns the values of an object in order, or nil for any other value. [Node.Key] gives their names.
 func (n *Node) Members() []*Node {
 	if n.Kind() != Object {
 		return nil
@@ -163,10 +100,11 @@ func (n *Node) Members() []*Node {
 
 // Str returns the string at keys, or "".
 func (n *Node) Str(keys ...string) string {
-	if n = n.Get(keys...); n.Kind() != String {
+	found := n.Get(keys...)
+	if found.Kind() != String {
 		return ""
 	}
-	return n.text
+	return found.text
 }
 
 // Strings returns a lone string, or the strings in an array.
@@ -200,85 +138,6 @@ func (n *Node) Float(fallback float64) float64 {
 
 // Int returns the number in n, held within 32 bits, or fallback.
 func (n *Node) Int(fallback int) int {
-	return int(max(min(n.Float(float64(fallback)), 1<<31-1), -1<<31))
-}
-
-// DotPath names the place of n as Anthropic does: messages.0.content.
-func (n *Node) DotPath() string {
-	if n == nil || n.parent == nil {
-		return ""
-	}
-	return strings.TrimPrefix(n.parent.DotPath()+"."+n.key, ".")
-}
-
-// BracketPath names the place of n as OpenAI does: messages[0].content.
-func (n *Node) BracketPath() string {
-	if n == nil || n.parent == nil {
-		return ""
-	}
-	if n.parent.kind == Array {
-		return n.parent.BracketPath() + "[" + n.key + "]"
-	}
-	return strings.TrimPrefix(n.parent.BracketPath()+"."+n.key, ".")
-}
-
-// Resolve follows a local reference such as #/$defs/row from n.
-func (n *Node) Resolve(ref string) *Node {
-	if ref == "#" {
-		return n
-	}
-	pointer, local := strings.CutPrefix(ref, "#/")
-	if !local {
-		return nil
-	}
-	for key := range jsontext.Pointer("/" + unescape(pointer)).Tokens() {
-		n = n.Get(key)
-	}
-	return n
-}
-
-func unescape(fragment string) string {
-	if plain, err := url.PathUnescape(fragment); err == nil {
-		return plain
-	}
-	return fragment
-}
-
-// JSON returns n as compact JSON. An absent value is null.
-func (n *Node) JSON() string { return string(n.appendJSON(nil)) }
-
-// MarshalJSON lets a reply echo a piece of its request.
-func (n *Node) MarshalJSON() ([]byte, error) { return n.appendJSON(nil), nil }
-
-func (n *Node) appendJSON(dst []byte) []byte {
-	switch n.Kind() {
-	case Absent:
-		return append(dst, "null"...)
-	case String:
-		return appendQuoted(dst, n.text)
-	case Array:
-		return append(n.appendChildren(append(dst, '[')), ']')
-	case Object:
-		return append(n.appendChildren(append(dst, '{')), '}')
-	default:
-		return append(dst, n.text...)
-	}
-}
-
-func (n *Node) appendChildren(dst []byte) []byte {
-	for i, child := range n.children {
-		if i > 0 {
-			dst = append(dst, ',')
-		}
-		if n.kind == Object {
-			dst = append(appendQuoted(dst, child.key), ':')
-		}
-		dst = child.appendJSON(dst)
-	}
-	return dst
-}
-
-func appendQuoted(dst []byte, text string) []byte {
-	dst, _ = jsontext.AppendQuote(dst, text) // invalid UTF-8 is replaced, which will do
-	return dst
+	f := n.Float(float64(fallback))
+	return int(min(max(f, math.MinInt32), math.MaxInt32))
 }

@@ -1,13 +1,16 @@
 package tree
 
-import "testing"
+import (
+	"testing"
+
+	"github.com/agx-framework/agx/internal/check"
+)
 
 func TestKeepsOrderAndDigits(t *testing.T) {
 	const text = `{"z":9007199254740993,"a":[10.50,null,true,"é\n"],"m":{}}`
 	n, err := Parse([]byte(text))
-	if err != nil || n.JSON() != text {
-		t.Fatalf("got %s, %v", n.JSON(), err)
-	}
+	check.NoError(t, err)
+	check.Equal(t, "the JSON", n.JSON(), text)
 }
 
 func TestRefusesAnythingButOneValue(t *testing.T) {
@@ -21,10 +24,8 @@ func TestRefusesAnythingButOneValue(t *testing.T) {
 func TestPlaces(t *testing.T) {
 	root := Leading(`{"a/b c":[{"x":1}]} and more`)
 	n := root.Resolve("#/a~1b%20c/0/x")
-	if n.DotPath() != "a/b c.0.x" || n.BracketPath() != "a/b c[0].x" {
-		t.Errorf("got %q and %q", n.DotPath(), n.BracketPath())
-	}
-	if root.Resolve("https://example.com/schema") != nil || root.Get("no", "such").Given() {
-		t.Error("found what is not there")
-	}
+	check.Equal(t, "the dotted path", n.DotPath(), "a/b c.0.x")
+	check.Equal(t, "the bracketed path", n.BracketPath(), "a/b c[0].x")
+	check.Equal(t, "a remote reference", root.Resolve("https://example.com/schema"), nil)
+	check.Equal(t, "a missing key is given", root.Get("no", "such").Given(), false)
 }
