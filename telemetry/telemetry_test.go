@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -262,4 +263,28 @@ func TestOverlappingCallsHaveSpansOfTheirOwn(t *testing.T) {
 	for _, span := range spans {
 		checkAttributes(t, span, map[string]string{"gen_ai.response.id": span.SpanContext.SpanID().String()})
 	}
+}
+
+func TestHedgedRequestHasASpanForEachAttempt(t *testing.T) {
+	hedge := agx.Middleware{Request: func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
+		var second sync.WaitGroup
+		defer second.Wait()
+		second.Go(func() {
+			_, err := next(ctx, req, nil)
+			check.ErrorIs(t, err, nil)
+		})
+		return next(ctx, req, emit)
+	}}
+	tracing, exporter := newTracing(true)
+	script := agxtest.Script(agxtest.Reply{Text: "One."}, agxtest.Reply{Text: "Two."})
+
+	_, err := script.Client().With(hedge, tracing.Middleware()).Do(t.Context(), &agx.Request{Messages: hi})
+	check.NoError(t, err)
+
+	var ids []string
+	for _, span := range exporter.GetSpans() {
+		ids = append(ids, attributes(span)["gen_ai.response.id"])
+	}
+	slices.Sort(ids)
+	check.Equal(t, "the spans' responses", ids, []string{"script_1", "script_2"})
 }
