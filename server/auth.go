@@ -2,141 +2,118 @@ package server
 
 import (
 	"cmp"
-	"net"
 	"net/http"
-	"net/netip"
-	"net/url"
-	"slices"
 	"strings"
-	"time"
 
-	"golang.org/x/time/rate"
-
-	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/store"
 )
 
-func hostOf(address string) string {
-	if host, _, err := net.SplitHostPort(address); err == nil {
-		address = host
-	}
-	return strings.ToLower(strings.Trim(address, "[]"))
-}
+// Every caller is described by an access.Key, so that the routes need not know how it was recognised. There are three
+// ways, and the first that applies decides:
+//
+//  1. The program has its own sign-in, Options.Owner. The store's keys are then not looked at.
+//  2. The store has never had a key, and the request comes straight from this machine. The caller is an admin.
+//  3. The request carries the secret of a key. That is looked up every time, so that revoking it takes effect at once.
+//
+// The scopes of the key say what the caller may do, and its owner says to whose data. No route checks the owner: each
+// works on the view of the store or of the runner that is given below, in which other owners' data does not exist.
 
-func isLoopback(address string) bool {
-	ip, err := netip.ParseAddr(hostOf(address))
-	return hostOf(address) == "localhost" || (err == nil && ip.Unmap().IsLoopback())
-}
-
-// isLocal leaves out what a proxy on this machine passes on, although that too arrives from loopback.
-func isLocal(r *http.Request) bool {
-	proxied := slices.ContainsFunc([]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip"},
-		func(name string) bool { return r.Header.Get(name) != "" })
-	return isLoopback(r.RemoteAddr) && isLoopback(r.Host) && !proxied
-}
-
-func listed(list []string, item string) bool {
-	return slices.ContainsFunc(list, func(entry string) bool { return strings.EqualFold(strings.TrimSuffix(entry, "/"), item) })
-}
-
-// checkSite keeps out the pages of other sites: directly, and by a name of theirs that they point at loopback.
-func (x *exchange) checkSite(rt route) error {
-	opts, r := &x.server.opts, x.r
-	local, known := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
-	if known && isLoopback(local.String()) && !isLoopback(r.Host) && !listed(opts.Hosts, hostOf(r.Host)) && !listed(opts.Hosts, "*") {
-		return forbidden("this host name is not allowed; the operator can add it with --allow-host")
-	}
-	origin, site := r.Header.Get("Origin"), r.Header.Get("Sec-Fetch-Site")
-	if x.w.Header().Add("Vary", "Origin"); origin != "" && listed(opts.Origins, origin) {
-		x.w.Header().Set("Access-Control-Allow-Origin", origin)
-		x.w.Header().Set("Access-Control-Expose-Headers", "Retry-After")
-		return nil
-	}
-	from, err := url.Parse(origin)
-	foreign := origin != "" && site != "same-origin" && (err != nil || !strings.EqualFold(from.Host, r.Host))
-	if foreign || (rt.needs != public && (site == "cross-site" || site == "same-site")) {
-		return forbidden("requests from other sites' pages are not allowed; the operator can add one with --allow-origin")
-	}
-	return nil
-}
-
-// answerPreflight is reached only from this site or a listed one.
-func (x *exchange) answerPreflight() {
-	h := x.w.Header()
-	h.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
-	h.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, X-Api-Key")
-	h.Set("Access-Control-Max-Age", "600")
-	x.writeNothing()
-}
-
-func (x *exchange) admit(rt route, inFlight int64) (err error) {
-	if inFlight > int64(x.server.opts.MaxConcurrent) {
-		return tooBusy("the server is at its limit of concurrent requests")
-	}
-	if x.key, err = x.identify(); err != nil {
-		return err
-	}
-	if rt.needs != anyKey && !x.key.Has(rt.needs) {
-		return forbidden("this API key lacks the scope " + rt.needs)
-	}
-	x.ctx = access.WithKeyID(x.ctx, x.key.ID)
-	if rt.needs != access.ScopeCall || rt.pattern == cancelRoute || x.key.PerMinute == 0 {
-		return nil
-	}
-	limiter, _ := x.server.rates.LoadOrStore(x.key.ID, rate.NewLimiter(rate.Limit(x.key.PerMinute)/60, x.key.PerMinute))
-	if limiter.(*rate.Limiter).Allow() {
-		return nil
-	}
-	return &agx.Error{
-		Kind: agx.KindRateLimit, Code: access.Code, Message: "this API key is over its rate limit",
-		Retryable: true, RetryAfter: time.Minute / time.Duration(x.key.PerMinute),
-	}
-}
-
-// localUser is the caller on a server with no keys.
+// localUser is the caller on a server with no keys. Nothing may change it.
 var localUser = &access.Key{Scopes: []string{access.ScopeAdmin}}
 
-func (x *exchange) identify() (*access.Key, error) {
-	s := x.server
-	refuse := func(message string) error { return &agx.Error{Kind: agx.KindAuthentication, Message: message} }
-	if s.opts.Owner != nil {
-		owner, err := s.opts.Owner(x.r)
-		if err != nil {
-			return nil, refuse(err.Error())
-		}
-		if !access.ValidOwner(owner) { // a missing header must not become an owner that all such callers share
-			return nil, refuse("the caller is not signed in")
-		}
-		return &access.Key{Owner: owner, Scopes: []string{access.ScopeCall, access.ScopeApprove}}, nil
+// authenticate returns the caller's key. If the store cannot be read, nobody is let in.
+func (h *httpRequest) authenticate() (*access.Key, error) {
+	if signIn := h.server.opts.Owner; signIn != nil {
+		return signedInCaller(signIn, h.r)
 	}
-	if required, err := s.keysRequired(x); err != nil {
+
+	required, err := h.keysRequired()
+	if err != nil {
 		return nil, err
-	} else if !required && isLocal(x.r) {
+	}
+	if !required && isLocal(h.r) {
 		return localUser, nil
 	}
-	scheme, bearer, _ := strings.Cut(x.r.Header.Get("Authorization"), " ")
-	if !strings.EqualFold(scheme, "Bearer") {
-		bearer = ""
-	}
-	secret := strings.TrimSpace(cmp.Or(bearer, x.r.Header.Get("X-Api-Key")))
+
+	secret := secretOf(h.r)
 	if secret == "" {
-		return nil, refuse("send an API key as Authorization: Bearer KEY; agx keys create makes one")
+		return nil, unauthenticated("send an API key as Authorization: Bearer KEY; agx keys create makes one")
 	}
-	key, err := access.Authenticate(x.ctx, s.db, secret)
-	if err == nil && key == nil {
-		err = refuse("the API key is unknown or revoked")
+	key, err := access.Authenticate(h.ctx, h.server.db, secret)
+	if err != nil {
+		return nil, h.fromStore(err)
 	}
-	return key, err
+	if key == nil {
+		return nil, unauthenticated("the API key is unknown or revoked")
+	}
+	return key, nil
 }
 
-// keysRequired stays true once it is: revoking the last key must not open the server.
-func (s *Server) keysRequired(x *exchange) (bool, error) {
-	if s.hasKeys.Load() {
+// signedInCaller makes up a key for the owner that the program's sign-in names. It has no id, and so no limits.
+func signedInCaller(signIn func(*http.Request) (string, error), r *http.Request) (*access.Key, error) {
+	owner, err := signIn(r)
+	if err != nil {
+		return nil, unauthenticated(err.Error())
+	}
+	// A missing header must not become an owner that all such callers share.
+	if !access.ValidOwner(owner) {
+		return nil, unauthenticated("the caller is not signed in")
+	}
+	return &access.Key{Owner: owner, Scopes: []string{access.ScopeCall, access.ScopeApprove}}, nil
+}
+
+// keysRequired reports whether the store has ever had a key. Revoking the last one must not open the server, so a yes
+// is remembered. A no is not, since another process may make the first key at any time.
+func (h *httpRequest) keysRequired() (bool, error) {
+	if h.server.hasKeys.Load() {
 		return true, nil
 	}
-	found, err := access.Any(x.ctx, s.db)
-	if found {
-		s.hasKeys.Store(true)
+	found, err := access.Any(h.ctx, h.server.db)
+	if err != nil {
+		return false, h.fromStore(err)
 	}
-	return found, err
+	if found {
+		h.server.hasKeys.Store(true)
+	}
+	return found, nil
+}
+
+// isLocal reports whether a request was made on this machine. What a proxy here passes on arrives from loopback too,
+// so any sign of one counts against it.
+func isLocal(r *http.Request) bool {
+	for _, name := range [...]string{"Forwarded", "X-Forwarded-For", "X-Forwarded-Host", "X-Real-Ip"} {
+		if r.Header.Get(name) != "" {
+			return false
+		}
+	}
+	return isLoopback(r.RemoteAddr) && isLoopback(r.Host)
+}
+
+// secretOf returns a request's bearer token, or else its X-Api-Key, or "".
+func secretOf(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		token = ""
+	}
+	return strings.TrimSpace(cmp.Or(token, r.Header.Get("X-Api-Key")))
+}
+
+func (h *httpRequest) isAdmin() bool { return h.key.Has(access.ScopeAdmin) }
+
+// store returns the view of the store that the caller may see: its owner's, or for an admin the whole.
+func (h *httpRequest) store() *store.Store {
+	if h.isAdmin() {
+		return h.server.opts.Store
+	}
+	return h.server.opts.Store.As(h.key.Owner)
+}
+
+// runner is to runs as store is to conversations.
+func (h *httpRequest) runner() *agent.Runner {
+	if h.isAdmin() {
+		return h.server.opts.Runner
+	}
+	return h.server.opts.Runner.As(h.key.Owner)
 }

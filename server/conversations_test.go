@@ -2,7 +2,6 @@ package server
 
 import (
 	"net/http"
-	"strings"
 	"testing"
 
 	"github.com/agx-framework/agx"
@@ -14,16 +13,26 @@ func TestConversations(t *testing.T) {
 	r := newRig(t)
 	id := r.post(requests, ask("smart", "Where is Kraków?")).Get("conversation").Text()
 	r.post(requests, ask(openAIModel, "Something else")).want(200)
-	for query, want := range map[string]int{"": 2, "q=krakow": 1, "search=%22+OR+(": 0, "model=" + openAIModel: 1, "status=failed": 0, "until=2001-01-01": 0} {
+
+	for query, want := range map[string]int{
+		"":                     2,
+		"q=krakow":             1,
+		"search=%22+OR+(":      0,
+		"model=" + openAIModel: 1,
+		"status=failed":        0,
+		"until=2001-01-01":     0,
+	} {
 		check.Equal(t, query, count(r.get(all+"?"+query).want(200).Get("conversations")), want)
 	}
-	second := r.get(all + "?limit=1&cursor=" + r.get(all+"?limit=1").Get("next").Text())
+	cursor := r.get(all + "?limit=1").Get("next").Text()
+	second := r.get(all + "?limit=1&cursor=" + cursor)
 	check.Equal(t, "second page", second.Get("conversations").First().Get("id").Text(), id)
 
 	path := all + "/" + id
 	check.Equal(t, "continued", r.post(path+"/messages", ask(openAIModel, "And then?")).Get("conversation").Text(), id)
 	check.Contains(t, r.sim.Requests()[2].Body, "Where is")
 	check.Equal(t, "messages", count(r.get(path).Get("messages")), 4)
+
 	fork := all + "/" + r.post(path+"/fork", `{"length":2}`).want(201).Get("id").Text()
 	r.do(http.MethodDelete, path, nil).want(204)
 	r.do(http.MethodDelete, path, nil).wantError(404, agx.KindNotFound)
@@ -40,14 +49,17 @@ func TestMedia(t *testing.T) {
 	check.NoError(t, err)
 	file := r.get("/api/v1/conversations/" + id + "/media/0.0").want(200)
 	check.Equal(t, "bytes", string(file.Value), page)
-	check.Equal(t, "served as a page", strings.Contains(file.header.Get("Content-Type"), "html"), false)
-	check.Contains(t, []byte(file.header.Get("Content-Disposition")), "attachment")
+	check.Lacks(t, file.header.Get("Content-Type"), "html")
+	check.Contains(t, file.header.Get("Content-Disposition"), "attachment")
 
-	path := "/api/v1/conversations/" + r.upload(requests, field{"request", ask("smart", "Look")}, field{"files", pixel}).Get("conversation").Text()
+	res := r.upload(requests, field{"request", ask("smart", "Look")}, field{"files", pixel})
+	path := "/api/v1/conversations/" + res.Get("conversation").Text()
 	check.Contains(t, r.get(path).Value, "data:image/png")
 	check.Contains(t, r.get(path+"?media=links").Value, `"media:image/png;0.1"`)
+
 	picture := r.get(path + "/media/0.1").want(200)
-	check.Equal(t, "picture", picture.header.Get("Content-Type")+string(picture.Value), "image/png"+pixel)
+	check.Equal(t, "the picture's type", picture.header.Get("Content-Type"), "image/png")
+	check.Equal(t, "the picture", string(picture.Value), pixel)
 	for _, place := range []string{"0", "0.0", "0.9", "-1.0", "0.1.0", "x"} {
 		r.get(path+"/media/"+place).wantError(404, agx.KindNotFound)
 	}

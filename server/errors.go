@@ -1,88 +1,188 @@
 package server
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
+	"runtime/debug"
 	"strconv"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/store"
 )
+
+// An error reaches the client as an agx.Error, whose kind decides the status. Two kinds are the server's own:
+//
+//   - store: the database failed. That is usually transient, so the client is told to retry.
+//   - internal: a plain error or a panic, as from middleware. Nothing says that a retry would do better.
+//
+// The text of either may name a host, a user or a secret. So it goes to the log, and the client gets a fixed sentence.
+// An error with no kind is internal, which is why each one from the store must pass through fromStore.
 
 // kindConflict is the one kind that only the server has.
 const kindConflict agx.ErrorKind = "conflict"
 
+// The codes that give an error of kind invalid_input a status of its own.
 const (
-	codeTooLarge = "too_large"
-	codeMethod   = "method_not_allowed"
-	// statusClientLeft is nginx's, and is only ever logged.
-	statusClientLeft = 499
+	codeTooLarge    = "too_large"
+	codeWrongMethod = "method_not_allowed"
 )
 
-func invalid(path, format string, args ...any) error {
-	return &agx.Error{Kind: agx.KindInvalidInput, Path: path, Message: fmt.Sprintf(format, args...)}
-}
+// statusClientLeft is the status that nginx logs for a request that was cancelled.
+const statusClientLeft = 499
 
-func forbidden(message string) error { return &agx.Error{Kind: agx.KindPermission, Message: message} }
-
-func tooBusy(message string) error {
-	return &agx.Error{Kind: agx.KindRateLimit, Message: message, Retryable: true, RetryAfter: time.Second}
-}
-
-var statuses = map[agx.ErrorKind]int{
-	agx.KindInvalidInput: 400, agx.KindUnsupported: 400, agx.KindInvalidRequest: 400, agx.KindContextLength: 400, agx.KindStaleReasoning: 400,
-	agx.KindAuthentication: 401, agx.KindQuota: 402, agx.KindPermission: 403, agx.KindNotFound: 404, kindConflict: 409,
-	agx.KindRefused: 422, agx.KindTruncated: 422, agx.KindBadOutput: 422, agx.KindRateLimit: 429, agx.KindCancelled: statusClientLeft,
-	agx.KindInternal: 500, agx.KindMissingKey: 503, agx.KindOverloaded: 503, agx.KindStore: 503, agx.KindTimeout: 504,
+// statusOfKind lacks the kinds that can only be a provider's failure, which get 502.
+var statusOfKind = map[agx.ErrorKind]int{
+	agx.KindInvalidInput:   http.StatusBadRequest,
+	agx.KindUnsupported:    http.StatusBadRequest,
+	agx.KindInvalidRequest: http.StatusBadRequest,
+	agx.KindContextLength:  http.StatusBadRequest,
+	agx.KindStaleReasoning: http.StatusBadRequest,
+	agx.KindAuthentication: http.StatusUnauthorized,
+	agx.KindQuota:          http.StatusPaymentRequired,
+	agx.KindPermission:     http.StatusForbidden,
+	agx.KindNotFound:       http.StatusNotFound,
+	kindConflict:           http.StatusConflict,
+	agx.KindRefused:        http.StatusUnprocessableEntity,
+	agx.KindTruncated:      http.StatusUnprocessableEntity,
+	agx.KindBadOutput:      http.StatusUnprocessableEntity,
+	agx.KindRateLimit:      http.StatusTooManyRequests,
+	agx.KindCancelled:      statusClientLeft,
+	agx.KindInternal:       http.StatusInternalServerError,
+	agx.KindMissingKey:     http.StatusServiceUnavailable,
+	agx.KindOverloaded:     http.StatusServiceUnavailable,
+	agx.KindStore:          http.StatusServiceUnavailable,
+	agx.KindTimeout:        http.StatusGatewayTimeout,
 }
 
 func statusOf(e *agx.Error) int {
-	status := cmp.Or(statuses[e.Kind], http.StatusBadGateway)
-	switch {
-	case e.Code == codeTooLarge:
+	switch e.Code {
+	case codeTooLarge:
 		return http.StatusRequestEntityTooLarge
-	case e.Code == codeMethod:
+	case codeWrongMethod:
 		return http.StatusMethodNotAllowed
-	case status >= 401 && status <= 403 && e.Provider != "" && e.Code != access.Code:
-		return http.StatusBadGateway // the server's own account failed, not the caller's key
+	}
+
+	status, listed := statusOfKind[e.Kind]
+	if !listed || isAboutServersAccount(e) {
+		return http.StatusBadGateway
 	}
 	return status
 }
 
-// explain gives an error the form that a client sees. The server's own faults go to the log instead.
-func (x *exchange) explain(err error) *agx.Error {
+// isAboutServersAccount reports whether a provider refused the server's key or credit. With that kind's usual status,
+// the caller would think that its own key was at fault.
+func isAboutServersAccount(e *agx.Error) bool {
+	fromProvider := e.Provider != "" && e.Code != access.Code
+	return fromProvider && (e.Kind == agx.KindAuthentication || e.Kind == agx.KindQuota || e.Kind == agx.KindPermission)
+}
+
+// errorBody is the body of every reply that is an error.
+type errorBody struct {
+	Error *agx.Error `json:"error"`
+	// Response holds what had arrived from the provider.
+	Response *agx.Response `json:"response,omitzero"`
+}
+
+// replyError sends an error as the whole reply.
+func (h *httpRequest) replyError(err error) {
+	e := h.forClient(err)
+	if h.status != 0 {
+		return // a panic broke off a reply that had begun, so the log is all that can tell of it
+	}
+
+	status := statusOf(e)
+	if e.RetryAfter > 0 {
+		secondsRoundedUp := (e.RetryAfter + time.Second - 1) / time.Second
+		h.w.Header().Set("Retry-After", strconv.Itoa(int(secondsRoundedUp)))
+	}
+	if status == http.StatusUnauthorized {
+		h.w.Header().Set("WWW-Authenticate", "Bearer")
+	}
+	_ = replyJSON(h, status, errorBody{Error: e, Response: e.Partial}) // both always encode
+}
+
+// forClient returns an error as the client may see it. If it is one of the server's own, it logs the cause.
+func (h *httpRequest) forClient(err error) *agx.Error {
 	e := agx.AsError(err)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		e.Kind = agx.KindNotFound
 	case errors.Is(err, store.ErrConflict):
 		e.Kind = kindConflict
-	case e.Kind == agx.KindInternal || e.Kind == agx.KindStore:
-		x.server.opts.Logger.ErrorContext(x.ctx, "serving a request", "route", x.r.Pattern, "error", err)
-		e.Kind, e.Message, e.Retryable = agx.KindStore, "the server or its store failed; its log has the cause", true
+	case e.Kind == agx.KindStore:
+		h.logError("serving a request", err)
+		e.Message = "the server's store failed; its log has the cause"
+		e.Retryable = true
+	case e.Kind == agx.KindInternal:
+		h.logError("serving a request", err)
+		e.Message = "the server failed; its log has the cause"
+		e.Retryable = false
+		e.RetryAfter = 0
 	}
 	return e
 }
 
-// failure is the body of every error.
-type failure struct {
-	Error *agx.Error `json:"error"`
-	// Response holds what had arrived from the provider.
-	Response *agx.Response `json:"response,omitzero"`
+// hideStoreCause is for an error that is part of a stored record. A run keeps the error of a failed step, and that may
+// be the database's own, from a moment when it could not be reached. The error may be nil.
+func hideStoreCause(e *agx.Error) *agx.Error {
+	if e == nil || e.Kind != agx.KindStore {
+		return e
+	}
+	hidden := *e
+	hidden.Message = "the server's store failed"
+	return &hidden
 }
 
-func (x *exchange) fail(err error) {
-	e := x.explain(err)
-	status := statusOf(e)
-	if e.RetryAfter > 0 {
-		x.w.Header().Set("Retry-After", strconv.Itoa(int((e.RetryAfter+time.Second-1)/time.Second)))
+// fromStore gives a kind to an error from the store or the runner, which return the database's errors as they are.
+func (h *httpRequest) fromStore(err error) error {
+	_, hasKind := errors.AsType[*agx.Error](err)
+	if hasKind || errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrConflict) {
+		return err
 	}
-	if status == http.StatusUnauthorized {
-		x.w.Header().Set("WWW-Authenticate", "Bearer")
+	// The context is asked rather than the error, since a database that does not answer also gives a timeout.
+	if ended := h.ctx.Err(); ended != nil {
+		return ended
 	}
-	_ = reply(x, status, failure{e, e.Partial}, nil) // there is nobody else to tell
+	return errs.Store(err)
+}
+
+func (h *httpRequest) logError(doing string, err error) {
+	attributes := []any{"route", h.r.Pattern, "error", err}
+	if panicked, ok := errors.AsType[*panicError](err); ok {
+		attributes = append(attributes, "stack", panicked.stack)
+	}
+	h.server.opts.Logger.ErrorContext(h.ctx, doing, attributes...)
+}
+
+// panicError is a panic that was recovered. It wraps nothing, so its kind is internal whatever the value was.
+type panicError struct {
+	value any
+	stack string
+}
+
+func (p *panicError) Error() string { return fmt.Sprint("panic: ", p.value) }
+
+// recoverInto turns a panic into a function's error, when that function defers it. net/http would recover too, but it
+// only drops the connection, which a client takes for a transient failure.
+func recoverInto(err *error) {
+	value := recover()
+	if value == nil {
+		return
+	}
+	if value == http.ErrAbortHandler { //nolint:errorlint // net/http compares it so too
+		panic(value) // it is the way to ask for the connection to be dropped
+	}
+	*err = &panicError{value: value, stack: string(debug.Stack())}
+}
+
+func unauthenticated(message string) error {
+	return &agx.Error{Kind: agx.KindAuthentication, Message: message}
+}
+
+func forbidden(message string) error {
+	return &agx.Error{Kind: agx.KindPermission, Message: message}
 }

@@ -30,7 +30,8 @@ func Example() {
 	}
 	defer st.Close()
 
-	api, err := server.New(server.Options{Client: agxtest.Script(agxtest.Reply{Text: "Paris."}).Client(), Store: st})
+	client := agxtest.Script(agxtest.Reply{Text: "Paris."}).Client()
+	api, err := server.New(server.Options{Client: client, Store: st})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -45,6 +46,7 @@ func Example() {
 		log.Fatal(err)
 	}
 	defer reply.Body.Close()
+
 	var res agx.Response
 	if err := json.NewDecoder(reply.Body).Decode(&res); err != nil {
 		log.Fatal(err)

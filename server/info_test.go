@@ -12,11 +12,13 @@ func TestUsageTeamsAndMetrics(t *testing.T) {
 	r.post(requests, ask("smart", "Hi")).want(200)
 	r.post(requests, ask("openai-chat:chosen-by-a-caller", "Hi")).want(200)
 	r.start("chat")
+
 	usage := r.get("/api/v1/usage?by=day,model&since=2001-01-01T00:00:00Z").want(200)
 	check.Equal(t, "rows", count(usage.Get("rows")), 2)
 	check.Equal(t, "unpriced", usage.Get("total").Get("unpriced").Count(), 1)
 	check.Equal(t, "teams", string(r.get("/api/v1/teams").Get("teams")), `["chat","payer","unsure"]`)
-	eventually(t, "the requests are counted", func() bool { return r.server.inFlight.Load() == 0 })
+
+	r.awaitIdle() // a request is counted after its reply is sent
 	metrics := r.get("/metrics").want(200).Value
 	check.Contains(t, metrics, `agx_http_requests_total{route="POST /api/v1/requests",status="200"} 2`)
 	check.Contains(t, metrics, `agx_model_calls_total{model="other",outcome="completed",provider="openai-chat"} 1`)
@@ -27,17 +29,9 @@ func TestDrainEndsReadinessAndRunsStreams(t *testing.T) {
 	r := newRig(t)
 	r.get("/readyz").want(200)
 	events := r.get(r.start("chat") + "/events").want(200)
-	r.server.Drain()
-	events.until("")
-	r.get("/readyz").wantError(503, agx.KindOverloaded)
-	r.get("/healthz").want(200)
-}
 
-func TestBrokenStoreOpensNothing(t *testing.T) {
-	r := newRig(t)
-	check.NoError(t, r.store.Close())
-	r.get("/readyz").wantError(503, agx.KindStore)
-	check.Contains(t, r.post(requests, ask("smart", "Hi")).wantError(503, agx.KindStore).Value, "its log has the cause")
-	check.Contains(t, []byte(r.log.String()), "level=ERROR")
+	r.server.Drain()
+	events.until(theEnd)
+	r.get("/readyz").wantError(503, agx.KindOverloaded)
 	r.get("/healthz").want(200)
 }

@@ -12,41 +12,64 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/agx-framework/agx/catalog"
-	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
+// The histograms' buckets grow threefold, from 5 milliseconds to about 5 minutes.
+const (
+	firstBucketSeconds = 0.005
+	bucketFactor       = 3
+	bucketCount        = 11
+)
+
+// metrics holds a server's figures for Prometheus. Each server has its own registry, so that a program may have
+// several.
 type metrics struct {
-	handler                 http.Handler
-	catalog                 *catalog.Catalog
-	db                      *storage.DB
-	requests, calls         *prometheus.CounterVec
-	tokens, dollars         *prometheus.CounterVec
-	requestTimes, callTimes *prometheus.HistogramVec
-	runs                    *prometheus.GaugeVec
+	handler http.Handler
+	catalog *catalog.Catalog
+
+	requests     *prometheus.CounterVec
+	requestTimes *prometheus.HistogramVec
+	calls        *prometheus.CounterVec
+	callTimes    *prometheus.HistogramVec
+	tokens       *prometheus.CounterVec
+	dollars      *prometheus.CounterVec
+	openRuns     *prometheus.GaugeVec
 }
 
 func newMetrics(s *Server) *metrics {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	auto := promauto.With(registry)
+	registry.MustRegister(collectors.NewGoCollector())
+	registry.MustRegister(collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	factory := promauto.With(registry)
+
 	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
-		return auto.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+		return factory.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	gauge := func(name, help string, labels ...string) *prometheus.GaugeVec {
+		return factory.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, labels)
 	}
 	seconds := func(name, help string, labels ...string) *prometheus.HistogramVec {
-		return auto.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: prometheus.ExponentialBuckets(0.005, 3, 11)}, labels)
+		buckets := prometheus.ExponentialBuckets(firstBucketSeconds, bucketFactor, bucketCount)
+		return factory.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
 	}
-	auto.NewGaugeFunc(prometheus.GaugeOpts{Name: "agx_http_in_flight", Help: "API requests in progress, streams too."},
-		func() float64 { return float64(s.inFlight.Load()) })
+
+	inFlight := prometheus.GaugeOpts{Name: "agx_http_in_flight", Help: "API requests in progress, streams too."}
+	factory.NewGaugeFunc(inFlight, func() float64 { return float64(s.inFlight.Load()) })
+
 	return &metrics{
-		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}), catalog: s.opts.Catalog, db: s.db,
+		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
+		catalog: s.opts.Catalog,
+
 		requests:     counter("agx_http_requests_total", "HTTP requests.", "route", "status"),
 		requestTimes: seconds("agx_http_request_seconds", "Time to answer an HTTP request.", "route"),
-		calls:        counter("agx_model_calls_total", "Calls to providers for plain requests.", "provider", "model", "outcome"),
-		callTimes:    seconds("agx_model_call_seconds", "Time of such a call.", "provider"),
-		tokens:       counter("agx_tokens_total", "Tokens of such calls.", "provider", "model", "kind"),
-		dollars:      counter("agx_cost_usd_total", "Known cost of such calls.", "provider", "model"),
-		runs:         auto.NewGaugeVec(prometheus.GaugeOpts{Name: "agx_runs", Help: "Runs in the store that have not ended."}, []string{"status"}),
+
+		calls:     counter("agx_model_calls_total", "Calls to providers for plain requests.", "provider", "model", "outcome"),
+		callTimes: seconds("agx_model_call_seconds", "Time of such a call.", "provider"),
+		tokens:    counter("agx_tokens_total", "Tokens of such calls.", "provider", "model", "kind"),
+		dollars:   counter("agx_cost_usd_total", "Known cost of such calls.", "provider", "model"),
+
+		openRuns: gauge("agx_runs", "Runs in the store that have not ended.", "status"),
 	}
 }
 
@@ -56,27 +79,42 @@ func (m *metrics) countRequest(route string, status int, took time.Duration) {
 }
 
 func (m *metrics) countCall(_ context.Context, call store.Call) {
-	model, outcome := "other", string(call.Status) // callers choose the names, which must not become labels without bound
-	if info, known := m.catalog.Lookup(call.Model); known {
-		model = info.Name
-	}
+	model := m.modelLabel(call.Model)
+	outcome := string(call.Status)
 	if call.Error != nil {
 		outcome = string(call.Error.Kind)
 	}
+	latency := time.Duration(call.LatencyMS) * time.Millisecond
+
 	m.calls.WithLabelValues(call.Provider, model, outcome).Inc()
-	m.callTimes.WithLabelValues(call.Provider).Observe(float64(call.LatencyMS) / 1000)
+	m.callTimes.WithLabelValues(call.Provider).Observe(latency.Seconds())
 	m.dollars.WithLabelValues(call.Provider, model).Add(call.Totals().USD.Float64())
-	u := call.Usage
-	for kind, n := range map[string]int{"input": u.InputTokens, "cache_write": u.CacheCreationInputTokens, "cache_read": u.CacheReadInputTokens, "output": u.OutputTokens} {
-		m.tokens.WithLabelValues(call.Provider, model, kind).Add(float64(max(n, 0)))
+
+	for kind, count := range map[string]int{
+		"input":       call.Usage.InputTokens,
+		"cache_write": call.Usage.CacheCreationInputTokens,
+		"cache_read":  call.Usage.CacheReadInputTokens,
+		"output":      call.Usage.OutputTokens,
+	} {
+		// The count is the provider's, and a counter panics if it is given less than 0.
+		m.tokens.WithLabelValues(call.Provider, model, kind).Add(float64(max(count, 0)))
 	}
 }
 
-func (m *metrics) serve(x *exchange) error {
-	counts, _ := m.db.CountOpenRuns(x.ctx) // the other figures matter most when the store is down
-	for status, n := range counts {
-		m.runs.WithLabelValues(status).Set(float64(n))
+// modelLabel keeps to the catalogue's names. Callers choose a model's name, and each new label takes memory for good.
+func (m *metrics) modelLabel(name string) string {
+	if info, known := m.catalog.Lookup(name); known {
+		return info.Name
 	}
-	m.handler.ServeHTTP(x.w, x.r)
+	return "other"
+}
+
+func (s *Server) serveMetrics(h *httpRequest) error {
+	// The error is dropped because the other figures matter most when the store is down.
+	counts, _ := s.db.CountOpenRuns(h.ctx)
+	for status, count := range counts {
+		s.metrics.openRuns.WithLabelValues(status).Set(float64(count))
+	}
+	s.metrics.handler.ServeHTTP(h.w, h.r)
 	return nil
 }

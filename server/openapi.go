@@ -12,21 +12,35 @@ import (
 	"github.com/agx-framework/agx/spec"
 )
 
-// openAPISource holds the paths and the server's own shapes.
+// openAPISource holds the paths and the server's own shapes. Those of AGX's format are in package spec.
 //
 //go:embed openapi.json
 var openAPISource []byte
 
-// openAPI adds the format's schemas, so that the document refers to nothing outside
-// itself. request.schema.json becomes "request", and its $defs/file "request.file".
-var openAPI = sync.OnceValues(func() (jsonx.Value, error) {
+// openAPI returns the document that is served, which is built on first use.
+var openAPI = sync.OnceValues(buildOpenAPI)
+
+func (s *Server) serveOpenAPI(h *httpRequest) error {
+	document, err := openAPI()
+	if err != nil {
+		return err
+	}
+	h.reply(http.StatusOK, "application/json", document)
+	return nil
+}
+
+// buildOpenAPI adds the format's schemas to the source's components, so that the document refers to nothing outside
+// itself. request.schema.json becomes the component "request", and its $defs/file becomes "request.file".
+func buildOpenAPI() (jsonx.Value, error) {
 	const suffix = ".schema.json"
 	files, err := fs.Glob(spec.Files, "*"+suffix)
 	if err != nil {
 		return nil, err
 	}
+
 	document := jsonx.Value(openAPISource)
-	schemas := document.Get("components").Get("schemas")
+	components := document.Get("components")
+	schemas := components.Get("schemas")
 	for _, file := range files {
 		text, err := spec.Files.ReadFile(file)
 		if err != nil {
@@ -34,32 +48,33 @@ var openAPI = sync.OnceValues(func() (jsonx.Value, error) {
 		}
 		name := strings.TrimSuffix(file, suffix)
 		schema := pointAtComponents(text, name)
+
 		schemas = schemas.With(name, schema.Without("$schema", "$defs"))
-		for part, definition := range schema.Get("$defs").Members() {
-			schemas = schemas.With(name+"."+part, definition)
+		for definitionName, definition := range schema.Get("$defs").Members() {
+			schemas = schemas.With(name+"."+definitionName, definition)
 		}
 	}
-	return jsonx.Indent(document.With("components", document.Get("components").With("schemas", schemas))), nil
-})
 
-func pointAtComponents(schema []byte, own string) jsonx.Value {
-	reference := regexp.MustCompile(`"\$ref":\s*"(?:(\w+)\.schema\.json)?(?:#/\$defs/(\w+))?"`)
-	return reference.ReplaceAllFunc(schema, func(found []byte) []byte {
-		match, name := reference.FindSubmatch(found), own
-		if match[1] != nil {
-			name = string(match[1])
-		}
-		if match[2] != nil {
-			name += "." + string(match[2])
-		}
-		return []byte(`"$ref":"#/components/schemas/` + name + `"`)
-	})
+	components = components.With("schemas", schemas)
+	return jsonx.Indent(document.With("components", components)), nil
 }
 
-func (s *Server) serveOpenAPI(x *exchange) error {
-	document, err := openAPI()
-	if err == nil {
-		x.write(http.StatusOK, "application/json", document)
-	}
-	return err
+// pointAtComponents rewrites the references in the schema with a name, so that each leads to a component.
+func pointAtComponents(schema []byte, ownName string) jsonx.Value {
+	// A reference names a file, a definition in its own file, or both.
+	reference := regexp.MustCompile(`"\$ref":\s*"(?:(\w+)\.schema\.json)?(?:#/\$defs/(\w+))?"`)
+
+	return reference.ReplaceAllFunc(schema, func(found []byte) []byte {
+		match := reference.FindSubmatch(found)
+		file, definition := match[1], match[2]
+
+		component := ownName
+		if file != nil {
+			component = string(file)
+		}
+		if definition != nil {
+			component += "." + string(definition)
+		}
+		return []byte(`"$ref":"#/components/schemas/` + component + `"`)
+	})
 }

@@ -12,7 +12,6 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"github.com/agx-framework/agx"
@@ -66,36 +65,30 @@ func pointerTo(pattern string) string {
 	return "#/paths/" + strings.ReplaceAll(path, "/", "~1") + "/" + strings.ToLower(method)
 }
 
-// checker returns the check for a reply's body, or for each of its events.
-func (c caller) checker(method, path string, a *answer) func([]byte) {
+// errorResponse is the place of the reply that every error has.
+const errorResponse = "#/components/responses/Failure"
+
+// validator returns the check for a reply's body, or for each of its events.
+func (c caller) validator(method, path string, a *answer) func([]byte) {
 	t := c.t
 	t.Helper()
 	address, err := url.Parse(path)
 	check.NoError(t, err)
 	_, pattern := c.server.mux.Handler(&http.Request{Method: method, URL: address})
-	pointer := pointerTo(pattern) + "/responses/" + strconv.Itoa(a.status)
-	if a.status >= 400 {
-		pointer = "#/components/responses/Failure"
-	} else if pattern == "/" || method == http.MethodHead { // a preflight, or the viewer
-		return func([]byte) {}
-	}
-	response := lookUp(t, pointer)
-	if shared := response.Get("$ref"); shared != nil {
-		pointer, response = shared.Text(), lookUp(t, shared.Text())
-	}
-	mediaType, _, _ := strings.Cut(a.header.Get("Content-Type"), ";")
-	if content := response.Get("content"); response == nil || (mediaType != "" && content.Get(mediaType) == nil && content.Get("*/*") == nil) {
-		t.Fatalf("%s: the document has no reply %d of type %q", a.asked, a.status, mediaType)
-	}
+
 	var schema *jsonschema.Schema
-	if key := map[string]string{"application/json": "schema", "text/event-stream": "x-event"}[mediaType]; key != "" {
-		schema = schemaAt(t, pointer+"/content/"+strings.ReplaceAll(mediaType, "/", "~1")+"/"+key)
+	switch {
+	case a.status >= 400:
+		schema = schemaOfReply(a, errorResponse)
+	case pattern == catchAll || method == http.MethodHead: // a preflight, the viewer, or no body at all
+		return func([]byte) {}
+	default:
+		schema = schemaOfReply(a, pointerTo(pattern)+"/responses/"+strconv.Itoa(a.status))
 	}
+
 	return func(data []byte) {
 		t.Helper()
-		if bytes.Contains(data, []byte(testkit.Key)) {
-			t.Errorf("%s gave away the provider's key: %s", a.asked, data)
-		}
+		check.Lacks(t, data, testkit.Key)
 		if schema == nil {
 			return
 		}
@@ -109,32 +102,68 @@ func (c caller) checker(method, path string, a *answer) func([]byte) {
 	}
 }
 
+// schemaOfReply checks that the document has a reply at a pointer, with the answer's type. It returns the schema of
+// the body or of an event, or nil for a type that has none.
+func schemaOfReply(a *answer, pointer string) *jsonschema.Schema {
+	t := a.t
+	t.Helper()
+	if shared := lookUp(t, pointer).Get("$ref"); shared != nil {
+		pointer = shared.Text()
+	}
+	response := lookUp(t, pointer)
+
+	mediaType, _, _ := strings.Cut(a.header.Get("Content-Type"), ";")
+	content := response.Get("content")
+	hasType := mediaType == "" || content.Get(mediaType) != nil || content.Get("*/*") != nil
+	if response == nil || !hasType {
+		t.Fatalf("%s: the document has no reply %d of type %q", a.asked, a.status, mediaType)
+	}
+
+	switch mediaType {
+	case "application/json":
+		return schemaAt(t, pointer+"/content/application~1json/schema")
+	case "text/event-stream":
+		return schemaAt(t, pointer+"/content/text~1event-stream/x-event")
+	}
+	return nil
+}
+
 func TestDocumentHasExactlyTheRoutes(t *testing.T) {
 	r := newRig(t)
 	document := r.get("/openapi.json").want(200)
 	check.Equal(t, "version", document.Get("openapi").Text(), "3.1.0")
-	routed, documented := map[string]string{}, map[string]string{}
+
+	routed := map[string]string{}
 	for _, rt := range r.server.routes() {
 		routed[rt.pattern] = rt.needs
 	}
+	documented := map[string]string{}
 	for path, operations := range document.Get("paths").Members() {
 		for method, operation := range operations.Members() {
-			needs := public
-			if key := operation.Get("security").First().Get("key"); key.First() != nil {
-				needs = key.First().Text()
-			} else if key != nil {
-				needs = anyKey
-			}
-			documented[strings.ToUpper(method)+" "+path] = needs
-			check.Equal(t, path+": errors", operation.Get("responses").Get("default").Get("$ref").Text(), "#/components/responses/Failure")
+			documented[strings.ToUpper(method)+" "+path] = needsOf(operation)
+			check.Equal(t, path+": errors", operation.Get("responses").Get("default").Get("$ref").Text(), errorResponse)
 		}
 	}
-	check.Equal(t, "routes and their scopes", cmp.Diff(routed, documented), "")
+	check.Equal(t, "routes and their scopes", documented, routed)
+}
+
+// needsOf returns what an operation of the document needs, in a route's terms.
+func needsOf(operation jsonx.Value) string {
+	scopes := operation.Get("security").First().Get("key")
+	switch {
+	case scopes == nil:
+		return public
+	case scopes.First() == nil:
+		return anyKey
+	}
+	return scopes.First().Text()
 }
 
 func TestDocumentRefersOnlyToItself(t *testing.T) {
 	references := regexp.MustCompile(`"\$ref":\s*"([^"]*)"`).FindAllSubmatch(lookUp(t, "#"), -1)
-	check.Equal(t, "has references", len(references) > 100, true)
+	if len(references) <= 100 {
+		t.Errorf("only %d references were found", len(references))
+	}
 	for _, match := range references {
 		if pointer := string(match[1]); !strings.HasPrefix(pointer, "#/components/") || lookUp(t, pointer) == nil {
 			t.Errorf("%s leads nowhere", pointer)
@@ -148,11 +177,21 @@ func TestDocumentRefersOnlyToItself(t *testing.T) {
 // The schemas allow unknown keys, so validation alone would miss a new field.
 func TestDocumentHasEveryField(t *testing.T) {
 	for name, shape := range map[string]reflect.Type{
-		"Failure": reflect.TypeFor[failure](), "Preview": reflect.TypeFor[agx.WireRequest](), "Model": reflect.TypeFor[agx.ModelInfo](),
-		"Price": reflect.TypeFor[agx.Price](), "Page": reflect.TypeFor[store.Page](), "Conversation": reflect.TypeFor[store.Conversation](),
-		"Call": reflect.TypeFor[store.Call](), "UsageRow": reflect.TypeFor[store.UsageRow](), "UsageReport": reflect.TypeFor[store.UsageReport](),
-		"RunInput": reflect.TypeFor[agent.Input](), "Run": reflect.TypeFor[agent.Run](), "Waiting": reflect.TypeFor[agent.Waiting](),
-		"RunEvent": reflect.TypeFor[agent.EventInfo](), "Route": reflect.TypeFor[agent.Route](), "Attempt": reflect.TypeFor[agent.Attempt](),
+		"Failure":      reflect.TypeFor[errorBody](),
+		"Preview":      reflect.TypeFor[agx.WireRequest](),
+		"Model":        reflect.TypeFor[agx.ModelInfo](),
+		"Price":        reflect.TypeFor[agx.Price](),
+		"Page":         reflect.TypeFor[store.Page](),
+		"Conversation": reflect.TypeFor[store.Conversation](),
+		"Call":         reflect.TypeFor[store.Call](),
+		"UsageRow":     reflect.TypeFor[store.UsageRow](),
+		"UsageReport":  reflect.TypeFor[store.UsageReport](),
+		"RunInput":     reflect.TypeFor[agent.Input](),
+		"Run":          reflect.TypeFor[agent.Run](),
+		"Waiting":      reflect.TypeFor[agent.Waiting](),
+		"RunEvent":     reflect.TypeFor[agent.EventInfo](),
+		"Route":        reflect.TypeFor[agent.Route](),
+		"Attempt":      reflect.TypeFor[agent.Attempt](),
 	} {
 		var fields, properties []string
 		for _, f := range reflect.VisibleFields(shape) {
@@ -160,6 +199,7 @@ func TestDocumentHasEveryField(t *testing.T) {
 				fields = append(fields, key)
 			}
 		}
+
 		schema := lookUp(t, "#/components/schemas/"+name)
 		parts := []jsonx.Value{schema}
 		if base := schema.Get("allOf").First(); base != nil && name != "RunEvent" {
@@ -170,8 +210,9 @@ func TestDocumentHasEveryField(t *testing.T) {
 				properties = append(properties, key)
 			}
 		}
+
 		slices.Sort(fields)
 		slices.Sort(properties)
-		check.Equal(t, name, cmp.Diff(fields, properties), "")
+		check.Equal(t, name, properties, fields)
 	}
 }

@@ -5,102 +5,136 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"io"
-	"mime"
-	"mime/multipart"
 	"net/http"
 	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// maxUploads bounds the parts of a multipart body.
-const maxUploads = 1000
+// sendRequest answers a request of any type, whole or as a stream.
+func (s *Server) sendRequest(h *httpRequest) error {
+	req, err := h.readRequest()
+	if err != nil {
+		return err
+	}
+	if req.Stream {
+		return h.streamResponse(req)
+	}
 
-// upload is a file from a multipart body, with its field's name.
-type upload struct {
-	field string
-	agx.File
+	res, err := h.clientFor(req).Do(h.ctx, req)
+	if err != nil {
+		return err
+	}
+	return replyJSON(h, http.StatusOK, res)
 }
 
-// readBody returns the JSON and the files of a body. In a multipart one the JSON is the field "request".
-func (x *exchange) readBody() (io.Reader, []upload, error) {
-	mediaType, params, _ := mime.ParseMediaType(x.r.Header.Get("Content-Type")) // anything else is read as JSON
-	if mediaType != "multipart/form-data" {
-		data, err := io.ReadAll(x)
+// streamResponse sends a request's events. If the request fails before anything was sent, the error is returned, and
+// gets its own status. After that it can only be the last event.
+//
+// If the reader leaves, so does the loop, which cancels the call. The recorder still stores what had arrived.
+func (h *httpRequest) streamResponse(req *agx.Request) error {
+	out := h.openStream(nil)
+	defer out.close()
+
+	var heldBack []byte
+	for ev, err := range h.clientFor(req).Stream(h.ctx, req) {
 		if err != nil {
-			return nil, nil, readFailure(err)
+			withdrawn := out.withdraw()
+			if withdrawn {
+				return err
+			}
+			ev.Error = h.forClient(err)
 		}
-		return bytes.NewReader(data), nil, nil
-	}
-	var text []byte
-	var uploads []upload
-	for form := multipart.NewReader(x, params["boundary"]); len(uploads) <= maxUploads; {
-		part, err := form.NextPart()
-		if err == io.EOF && text != nil { //nolint:errorlint // a wrapped EOF is a cut body
-			_, _ = io.Copy(io.Discard, x) // net/http notices a hang-up only after the body's end
-			return bytes.NewReader(text), uploads, nil
-		} else if errors.Is(err, io.EOF) && text == nil {
-			return nil, nil, invalid("request", "a multipart body needs this field, with the JSON")
-		} else if err != nil {
-			return nil, nil, readFailure(err)
+		data, _ := ev.MarshalJSON() // it cannot fail
+
+		// A start with no message's id may be followed at once by an error, so it must not be what begins the stream.
+		if ev.Name == agx.StreamStarted && ev.MsgID == "" {
+			heldBack = data
+			continue
 		}
-		data, err := io.ReadAll(part)
-		switch field := strings.TrimSuffix(part.FormName(), "[]"); {
-		case err != nil:
-			return nil, nil, readFailure(err)
-		case field == "request":
-			text = data
-		case field == "file" || field == "files" || field == "mask":
-			uploads = append(uploads, upload{field, agx.File{Data: data, Name: part.FileName(), MediaType: part.Header.Get("Content-Type")}})
-		default:
-			return nil, nil, invalid(field, "the fields of a multipart body are request, file, files and mask")
+		if heldBack != nil {
+			out.send(noID, heldBack) // if this fails, so does the next
+			heldBack = nil
+		}
+
+		reading := out.send(noID, data)
+		if !reading {
+			break
 		}
 	}
-	return nil, nil, invalid("files", "there are more than %d", maxUploads)
+	return nil
 }
 
-func (x *exchange) readRequest() (*agx.Request, error) {
-	text, uploads, err := x.readBody()
+func (s *Server) previewRequest(h *httpRequest) error {
+	req, err := h.readRequest()
+	if err != nil {
+		return err
+	}
+	wire, err := h.clientFor(req).Preview(h.ctx, req)
+	if err != nil {
+		return err
+	}
+	return replyJSON(h, http.StatusOK, wire)
+}
+
+// readRequest returns the request in the body, with its uploads, and with the conversation that the path names.
+func (h *httpRequest) readRequest() (*agx.Request, error) {
+	text, uploads, err := h.readJSONAndUploads()
 	if err != nil {
 		return nil, err
 	}
-	req, err := agx.ParseRequest(text, x.server.client.Limits())
+	req, err := agx.ParseRequest(bytes.NewReader(text), h.server.client.Limits())
 	if err != nil {
 		return nil, err
 	}
+
 	for _, u := range uploads {
-		switch {
-		case u.field == "mask" && req.Image == nil:
-			req.Image = &agx.ImageOptions{Mask: &u.File}
-		case u.field == "mask":
-			req.Image.Mask = &u.File
-		case u.field == "file" && req.File == nil && (req.Type == agx.TypeTranscription || (req.Type == "" && len(req.Messages) == 0)):
-			req.File = &u.File
-		default:
-			req.Files = append(req.Files, u.File)
-		}
+		u.addTo(req)
 	}
-	req.Conversation = cmp.Or(x.id(), req.Conversation)
-	return req, x.server.checkRequest(req)
+	req.Conversation = cmp.Or(h.id(), req.Conversation)
+
+	if err := h.server.checkRequest(req); err != nil {
+		return nil, err
+	}
+	return req, nil
 }
 
 // checkRequest refuses what only the operator may set.
 func (s *Server) checkRequest(req *agx.Request) error {
 	for key := range jsonx.Value(req.Extra).Members() {
-		if plain := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(key)); plain == "baseurl" || plain == "command" {
-			return invalid(key, "a request to the server cannot set this")
+		if namesAddressOrCommand(key) {
+			return errs.Invalid(key, "a request to the server cannot set this")
 		}
 	}
+
 	for provider, options := range req.ProviderOptions {
 		for key := range jsonx.Value(options).Members() {
-			if allowed := s.opts.ProviderOptions; !slices.Contains(allowed, key) && !slices.Contains(allowed, provider+"."+key) {
-				return invalid("providerOptions."+provider+"."+key, "this server does not allow it; the operator can, with --allow-option")
+			if !s.allowsOption(provider, key) {
+				path := "providerOptions." + provider + "." + key
+				return errs.Invalid(path, "this server does not allow it; the operator can, with --allow-option")
 			}
 		}
 	}
+	return refusePaths(filesOf(req)...)
+}
+
+// namesAddressOrCommand picks out two of a request's unknown keys. They would have no effect, but a caller who sends
+// one believes that the prompt goes somewhere else, so it is not sent at all.
+func namesAddressOrCommand(key string) bool {
+	plain := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(key))
+	return plain == "baseurl" || plain == "command"
+}
+
+func (s *Server) allowsOption(provider, key string) bool {
+	allowed := s.opts.ProviderOptions
+	return slices.Contains(allowed, key) || slices.Contains(allowed, provider+"."+key)
+}
+
+// filesOf lists a request's files, from all the fields that can hold one.
+func filesOf(req *agx.Request) []agx.File {
 	files := slices.Clip(req.Files)
 	if req.File != nil {
 		files = append(files, *req.File)
@@ -108,81 +142,51 @@ func (s *Server) checkRequest(req *agx.Request) error {
 	if req.Image != nil && req.Image.Mask != nil {
 		files = append(files, *req.Image.Mask)
 	}
-	return checkFiles(files)
+	return files
 }
 
-func checkFiles(files []agx.File) error {
-	if slices.ContainsFunc(files, func(f agx.File) bool { return f.Path != "" }) {
-		return invalid("files", "the server reads no path; send the file's bytes")
-	}
-	return nil
-}
-
-// clientFor records as the caller. An admin continues any owner's conversation, which stays that owner's.
-func (x *exchange) clientFor(req *agx.Request) *agx.Client {
-	st := x.store()
+// clientFor returns a client that holds a request to the limits of the caller's key, and stores it.
+func (h *httpRequest) clientFor(req *agx.Request) *agx.Client {
+	// An admin may continue any owner's conversation, which stays that owner's. But a new one is always the caller's.
+	st := h.store()
 	if req.Conversation == "" {
-		st = st.As(x.key.Owner)
+		st = st.As(h.key.Owner)
 	}
-	return x.server.client.With(agx.Middleware{Request: x.logStoreFault}, x.server.guard, st.Recorder())
+	return h.server.client.With(agx.Middleware{Request: h.shield}, h.server.guard, st.Recorder())
 }
 
-// logStoreFault moves the database's own words, which may name its host and user, from the reply to the log.
-func (x *exchange) logStoreFault(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
-	res, err := next(ctx, req, emit)
+// shield is the outermost middleware, and keeps from the client what is only for the log.
+//
+// It recovers a panic of a provider or of other middleware, so that the Client ends a stream as for any other error.
+// And where a reply could not be stored, it takes out the database's own words, which may name its host and its user.
+func (h *httpRequest) shield(
+	ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler,
+) (res *agx.Response, err error) {
+	defer recoverInto(&err)
+
+	res, err = next(ctx, req, emit)
 	if err != nil {
-		if e := agx.AsError(err); e.Kind != agx.KindStore && errors.Is(e.Err, agx.KindStore) {
-			x.server.opts.Logger.ErrorContext(ctx, "storing a failed call", "error", e.Err)
-		}
+		h.logUnstoredCall(err)
 		return nil, err
 	}
-	for i, w := range res.Warnings {
-		if w.Code == agx.WarnNotStored {
-			x.server.opts.Logger.ErrorContext(ctx, "storing a reply", "error", w.Message)
-			res.Warnings[i].Message = "the reply was not stored; the server's log has the cause"
-		}
-	}
+	h.logUnstoredReply(res)
 	return res, nil
 }
 
-func (s *Server) previewRequest(x *exchange) error {
-	req, err := x.readRequest()
-	if err != nil {
-		return err
+// logUnstoredCall logs the store's error, if the recorder has joined one to that of a failed call.
+func (h *httpRequest) logUnstoredCall(err error) {
+	e := agx.AsError(err)
+	if e.Kind != agx.KindStore && errors.Is(e.Err, agx.KindStore) {
+		h.logError("storing a failed call", e.Err)
 	}
-	wire, err := x.clientFor(req).Preview(x.ctx, req)
-	return reply(x, http.StatusOK, wire, err)
 }
 
-func (s *Server) sendRequest(x *exchange) error {
-	req, err := x.readRequest()
-	if err != nil {
-		return err
-	}
-	if !req.Stream {
-		res, err := x.clientFor(req).Do(x.ctx, req)
-		return reply(x, http.StatusOK, res, err)
-	}
-	out := x.openStream(func() {})
-	defer out.close()
-	var opening []byte // of a call that may fail before anything arrives
-	for ev, err := range x.clientFor(req).Stream(x.ctx, req) {
-		if err != nil && out.withdraw() {
-			return err
-		} else if err != nil {
-			ev.Error = x.explain(err)
-		}
-		data, _ := ev.MarshalJSON() // it cannot fail
-		if ev.Name == agx.StreamStarted && ev.MsgID == "" {
-			opening = data
-			continue
-		}
-		if opening != nil && out.send(0, opening) {
-			opening = nil
-		}
-		if !out.send(0, data) {
-			break
+// logUnstoredReply moves the cause of the warning not_stored from the response to the log.
+func (h *httpRequest) logUnstoredReply(res *agx.Response) {
+	for i, warning := range res.Warnings {
+		if warning.Code == agx.WarnNotStored {
+			h.logError("storing a reply", errors.New(warning.Message))
+			res.Warnings[i].Message = "the reply was not stored; the server's log has the cause"
 		}
 	}
-	return nil
 }

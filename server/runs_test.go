@@ -11,19 +11,23 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
-	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
+	"github.com/agx-framework/agx/store"
 )
 
 func TestStartingARun(t *testing.T) {
 	r := newRig(t)
-	acme, globex := r.as("acme").with("Idempotency-Key", "k"), r.as("globex").with("Idempotency-Key", "k")
+	acme := r.as("acme").with("Idempotency-Key", "k")
+	globex := r.as("globex").with("Idempotency-Key", "k")
+
 	const input = `{"team":"chat","prompt":"Hi","values":{"agx_owner":"globex"}}`
 	first := acme.post(runs, input).want(202)
 	check.Equal(t, "agx_owner", first.Get("values").Get("agx_owner").Text(), "acme")
 	check.Equal(t, "a second start", acme.post(runs, input).Get("id").Text(), first.Get("id").Text())
 	acme.post(runs, `{"team":"chat","prompt":"Other"}`).wantError(409, kindConflict)
+
+	// Each owner has idempotency keys of its own.
 	other := globex.upload(runs, field{"request", input}, field{"files", pixel}).want(202)
 	check.Contains(t, globex.get("/api/v1/conversations/"+other.Get("conversation").Text()).Value, "data:image/png")
 	check.Equal(t, "queued runs", count(acme.get(runs+"?status=queued").Get("runs")), 1)
@@ -36,7 +40,7 @@ func TestStartingARun(t *testing.T) {
 func TestDecisions(t *testing.T) {
 	r := newRig(t)
 	r.work()
-	c := r.withKey(access.Key{Owner: "acme", Name: "desk", Scopes: []string{"call", "approve"}})
+	c := r.withKey(store.Key{Owner: "acme", Name: "desk", Scopes: []store.KeyScope{"call", "approve"}})
 	for _, d := range []struct{ team, verb, body, told string }{
 		{"payer", "approve", `{"arguments":{"amount":41}}`, "paid 41"},
 		{"payer", "deny", `{"reason":"too much"}`, "too much"},
@@ -48,6 +52,7 @@ func TestDecisions(t *testing.T) {
 		c.await(run, agent.StatusWaiting)
 		c.post(run+"/"+d.verb, d.body).want(200)
 		check.Contains(t, c.await(run, agent.StatusCompleted).Get("answer"), d.told)
+
 		c.post(run+"/"+d.verb, d.body).wantError(409, kindConflict)
 		events := c.get(run + "/events").until(agent.RunDecided)
 		check.Equal(t, "by", events[len(events)-1].Get("by").Text(), "desk")
@@ -70,10 +75,12 @@ func TestResumingAFailedRun(t *testing.T) {
 	r.sim.Inject(agxtest.Fault{Status: 500}, agxtest.Fault{Status: 500})
 	run := acme.start("chat")
 	acme.await(run, agent.StatusFailed)
+
 	acme.post(run+"/resume", `{"force":true}`).wantError(403, agx.KindPermission)
 	acme.post(run+"/resume", `{"limits":{"steps":99}}`).wantError(403, agx.KindPermission)
 	acme.post(run+"/resume", "").want(200)
 	acme.await(run, agent.StatusFailed)
+
 	r.as("root", "admin").post(run+"/resume", `{"limits":{"steps":99,"time":"5m"}}`).want(200)
 	acme.await(run, agent.StatusCompleted)
 }
@@ -93,8 +100,9 @@ func TestStreamResumesOnAnotherServer(t *testing.T) {
 			after := second.with("Last-Event-ID", events[len(events)-1].id).get(run + "/events?after=0")
 			events = append(events, after.until(agent.RunWaiting)...)
 			first.post(run+"/approve", "").want(200)
+
 			durable := 0
-			for _, e := range append(events, after.until("")...) {
+			for _, e := range append(events, after.until(theEnd)...) {
 				if e.Get("live") != nil {
 					check.Equal(t, "a live event's id", e.id, "")
 					continue
@@ -117,6 +125,7 @@ func TestTextArrivesLiveAndCancelStopsIt(t *testing.T) {
 	events.until(agent.UserMessage)
 	r.work()
 	events.until(agx.TextDelta)
+
 	r.post(run+"/cancel", "").want(200)
 	check.Equal(t, "the end", events.last().Get("status").Text(), "cancelled")
 	eventually(t, "the provider's call has ended", func() bool { return r.calling.Load() == 0 })
@@ -146,6 +155,7 @@ func TestStuckReaderHoldsUpNobody(t *testing.T) {
 	req.RemoteAddr = "127.0.0.1:1"
 	go r.server.ServeHTTP(stuckWriter{httptest.NewRecorder(), t.Context(), stuck}, req)
 	<-waiting.Done()
+
 	r.work()
 	events := r.get(run + "/events")
 	events.until(agent.RunWaiting)

@@ -1,171 +1,95 @@
-// Package server serves AGX over HTTP: requests, conversations, runs and usage
-// under /api/v1/, and a web viewer at /.
-//
-// Until the store has an API key, the handler answers the local machine only.
-// Once it has one, every route with data needs a key.
 package server
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"log/slog"
 	"net/http"
-	"net/url"
 	"path"
 	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/catalog"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
-// Options configures a Server. Client and Store are needed.
-type Options struct {
-	// Client needs no recorder: the server records, for each owner.
-	Client *agx.Client
-	Store  *store.Store
-	// Runner holds the teams that can be started, on the same store. Package worker carries their runs out.
-	Runner *agent.Runner
-	// Catalog is what the route models lists. Nil is the built-in one.
-	Catalog *catalog.Catalog
-
-	// Owner replaces API keys with the program's own sign-in. The owner that it
-	// returns may call and approve; an error, whose text the client sees, or an
-	// empty owner refuses the request.
-	Owner func(*http.Request) (string, error)
-	// Hosts lists the host names to accept on loopback beside localhost, as behind a proxy. "*" is any.
-	// A request under such a name always needs a key.
-	Hosts []string
-	// Origins lists the other sites whose pages may call the API, as in https://app.example.com.
-	Origins []string
-	// ProviderOptions lists the keys that a request may set there, as "top_k" or "claude.top_k".
-	ProviderOptions []string
-
-	// MaxBodyBytes defaults to the client's limit on a request. All bodies together may take four times as much.
-	MaxBodyBytes int
-	// MaxConcurrent bounds the API requests in progress, streams too. The default is 10,000.
-	MaxConcurrent int
-	// Heartbeat is the longest silence on a stream. The default is 15 seconds.
-	Heartbeat time.Duration
-	// Logger defaults to slog.Default.
-	Logger *slog.Logger
-}
-
-// Server is an http.Handler.
+// Server is the [http.Handler] of the API and the viewer. Make one with [New]. It is safe for concurrent use.
+//
+// It does not listen, and starts nothing that outlives a request, so there is nothing to close. Several, in one
+// process or in many, may share a store.
 type Server struct {
-	opts    Options
-	db      *storage.DB
-	client  *agx.Client
+	opts Options
+	db   *storage.DB
+	// client is that of the options, with the metrics counting its calls.
+	client *agx.Client
+	// guard holds each call to a provider to the model list and the spend cap of the caller's key.
 	guard   agx.Middleware
 	mux     *http.ServeMux
 	metrics *metrics
 
-	hasKeys            atomic.Bool
-	rates              sync.Map // key id to *rate.Limiter
-	inFlight, buffered atomic.Int64
-	draining           context.Context
-	drain              func()
-	warnOfBuffering    func()
+	// hasKeys is set once the store is seen to have had an API key.
+	hasKeys atomic.Bool
+
+	// The state of the limits, which limits.go explains.
+	inFlight     atomic.Int64
+	bodyBytes    atomic.Int64
+	rateLimiters sync.Map // from a key's id to its *rate.Limiter
+
+	// draining ends when Drain is called.
+	draining      context.Context
+	startDraining context.CancelFunc
+	// warnOfBuffering logs only the first time that it is called.
+	warnOfBuffering func()
 }
 
-// New returns a Server.
+// New returns a Server. It fails if the options have no client or no store, a negative limit, or an origin that no
+// page could have. It does not query the store.
 func New(opts Options) (*Server, error) {
-	if opts.Client == nil || opts.Store == nil {
-		return nil, errors.New("a server needs a client and a store")
+	if err := opts.validate(); err != nil {
+		return nil, err
 	}
-	if opts.MaxBodyBytes < 0 || opts.MaxConcurrent < 0 || opts.Heartbeat < 0 {
-		return nil, errors.New("a server's limits cannot be negative")
-	}
-	for _, origin := range opts.Origins {
-		if site, err := url.Parse(origin); err != nil || site.Host == "" || strings.Contains(origin, "*") || len(site.Path) > 1 {
-			return nil, fmt.Errorf("the origin %q would match no page; write it as in https://app.example.com", origin)
-		}
-	}
-	if opts.Runner == nil {
-		opts.Runner, _ = agent.NewRunner(agent.Options{Store: opts.Store}) // a store is all that it needs
-	}
-	opts.MaxBodyBytes = cmp.Or(opts.MaxBodyBytes, opts.Client.Limits().RequestBytes, 128<<20)
-	opts.MaxConcurrent, opts.Heartbeat = cmp.Or(opts.MaxConcurrent, 10_000), cmp.Or(opts.Heartbeat, 15*time.Second)
-	opts.Logger = cmp.Or(opts.Logger, slog.Default())
+	opts.setDefaults()
+
 	s := &Server{opts: opts, db: storage.Of(opts.Store), mux: http.NewServeMux()}
-	s.draining, s.drain = context.WithCancel(context.Background())
+	s.guard = access.Guard(s.db)
+	s.metrics = newMetrics(s)
+	s.client = opts.Client.With(store.Observe(s.metrics.countCall))
+	s.draining, s.startDraining = context.WithCancel(context.Background())
 	s.warnOfBuffering = sync.OnceFunc(func() {
 		opts.Logger.Warn("events are held back: a middleware's ResponseWriter has neither Flush nor Unwrap")
 	})
-	s.guard, s.metrics = access.Guard(s.db), newMetrics(s)
-	s.client = opts.Client.With(store.Observe(s.metrics.countCall))
-	for _, r := range s.routes() {
-		s.mux.Handle(r.pattern, s.handler(r))
+
+	for _, rt := range s.routes() {
+		s.mux.Handle(rt.pattern, s.handler(rt))
 	}
-	s.mux.Handle("/", s.handler(route{"other", public, s.fallback}))
+	s.mux.Handle(catchAll, s.handler(otherRoute(s.serveUnrouted)))
 	return s, nil
 }
 
-// Drain makes /readyz fail and ends the streams of runs, whose readers can go on
-// from another server. Call it before http.Server.Shutdown.
-func (s *Server) Drain() { s.drain() }
+// Drain begins a shutdown. It makes /readyz fail, so that a load balancer sends no more, and ends the streams of runs,
+// whose readers can go on from another server. Every other request is still served.
+//
+// Call it before [http.Server.Shutdown], which would otherwise wait for those streams, perhaps for days. It returns at
+// once, may be called again, and cannot be undone.
+func (s *Server) Drain() { s.startDraining() }
 
-// ServeHTTP implements [http.Handler].
+// ServeHTTP answers a request. The server may be mounted under a prefix with [http.StripPrefix], with or without the
+// prefix's last slash, and never redirects.
+//
+// A middleware that wraps w needs an Unwrap method, as [http.ResponseController] describes. Without one, a stream's
+// events are held back, and a client that stalls is not dropped.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if !strings.HasPrefix(r.URL.Path, "/") { // http.StripPrefix took the slash too
+	if !strings.HasPrefix(r.URL.Path, "/") {
 		r = r.Clone(r.Context())
-		r.URL.Path, r.URL.RawPath = "/"+r.URL.Path, ""
+		r.URL.Path = "/" + r.URL.Path
+		r.URL.RawPath = ""
 	}
-	if path.Clean(r.URL.Path) != r.URL.Path { // the mux would redirect, to a place outside any prefix
-		s.handler(route{"other", public, noSuchRoute})(w, r)
+
+	// The mux would redirect such a path to its clean form, which lacks any prefix that was stripped.
+	if path.Clean(r.URL.Path) != r.URL.Path {
+		s.handler(otherRoute(noSuchRoute)).ServeHTTP(w, r)
 		return
 	}
 	s.mux.ServeHTTP(w, r)
-}
-
-// What a route needs, beside the scopes of package access.
-const (
-	public = "public"
-	anyKey = "any"
-)
-
-// cancelRoute is outside the rate limit: a caller must always be able to stop spending.
-const cancelRoute = "POST /api/v1/runs/{id}/cancel"
-
-type route struct {
-	pattern, needs string
-	serve          func(*exchange) error
-}
-
-func (s *Server) routes() []route {
-	return []route{
-		{"POST /api/v1/requests", access.ScopeCall, s.sendRequest},
-		{"POST /api/v1/requests/preview", access.ScopeCall, s.previewRequest},
-		{"GET /api/v1/conversations", anyKey, s.listConversations},
-		{"GET /api/v1/conversations/{id}", anyKey, s.readConversation},
-		{"DELETE /api/v1/conversations/{id}", access.ScopeCall, s.deleteConversation},
-		{"POST /api/v1/conversations/{id}/messages", access.ScopeCall, s.sendRequest},
-		{"POST /api/v1/conversations/{id}/fork", access.ScopeCall, s.forkConversation},
-		{"GET /api/v1/conversations/{id}/media/{place}", anyKey, s.readMedia},
-		{"POST /api/v1/runs", access.ScopeCall, s.startRun},
-		{"GET /api/v1/runs", anyKey, s.listRuns},
-		{"GET /api/v1/runs/{id}", anyKey, s.readRun},
-		{"GET /api/v1/runs/{id}/events", anyKey, s.followRun},
-		{cancelRoute, access.ScopeCall, s.cancelRun},
-		{"POST /api/v1/runs/{id}/resume", access.ScopeCall, s.resumeRun},
-		{"POST /api/v1/runs/{id}/approve", access.ScopeApprove, s.approveCall},
-		{"POST /api/v1/runs/{id}/deny", access.ScopeApprove, s.denyCall},
-		{"POST /api/v1/runs/{id}/settle", access.ScopeApprove, s.settleCall},
-		{"GET /api/v1/teams", anyKey, s.listTeams},
-		{"GET /api/v1/usage", anyKey, s.reportUsage},
-		{"GET /api/v1/models", anyKey, s.listModels},
-		{"GET /api/v1/me", anyKey, s.describeCaller},
-		{"GET /metrics", access.ScopeAdmin, s.metrics.serve},
-		{"GET /healthz", public, s.reportHealth},
-		{"GET /readyz", public, s.reportReadiness},
-		{"GET /openapi.json", public, s.serveOpenAPI},
-	}
 }

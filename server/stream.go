@@ -3,96 +3,160 @@ package server
 import (
 	"errors"
 	"net/http"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"time"
 )
 
-// stream writes server-sent events. It holds none back and queues none, so a
-// slow reader slows only its own source, and a stuck one is dropped.
-type stream struct {
-	x       *exchange
-	control *http.ResponseController
+// maxKeptBuffer bounds the buffer that a stream keeps between events. One large event must not make each of thousands
+// of streams hold that much to its end.
+const maxKeptBuffer = 4096
 
-	mu            sync.Mutex
-	heartbeat     *time.Timer
-	begun, closed bool
-	buf           []byte
+// stream writes server-sent events.
+//
+// It flushes each event at once, and queues none. So a slow reader slows only its own source, and takes no memory,
+// and one that has stalled is dropped when a write passes its deadline.
+//
+// The status is sent with the first bytes and no sooner. Until then a request that fails can still be answered with an
+// ordinary error: see withdraw.
+//
+// A proxy closes a connection that is silent for long, so a timer sends comments as heartbeats. It runs on a goroutine
+// of its own, which exists only during a heartbeat. Hence the mutex, and hence close: a ResponseWriter must not be
+// used once its handler has returned.
+type stream struct {
+	request *httpRequest
+	// beforeHeartbeat is called on the timer's goroutine. It may be nil.
+	beforeHeartbeat func()
+
+	mu     sync.Mutex
+	timer  *time.Timer
+	buffer []byte
+	begun  bool
+	// closed says that nothing more may be written, because the handler is done or a write has failed.
+	closed bool
 }
 
-// openStream starts the heartbeats, and calls each before every one. The status is sent with the first bytes.
-func (x *exchange) openStream(each func()) *stream {
-	s := &stream{x: x, control: http.NewResponseController(x.w)}
-	s.mu.Lock()
+// openStream starts the heartbeats, and sends nothing yet. The caller must close the stream before it returns.
+func (h *httpRequest) openStream(beforeHeartbeat func()) *stream {
+	s := &stream{request: h, beforeHeartbeat: beforeHeartbeat}
+	s.mu.Lock() // the timer may fire before it is stored
 	defer s.mu.Unlock()
-	s.heartbeat = time.AfterFunc(x.server.opts.Heartbeat, func() {
-		each()
-		s.comment()
-		s.mu.Lock()
-		defer s.mu.Unlock()
-		if !s.closed {
-			s.heartbeat.Reset(x.server.opts.Heartbeat)
-		}
-	})
+	s.timer = time.AfterFunc(h.server.opts.Heartbeat, s.heartbeat)
 	return s
 }
 
-func (s *stream) comment() bool {
+// heartbeat sends one, and sets the timer for the next.
+func (s *stream) heartbeat() {
+	// Nothing else recovers on this goroutine, so a panic in a middleware's ResponseWriter would end the process.
+	defer func() {
+		if value := recover(); value != nil {
+			s.close()
+			s.request.logError("sending a heartbeat", &panicError{value: value, stack: string(debug.Stack())})
+		}
+	}()
+
+	if s.beforeHeartbeat != nil {
+		s.beforeHeartbeat()
+	}
+	s.sendComment()
+
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if !s.closed {
+		s.timer.Reset(s.request.server.opts.Heartbeat)
+	}
+}
+
+// sendComment writes a line that readers ignore, and reports whether the reader is still there.
+func (s *stream) sendComment() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return s.write([]byte(": alive\n\n"))
 }
 
-// send writes an event, with an id unless that is 0, and reports whether the reader is still there.
+// noID is for an event from which a reader cannot resume.
+const noID = 0
+
+// send writes an event, whose data must be one line, and reports whether the reader is still there.
 func (s *stream) send(id int, data []byte) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	text := s.buf[:0]
-	if id > 0 {
-		text = append(strconv.AppendInt(append(text, "id: "...), int64(id), 10), '\n')
+
+	text := s.buffer[:0]
+	if id > noID {
+		text = append(text, "id: "...)
+		text = strconv.AppendInt(text, int64(id), 10)
+		text = append(text, '\n')
 	}
-	if text = append(append(append(text, "data: "...), data...), "\n\n"...); len(text) < 4096 {
-		s.buf = text
+	text = append(text, "data: "...)
+	text = append(text, data...)
+	text = append(text, "\n\n"...)
+
+	if len(text) < maxKeptBuffer {
+		s.buffer = text
 	}
 	return s.write(text)
 }
 
+// write sends text at once, and closes the stream if it cannot. The caller holds the mutex.
 func (s *stream) write(text []byte) bool {
 	if s.closed {
 		return false
 	}
-	if h := s.x.w.Header(); !s.begun {
-		h.Set("Content-Type", "text/event-stream")
-		h.Set("Cache-Control", "no-cache")
-		h.Set("X-Accel-Buffering", "no")
-		s.begun = true
+	if !s.begun {
+		s.begin()
 	}
-	err := s.x.transfer(text)
+
+	err := s.request.write(text)
 	if err == nil {
-		err = s.control.Flush()
+		err = s.flush()
 	}
-	if errors.Is(err, http.ErrNotSupported) { // late events are better than none
-		s.x.server.warnOfBuffering()
-		err = nil
+	if err != nil {
+		s.closed = true
+		return false
 	}
-	if err == nil {
-		_ = s.control.SetWriteDeadline(time.Time{}) // on HTTP/2 a deadline ends even an idle stream
-	}
-	s.closed = err != nil
-	return err == nil
+
+	s.request.setWriteDeadline(time.Time{}) // on HTTP/2 a deadline ends even a stream that is not writing
+	return true
 }
 
-func (s *stream) close() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.heartbeat.Stop()
-	s.closed = true
+// begin sets the headers, which the first write sends.
+func (s *stream) begin() {
+	s.begun = true
+	s.request.status = http.StatusOK
+
+	header := s.request.w.Header()
+	header.Set("Content-Type", "text/event-stream")
+	header.Set("Cache-Control", "no-cache")
+	header.Set("X-Accel-Buffering", "no") // or nginx would hold the events back
 }
 
-// withdraw closes the stream if nothing was sent yet, so that an error can still have its own status.
+func (s *stream) flush() error {
+	err := http.NewResponseController(s.request.w).Flush()
+	if errors.Is(err, http.ErrNotSupported) {
+		s.request.server.warnOfBuffering()
+		return nil // late events are better than none
+	}
+	return err
+}
+
+// withdraw closes the stream if it has sent nothing, and reports whether it did. The caller may then send another
+// reply. The test and the closing are one step, so that no heartbeat can come between them.
 func (s *stream) withdraw() bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.closed = s.closed || !s.begun
-	return !s.begun
+	if s.begun {
+		return false
+	}
+	s.closed = true
+	return true
+}
+
+// close stops the heartbeats, and waits for any write in progress. It may be called more than once.
+func (s *stream) close() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.timer.Stop()
+	s.closed = true
 }

@@ -9,36 +9,51 @@ import (
 	"strings"
 )
 
-// viewer is plain HTML, CSS and JavaScript modules, with nothing to build.
+// viewerFiles is plain HTML, CSS and JavaScript modules, with nothing to build. They are public: the page gets its data
+// from the API, like any other client.
 //
 //go:embed viewer/index.html viewer/*.css viewer/*.js viewer/*.svg
-var viewer embed.FS
+var viewerFiles embed.FS
 
 // viewerPolicy lets the page load only its own files, and makes the browser refuse any string as HTML.
-const viewerPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; connect-src 'self'; " +
-	"base-uri 'none'; form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'"
+const viewerPolicy = "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' blob:; " +
+	"connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'; " +
+	"require-trusted-types-for 'script'; trusted-types 'none'"
 
-var viewerTypes = map[string]string{".html": "text/html", ".css": "text/css", ".js": "text/javascript", ".svg": "image/svg+xml"}
+// viewerTypes stands in for package mime, whose answers depend on the machine.
+var viewerTypes = map[string]string{
+	".html": "text/html",
+	".css":  "text/css",
+	".js":   "text/javascript",
+	".svg":  "image/svg+xml",
+}
 
-// serveViewer reports whether the request was for one of the viewer's files.
-func (x *exchange) serveViewer() bool {
-	name := strings.TrimPrefix(x.r.URL.Path, "/")
+// serveViewer sends the viewer's file at the request's path, if there is one.
+func serveViewer(h *httpRequest) error {
+	if h.r.Method != http.MethodGet && h.r.Method != http.MethodHead {
+		return noSuchRoute(h)
+	}
+	name := strings.TrimPrefix(h.r.URL.Path, "/")
 	if name == "" {
 		name = "viewer/index.html"
 	}
-	data, err := viewer.ReadFile(name)
-	if err != nil || (x.r.Method != http.MethodGet && x.r.Method != http.MethodHead) {
-		return false
+	data, err := viewerFiles.ReadFile(name)
+	if err != nil {
+		return noSuchRoute(h)
 	}
-	h, tag := x.w.Header(), fmt.Sprintf(`"%.8x"`, sha256.Sum256(data))
-	h.Set("Content-Security-Policy", viewerPolicy)
-	h.Set("Referrer-Policy", "same-origin")
-	h.Set("Cache-Control", "no-cache")
-	if h.Set("ETag", tag); x.r.Header.Get("If-None-Match") == tag {
-		x.status = http.StatusNotModified
-		x.w.WriteHeader(x.status)
-	} else {
-		x.write(http.StatusOK, viewerTypes[path.Ext(name)]+"; charset=utf-8", data)
+
+	// The browser keeps each file, but asks every time whether it has changed, so that an upgrade shows at once.
+	tag := fmt.Sprintf(`"%.8x"`, sha256.Sum256(data))
+	header := h.w.Header()
+	header.Set("ETag", tag)
+	header.Set("Cache-Control", "no-cache")
+	header.Set("Content-Security-Policy", viewerPolicy)
+	header.Set("Referrer-Policy", "same-origin")
+
+	if h.r.Header.Get("If-None-Match") == tag {
+		h.replyEmpty(http.StatusNotModified)
+		return nil
 	}
-	return true
+	h.reply(http.StatusOK, viewerTypes[path.Ext(name)]+"; charset=utf-8", data)
+	return nil
 }

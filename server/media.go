@@ -1,0 +1,107 @@
+package server
+
+import (
+	"cmp"
+	"fmt"
+	"mime"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/media"
+	"github.com/agx-framework/agx/store"
+)
+
+// A conversation's attachments can be far larger than its text, so a client may ask for links in their stead, and fetch
+// each when it needs it. A link is "media:TYPE;PLACE". The place is a message's index and then a part's, as in 3.1,
+// with one more index for a part within a tool's result.
+
+// noPlace is the place of the copies that a call's record holds, which cannot be fetched.
+const noPlace = ""
+
+// linkMedia replaces each data URL in a conversation by a link.
+func linkMedia(conversation *store.Conversation) {
+	for i, message := range conversation.Messages {
+		linkParts(message.Content, strconv.Itoa(i))
+	}
+
+	for _, call := range conversation.Calls {
+		for _, message := range call.Input {
+			linkParts(message.Content, noPlace)
+		}
+		if call.Response == nil {
+			continue
+		}
+		for _, message := range call.Response.Messages {
+			linkParts(message.Content, noPlace)
+		}
+	}
+}
+
+// linkParts changes the parts of the message, or of the tool's result, that is at a place.
+func linkParts(parts []agx.Part, parentPlace string) {
+	for i := range parts {
+		place := noPlace
+		if parentPlace != noPlace {
+			place = parentPlace + "." + strconv.Itoa(i)
+		}
+
+		part := &parts[i]
+		part.ImageURL = linkTo(part.ImageURL, place)
+		part.FileURL = linkTo(part.FileURL, place)
+		linkParts(part.Content, place)
+	}
+}
+
+// linkTo returns the link for a data URL, and any other address as it is.
+func linkTo(address, place string) string {
+	if !media.IsDataURL(address) {
+		return address
+	}
+	mediaType, _ := media.Split(address)
+	return "media:" + mediaType + ";" + place
+}
+
+// readMedia serves the attachment that a link stands for.
+func (s *Server) readMedia(h *httpRequest) error {
+	messages, err := h.store().Messages(h.ctx, h.id())
+	if err != nil {
+		return h.fromStore(err)
+	}
+	part := partAt(messages, h.r.PathValue("place"))
+	_, data := part.Media()
+	if data == nil {
+		return fmt.Errorf("an attachment at that place: %w", store.ErrNotFound)
+	}
+
+	// The bytes are anyone's, and are served from the viewer's origin, so they must never run as a page. Their label is
+	// ignored, and sniffing finds no type that can hold a script.
+	mediaType := cmp.Or(media.Sniff(data), media.Binary)
+	header := h.w.Header()
+	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
+	if !media.IsImage(mediaType) {
+		params := map[string]string{"filename": cmp.Or(part.Name, "file")}
+		header.Set("Content-Disposition", mime.FormatMediaType("attachment", params))
+	}
+	h.reply(http.StatusOK, mediaType, data)
+	return nil
+}
+
+// partAt returns the part at a place, or the zero part if there is none.
+func partAt(messages []agx.Message, place string) agx.Part {
+	// With the messages as the parts of one root, every index is followed in the same way.
+	var part agx.Part
+	for _, message := range messages {
+		part.Content = append(part.Content, agx.Part{Content: message.Content})
+	}
+
+	for step := range strings.SplitSeq(place, ".") {
+		i, err := strconv.Atoi(step)
+		if err != nil || i < 0 || i >= len(part.Content) {
+			return agx.Part{}
+		}
+		part = part.Content[i]
+	}
+	return part
+}

@@ -1,0 +1,102 @@
+package server
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/catalog"
+	"github.com/agx-framework/agx/internal/limit"
+	"github.com/agx-framework/agx/store"
+)
+
+// Options configures a [Server]. Client and Store are needed, and the rest is optional. The server keeps the slices,
+// so they must not change afterwards.
+type Options struct {
+	// Client sends the requests. It needs no recorder: the server adds one for each request's owner.
+	//
+	// An *agx.Error from its middleware reaches the caller with its kind and its message. Any other error, or a
+	// panic, gives status 500, and its cause goes to the log instead.
+	Client *agx.Client
+	// Store holds the conversations, the runs and the API keys. The server never closes it.
+	Store *store.Store
+	// Runner holds the teams that can be started, and must be on the same store. The server only queues their runs,
+	// which package worker carries out. With nil, runs can be read, decided on and cancelled, but not started.
+	Runner *agent.Runner
+	// Catalog is what /api/v1/models lists, and what names the models in the metrics. Nil is the built-in one.
+	Catalog *catalog.Catalog
+
+	// Owner replaces API keys with the program's own sign-in. It is called for each request to a route with data, from
+	// many goroutines at once. The owner that it returns may call and approve, with no limit, and is never an admin.
+	// An error, whose text the client sees, or an empty owner refuses the request with status 401.
+	Owner func(*http.Request) (string, error)
+	// Hosts lists the host names to accept on loopback beside localhost, as behind a proxy. "*" is any. A request
+	// under such a name is never taken for the local user's.
+	Hosts []string
+	// Origins lists the other sites whose pages may call the API, as in https://app.example.com. There are no
+	// wildcards. By default only the server's own pages may.
+	Origins []string
+	// ProviderOptions lists the keys that a request may set in its providerOptions, as "top_k" for every provider or
+	// "claude.top_k" for one. By default it may set none. They reach the provider unchecked, so do not list one that
+	// picks the model or changes the price.
+	ProviderOptions []string
+
+	// MaxBodyBytes bounds a body, and a larger one gets status 413. It defaults to the client's limit on a request.
+	// The bodies of all requests in flight may take four times as much, or 64 MiB if that is more. Past that, a request
+	// gets status 429.
+	MaxBodyBytes int
+	// MaxConcurrent bounds the API requests in flight, streams too, and more get status 429. The default is 10,000.
+	MaxConcurrent int
+	// Heartbeat is the longest silence on a stream, and how soon a run's stream ends once its key is revoked. The
+	// default is 15 seconds.
+	Heartbeat time.Duration
+	// Logger gets a record of each request, at the level debug, or info if it failed, and the cause of each of the
+	// server's own errors. The default is [slog.Default].
+	Logger *slog.Logger
+}
+
+const (
+	defaultMaxConcurrent = 10_000
+	defaultHeartbeat     = 15 * time.Second
+)
+
+func (o *Options) validate() error {
+	if o.Client == nil || o.Store == nil {
+		return errors.New("a server needs a client and a store")
+	}
+	if o.MaxBodyBytes < 0 || o.MaxConcurrent < 0 || o.Heartbeat < 0 {
+		return errors.New("a server's limits cannot be negative")
+	}
+	for _, origin := range o.Origins {
+		if !isOrigin(origin) {
+			return fmt.Errorf("the origin %q would match no page; write it as in https://app.example.com", origin)
+		}
+	}
+	return nil
+}
+
+// isOrigin reports whether a browser could send the text as a page's Origin, but for a final slash.
+func isOrigin(text string) bool {
+	site, err := url.Parse(text)
+	if err != nil || strings.Contains(text, "*") {
+		return false
+	}
+	return site.Host != "" && len(site.Path) <= len("/")
+}
+
+func (o *Options) setDefaults() {
+	if o.Runner == nil {
+		o.Runner, _ = agent.NewRunner(agent.Options{Store: o.Store}) // a store is all that it needs
+	}
+	o.MaxBodyBytes = cmp.Or(o.MaxBodyBytes, o.Client.Limits().RequestBytes, limit.RequestBytes)
+	o.MaxConcurrent = cmp.Or(o.MaxConcurrent, defaultMaxConcurrent)
+	o.Heartbeat = cmp.Or(o.Heartbeat, defaultHeartbeat)
+	o.Logger = cmp.Or(o.Logger, slog.Default())
+}

@@ -1,0 +1,53 @@
+package server
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+// writePiece is the most that a client must take within the stall timeout.
+const writePiece = 256 << 10
+
+// replyJSON sends a value as the whole reply. It fails, having sent nothing, only if the value cannot be encoded.
+func replyJSON[T any](h *httpRequest, status int, value T) error {
+	body, err := jsonx.Marshal(value)
+	if err != nil {
+		return err
+	}
+	h.reply(status, "application/json", append(body, '\n'))
+	return nil
+}
+
+// replyList sends a list as an object's only key, which leaves room for more keys later.
+func replyList[T any](h *httpRequest, key string, list []T) error {
+	return replyJSON(h, http.StatusOK, map[string][]T{key: list})
+}
+
+// reply sends a whole reply.
+func (h *httpRequest) reply(status int, contentType string, body []byte) {
+	h.w.Header().Set("Content-Type", contentType)
+	h.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	h.replyEmpty(status)
+	_ = h.write(body) // if the client has gone, there is nobody to tell
+}
+
+// replyEmpty sends the status and the headers.
+func (h *httpRequest) replyEmpty(status int) {
+	h.status = status
+	h.w.WriteHeader(status)
+}
+
+// write sends data in pieces, each with a deadline of its own, so that a slow client is not taken for a stalled one.
+func (h *httpRequest) write(data []byte) error {
+	for piece := range slices.Chunk(data, writePiece) {
+		h.setWriteDeadline(time.Now().Add(stallTimeout))
+		if _, err := h.w.Write(piece); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,79 @@
+package server
+
+import (
+	"cmp"
+	"encoding/json"
+	"net/http"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+func (s *Server) approveCall(h *httpRequest) error {
+	var body struct {
+		Call      string          `json:"call"`
+		Arguments json.RawMessage `json:"arguments"`
+	}
+	if err := decodeBody(h, &body); err != nil {
+		return err
+	}
+	return h.decide(agent.Decision{Call: body.Call, Action: agent.Approve, Arguments: body.Arguments})
+}
+
+func (s *Server) denyCall(h *httpRequest) error {
+	var body struct {
+		Call   string `json:"call"`
+		Reason string `json:"reason"`
+	}
+	if err := decodeBody(h, &body); err != nil {
+		return err
+	}
+	return h.decide(agent.Decision{Call: body.Call, Action: agent.Deny, Text: body.Reason})
+}
+
+// settleCall gives the outcome of an external tool's call, or of one that may or may not have run.
+func (s *Server) settleCall(h *httpRequest) error {
+	var body struct {
+		Call   string      `json:"call"`
+		Result jsonx.Value `json:"result"`
+		Error  *string     `json:"error"`
+		Retry  bool        `json:"retry"`
+	}
+	if err := decodeBody(h, &body); err != nil {
+		return err
+	}
+
+	var given []agent.Decision
+	if body.Result.Present() {
+		given = append(given, agent.Decision{Call: body.Call, Action: agent.Supply, Text: resultText(body.Result)})
+	}
+	if body.Error != nil {
+		given = append(given, agent.Decision{Call: body.Call, Action: agent.Fail, Text: *body.Error})
+	}
+	if body.Retry {
+		given = append(given, agent.Decision{Call: body.Call, Action: agent.Retry})
+	}
+	if len(given) != 1 {
+		return errs.Invalid("", "give one of result, error and retry")
+	}
+	return h.decide(given[0])
+}
+
+// resultText returns what the model is told: a string's content, or any other value's JSON.
+func resultText(result jsonx.Value) string {
+	if result.Kind() == '"' {
+		return result.Text()
+	}
+	return string(result)
+}
+
+// decide records a decision in the caller's name.
+func (h *httpRequest) decide(decision agent.Decision) error {
+	decision.By = cmp.Or(h.key.Name, h.key.ID, h.key.Owner)
+	run, err := h.runner().Decide(h.ctx, h.id(), decision)
+	if err != nil {
+		return h.fromStore(err)
+	}
+	return h.replyRun(http.StatusOK, run)
+}

@@ -1,0 +1,108 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+	"strconv"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/errs"
+)
+
+// followRun streams a run's events until the run ends, which may be days away if it waits for a person.
+//
+// The stream may end sooner, because the server drains, the key is revoked or the store fails. No event says so, and
+// none needs to: the reader reconnects, to any server, with the id of the last event that it got, and either goes on
+// from there or gets an ordinary error.
+func (s *Server) followRun(h *httpRequest) error {
+	after, err := lastEventID(h.r)
+	if err != nil {
+		return err
+	}
+	run, err := h.runner().Get(h.ctx, h.id())
+	if err != nil {
+		return h.fromStore(err)
+	}
+	if run.Status.Ended() && after >= run.Sequence {
+		h.replyEmpty(http.StatusNoContent) // this tells an EventSource not to reconnect
+		return nil
+	}
+
+	ctx, cancel := context.WithCancel(h.ctx)
+	defer cancel()
+	stopWatchingDrain := context.AfterFunc(s.draining, cancel)
+	defer stopWatchingDrain()
+
+	out := h.openStream(func() {
+		if !h.keyStillValid(ctx) {
+			cancel()
+		}
+	})
+	defer out.close()
+
+	// The first event may be long in coming, so a comment takes the status to the reader.
+	reading := out.sendComment()
+	if !reading || h.r.Method == http.MethodHead {
+		return nil
+	}
+
+	err = h.sendRunEvents(ctx, out, after)
+	if err != nil && ctx.Err() == nil {
+		s.opts.Logger.WarnContext(ctx, "ending a run's stream early", "run", run.ID, "error", err)
+	}
+	return nil
+}
+
+// lastEventID returns the id after which a reader wants to begin. The header outranks the parameter, since an
+// EventSource that reconnects sends it with the URL that it began with.
+func lastEventID(r *http.Request) (int, error) {
+	text := cmp.Or(r.Header.Get("Last-Event-ID"), r.URL.Query().Get("after"), "0")
+	id, err := strconv.Atoi(text)
+	if err != nil || id < 0 {
+		return 0, errs.Invalid("Last-Event-ID", "expected the number of an event")
+	}
+	return id, nil
+}
+
+// keyStillValid looks the caller's key up again. One that cannot be read counts as revoked.
+func (h *httpRequest) keyStillValid(ctx context.Context) bool {
+	if h.key.ID == "" {
+		return true // the caller was let in with no API key
+	}
+	key, err := access.Find(ctx, h.server.db, h.key.ID)
+	return err == nil && key != nil
+}
+
+// sendRunEvents returns nil when the run has ended or the reader has left.
+func (h *httpRequest) sendRunEvents(ctx context.Context, out *stream, after int) error {
+	for ev, err := range h.runner().Events(ctx, h.id(), after) {
+		if err != nil {
+			return err
+		}
+		hideStoreCauses(&ev)
+		data, err := ev.MarshalJSON()
+		if err != nil {
+			return err
+		}
+
+		id := ev.Sequence
+		if ev.Live {
+			id = noID // it is not stored, and so cannot be replayed
+		}
+		reading := out.send(id, data)
+		if !reading {
+			break
+		}
+	}
+	return nil
+}
+
+func hideStoreCauses(ev *agent.Event) {
+	ev.Error = hideStoreCause(ev.Error)
+	for i := range ev.Attempts {
+		attempt := &ev.Attempts[i]
+		attempt.Error = hideStoreCause(attempt.Error)
+	}
+}

@@ -1,0 +1,102 @@
+package server
+
+import (
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+)
+
+// A server with no keys trusts whatever comes from its own machine, and a browser there will send requests for any
+// page that the user has open. Such a page has two ways in, and checkSite closes both:
+//
+//   - It can call localhost. The browser then says where the page is from, in Origin or Sec-Fetch-Site.
+//   - It can point its own site's name at loopback, which is called DNS rebinding. The browser then takes the server
+//     for part of that site, but the name still shows in Host.
+//
+// The checks are made with keys too, since Options.Owner may go by a cookie, which a browser sends unasked.
+
+// checkSite refuses a request from another site's page, and lets a page of a listed origin read the reply.
+func (h *httpRequest) checkSite(rt *route) error {
+	opts := &h.server.opts
+	if !isHostAllowed(h.r, opts.Hosts) {
+		return forbidden("this host name is not allowed; the operator can add it with --allow-host")
+	}
+
+	header := h.w.Header()
+	header.Add("Vary", "Origin")
+	origin := h.r.Header.Get("Origin")
+	if origin != "" && isListed(opts.Origins, origin) {
+		header.Set("Access-Control-Allow-Origin", origin)
+		header.Set("Access-Control-Expose-Headers", "Retry-After")
+		return nil
+	}
+
+	// A link or an image has no Origin. One on another site may lead to the viewer, but not to data.
+	if hasForeignOrigin(h.r) || (rt.needs != public && isFromOtherSite(h.r)) {
+		return forbidden("requests from other sites' pages are not allowed; the operator can add one with --allow-origin")
+	}
+	return nil
+}
+
+// answerPreflight tells a browser what a page may send. Whether that page may call at all was settled by checkSite.
+func (h *httpRequest) answerPreflight() {
+	header := h.w.Header()
+	header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	header.Set("Access-Control-Allow-Headers", "Authorization, Content-Type, Idempotency-Key, Last-Event-ID, X-Api-Key")
+	header.Set("Access-Control-Max-Age", "600")
+	h.replyEmpty(http.StatusNoContent)
+}
+
+// isHostAllowed checks Host on a connection to loopback. On any other address the server may go by any name.
+func isHostAllowed(r *http.Request, hosts []string) bool {
+	listener, known := r.Context().Value(http.LocalAddrContextKey).(net.Addr)
+	if !known || !isLoopback(listener.String()) {
+		return true
+	}
+	return isLoopback(r.Host) || isListed(hosts, hostOf(r.Host)) || isListed(hosts, "*")
+}
+
+// hasForeignOrigin reports whether a request names a page that is not the server's own.
+func hasForeignOrigin(r *http.Request) bool {
+	origin := r.Header.Get("Origin")
+	// The browser's own word is taken first, since a proxy may have rewritten Host.
+	if origin == "" || r.Header.Get("Sec-Fetch-Site") == "same-origin" {
+		return false
+	}
+	page, err := url.Parse(origin)
+	return err != nil || !strings.EqualFold(page.Host, r.Host)
+}
+
+// isFromOtherSite goes by what the browser says. To it "same-site" includes another port, which is another program.
+func isFromOtherSite(r *http.Request) bool {
+	site := r.Header.Get("Sec-Fetch-Site")
+	return site == "cross-site" || site == "same-site"
+}
+
+// isListed ignores letter case, and a slash at the end of an entry.
+func isListed(list []string, item string) bool {
+	return slices.ContainsFunc(list, func(entry string) bool {
+		return strings.EqualFold(strings.TrimSuffix(entry, "/"), item)
+	})
+}
+
+// isLoopback takes a name or an IP address, with or without a port.
+func isLoopback(address string) bool {
+	host := hostOf(address)
+	if host == "localhost" {
+		return true
+	}
+	ip, err := netip.ParseAddr(host)
+	return err == nil && ip.Unmap().IsLoopback()
+}
+
+// hostOf returns an address in lower case, with no port and no brackets.
+func hostOf(address string) string {
+	if host, _, err := net.SplitHostPort(address); err == nil {
+		address = host
+	}
+	return strings.ToLower(strings.Trim(address, "[]"))
+}
