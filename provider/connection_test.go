@@ -39,7 +39,8 @@ func TestLeavingAStreamClosesItsConnection(t *testing.T) {
 			client, err := agx.NewClient(opts)
 			check.NoError(t, err)
 			for ev, err := range client.Stream(t.Context(), hello(model)) {
-				if check.NoError(t, err); ev.Name == agx.TextDelta {
+				check.NoError(t, err)
+				if ev.Name == agx.TextDelta {
 					break
 				}
 			}
@@ -47,9 +48,11 @@ func TestLeavingAStreamClosesItsConnection(t *testing.T) {
 		"break with no client": func(t *testing.T, opts agx.Options, model string) {
 			provider, name, _ := strings.Cut(model, ":")
 			req := hello(name)
-			req.Type, req.Stream = agx.TypeText, true
+			req.Type = agx.TypeText
+			req.Stream = true
 			for ev, err := range opts.Providers[provider].Send(t.Context(), req) {
-				if check.NoError(t, err); ev.Name == agx.TextDelta {
+				check.NoError(t, err)
+				if ev.Name == agx.TextDelta {
 					break
 				}
 			}
@@ -115,7 +118,8 @@ func TestAFinishedCallLeavesItsConnectionForTheNext(t *testing.T) {
 			do(t, client, req)
 		}
 		// A busy machine can outlast the short wait for the body's end now and then.
-		if server.Close(); connections.Load() > calls/2 {
+		server.Close()
+		if connections.Load() > calls/2 {
 			t.Errorf("%s: %d calls took %d connections", req.Model, calls, connections.Load())
 		}
 	}
@@ -125,7 +129,8 @@ func TestRedirectsStayOnTheHost(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("the key left its host") }))
 	defer elsewhere.Close()
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch body, _ := io.ReadAll(r.Body); r.URL.Path {
+		body, _ := io.ReadAll(r.Body)
+		switch r.URL.Path {
 		case "/moved/v1/messages":
 			http.Redirect(w, r, "/here", http.StatusPermanentRedirect)
 		case "/away/v1/messages":
@@ -177,7 +182,8 @@ func TestTheCoreLinksAtMostFiveModules(t *testing.T) {
 	out, err := list.Output()
 	check.NoError(t, err)
 	modules := slices.Compact(slices.Sorted(strings.FieldsSeq(string(out))))
-	if t.Log(modules); len(modules) == 0 || len(modules) > 5 {
+	t.Log(modules)
+	if len(modules) == 0 || len(modules) > 5 {
 		t.Errorf("%d modules are linked", len(modules))
 	}
 }

@@ -90,7 +90,8 @@ type folded struct {
 // fold reads a stream, and checks the rules that every stream keeps.
 func fold(t testing.TB, client *agx.Client, req *agx.Request) folded {
 	t.Helper()
-	f, done := folded{deltas: map[int]string{}}, map[int]agx.Part{}
+	f := folded{deltas: map[int]string{}}
+	done := map[int]agx.Part{}
 	for ev, err := range client.Stream(t.Context(), req) {
 		_, finished := done[ev.ContentIndex]
 		switch before := f.last; {

@@ -107,7 +107,9 @@ func TestWordTimesBecomeSegments(t *testing.T) {
 func TestAPlainTranscriptMayLookLikeAnything(t *testing.T) {
 	for _, words := range []string{"", "42", `"Hi"`, "data: the new oil", "error: none"} {
 		var x testkit.Exchange
-		x.Response.Status, x.Response.Body, x.Response.Headers = 200, words+"\n", map[string]string{"content-type": "text/plain"}
+		x.Response.Status = 200
+		x.Response.Body = words + "\n"
+		x.Response.Headers = map[string]string{"content-type": "text/plain"}
 		res := do(t, clientOn(t, x.Serve(unsplit)), &agx.Request{Model: "whisper-1", File: testkit.Audio(), ResponseFormat: "text"})
 		check.Equal(t, "text", res.Text(), words)
 	}
@@ -123,7 +125,8 @@ func picture(t *testing.T) agx.File {
 func TestImagesAreGeneratedAndEdited(t *testing.T) {
 	client, sim := simulated(t)
 	req := hello("gpt-image-2")
-	req.Type, req.Image = agx.TypeImage, &agx.ImageOptions{N: 2, Format: "JPG", Size: "1024x1024"}
+	req.Type = agx.TypeImage
+	req.Image = &agx.ImageOptions{N: 2, Format: "JPG", Size: "1024x1024"}
 	images := partsOf(do(t, client, req), agx.PartImage)
 	check.Equal(t, "images", len(images), 2)
 	check.Contains(t, []byte(images[0].ImageURL), "data:image/jpeg;base64,")

@@ -41,7 +41,9 @@ func TestRequestParamsHaveTheSpecsNames(t *testing.T) {
 	for _, model := range []string{"openai:gpt-4o", "claude:claude-haiku-4-5", chatModel} {
 		client, _ := simulated(t)
 		req := hello(model)
-		req.Temperature, req.MaxTokens, req.Stream = new(0.0), 200, true
+		req.Temperature = new(0.0)
+		req.MaxTokens = 200
+		req.Stream = true
 		req.Schema = []byte(`{"type":"object","properties":{"n":{"type":"integer"}},"required":["n"]}`)
 		params := jsonx.Value(do(t, client, req).RequestParams)
 		check.Contains(t, params, `"temperature":0`, `"max_output_tokens":200`, `"text":{"format":{"type":"json_schema"`)
@@ -50,9 +52,9 @@ func TestRequestParamsHaveTheSpecsNames(t *testing.T) {
 }
 
 func TestRequestParamsHoldNoSecrets(t *testing.T) {
-	req := withOptions(chatModel, `{"api_key":"hidden","servers":[{"authorization_token":"hidden"}],"seed":7}`)
+	req := withOptions(chatModel, `{"api_key":"hidden","servers":[{"authorization_token":"hidden"}],"seed":7,"author":"Ada"}`)
 	params := do(t, answering(t, `{"choices":[{"message":{"content":"Hi"}}]}`), req).RequestParams
-	check.Equal(t, "params", string(params), `{"model":"local-model","seed":7}`)
+	check.Equal(t, "params", string(params), `{"model":"local-model","api_key":"****","servers":"****","seed":7,"author":"Ada"}`)
 }
 
 // Previews send nothing, so the presets' real addresses are never reached.
@@ -86,7 +88,8 @@ func TestPresetsShapeTheRequest(t *testing.T) {
 		check.NoError(t, err)
 		check.NoError(t, testkit.CheckWire("/chat/completions", jsonx.Value(sent.Body)))
 		check.Equal(t, "address", sent.URL, preset.BaseURL+"/chat/completions")
-		if check.Contains(t, sent.Body, shapes[preset.Name].has); strings.Contains(string(sent.Body), shapes[preset.Name].lacks) {
+		check.Contains(t, sent.Body, shapes[preset.Name].has)
+		if strings.Contains(string(sent.Body), shapes[preset.Name].lacks) {
 			t.Errorf("%s is sent %s: %s", preset.Name, shapes[preset.Name].lacks, sent.Body)
 		}
 		detected := openaichat.New(openaichat.Config{BaseURL: preset.BaseURL + "/"}).Model("m").Dialect

@@ -26,7 +26,8 @@ func eachContinuation(t *testing.T, test func(*testing.T, *testkit.Exchange, *ag
 			check.NoError(t, err)
 			var res agx.Response
 			check.NoError(t, json.Unmarshal(saved, &res))
-			req.Stream, req.Messages = false, append(req.Messages, res.Messages...)
+			req.Stream = false
+			req.Messages = append(req.Messages, res.Messages...)
 			for _, call := range partsOf(&res, agx.PartToolCall) {
 				req.Messages = append(req.Messages, agx.ToolResult(call.CallID, "done"))
 				if !slices.ContainsFunc(req.Tools, func(tool agx.Tool) bool { return tool.Name == call.Name }) {
@@ -66,7 +67,8 @@ func TestRecordedRepliesGoBackIntact(t *testing.T) {
 	eachContinuation(t, func(t *testing.T, x *testkit.Exchange, req *agx.Request) {
 		sent, err := answering(t, "").Preview(t.Context(), req)
 		check.NoError(t, err)
-		turn, body := req.Messages[1].Content, jsonx.Value(sent.Body)
+		turn := req.Messages[1].Content
+		body := jsonx.Value(sent.Body)
 		// Reasoning that led to nothing is refused by the APIs, and so is left out.
 		if slices.ContainsFunc(turn, func(p agx.Part) bool { return p.Type != agx.PartReasoning }) {
 			for _, token := range opaqueTokens(x) {
@@ -79,7 +81,8 @@ func TestRecordedRepliesGoBackIntact(t *testing.T) {
 				continue
 			}
 			block := jsonx.Compact(jsonx.Value(p.Origin.Data))
-			if check.Contains(t, body, replyOnly.ReplaceAllString(string(block), "")); x.Provider() == "claude" && isBeta(block) {
+			check.Contains(t, body, replyOnly.ReplaceAllString(string(block), ""))
+			if x.Provider() == "claude" && isBeta(block) {
 				body = jsonx.Value(strings.Replace(string(body), string(block), `{"type":"text","text":"beta"}`, 1))
 				exempt++
 			}

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 	"math/rand/v2"
+	"net/http"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -31,7 +33,8 @@ func TestRecordedRepliesAreReadRightly(t *testing.T) {
 			}
 			for _, size := range sizes {
 				f := fold(t, clientOn(t, x.Serve(size)), x.Request())
-				if checkReading(t, x, f.last.Response, f.last.Error); f.last.Error == nil && res.Type != agx.TypeEmbedding {
+				checkReading(t, x, f.last.Response, f.last.Error)
+				if f.last.Error == nil && res.Type != agx.TypeEmbedding {
 					f.addsUp(t)
 				}
 			}
@@ -49,6 +52,9 @@ func checkReading(t *testing.T, x *testkit.Exchange, res *agx.Response, err *agx
 		message := squeezed(want.Error.Message)
 		check.Contains(t, []byte(squeezed(err.Message)), message[:min(len(message), 20)])
 		check.Equal(t, "status", cmp.Or(err.Status, 200), want.Error.Status)
+		kind, retryable := rightKind(want.Error.Status, want.Error.Message)
+		check.Equal(t, "kind", err.Kind, kind)
+		check.Equal(t, "retryable", err.Retryable, retryable)
 	case res.Type == agx.TypeEmbedding:
 		check.Equal(t, "count, size and tokens", [3]int{len(res.Embeddings), len(res.Embeddings[0]), res.Usage.InputTokens}, [3]int{want.Count, want.Dimensions, want.InputTokens})
 		for i, value := range want.First {
@@ -58,10 +64,37 @@ func checkReading(t *testing.T, x *testkit.Exchange, res *agx.Response, err *agx
 		check.Equal(t, "role", res.Messages[0].Role, agx.RoleUser)
 		check.Equal(t, "text", strings.TrimSpace(res.Text()), strings.TrimSpace(want.Text))
 	default:
-		if check.Equal(t, "images", len(partsOf(res, agx.PartImage)), want.Images); res.Type != agx.TypeImage {
+		check.Equal(t, "images", len(partsOf(res, agx.PartImage)), want.Images)
+		if res.Type != agx.TypeImage {
 			checkTurn(t, res, want)
 		}
 	}
+}
+
+var (
+	aboutLength = regexp.MustCompile(`(?i)context (length|window|size)|too long`)
+	aboutKey    = regexp.MustCompile(`(?i)api key`)
+)
+
+// rightKind says what a recorded error means, which decides whether it is retried and whether it falls back.
+// The recordings do not say, so this goes by their status and their words, and shares nothing with the codecs' tables.
+// It leaves out the statuses that no recording has, so that a new one fails until it has been looked at.
+func rightKind(status int, message string) (kind agx.ErrorKind, retryable bool) {
+	switch {
+	case aboutLength.MatchString(message): // also under a 500, where a retry could never succeed
+		return agx.KindContextLength, false
+	case status == http.StatusUnauthorized || aboutKey.MatchString(message):
+		return agx.KindAuthentication, false
+	case status == http.StatusForbidden:
+		return agx.KindPermission, false
+	case status == http.StatusNotFound:
+		return agx.KindNotFound, false
+	case status == http.StatusInternalServerError || status == http.StatusBadGateway:
+		return agx.KindServer, true
+	case status == http.StatusBadRequest || status == http.StatusOK: // each within a 200 has a 400 in its body
+		return agx.KindInvalidRequest, false
+	}
+	return "", false
 }
 
 func checkTurn(t *testing.T, res *agx.Response, want *testkit.Expected) {
@@ -73,12 +106,16 @@ func checkTurn(t *testing.T, res *agx.Response, want *testkit.Expected) {
 	check.Equal(t, "text", res.Text(), want.Text)
 	check.Equal(t, "reasoning", squeezed(reasoning), squeezed(want.Reasoning))
 	check.Equal(t, "stop reason", res.Object.StopReason, want.Stop)
-	check.Equal(t, "id", res.Object.ID, cmp.Or(want.ResponseID, res.Object.ID))
-	if usage := res.Usage; want.Usage != nil {
+	if want.ResponseID != "" {
+		check.Equal(t, "id", res.Object.ID, want.ResponseID)
+	}
+	if want.Usage != nil {
+		usage := res.Usage
 		usage.ServiceTier = ""
 		check.Equal(t, "usage", usage, *want.Usage)
 	}
-	calls, used := partsOf(res, agx.PartToolCall), map[string]bool{"": true}
+	calls := partsOf(res, agx.PartToolCall)
+	used := map[string]bool{"": true}
 	if len(calls) != len(want.ToolCalls) {
 		t.Fatalf("%d calls, want %d", len(calls), len(want.ToolCalls))
 	}
@@ -101,7 +138,8 @@ func cuts(body string) (places []int) {
 		if isData {
 			places = append(places, at, at+len(line)/2)
 		}
-		if at += len(line); isData && closes(jsonx.Value(strings.TrimSpace(data))) {
+		at += len(line)
+		if isData && closes(jsonx.Value(strings.TrimSpace(data))) {
 			break
 		}
 	}
@@ -124,7 +162,8 @@ func TestCutStreamsNeverComplete(t *testing.T) {
 		if !x.Streamed() || x.Expect.Error != nil || places == nil {
 			continue
 		}
-		streams, total = streams+1, total+len(places)
+		streams = streams + 1
+		total = total + len(places)
 		t.Run(x.Name(), func(t *testing.T) {
 			delivered := 0
 			for _, at := range places {

@@ -121,7 +121,9 @@ func (x *Exchange) Request() *agx.Request {
 
 // Audio returns a WAV file that holds a moment of silence.
 func Audio() *agx.File {
-	const header = "RIFF\x24\x10\x00\x00WAVEfmt \x10\x00\x00\x00\x01\x00\x01\x00\x40\x1f\x00\x00\x80\x3e\x00\x00\x02\x00\x10\x00data\x00\x10\x00\x00"
+	const header = "RIFF\x24\x10\x00\x00WAVE" +
+		"fmt \x10\x00\x00\x00\x01\x00\x01\x00\x40\x1f\x00\x00\x80\x3e\x00\x00\x02\x00\x10\x00" +
+		"data\x00\x10\x00\x00"
 	return &agx.File{Name: "silence.wav", Data: append([]byte(header), make([]byte, 4096)...)}
 }
 

@@ -1,4 +1,6 @@
-// Package claude is the provider for Anthropic's Messages API.
+// Package claude is the provider for Anthropic's Messages API. Pass the result of [New] to agx.NewClient.
+//
+// It answers text, vision and JSON requests. The API has no embeddings, transcription or image generation.
 package claude
 
 import (
@@ -8,76 +10,82 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/catalog"
-	"github.com/agx-framework/agx/internal/media"
-	"github.com/agx-framework/agx/internal/wire"
+	"github.com/agx-framework/agx/internal/adapter"
+	"github.com/agx-framework/agx/internal/protocol/messages"
+	"github.com/agx-framework/agx/internal/transport"
 )
 
 // defaultVersion is the only API version that takes a temperature. The bodies are valid under the later one too.
 const defaultVersion = "2023-06-01"
 
-// Config configures a Provider.
+// What the catalogue does not say of a model, or cannot say of one that it does not know.
+var (
+	cacheTTLs           = []string{"5m", "1h"}
+	effortsThatNoneTake = []string{"minimal"}
+)
+
+// Config configures a Provider. Only APIKey is needed.
 type Config struct {
+	// APIKey is not read from the environment; package config does that.
+	// Without it, or HTTP.Key, a call fails with agx.KindMissingKey.
 	APIKey string
-	// BaseURL defaults to https://api.anthropic.com.
+	// BaseURL defaults to https://api.anthropic.com. It may end in /v1, but need not.
 	BaseURL string
 	// Version is the anthropic-version header. The default is 2023-06-01; later ones take no temperature.
 	Version string
 	// Catalog describes the models. Nil is the built-in one.
 	Catalog *catalog.Catalog
-	HTTP    agx.HTTPOptions
+	// HTTP sets the client, the timeouts and more headers, such as anthropic-beta.
+	HTTP agx.HTTPOptions
 }
 
-// Provider speaks the Messages API. It is safe for concurrent use.
+// Provider speaks the Messages API. It is safe for concurrent use, and needs no closing.
 type Provider struct {
-	adapter wire.Adapter
+	adapter adapter.Adapter
 	catalog *catalog.Catalog
 	dialect agx.Dialect
 	version string
 }
 
-// New returns a Provider.
+// New returns a Provider. It contacts nobody and cannot fail: the first call reports a bad BaseURL.
 func New(c Config) *Provider {
-	p := &Provider{catalog: c.Catalog, version: cmp.Or(c.Version, defaultVersion)}
-	p.adapter = wire.Adapter{Model: p.Model, Encode: encode, Decoder: newDecoder, Endpoint: wire.NewEndpoint(wire.Config{
-		BaseURL: cmp.Or(c.BaseURL, "https://api.anthropic.com"), APIKey: c.APIKey, KeyVariable: "ANTHROPIC_API_KEY",
-		KeyHeader: "x-api-key", Headers: map[string]string{"anthropic-version": p.version}, HTTP: c.HTTP,
-	})}
-	p.dialect = agx.Dialect{
-		API: "anthropic-messages", Host: p.adapter.Host, NoEmbedding: true, NoTranscription: true, NoImage: true,
-		PlainCallIDs: true, NoBlankText: true, NoLateSystem: true,
-		MediaTypes:     []string{"image/jpeg", "image/png", "image/gif", "image/webp", media.PDF},
-		MaxImageBase64: 10 << 20, MaxFileBase64: 128 << 20,
-		Schemas: agx.SchemasClaude, DefaultOutputTokens: 16000, MaxTemperature: 1, OneSampler: true,
-		ServiceTiers: serviceTiers,
-	}
+	version := cmp.Or(c.Version, defaultVersion)
+	key := transport.Key{Value: c.APIKey, Variable: "ANTHROPIC_API_KEY", Header: "x-api-key"}
+	endpoint := transport.NewEndpoint(transport.Config{
+		BaseURL:     cmp.Or(c.BaseURL, "https://api.anthropic.com"),
+		Prefix:      "/v1",
+		PublicQuery: adapter.PublicQuery,
+		Headers:     map[string]string{"anthropic-version": version},
+		Signer:      transport.NewKeySigner(key, c.HTTP),
+		HTTP:        c.HTTP,
+	})
+	p := &Provider{catalog: c.Catalog, dialect: messages.Dialect(endpoint.Host()), version: version}
+	p.adapter = adapter.Adapter{Endpoint: endpoint, Model: p.Model, Codecs: adapter.Codecs{Conversation: messages.Codec{}}}
 	return p
 }
 
-var (
-	serviceTiers = map[string]string{"auto": "auto", "standard": "standard_only", "default": "standard_only", "standard_only": "standard_only"}
-	cacheTTLs    = []string{"5m", "1h"}
-	noMinimal    = []string{"minimal"}
-)
-
-// Model implements [agx.Provider].
+// Model describes a model from the catalogue. One that is not there, or that is
+// there as another API's, has no price, and is taken to be like the recent ones.
 func (p *Provider) Model(name string) agx.ModelInfo {
 	m, known := p.catalog.Lookup(name)
 	if !known || m.Provider == "openai" {
 		// Every recent model refuses a prefill, and adding a user turn is legal on all.
-		m = agx.ModelInfo{Name: m.Name, NoPrefill: true, RefusedEfforts: noMinimal}
+		m = agx.ModelInfo{Name: m.Name, NoPrefill: true, RefusedEfforts: effortsThatNoneTake}
 	}
-	if m.Dialect, m.CacheTTLs = p.dialect, cacheTTLs; p.version != defaultVersion {
+	m.Dialect = p.dialect
+	m.CacheTTLs = cacheTTLs
+	if p.version != defaultVersion {
 		m.Sampling = agx.SamplingNever
 	}
 	return m
 }
 
-// Send implements [agx.Provider].
+// Send makes one call, as [agx.Provider] describes. Use it through an agx.Client, which fits the request first.
 func (p *Provider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Event, error] {
 	return p.adapter.Send(ctx, req)
 }
 
-// Preview implements [agx.Previewer].
+// Preview returns the HTTP request that Send would make, with its secrets masked. It needs no key.
 func (p *Provider) Preview(_ context.Context, req *agx.Request) (*agx.WireRequest, error) {
 	return p.adapter.Preview(req)
 }

@@ -1,5 +1,5 @@
-// Package openai is the provider for OpenAI's Responses API, and for its
-// embeddings, transcription and images. It also serves Azure OpenAI.
+// Package openai is the provider for OpenAI's Responses API, and for its embeddings, transcription and images.
+// It also serves Azure OpenAI. Pass the result of [New] to agx.NewClient.
 //
 // Nothing is kept on OpenAI's side: requests carry store:false, and reasoning
 // travels, encrypted, in the conversation.
@@ -12,53 +12,67 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/catalog"
-	"github.com/agx-framework/agx/internal/openaiapi"
-	"github.com/agx-framework/agx/internal/wire"
+	"github.com/agx-framework/agx/internal/adapter"
+	"github.com/agx-framework/agx/internal/protocol/embeddings"
+	"github.com/agx-framework/agx/internal/protocol/images"
+	"github.com/agx-framework/agx/internal/protocol/openaiapi"
+	"github.com/agx-framework/agx/internal/protocol/responses"
+	"github.com/agx-framework/agx/internal/protocol/transcriptions"
+	"github.com/agx-framework/agx/internal/transport"
 )
 
-// Config configures a Provider.
+// Config configures a Provider. Only APIKey is needed.
 type Config struct {
+	// APIKey is not read from the environment; package config does that.
+	// Without it, or HTTP.Key, a call fails with agx.KindMissingKey.
 	APIKey string
 	// BaseURL defaults to https://api.openai.com/v1. For Azure it is
 	// https://RESOURCE.openai.azure.com/openai/v1, with HTTP.KeyHeader "api-key".
 	BaseURL string
 	// Catalog describes the models. Nil is the built-in one.
 	Catalog *catalog.Catalog
-	HTTP    agx.HTTPOptions
+	// HTTP sets the client, the timeouts and more headers, such as OpenAI-Project.
+	HTTP agx.HTTPOptions
 }
 
-// Provider speaks OpenAI's APIs. It is safe for concurrent use.
+// Provider speaks OpenAI's APIs. It is safe for concurrent use, and needs no closing.
 type Provider struct {
-	adapter wire.Adapter
+	adapter adapter.Adapter
 	catalog *catalog.Catalog
 	dialect agx.Dialect
 }
 
-// New returns a Provider.
+// New returns a Provider. It contacts nobody and cannot fail: the first call reports a bad BaseURL.
 func New(c Config) *Provider {
-	p := &Provider{catalog: c.Catalog}
-	p.adapter = openaiapi.Extend(wire.Adapter{Model: p.Model, Encode: encode, Decoder: newDecoder, Endpoint: wire.NewEndpoint(wire.Config{
-		BaseURL: cmp.Or(c.BaseURL, openaiapi.BaseURL), APIKey: c.APIKey, KeyVariable: "OPENAI_API_KEY", HTTP: c.HTTP,
-	})}, "base64")
-	p.dialect = openaiapi.Dialect("openai-responses", p.adapter.Host)
-	p.dialect.MaxCallID, p.dialect.MinOutputTokens, p.dialect.MaxStops = 64, 16, -1
-	p.dialect.MediaTypes = append(p.dialect.MediaTypes, "application/vnd.", "application/msword", "application/rtf")
+	endpoint := transport.NewEndpoint(transport.Config{
+		BaseURL:     cmp.Or(c.BaseURL, openaiapi.BaseURL),
+		PublicQuery: adapter.PublicQuery,
+		Signer:      transport.NewKeySigner(transport.Key{Value: c.APIKey, Variable: "OPENAI_API_KEY"}, c.HTTP),
+		HTTP:        c.HTTP,
+	})
+	p := &Provider{catalog: c.Catalog, dialect: responses.Dialect(endpoint.Host())}
+	p.adapter = adapter.Adapter{Endpoint: endpoint, Model: p.Model, Codecs: adapter.Codecs{
+		Conversation:  responses.Codec{},
+		Embedding:     embeddings.Codec{DefaultFormat: "base64"},
+		Transcription: transcriptions.Codec{},
+		Image:         images.Codec{},
+	}}
 	return p
 }
 
-// Model implements [agx.Provider].
+// Model describes a model from the catalogue. One that is not there has no price, and gets its settings as they are.
 func (p *Provider) Model(name string) agx.ModelInfo {
 	m, _ := p.catalog.Lookup(name)
 	m.Dialect = p.dialect
 	return m
 }
 
-// Send implements [agx.Provider].
+// Send makes one call, as [agx.Provider] describes. Use it through an agx.Client, which fits the request first.
 func (p *Provider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Event, error] {
 	return p.adapter.Send(ctx, req)
 }
 
-// Preview implements [agx.Previewer].
+// Preview returns the HTTP request that Send would make, with its secrets masked. It needs no key.
 func (p *Provider) Preview(_ context.Context, req *agx.Request) (*agx.WireRequest, error) {
 	return p.adapter.Preview(req)
 }

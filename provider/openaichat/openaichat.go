@@ -1,6 +1,6 @@
-// Package openaichat is the provider for Chat Completions on any server, such
-// as Ollama, llama.cpp, vLLM, Groq or OpenRouter. It also sends embeddings,
-// transcriptions and images in OpenAI's format.
+// Package openaichat is the provider for Chat Completions on any server, such as Ollama, llama.cpp, vLLM, Groq or
+// OpenRouter. It also sends embeddings, transcriptions and images in OpenAI's format. Pass the result of [New] to
+// agx.NewClient. [Presets] has the addresses and the quirks of the known servers.
 package openaichat
 
 import (
@@ -11,67 +11,88 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/catalog"
-	"github.com/agx-framework/agx/internal/openaiapi"
-	"github.com/agx-framework/agx/internal/wire"
+	"github.com/agx-framework/agx/internal/adapter"
+	"github.com/agx-framework/agx/internal/protocol/embeddings"
+	"github.com/agx-framework/agx/internal/protocol/images"
+	"github.com/agx-framework/agx/internal/protocol/openaiapi"
+	"github.com/agx-framework/agx/internal/protocol/transcriptions"
+	"github.com/agx-framework/agx/internal/transport"
 )
 
-// Config configures a Provider.
+// Config configures a Provider. A local server needs only BaseURL.
 type Config struct {
 	// BaseURL includes the version, as in http://localhost:11434/v1. The default is OpenAI's.
 	BaseURL string
-	// APIKey is optional, except on OpenAI's own server.
+	// APIKey is optional, except on OpenAI's own server. It is not read from the environment; package config does that.
 	APIKey string
 	// Quirks describes the server. When it is zero and BaseURL is a preset's, that preset's are used.
 	Quirks Quirks
 	// Catalog describes the models. Nil is the built-in one.
 	Catalog *catalog.Catalog
-	HTTP    agx.HTTPOptions
+	// HTTP sets the client, the timeouts and more headers.
+	HTTP agx.HTTPOptions
 	// ExactQuirks uses Quirks as it is, even when it is zero, and never a preset's.
 	ExactQuirks bool
 }
 
-// Provider speaks Chat Completions. It is safe for concurrent use.
+// Provider speaks Chat Completions. It is safe for concurrent use, and needs no closing.
 type Provider struct {
-	adapter wire.Adapter
+	adapter adapter.Adapter
 	catalog *catalog.Catalog
 	dialect agx.Dialect
 	quirks  Quirks
 }
 
-// New returns a Provider.
+// New returns a Provider. It contacts nobody and cannot fail: the first call reports a bad BaseURL.
 func New(c Config) *Provider {
-	p := &Provider{catalog: c.Catalog, quirks: c.Quirks}
-	endpoint := wire.Config{BaseURL: strings.TrimRight(cmp.Or(c.BaseURL, openaiapi.BaseURL), "/"), APIKey: c.APIKey, HTTP: c.HTTP}
-	if endpoint.BaseURL == openaiapi.BaseURL {
-		endpoint.KeyVariable, p.quirks.MaxCompletionTokens, p.quirks.CacheKey = "OPENAI_API_KEY", true, true
+	baseURL := strings.TrimRight(cmp.Or(c.BaseURL, openaiapi.BaseURL), "/")
+	key := transport.Key{Value: c.APIKey}
+	quirks := c.Quirks
+	if quirks == (Quirks{}) && !c.ExactQuirks {
+		quirks = quirksAt(baseURL)
 	}
-	for _, preset := range presets {
-		// Any program may listen on a local preset's port, so only Ollama's own is taken as proof.
-		if !c.ExactQuirks && p.quirks == (Quirks{}) && endpoint.BaseURL == preset.BaseURL && (preset.KeyVariable != "" || preset.Name == "ollama") {
-			p.quirks = preset.Quirks
-		}
+	if baseURL == openaiapi.BaseURL {
+		key.Variable = "OPENAI_API_KEY"
+		quirks.MaxCompletionTokens = true
+		quirks.CacheKey = true
 	}
-	p.adapter = openaiapi.Extend(wire.Adapter{Model: p.Model, Encode: p.encode, Decoder: newDecoder, Endpoint: wire.NewEndpoint(endpoint)}, "")
-	p.dialect = p.quirks.dialect(p.adapter.Host)
+
+	endpoint := transport.NewEndpoint(transport.Config{
+		BaseURL:     baseURL,
+		PublicQuery: adapter.PublicQuery,
+		Signer:      transport.NewKeySigner(key, c.HTTP),
+		HTTP:        c.HTTP,
+	})
+	p := &Provider{catalog: c.Catalog, dialect: quirks.dialect(endpoint.Host()), quirks: quirks}
+	p.adapter = adapter.Adapter{Endpoint: endpoint, Model: p.Model, Codecs: adapter.Codecs{
+		Conversation:  quirks.codec(),
+		Embedding:     embeddings.Codec{},
+		Transcription: transcriptions.Codec{},
+		Image:         images.Codec{},
+	}}
 	return p
 }
 
-// Model implements [agx.Provider].
+// Model describes a model from the catalogue, as this server's quirks
+// leave it. One that is not there has no price, and gets its settings as they are.
 func (p *Provider) Model(name string) agx.ModelInfo {
 	m, _ := p.catalog.Lookup(name)
-	m.Dialect, m.NoPrefill = p.dialect, m.NoPrefill || p.quirks.NoPrefill
+	m.Dialect = p.dialect
+	if p.quirks.NoPrefill {
+		m.NoPrefill = true
+	}
 	if !p.quirks.CacheKey {
 		m.CacheTTLs = nil
 	}
 	return m
 }
 
-// Send implements [agx.Provider].
+// Send makes one call, as [agx.Provider] describes. Use it through an agx.Client, which fits the request first.
 func (p *Provider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Event, error] {
 	return p.adapter.Send(ctx, req)
 }
 
-// Preview implements [agx.Previewer].
+// Preview returns the HTTP request that Send would make, with its secrets masked. It needs no key.
 func (p *Provider) Preview(_ context.Context, req *agx.Request) (*agx.WireRequest, error) {
 	return p.adapter.Preview(req)
 }

@@ -1,70 +1,66 @@
 package openaichat
 
 import (
-	"slices"
-
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/openaiapi"
+	"github.com/agx-framework/agx/internal/protocol/chat"
 )
 
-// Quirks holds the ways in which a server strays from the protocol. The zero value suits most.
+// Quirks holds the ways in which a server's requests stray from the protocol. The zero value suits most. Replies
+// need no quirks. Where one makes AGX change a request, the response has a warning.
 type Quirks struct {
 	// MaxCompletionTokens sends the token limit under that name. OpenAI's reasoning models get it anyway.
 	MaxCompletionTokens bool `json:"max_completion_tokens,omitzero"`
 	// NoStreamOptions does not ask for usage in a stream.
 	NoStreamOptions bool `json:"no_stream_options,omitzero"`
-	NoToolChoice    bool `json:"no_tool_choice,omitzero"`
-	NoStop          bool `json:"no_stop,omitzero"`
+	// NoToolChoice never sends that setting. For the choice "none", the tools are left out instead.
+	NoToolChoice bool `json:"no_tool_choice,omitzero"`
+	// NoStop never sends stop sequences.
+	NoStop bool `json:"no_stop,omitzero"`
 	// NoJSONSchema puts a schema in the prompt and asks for any JSON object.
 	NoJSONSchema bool `json:"no_json_schema,omitzero"`
 	// NoReasoningReplay never sends reasoning back.
 	NoReasoningReplay bool `json:"no_reasoning_replay,omitzero"`
 	// RequireReasoningContent gives every assistant message that field when there are tools.
 	RequireReasoningContent bool `json:"require_reasoning_content,omitzero"`
-	NineCharCallIDs         bool `json:"nine_char_call_ids,omitzero"`
-	NoUserAfterTool         bool `json:"no_user_after_tool,omitzero"`
-	NoLateSystem            bool `json:"no_late_system,omitzero"`
-	NoPrefill               bool `json:"no_prefill,omitzero"`
-	// CacheKey and CacheControl turn on caching in OpenAI's way and in Anthropic's. Other servers cache unasked.
-	CacheKey     bool `json:"cache_key,omitzero"`
+	// NineCharCallIDs turns every tool call's id into nine letters and digits.
+	NineCharCallIDs bool `json:"nine_char_call_ids,omitzero"`
+	// NoUserAfterTool puts a short assistant turn between tool results and a user turn.
+	NoUserAfterTool bool `json:"no_user_after_tool,omitzero"`
+	// NoLateSystem sends a system message after the start as marked user text.
+	NoLateSystem bool `json:"no_late_system,omitzero"`
+	// NoPrefill adds a user turn to a history that ends on the assistant's.
+	NoPrefill bool `json:"no_prefill,omitzero"`
+	// CacheKey asks for caching in OpenAI's way, when a request does. Most other servers cache unasked.
+	CacheKey bool `json:"cache_key,omitzero"`
+	// CacheControl asks for it in Anthropic's way.
 	CacheControl bool `json:"cache_control,omitzero"`
 }
 
-// Preset describes a known server.
-type Preset struct {
-	Name, BaseURL string
-	// KeyVariable is the environment variable that usually holds its key. Local servers have none.
-	KeyVariable string
-	Quirks      Quirks
-}
-
-var presets = []Preset{
-	{"ollama", "http://localhost:11434/v1", "", Quirks{NoToolChoice: true}},
-	{"llamacpp", "http://localhost:8080/v1", "", Quirks{NoLateSystem: true, NoPrefill: true}},
-	{"vllm", "http://localhost:8000/v1", "", Quirks{NoLateSystem: true}},
-	{"groq", "https://api.groq.com/openai/v1", "GROQ_API_KEY", Quirks{NoReasoningReplay: true}},
-	{"deepseek", "https://api.deepseek.com/v1", "DEEPSEEK_API_KEY", Quirks{RequireReasoningContent: true, NoJSONSchema: true}},
-	{"mistral", "https://api.mistral.ai/v1", "MISTRAL_API_KEY", Quirks{
-		NoStreamOptions: true, NineCharCallIDs: true, NoUserAfterTool: true, NoLateSystem: true, NoPrefill: true,
-	}},
-	{"openrouter", "https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", Quirks{CacheControl: true}},
-	{"gemini", "https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", Quirks{NoLateSystem: true, NoPrefill: true}},
-	{"xai", "https://api.x.ai/v1", "XAI_API_KEY", Quirks{NoStop: true}},
-}
-
-// Presets lists the known servers: ollama, llamacpp, vllm, groq, deepseek, mistral, openrouter, gemini and xai.
-func Presets() []Preset { return slices.Clone(presets) }
-
+// dialect returns the protocol's rules, with the quirks that the Client sees to.
 func (q Quirks) dialect(host string) agx.Dialect {
-	d := openaiapi.Dialect("openai-chat", host)
-	d.MaxCallID, d.MaxStops, d.NoResultMedia, d.NoFileURLs = 40, 4, true, true
-	d.MediaTypes = append(d.MediaTypes, "audio/wav", "audio/mpeg")
-	d.NineCharCallIDs, d.NoUserAfterTool, d.NoLateSystem, d.NoToolChoice = q.NineCharCallIDs, q.NoUserAfterTool, q.NoLateSystem, q.NoToolChoice
+	d := chat.Dialect(host)
+	d.NineCharCallIDs = q.NineCharCallIDs
+	d.NoUserAfterTool = q.NoUserAfterTool
+	d.NoLateSystem = q.NoLateSystem
+	d.NoToolChoice = q.NoToolChoice
 	if q.NoStop {
 		d.MaxStops = -1
 	}
 	if q.NoJSONSchema {
 		d.Schemas = agx.SchemasInPrompt
+		d.SchemaHints = false
 	}
 	return d
+}
+
+// codec returns a codec with the quirks that the encoder sees to.
+func (q Quirks) codec() chat.Codec {
+	return chat.Codec{
+		MaxCompletionTokens:     q.MaxCompletionTokens,
+		NoStreamOptions:         q.NoStreamOptions,
+		NoReasoningReplay:       q.NoReasoningReplay,
+		RequireReasoningContent: q.RequireReasoningContent,
+		CacheKey:                q.CacheKey,
+		CacheControl:            q.CacheControl,
+	}
 }

@@ -1,0 +1,148 @@
+package messages
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/protocol"
+)
+
+// longReply is the token limit above which a reply may take over ten minutes, and so is always streamed.
+const longReply = 21333
+
+var paramNames = protocol.ParamNames{
+	Omitted: []string{"stream", "output_config"},
+	Renamed: map[string]string{"max_tokens": "max_output_tokens", "stop_sequences": "stop"},
+}
+
+// Encode implements protocol.Codec.
+func (Codec) Encode(req *agx.Request, model agx.ModelInfo) (*protocol.Request, error) {
+	encoded := &protocol.Request{Path: "/messages"}
+	head := protocol.BeginSettings(req)
+	writeSettings(&head, req, &model, encoded)
+	settings, err := protocol.EndSettings(&head, req, "messages", "system")
+	if err != nil {
+		return nil, err
+	}
+	output := settings.Get("output_config")
+	encoded.Params = paramNames.Params(settings, protocol.Extracted{
+		Format: output.Get("format"),
+		Effort: output.Get("effort"),
+	})
+
+	// Hand-over has left system messages at the start only, and at least one other after them.
+	firstTurn := max(slices.IndexFunc(req.Messages, func(m agx.Message) bool { return m.Role != agx.RoleSystem }), 0)
+	w := protocol.BeginBody(settings, req)
+	protocol.WriteTools(&w, req, writeTool)
+	writeSystem(&w, req.Messages[:firstTurn], req.Cache)
+	writeMessages(&w, req.Messages[firstTurn:])
+	encoded.Body = w.Close('}').Buf
+	return encoded, nil
+}
+
+func writeSettings(w *jsonx.Writer, req *agx.Request, model *agx.ModelInfo, encoded *protocol.Request) {
+	w.Field("model", req.Model)
+	protocol.WriteSampling(w, req)
+	w.Key("max_tokens").Int(req.MaxTokens)
+	if req.Stream || req.MaxTokens > longReply {
+		w.Key("stream").Bool(true)
+	}
+	if len(req.Stop) > 0 {
+		w.Key("stop_sequences").Strings(req.Stop)
+	}
+	w.Optional("service_tier", req.ServiceTier)
+	writeThinking(w, req, model, encoded)
+	writeOutputConfig(w, req)
+	writeToolChoice(w, req)
+	writeCacheControl(w, req.Cache) // at this level, it marks the end of the history
+}
+
+func writeThinking(w *jsonx.Writer, req *agx.Request, model *agx.ModelInfo, encoded *protocol.Request) {
+	switch reasoning := req.Reasoning; {
+	case reasoning == nil:
+	case reasoning.Effort == "none":
+		w.Key("thinking").Open('{').Field("type", cmp.Or(model.ThinkingOff, "disabled")).Close('}')
+	case reasoning.BudgetTokens > 0 && inToolLoopWithoutThinking(req.Messages):
+		encoded.Warn(agx.WarnSettingDropped, "reasoning",
+			"thinking cannot be turned on in the middle of a tool loop that began without it")
+	case reasoning.BudgetTokens > 0:
+		w.Key("thinking").Open('{').Field("type", "enabled").Key("budget_tokens").Int(reasoning.BudgetTokens).Close('}')
+	default:
+		w.Key("thinking").Verbatim(`{"type":"adaptive","display":"summarized"}`)
+	}
+}
+
+// inToolLoopWithoutThinking reports whether there are tool results since the
+// user last spoke, and none of the model's turns since then begins with thinking.
+func inToolLoopWithoutThinking(history []agx.Message) bool {
+	inLoop := false
+	for _, m := range slices.Backward(history) {
+		switch {
+		case m.Role == agx.RoleUser:
+			return inLoop
+		case m.Role == agx.RoleTool:
+			inLoop = true
+		case len(m.Content) > 0 && m.Content[0].Type == agx.PartReasoning:
+			return false
+		}
+	}
+	return inLoop
+}
+
+func writeOutputConfig(w *jsonx.Writer, req *agx.Request) {
+	var effort string
+	if req.Reasoning != nil && req.Reasoning.Effort != "none" {
+		effort = req.Reasoning.Effort
+	}
+	if effort == "" && req.Schema == nil {
+		return
+	}
+	w.Key("output_config").Open('{')
+	w.Optional("effort", effort)
+	if req.Schema != nil {
+		w.Key("format").Open('{').Field("type", "json_schema").Key("schema").Raw(req.Schema).Close('}')
+	}
+	w.Close('}')
+}
+
+// writeToolChoice also carries ParallelToolCalls, which is no setting of its own here.
+func writeToolChoice(w *jsonx.Writer, req *agx.Request) {
+	oneAtATime := req.ParallelToolCalls != nil && !*req.ParallelToolCalls && req.ToolChoice != "none"
+	if (req.ToolChoice == "" && !oneAtATime) || !protocol.HasTools(req) {
+		return
+	}
+	w.Key("tool_choice").Open('{')
+	switch req.ToolChoice {
+	case "", "auto":
+		w.Field("type", "auto")
+	case "none":
+		w.Field("type", "none")
+	case "required":
+		w.Field("type", "any")
+	default:
+		w.Field("type", "tool").Field("name", req.ToolChoice)
+	}
+	if oneAtATime {
+		w.Key("disable_parallel_tool_use").Bool(true)
+	}
+	w.Close('}')
+}
+
+func writeCacheControl(w *jsonx.Writer, cache *agx.Cache) {
+	if cache != nil {
+		w.Key("cache_control").Open('{').Field("type", "ephemeral").Optional("ttl", cache.TTL).Close('}')
+	}
+}
+
+func writeTool(w *jsonx.Writer, tool *agx.Tool) {
+	w.Open('{')
+	w.Field("name", tool.Name)
+	w.Optional("description", tool.Description)
+	w.Key("input_schema").Raw(tool.Parameters)
+	if tool.Strict {
+		w.Key("strict").Bool(true)
+	}
+	w.Close('}')
+}

@@ -1,0 +1,170 @@
+package messages
+
+import (
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/media"
+	"github.com/agx-framework/agx/internal/protocol"
+	"github.com/agx-framework/agx/internal/textx"
+)
+
+// maxTitle is the most characters of a file's name that are sent.
+const maxTitle = 400
+
+// writeSystem gives the system prompt a cache breakpoint of its own, so that conversations share it.
+func writeSystem(w *jsonx.Writer, system []agx.Message, cache *agx.Cache) {
+	if len(system) == 0 {
+		return
+	}
+	w.Key("system").Open('[')
+	for i, m := range system {
+		for j := range m.Content {
+			w.Open('{').Field("type", "text").Field("text", m.Content[j].Text)
+			if i == len(system)-1 && j == len(m.Content)-1 {
+				writeCacheControl(w, cache)
+			}
+			w.Close('}')
+		}
+	}
+	w.Close(']')
+}
+
+func writeMessages(w *jsonx.Writer, history []agx.Message) {
+	w.Key("messages").Open('[')
+	for len(history) > 0 {
+		n := sentAsOne(history)
+		writeMessage(w, history[:n])
+		history = history[n:]
+	}
+	w.Close(']')
+}
+
+// sentAsOne returns how many messages from the start of a history make one in this API.
+// All of a turn's results, and the user's words after them, must be a single user message.
+func sentAsOne(history []agx.Message) int {
+	n := 1
+	for n < len(history) && history[n-1].Role == agx.RoleTool && history[n].Role != agx.RoleAssistant {
+		n++
+	}
+	return n
+}
+
+func writeMessage(w *jsonx.Writer, group []agx.Message) {
+	role := "user"
+	if group[0].Role == agx.RoleAssistant {
+		role = "assistant"
+	}
+	w.Open('{').Field("role", role).Key("content").Open('[')
+	for i := range group {
+		for j := range group[i].Content {
+			writeBlock(w, &group[i].Content[j])
+		}
+	}
+	w.Close(']').Close('}')
+}
+
+func writeBlock(w *jsonx.Writer, p *agx.Part) {
+	switch p.Type {
+	case agx.PartReasoning:
+		writeThinkingBlock(w, p)
+	case agx.PartToolCall:
+		writeToolUse(w, p)
+	case agx.PartToolResult:
+		writeToolResult(w, p)
+	case agx.PartImage:
+		w.Open('{').Field("type", "image")
+		writeSource(w, p.ImageURL)
+		w.Close('}')
+	case agx.PartFile:
+		writeDocument(w, p)
+	case agx.PartProvider:
+		w.Raw(asInput(protocol.OriginData(p)))
+	default:
+		writeText(w, p.Text)
+	}
+}
+
+func writeText(w *jsonx.Writer, text string) {
+	w.Open('{').Field("type", "text").Field("text", text).Close('}')
+}
+
+// writeThinkingBlock puts the block together again: its type and signature from the origin, and its words.
+func writeThinkingBlock(w *jsonx.Writer, p *agx.Part) {
+	data := protocol.OriginData(p)
+	w.Open('{').Members(data)
+	if !data.Get("type").Is("redacted_thinking") {
+		w.Field("thinking", p.Text)
+	}
+	w.Close('}')
+}
+
+func writeToolUse(w *jsonx.Writer, p *agx.Part) {
+	w.Open('{').Field("type", "tool_use")
+	w.Field("id", p.CallID)
+	w.Field("name", p.Name)
+	w.Key("input").Raw([]byte(p.Arguments))
+	w.Members(protocol.OriginData(p), "type", "id", "name", "input")
+	w.Close('}')
+}
+
+// writeToolResult leaves out blank output, since the API refuses blank text anywhere.
+func writeToolResult(w *jsonx.Writer, p *agx.Part) {
+	w.Open('{').Field("type", "tool_result").Field("tool_use_id", p.CallID)
+	hasOutput := !textx.Blank(p.Output)
+	switch {
+	case len(p.Content) > 0:
+		w.Key("content").Open('[')
+		if hasOutput {
+			writeText(w, p.Output)
+		}
+		for i := range p.Content {
+			writeBlock(w, &p.Content[i])
+		}
+		w.Close(']')
+	case hasOutput:
+		w.Field("content", p.Output)
+	case p.IsError: // an error must have content
+		w.Field("content", "The tool failed with no output.")
+	}
+	if p.IsError {
+		w.Key("is_error").Bool(true)
+	}
+	w.Close('}')
+}
+
+func writeDocument(w *jsonx.Writer, p *agx.Part) {
+	w.Open('{').Field("type", "document").Optional("title", textx.Excerpt(p.Name, maxTitle))
+	if text, isText := protocol.FileText(p); isText {
+		w.Key("source").Open('{').Field("type", "text").Field("media_type", "text/plain").Field("data", text).Close('}')
+	} else {
+		writeSource(w, p.FileURL)
+	}
+	w.Close('}')
+}
+
+func writeSource(w *jsonx.Writer, address string) {
+	w.Key("source").Open('{')
+	if media.IsDataURL(address) {
+		mediaType, payload := media.Split(address)
+		w.Field("type", "base64").Field("media_type", mediaType).Field("data", payload)
+	} else {
+		w.Field("type", "url").Field("url", address)
+	}
+	w.Close('}')
+}
+
+// asInput leaves out the null fields of a hosted tool's result. Replies have some that
+// the published schema of a request does not allow, and a null says no more than an absent key.
+func asInput(block jsonx.Value) jsonx.Value {
+	result := block.Get("content")
+	var nulls []string
+	for key, value := range result.Members() {
+		if !value.Present() {
+			nulls = append(nulls, key)
+		}
+	}
+	if nulls == nil {
+		return block
+	}
+	return block.With("content", result.Without(nulls...))
+}

@@ -1,0 +1,56 @@
+// Package messages is the codec for Anthropic's Messages API.
+//
+// A message there is a list of content blocks, which map almost one to one onto AGX's parts. The main differences
+// are that the system prompt stands apart from the messages, and that tool results are part of a user's message.
+package messages
+
+import (
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/media"
+	"github.com/agx-framework/agx/internal/protocol"
+	"github.com/agx-framework/agx/internal/schema"
+)
+
+// Codec is the protocol.Codec for Messages. Its paths follow the API's version, as in /v1.
+type Codec struct{}
+
+// NewDecoder implements protocol.Codec.
+func (Codec) NewDecoder(reply *protocol.Reply) protocol.Decoder { return &decoder{reply: reply} }
+
+// Errors implements protocol.Codec.
+func (Codec) Errors() *protocol.ErrorTable { return &Errors }
+
+// Dialect returns the rules that a request must meet before the Codec encodes it.
+func Dialect(host string) agx.Dialect {
+	return agx.Dialect{
+		API:             "anthropic-messages",
+		Host:            host,
+		NoEmbedding:     true,
+		NoTranscription: true,
+		NoImage:         true,
+
+		PlainCallIDs:          true,
+		NoBlankText:           true,
+		NoLateSystem:          true,
+		NoPrefillWithThinking: true,
+		NoPrefillWithJSON:     true,
+
+		MediaTypes:     []string{"image/jpeg", "image/png", "image/gif", "image/webp", media.PDF},
+		MaxImageBase64: 10 << 20,
+		MaxFileBase64:  128 << 20,
+
+		Schemas:               agx.SchemasClaude,
+		NoJSONMode:            true,
+		MaxStrictTools:        schema.ClaudeMaxStrictTools,
+		MaxOptionalProperties: schema.ClaudeMaxOptional,
+		MaxUnions:             schema.ClaudeMaxUnions,
+
+		DefaultOutputTokens: 16000,
+		MinThinkingBudget:   1024,
+		MaxTemperature:      1,
+		OneSampler:          true,
+		ServiceTiers: map[string]string{
+			"auto": "auto", "standard": "standard_only", "default": "standard_only", "standard_only": "standard_only",
+		},
+	}
+}
