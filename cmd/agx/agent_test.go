@@ -27,19 +27,16 @@ tools:
     approval: true
 `
 
-func exits(t *testing.T, status int, args ...string) result {
-	t.Helper()
-	r := command("", args...)
-	if r.status != status {
-		t.Fatalf("agx %v: exit %d, want %d: %s", args, r.status, status, r.stderr)
-	}
-	return r
-}
-
 // pausedRun writes team.yaml, and returns the id of a run of it that waits.
 func pausedRun(t *testing.T, team string) string {
 	t.Helper()
-	return exits(t, exitWaiting, "agent", "run", write(t, "team.yaml", team), "File it", "--simulate", "--json").lastLine().Get("run").Text()
+	r := exits(t, exitWaiting, "agent", "run", write(t, "team.yaml", team), "File it", "--simulate", "--json")
+	return r.lastLine().Get("run").Text()
+}
+
+func latestRun(t *testing.T) string {
+	t.Helper()
+	return exits(t, 0, "agent", "list", "--json").json().First().Get("id").Text()
 }
 
 func ledgerHas(t *testing.T, entries int) string {
@@ -54,10 +51,12 @@ func ledgerHas(t *testing.T, entries int) string {
 func TestAgentApproval(t *testing.T) {
 	isolate(t)
 	id := pausedRun(t, clerkTeam)
-	if listed := exits(t, 0, "agent", "list", "--json", "--status", "waiting").json().First(); !listed.Get("id").Is(id) || !listed.Get("status").Is("waiting") {
-		t.Errorf("got %s", listed)
-	}
+	listed := exits(t, 0, "agent", "list", "--json", "--status", "waiting").json().First()
+	check.Equal(t, "id", listed.Get("id").Text(), id)
+	check.Equal(t, "status", listed.Get("status").Text(), "waiting")
 	check.Contains(t, exits(t, 0, "agent", "show", id).stdout, "user: File it", "clerk asks to run file", "agx agent approve "+id)
+
+	// Nothing but a good approval runs the tool.
 	exits(t, exitWaiting, "agent", "resume", id)
 	for _, arguments := range []string{"", "{", `{"total":8}`} {
 		exits(t, exitUsage, "agent", "approve", id, "--arguments", arguments)
@@ -65,19 +64,19 @@ func TestAgentApproval(t *testing.T) {
 	exits(t, exitFailed, "agent", "settle", id, "--retry")
 	ledgerHas(t, 0)
 
+	approved := exits(t, 0, "agent", "approve", id, "--json", "--arguments", `{"total": 7, "note": "edited"}`)
 	var names []string
-	for line := range strings.Lines(exits(t, 0, "agent", "approve", id, "--json", "--arguments", `{"total": 7, "note": "edited"}`).stdout) {
+	for line := range strings.Lines(approved.stdout) {
 		var ev agent.Event
-		if check.NoError(t, ev.UnmarshalJSON([]byte(line))); !ev.Live {
+		check.NoError(t, ev.UnmarshalJSON([]byte(line)))
+		if !ev.Live {
 			names = append(names, string(ev.Name))
 		}
 	}
-	if got := strings.Join(names, " "); got != "run.resumed tool.started tool.finished model.replied run.ended" {
-		t.Errorf("got %s", got)
-	}
-	if r := exits(t, exitFailed, "agent", "approve", id); r.stderr != "agx: no call is waiting\n" {
-		t.Errorf("got %q", r.stderr)
-	}
+	check.Equal(t, "events", names, []string{"run.resumed", "tool.started", "tool.finished", "model.replied", "run.ended"})
+
+	// Nothing runs it twice.
+	check.Equal(t, "a second approval", exits(t, exitFailed, "agent", "approve", id).stderr, "agx: no call is waiting\n")
 	check.Contains(t, exits(t, 0, "agent", "resume", id).stdout, "file returned")
 	check.Contains(t, exits(t, 0, "agent", "list").stdout, id, "completed", "(simulated)")
 	check.Contains(t, ledgerHas(t, 1), "edited")
@@ -86,6 +85,7 @@ func TestAgentApproval(t *testing.T) {
 func TestAgentDenyAndCancel(t *testing.T) {
 	isolate(t)
 	check.Contains(t, exits(t, 0, "agent", "deny", pausedRun(t, clerkTeam), "--reason", "too dear").stdout, "too dear")
+
 	id := pausedRun(t, clerkTeam)
 	exits(t, 0, "agent", "cancel", id)
 	check.Contains(t, exits(t, exitFailed, "agent", "approve", id).stderr, "cancelled")
@@ -99,6 +99,7 @@ func TestAgentSettlesSeveralCalls(t *testing.T) {
 	write(t, "team.yaml", "agents: {a: {tools: [ask, hook]}}\ntools: {ask: {external: true}, hook: {external: true}}")
 	id := exits(t, exitWaiting, "agent", "run", "team.yaml", "Go", "--json").lastLine().Get("run").Text()
 	check.Contains(t, exits(t, exitUsage, "agent", "settle", id, "--result", "x").stderr, "several calls wait")
+
 	first := exits(t, 0, "agent", "show", id, "--json").json().Get("waiting").First().Get("call").Text()
 	exits(t, exitWaiting, "agent", "settle", id, "--call", first, "--result", "blue")
 	check.Contains(t, exits(t, 0, "agent", "settle", id, "--fail", "nobody home").stdout, "blue", "nobody home")
@@ -109,16 +110,34 @@ func TestAgentLimitAndValues(t *testing.T) {
 	write(t, "team.yaml", "agents: {a: {tools: who}}\ntools: {who: {command: [printenv, AGX_VALUES]}}")
 	r := exits(t, exitFailed, "agent", "run", "team.yaml", "Go", "--simulate", "--steps", "1", "--value", "note=a,b=c")
 	check.Contains(t, r.stderr, `{"agx_simulated":"true","note":"a,b=c"}`, "stopped (step_limit)", "--steps N")
-	exits(t, 0, "agent", "resume", exits(t, 0, "agent", "list", "--json").json().First().Get("id").Text(), "--steps", "5")
+	exits(t, 0, "agent", "resume", latestRun(t), "--steps", "5")
+}
+
+func TestRunBegunOnTheSimulatorStaysThereBeforeItsFirstReply(t *testing.T) {
+	in := agent.Input{Values: map[string]string{}}
+	markSimulated(&in)
+	check.Equal(t, "values", in.Values, map[string]string{"agx_simulated": "true"})
+	check.Equal(t, "a marked run", wasSimulated(&agent.Run{Values: in.Values}), true)
+	check.Equal(t, "another run", wasSimulated(&agent.Run{}), false)
 }
 
 func TestAgentBadUsage(t *testing.T) {
 	isolate(t)
 	write(t, "team.yaml", clerkTeam)
 	for line, want := range map[string]string{
-		"run team.yaml": "at least 2", "run none.yaml Go": "none.yaml", "run team.yaml Go": "--simulate", "run team.yaml Go --usd 0": "above 0",
-		"run team.yaml Go --file none.png": "none.png", "run team.yaml Go --conversation none": "not found", "list --status odd": "odd",
-		"show none": "not found", "resume none": "not found", "approve none": "not found", "cancel none": "not found", "settle none": "give one of", "start": "unknown command",
+		"run team.yaml":                        "at least 2",
+		"run none.yaml Go":                     "none.yaml",
+		"run team.yaml Go":                     "--simulate",
+		"run team.yaml Go --usd 0":             "above 0",
+		"run team.yaml Go --file none.png":     "none.png",
+		"run team.yaml Go --conversation none": "not found",
+		"list --status odd":                    "odd",
+		"show none":                            "not found",
+		"resume none":                          "not found",
+		"approve none":                         "not found",
+		"cancel none":                          "not found",
+		"settle none":                          "give one of",
+		"start":                                "unknown command",
 	} {
 		check.Contains(t, exits(t, exitUsage, strings.Fields("agent "+line)...).stderr, want)
 	}
@@ -146,6 +165,7 @@ func TestAgentImportedRunNeedsForce(t *testing.T) {
 	folder := isolate(t)
 	id := pausedRun(t, clerkTeam)
 	exported := exits(t, 0, "export").stdout
+
 	t.Setenv("AGX_STORE", filepath.Join(folder, "other.db"))
 	succeed(t, exported, "import")
 	check.Contains(t, exits(t, 0, "agent", "show", id).stdout, "imported", `"tee"`)
@@ -159,9 +179,9 @@ func TestAgentImportedRunNeedsForce(t *testing.T) {
 func TestAgentStoresNoSecretOfItsFile(t *testing.T) {
 	isolate(t)
 	exits(t, 0, "agent", "approve", pausedRun(t, clerkTeam+"    env: {LEDGER_TOKEN: written-secret}\n"))
-	if exported := exits(t, 0, "export").stdout; strings.Contains(exported, "written-secret") || !strings.Contains(exported, "LEDGER_TOKEN") {
-		t.Errorf("got %s", exported)
-	}
+	exported := exits(t, 0, "export").stdout
+	check.Contains(t, exported, "LEDGER_TOKEN")
+	check.Lacks(t, exported, "written-secret")
 }
 
 func TestAgentExpensesExample(t *testing.T) {
@@ -170,10 +190,10 @@ func TestAgentExpensesExample(t *testing.T) {
 	r := exits(t, exitWaiting, "agent", "run", example+"/team.yaml", "File this lunch", "--simulate", "-f", example+"/receipt.png", "-f", example+"/note.ogg")
 	check.Contains(t, r.stderr, "transcript: ", `receipt_reader: {"merchant"`, "policy_checker: ", "receipt_uploader asks to run upload")
 	ledgerHas(t, 0)
-	r = exits(t, 0, "agent", "approve", exits(t, 0, "agent", "list", "--json").json().First().Get("id").Text())
-	if check.Contains(t, r.stderr, "Filed as entry 1", "cost $0.0"); jsonx.Value(ledgerHas(t, 1)).Get("total").Float() != 42.5 {
-		t.Error("the ledger has another total")
-	}
+
+	r = exits(t, 0, "agent", "approve", latestRun(t))
+	check.Contains(t, r.stderr, "Filed as entry 1", "cost $0.0")
+	check.Equal(t, "the ledger's total", jsonx.Value(ledgerHas(t, 1)).Get("total").Float(), 42.5)
 }
 
 func TestAgentKilledInAToolResumesAtOnce(t *testing.T) {
@@ -184,6 +204,7 @@ func TestAgentKilledInAToolResumesAtOnce(t *testing.T) {
 	isolate(t)
 	check.NoError(t, syscall.Mkfifo("pipe", 0o600))
 	id := pausedRun(t, strings.Replace(clerkTeam, "[tee, -a, ledger]", `[sh, -c, "cat >> ledger; cat pipe"]`, 1))
+
 	cmd := exec.CommandContext(t.Context(), program, "agent", "approve", id)
 	check.NoError(t, cmd.Start())
 	pipe, err := os.OpenFile("pipe", os.O_WRONLY, 0) // returns once the tool has written the ledger

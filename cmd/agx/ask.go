@@ -3,10 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
-	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -14,15 +10,21 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/media"
 	"github.com/agx-framework/agx/internal/textx"
-	"github.com/agx-framework/agx/store"
 )
 
+// defaultImageModel is the model of --image, unless --model names another.
+const defaultImageModel = "gpt-image-2.6-flare"
+
 type askFlags struct {
-	modelFlags
-	files                        []string
-	schema, system, conversation string
-	resume, image, asJSON        bool
-	forkAt                       int
+	clientFlags
+	files          []string
+	schema, system string
+	image, asJSON  bool
+
+	continueLatest bool
+	conversation   string
+	// forkAt is negative for no fork.
+	forkAt int
 }
 
 func (a *app) askCommand() *cobra.Command {
@@ -30,213 +32,167 @@ func (a *app) askCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ask [PROMPT]...",
 		Short: "Ask a model and stream its answer; with no prompt, chat",
-		Example: "  agx ask \"Why is the sky blue?\"\n  git diff | agx ask \"Write a commit message\"\n" +
-			"  agx ask --file receipt.png --schema receipt.schema.json \"Read this\"\n  agx ask --continue \"Shorter, please\"",
-		RunE: func(cmd *cobra.Command, args []string) error {
-			return a.ask(cmd.Context(), &f, strings.Join(args, " "))
+		Example: `  agx ask "Why is the sky blue?"
+  git diff | agx ask "Write a commit message"
+  agx ask --file receipt.png --schema receipt.schema.json "Read this"
+  agx ask --continue "Shorter, please"`,
+		RunE: func(cmd *cobra.Command, words []string) error {
+			return a.ask(cmd.Context(), &f, strings.Join(words, " "))
 		},
 	}
+
 	f.register(cmd)
+	addFileFlag(cmd, &f.files)
 	flags := cmd.Flags()
-	flags.StringArrayVarP(&f.files, "file", "f", nil, "attach a `file` or a URL; may be repeated")
 	flags.StringVar(&f.schema, "schema", "", "answer in JSON that fits this schema, a `file` or JSON itself")
 	flags.StringVarP(&f.system, "system", "s", "", "system prompt")
-	flags.BoolVarP(&f.resume, "continue", "c", false, "continue the latest conversation")
-	flags.StringVar(&f.conversation, "conversation", "", "continue the conversation with this `id`")
-	flags.IntVar(&f.forkAt, "fork-at", -1, "continue a fork with only the first `n` messages")
 	flags.BoolVar(&f.image, "image", false, "generate an image, or edit the attached ones")
 	flags.BoolVar(&f.asJSON, "json", false, "print the whole response as JSON")
-	flags.Lookup("fork-at").DefValue = "0"                                      // hides the default from the help
-	_ = cmd.RegisterFlagCompletionFunc("conversation", a.completeConversations) // the flag exists
+
+	flags.BoolVarP(&f.continueLatest, "continue", "c", false, "continue the latest conversation")
+	flags.StringVar(&f.conversation, "conversation", "", "continue the conversation with this `id`")
+	completeFlag(cmd, "conversation", a.completeConversations)
+	flags.IntVar(&f.forkAt, "fork-at", -1, "continue a fork with only the first `n` messages")
+	flags.Lookup("fork-at").DefValue = "0" // the help shows no default that is zero
 	return cmd
 }
 
 func (a *app) ask(ctx context.Context, f *askFlags, prompt string) error {
-	req, err := a.askRequest(ctx, f)
+	if err := checkTyped(prompt, f.system); err != nil {
+		return err
+	}
+	req, err := a.requestFromFlags(ctx, f)
 	if err != nil {
 		return err
 	}
-	chat := prompt == "" && isTerminal(a.stdin)
-	if !isTerminal(a.stdin) {
-		if prompt, err = a.addPipe(req, prompt); err != nil {
+
+	onTerminal := isTerminal(a.stdin)
+	if !onTerminal {
+		prompt, err = a.addPipedInput(req, prompt)
+		if err != nil {
 			return err
 		}
 	}
-	if !chat && textx.Blank(prompt) && len(req.Files) == 0 {
+	chatting := onTerminal && prompt == ""
+	if !chatting && textx.Blank(prompt) && len(req.Files) == 0 {
 		return usageError("give a prompt, or pipe one in")
 	}
-	client, err := a.connect(ctx, &f.modelFlags, req)
+
+	client, err := a.clientFor(ctx, req, &f.clientFlags)
 	if err != nil {
 		return err
 	}
-	if chat {
+	if chatting {
 		return a.chat(ctx, client, req)
 	}
-	if !textx.Blank(prompt) {
-		req.Messages = append(req.Messages, agx.User(prompt))
-	} else {
-		req.Messages = append(req.Messages, agx.Message{Role: agx.RoleUser})
-	}
+
+	req.Messages = append(req.Messages, userMessage(prompt))
 	if f.asJSON {
 		req.Stream = false
-		return a.printReply(ctx, client, req)
+		return a.sendAndPrintJSON(ctx, client, req)
 	}
 	_, err = a.answer(ctx, client, req)
 	return err
 }
 
-// addPipe puts piped text before the prompt, and attaches anything else as a file.
-func (a *app) addPipe(req *agx.Request, prompt string) (string, error) {
-	data, err := readAll(a.stdin)
-	if err != nil || len(data) == 0 {
-		return prompt, err
+// userMessage returns an empty message for a blank prompt. The request's files are then all that it holds.
+func userMessage(prompt string) agx.Message {
+	if textx.Blank(prompt) {
+		return agx.Message{Role: agx.RoleUser}
 	}
-	if text, ok := media.AsText(data); ok && media.Sniff(data) == "" {
-		return strings.TrimSpace(strings.TrimRight(string(text), "\n") + "\n\n" + prompt), nil
-	}
-	req.Files = append(req.Files, agx.File{Data: data, Name: "standard input"})
-	return prompt, nil
+	return agx.User(prompt)
 }
 
-func (a *app) askRequest(ctx context.Context, f *askFlags) (*agx.Request, error) {
+// requestFromFlags returns a request that lacks only the user's message.
+func (a *app) requestFromFlags(ctx context.Context, f *askFlags) (*agx.Request, error) {
 	cfg, err := a.loadConfig()
 	if err != nil {
 		return nil, err
 	}
-	req := &agx.Request{Stream: true}
-	if req.Files, err = readFiles(f.files); err != nil {
+	files, err := readAttachments(f.files)
+	if err != nil {
 		return nil, err
+	}
+	schema, err := readSchema(f.schema)
+	if err != nil {
+		return nil, err
+	}
+	conversation, lastModel, err := a.conversationToContinue(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+
+	req := &agx.Request{
+		Model:        cmp.Or(lastModel, cfg.DefaultModel()),
+		Conversation: conversation,
+		Files:        files,
+		Schema:       schema,
+		Stream:       true,
 	}
 	if f.system != "" {
 		req.Messages = []agx.Message{agx.System(f.system)}
 	}
-	if req.Schema, err = readSchema(f.schema); err != nil {
-		return nil, err
+	if f.image {
+		req.Model = defaultImageModel
 	}
-	if f.resume || f.conversation != "" {
-		if err := a.pickConversation(ctx, f, req); err != nil {
-			return nil, err
-		}
-	} else if f.forkAt >= 0 {
-		return nil, usageError("--fork-at needs --continue or --conversation")
-	}
-	if req.Model = cmp.Or(req.Model, defaultModel(cfg)); f.image {
-		req.Model = "gpt-image-2.6-flare"
-	}
-	if client, err := cfg.Client(); err == nil {
-		if target, _ := client.Resolve(cmp.Or(f.model, req.Model)); f.image || target.Info.Type == agx.TypeImage {
-			req.Type = agx.TypeImage
-		}
+
+	// A name that does not resolve is reported later, once --provider has had its say.
+	target, _ := resolve(cfg, cmp.Or(f.model, req.Model))
+	if f.image || target.Info.Type == agx.TypeImage {
+		req.Type = agx.TypeImage
 	}
 	return req, nil
 }
 
-func readFiles(paths []string) ([]agx.File, error) {
-	files := make([]agx.File, len(paths))
-	for i, path := range paths {
-		var err error
-		if strings.HasPrefix(path, "https://") || strings.HasPrefix(path, "http://") {
-			files[i].URL = path
-		} else if files[i], err = agx.ReadFile(path); err != nil {
-			return nil, err
-		}
-	}
-	return files, nil
-}
-
+// readSchema takes the value of --schema, which is JSON, a file's path, or empty.
 func readSchema(source string) ([]byte, error) {
 	if source == "" {
 		return nil, nil
 	}
 	if strings.HasPrefix(strings.TrimSpace(source), "{") {
-		return []byte(source), nil
+		return []byte(source), checkTyped(source)
 	}
+
 	file, err := agx.ReadFile(source)
-	return textx.ToUTF8(file.Data), err
-}
-
-// pickConversation sets the conversation to continue, and the model that last answered in it.
-func (a *app) pickConversation(ctx context.Context, f *askFlags, req *agx.Request) error {
-	st, err := a.openStore(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	if req.Conversation = f.conversation; f.conversation == "" {
-		if req.Conversation, err = latestConversation(ctx, st); err != nil {
-			return err
-		}
-	}
-	c, err := st.Conversation(ctx, req.Conversation)
-	if errors.Is(err, store.ErrNotFound) {
-		return usageError("%v", err)
-	} else if err != nil {
-		return err
-	}
-	for _, call := range c.Calls {
-		if call.Status != agx.StatusFailed && call.Type != agx.TypeTranscription && call.Type != agx.TypeEmbedding {
-			req.Model = strings.TrimPrefix(call.Provider+":"+call.Model, ":")
-		}
-	}
-	if f.forkAt >= 0 {
-		req.Conversation, err = st.Fork(ctx, c.ID, f.forkAt)
-	}
-	return err
+	schema := textx.DocumentToUTF8(file.Data)
+	return schema, checkText(source, schema)
 }
 
-func latestConversation(ctx context.Context, st *store.Store) (string, error) {
-	for filter := (store.Filter{}); ; {
-		page, err := st.As("").List(ctx, filter)
-		if err != nil {
-			return "", err
-		}
-		for _, c := range page.Conversations {
-			if c.Length > 0 {
-				return c.ID, nil
-			}
-		}
-		if filter.Cursor = page.Next; page.Next == "" {
-			return "", usageError("there is no conversation to continue")
-		}
+// addPipedInput returns the prompt with any piped text before it. An image, a PDF or another known kind of file is
+// attached to the request instead.
+func (a *app) addPipedInput(req *agx.Request, prompt string) (string, error) {
+	const source = "standard input"
+	data, err := readAll(a.stdin)
+	if err != nil || len(data) == 0 {
+		return prompt, err
 	}
+	if media.Sniff(data) != "" {
+		req.Files = append(req.Files, agx.File{Data: data, Name: source})
+		return prompt, nil
+	}
+
+	text, isText := media.AsText(data)
+	if !isText {
+		return prompt, checkText(source, textx.ToUTF8(data)) // nil for a byte order mark with nothing after it
+	}
+	piped := strings.TrimRight(string(text), "\n")
+	return strings.TrimSpace(piped + "\n\n" + prompt), nil
 }
 
-// answer prints a reply's text and saves its images.
+// answer sends a request, prints the reply's text and saves its images.
 func (a *app) answer(ctx context.Context, client *agx.Client, req *agx.Request) (*agx.Response, error) {
-	res, err := a.printText(ctx, client, req)
+	res, err := a.sendAndPrintText(ctx, client, req)
 	if err != nil {
 		return nil, err
 	}
 	if res.Object.Status == agx.StatusIncomplete {
 		a.note("warning: the reply is incomplete (%s)", res.Object.StopReason)
 	}
-	for _, m := range res.Messages {
-		for _, part := range m.Content {
-			if part.Type == agx.PartImage {
-				where, err := saveImage(part)
-				if a.say("%s\n", where); err != nil {
-					return nil, err
-				}
-			}
-		}
+	if err := a.saveImages(res); err != nil {
+		return nil, err
 	}
 	return res, nil
-}
-
-// saveImage writes an image under a name that is free, and returns that name, or the image's address if it has no bytes.
-func saveImage(part agx.Part) (string, error) {
-	mediaType, data := part.Media()
-	if data == nil {
-		return part.ImageURL, nil
-	}
-	for n := 1; ; n++ {
-		name := fmt.Sprintf("image-%d.%s", n, cmp.Or(media.Extension(mediaType), "bin"))
-		f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o644)
-		if errors.Is(err, fs.ErrExist) {
-			continue
-		} else if err != nil {
-			return "", err
-		}
-		_, err = f.Write(data)
-		return name, errors.Join(err, f.Close())
-	}
 }

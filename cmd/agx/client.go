@@ -2,7 +2,8 @@ package main
 
 import (
 	"cmp"
-	"strings"
+	"context"
+	"errors"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -12,70 +13,173 @@ import (
 	"github.com/agx-framework/agx/config"
 )
 
-// modelFlags are the flags of every command that sends a request.
-type modelFlags struct {
+// clientFlags are the flags of every command that sends a request.
+type clientFlags struct {
 	provider, model, baseURL  string
 	retries                   int
 	simulate, strict, noStore bool
-	cmd                       *cobra.Command
+
+	// cmd can tell a flag that was given from its default, which must not override agx.yaml.
+	cmd *cobra.Command
 }
 
-func (f *modelFlags) register(cmd *cobra.Command) {
+func (f *clientFlags) register(cmd *cobra.Command) {
 	f.cmd = cmd
 	flags := cmd.Flags()
-	flags.StringVar(&f.provider, "provider", "", "provider's `name`: openai, claude, openai-chat, a preset such as ollama, or one in agx.yaml")
+	flags.StringVar(&f.provider, "provider", "",
+		"provider's `name`: openai, claude, openai-chat, a preset such as ollama, or one in agx.yaml")
 	flags.StringVarP(&f.model, "model", "m", "", "model's `name`, or provider:name")
 	flags.StringVar(&f.baseURL, "base-url", "", "provider's base `URL`")
-	flags.IntVar(&f.retries, "retries", 2, "how often to retry a passing failure")
+	flags.IntVar(&f.retries, "retries", 2, "how often to retry a transient failure")
 	flags.BoolVar(&f.strict, "strict", false, "refuse a request that would have to be changed")
 	flags.BoolVar(&f.noStore, "no-store", false, "do not store the conversation")
 	addSimulateFlag(cmd, &f.simulate)
-	_ = cmd.RegisterFlagCompletionFunc("model", completeModels) // the flag exists
+	completeFlag(cmd, "model", completeModels)
 }
 
-func addSimulateFlag(cmd *cobra.Command, simulate *bool) {
-	cmd.Flags().BoolVar(simulate, "simulate", false, "send the wire request to the built-in simulator, with no key")
+// clientFor returns the client that is to send a request, and changes the request as the flags say.
+func (a *app) clientFor(ctx context.Context, req *agx.Request, f *clientFlags) (*agx.Client, error) {
+	cfg, err := a.loadConfig()
+	if err != nil {
+		return nil, err
+	}
+	if err := f.applyTo(cfg); err != nil {
+		return nil, err
+	}
+	req.Model, err = f.chooseModel(cfg, req.Model)
+	if err != nil {
+		return nil, err
+	}
+	client, err := cfg.Client()
+	if err != nil {
+		return nil, err
+	}
+
+	if !f.noStore {
+		return a.withRecorder(ctx, client, req)
+	}
+	if err := a.inlineConversation(ctx, req); err != nil {
+		return nil, err
+	}
+	return client, nil
 }
 
-func simulate(cfg *config.Config, delay time.Duration) {
-	cfg.Simulate(agxtest.NewSimulator(agxtest.SimulatorOptions{Delay: delay}).Client())
-}
-
-// client applies the flags to the configuration and to the request's model.
-func (f *modelFlags) client(cfg *config.Config, req *agx.Request) (*agx.Client, error) {
+// applyTo lays the flags that concern every provider over the configuration.
+func (f *clientFlags) applyTo(cfg *config.Config) error {
 	if f.retries < 0 {
-		return nil, usageError("--retries cannot be negative")
+		return usageError("--retries cannot be negative")
 	}
 	if f.cmd.Flags().Changed("retries") {
 		cfg.Retries = &f.retries
 	}
-	if cfg.Strict = cfg.Strict || f.strict; f.simulate {
+	if f.strict {
+		cfg.Strict = true
+	}
+	if f.simulate {
 		simulate(cfg, 0)
 	}
-	req.Model = cmp.Or(f.model, req.Model)
-	if _, configured := cfg.Providers[f.provider]; f.provider != "" && !configured {
-		f.provider = strings.ToLower(f.provider)
-		entry := cfg.Providers[f.provider] // a preset needs no entry in agx.yaml
-		entry.BaseURL = cmp.Or(f.baseURL, entry.BaseURL)
-		cfg.Providers[f.provider] = entry
+	return nil
+}
+
+// simulate sends all requests to a new simulator, which waits so long between a stream's events.
+func simulate(cfg *config.Config, delay time.Duration) {
+	simulator := agxtest.NewSimulator(agxtest.SimulatorOptions{Delay: delay})
+	cfg.Simulate(simulator.Client())
+}
+
+// chooseModel applies --model, --provider and --base-url, and returns the name to send in place of the request's own.
+// The provider gets an entry in the configuration.
+func (f *clientFlags) chooseModel(cfg *config.Config, requested string) (string, error) {
+	model := cmp.Or(f.model, requested)
+	if f.provider == "" && f.baseURL == "" {
+		return model, nil
 	}
-	client, err := cfg.Client()
-	if entry := cfg.Providers[f.provider]; err != nil && entry.Type+entry.BaseURL == "" && strings.Contains(err.Error(), "providers."+f.provider+".type") {
-		return nil, usageError("--provider: %q is not built in, a preset or in agx.yaml; for a server of your own, add --base-url", f.provider)
+
+	// The entry must exist before the name is resolved, or its prefix would be taken for part of the model's name.
+	provider := f.provider
+	if provider != "" {
+		var err error
+		provider, err = f.useProvider(cfg, provider)
+		if err != nil {
+			return "", err
+		}
 	}
-	if err != nil || f.provider+f.baseURL == "" {
-		return client, err
-	}
-	target, err := client.Resolve(req.Model)
+	target, err := resolve(cfg, model)
 	if err != nil {
+		return "", err
+	}
+
+	// --base-url alone moves whichever provider the name leads to.
+	if provider == "" {
+		provider, err = f.useProvider(cfg, target.Provider)
+		if err != nil {
+			return "", err
+		}
+	}
+	return provider + ":" + target.Model, nil
+}
+
+func (f *clientFlags) useProvider(cfg *config.Config, name string) (string, error) {
+	canonical, err := cfg.UseProvider(name, f.baseURL)
+	if errors.Is(err, config.ErrUnknownProvider) {
+		return "", usageError(
+			"--provider: %q is not built in, a preset or in agx.yaml; for a server of your own, add --base-url", name)
+	}
+	return canonical, err
+}
+
+// resolve follows a model's name through the configuration's default, its aliases and its providers.
+func resolve(cfg *config.Config, model string) (agx.Target, error) {
+	client, err := cfg.Client()
+	if err != nil {
+		return agx.Target{}, err
+	}
+	return client.Resolve(model)
+}
+
+// withRecorder returns a client that stores its requests. A broken store must not stand between the user and a reply,
+// so that is an error only if the request continues a conversation.
+func (a *app) withRecorder(ctx context.Context, client *agx.Client, req *agx.Request) (*agx.Client, error) {
+	st, err := a.openStore(ctx)
+	if err == nil {
+		return client.With(st.Recorder()), nil
+	}
+	if req.Conversation != "" {
 		return nil, err
 	}
-	name := cmp.Or(f.provider, target.Provider)
-	if req.Model = name + ":" + target.Model; f.baseURL == "" {
-		return client, nil
+	return client.With(warnNotStored(err)), nil
+}
+
+// warnNotStored stands in for the recorder of a store that could not be opened.
+func warnNotStored(cause error) agx.Middleware {
+	warning := agx.Warning{Code: agx.WarnNotStored, Message: "the reply was not stored: " + agx.AsError(cause).Message}
+	warn := func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
+		res, err := next(ctx, req, emit)
+		if err != nil {
+			return nil, err
+		}
+		res.Warnings = append(res.Warnings, warning)
+		return res, nil
 	}
-	provider := cfg.Providers[name]
-	provider.BaseURL = f.baseURL
-	cfg.Providers[name] = provider
-	return cfg.Client()
+	return agx.Middleware{Request: warn}
+}
+
+// inlineConversation replaces the conversation that a request names, if any, by its messages. The request can then be
+// sent with no recorder, which leaves the conversation as it is.
+func (a *app) inlineConversation(ctx context.Context, req *agx.Request) error {
+	if req.Conversation == "" {
+		return nil
+	}
+	st, err := a.openStore(ctx)
+	if err != nil {
+		return err
+	}
+	history, err := st.Messages(ctx, req.Conversation)
+	if err != nil {
+		return unknownIDAsUsage(err)
+	}
+
+	req.Conversation = ""
+	req.Messages = append(history, req.Messages...)
+	return nil
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
 
-// These tests are the promise that every later version reads what version 1 wrote. Never change the fixtures to pass them.
+// These tests are the promise that every later version reads what version 1 wrote. Never change the fixtures to pass
+// them.
 
 func version1(t *testing.T, name string) string {
 	t.Helper()
@@ -23,9 +24,7 @@ func version1(t *testing.T, name string) string {
 
 func checkVersion1(t *testing.T, approvalFlags ...string) {
 	t.Helper()
-	if exits(t, 0, "export").stdout != version1(t, "export.jsonl") {
-		t.Error("the export differs from version 1's")
-	}
+	check.Equal(t, "export", exits(t, 0, "export").stdout, version1(t, "export.jsonl"))
 	check.Contains(t, exits(t, 0, "usage", "--by", "model").stdout, "claude-sonnet-5-5", "text-embedding-3-small", "gpt-transcribe")
 	check.Contains(t, exits(t, 0, "log", "--status", "failed").stdout, "This fails.")
 	fork := exits(t, 0, "log", "size", "--json").json().Get("conversations").First().Get("id").Text()
@@ -34,7 +33,9 @@ func checkVersion1(t *testing.T, approvalFlags ...string) {
 
 	check.Contains(t, exits(t, 0, "agent", "list", "--status", "completed").stdout, "File this lunch")
 	paused := exits(t, 0, "agent", "list", "--status", "waiting", "--json").json().First().Get("id").Text()
-	r := exits(t, 0, append([]string{"agent", "approve", paused, "--simulate", "--team", write(t, "team.yaml", version1(t, "team.yaml"))}, approvalFlags...)...)
+	team := write(t, "team.yaml", version1(t, "team.yaml"))
+	approve := []string{"agent", "approve", paused, "--simulate", "--team", team}
+	r := exits(t, 0, append(approve, approvalFlags...)...)
 	check.Contains(t, r.stderr, paused+": completed")
 	check.Contains(t, ledgerHas(t, 1), `"total"`)
 }

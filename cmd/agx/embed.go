@@ -9,40 +9,62 @@ import (
 	"github.com/agx-framework/agx/internal/textx"
 )
 
+const defaultEmbeddingModel = "text-embedding-3-small"
+
 func (a *app) embedCommand() *cobra.Command {
-	var flags modelFlags
-	req := agx.Request{Type: agx.TypeEmbedding, Model: "text-embedding-3-small"}
+	var f clientFlags
+	req := &agx.Request{Type: agx.TypeEmbedding, Model: defaultEmbeddingModel}
 	cmd := &cobra.Command{
 		Use:   "embed [TEXT]...",
 		Short: "Print a vector for each text, or for each line of standard input",
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if req.Input = args; len(args) == 0 {
-				if req.Input, err = a.readLines(); err != nil {
-					return err
-				}
-			}
-			client, err := a.connect(cmd.Context(), &flags, &req)
+		RunE: func(cmd *cobra.Command, args []string) error {
+			texts, err := a.textsToEmbed(args)
 			if err != nil {
 				return err
 			}
-			return a.printReply(cmd.Context(), client, &req)
+			req.Input = texts
+
+			client, err := a.clientFor(cmd.Context(), req, &f)
+			if err != nil {
+				return err
+			}
+			return a.sendAndPrintJSON(cmd.Context(), client, req)
 		},
 	}
-	flags.register(cmd)
+	f.register(cmd)
 	cmd.Flags().IntVar(&req.Dimensions, "dimensions", 0, "length of each vector")
 	return cmd
 }
 
-// readLines refuses a blank line between others: skipping it would shift every later vector.
-func (a *app) readLines() ([]string, error) {
+// textsToEmbed returns the arguments, or if there are none, the lines of standard input.
+func (a *app) textsToEmbed(args []string) ([]string, error) {
+	if len(args) > 0 {
+		return args, checkTyped(args...)
+	}
+
 	input, err := a.openInput(nil, "one text a line")
 	if err != nil {
 		return nil, err
 	}
-	text, err := readText(input)
-	if err != nil || textx.Blank(text) {
+	defer input.Close()
+	data, err := readAll(input)
+	if err != nil {
 		return nil, err
 	}
+
+	data = textx.ToUTF8(data)
+	if err := checkText("standard input", data); err != nil {
+		return nil, err
+	}
+	return splitLines(string(data))
+}
+
+// splitLines refuses a blank line before others. It cannot be embedded, and skipping it would shift every later vector.
+func splitLines(text string) ([]string, error) {
+	if textx.Blank(text) {
+		return nil, nil
+	}
+	text = strings.ReplaceAll(text, "\r\n", "\n")
 	lines := strings.Split(strings.TrimRight(text, "\n"), "\n")
 	for i, line := range lines {
 		if textx.Blank(line) {

@@ -24,22 +24,28 @@ func TestKeys(t *testing.T) {
 	mistaken := command("", "keys", "revoke", plain)
 	check.Contains(t, mistaken.stderr, "no key has this id")
 
+	// A secret is shown once, and is in no file.
 	seen := table + listed + mistaken.stderr
 	files, err := filepath.Glob(filepath.Join(folder, "agx.db*"))
 	check.NoError(t, err)
+	if len(files) == 0 {
+		t.Errorf("there is no store in %s", folder)
+	}
 	for _, file := range files {
 		data, err := os.ReadFile(file)
 		check.NoError(t, err)
 		seen += string(data)
 	}
 	for _, secret := range []string{plain, key.Get("secret").Text()} {
-		if files == nil || !strings.HasPrefix(secret, "agx_") || strings.Contains(seen, secret[4:]) {
-			t.Errorf("the secret %q is malformed, or was shown again or stored in %v", secret, files)
-		}
+		prefix, random, _ := strings.Cut(secret, "_")
+		check.Equal(t, "the secret's prefix", prefix, "agx")
+		check.Lacks(t, seen, random)
 	}
+}
+
+func TestKeysRefusesBadFlags(t *testing.T) {
+	isolate(t)
 	for _, flag := range []string{"--owner=", "--scope=root", "--model=", "--per-minute=-1", "--cap=0", "--cap=-1"} {
-		if r := command("", "keys", "create", flag); r.status != exitUsage {
-			t.Errorf("%s: exit %d", flag, r.status)
-		}
+		exits(t, exitUsage, "keys", "create", flag)
 	}
 }

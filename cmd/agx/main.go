@@ -1,12 +1,8 @@
-// Command agx sends requests to language models, stores the conversations, runs
-// agent teams, and serves all of that over HTTP.
 package main
 
 import (
 	"bufio"
 	"context"
-	"errors"
-	"fmt"
 	"io"
 	"os"
 	"os/signal"
@@ -14,108 +10,101 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/store"
 )
 
-// The exit statuses.
-const (
-	exitFailed  = 1
-	exitUsage   = 2
-	exitWaiting = 3
-)
-
-// app holds what every command shares.
+// app is one execution of the program, with what its commands share. A test makes its own, with other streams.
 type app struct {
 	stdin          io.Reader
 	stdout, stderr io.Writer
 	configPath     string
-	config         *config.Config
-	store          *store.Store
-	lines          *bufio.Reader
-	// begun is set once the command line is understood, so that an earlier error is one of usage.
-	begun bool
+
+	// These are nil until a command first needs them: see loadConfig, openStore and prompt.
+	config *config.Config
+	store  *store.Store
+	typed  *bufio.Reader
+
+	// parsed is set once the command line is understood. Any error before that is one of usage.
+	parsed bool
 }
 
-// exitStatus ends the program with a status, after the cause has been printed.
-type exitStatus int
-
-func (s exitStatus) Error() string { return fmt.Sprint("exit status ", int(s)) }
+// commandFunc is what cobra calls to run a command.
+type commandFunc = func(cmd *cobra.Command, args []string) error
 
 func main() {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	context.AfterFunc(ctx, stop) // a second signal ends the process at once
-	os.Exit((&app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}).execute(ctx, os.Args[1:]))
+	// The first signal ends the context, which lets a command finish tidily. A second ends the process at once.
+	ctx, stopCatching := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stopCatching)
+
+	a := &app{stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr}
+	os.Exit(a.execute(ctx, os.Args[1:]))
 }
 
-func (a *app) root() *cobra.Command {
-	root := &cobra.Command{
-		Use:           "agx",
-		Short:         "One request format for OpenAI, Claude and compatible servers",
-		Example:       "  agx run examples/requests/text.json --simulate\n  agx ask \"Why is the sky blue?\"",
-		SilenceErrors: true, SilenceUsage: true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.begun = true },
-	}
-	root.PersistentFlags().StringVar(&a.configPath, "config", "", "configuration `file` (default $AGX_CONFIG, ./agx.yaml or the user's own)")
-	root.AddCommand(a.commands()...)
-	root.SetIn(a.stdin)
-	root.SetOut(a.stdout)
-	root.SetErr(a.stderr)
-	return root
-}
-
-func (a *app) commands() []*cobra.Command {
-	return []*cobra.Command{
-		a.runCommand(), a.askCommand(), a.embedCommand(), a.transcribeCommand(), a.modelsCommand(), a.versionCommand(),
-		a.logCommand(), a.showCommand(), a.deleteCommand(), a.usageCommand(), a.exportCommand(), a.importCommand(),
-		a.agentCommand(), a.serveCommand(), a.workerCommand(), a.keysCommand(),
-	}
-}
-
+// execute runs a command line, reports any error, and returns the exit status.
 func (a *app) execute(ctx context.Context, args []string) int {
 	root := a.root()
 	root.SetArgs(args)
 	cmd, err := root.ExecuteContextC(ctx)
+
 	if a.store != nil {
-		a.store.Close() // every write is already durable
+		a.store.Close() // every write is already durable, so an error here loses nothing
 	}
-	if err == nil {
-		return 0
-	}
-	if status, ok := errors.AsType[exitStatus](err); ok {
-		return int(status)
-	}
-	a.report(err)
-	if !a.begun {
-		a.note("Run '%s --help' for usage.", cmd.CommandPath())
-		return exitUsage
-	}
-	if agx.AsError(err).BeforeSending() {
-		return exitUsage
-	}
-	return exitFailed
+	return a.exit(cmd, err)
 }
 
-func (a *app) report(err error) {
-	a.note("agx: %v", err)
-	switch e := agx.AsError(err); {
-	case e.Kind == agx.KindMissingKey:
-		a.note("To try it with no key, add --simulate.")
-	case e.Kind != agx.KindStore && errors.Is(e.Err, agx.KindStore):
-		a.note("agx: %v", e.Err)
-	case e.Partial != nil && (e.Kind == agx.KindBadOutput || e.Kind == agx.KindTruncated):
-		a.note("The reply (%d tokens in, %d out) was: %s", e.Partial.Usage.PromptTokens(), e.Partial.Usage.OutputTokens, e.Partial.Text())
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "agx",
+		Short: "One request format for OpenAI, Claude and compatible servers",
+		Example: `  agx run examples/requests/text.json --simulate
+  agx ask "Why is the sky blue?"`,
+		SilenceErrors:    true,
+		SilenceUsage:     true,
+		PersistentPreRun: func(*cobra.Command, []string) { a.parsed = true },
 	}
+	root.PersistentFlags().StringVar(&a.configPath, "config", "",
+		"configuration `file` (default $AGX_CONFIG, ./agx.yaml or the user's own)")
+	root.SetIn(a.stdin)
+	root.SetOut(a.stdout)
+	root.SetErr(a.stderr)
+
+	root.AddCommand(
+		a.runCommand(),
+		a.askCommand(),
+		a.embedCommand(),
+		a.transcribeCommand(),
+		a.modelsCommand(),
+
+		a.logCommand(),
+		a.showCommand(),
+		a.deleteCommand(),
+		a.usageCommand(),
+		a.exportCommand(),
+		a.importCommand(),
+
+		a.agentCommand(),
+		a.serveCommand(),
+		a.workerCommand(),
+		a.keysCommand(),
+		a.versionCommand(),
+	)
+	return root
 }
 
-func (a *app) loadConfig() (_ *config.Config, err error) {
-	if a.config == nil {
-		a.config, err = config.Load(a.configPath)
-	}
-	return a.config, err
-}
+// showHelp runs a command that only groups others. With nothing to run, cobra would take an unknown subcommand for a
+// request for help, and exit with 0.
+func showHelp(cmd *cobra.Command, _ []string) error { return cmd.Help() }
 
-func usageError(format string, args ...any) error {
-	return &agx.Error{Kind: agx.KindInvalidInput, Message: fmt.Sprintf(format, args...)}
+// loadConfig reads the configuration, once. A command may then change it to suit its flags.
+func (a *app) loadConfig() (*config.Config, error) {
+	if a.config != nil {
+		return a.config, nil
+	}
+	cfg, err := config.Load(a.configPath)
+	if err != nil {
+		return nil, err
+	}
+	a.config = cfg
+	return cfg, nil
 }

@@ -21,9 +21,14 @@ func isolate(t *testing.T) string {
 	folder := t.TempDir()
 	t.Chdir(folder)
 	for name, value := range map[string]string{
-		"OPENAI_API_KEY": "", "ANTHROPIC_API_KEY": "", "ANTHROPIC_AUTH_TOKEN": "", "AGX_CONFIG": "",
-		"OPENAI_BASE_URL": "http://127.0.0.1:9/v1", "ANTHROPIC_BASE_URL": "http://127.0.0.1:9",
-		"XDG_CONFIG_HOME": folder, "AGX_STORE": filepath.Join(folder, "agx.db"),
+		"OPENAI_API_KEY":       "",
+		"ANTHROPIC_API_KEY":    "",
+		"ANTHROPIC_AUTH_TOKEN": "",
+		"OPENAI_BASE_URL":      "http://127.0.0.1:9/v1",
+		"ANTHROPIC_BASE_URL":   "http://127.0.0.1:9",
+		"AGX_CONFIG":           "",
+		"XDG_CONFIG_HOME":      folder,
+		"AGX_STORE":            filepath.Join(folder, "agx.db"),
 	} {
 		t.Setenv(name, value)
 	}
@@ -43,6 +48,7 @@ func serveSimulator(t *testing.T, opts agxtest.SimulatorOptions) *agxtest.Simula
 	return sim
 }
 
+// result is what a command left behind.
 type result struct {
 	status         int
 	stdout, stderr string
@@ -55,21 +61,36 @@ func (r result) lastLine() jsonx.Value {
 	return jsonx.Value(lines[len(lines)-1])
 }
 
+// command runs agx in this process.
 func command(stdin string, args ...string) result {
 	var stdout, stderr bytes.Buffer
-	status := (&app{stdin: strings.NewReader(stdin), stdout: &stdout, stderr: &stderr}).execute(context.Background(), args)
-	return result{status, stdout.String(), stderr.String()}
+	a := &app{stdin: strings.NewReader(stdin), stdout: &stdout, stderr: &stderr}
+	status := a.execute(context.Background(), args)
+	return result{status: status, stdout: stdout.String(), stderr: stderr.String()}
 }
 
-func succeed(t *testing.T, stdin string, args ...string) result {
+// commandExits ends the test unless a command exits with a status.
+func commandExits(t *testing.T, status int, stdin string, args ...string) result {
 	t.Helper()
 	r := command(stdin, args...)
-	if r.status != 0 {
-		t.Fatalf("agx %v: exit %d: %s", args, r.status, r.stderr)
+	if r.status != status {
+		t.Fatalf("agx %q: exit %d, want %d: %s", args, r.status, status, r.stderr)
 	}
 	return r
 }
 
+func succeed(t *testing.T, stdin string, args ...string) result {
+	t.Helper()
+	return commandExits(t, exitOK, stdin, args...)
+}
+
+// exits is commandExits with nothing on standard input.
+func exits(t *testing.T, status int, args ...string) result {
+	t.Helper()
+	return commandExits(t, status, "", args...)
+}
+
+// write makes a file in the working folder, and returns its name.
 func write(t *testing.T, name, content string) string {
 	t.Helper()
 	check.NoError(t, os.WriteFile(name, []byte(content), 0o600))

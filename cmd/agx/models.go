@@ -2,75 +2,92 @@ package main
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/catalog"
 )
 
 func (a *app) modelsCommand() *cobra.Command {
-	var asJSON, all bool
+	var asJSON, withRetired bool
 	cmd := &cobra.Command{
 		Use:   "models [WORD]",
 		Short: "List the known models, with limits and prices",
 		Args:  cobra.MaximumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
-			cfg, err := a.loadConfig()
+			models, err := a.findModels(strings.Join(args, ""), withRetired)
 			if err != nil {
 				return err
 			}
-			known, err := cfg.Catalog()
-			if err != nil {
-				return err
-			}
-			word := strings.ToLower(strings.Join(args, ""))
-			models := slices.DeleteFunc(known.Models(), func(m agx.ModelInfo) bool {
-				return (m.Closes == "past" && !all) || !strings.Contains(strings.ToLower(m.Name+" "+m.Provider+" "+string(m.Type)), word)
-			})
 			if asJSON {
 				return printJSON(a.stdout, models)
 			}
-			return a.printTable(modelRows(models))
+			return a.printModels(models)
 		},
 	}
 	addJSONFlag(cmd, &asJSON)
-	cmd.Flags().BoolVar(&all, "all", false, "also list the models that have closed")
+	cmd.Flags().BoolVar(&withRetired, "all", false, "also list the models that have closed")
 	return cmd
 }
 
-func modelRows(models []agx.ModelInfo) [][]string {
-	count := func(n int) string { return strings.TrimLeft(strconv.Itoa(n), "0") }
-	rate := func(usd *agx.USD) string {
-		if usd == nil {
-			return ""
-		}
-		return usd.String()
+// findModels returns the models that have a word in their name, their provider or their type.
+func (a *app) findModels(word string, withRetired bool) ([]agx.ModelInfo, error) {
+	cfg, err := a.loadConfig()
+	if err != nil {
+		return nil, err
 	}
-	rows := [][]string{{"MODEL", "PROVIDER", "TYPE", "CONTEXT", "OUTPUT", "$/MTOK IN", "$/MTOK OUT", "CLOSES"}}
-	for _, m := range models {
-		var in, out string
-		if p := m.Price; p != nil {
-			if in, out = rate(p.Input), rate(p.Output); in == "" && p.PerMinute != nil {
-				in = rate(p.PerMinute) + "/min"
-			}
-		}
-		if m.Successor != "" {
-			m.Closes += " → " + m.Successor
-		}
-		rows = append(rows, []string{m.Name, m.Provider, string(m.Type), count(m.ContextWindow), count(m.MaxOutputTokens), in, out, m.Closes})
+	known, err := cfg.Catalog()
+	if err != nil {
+		return nil, err
 	}
-	return rows
+
+	return slices.DeleteFunc(known.Models(), func(model agx.ModelInfo) bool {
+		if isRetired(model) && !withRetired {
+			return true
+		}
+		description := model.Name + " " + model.Provider + " " + string(model.Type)
+		return !strings.Contains(strings.ToLower(description), strings.ToLower(word))
+	}), nil
 }
 
-func completeModels(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-	var names []string
-	for _, m := range catalog.Default().Models() {
-		if m.Closes != "past" {
-			names = append(names, m.Name)
+func isRetired(model agx.ModelInfo) bool { return model.Closes == "past" }
+
+func (a *app) printModels(models []agx.ModelInfo) error {
+	rows := [][]string{{"MODEL", "PROVIDER", "TYPE", "CONTEXT", "OUTPUT", "$/MTOK IN", "$/MTOK OUT", "CLOSES"}}
+	for _, model := range models {
+		inputRate, outputRate := formatRates(model.Price)
+		retirement := model.Closes
+		if model.Successor != "" {
+			retirement += " → " + model.Successor
 		}
+		rows = append(rows, []string{
+			model.Name,
+			model.Provider,
+			string(model.Type),
+			formatLimit(model.ContextWindow),
+			formatLimit(model.MaxOutputTokens),
+			inputRate,
+			outputRate,
+			retirement,
+		})
 	}
-	return names, cobra.ShellCompDirectiveNoFileComp
+	return a.printTable(rows)
+}
+
+// formatRates leaves a rate empty if it is unknown. The price may be nil.
+func formatRates(price *agx.Price) (input, output string) {
+	if price == nil {
+		return "", ""
+	}
+	switch {
+	case price.Input != nil:
+		input = price.Input.String()
+	case price.PerMinute != nil:
+		input = price.PerMinute.String() + "/min"
+	}
+	if price.Output != nil {
+		output = price.Output.String()
+	}
+	return input, output
 }

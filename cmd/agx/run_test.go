@@ -22,9 +22,17 @@ func keysOf(v jsonx.Value) string {
 	return strings.Join(keys, " ")
 }
 
+// shapeOf returns what a response must have in common with the spec's: its keys, and the type of its first part.
+func shapeOf(res jsonx.Value) []string {
+	message := res.Get("messages").First()
+	part := message.Get("content").First()
+	return []string{keysOf(message), keysOf(part), part.Get("type").Text(), keysOf(res.Get("usage"))}
+}
+
 func TestSpecRequestsGiveTheSpecsShapes(t *testing.T) {
 	isolate(t)
-	for request, response := range map[string]string{"text": "text", "vision": "vision", "json": "json", "tools": "tool-call", "stream": "text"} {
+	responseTo := map[string]string{"text": "text", "vision": "vision", "json": "json", "tools": "tool-call", "stream": "text"}
+	for request, response := range responseTo {
 		want := jsonx.Value(testkit.ReadShared(t, "spec/response-"+response+".json"))
 		for _, provider := range []string{"openai", "claude", "openai-chat"} {
 			r := succeed(t, "", "run", testkit.Shared(t, "spec/request-"+request+".json"), "--simulate", "--provider", provider)
@@ -32,16 +40,11 @@ func TestSpecRequestsGiveTheSpecsShapes(t *testing.T) {
 			if request == "stream" {
 				got = r.lastLine().Get("response")
 			}
-			shape := func(res jsonx.Value) string {
-				part := res.Get("messages").First().Get("content").First()
-				return strings.Join([]string{keysOf(res.Get("messages").First()), keysOf(part), part.Get("type").Text(), keysOf(res.Get("usage"))}, "|")
-			}
-			if shape(got) != shape(want) {
-				t.Errorf("%s on %s: got %s, want %s", request, provider, shape(got), shape(want))
-			}
-			check.Contains(t, string(got.Get("warnings")), `"simulated"`)
+			check.Equal(t, request+" on "+provider, shapeOf(got), shapeOf(want))
+			check.Contains(t, got.Get("warnings"), `"simulated"`)
 		}
 	}
+
 	embedding := succeed(t, "", "run", testkit.Shared(t, "spec/request-embedding.json"), "--simulate").json()
 	check.Contains(t, keysOf(embedding), "embeddings model usage")
 }
@@ -49,21 +52,24 @@ func TestSpecRequestsGiveTheSpecsShapes(t *testing.T) {
 func TestTranscriptionNeedsRealAudio(t *testing.T) {
 	isolate(t)
 	request := string(testkit.ReadShared(t, "spec/request-transcription.json"))
-	if r := command(request, "run", "--simulate"); r.status != exitUsage || r.stdout != "" || !strings.Contains(r.stderr, "file.buffer") {
-		t.Errorf("got %+v", r)
-	}
+	refused := commandExits(t, exitUsage, request, "run", "--simulate")
+	check.Equal(t, "output", refused.stdout, "")
+	check.Contains(t, refused.stderr, "file.buffer")
+
 	audio := base64.StdEncoding.EncodeToString(testkit.ReadShared(t, "media/audio.mp3"))
-	if got := keysOf(succeed(t, strings.Replace(request, "<audio_buffer>", audio, 1), "run", "--simulate").json()); got != "role content" {
-		t.Errorf("got the keys %s", got)
-	}
-	check.Contains(t, succeed(t, "", "transcribe", testkit.Shared(t, "media/audio.ogg"), "--simulate", "-m", "whisper-1", "--format", "srt").stdout, " --> ")
+	message := succeed(t, strings.Replace(request, "<audio_buffer>", audio, 1), "run", "--simulate").json()
+	check.Equal(t, "keys", keysOf(message), "role content")
+
+	subtitles := succeed(t, "", "transcribe", testkit.Shared(t, "media/audio.ogg"), "--simulate", "-m", "whisper-1", "--format", "srt")
+	check.Contains(t, subtitles.stdout, " --> ")
 }
 
 func TestExampleRequestsRun(t *testing.T) {
 	isolate(t)
 	files, _ := filepath.Glob(filepath.Join(testkit.Root(), "examples/requests/*.json"))
+	config := filepath.Join(testkit.Root(), "examples/agx.yaml")
 	for _, file := range files {
-		check.Contains(t, succeed(t, "", "run", file, "--simulate", "--config", filepath.Join(testkit.Root(), "examples/agx.yaml")).stdout, `"usage"`)
+		check.Contains(t, succeed(t, "", "run", file, "--simulate", "--config", config).stdout, `"usage"`)
 	}
 	if len(files) == 0 {
 		t.Error("no examples")
@@ -75,42 +81,61 @@ func TestDryRunMasksTheKey(t *testing.T) {
 	for _, key := range []string{"", testkit.Key} {
 		t.Setenv("ANTHROPIC_API_KEY", key)
 		r := succeed(t, hello, "run", "-", "--dry-run", "--model", "claude-sonnet-5-5", "--base-url", "http://127.0.0.1:9?key=in-the-query")
-		if keysOf(r.json()) != "method url headers body warnings" || strings.Contains(r.stdout, testkit.Key) || strings.Contains(r.stdout, "in-the-query") {
-			t.Errorf("got %s", r.stdout)
-		}
+		check.Equal(t, "keys", keysOf(r.json()), "method url headers body warnings")
 		check.Contains(t, r.stdout, `"x-api-key": "****"`, "/v1/messages")
+		check.Lacks(t, r.stdout, testkit.Key, "in-the-query")
 	}
+}
+
+func TestFlagsChooseTheProviderAndItsAddress(t *testing.T) {
+	isolate(t)
+	write(t, "agx.yaml", `{aliases: {fast: claude-haiku-5-5}, providers: {Desk: {base_url: "http://127.0.0.1:9/desk"}}}`)
+	const moved = "http://127.0.0.1:9/moved"
+	for _, c := range []struct{ flags, url, model string }{
+		{"--provider Ollama -m ollama:llama3:8b", "http://localhost:11434/v1/chat/completions", "llama3:8b"},
+		{"--provider Desk -m fast", "http://127.0.0.1:9/desk/chat/completions", "claude-haiku-5-5"},
+		{"--provider Desk --base-url " + moved, moved + "/chat/completions", "gpt-6-luna"},
+		{"--provider mine --base-url " + moved, moved + "/chat/completions", "gpt-6-luna"},
+		{"-m fast --base-url " + moved, moved + "/v1/messages", "claude-haiku-5-5"},
+	} {
+		wire := succeed(t, hello, strings.Fields("run --dry-run "+c.flags)...).json()
+		check.Equal(t, c.flags+": URL", wire.Get("url").Text(), c.url)
+		check.Equal(t, c.flags+": model", wire.Get("body").Get("model").Text(), c.model)
+	}
+
+	unknown := commandExits(t, exitUsage, hello, "run", "--provider", "nobody")
+	check.Contains(t, unknown.stderr, `--provider: "nobody" is not built in`, "--base-url")
 }
 
 func TestExitStatuses(t *testing.T) {
 	isolate(t)
-	r := command(hello, "run")
-	if check.Contains(t, r.stderr, "OPENAI_API_KEY", "--simulate"); r.status != exitUsage {
-		t.Errorf("missing key: exit %d", r.status)
+	noKey := commandExits(t, exitUsage, hello, "run")
+	check.Contains(t, noKey.stderr, "OPENAI_API_KEY", "--simulate")
+	for _, line := range []string{"run missing.json", "run --nonsense", "nonsense", "run --provider nobody", "embed x -m claude-haiku-5-5"} {
+		r := commandExits(t, exitUsage, hello, strings.Fields(line)...)
+		check.Equal(t, "the output of "+line, r.stdout, "")
 	}
-	for _, args := range [][]string{{"run", "missing.json"}, {"run", "--nonsense"}, {"nonsense"}, {"run", "--provider", "nobody"}, {"embed", "x", "-m", "claude-haiku-5-5"}} {
-		if r := command(hello, args...); r.status != exitUsage || r.stdout != "" {
-			t.Errorf("%v: got %+v", args, r)
-		}
-	}
+
 	sim := serveSimulator(t, agxtest.SimulatorOptions{})
 	sim.Inject(agxtest.Fault{Status: 500, Message: "down \x1b[31m"})
-	if r := command(hello, "run", "--retries", "0"); r.status != exitFailed || r.stdout != "" || strings.Contains(r.stderr, "\x1b") {
-		t.Errorf("provider failure: got %+v", r)
-	}
+	down := commandExits(t, exitFailed, hello, "run", "--retries", "0")
+	check.Equal(t, "output", down.stdout, "")
+	check.Lacks(t, down.stderr, "\x1b")
+
 	sim.Inject(agxtest.Fault{Break: agxtest.BreakEOF, After: 6})
-	r = command(strings.Replace(hello, "{", `{"stream":true,`, 1), "run")
-	if r.status != exitFailed || !r.lastLine().Get("error").Get("kind").Is("cut_stream") {
-		t.Errorf("cut stream: got %+v", r)
-	}
+	cut := commandExits(t, exitFailed, strings.Replace(hello, "{", `{"stream":true,`, 1), "run")
+	check.Equal(t, "the last event's error", cut.lastLine().Get("error").Get("kind").Text(), "cut_stream")
 }
 
-func TestEmbedAndModels(t *testing.T) {
+func TestEmbedTakesLinesOrArguments(t *testing.T) {
 	isolate(t)
-	vectors := succeed(t, "\uFEFFone\r\ntwo\r\n", "embed", "--simulate", "--dimensions", "3").json().Get("embeddings")
-	if direct := succeed(t, "", "embed", "one", "two", "--simulate", "--dimensions", "3").json().Get("embeddings"); string(direct) != string(vectors) {
-		t.Errorf("lines gave %s, arguments %s", vectors, direct)
-	}
+	fromLines := succeed(t, "\uFEFFone\r\ntwo\r\n", "embed", "--simulate", "--dimensions", "3").json()
+	fromArguments := succeed(t, "", "embed", "one", "two", "--simulate", "--dimensions", "3").json()
+	check.Equal(t, "vectors", string(fromLines.Get("embeddings")), string(fromArguments.Get("embeddings")))
+}
+
+func TestModels(t *testing.T) {
+	isolate(t)
 	check.Contains(t, succeed(t, "", "models", "4o").stdout, "2027-01-14 → gpt-6-luna")
 	check.Contains(t, succeed(t, "", "models", "whisper", "--json").stdout, `"per_minute": 0.006`)
 }

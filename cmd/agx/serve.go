@@ -16,11 +16,21 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
+const (
+	// idleTimeout is how long a connection is kept between requests.
+	idleTimeout    = 2 * time.Minute
+	maxHeaderBytes = 64 << 10
+	// storeUsageTimeout is how long the requests that are cancelled at shutdown get to store their usage.
+	storeUsageTimeout = 5 * time.Second
+)
+
 type serveFlags struct {
 	serviceFlags
-	address, certificate, certificateKey string
-	headerTimeout                        time.Duration
-	options                              server.Options
+	address                  string
+	certificateFile, keyFile string
+	headerTimeout            time.Duration
+	// options holds those of the server's options that are flags.
+	options server.Options
 }
 
 func (a *app) serveCommand() *cobra.Command {
@@ -28,120 +38,178 @@ func (a *app) serveCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "serve",
 		Short: "Serve the HTTP API and the web viewer",
-		Long:  "Serve the HTTP API and the web viewer, and work on runs unless --workers is 0. Any address but loopback needs an API key: see agx keys.",
-		Args:  cobra.NoArgs,
-		RunE:  a.withStore(func(ctx context.Context, st *store.Store, _ []string) error { return a.serve(ctx, st, &f) }),
+		Long: "Serve the HTTP API and the web viewer, and work on runs unless --workers is 0. " +
+			"Any address but loopback needs an API key: see agx keys.",
+		Args: cobra.NoArgs,
+		RunE: a.withStore(func(ctx context.Context, st *store.Store, _ []string) error {
+			return a.serve(ctx, st, &f)
+		}),
 	}
+
 	f.register(cmd)
 	flags := cmd.Flags()
 	flags.StringVar(&f.address, "addr", "127.0.0.1:8420", "`host:port` to listen on")
-	flags.StringSliceVar(&f.options.Hosts, "allow-host", nil, "a host `name` to accept on loopback, as behind a proxy")
-	flags.StringSliceVar(&f.options.Origins, "allow-origin", nil, "another `site` whose pages may call the API")
-	flags.StringSliceVar(&f.options.ProviderOptions, "allow-option", nil, "a `key` that requests may set in providerOptions")
-	flags.IntVar(&f.options.MaxBodyBytes, "max-body", 0, "limit on a body, in `bytes` (default 128 MiB)")
-	flags.IntVar(&f.options.MaxConcurrent, "max-concurrent", 10_000, "limit on requests in progress")
+	flags.StringVar(&f.certificateFile, "tls-cert", "", "serve HTTPS with this certificate `file`")
+	flags.StringVar(&f.keyFile, "tls-key", "", "the certificate's key `file`")
 	flags.DurationVar(&f.headerTimeout, "header-timeout", 10*time.Second, "limit on the time for a request's headers")
-	flags.StringVar(&f.certificate, "tls-cert", "", "serve HTTPS with this certificate `file`")
-	flags.StringVar(&f.certificateKey, "tls-key", "", "the certificate's key `file`")
+
+	opts := &f.options
+	flags.StringSliceVar(&opts.Hosts, "allow-host", nil, "a host `name` to accept on loopback, as behind a proxy")
+	flags.StringSliceVar(&opts.Origins, "allow-origin", nil, "another `site` whose pages may call the API")
+	flags.StringSliceVar(&opts.ProviderOptions, "allow-option", nil, "a `key` that requests may set in providerOptions")
+	flags.IntVar(&opts.MaxBodyBytes, "max-body", 0, "limit on a body, in `bytes` (default 128 MiB)")
+	flags.IntVar(&opts.MaxConcurrent, "max-concurrent", 10_000, "limit on requests in flight")
 	return cmd
 }
 
-// check finds bad flags before the log says that the server is listening.
-func (f *serveFlags) check() error {
+func (f *serveFlags) usesTLS() bool { return f.certificateFile != "" || f.keyFile != "" }
+
+// validate finds bad flags before the log says that the server is listening.
+func (f *serveFlags) validate() error {
 	if f.headerTimeout <= 0 || f.workers < 0 {
 		return usageError("--header-timeout must be above 0, and --workers cannot be negative")
 	}
-	if f.certificate+f.certificateKey != "" {
-		if _, err := tls.LoadX509KeyPair(f.certificate, f.certificateKey); err != nil {
+	if f.usesTLS() {
+		if _, err := tls.LoadX509KeyPair(f.certificateFile, f.keyFile); err != nil {
 			return usageError("--tls-cert and --tls-key: %v", err)
 		}
 	}
 	return nil
 }
 
-// listen opens no port that others can reach until the store has a key.
-func listen(ctx context.Context, st *store.Store, f *serveFlags) (net.Listener, error) {
-	address, err := net.ResolveTCPAddr("tcp", f.address)
-	if err != nil {
-		return nil, usageError("--addr: %v", err)
-	}
-	if !address.IP.IsLoopback() {
-		keys, err := st.Keys(ctx)
-		if err != nil {
-			return nil, err
-		}
-		if !slices.ContainsFunc(keys, func(k store.Key) bool { return k.RevokedAt.IsZero() }) {
-			return nil, usageError("%s is not loopback, so the server needs an API key; make one with: agx keys create --owner NAME", f.address)
-		}
-		f.options.Hosts = []string{"*"} // keys keep other sites out, under any name
-	}
-	return net.ListenTCP("tcp", address)
-}
-
+// serve runs the HTTP server and the worker side by side. When the context ends, or either of them fails, both shut
+// down, and it returns once both have.
 func (a *app) serve(ctx context.Context, st *store.Store, f *serveFlags) error {
-	if err := f.check(); err != nil {
+	if err := f.validate(); err != nil {
 		return err
 	}
-	s, err := a.newService(ctx, st, &f.serviceFlags)
+	svc, err := a.newService(ctx, st, &f.serviceFlags)
 	if err != nil {
 		return err
 	}
-	defer s.close()
+	defer svc.close()
+
 	listener, err := listen(ctx, st, f)
 	if err != nil {
 		return err
 	}
 	defer listener.Close()
-	f.options.Client, f.options.Store, f.options.Runner, f.options.Logger = s.client, st, s.runner, s.logger
-	if f.options.Catalog, err = a.config.Catalog(); err != nil {
+	handler, err := a.newHandler(st, svc, f.options)
+	if err != nil {
 		return err
 	}
-	handler, err := server.New(f.options)
-	if err != nil {
-		return usageError("%v", err)
+
+	ctx, stopBoth := context.WithCancel(ctx)
+	defer stopBoth()
+	workerErr := make(chan error, 1)
+	if f.workers == 0 {
+		workerErr <- nil
+	} else {
+		go func() {
+			defer stopBoth()
+			workerErr <- svc.worker.Run(ctx)
+		}()
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	worked := make(chan error, 1)
-	go func() {
-		if f.workers > 0 {
-			defer stop()
-			worked <- s.worker.Run(ctx)
-		}
-		close(worked)
-	}()
-	err = f.serveUntilDone(ctx, listener, handler, s.logger)
-	stop()
-	return errors.Join(err, <-worked)
+
+	serverErr := serveHTTP(ctx, listener, handler, f, svc.logger)
+	stopBoth()
+	return errors.Join(serverErr, <-workerErr)
 }
 
-func (f *serveFlags) serveUntilDone(ctx context.Context, listener net.Listener, handler *server.Server, logger *slog.Logger) error {
-	requests, abandon := context.WithCancel(context.WithoutCancel(ctx))
-	defer abandon()
-	web := &http.Server{
-		Handler: handler, ReadHeaderTimeout: f.headerTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		BaseContext: func(net.Listener) context.Context { return requests }, ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+// listen opens no port that other machines can reach unless the store has a key that is not revoked. Such a server
+// may go by any host name, so listen then allows them all in the flags: its keys keep other sites out.
+func listen(ctx context.Context, st *store.Store, f *serveFlags) (net.Listener, error) {
+	address, err := net.ResolveTCPAddr("tcp", f.address)
+	if err != nil {
+		return nil, usageError("--addr: %v", err)
 	}
-	failed, scheme := make(chan error, 1), "http"
-	if f.certificate+f.certificateKey != "" {
+	if address.IP.IsLoopback() {
+		return net.ListenTCP("tcp", address)
+	}
+
+	keys, err := st.Keys(ctx)
+	if err != nil {
+		return nil, err
+	}
+	hasLiveKey := slices.ContainsFunc(keys, func(key store.Key) bool { return key.RevokedAt.IsZero() })
+	if !hasLiveKey {
+		return nil, usageError(
+			"%s is not loopback, so the server needs an API key; make one with: agx keys create --owner NAME", f.address)
+	}
+	f.options.Hosts = []string{"*"}
+	return net.ListenTCP("tcp", address)
+}
+
+// newHandler completes the options that the flags began.
+func (a *app) newHandler(st *store.Store, svc *service, opts server.Options) (*server.Server, error) {
+	models, err := a.config.Catalog()
+	if err != nil {
+		return nil, err
+	}
+	opts.Catalog = models
+	opts.Store = st
+	opts.Client = svc.client
+	opts.Runner = svc.runner
+	opts.Logger = svc.logger
+
+	handler, err := server.New(opts)
+	if err != nil {
+		return nil, usageError("%v", err)
+	}
+	return handler, nil
+}
+
+// serveHTTP serves until the listener fails or the context ends. In the second case it shuts down in three steps:
+//
+//  1. It stops listening, and ends the streams of runs, whose readers go on elsewhere. Other requests carry on.
+//  2. After the grace period it cancels the requests that are left. Each still stores its usage, and tells its client.
+//  3. A moment later it closes any connection that is still open.
+func serveHTTP(
+	ctx context.Context, listener net.Listener, handler *server.Server, f *serveFlags, logger *slog.Logger,
+) error {
+	// The requests must outlive ctx, or the signal itself would cancel them.
+	requestCtx, cancelRequests := context.WithCancel(context.WithoutCancel(ctx))
+	defer cancelRequests()
+
+	// There is no timeout on reading or writing as a whole, since a stream may last for days. The handler drops a client
+	// that stalls.
+	web := &http.Server{
+		Handler:           handler,
+		ReadHeaderTimeout: f.headerTimeout,
+		IdleTimeout:       idleTimeout,
+		MaxHeaderBytes:    maxHeaderBytes,
+		BaseContext:       func(net.Listener) context.Context { return requestCtx },
+		ErrorLog:          slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+	}
+
+	failed := make(chan error, 1)
+	scheme := "http"
+	if f.usesTLS() {
 		scheme = "https"
-		go func() { failed <- web.ServeTLS(listener, f.certificate, f.certificateKey) }()
+		go func() { failed <- web.ServeTLS(listener, f.certificateFile, f.keyFile) }()
 	} else {
 		go func() { failed <- web.Serve(listener) }()
 	}
 	logger.Info("listening", "url", scheme+"://"+listener.Addr().String())
+
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
 	}
+
 	logger.Info("draining")
 	handler.Drain()
-	// After the grace period requests are cancelled, and get a moment to store their usage.
-	defer time.AfterFunc(f.grace, abandon).Stop()
-	last, cancel := context.WithTimeout(context.WithoutCancel(ctx), f.grace+5*time.Second)
+	graceTimer := time.AfterFunc(f.grace, cancelRequests)
+	defer graceTimer.Stop()
+	return shutDown(web, f.grace+storeUsageTimeout)
+}
+
+// shutDown waits for the requests in flight, but no longer than the timeout.
+func shutDown(web *http.Server, timeout time.Duration) error {
+	ctx, cancel := context.WithTimeout(context.Background(), timeout)
 	defer cancel()
-	if web.Shutdown(last) != nil {
+	if err := web.Shutdown(ctx); err != nil {
 		return web.Close()
 	}
 	return nil

@@ -27,22 +27,25 @@ func startServing(t *testing.T, args ...string) *serving {
 	t.Helper()
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	s := &serving{stop: stop, logged: make(chan jsonx.Value, 1000), exit: make(chan int, 1)}
+
 	log, stderr := io.Pipe()
 	go func() {
-		s.exit <- (&app{stdout: io.Discard, stderr: stderr}).execute(ctx, append([]string{"serve", "--addr", "127.0.0.1:0"}, args...))
+		a := &app{stdout: io.Discard, stderr: stderr}
+		s.exit <- a.execute(ctx, append([]string{"serve", "--addr", "127.0.0.1:0"}, args...))
 		stderr.Close()
 	}()
 	go func() {
 		defer close(s.logged)
-		for lines := bufio.NewScanner(log); lines.Scan(); {
+		lines := bufio.NewScanner(log)
+		for lines.Scan() {
 			s.logged <- jsonx.Value(lines.Text())
 		}
 	}()
 	t.Cleanup(func() {
-		if stop(); <-s.exit != 0 {
-			t.Error("agx serve failed")
-		}
+		stop()
+		check.Equal(t, "the exit status of agx serve", <-s.exit, exitOK)
 	})
+
 	s.url = s.awaitLog(t, "listening").Get("url").Text()
 	return s
 }
@@ -105,6 +108,7 @@ func TestServeWorksOnRunsWithinItsLimits(t *testing.T) {
 	isolate(t)
 	team := write(t, "team.yaml", "agents:\n  helper:\n    model: gpt-6-luna\n")
 	s := startServing(t, "--simulate", "--team", team, "--max-body", "200", "--header-timeout", "300ms")
+
 	id := jsonx.Value(s.post(t, "/api/v1/runs", `{"prompt":"Hi"}`)()).Get("id").Text()
 	res, err := http.Get(s.url + "/api/v1/runs/" + id + "/events")
 	check.NoError(t, err)
@@ -128,13 +132,15 @@ func TestServeRefusesToStart(t *testing.T) {
 	succeed(t, "", "keys", "revoke", succeed(t, "", "keys", "create", "--json").json().Get("id").Text())
 	for flag, want := range map[string]string{
 		// No machine has this address, so even a broken check could not listen there.
-		"--addr=192.0.2.1:0": "needs an API key", "--addr=8420": "--addr",
-		"--tls-cert=missing.pem": "--tls-cert", "--header-timeout=0": "--header-timeout",
-		"--allow-origin=*": "would match no page", "--max-body=-1": "negative",
+		"--addr=192.0.2.1:0":     "needs an API key",
+		"--addr=8420":            "--addr",
+		"--tls-cert=missing.pem": "--tls-cert",
+		"--header-timeout=0":     "--header-timeout",
+		"--allow-origin=*":       "would match no page",
+		"--max-body=-1":          "negative",
 	} {
-		r := command("", "serve", "--addr=127.0.0.1:0", flag)
-		if check.Contains(t, r.stderr, want); r.status != exitUsage || strings.Contains(r.stderr, "listening") {
-			t.Errorf("%s: exit %d: %s", flag, r.status, r.stderr)
-		}
+		r := exits(t, exitUsage, "serve", "--addr=127.0.0.1:0", flag)
+		check.Contains(t, r.stderr, want)
+		check.Lacks(t, r.stderr, "listening")
 	}
 }

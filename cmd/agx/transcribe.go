@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"strings"
 
@@ -10,64 +9,70 @@ import (
 	"github.com/agx-framework/agx"
 )
 
+const defaultTranscriptionModel = "gpt-transcribe"
+
+type transcribeFlags struct {
+	clientFlags
+	language, prompt, format string
+	stream, asJSON           bool
+}
+
 func (a *app) transcribeCommand() *cobra.Command {
-	var flags modelFlags
-	var asJSON bool
-	req := agx.Request{Type: agx.TypeTranscription, Model: "gpt-transcribe"}
+	var f transcribeFlags
 	cmd := &cobra.Command{
 		Use:   "transcribe FILE|-",
 		Short: "Print the words in an audio file",
 		Args:  cobra.ExactArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) (err error) {
-			if req.File = (&agx.File{Reader: a.stdin}); args[0] != "-" {
-				if *req.File, err = agx.ReadFile(args[0]); err != nil {
-					return err
-				}
-			}
-			client, err := a.connect(cmd.Context(), &flags, &req)
-			if err != nil {
-				return err
-			}
-			if asJSON || strings.HasSuffix(strings.ToLower(req.ResponseFormat), "_json") {
-				return a.printReply(cmd.Context(), client, &req)
-			}
-			_, err = a.printText(cmd.Context(), client, &req)
-			return err
+		RunE: func(cmd *cobra.Command, args []string) error {
+			return a.transcribe(cmd.Context(), &f, args[0])
 		},
 	}
-	flags.register(cmd)
-	cmd.Flags().StringVar(&req.Language, "language", "", "the audio's language, as an ISO 639-1 `code`")
-	cmd.Flags().StringVar(&req.Prompt, "prompt", "", "`text` that guides spelling and style")
-	cmd.Flags().StringVar(&req.ResponseFormat, "format", "", "json, text, srt, vtt, verbose_json or diarized_json")
-	cmd.Flags().BoolVar(&req.Stream, "stream", false, "print the words as they arrive")
-	cmd.Flags().BoolVar(&asJSON, "json", false, "print the message as JSON")
+
+	f.register(cmd)
+	flags := cmd.Flags()
+	flags.StringVar(&f.language, "language", "", "the audio's language, as an ISO 639-1 `code`")
+	flags.StringVar(&f.prompt, "prompt", "", "`text` that guides spelling and style")
+	flags.StringVar(&f.format, "format", "", "json, text, srt, vtt, verbose_json or diarized_json")
+	flags.BoolVar(&f.stream, "stream", false, "print the words as they arrive")
+	flags.BoolVar(&f.asJSON, "json", false, "print the message as JSON")
 	return cmd
 }
 
-// printText prints a reply's text, as it arrives when the request streams.
-func (a *app) printText(ctx context.Context, client *agx.Client, req *agx.Request) (*agx.Response, error) {
-	var unwritten error
-	last, stop := "", a.progress(waitingForModel)
-	if sent := *req; req.Stream {
-		sent.StreamCallback = func(ev agx.Event) {
-			if ev.Name == agx.TextDelta {
-				stop()
-				last = ev.Part.Text
-				unwritten = cmp.Or(unwritten, a.deliver("%s", last))
-			}
-		}
-		req = &sent
+func (a *app) transcribe(ctx context.Context, f *transcribeFlags, path string) error {
+	if err := checkTyped(f.prompt); err != nil {
+		return err
 	}
-	res, err := client.Do(ctx, req)
-	if stop(); err == nil && last == "" {
-		last = res.Text()
-		unwritten = a.deliver("%s", last)
+	audio, err := a.readAudio(path)
+	if err != nil {
+		return err
 	}
-	if last != "" && !strings.HasSuffix(last, "\n") {
-		unwritten = cmp.Or(unwritten, a.deliver("\n"))
+
+	req := &agx.Request{
+		Type:           agx.TypeTranscription,
+		Model:          defaultTranscriptionModel,
+		File:           &audio,
+		Language:       f.language,
+		Prompt:         f.prompt,
+		ResponseFormat: f.format,
+		Stream:         f.stream,
 	}
-	if err == nil {
-		a.remark(res)
+	client, err := a.clientFor(ctx, req, &f.clientFlags)
+	if err != nil {
+		return err
 	}
-	return res, cmp.Or(err, unwritten)
+
+	// verbose_json and diarized_json are asked for because of what they hold beside the words.
+	hasSegments := strings.HasSuffix(strings.ToLower(f.format), "_json")
+	if f.asJSON || hasSegments {
+		return a.sendAndPrintJSON(ctx, client, req)
+	}
+	_, err = a.sendAndPrintText(ctx, client, req)
+	return err
+}
+
+func (a *app) readAudio(path string) (agx.File, error) {
+	if path == stdinPath {
+		return agx.File{Reader: a.stdin}, nil
+	}
+	return agx.ReadFile(path)
 }

@@ -12,81 +12,122 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
+type usageFlags struct {
+	query         store.UsageQuery
+	by            []string
+	asJSON, asCSV bool
+}
+
 func (a *app) usageCommand() *cobra.Command {
-	var query store.UsageQuery
-	var by []string
-	var asJSON, asCSV bool
+	var f usageFlags
 	cmd := &cobra.Command{
 		Use:   "usage",
 		Short: "Add up tokens and cost",
 		Args:  cobra.NoArgs,
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, _ []string) error {
-			if asJSON && asCSV {
-				return usageError("choose --json or --csv")
-			}
-			if len(by) == 0 {
-				return usageError("--by takes day, model or conversation")
-			}
-			for _, grouping := range by {
-				query.By = append(query.By, store.Grouping(strings.ToLower(grouping)))
-			}
-			report, err := st.Usage(ctx, query)
-			switch {
-			case err != nil:
-				return err
-			case asJSON:
-				return printJSON(a.stdout, report)
-			case asCSV:
-				return csv.NewWriter(a.stdout).WriteAll(usageRows(report.Rows, query.By, inertInSpreadsheet))
-			}
-			return a.printUsage(report, query.By)
+			return a.reportUsage(ctx, st, &f)
 		}),
 	}
-	cmd.Flags().StringSliceVar(&by, "by", []string{"day"}, "day, model or conversation; may be combined")
-	cmd.Flags().BoolVar(&asCSV, "csv", false, "print CSV")
-	addPeriodFlags(cmd, &query.Since, &query.Until)
-	addJSONFlag(cmd, &asJSON)
-	_ = cmd.RegisterFlagCompletionFunc("by", cobra.FixedCompletions([]string{"day", "model", "conversation"}, cobra.ShellCompDirectiveNoFileComp)) // the flag exists
+
+	cmd.Flags().StringSliceVar(&f.by, "by", []string{"day"}, "day, model or conversation; may be combined")
+	groupings := []string{"day", "model", "conversation"}
+	completeFlag(cmd, "by", cobra.FixedCompletions(groupings, cobra.ShellCompDirectiveNoFileComp))
+	cmd.Flags().BoolVar(&f.asCSV, "csv", false, "print CSV")
+	addPeriodFlags(cmd, &f.query.Since, &f.query.Until)
+	addJSONFlag(cmd, &f.asJSON)
 	return cmd
 }
 
-// inertInSpreadsheet keeps a spreadsheet from running a cell as a formula.
-func inertInSpreadsheet(cell string) string {
-	cell = printable(cell)
-	if start := strings.TrimSpace(cell); start != "" && strings.ContainsRune("=+-@", rune(start[0])) {
-		return "'" + cell
+func (a *app) reportUsage(ctx context.Context, st *store.Store, f *usageFlags) error {
+	if f.asJSON && f.asCSV {
+		return usageError("choose --json or --csv")
 	}
-	return cell
+	if len(f.by) == 0 {
+		return usageError("--by takes day, model or conversation")
+	}
+
+	query := f.query
+	for _, grouping := range f.by {
+		query.By = append(query.By, store.Grouping(strings.ToLower(grouping)))
+	}
+	report, err := st.Usage(ctx, query)
+	if err != nil {
+		return err
+	}
+
+	switch {
+	case f.asJSON:
+		return printJSON(a.stdout, report)
+	case f.asCSV:
+		return csv.NewWriter(a.stdout).WriteAll(usageTable(report.Rows, query.By, safeInSpreadsheet))
+	}
+	return a.printUsage(report, query.By)
 }
 
-func usageRows(rows []store.UsageRow, by []store.Grouping, clean func(string) string) [][]string {
-	var header []string
-	for _, grouping := range by {
-		header = append(header, string(grouping))
-	}
-	table := [][]string{append(header, "calls", "failed", "unpriced", "simulated", "input", "cache_write", "cache_read", "output", "usd")}
-	for _, r := range rows {
-		var row []string
-		for _, grouping := range by {
-			row = append(row, clean(map[store.Grouping]string{store.ByDay: r.Day, store.ByModel: r.Model, store.ByConversation: r.Conversation}[grouping]))
-		}
-		for _, n := range [...]int{r.Calls, r.Failed, r.Unpriced, r.Simulated, r.InputTokens, r.CacheCreationInputTokens, r.CacheReadInputTokens, r.OutputTokens} {
-			row = append(row, strconv.Itoa(n))
-		}
-		table = append(table, append(row, r.USD.String()))
-	}
-	return table
-}
-
+// printUsage prints the table for a person, with headings in capitals and a last row of totals.
 func (a *app) printUsage(report *store.UsageReport, by []store.Grouping) error {
-	table := usageRows(append(slices.Clip(report.Rows), store.UsageRow{Totals: report.Total}), by, printable)
-	for i, name := range table[0] {
-		table[0][i] = strings.ToUpper(strings.ReplaceAll(name, "_", " "))
+	rows := append(slices.Clip(report.Rows), store.UsageRow{Totals: report.Total})
+	table := usageTable(rows, by, printable)
+
+	headings := table[0]
+	for i, name := range headings {
+		headings[i] = strings.ToUpper(strings.ReplaceAll(name, "_", " "))
 	}
-	table[len(table)-1][0] = "total"
+	totals := table[len(table)-1]
+	totals[0] = "total"
 	err := a.printTable(table)
+
 	if n := report.Total.Unpriced; n > 0 {
 		a.note("%d of the calls had no price, so the total is too low. Prices can be set under models in agx.yaml.", n)
 	}
 	return err
+}
+
+// usageTable returns the headings and the rows. The names of the groups, which callers chose, go through escape.
+func usageTable(rows []store.UsageRow, by []store.Grouping, escape func(string) string) [][]string {
+	var headings []string
+	for _, grouping := range by {
+		headings = append(headings, string(grouping))
+	}
+	headings = append(headings, "calls", "failed", "unpriced", "simulated")
+	headings = append(headings, "input", "cache_write", "cache_read", "output", "usd")
+
+	table := [][]string{headings}
+	for _, row := range rows {
+		var cells []string
+		for _, grouping := range by {
+			cells = append(cells, escape(groupOf(row, grouping)))
+		}
+		counts := []int{
+			row.Calls, row.Failed, row.Unpriced, row.Simulated,
+			row.InputTokens, row.CacheCreationInputTokens, row.CacheReadInputTokens, row.OutputTokens,
+		}
+		for _, count := range counts {
+			cells = append(cells, strconv.Itoa(count))
+		}
+		table = append(table, append(cells, row.USD.String()))
+	}
+	return table
+}
+
+func groupOf(row store.UsageRow, grouping store.Grouping) string {
+	switch grouping {
+	case store.ByDay:
+		return row.Day
+	case store.ByModel:
+		return row.Model
+	case store.ByConversation:
+		return row.Conversation
+	}
+	return ""
+}
+
+// safeInSpreadsheet keeps a spreadsheet from running a cell as a formula.
+func safeInSpreadsheet(cell string) string {
+	const formulaStarts = "=+-@"
+	cell = printable(cell)
+	if strings.IndexAny(strings.TrimSpace(cell), formulaStarts) == 0 {
+		return "'" + cell
+	}
+	return cell
 }

@@ -9,31 +9,8 @@ import (
 	"github.com/spf13/cobra"
 )
 
-// version is set by the release script.
+// version is set by the release script, through the linker. Other builds go by the module's version.
 var version string
-
-func buildInfo() *debug.BuildInfo {
-	info, _ := debug.ReadBuildInfo()
-	return cmp.Or(info, &debug.BuildInfo{})
-}
-
-func buildVersion() string { return cmp.Or(version, buildInfo().Main.Version, "unknown") }
-
-// commitNote is empty for a build that Go could not tie to a commit.
-func commitNote(info *debug.BuildInfo) string {
-	settings := map[string]string{}
-	for _, setting := range info.Settings {
-		settings[setting.Key] = setting.Value
-	}
-	switch commit := settings["vcs.revision"]; {
-	case commit == "":
-		return ""
-	case settings["vcs.modified"] == "true":
-		return fmt.Sprintf(" (commit %.12s, modified)", commit)
-	default:
-		return fmt.Sprintf(" (commit %.12s)", commit)
-	}
-}
 
 func (a *app) versionCommand() *cobra.Command {
 	return &cobra.Command{
@@ -41,7 +18,29 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Print the version, the platform and the commit",
 		Args:  cobra.NoArgs,
 		Run: func(*cobra.Command, []string) {
-			a.say("agx %s %s %s/%s%s\n", buildVersion(), runtime.Version(), runtime.GOOS, runtime.GOARCH, commitNote(buildInfo()))
+			info, known := debug.ReadBuildInfo()
+			if !known {
+				info = new(debug.BuildInfo)
+			}
+			name := cmp.Or(version, info.Main.Version, "unknown")
+			a.say("agx %s %s %s/%s%s\n", name, runtime.Version(), runtime.GOOS, runtime.GOARCH, commitNote(info))
 		},
 	}
+}
+
+// commitNote is empty for a build that Go could not tie to a commit.
+func commitNote(info *debug.BuildInfo) string {
+	settings := map[string]string{}
+	for _, setting := range info.Settings {
+		settings[setting.Key] = setting.Value
+	}
+
+	commit := settings["vcs.revision"]
+	if commit == "" {
+		return ""
+	}
+	if settings["vcs.modified"] == "true" {
+		return fmt.Sprintf(" (commit %.12s, modified)", commit)
+	}
+	return fmt.Sprintf(" (commit %.12s)", commit)
 }

@@ -3,6 +3,8 @@ package main
 import (
 	"runtime/debug"
 	"testing"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func TestVersionNamesTheCommitWhenTheBuildHasOne(t *testing.T) {
@@ -12,8 +14,6 @@ func TestVersionNamesTheCommitWhenTheBuildHasOne(t *testing.T) {
 		" (commit 0123456789ab)":           {commit, {Key: "vcs.modified", Value: "false"}},
 		" (commit 0123456789ab, modified)": {commit, {Key: "vcs.modified", Value: "true"}},
 	} {
-		if got := commitNote(&debug.BuildInfo{Settings: settings}); got != want {
-			t.Errorf("got %q, want %q", got, want)
-		}
+		check.Equal(t, "note", commitNote(&debug.BuildInfo{Settings: settings}), want)
 	}
 }

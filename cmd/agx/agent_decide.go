@@ -1,0 +1,128 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+func (a *app) agentApproveCommand() *cobra.Command {
+	var arguments string
+	cmd := &cobra.Command{Use: "approve RUN_ID", Short: "Let a waiting call run, once"}
+	flags := cmd.Flags()
+	flags.StringVar(&arguments, "arguments", "", "`JSON` to use in place of the call's arguments")
+
+	return a.asDecisionCommand(cmd, func() (agent.Decision, error) {
+		// An empty value, as from a script's unset variable, would approve the call unchanged.
+		if flags.Changed("arguments") && !jsonx.Value(arguments).IsObject() {
+			return agent.Decision{}, usageError("--arguments takes a JSON object")
+		}
+		return agent.Decision{Action: agent.Approve, Arguments: json.RawMessage(arguments)}, nil
+	})
+}
+
+func (a *app) agentDenyCommand() *cobra.Command {
+	var reason string
+	cmd := &cobra.Command{Use: "deny RUN_ID", Short: "Refuse a waiting call"}
+	cmd.Flags().StringVar(&reason, "reason", "", "what the model is told")
+
+	return a.asDecisionCommand(cmd, func() (agent.Decision, error) {
+		return agent.Decision{Action: agent.Deny, Text: reason}, nil
+	})
+}
+
+func (a *app) agentSettleCommand() *cobra.Command {
+	var result, reason string
+	var retry bool
+	cmd := &cobra.Command{Use: "settle RUN_ID", Short: "Give the outcome of an interrupted or external call"}
+	flags := cmd.Flags()
+	flags.StringVar(&result, "result", "", "the call succeeded, with this `text`")
+	flags.StringVar(&reason, "fail", "", "the call failed, for this `reason`")
+	flags.BoolVar(&retry, "retry", false, "run the call again")
+
+	return a.asDecisionCommand(cmd, func() (agent.Decision, error) {
+		var given []agent.Decision
+		if flags.Changed("result") {
+			given = append(given, agent.Decision{Action: agent.Supply, Text: result})
+		}
+		if flags.Changed("fail") {
+			given = append(given, agent.Decision{Action: agent.Fail, Text: reason})
+		}
+		if retry {
+			given = append(given, agent.Decision{Action: agent.Retry})
+		}
+		if len(given) != 1 {
+			return agent.Decision{}, usageError("give one of --result, --fail and --retry")
+		}
+		return given[0], nil
+	})
+}
+
+// asDecisionCommand gives a command what the three above share. It calls fromFlags once the flags are parsed.
+func (a *app) asDecisionCommand(cmd *cobra.Command, fromFlags func() (agent.Decision, error)) *cobra.Command {
+	var f agentFlags
+	var call string
+	f.registerForResuming(cmd)
+	cmd.Flags().StringVar(&call, "call", "", "the call's `id`; needed when several wait")
+
+	cmd.Args = cobra.ExactArgs(1)
+	cmd.RunE = a.withRuns(func(ctx context.Context, runs *agent.Runner, args []string) error {
+		decision, err := fromFlags()
+		if err != nil {
+			return err
+		}
+		if err := checkTyped(decision.Text, string(decision.Arguments)); err != nil {
+			return err
+		}
+		decision.Call = call
+		decision.By = userName()
+		return a.decideAndResume(ctx, runs, args[0], decision, &f)
+	})
+	return cmd
+}
+
+// userName says who decides, for the record. Windows has the second variable.
+func userName() string { return cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME")) }
+
+// decideAndResume records a decision, and then works on the run, unless that is for another program or process to do.
+func (a *app) decideAndResume(
+	ctx context.Context, runs *agent.Runner, id string, decision agent.Decision, f *agentFlags,
+) error {
+	run, err := runs.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	// A decision cannot be taken back, so a team's file that does not load must be found out first.
+	runner, err := a.restoreRunner(runs.Store(), run, f)
+	teamInProgram := errors.Is(err, errTeamInProgram)
+	if err != nil && !teamInProgram {
+		return err
+	}
+
+	run, err = runs.Decide(ctx, id, decision)
+	if err != nil {
+		return err
+	}
+	if teamInProgram {
+		a.note("Recorded. The run goes on in the Go program that has team %q.", run.Team)
+		return nil
+	}
+
+	view := a.newRunView(*f)
+	resumed, err := view.resume(ctx, runner, run)
+	if errors.Is(err, agent.ErrBusy) {
+		a.note("Recorded. The process that has the run carries on with it.")
+		return nil
+	}
+	if resumed == nil {
+		a.note("The decision is recorded, but the run has not gone on.")
+	}
+	return view.conclude(ctx, runner, resumed, err)
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/textx"
+)
+
+const (
+	// maxDetail is the number of characters that are shown of a tool's arguments or result.
+	maxDetail = 200
+	// routeTool is the tool with which a supervisor passes work to its agents.
+	routeTool = "route"
+)
+
+// runView shows a run: its events as JSON, or else its progress on standard error and its answer on standard output.
+// This file has what it shows of each event. agent_view_end.go has what it does when the run ends or waits.
+type runView struct {
+	*app
+	flags  agentFlags
+	script *script
+	// live shows the agents' words as they arrive, rather than when each reply is whole.
+	live bool
+	// replaying adds what a person who followed the run would know already, such as the prompt.
+	replaying bool
+	// lastReply is the text of the last reply that was shown.
+	lastReply string
+}
+
+func (a *app) newRunView(f agentFlags) *runView {
+	return &runView{app: a, flags: f, script: newScript(a.stderr), live: isTerminal(a.stderr)}
+}
+
+// decisionWords completes a sentence that begins with a tool's name.
+var decisionWords = map[agent.Action]string{
+	agent.Approve: "was approved",
+	agent.Deny:    "was denied",
+	agent.Supply:  "was given its result",
+	agent.Fail:    "was marked as failed",
+	agent.Retry:   "is to run again",
+}
+
+// show takes the run's events, one at a time.
+func (v *runView) show(ev agent.Event) {
+	if v.flags.asJSON {
+		_ = printJSONLine(v.stdout, ev) // the run matters more than its reader
+		return
+	}
+
+	switch ev.Name {
+	case agent.RunStarted:
+		v.note("Run %s", ev.Run)
+	case agent.UserMessage:
+		v.showUserMessage(ev)
+	case agx.TextDelta, agent.RouteMessageDelta:
+		if v.live {
+			v.script.speak(ev.Agent, ev.Part.Text)
+		}
+	case agx.StreamReset, agent.ModelFailed:
+		v.script.cutOff(ev.Agent)
+	case agent.ModelReplied:
+		v.showReply(ev)
+	case agent.RouteStarted:
+		fromTo := ev.Agent + " → " + strings.Join(ev.Route.Next, ", ")
+		v.script.line(fromTo, "%s", textx.Excerpt(ev.Route.Instructions, maxDetail))
+	case agent.ToolStarted:
+		v.script.line(ev.Agent, "runs %s %s", ev.Tool, textx.Excerpt(string(ev.Arguments), maxDetail))
+	case agent.ToolFinished:
+		v.showResult(ev)
+	case agent.RunDecided:
+		v.showDecision(ev)
+	case agent.RunCheckpoint:
+		v.script.line(ev.Agent, "summarised its older turns")
+	}
+}
+
+func (v *runView) showUserMessage(ev agent.Event) {
+	// A user's message takes a call to a model only if it had audio to transcribe.
+	transcribed := len(ev.Attempts) > 0
+	switch {
+	case transcribed:
+		v.script.line("transcript", "%s", ev.Response.Text())
+	case v.replaying:
+		v.script.line("user", "%s", ev.Response.Text())
+	}
+}
+
+func (v *runView) showReply(ev agent.Event) {
+	if ev.Response == nil {
+		return
+	}
+	v.lastReply = ev.Response.Text()
+	v.script.finish(ev.Agent, wordsToPerson(ev.Response))
+
+	for _, warning := range ev.Response.Warnings {
+		if warning.Code != agx.WarnSimulated { // the cost says so
+			v.script.line(ev.Agent, "warning: %s", warning)
+		}
+	}
+}
+
+// wordsToPerson returns a reply's text, and whatever a supervisor tells the user as it routes.
+func wordsToPerson(res *agx.Response) string {
+	words := res.Text()
+	for _, part := range res.Messages[0].Content {
+		if part.Type == agx.PartToolCall && part.Name == routeTool {
+			words += "\n" + jsonx.Value(part.Arguments).Get("message_to_human").Text()
+		}
+	}
+	return words
+}
+
+func (v *runView) showResult(ev agent.Event) {
+	output := textx.Excerpt(ev.Part.Output, maxDetail)
+	for _, attachment := range ev.Part.Content {
+		output += " " + formatPart(attachment)
+	}
+	output = strings.TrimSpace(output)
+
+	switch {
+	case ev.Part.IsError:
+		v.script.line(ev.Agent, "%s failed: %s", ev.Tool, output)
+	case output == "":
+		v.script.line(ev.Agent, "%s finished", ev.Tool)
+	case ev.Tool == routeTool:
+		// Its result is the agents' replies, which have been shown.
+	default:
+		v.script.line(ev.Agent, "%s gave: %s", ev.Tool, output)
+	}
+}
+
+func (v *runView) showDecision(ev agent.Event) {
+	sentence := ev.Tool + " " + decisionWords[ev.Action]
+	if ev.By != "" {
+		sentence += " by " + ev.By
+	}
+	v.script.line(ev.Agent, "%s", sentence)
+}

@@ -1,0 +1,100 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+// describeWait shows the arguments whole: a person must see all that they approve.
+func describeWait(waiting agent.Waiting) string {
+	arguments := printableJSON(jsonx.Compact(jsonx.Value(waiting.Arguments)))
+	call := fmt.Sprintf("%s %s", waiting.Tool, arguments)
+
+	switch waiting.WaitsFor {
+	case agent.WaitApproval:
+		return waiting.Agent + " asks to run " + call
+	case agent.WaitResult:
+		return waiting.Agent + " waits for the result of " + call
+	}
+	return fmt.Sprintf("%s may or may not have run %s: %s", waiting.Agent, call, indentRest(waiting.Detail))
+}
+
+// choice is an answer to a waiting call.
+type choice struct {
+	// word is what a person types, whole or as its first letter.
+	word   string
+	action agent.Action
+	// followUp asks for the decision's text. It is empty if there is none.
+	followUp string
+}
+
+var (
+	chooseYes    = choice{word: "yes", action: agent.Approve}
+	chooseNo     = choice{word: "no", action: agent.Deny, followUp: "Reason: "}
+	chooseEdit   = choice{word: "edit", action: agent.Approve, followUp: "Arguments as JSON: "}
+	chooseSupply = choice{word: "supply", action: agent.Supply, followUp: "Result: "}
+	chooseFail   = choice{word: "fail", action: agent.Fail, followUp: "Reason: "}
+	chooseRetry  = choice{word: "retry", action: agent.Retry}
+)
+
+type menu struct {
+	question string
+	choices  []choice
+}
+
+var menus = map[agent.WaitReason]menu{
+	agent.WaitApproval: {"Allow it? [y]es, [n]o, [e]dit", []choice{chooseYes, chooseNo, chooseEdit}},
+	agent.WaitResult:   {"[s]upply the result, [f]ail it", []choice{chooseSupply, chooseFail}},
+	agent.WaitOutcome:  {"[s]upply the result, [f]ail it, [r]etry", []choice{chooseSupply, chooseFail, chooseRetry}},
+}
+
+// find takes no other word that begins with the right letter, so that "yikes" approves nothing.
+func (m menu) find(typed string) (chosen choice, found bool) {
+	for _, c := range m.choices {
+		if strings.EqualFold(typed, c.word) || strings.EqualFold(typed, c.word[:1]) {
+			return c, true
+		}
+	}
+	return choice{}, false
+}
+
+// askForDecision asks about a waiting call until it understands the answer. There is no decision if the person leaves
+// the call waiting, or the input ends.
+func (a *app) askForDecision(ctx context.Context, waiting agent.Waiting) (decision agent.Decision, decided bool) {
+	a.note("\n%s", describeWait(waiting))
+	menu := menus[waiting.WaitsFor]
+	for {
+		typed, err := a.prompt(ctx, menu.question+", or Enter to leave it waiting: ")
+		if err != nil || typed == "" {
+			return agent.Decision{}, false
+		}
+		chosen, found := menu.find(typed)
+		if !found {
+			continue
+		}
+
+		text := ""
+		if chosen.followUp != "" {
+			text, err = a.prompt(ctx, chosen.followUp)
+			if err != nil {
+				return agent.Decision{}, false
+			}
+		}
+
+		decision = agent.Decision{Call: waiting.Call, Action: chosen.action, By: userName()}
+		if chosen != chooseEdit {
+			decision.Text = text
+			return decision, true
+		}
+		if jsonx.Value(text).IsObject() {
+			decision.Arguments = json.RawMessage(text)
+			return decision, true
+		}
+		a.note("That is not a JSON object.")
+	}
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/agx-framework/agx/agent"
+)
+
+// resume works on a run, and shows its events. Like Runner.Resume, it may return both a run and an error.
+func (v *runView) resume(ctx context.Context, runner *agent.Runner, run *agent.Run) (*agent.Run, error) {
+	opts := agent.ResumeOptions{Limits: v.flags.limits, Force: v.flags.force, OnEvent: v.show}
+	resumed, err := runner.Resume(ctx, run.ID, opts)
+	if errors.Is(err, agent.ErrChanged) {
+		return nil, v.needsForce(run)
+	}
+	return resumed, err
+}
+
+// needsForce says why a run does not go on without --force, and how to give that.
+func (v *runView) needsForce(run *agent.Run) error {
+	reason := fmt.Sprintf("team %q has changed", run.Team)
+	if run.Imported {
+		reason = "the run was imported, so its tools do not run unasked"
+	}
+	return usageError("%s. Check it (agx agent show %s), then go on with:\n  agx agent resume %s --force%s",
+		reason, run.ID, run.ID, v.teamFlag())
+}
+
+// teamFlag repeats --team in a command that is suggested.
+func (v *runView) teamFlag() string {
+	if v.flags.teamFile == "" {
+		return ""
+	}
+	return fmt.Sprintf(" --team %q", v.flags.teamFile)
+}
+
+// conclude takes what Runner.Run or resume returned, and returns the command's error. While the run waits and there is
+// a person to ask, it asks and goes on. Then it prints the answer and the summary.
+func (v *runView) conclude(ctx context.Context, runner *agent.Runner, run *agent.Run, err error) error {
+	for err == nil && run.Status == agent.StatusWaiting && v.canAsk() {
+		v.script.flush()
+		decision, decided := v.askForDecision(ctx, run.Waiting[0])
+		if !decided {
+			break
+		}
+		// A decision that is refused, as for arguments that do not fit, leaves the call waiting to be asked about again.
+		if _, err := runner.Decide(ctx, run.ID, decision); err != nil {
+			v.report(err)
+		}
+		run, err = v.resume(ctx, runner, run)
+	}
+	if run == nil {
+		return err
+	}
+
+	v.script.flush()
+	writeErr := v.printAnswer(run)
+	v.summarize(run)
+
+	err = cmp.Or(err, writeErr)
+	switch {
+	case err == nil && run.Status == agent.StatusWaiting:
+		return exitStatus(exitWaiting)
+	case errors.Is(err, context.Canceled):
+		return exitStatus(exitFailed) // the summary has said how to go on after Ctrl-C
+	}
+	return err
+}
+
+// canAsk reports whether a person would see a question, and could answer it.
+func (v *runView) canAsk() bool {
+	return !v.flags.asJSON && isTerminal(v.stdin) && isTerminal(v.stderr)
+}
+
+// printAnswer prints a completed run's answer, unless the same terminal has just shown it as progress.
+func (v *runView) printAnswer(run *agent.Run) error {
+	if run.Status != agent.StatusCompleted || v.flags.asJSON {
+		return nil
+	}
+	onScreen := v.live && isTerminal(v.stdout) && v.lastReply == run.Answer
+	if onScreen {
+		return nil
+	}
+	return v.printf("%s\n", run.Answer)
+}
+
+// flagToRaise holds the flag that lets a run go on past each limit.
+var flagToRaise = map[agent.Reason]string{
+	agent.ReasonSteps:  " --steps N",
+	agent.ReasonTokens: " --tokens N",
+	agent.ReasonUSD:    " --usd DOLLARS",
+	agent.ReasonTime:   " --time DURATION",
+}
+
+// summarize says how a run stands, and gives the commands that would take it further.
+func (v *runView) summarize(run *agent.Run) {
+	v.script.flush()
+	v.note("\nRun %s: %s", run.ID, formatRunStatus(run))
+	v.note("  steps %d, tokens %d, cost %s", run.Steps, run.Totals.Tokens(), formatTotalCost(run.Totals))
+	v.note("  conversation %s", run.Conversation)
+
+	// Outside a replay, the reason is the command's own error.
+	switch {
+	case v.replaying && run.Error != nil:
+		v.note("  %v", run.Error)
+	case v.replaying && run.Detail != "":
+		v.note("  %s", run.Detail)
+	}
+
+	for _, waiting := range run.Waiting {
+		v.note("%s", describeWait(waiting))
+		v.note("  %s", v.commandToDecide(run, waiting))
+	}
+	switch run.Status {
+	case agent.StatusQueued, agent.StatusStopped, agent.StatusFailed, agent.StatusInterrupted:
+		v.note("To go on: agx agent resume %s%s%s", run.ID, v.teamFlag(), flagToRaise[run.Reason])
+	}
+}
+
+func (v *runView) commandToDecide(run *agent.Run, waiting agent.Waiting) string {
+	target := run.ID + v.teamFlag()
+	if len(run.Waiting) > 1 {
+		target += " --call " + waiting.Call
+	}
+
+	switch waiting.WaitsFor {
+	case agent.WaitApproval:
+		return "agx agent approve " + target + "    (or deny)"
+	case agent.WaitResult:
+		return "agx agent settle " + target + " --result TEXT    (or --fail REASON)"
+	}
+	return "agx agent settle " + target + " --result TEXT    (or --fail REASON, or --retry)"
+}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"github.com/agx-framework/agx/catalog"
+	"github.com/agx-framework/agx/store"
+)
+
+// completeFlag gives a flag its completions in a shell.
+func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
+	_ = cmd.RegisterFlagCompletionFunc(name, complete) // it fails only for a flag that is missing, or has some already
+}
+
+func completeModels(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	var names []string
+	for _, model := range catalog.Default().Models() {
+		if !isRetired(model) {
+			names = append(names, model.Name)
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}
+
+// completeConversations offers the latest ids, each with its title. After an error it offers none, and says nothing,
+// since a message would land in the middle of the line that is being typed.
+func (a *app) completeConversations(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
+	const (
+		offered   = 50
+		directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+	)
+	st, err := a.openStore(cmd.Context())
+	if err != nil {
+		return nil, directive
+	}
+	page, err := st.List(cmd.Context(), store.Filter{Limit: offered})
+	if err != nil {
+		return nil, directive
+	}
+
+	var ids []string
+	for _, conversation := range page.Conversations {
+		ids = append(ids, printable(conversation.ID+"\t"+conversation.Title))
+	}
+	return ids, directive
+}

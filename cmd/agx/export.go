@@ -1,0 +1,39 @@
+package main
+
+import (
+	"context"
+	"io"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agx-framework/agx/store"
+)
+
+func (a *app) exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:               "export [ID]...",
+		Short:             "Write conversations, or all of them, as JSON Lines",
+		ValidArgsFunction: a.completeConversations,
+		RunE:              a.withStore(a.export),
+	}
+}
+
+// export escapes only for a terminal, so that a file gets the store's exact bytes.
+func (a *app) export(ctx context.Context, st *store.Store, ids []string) error {
+	if isTerminal(a.stdout) {
+		return st.Export(ctx, escapingWriter{a.stdout}, ids...)
+	}
+
+	meter := &byteMeter{verb: "exported"}
+	stopProgress := a.showProgress(meter.status)
+	defer stopProgress()
+	return st.Export(ctx, io.MultiWriter(a.stdout, meter), ids...)
+}
+
+// escapingWriter must be given whole lines of JSON, so that no character is split between two writes.
+type escapingWriter struct{ terminal io.Writer }
+
+func (w escapingWriter) Write(lines []byte) (int, error) {
+	_, err := w.terminal.Write(printableJSON(lines))
+	return len(lines), err
+}

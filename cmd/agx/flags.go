@@ -1,0 +1,96 @@
+package main
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agx-framework/agx"
+)
+
+func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
+	cmd.Flags().BoolVar(asJSON, "json", false, "print JSON")
+}
+
+func addSimulateFlag(cmd *cobra.Command, simulate *bool) {
+	cmd.Flags().BoolVar(simulate, "simulate", false, "send the wire request to the built-in simulator, with no key")
+}
+
+func addFileFlag(cmd *cobra.Command, files *[]string) {
+	cmd.Flags().StringArrayVarP(files, "file", "f", nil, "attach a `file` or a URL; may be repeated")
+}
+
+func addPeriodFlags(cmd *cobra.Command, since, until *time.Time) {
+	cmd.Flags().Var(timeValue{since}, "since", "from this day, time or span ago, as in 2026-12-01 or 7d")
+	cmd.Flags().Var(timeValue{until}, "until", "before this day, time or span ago")
+}
+
+// The types below are values of flags. Each one's String gives the default that the help shows, and none has one.
+
+// timeValue takes a day, a time, or a span before the present such as 7d.
+type timeValue struct{ at *time.Time }
+
+func (timeValue) Type() string   { return "time" }
+func (timeValue) String() string { return "" }
+
+func (v timeValue) Set(text string) error {
+	for _, layout := range [...]string{time.DateOnly, time.RFC3339} {
+		if at, err := time.Parse(layout, text); err == nil {
+			*v.at = at
+			return nil
+		}
+	}
+
+	span, err := parseSpan(text)
+	if err != nil {
+		return errors.New("expected a day such as 2026-12-01 (UTC), an RFC 3339 time, or a span such as 7d or 2h")
+	}
+	*v.at = time.Now().Add(-span)
+	return nil
+}
+
+// parseSpan is time.ParseDuration, which also takes a whole number of days.
+func parseSpan(text string) (time.Duration, error) {
+	count, inDays := strings.CutSuffix(text, "d")
+	if !inDays {
+		return time.ParseDuration(text)
+	}
+	const day = 24 * time.Hour
+	days, err := strconv.Atoi(count)
+	return time.Duration(days) * day, err
+}
+
+// dollarsValue takes a limit on spending.
+type dollarsValue struct{ usd *agx.USD }
+
+func (dollarsValue) Type() string   { return "dollars" }
+func (dollarsValue) String() string { return "" }
+
+func (v dollarsValue) Set(text string) error {
+	if err := v.usd.UnmarshalJSON([]byte(text)); err != nil {
+		return err
+	}
+	if v.usd.IsZero() {
+		return errors.New("give an amount above 0") // it would be read as no limit
+	}
+	return nil
+}
+
+// pairsValue takes one name=value each time that its flag is given. Unlike pflag's own map, it does not split at
+// commas.
+type pairsValue map[string]string
+
+func (pairsValue) Type() string   { return "name=value" }
+func (pairsValue) String() string { return "" }
+
+func (v pairsValue) Set(text string) error {
+	name, value, found := strings.Cut(text, "=")
+	if !found || name == "" {
+		return errors.New("expected name=value")
+	}
+	v[name] = value
+	return nil
+}

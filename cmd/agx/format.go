@@ -1,0 +1,76 @@
+package main
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/store"
+)
+
+func formatTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
+
+// formatLimit leaves a table's cell empty for 0, which stands for none or for unknown.
+func formatLimit(n int) string {
+	if n == 0 {
+		return ""
+	}
+	return strconv.Itoa(n)
+}
+
+func formatCost(cost *agx.Cost) string {
+	if cost == nil {
+		return "unknown"
+	}
+	return "$" + cost.USD.String()
+}
+
+// formatTotalCost never lets a sum pass for complete when some calls had no price, or for real when none was.
+func formatTotalCost(t store.Totals) string {
+	onlySimulated := t.Simulated > 0 && t.Simulated+t.Failed >= t.Calls
+	switch {
+	case onlySimulated && t.USD.IsZero():
+		return "$" + t.SimulatedUSD.String() + " (simulated)"
+	case t.Unpriced > 0 && t.USD.IsZero():
+		return "unknown"
+	case t.Unpriced > 0:
+		return fmt.Sprintf("$%s + %d unpriced", t.USD, t.Unpriced)
+	}
+	return "$" + t.USD.String()
+}
+
+func formatRunStatus(run *agent.Run) string {
+	if run.Reason == "" {
+		return string(run.Status)
+	}
+	return fmt.Sprintf("%s (%s)", run.Status, run.Reason)
+}
+
+// formatPart returns a part's text, or says in brackets what else it is.
+func formatPart(part agx.Part) string {
+	switch part.Type {
+	case agx.PartText, agx.PartJSON:
+		return part.Text
+	case agx.PartReasoning:
+		return "[reasoning] " + part.Text
+	case agx.PartToolCall:
+		return fmt.Sprintf("[call %s] %s %s", part.CallID, part.Name, part.Arguments)
+	case agx.PartToolResult:
+		if part.IsError {
+			return fmt.Sprintf("[error %s] %s", part.CallID, part.Output)
+		}
+		return fmt.Sprintf("[result %s] %s", part.CallID, part.Output)
+	case agx.PartImage, agx.PartFile:
+		if mediaType, data := part.Media(); data != nil {
+			return strings.TrimSpace(fmt.Sprintf("[%s, %d bytes] %s", mediaType, len(data), part.Name))
+		}
+	}
+	return strings.TrimSpace(fmt.Sprintf("[%s] %s", part.Type, part.ImageURL+part.FileURL))
+}
+
+// indentRest indents every line but the first. That keeps a model's later lines from passing for another agent's, or
+// for AGX's own.
+func indentRest(text string) string { return strings.ReplaceAll(text, "\n", "\n  ") }
