@@ -73,7 +73,8 @@ func TestUnsendableNewFileIsRefusedByName(t *testing.T) {
 		wantInOrder(t, err.Error(), "files[0]", `"a.png"`, "not base64")
 
 		req := showing(agx.File{Data: []byte{0, 1, 2}, Name: "a.bin"})
-		wantInOrder(t, w.fail(t, r, req, agx.KindUnsupported).Error(), "files[0]", `"a.bin"`)
+		wantInOrder(t, w.fail(t, r, req, agx.KindUnsupported).Error(),
+			"files[0]", `"a.bin"`, "does not take application/octet-stream", "byte order mark")
 		req.Messages = append(req.Messages, agx.Assistant("It is"))
 		wantInOrder(t, w.fail(t, r, req, agx.KindUnsupported).Error(), "files[0]", `"a.bin"`)
 		check.Equal(t, "calls", r.calls(), 0)

@@ -1,6 +1,7 @@
 package agx
 
 import (
+	"cmp"
 	"encoding/base64"
 	"errors"
 	"fmt"
@@ -98,8 +99,8 @@ func (d *Dialect) checkAttachment(mediaType, address string) error {
 		return nil
 	}
 	if !d.takesMediaType(mediaType) {
-		return fmt.Errorf("this provider does not take %s; it takes text in UTF-8 or UTF-16, %s",
-			mediaType, strings.Join(d.MediaTypes, ", "))
+		return fmt.Errorf("this provider does not take %s; it takes %s, and text in UTF-8 or with a byte order mark",
+			cmp.Or(mediaType, media.Binary), strings.Join(d.MediaTypes, ", "))
 	}
 
 	most := d.MaxFileBase64

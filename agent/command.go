@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -15,6 +16,7 @@ import (
 	"github.com/agx-framework/agx/internal/process"
 )
 
+// How many bytes of a command's output are kept, by default.
 const (
 	maxCommandText   = 1 << 20
 	maxCommandFile   = 20 << 20
@@ -28,16 +30,20 @@ const (
 // error for the model. The environment gains AGX_RUN_ID, AGX_CALL_ID,
 // AGX_IDEMPOTENCY_KEY and AGX_VALUES, and loses every variable whose name suggests a secret.
 type Command struct {
+	// Args is the program and its arguments. A program with a relative path is found from Dir.
 	Args []string
-	Dir  string
-	// Env adds variables, and HideEnv removes more.
-	Env     map[string]string
+	// Dir is the folder to run it in. Empty means this process's.
+	Dir string
+	// Env adds variables, also those whose names suggest a secret.
+	Env map[string]string
+	// HideEnv names more variables to remove.
 	HideEnv []string
 	// MaxOutput is how many bytes of output are kept. The default is 1 MiB of text, or a file of 20 MiB.
 	MaxOutput int
 }
 
-// Run runs the program, and kills it and its children when ctx ends.
+// Run runs the program, and kills it and its children when ctx ends. If the
+// program is killed, by that or by anything else, the error is an ErrUnknownOutcome.
 func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	if len(c.Args) == 0 {
 		return Result{}, errors.New("the tool has no command")
@@ -45,16 +51,17 @@ func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	values, _ := jsonx.Marshal(call.Values) // strings always encode
-	cmd := process.Command(c.Args, c.Dir, c.Env, c.HideEnv)
-	cmd.Env = append(cmd.Env, "AGX_RUN_ID="+call.Run, "AGX_CALL_ID="+call.ID, "AGX_IDEMPOTENCY_KEY="+call.IdempotencyKey, "AGX_VALUES="+string(values))
-	stdout, stderr := &process.Output{Limit: cmp.Or(c.MaxOutput, maxCommandFile)}, &process.Output{Limit: maxCommandErrors}
-	cmd.Stdin, cmd.Stdout, cmd.Stderr = strings.NewReader(string(jsonx.Compact(jsonx.Value(call.Arguments)))+"\n"), stdout, stderr
-	cmd.WaitDelay = time.Second // a child that it left behind may hold the pipes
+	stdout := &process.Output{Limit: cmp.Or(c.MaxOutput, maxCommandFile)}
+	stderr := &process.Output{Limit: maxCommandErrors}
+	cmd := c.prepare(call)
+	cmd.Stdout = stdout
+	cmd.Stderr = stderr
 	if err := cmd.Start(); err != nil {
 		return Result{}, err
 	}
-	defer context.AfterFunc(ctx, func() { process.Kill(cmd) })()
+	spare := context.AfterFunc(ctx, func() { process.Kill(cmd) })
+	defer spare()
+
 	err := cmd.Wait()
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
@@ -62,16 +69,34 @@ func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	case cmd.ProcessState == nil || !cmd.ProcessState.Exited() || ctx.Err() != nil:
 		return Result{}, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
 	}
-	return Result{Output: strings.TrimSpace(fmt.Sprintf("%v\n%s\n%s", err, stderr.Text(maxCommandErrors), stdout.Text(cmp.Or(c.MaxOutput, maxCommandText)))), IsError: true}, nil
+	output := fmt.Sprintf("%v\n%s\n%s", err, stderr.Text(maxCommandErrors), stdout.Text(c.maxText()))
+	return Result{Output: strings.TrimSpace(output), IsError: true}, nil
 }
+
+func (c Command) prepare(call Call) *exec.Cmd {
+	values, _ := jsonx.Marshal(call.Values) // strings always encode
+	cmd := process.Command(c.Args, c.Dir, c.Env, c.HideEnv)
+	cmd.Env = append(cmd.Env,
+		"AGX_RUN_ID="+call.Run,
+		"AGX_CALL_ID="+call.ID,
+		"AGX_IDEMPOTENCY_KEY="+call.IdempotencyKey,
+		"AGX_VALUES="+string(values),
+	)
+	cmd.Stdin = bytes.NewReader(append(jsonx.Compact(jsonx.Value(call.Arguments)), '\n'))
+	cmd.WaitDelay = time.Second // a child that it left behind may hold the pipes
+	return cmd
+}
+
+func (c Command) maxText() int { return cmp.Or(c.MaxOutput, maxCommandText) }
 
 func (c Command) result(stdout *process.Output) Result {
 	data, dropped := stdout.Bytes()
 	switch mediaType := media.Sniff(data); {
 	case mediaType == "":
-		return Result{Output: stdout.Text(cmp.Or(c.MaxOutput, maxCommandText))}
+		return Result{Output: stdout.Text(c.maxText())}
 	case dropped > 0: // not an error, which would invite the model to repeat the action
-		return Result{Output: fmt.Sprintf("Done, but its output (%s, %d bytes) is too large to attach.", mediaType, len(data)+dropped)}
+		size := len(data) + dropped
+		return Result{Output: fmt.Sprintf("Done, but its output (%s, %d bytes) is too large to attach.", mediaType, size)}
 	}
 	return Result{Files: []agx.File{{Data: data}}}
 }

@@ -65,7 +65,8 @@ func TestCommandEnvironment(t *testing.T) {
 }
 
 func TestCommandGivesAPhotoFromItsFolder(t *testing.T) {
-	folder, photo := t.TempDir(), append([]byte("\x89PNG\r\n\x1a\n"), make([]byte, 3<<20)...)
+	folder := t.TempDir()
+	photo := append([]byte("\x89PNG\r\n\x1a\n"), make([]byte, 3<<20)...)
 	check.NoError(t, os.WriteFile(filepath.Join(folder, "photo"), photo, 0o600))
 	check.NoError(t, os.Symlink("/bin/sh", filepath.Join(folder, "sh")))
 	got := commandResult(t, agent.Command{Args: []string{"./sh", "-c", "cat photo"}, Dir: folder}, "{}")

@@ -3,7 +3,6 @@ package agent_test
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"testing"
 
 	"github.com/agx-framework/agx"
@@ -21,7 +20,9 @@ func TestApproveEditAndDeny(t *testing.T) {
 		hooked(agent.Hooks{OnWait: func(_ context.Context, w agent.Waiting) { announced = append(announced, w) }})
 	run := r.run(agent.StatusWaiting)
 	check.Equal(t, "announced", announced, run.Waiting)
-	first, second, third := run.Waiting[0].Call, run.Waiting[1].Call, run.Waiting[2].Call
+	first := run.Waiting[0].Call
+	second := run.Waiting[1].Call
+	third := run.Waiting[2].Call
 
 	refused := func(d agent.Decision, want error) {
 		t.Helper()
@@ -71,7 +72,7 @@ func TestAWebhookMayBeatTheToolThatAskedForIt(t *testing.T) {
 			newRig(t, agent.Options{Store: webhook}).decide(v.Run, agent.Decision{Call: v.ID, Action: agent.Supply, Text: "built"})
 			v.leave <- nil
 			wantResults(t, r.expect(agent.StatusCompleted)(holder()), "built")
-			check.Equal(t, "it claimed to wait", slices.Contains(namesOf(r.journal(v.Run)), agent.RunWaiting), false)
+			check.Lacks(t, joinNames(r.journal(v.Run)), string(agent.RunWaiting))
 		}
 	})
 }

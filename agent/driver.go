@@ -3,242 +3,236 @@ package agent
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// driver works on one run while it holds the lease. One goroutine owns the
-// state and the journal; model calls and tools run beside it and report back.
+// driver works on one run, for as long as it holds the lease.
+//
+// One goroutine owns the state and the journal. It repeats three steps: plan the entries and the jobs that the state
+// calls for (driver_plan.go), commit the entries (driver_commit.go), and only then start the jobs. A job is a request
+// to a model or a tool's run. It has a goroutine of its own, touches no state, and comes back as an entry.
+// When a commit leaves no job in flight, the run has ended or waits, and the same commit lets the lease go.
 type driver struct {
-	*Runner
+	// These do not change once the loop has begun, so jobs may read them.
+	runner       *Runner
 	team         *Team
-	row          storage.Run
+	lease        *durable.Lease[*entry]
+	runID        string
 	conversation string
-	history      []agx.Message // of the conversation, before the run
-	members      map[string]*member
-	limits       Limits
-	values       map[string]string
-	began        time.Time // when the run would have begun, had it never paused
-	events       *emitter
+	// history is the conversation before this run.
+	history []agx.Message
+	values  map[string]string
+	limits  Limits
+	members map[string]*member
+	// began is when the run would have begun, had it never paused.
+	began  time.Time
+	events *emitter
+	panics *panics
 
-	state *state
-	// batch is applied to the state and not yet durable. Its first facts entries
-	// record what has happened; the rest are intentions, made on what was known.
-	batch   []*entry
-	facts   int
-	flushed int
-	// jobs start once the batch is durable.
-	jobs           []job
-	asking, acting map[string]bool // by agent, and by call
-	done           chan outcome
-	// ending is how the run will end once nothing is under way.
-	ending *entry
-	// leaving says that the process is stopping, and fenced that the run is no longer this driver's.
-	leaving, fenced bool
-
-	models, tools         context.Context
+	// Model requests end as soon as the driver is to stop. Tools, which act on the world, get to finish.
+	modelCtx, toolCtx     context.Context
 	stopModels, stopTools context.CancelFunc
+
+	// The rest belongs to the driver's goroutine.
+
+	// row is the run as the last commit left it.
+	row   storage.Run
+	state *state
+	// opening holds the entries that were written with the lease, until they are announced.
+	opening []*entry
+	// batch has been applied to the state, and is not yet durable.
+	batch durable.Batch[*entry]
+	// inConversation is state.inConversation as of the last commit.
+	inConversation int
+
+	// planned holds the jobs that start once the batch is durable. They already count as in flight.
+	planned []job
+	// modelsInFlight is by agent, and toolsInFlight by call.
+	modelsInFlight map[string]bool
+	toolsInFlight  map[string]bool
+	reports        chan report
+
+	// ending is how the run will end, once nothing is in flight.
+	ending *entry
+	// leaving says that this process is stopping, and will hand the run back.
+	leaving bool
+	// fenced says that the run is no longer this driver's.
+	fenced bool
+	// storeErr is why the journal could not be written.
+	storeErr error
 }
 
-// job is a model call or a tool's run.
-type job struct {
-	busy map[string]bool
-	key  string
-	work func() outcome
-}
-
-// outcome is what a job reports: what to record, and perhaps why the run must end.
-type outcome struct {
-	job           job
-	entry, ending *entry
-}
-
-func (r *Runner) newDriver(j journal, team *Team, s *state, fresh []*entry) (*driver, error) {
-	d := &driver{
-		Runner: r, team: team, row: *j.row, state: s, flushed: s.flushed, batch: fresh, values: s.started.Values,
-		limits: s.limits.or(team.Limits).or(defaultLimits), began: time.Now().Add(-s.elapsed),
-		asking: map[string]bool{}, acting: map[string]bool{}, done: make(chan outcome),
+// takeOver acquires a run's lease with its opening entries, and returns its driver. History is the journal before them.
+func (r *Runner) takeOver(j journal, team *Team, history []*entry, opening ...*entry) (*driver, error) {
+	lease, err := j.Acquire(r.terms, history, opening...)
+	if err != nil {
+		return nil, err
 	}
-	c := j.tx.ConversationAt(j.row.Conversation)
+	c := j.Tx.ConversationAt(j.Row.Conversation)
 	if c == nil {
 		return nil, fmt.Errorf("the run's conversation: %w", storage.ErrNotFound)
 	}
-	var err error
-	if d.conversation = c.ID; s.started.History > 0 {
-		d.history, err = storage.Decode(j.tx.Messages(c, 0, s.started.History))
+	s := fold(slices.Concat(history, opening))
+	d := &driver{
+		runner:         r,
+		team:           team,
+		lease:          lease,
+		runID:          j.Row.ID,
+		conversation:   c.ID,
+		values:         s.started.Values,
+		limits:         s.limits.or(team.Limits).or(defaultLimits),
+		began:          time.Now().Add(-s.elapsed),
+		panics:         new(panics),
+		row:            *j.Row,
+		state:          s,
+		opening:        opening,
+		modelsInFlight: map[string]bool{},
+		toolsInFlight:  map[string]bool{},
+		reports:        make(chan report),
+	}
+	if s.started.History > 0 {
+		d.history, err = storage.Decode(j.Tx.Messages(c, 0, s.started.History))
 	}
 	return d, err
 }
 
+// drive works on the run until it ends or waits, or until this process has to leave it.
 func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err error) {
-	ctx, end := d.hooks.trace(access.WithKeyID(ctx, d.state.started.Key), Span{Run: d.row.ID, Team: d.row.Team, Conversation: d.conversation})
-	defer func() { end(err) }()
-	d.models, d.stopModels = context.WithCancel(ctx)
-	d.tools, d.stopTools = context.WithCancel(context.WithoutCancel(ctx))
+	ctx = access.WithKeyID(ctx, d.state.started.Key)
+	ctx, endSpan := d.trace(ctx, nil)
+	defer func() { endSpan(err) }()
+
+	d.modelCtx, d.stopModels = context.WithCancel(ctx)
 	defer d.stopModels()
+	d.toolCtx, d.stopTools = context.WithCancel(context.WithoutCancel(ctx))
 	defer d.stopTools()
 	if d.limits.Time > 0 {
-		defer time.AfterFunc(time.Until(d.began.Add(d.limits.Time)), d.stopModels).Stop()
+		timeUp := time.AfterFunc(d.timeLeft(), d.stopModels)
+		defer timeUp.Stop()
 	}
-	d.events = newEmitter(d.db(), &d.row, onEvent)
-	defer d.events.close()
-	d.announce(ctx)
 
-	wake, stopHeartbeat := d.heartbeat()
+	d.events = newEmitter(d.runner.db(), &d.row, onEvent, d.panics)
+	defer d.events.close()
+	d.announce(ctx, d.opening)
+
+	beats, stopHeartbeat := d.lease.KeepAlive(d.stopModels)
 	defer stopHeartbeat()
-	release, err := d.gatherMembers(d.models)
-	defer release()
-	if err != nil && d.outOfTime() {
-		d.stopForTime()
-	} else if err != nil && ctx.Err() == nil {
-		d.ending = &entry{Status: StatusFailed, Reason: ReasonSetup, Detail: err.Error()}
-	}
-	if err := d.loop(ctx, wake); err != nil {
-		d.row.Status = string(StatusInterrupted)
-		return d.state.describe(&d.row, d.conversation), err
-	}
-	if d.fenced {
-		return d.reportFenced(context.WithoutCancel(ctx), onEvent)
-	}
-	if run = d.state.describe(&d.row, d.conversation); run.Status == StatusQueued {
-		return run, ctx.Err()
-	}
-	return run, run.outcome()
+	releaseToolsets := d.prepareMembers(ctx)
+	defer releaseToolsets()
+
+	d.loop(ctx, beats)
+	return d.result(ctx)
 }
 
-func (d *driver) reportFenced(ctx context.Context, onEvent func(Event)) (*Run, error) {
-	run, err := d.Get(ctx, d.row.ID)
+// loop takes a step whenever something has happened, until nothing is in flight.
+func (d *driver) loop(ctx context.Context, beats <-chan durable.Beat) {
+	var timeUp <-chan time.Time
+	if d.limits.Time > 0 {
+		timeUp = time.After(d.timeLeft())
+	}
+	shutdown := ctx.Done()
+	stale := false
+	for {
+		if ctx.Err() != nil && !d.leaving {
+			d.leaving = true
+			shutdown = nil
+			grace := time.AfterFunc(d.runner.terms.Grace, d.stopTools)
+			defer grace.Stop()
+		}
+		d.step(ctx, stale)
+		if d.idle() {
+			return
+		}
+
+		stale = false
+		select {
+		case r := <-d.reports:
+			d.receive(r)
+		case beat := <-beats:
+			stale = d.lease.IsStale(beat)
+		case <-timeUp:
+			d.endWith(d.stoppedByTime())
+		case <-shutdown:
+		}
+	}
+}
+
+// step plans, makes the plan durable, and only then acts on it. Stale says that others may have written to the journal.
+func (d *driver) step(ctx context.Context, stale bool) {
+	for !d.fenced {
+		d.plan()
+		// An idle driver always commits, since it has the lease to let go.
+		if d.batch.Len() == 0 && !d.idle() && !stale {
+			d.startJobs()
+			return
+		}
+		committed, err := d.commit(ctx)
+		if committed {
+			d.startJobs()
+			return
+		}
+		d.abandonJobs()
+		stale = false
+		if err != nil {
+			d.giveUp(err)
+			return
+		}
+	}
+	d.saveFactsWithoutLease(ctx)
+}
+
+func (d *driver) idle() bool { return len(d.modelsInFlight)+len(d.toolsInFlight) == 0 }
+
+// result returns what Runner.Run does, once the loop has ended.
+func (d *driver) result(ctx context.Context) (*Run, error) {
+	status := Status(d.row.Status)
+	switch {
+	case d.storeErr != nil:
+		return d.state.describe(&d.row, StatusInterrupted, d.conversation), d.storeErr
+	case d.fenced:
+		return d.resultWhenFenced(context.WithoutCancel(ctx))
+	case d.lease.TooNew() != nil:
+		return d.state.describe(&d.row, status, d.conversation), d.lease.TooNew()
+	case d.panics.first() != nil && status == StatusWaiting:
+		return d.failAfterRelease(context.WithoutCancel(ctx))
+	case status == StatusQueued:
+		return d.state.describe(&d.row, status, d.conversation), ctx.Err()
+	}
+	run := d.state.describe(&d.row, status, d.conversation)
+	return run, run.unfinished()
+}
+
+// resultWhenFenced reads the run from the store, since someone else has taken it over or cancelled it.
+func (d *driver) resultWhenFenced(ctx context.Context) (*Run, error) {
+	run, err := d.runner.Get(ctx, d.runID)
 	if err != nil || run.Status != StatusCancelled {
 		return run, cmp.Or(err, ErrBusy)
 	}
-	if onEvent != nil { // so that the caller's events also end with RunEnded
-		for ev, err := range d.Events(ctx, d.row.ID, d.events.sequence) {
-			if err == nil {
-				onEvent(ev)
-			}
-		}
-	}
-	return run, run.outcome()
+	d.events.catchUp(ctx, d.runner) // so that the caller's events also end with RunEnded
+	return run, run.unfinished()
 }
 
-func (d *driver) idle() bool { return len(d.asking)+len(d.acting) == 0 }
-
-func (d *driver) loop(ctx context.Context, wake <-chan int) error {
-	var deadline <-chan time.Time
-	if d.limits.Time > 0 {
-		deadline = time.After(time.Until(d.began.Add(d.limits.Time)))
+// failAfterRelease is for a hook that panicked on hearing that the run waits, when the lease was already let go.
+// It may have been the only thing that would tell a person. If a decision has come even so, the run is left to go on.
+func (d *driver) failAfterRelease(ctx context.Context) (*Run, error) {
+	run, err := d.runner.change(ctx, d.runID, func(j journal, _ []*entry, s *state) error {
+		if j.Row.Status != storage.RunWaiting || j.Row.Length != d.state.length {
+			return nil
+		}
+		return j.endExternally(s, failedIn(ReasonPanic, d.panics.first().Error()))
+	})
+	if err != nil {
+		return d.state.describe(&d.row, StatusWaiting, d.conversation), err
 	}
-	var lost error // why the journal cannot be written
-	stopping := ctx.Done()
-	for stale := false; ; {
-		if d.leaving = ctx.Err() != nil; d.leaving && stopping != nil {
-			stopping = nil
-			defer time.AfterFunc(d.grace, d.stopTools).Stop()
-		}
-		if err := d.step(ctx, stale); errors.Is(err, storage.ErrNotFound) { // its conversation was deleted
-			lost = err
-			d.fence(StatusCancelled)
-		} else if err != nil { // the tools under way get to store their results, if the database is back by then
-			lost = err
-			d.fence(StatusInterrupted)
-		}
-		if stale = false; d.idle() {
-			return lost
-		}
-		select {
-		case o := <-d.done:
-			d.receive(o)
-		case length := <-wake:
-			stale = length == leaseLost || length > d.state.length
-		case <-deadline:
-			d.stopForTime()
-		case <-stopping:
-		}
+	if run.Status == StatusFailed {
+		d.events.catchUp(ctx, d.runner)
 	}
-}
-
-func (d *driver) receive(o outcome) {
-	delete(o.job.busy, o.job.key)
-	if d.ending == nil {
-		d.ending = o.ending
-	}
-	if o.entry != nil && !d.state.settled(o.entry) {
-		d.add(o.entry)
-		d.facts = len(d.batch)
-	}
-}
-
-// step plans, makes the plan durable, and only then acts on it.
-func (d *driver) step(ctx context.Context, stale bool) error {
-	for {
-		if d.fenced {
-			return d.handOverFacts(ctx)
-		}
-		d.plan()
-		if len(d.batch) == 0 && !d.idle() && !stale {
-			break
-		}
-		overtaken, err := d.commit(ctx)
-		if err == nil && !overtaken {
-			d.announce(ctx)
-			break
-		}
-		for _, j := range d.jobs {
-			delete(j.busy, j.key)
-		}
-		if d.jobs, stale = nil, false; err != nil {
-			return err
-		}
-	}
-	for _, j := range d.jobs {
-		go func() {
-			o := j.work()
-			o.job = j
-			d.done <- o
-		}()
-	}
-	d.jobs = nil
-	return nil
-}
-
-func (d *driver) add(e *entry) {
-	stamp(e).ElapsedMS = time.Since(d.began).Milliseconds()
-	d.state.apply(e)
-	d.batch = append(d.batch, e)
-}
-
-func (d *driver) launch(busy map[string]bool, key string, work func() outcome) {
-	busy[key], d.jobs = true, append(d.jobs, job{busy, key, work})
-}
-
-func (d *driver) stop(reason Reason, format string, args ...any) {
-	if d.ending == nil {
-		d.ending = &entry{Status: StatusStopped, Reason: reason, Detail: fmt.Sprintf(format, args...)}
-	}
-}
-
-// announce tells the listeners of the batch, which is now durable.
-func (d *driver) announce(ctx context.Context) {
-	for i, e := range d.batch {
-		d.events.durable(e, d.state.length-len(d.batch)+i+1)
-		if e.Type == entryWaiting && d.hooks.OnWait != nil {
-			d.hooks.OnWait(ctx, e.waiting(d.row.ID))
-		}
-	}
-	d.batch, d.facts, d.flushed = nil, 0, d.state.flushed
-}
-
-// guarded turns a panic in a user's function into an error.
-func guarded(f func() error) (err error) {
-	defer func() {
-		if p := recover(); p != nil {
-			err = fmt.Errorf("%w: panic: %v", ErrUnknownOutcome, p)
-		}
-	}()
-	return f()
+	return run, run.unfinished()
 }

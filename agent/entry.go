@@ -2,34 +2,43 @@ package agent
 
 import (
 	"encoding/json"
+	"fmt"
+	"slices"
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/store"
 )
 
 // entryType says what a journal's entry records. The names are part of the stored format.
+//
+// A process ignores a key that it does not know, but refuses to work on a run that has a type,
+// an action or a reason to wait that it does not know. So whatever changes what a run may do needs a new one of those.
 type entryType string
 
 const (
-	entryStarted      entryType = "started"
-	entryResumed      entryType = "resumed"
-	entryUserMessage  entryType = "user_message"
-	entryModelReplied entryType = "model_replied"
-	entryModelFailed  entryType = "model_failed"
-	entryRouted       entryType = "routed"
-	entryToolStarted  entryType = "tool_started"
-	entryToolFinished entryType = "tool_finished"
-	entryWaiting      entryType = "waiting"
-	entryDecided      entryType = "decided"
-	entryCheckpoint   entryType = "checkpoint"
-	entryEnded        entryType = "ended"
+	entryStarted      entryType = "started"       // the team, the values and the limits
+	entryResumed      entryType = "resumed"       // a process took the run up again, or queued it
+	entryUserMessage  entryType = "user_message"  // the prompt, or a transcript of its audio
+	entryModelReplied entryType = "model_replied" // an agent's turn
+	entryModelFailed  entryType = "model_failed"  // a step that gave no turn, and what it cost
+	entryRouted       entryType = "routed"        // the supervisor gave agents a task
+	entryToolStarted  entryType = "tool_started"  // a tool is about to run
+	entryToolFinished entryType = "tool_finished" // a tool call has its result
+	entryWaiting      entryType = "waiting"       // a tool call needs a decision
+	entryDecided      entryType = "decided"       // it got one
+	entryCheckpoint   entryType = "checkpoint"    // an agent's old turns were summarised
+	entryEnded        entryType = "ended"         // the run ended, until it is resumed
 )
 
-// entry is a line of a run's journal.
+func (t entryType) known() bool { return eventNames[t] != "" }
+
+// entry is one record of a run's journal. Each type uses only some of the fields.
 type entry struct {
-	// ID makes it harmless to append an entry again.
 	ID   string    `json:"id"`
 	Type entryType `json:"type"`
 	At   time.Time `json:"at"`
@@ -37,7 +46,8 @@ type entry struct {
 	ElapsedMS int64  `json:"elapsed_ms,omitzero"`
 	Agent     string `json:"agent,omitzero"`
 
-	// started and resumed
+	// These are for started, and for resumed where they have changed.
+
 	Definition jsonx.Value       `json:"definition,omitzero"`
 	File       string            `json:"file,omitzero"`
 	Values     map[string]string `json:"values,omitempty"`
@@ -49,22 +59,26 @@ type entry struct {
 	// Key is the id of the server's API key whose limits the run is under.
 	Key string `json:"key,omitzero"`
 
-	// the model's entries
+	// These are for the entries that come of a request to a model.
+
 	Message    *agx.Message   `json:"message,omitzero"`
 	StopReason agx.StopReason `json:"stop_reason,omitzero"`
 	Incomplete bool           `json:"incomplete,omitzero"`
-	Usage      *agx.Usage     `json:"usage,omitzero"`
-	Totals     store.Totals   `json:"totals,omitzero"`
-	Attempts   []Attempt      `json:"attempts,omitempty"`
-	Warnings   []agx.Warning  `json:"warnings,omitempty"`
+	// Usage is that of the call that answered, and so gives the size of the agent's history. Totals covers all the calls.
+	Usage    *agx.Usage    `json:"usage,omitzero"`
+	Totals   store.Totals  `json:"totals,omitzero"`
+	Attempts []Attempt     `json:"attempts,omitempty"`
+	Warnings []agx.Warning `json:"warnings,omitempty"`
 	// Summary stands for the first Cut messages of the agent's history.
 	Summary string `json:"summary,omitzero"`
 	Cut     int    `json:"cut,omitzero"`
 
-	// the entries of a call
-	Call       string          `json:"call,omitzero"`
-	Tool       string          `json:"tool,omitzero"`
-	Arguments  json.RawMessage `json:"arguments,omitzero"`
+	// These are for the entries about a tool call.
+
+	Call      string          `json:"call,omitzero"`
+	Tool      string          `json:"tool,omitzero"`
+	Arguments json.RawMessage `json:"arguments,omitzero"`
+	// Parameters is the tool's schema, kept so that edited arguments can be checked with no team at hand.
 	Parameters json.RawMessage `json:"parameters,omitzero"`
 	External   bool            `json:"external,omitzero"`
 	Route      *Route          `json:"route,omitzero"`
@@ -74,27 +88,82 @@ type entry struct {
 	By         string          `json:"by,omitzero"`
 	Detail     string          `json:"detail,omitzero"`
 
-	// ended
+	// These are for ended.
+
 	Status Status     `json:"status,omitzero"`
 	Reason Reason     `json:"reason,omitzero"`
 	Error  *agx.Error `json:"error,omitzero"`
 
 	// calls are stored with the entry, in the table of calls.
 	calls []store.Call
-	// attempt counts the starts of a call up to the one that gave Result.
+	// attempt says which start of its tool call gave Result. It is not stored.
 	attempt int
+}
+
+// stamped gives an entry its id and its time.
+func stamped(e *entry) *entry {
+	e.ID = ids.Ordered()
+	e.At = storage.Time(storage.Now())
+	return e
+}
+
+// stoppedBy and failedIn return the entry that ends a run short of an answer.
+func stoppedBy(reason Reason, detail string) *entry {
+	return &entry{Type: entryEnded, Status: StatusStopped, Reason: reason, Detail: detail}
+}
+
+func failedIn(reason Reason, detail string) *entry {
+	return &entry{Type: entryEnded, Status: StatusFailed, Reason: reason, Detail: detail}
+}
+
+func failedInModel(err *agx.Error) *entry {
+	return &entry{Type: entryEnded, Status: StatusFailed, Reason: ReasonModel, Error: err}
 }
 
 // stoppedShort reports whether a reply was cut or refused.
 func (e *entry) stoppedShort() bool { return e.Incomplete || e.StopReason == agx.StopRefusal }
 
-func decodeEntries(bodies []jsonx.Value) ([]*entry, error) {
-	entries := make([]*entry, len(bodies))
-	for i, body := range bodies {
-		entries[i] = new(entry)
-		if err := jsonx.Unmarshal(body, entries[i]); err != nil {
-			return nil, &agx.Error{Kind: agx.KindStore, Message: "the run's journal is damaged: " + jsonx.Explain(err).Problem, Err: err}
-		}
+// decodeEntry reads only the id and the time of an entry whose type is unknown. Its other keys may mean anything.
+func decodeEntry(body jsonx.Value) (*entry, error) {
+	e := &entry{Type: entryType(body.Get("type").Text())}
+	if e.Type.known() {
+		return e, jsonx.Unmarshal(body, e)
 	}
-	return entries, nil
+	e.ID = body.Get("id").Text()
+	_ = e.At.UnmarshalJSON(body.Get("at")) // it is only for display
+	return e, nil
+}
+
+// EntryID implements durable.Entry.
+func (e *entry) EntryID() string { return e.ID }
+
+// ProviderCalls implements durable.Entry.
+func (e *entry) ProviderCalls() ([]storage.Call, error) {
+	var rows []storage.Call
+	for _, call := range e.calls {
+		body, err := call.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		totals := storage.Totals(call.Totals())
+		rows = append(rows, storage.Call{StartedAt: call.StartedAt, Model: call.Model, Totals: totals, Body: body})
+	}
+	return rows, nil
+}
+
+// Supersedes implements durable.Entry. A tool call's first result stands.
+func (e *entry) Supersedes(fact *entry) bool { return e.Result != nil && e.Call == fact.Call }
+
+// Unknown implements durable.Entry.
+func (e *entry) Unknown() string {
+	quote := func(word string) string { return fmt.Sprintf("%q", textx.Excerpt(word, 60)) }
+	switch {
+	case !e.Type.known():
+		return "an entry of the unknown type " + quote(string(e.Type))
+	case e.Type == entryDecided && !slices.Contains(actions, e.Action): // it would otherwise pass for an approval
+		return "a decision with the unknown action " + quote(string(e.Action))
+	case e.Type == entryWaiting && actionsFor[e.WaitsFor] == nil:
+		return "a call that waits for the unknown " + quote(string(e.WaitsFor))
+	}
+	return ""
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"encoding/json"
 	"time"
 
@@ -9,29 +10,43 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// The durable events of a run. Its live ones are RouteMessageDelta, and a model's agx.StreamStarted, deltas and agx.StreamReset.
+// The durable events of a run, one for each entry of its journal. Later releases may add more, so skip the names that
+// you don't know. Its live events are RouteMessageDelta, and a model's agx.StreamStarted, deltas and agx.StreamReset.
 const (
-	RunStarted    agx.EventName = "run.started"
-	RunResumed    agx.EventName = "run.resumed" // what was streamed and never replied is withdrawn
-	UserMessage   agx.EventName = "user.message"
-	ModelReplied  agx.EventName = "model.replied"
-	ModelFailed   agx.EventName = "model.failed"
-	RouteStarted  agx.EventName = "route.started"
-	ToolStarted   agx.EventName = "tool.started"
-	ToolFinished  agx.EventName = "tool.finished" // also ends a route
-	RunWaiting    agx.EventName = "run.waiting"
-	RunDecided    agx.EventName = "run.decided"
-	RunCheckpoint agx.EventName = "run.checkpoint"
-	RunEnded      agx.EventName = "run.ended"
+	RunStarted    agx.EventName = "run.started"    // always the first
+	RunResumed    agx.EventName = "run.resumed"    // what was streamed and never replied is withdrawn
+	UserMessage   agx.EventName = "user.message"   // the prompt, or a transcript of its audio
+	ModelReplied  agx.EventName = "model.replied"  // an agent's turn, which replaces its deltas
+	ModelFailed   agx.EventName = "model.failed"   // a step that gave no turn
+	RouteStarted  agx.EventName = "route.started"  // the supervisor gave agents a task
+	ToolStarted   agx.EventName = "tool.started"   // a tool is about to run
+	ToolFinished  agx.EventName = "tool.finished"  // a tool call has its result; this also ends a route
+	RunWaiting    agx.EventName = "run.waiting"    // a tool call needs a Decision
+	RunDecided    agx.EventName = "run.decided"    // it got one
+	RunCheckpoint agx.EventName = "run.checkpoint" // an agent's old turns were summarised
+	RunEnded      agx.EventName = "run.ended"      // not always the last, since a run can be resumed
 
 	// RouteMessageDelta is a piece of the supervisor's message_to_human.
 	RouteMessageDelta agx.EventName = "route.message.delta"
 )
 
+// runUnknown stands for an entry of a type that a newer version wrote, so that the sequence has no gap.
+const runUnknown agx.EventName = "run.unknown"
+
+// eventNames lists every type of entry that this version knows.
 var eventNames = map[entryType]agx.EventName{
-	entryStarted: RunStarted, entryResumed: RunResumed, entryUserMessage: UserMessage, entryModelReplied: ModelReplied,
-	entryModelFailed: ModelFailed, entryRouted: RouteStarted, entryToolStarted: ToolStarted, entryToolFinished: ToolFinished,
-	entryWaiting: RunWaiting, entryDecided: RunDecided, entryCheckpoint: RunCheckpoint, entryEnded: RunEnded,
+	entryStarted:      RunStarted,
+	entryResumed:      RunResumed,
+	entryUserMessage:  UserMessage,
+	entryModelReplied: ModelReplied,
+	entryModelFailed:  ModelFailed,
+	entryRouted:       RouteStarted,
+	entryToolStarted:  ToolStarted,
+	entryToolFinished: ToolFinished,
+	entryWaiting:      RunWaiting,
+	entryDecided:      RunDecided,
+	entryCheckpoint:   RunCheckpoint,
+	entryEnded:        RunEnded,
 }
 
 // Event is an event of a run. As JSON it is an agx.Event with more keys.
@@ -41,41 +56,60 @@ type Event struct {
 	EventInfo
 }
 
-// EventInfo is what a run adds to an event.
+// EventInfo is what a run adds to an event. Past Agent and At, a field is set only on the events that it is about.
 type EventInfo struct {
+	// Run is the run's id.
 	Run string `json:"run"`
 	// Sequence numbers the durable events from 1, with no gaps. A live event has the number of the last durable one.
 	Sequence int `json:"sequence"`
 	// Live marks an event that is only for display, and is not replayed.
-	Live  bool      `json:"live,omitzero"`
-	Agent string    `json:"agent,omitzero"`
-	At    time.Time `json:"at,omitzero"`
+	Live bool `json:"live,omitzero"`
+	// Agent names the agent that it concerns, if there is one.
+	Agent string `json:"agent,omitzero"`
+	// At is when a durable event happened.
+	At time.Time `json:"at,omitzero"`
 
-	Call      string          `json:"call,omitzero"`
-	Tool      string          `json:"tool,omitzero"`
+	// Call is the id of a tool call, which all the events about it share.
+	Call string `json:"call,omitzero"`
+	// Tool is the name of that call's tool.
+	Tool string `json:"tool,omitzero"`
+	// Arguments are the call's when it starts or waits, and a person's own when they were edited.
 	Arguments json.RawMessage `json:"arguments,omitzero"`
-	Route     *Route          `json:"route,omitzero"`
-	WaitsFor  WaitReason      `json:"waits_for,omitzero"`
-	Action    Action          `json:"action,omitzero"`
-	By        string          `json:"by,omitzero"`
-	// Attempts lists the calls behind a model's event, retries and fallbacks too, and Totals adds them up.
-	Attempts []Attempt    `json:"attempts,omitempty"`
-	Totals   store.Totals `json:"totals,omitzero"`
-	Status   Status       `json:"status,omitzero"`
-	Reason   Reason       `json:"reason,omitzero"`
-	Detail   string       `json:"detail,omitzero"`
+	// Route is set on RouteStarted.
+	Route *Route `json:"route,omitzero"`
+	// WaitsFor is set on RunWaiting.
+	WaitsFor WaitReason `json:"waits_for,omitzero"`
+	// Action is what was decided, on RunDecided.
+	Action Action `json:"action,omitzero"`
+	// By is who decided, if the Decision said.
+	By string `json:"by,omitzero"`
+	// Attempts lists the calls behind a model's event, retries and fallbacks too.
+	Attempts []Attempt `json:"attempts,omitempty"`
+	// Totals adds those calls up.
+	Totals store.Totals `json:"totals,omitzero"`
+	// Status says how the run ended, on RunEnded.
+	Status Status `json:"status,omitzero"`
+	// Reason says why, if it stopped or failed.
+	Reason Reason `json:"reason,omitzero"`
+	// Detail is an explanation for people, or on RunCheckpoint the summary.
+	Detail string `json:"detail,omitzero"`
 }
 
 // Attempt is one call to a provider.
 type Attempt struct {
-	Provider  string     `json:"provider"`
-	Model     string     `json:"model"`
-	StartedAt time.Time  `json:"started_at"`
-	LatencyMS int64      `json:"latency_ms"`
-	Error     *agx.Error `json:"error,omitzero"`
+	// Provider is the name of the one that was called.
+	Provider string `json:"provider"`
+	// Model is the name that was sent to it.
+	Model string `json:"model"`
+	// StartedAt is when the call began, after any wait for a throttle.
+	StartedAt time.Time `json:"started_at"`
+	// LatencyMS is how long it took, to the end of its reply.
+	LatencyMS int64 `json:"latency_ms"`
+	// Error is nil if it succeeded.
+	Error *agx.Error `json:"error,omitzero"`
 }
 
-// MarshalJSON implements [json.Marshaler].
+// MarshalJSON writes the event as an agx.Event, with the keys of EventInfo after its own.
 func (e Event) MarshalJSON() ([]byte, error) {
 	info, err := jsonx.MarshalOpen(e.EventInfo, e.Extra)
 	if err != nil {
@@ -85,7 +119,7 @@ func (e Event) MarshalJSON() ([]byte, error) {
 	return e.Event.MarshalJSON()
 }
 
-// UnmarshalJSON implements [json.Unmarshaler].
+// UnmarshalJSON reads what MarshalJSON writes, and keeps any other key in Extra.
 func (e *Event) UnmarshalJSON(data []byte) error {
 	*e = Event{}
 	if err := e.Event.UnmarshalJSON(data); err != nil || e.Extra == "" {
@@ -94,28 +128,50 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	if err := jsonx.UnmarshalOpen([]byte(e.Extra), &e.EventInfo, &e.Extra); err != nil {
 		return err
 	}
-	if e.Name != UserMessage && e.Name != ModelReplied && e.Status != StatusCompleted {
+	hasMessage := e.Name == UserMessage || e.Name == ModelReplied || e.Status == StatusCompleted
+	if !hasMessage {
 		return nil
 	}
-	// An agx.Event reads a message of one part into Part, as if it were a delta.
-	e.Role, e.Part, e.Response = "", agx.Part{}, new(agx.Response)
+	// An agx.Event has read a message of one part into Part, as if it were a delta.
+	e.Role = ""
+	e.Part = agx.Part{}
+	e.Response = new(agx.Response)
 	return e.Response.UnmarshalJSON(jsonx.Value(data).Get("response"))
 }
 
-func (e *entry) event(run string, sequence int) Event {
-	ev := Event{agx.Event{Name: eventNames[e.Type], Error: e.Error}, EventInfo{
-		Run: run, Sequence: sequence, Agent: e.Agent, At: e.At, Call: e.Call, Tool: e.Tool, Arguments: e.Arguments, Route: e.Route,
-		WaitsFor: e.WaitsFor, Action: e.Action, By: e.By, Attempts: e.Attempts, Totals: e.Totals,
-		Status: e.Status, Reason: e.Reason, Detail: e.Detail + e.Summary,
-	}}
+// event returns an entry as the run's readers see it.
+func (e *entry) event(runID string, sequence int) Event {
+	var ev Event
+	ev.Name = cmp.Or(eventNames[e.Type], runUnknown)
+	ev.Error = e.Error
+	ev.EventInfo = EventInfo{
+		Run:       runID,
+		Sequence:  sequence,
+		Agent:     e.Agent,
+		At:        e.At,
+		Call:      e.Call,
+		Tool:      e.Tool,
+		Arguments: e.Arguments,
+		Route:     e.Route,
+		WaitsFor:  e.WaitsFor,
+		Action:    e.Action,
+		By:        e.By,
+		Attempts:  e.Attempts,
+		Totals:    e.Totals,
+		Status:    e.Status,
+		Reason:    e.Reason,
+		Detail:    cmp.Or(e.Detail, e.Summary, e.Unknown()),
+	}
 	if e.Result != nil {
-		ev.Role, ev.Part = agx.RoleTool, *e.Result
+		ev.Role = agx.RoleTool
+		ev.Part = *e.Result
 	}
 	if e.Message != nil {
-		ev.MsgID, ev.Response = e.Message.ID, &agx.Response{Messages: []agx.Message{*e.Message}, Warnings: e.Warnings}
-		if e.Usage != nil {
-			ev.Response.Usage = *e.Usage
-		}
+		ev.MsgID = e.Message.ID
+		ev.Response = &agx.Response{Messages: []agx.Message{*e.Message}, Warnings: e.Warnings}
+	}
+	if e.Message != nil && e.Usage != nil {
+		ev.Response.Usage = *e.Usage
 	}
 	return ev
 }

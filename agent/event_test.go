@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path/filepath"
-	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -84,16 +83,18 @@ func TestEventsCarryTheLiveTextOfAStartedRun(t *testing.T) {
 		defer worker.Wait()
 		var text string
 		for ev, err := range r.Events(t.Context(), id, 0) {
-			switch check.NoError(t, err); ev.Name {
+			check.NoError(t, err)
+			switch ev.Name {
 			case agent.RunStarted:
 				worker.Go(func() { check.ErrorIs(t, errorOf(r.Resume(t.Context(), id, agent.ResumeOptions{})), nil) })
 			case agx.TextDelta:
-				if text += ev.Part.Text; text == answer {
+				text += ev.Part.Text
+				if text == answer {
 					close(shown)
 				}
 			}
 		}
-		check.Equal(t, "the live text is whole", text == answer, true)
+		check.Equal(t, "the live text", text, answer)
 	})
 }
 
@@ -127,7 +128,7 @@ func TestEveryEventFitsTheSpecAndSurvivesJSON(t *testing.T) {
 		agent.RunStarted, agent.RunResumed, agent.UserMessage, agent.ModelReplied, agent.ModelFailed, agent.RouteStarted, agent.ToolStarted,
 		agent.ToolFinished, agent.RunWaiting, agent.RunDecided, agent.RunCheckpoint, agent.RunEnded, agent.RouteMessageDelta, agx.TextDelta,
 	} {
-		check.Equal(t, "the run had "+string(name), slices.Contains(namesOf(events), name), true)
+		check.Contains(t, joinNames(events), string(name))
 	}
 
 	schema, err := jsonschema.NewCompiler().Compile(filepath.Join(testkit.Root(), "spec", "event.schema.json"))

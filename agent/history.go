@@ -8,34 +8,37 @@ import (
 	"github.com/agx-framework/agx/internal/media"
 )
 
-// fullHistory returns a copy of all that an agent is shown, before any summary.
+// fullHistory returns a copy of all that an agent is shown, before any summary. The lead sees the whole conversation.
+// An agent under a supervisor sees only its own thread, with a briefing of the user's side before its first task.
 func (d *driver) fullHistory(t *thread) []agx.Message {
-	history := slices.Concat(d.history, d.state.lead().messages)
+	conversation := slices.Concat(d.history, d.state.lead().messages)
 	if d.team.Transcriber != "" {
-		for i := range history {
-			history[i].Content = withoutAudio(history[i].Content)
+		for i := range conversation {
+			conversation[i].Content = withoutAudio(conversation[i].Content)
 		}
 	}
 	if t == d.state.lead() {
-		return history
+		return conversation
 	}
-	briefing := brief(history[:len(d.history)+d.state.asked], len(d.history))
-	history = slices.Clone(t.messages)
+	briefing := brief(conversation[:len(d.history)+d.state.fromUser], len(d.history))
+	history := slices.Clone(t.messages)
 	history[0].Content = append(briefing, history[0].Content...)
 	return history
 }
 
-// brief returns what an agent under a supervisor sees of the user's side: every attachment, and the words from a position on.
-func brief(history []agx.Message, from int) []agx.Part {
+// brief returns every attachment that the user has sent, and the user's words from a position on.
+func brief(history []agx.Message, wordsFrom int) []agx.Part {
 	var parts []agx.Part
 	var words []string
 	for i, m := range history {
+		if m.Role != agx.RoleUser {
+			continue
+		}
 		for _, p := range m.Content {
 			switch {
-			case m.Role != agx.RoleUser:
 			case p.Type == agx.PartImage || p.Type == agx.PartFile:
 				parts = append(parts, p)
-			case i >= from && p.Text != "":
+			case i >= wordsFrom && p.Text != "":
 				words = append(words, p.Text)
 			}
 		}
@@ -54,6 +57,7 @@ func isAudio(p agx.Part) bool {
 	return strings.HasPrefix(mediaType, "audio/") || mediaType == "video/mp4"
 }
 
+// withoutAudio is for a team with a transcriber, whose agents get a recording's words in a later message.
 func withoutAudio(parts []agx.Part) []agx.Part {
 	if !slices.ContainsFunc(parts, isAudio) {
 		return parts
@@ -67,25 +71,17 @@ func withoutAudio(parts []agx.Part) []agx.Part {
 	return parts
 }
 
-// nextAudio returns the first recording in the prompt that has no transcript yet.
+// nextAudio returns the first recording in the prompt that has no transcript yet, or nil.
 func (d *driver) nextAudio() *agx.File {
 	messages := d.state.lead().messages
-	if d.team.Transcriber == "" || len(messages) == 0 || len(messages) > d.state.asked {
+	hasReplied := len(messages) > d.state.fromUser
+	if d.team.Transcriber == "" || len(messages) == 0 || hasReplied {
 		return nil
 	}
 	recordings := slices.DeleteFunc(slices.Clone(messages[0].Content), func(p agx.Part) bool { return !isAudio(p) })
-	if done := d.state.asked - 1; done < len(recordings) {
-		return &agx.File{Base64: recordings[done].FileURL, Name: recordings[done].Name}
+	transcribed := d.state.fromUser - 1 // all of the user's messages but the prompt
+	if transcribed >= len(recordings) {
+		return nil
 	}
-	return nil
-}
-
-func (d *driver) transcriptionJob(m *member, audio *agx.File, position int) func() outcome {
-	return func() outcome {
-		res, o := d.ask(m, &agx.Request{Model: d.team.Transcriber, File: audio}, position)
-		if res != nil {
-			o.entry.Type, o.entry.Message = entryUserMessage, &res.Messages[0]
-		}
-		return o
-	}
+	return &agx.File{Base64: recordings[transcribed].FileURL, Name: recordings[transcribed].Name}
 }

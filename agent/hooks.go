@@ -6,38 +6,60 @@ import (
 	"github.com/agx-framework/agx"
 )
 
-// Hooks let a program guard and watch its runs. Each may be nil, and may be called from several goroutines.
+// Hooks let a program guard and watch its runs. Each may be nil, and may be called from several goroutines at once.
+// They belong to a Runner and are not stored, so give the same ones to every process that works on the runs.
+//
+// A panic in a hook never ends the process, and is logged with its stack to slog's default logger. In a hook that
+// returns an error, it counts as that error. In any other it fails the run with ReasonPanic, unless that has ended.
 type Hooks struct {
-	// BeforeModel may change the request's settings, and replace its lists. An error stops the run.
+	// BeforeModel is called before each step: a turn, a summary or a transcript. It may change the request's settings,
+	// and replace its lists, but not write to them. An error stops the run with ReasonGuard.
 	BeforeModel func(context.Context, Step, *agx.Request) error
-	// AfterModel may change the reply. An error stops the run, and the reply is not used.
+	// AfterModel may change the reply before it is stored, though its live events have already gone out.
+	// An error stops the run with ReasonGuard, and the reply is paid for but not used.
 	AfterModel func(context.Context, Step, *agx.Response) error
-	// BeforeTool's error goes to the model in place of the result, and the tool does not run.
+	// BeforeTool is called just before a tool runs, and so after any approval.
+	// Its error goes to the model in place of the result, and the tool does not run.
 	BeforeTool func(context.Context, Call) error
 	// AfterTool may change the result. Its error goes to the model in place of it.
 	AfterTool func(context.Context, Call, *Result) error
-	// OnWait is called when a call starts to wait, once that is durable. A crash
-	// can come between the two, so Runner.List is the record of what waits.
+	// OnWait is called when a call starts to wait, once that is durable. The run does nothing new until it returns.
+	// A crash can come between the two, so Runner.List is the record of what waits.
 	OnWait func(context.Context, Waiting)
-	// Trace is called when work on a run, or on one of its tools, begins. Package telemetry supplies it.
+	// Trace is called when work on a run, or on one of its tools, begins. That work gets the context that it returns,
+	// and then calls end, once. Package telemetry supplies it.
 	Trace func(context.Context, Span) (_ context.Context, end func(error))
 }
 
 // Step says whose model call a hook is about.
 type Step struct {
+	// Run is the run's id, and Agent the agent's name.
 	Run, Agent string
-	Values     map[string]string
+	// Values are the run's own, from Input.Values. They must not be changed.
+	Values map[string]string
 }
 
-// Span is a stretch of work: on a run, or on a tool when Call is set.
+// Span is a stretch of work by one process: on a run until it ends or waits, or on one attempt at a tool call.
 type Span struct {
+	// Run and Conversation are ids, and Team is the team's name.
 	Run, Team, Conversation string
-	Call                    *Call
+	// Call is nil for the work on a run.
+	Call *Call
 }
 
-func (h *Hooks) trace(ctx context.Context, span Span) (context.Context, func(error)) {
-	if h.Trace == nil {
-		return ctx, func(error) {}
+// trace calls Hooks.Trace for a tool call, or with nil for the run.
+func (d *driver) trace(ctx context.Context, call *Call) (context.Context, func(error)) {
+	ignore := func(error) {}
+	hook := d.runner.hooks.Trace
+	if hook == nil {
+		return ctx, ignore
 	}
-	return h.Trace(ctx, span)
+	span := Span{Run: d.runID, Team: d.team.name(), Conversation: d.conversation, Call: call}
+	var traced context.Context
+	var end func(error)
+	d.panics.guard("Trace", func() { traced, end = hook(ctx, span) })
+	if traced == nil || end == nil {
+		return ctx, ignore
+	}
+	return traced, func(err error) { d.panics.guard("Trace", func() { end(err) }) }
 }

@@ -1,124 +1,106 @@
 package agent
 
 import (
-	"fmt"
-	"time"
+	"context"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/ids"
-	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/storage"
-	"github.com/agx-framework/agx/store"
 )
 
-// journal is a run as one transaction sees it.
-type journal struct {
-	tx  *storage.Tx
-	row *storage.Run
-}
+// journal is a run as one transaction sees it. It adds to package durable what
+// is particular to a team's run: its statuses, and the conversation that it writes to.
+type journal struct{ durable.Journal[*entry] }
 
 func openJournal(tx *storage.Tx, scope storage.Scope, id string) (journal, error) {
-	row, err := tx.Run(scope, id)
-	return journal{tx, row}, err
+	j, err := durable.Open(tx, scope, id, decodeEntry)
+	return journal{j}, err
 }
 
-// Readers of a run's events subscribe to topic, and its holder to controlTopic.
-func topic(run string) string        { return "run:" + run }
-func controlTopic(run string) string { return "control:" + run }
-
-func stamp(e *entry) *entry {
-	e.ID, e.At = ids.Ordered(), storage.Time(storage.Now())
-	return e
+func journalOf(tx *storage.Tx, row *storage.Run) journal {
+	return journal{durable.Of(tx, row, decodeEntry)}
 }
 
-func (j journal) entries(after int) ([]*entry, error) {
-	return decodeEntries(j.tx.Entries(j.row, after, j.row.Length))
+// change locks a run, passes its journal and its state to a function, and returns the run as that leaves it.
+// The function applies to the state whatever it appends to the journal. It may be called more than once.
+func (r *Runner) change(ctx context.Context, id string, do func(journal, []*entry, *state) error) (*Run, error) {
+	var run *Run
+	err := r.db().Write(ctx, func(tx *storage.Tx) error {
+		j, err := openJournal(tx, r.scope(), id)
+		if err != nil {
+			return err
+		}
+		history, err := j.All()
+		if err != nil {
+			return err
+		}
+		s := fold(history)
+		if err := do(j, history, s); err != nil {
+			return err
+		}
+		run = j.describe(s)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return run, nil
 }
 
-func (j journal) state() (*state, error) {
-	entries, err := j.entries(0)
-	return fold(entries), err
+// status is the stored one, except that a run whose holder has gone is interrupted.
+func (j journal) status() Status {
+	if j.Row.Status == storage.RunRunning && !j.Row.Held(j.Tx.Clock()) {
+		return StatusInterrupted
+	}
+	return Status(j.Row.Status)
 }
 
-// describe reports a run whose lease has lapsed as interrupted.
 func (j journal) describe(s *state) *Run {
-	run := s.describe(j.row, j.tx.ConversationID(j.row.Conversation))
-	if run.Status == StatusRunning && !j.row.Held(j.tx.Clock()) {
-		run.Status = StatusInterrupted
-	}
-	return run
+	return s.describe(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation))
 }
 
-// append adds the entries that are not there yet, with their calls. The caller then saves the row.
-func (j journal) append(entries ...*entry) error {
-	for _, e := range entries {
-		body, err := jsonx.Marshal(e)
-		if err != nil {
-			return fmt.Errorf("encoding the entry %s: %w", e.Type, err)
-		}
-		if !j.tx.InsertEntry(j.row, j.row.Length+1, e.ID, body) {
-			continue
-		}
-		j.row.Length++
-		if err := j.record(e.calls); err != nil {
-			return err
-		}
+// laterRun returns a run that has continued this one's conversation, or nil.
+func (j journal) laterRun() *storage.Run {
+	j.Tx.ConversationAt(j.Row.Conversation) // its lock keeps one from starting meanwhile
+	return j.Tx.LaterRun(j.Row)
+}
+
+// queue appends entries, and leaves the run for the workers.
+func (j journal) queue(entries ...*entry) error {
+	j.Release(storage.RunQueued)
+	if err := j.Append(entries...); err != nil {
+		return err
 	}
+	j.Save()
 	return nil
 }
 
-func (j journal) record(calls []store.Call) error {
-	for _, call := range calls {
-		body, err := call.MarshalJSON()
-		if err != nil {
-			return err
-		}
-		row := storage.Call{StartedAt: call.StartedAt, Model: call.Model, Totals: storage.Totals(call.Totals()), Body: body}
-		j.tx.InsertCall(&storage.Conversation{Seq: j.row.Conversation, Owner: j.row.Owner}, row)
+// endExternally ends a run for someone who has no lease, and fences its holder.
+func (j journal) endExternally(s *state, ended *entry) error {
+	if j.laterRun() == nil { // or these turns would land behind that run's
+		j.addToConversation(s.lead().messages[s.inConversation:], ended.Status)
 	}
-	return nil
+	j.Revoke(string(ended.Status))
+	s.apply(stamped(ended))
+	return j.AppendExternal(ended)
 }
 
-// flush adds the messages of the agent that answers the user to the conversation, when the run ends.
-func (j journal) flush(messages []agx.Message, status Status) {
-	c := j.tx.ConversationAt(j.row.Conversation)
+// addToConversation is for when a run ends. Until then, the turns of the agent that answers the user
+// are only in the journal, so that the conversation never shows a tool call that is still in flight.
+func (j journal) addToConversation(messages []agx.Message, status Status) {
+	c := j.Tx.ConversationAt(j.Row.Conversation)
 	if c == nil {
 		return
 	}
-	switch c.Updated, c.Status = storage.Now(), string(agx.StatusIncomplete); status {
+	switch status {
 	case StatusCompleted:
 		c.Status = string(agx.StatusCompleted)
 	case StatusFailed:
 		c.Status = string(agx.StatusFailed)
+	default:
+		c.Status = string(agx.StatusIncomplete)
 	}
-	c.Model = j.tx.LastModel(c)
-	j.tx.SaveConversation(c, storage.Encode(messages))
-}
-
-// successor returns the id of a later run in the same conversation, if there is one.
-func (j journal) successor() (id string) {
-	j.tx.ConversationAt(j.row.Conversation) // its lock keeps one from starting meanwhile
-	if later := j.tx.LaterRun(j.row); later != nil {
-		return later.ID
-	}
-	return ""
-}
-
-// hold gives the run to a process, and fences out the one that had it.
-func (j journal) hold(holder string, lease time.Duration) {
-	j.row.Status, j.row.Holder, j.row.LeaseUntil = string(StatusRunning), holder, j.tx.Clock()+lease.Microseconds()
-	j.row.Epoch++
-}
-
-// release leaves the run with no holder. A queued run is offered to the workers in the same transaction.
-func (j journal) release(status Status) {
-	j.row.Status, j.row.Holder, j.row.LeaseUntil = string(status), "", 0
-	if status == StatusQueued && j.row.Managed {
-		j.tx.Enqueue(j.row)
-	}
-}
-
-func (j journal) save() {
-	j.tx.SaveRun(j.row)
-	j.tx.Notify(topic(j.row.ID))
+	c.Updated = storage.Now()
+	c.Model = j.Tx.LastModel(c)
+	j.Tx.SaveConversation(c, storage.Encode(messages))
 }

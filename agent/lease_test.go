@@ -16,7 +16,7 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// beating renews its lease often, and so hears of others even when PostgreSQL's news is missed.
+// beating renews its lease often, and so hears of others even when a notification from PostgreSQL is missed.
 func (r *rig) beating() *rig {
 	return r.with(func(o *agent.Options) { o.Lease = time.Second })
 }
@@ -119,7 +119,8 @@ func TestDeletingTheConversationStopsItsRun(t *testing.T) {
 
 func TestADecisionReachesARunThatIsBeingDriven(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
-		slow, pay := newGate("slow"), newGate("pay")
+		slow := newGate("slow")
+		pay := newGate("pay")
 		pay.Approval = true
 		r := scriptedOn(t, st, solo(slow.Tool, pay.Tool), calling("slow", "pay"), says("Done.")).beating()
 		holder := r.background(t.Context(), agent.Input{})
@@ -133,7 +134,7 @@ func TestADecisionReachesARunThatIsBeingDriven(t *testing.T) {
 }
 
 func TestADecisionThatTheDriverHasNotHeardOfIsNotLost(t *testing.T) {
-	address := stores.Address(t, "sqlite") // a second handle on the file sends the first no news
+	address := stores.Address(t, "sqlite") // a second handle on the file does not notify the first
 	slow := newGate("slow")
 	pay, runs := counted("pay")
 	pay.Approval = true
@@ -194,7 +195,8 @@ func TestARepeatableToolIsNotStartedForEver(t *testing.T) {
 }
 
 func TestResultsSurviveAJournalThatCouldNotBeWritten(t *testing.T) {
-	early, late := newGate("early"), newGate("late")
+	early := newGate("early")
+	late := newGate("late")
 	team := solo(early.Tool, late.Tool)
 	opened := make(chan context.Context, 2)
 	team.Agents[0].Toolsets = []agent.Toolset{func(ctx context.Context) ([]*agent.Tool, func(), error) {
@@ -249,7 +251,8 @@ func TestWorkersCarryOnAStartedRun(t *testing.T) {
 				r.expect(status)(r.Resume(t.Context(), id, agent.ResumeOptions{OnlyIfDue: true}))
 			}
 			check.Equal(t, "offers", offers, wantOffers)
-			check.Equal(t, "the last event repeats a resume", r.journal(id)[r.get(id).Sequence-2].Name == agent.RunResumed, false)
+			events := r.journal(id)
+			check.Lacks(t, joinNames(events[len(events)-2:]), string(agent.RunResumed))
 		}
 		work(agent.StatusWaiting, 1)
 		r.decide(id, agent.Decision{Action: agent.Approve})

@@ -49,7 +49,8 @@ func TestALimitStopsARunUntilItIsRaised(t *testing.T) {
 
 func TestTheTimeLimitEndsAModelCall(t *testing.T) {
 	team := solo()
-	team.Agents[0].Model, team.Limits.Time = "gpt-6-luna", 50*time.Millisecond
+	team.Agents[0].Model = "gpt-6-luna"
+	team.Limits.Time = 50 * time.Millisecond
 	r, sim := simulated(t, team, nil)
 	sim.Inject(agxtest.Fault{Break: agxtest.BreakSilence})
 	check.Equal(t, "reason", r.run(agent.StatusStopped).Reason, agent.ReasonTime)

@@ -78,8 +78,10 @@ func (o order) runsOf(tool string) int {
 }
 
 func (o order) rig(t *testing.T, st *store.Store) *rig {
-	policy, ledger := o.tool("policy"), o.tool("ledger")
-	policy.Repeatable, ledger.Approval = true, true
+	policy := o.tool("policy")
+	ledger := o.tool("ledger")
+	policy.Repeatable = true
+	ledger.Approval = true
 	schema, err := agx.SchemaFor[receipt]()
 	check.NoError(t, err)
 	client, err := agx.NewClient(testkit.Options(o.Provider, agx.HTTPOptions{}))
@@ -111,7 +113,8 @@ func TestExpensesProcess(t *testing.T) {
 	if json.Unmarshal([]byte(os.Getenv(orderVariable)), &o) != nil {
 		t.Skip("other tests run this as a process")
 	}
-	r, in := o.rig(t, stores.Open(t, o.Address)), expenseInput(t)
+	r := o.rig(t, stores.Open(t, o.Address))
+	in := expenseInput(t)
 	in.OnEvent = func(ev agent.Event) {
 		if ev.Sequence == o.DieAt {
 			die()
@@ -146,7 +149,8 @@ func (o order) spawn(t *testing.T) child {
 	text, err := json.Marshal(o)
 	check.NoError(t, err)
 	cmd := exec.CommandContext(t.Context(), os.Args[0], "-test.run=^TestExpensesProcess$")
-	cmd.Env, cmd.Stderr = append(os.Environ(), orderVariable+"="+string(text), "GORACE=atexit_sleep_ms=0"), os.Stderr
+	cmd.Env = append(os.Environ(), orderVariable+"="+string(text), "GORACE=atexit_sleep_ms=0")
+	cmd.Stderr = os.Stderr
 	input, err := cmd.StdinPipe()
 	check.NoError(t, err)
 	output, err := cmd.StdoutPipe()
@@ -286,7 +290,8 @@ func TestKilledAtEveryStep(t *testing.T) {
 				t.Parallel()
 				o, provider := newOrder(t, address)
 				r := o.rig(t, st)
-				o.DieAt, o.DieIn = death.DieAt, death.DieIn
+				o.DieAt = death.DieAt
+				o.DieIn = death.DieIn
 				o.spawn(t).awaitExit(t, false)
 				id := r.onlyRun().ID
 				finished, begun := progress(r.journal(id))
@@ -295,7 +300,8 @@ func TestKilledAtEveryStep(t *testing.T) {
 				check.Equal(t, "a person was asked for the outcome", doubted, slices.Contains(begun, "ledger") && !slices.Contains(finished, "ledger"))
 				check.Equal(t, "ledger entries", o.runsOf("ledger"), 1)
 				counts := provider.counts()
-				counts["policy"], counts["ledger"] = o.runsOf("policy"), o.runsOf("ledger")
+				counts["policy"] = o.runsOf("policy")
+				counts["ledger"] = o.runsOf("ledger")
 				for _, step := range finished {
 					check.Equal(t, "runs of the finished step "+step, counts[step], 1)
 				}
@@ -311,12 +317,15 @@ func TestKilledAtEveryStep(t *testing.T) {
 func (o order) finish(r *rig, id string) (run *agent.Run, doubted bool) {
 	for range 3 {
 		run, err := r.Resume(r.t.Context(), id, agent.ResumeOptions{})
-		if check.NoError(r.t, err); run.Status == agent.StatusCompleted {
+		check.NoError(r.t, err)
+		if run.Status == agent.StatusCompleted {
 			return run, doubted
 		}
 		decision := agent.Decision{Action: agent.Approve}
 		if run.Waiting[0].WaitsFor == agent.WaitOutcome {
-			if doubted, decision.Action = true, agent.Retry; o.runsOf("ledger") > 0 {
+			doubted = true
+			decision.Action = agent.Retry
+			if o.runsOf("ledger") > 0 {
 				decision = agent.Decision{Action: agent.Supply, Text: "ok"}
 			}
 		}

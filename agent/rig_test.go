@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -145,7 +146,8 @@ func (r *rig) journal(id string) (events []agent.Event) {
 	r.t.Helper()
 	length := r.get(id).Sequence
 	for ev, err := range r.Events(r.t.Context(), id, 0) {
-		if check.NoError(r.t, err); !ev.Live {
+		check.NoError(r.t, err)
+		if !ev.Live {
 			events = append(events, ev)
 		}
 		if len(events) == length {
@@ -161,7 +163,8 @@ func (r *rig) await(id string, name agx.EventName) agent.Event {
 	ctx, cancel := context.WithTimeout(r.t.Context(), time.Minute)
 	defer cancel()
 	for ev, err := range r.Events(ctx, id, 0) {
-		if check.NoError(r.t, err); ev.Name == name {
+		check.NoError(r.t, err)
+		if ev.Name == name {
 			return ev
 		}
 	}
@@ -256,5 +259,7 @@ func namesOf(events []agent.Event) (names []agx.EventName) {
 	}
 	return names
 }
+
+func joinNames(events []agent.Event) string { return fmt.Sprint(namesOf(events)) }
 
 func errorOf(_ *agent.Run, err error) error { return err }

@@ -55,9 +55,7 @@ func TestARouteFansOutWithTheAttachments(t *testing.T) {
 		}))
 		wantResults(t, run, `[{"agent":"a","answer":"Seen by responses"},{"agent":"b","answer":"Seen by messages"}]`)
 		for _, req := range sim.Requests()[1:3] {
-			for _, want := range []string{"image/png", "My lunch.", "Look."} {
-				check.Equal(t, req.Path+" was sent "+want, bytes.Contains(req.Body, []byte(want)), true)
-			}
+			check.Contains(t, req.Body, "image/png", "My lunch.", "Look.")
 		}
 	}
 }
@@ -95,7 +93,8 @@ func TestEachAgentsPromptOnlyGrowsAtTheEnd(t *testing.T) {
 		check.NoError(t, err)
 		messages, err := jsonx.Marshal(req.Messages)
 		check.NoError(t, err)
-		who, prompt := req.Messages[0].Text(), slices.Concat(tools, messages[:len(messages)-1])
+		who := req.Messages[0].Text()
+		prompt := slices.Concat(tools, messages[:len(messages)-1])
 		if !bytes.HasPrefix(prompt, last[who]) || req.Cache == nil {
 			t.Errorf("request %d, with the cache %v:\n%s\nfollows\n%s", i, req.Cache, prompt, last[who])
 		}

@@ -11,20 +11,19 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// Status says where a run stands.
+// Status says where a run stands. docs/agents.md has a diagram of how it moves between them.
 type Status string
 
 // The statuses. A stopped or failed run can be resumed; a completed or cancelled one cannot.
 const (
-	StatusQueued  Status = "queued" // it can go on, and no process has it
-	StatusRunning Status = "running"
-	// StatusInterrupted is a run whose process died or fell silent.
-	StatusInterrupted Status = "interrupted"
-	StatusWaiting     Status = "waiting"
-	StatusCompleted   Status = "completed"
-	StatusStopped     Status = "stopped"
-	StatusFailed      Status = "failed"
-	StatusCancelled   Status = "cancelled"
+	StatusQueued      Status = "queued"      // it can go on, and no process has it
+	StatusRunning     Status = "running"     // a process has it
+	StatusInterrupted Status = "interrupted" // its process died or fell silent, so another may take it over
+	StatusWaiting     Status = "waiting"     // it can do nothing more until a Decision comes
+	StatusCompleted   Status = "completed"   // it has its answer
+	StatusStopped     Status = "stopped"     // a limit or a guard ended it, or its answer was cut short
+	StatusFailed      Status = "failed"      // an error ended it
+	StatusCancelled   Status = "cancelled"   // Runner.Cancel ended it
 )
 
 // Ended reports whether the run will not go on by itself or by a decision.
@@ -32,62 +31,82 @@ func (s Status) Ended() bool {
 	return s == StatusCompleted || s == StatusStopped || s == StatusFailed || s == StatusCancelled
 }
 
-// Reason says why a run stopped or failed.
+func (s Status) known() bool {
+	return s.Ended() || s == StatusQueued || s == StatusRunning || s == StatusInterrupted || s == StatusWaiting
+}
+
+// Reason says why a run stopped or failed. Later releases may add reasons.
 type Reason string
 
-// The reasons.
+// The reasons for which a run stops.
 const (
-	ReasonSteps  Reason = "step_limit"
-	ReasonTokens Reason = "token_limit"
-	ReasonUSD    Reason = "usd_limit"
-	ReasonTime   Reason = "time_limit"
-	ReasonLoop   Reason = "loop"
-	// ReasonUnpriced is a call of unknown cost under a dollar limit.
-	ReasonUnpriced Reason = "unpriced"
-	// ReasonGuard is an error from a model hook.
-	ReasonGuard Reason = "guard"
-	// ReasonIncomplete is a final answer that was cut short or refused.
-	ReasonIncomplete Reason = "incomplete"
-	ReasonModel      Reason = "model_error"
-	// ReasonSetup is a team or a toolset that could not be made ready.
-	ReasonSetup Reason = "setup_error"
+	ReasonSteps      Reason = "step_limit"  // Limits.Steps
+	ReasonTokens     Reason = "token_limit" // Limits.Tokens
+	ReasonUSD        Reason = "usd_limit"   // Limits.USD
+	ReasonTime       Reason = "time_limit"  // Limits.Time
+	ReasonLoop       Reason = "loop"        // Limits.Repeats
+	ReasonUnpriced   Reason = "unpriced"    // a reply's cost was unknown, under a dollar limit
+	ReasonGuard      Reason = "guard"       // a model hook returned an error
+	ReasonIncomplete Reason = "incomplete"  // the final answer was cut short or refused
+)
+
+// The reasons for which a run fails.
+const (
+	ReasonModel Reason = "model_error" // a request failed, or its provider or middleware panicked; see Run.Error
+	ReasonSetup Reason = "setup_error" // the team or a toolset could not be made ready
+	ReasonPanic Reason = "panic"       // OnEvent, OnWait or Trace panicked
 )
 
 // Errors to test for with errors.Is.
 var (
-	// ErrUnfinished comes with a run that stopped, failed or was cancelled.
+	// ErrUnfinished comes with a run that stopped, failed or was cancelled. It also wraps Run.Error, if there is one.
 	ErrUnfinished = errors.New("the run did not finish")
-	// ErrBusy says that another process is working on the run.
-	ErrBusy = fmt.Errorf("another process is working on the run: %w", store.ErrConflict)
-	// ErrChanged says that the team is not as it was, or that the run was imported. See ResumeOptions.Force.
-	ErrChanged = fmt.Errorf("the run was not started under this definition: %w", store.ErrConflict)
+	// ErrBusy says that another process is working on the run. It is a store.ErrConflict.
+	ErrBusy = storage.Conflictf("another process is working on the run")
+	// ErrChanged says that the team is not as it was, or that the run
+	// was imported. It is a store.ErrConflict. See ResumeOptions.Force.
+	ErrChanged = storage.Conflictf("the run was not started under this definition")
 )
 
-// Run is the state of a run.
+// Run is the state of a run at one moment. It does not change as the run goes on: ask [Runner.Get] again.
 type Run struct {
-	ID     string `json:"id"`
-	Team   string `json:"team"`
+	// ID is what the Runner's methods know it by.
+	ID string `json:"id"`
+	// Team is the team's name.
+	Team string `json:"team"`
+	// Status says where it stands.
 	Status Status `json:"status"`
-	// Reason, Detail and Error say why it stopped or failed.
-	Reason       Reason     `json:"reason,omitzero"`
-	Detail       string     `json:"detail,omitzero"`
-	Error        *agx.Error `json:"error,omitzero"`
-	Conversation string     `json:"conversation"`
-	Owner        string     `json:"owner,omitzero"`
+	// Reason says why it stopped or failed.
+	Reason Reason `json:"reason,omitzero"`
+	// Detail says that in words, or why this version of AGX cannot go on with it.
+	Detail string `json:"detail,omitzero"`
+	// Error is set with ReasonModel.
+	Error *agx.Error `json:"error,omitzero"`
+	// Conversation is the id of the one that it writes to. Pass that in the next Input to follow up.
+	Conversation string `json:"conversation"`
+	// Owner is as given to Runner.As, or empty.
+	Owner string `json:"owner,omitzero"`
 	// Title is the opening of its prompt.
-	Title     string    `json:"title"`
+	Title string `json:"title"`
+	// CreatedAt is when it was started.
 	CreatedAt time.Time `json:"created_at"`
+	// UpdatedAt is when its journal last changed.
 	UpdatedAt time.Time `json:"updated_at"`
 	// Answer is the final answer, once it is completed.
 	Answer string `json:"answer,omitzero"`
 	// Messages holds this run's turns of the agent that answers the user. Runner.List leaves it out.
-	Messages []agx.Message     `json:"messages,omitempty"`
-	Waiting  []Waiting         `json:"waiting,omitempty"`
-	Steps    int               `json:"steps"`
-	Totals   store.Totals      `json:"totals"`
-	Values   map[string]string `json:"values,omitempty"`
-	// Sequence is the number of its last durable event.
-	Sequence int  `json:"sequence"`
+	Messages []agx.Message `json:"messages,omitempty"`
+	// Waiting lists the calls that need a Decision. There may be some while other agents are still running.
+	Waiting []Waiting `json:"waiting,omitempty"`
+	// Steps counts the turns and the summaries of all its agents.
+	Steps int `json:"steps"`
+	// Totals adds up all its calls to providers, the failed ones too.
+	Totals store.Totals `json:"totals"`
+	// Values are those of its Input.
+	Values map[string]string `json:"values,omitempty"`
+	// Sequence is the number of its last durable event. Pass it to Runner.Events to follow the run from here.
+	Sequence int `json:"sequence"`
+	// Imported says that it came from an export, and so goes on only with ResumeOptions.Force.
 	Imported bool `json:"imported,omitzero"`
 	// Source is set when its team came from a file.
 	Source *Source `json:"-"`
@@ -98,30 +117,49 @@ type WaitReason string
 
 // The things to wait for.
 const (
+	// WaitApproval is a person's leave to run the tool. It takes Approve or Deny.
 	WaitApproval WaitReason = "approval"
-	// WaitResult is an external tool's result.
+	// WaitResult is an external tool's result. It takes Supply or Fail.
 	WaitResult WaitReason = "result"
-	// WaitOutcome is a person's word on a call that may or may not have run.
+	// WaitOutcome is a person's word on a call that may or may not have run. It takes Supply, Fail or Retry.
 	WaitOutcome WaitReason = "unknown_outcome"
 )
 
 // Waiting is a call that needs a Decision.
 type Waiting struct {
-	Run       string          `json:"run"`
-	Call      string          `json:"call"`
-	Agent     string          `json:"agent"`
-	Tool      string          `json:"tool"`
+	// Run is the run's id.
+	Run string `json:"run"`
+	// Call is the call's id, for Decision.Call.
+	Call string `json:"call"`
+	// Agent names the agent that made it.
+	Agent string `json:"agent"`
+	// Tool names the tool.
+	Tool string `json:"tool"`
+	// Arguments are what the tool will get, or got. Show them to whoever decides.
 	Arguments json.RawMessage `json:"arguments"`
-	WaitsFor  WaitReason      `json:"waits_for"`
-	Detail    string          `json:"detail,omitzero"`
-	Since     time.Time       `json:"since"`
+	// WaitsFor says which actions it takes.
+	WaitsFor WaitReason `json:"waits_for"`
+	// Detail says why an outcome is unknown, or holds what an external tool's Run returned.
+	Detail string `json:"detail,omitzero"`
+	// Since is when it began to wait.
+	Since time.Time `json:"since"`
 }
 
-func (e *entry) waiting(run string) Waiting {
-	return Waiting{run, e.Call, e.Agent, e.Tool, e.Arguments, e.WaitsFor, e.Detail, e.At}
+func (e *entry) waiting(runID string) Waiting {
+	return Waiting{
+		Run:       runID,
+		Call:      e.Call,
+		Agent:     e.Agent,
+		Tool:      e.Tool,
+		Arguments: e.Arguments,
+		WaitsFor:  e.WaitsFor,
+		Detail:    e.Detail,
+		Since:     e.At,
+	}
 }
 
-// Decode reads a typed final answer into the value that target points to, as json.Unmarshal does.
+// Decode reads the final answer of an agent with an Output into the value that target points to,
+// as json.Unmarshal does. It fails with ErrUnfinished unless the run is completed and has its Messages.
 func (r *Run) Decode(target any) error {
 	if r.Status != StatusCompleted || len(r.Messages) == 0 {
 		return fmt.Errorf("%w: it is %s", ErrUnfinished, r.Status)
@@ -129,8 +167,8 @@ func (r *Run) Decode(target any) error {
 	return (&agx.Response{Messages: r.Messages[len(r.Messages)-1:]}).Decode(target)
 }
 
-// outcome is the error that goes with a run's status.
-func (r *Run) outcome() error {
+// unfinished returns the error that goes with the run's status, or nil.
+func (r *Run) unfinished() error {
 	switch {
 	case !r.Status.Ended() || r.Status == StatusCompleted:
 		return nil
@@ -142,32 +180,55 @@ func (r *Run) outcome() error {
 	return fmt.Errorf("%w (%s): %s", ErrUnfinished, r.Reason, r.Detail)
 }
 
-func (s *state) describe(row *storage.Run, conversation string) *Run {
+// describe returns a state as users see it.
+func (s *state) describe(row *storage.Run, status Status, conversation string) *Run {
 	lead := s.lead()
 	r := &Run{
-		ID: row.ID, Team: row.Team, Status: Status(row.Status), Conversation: conversation, Owner: row.Owner,
-		CreatedAt: storage.Time(row.Created), UpdatedAt: storage.Time(row.Updated), Messages: lead.messages,
-		Steps: s.steps, Totals: s.totals, Values: s.started.Values, Sequence: s.length, Imported: row.Imported,
+		ID:           row.ID,
+		Team:         row.Team,
+		Status:       status,
+		Conversation: conversation,
+		Owner:        row.Owner,
+		CreatedAt:    storage.Time(row.Created),
+		UpdatedAt:    storage.Time(row.Updated),
+		Messages:     lead.messages,
+		Steps:        s.steps,
+		Totals:       s.totals,
+		Values:       s.started.Values,
+		Sequence:     s.length,
+		Imported:     row.Imported,
+		Source:       s.source(),
 	}
 	if len(lead.messages) > 0 {
 		r.Title = storage.Title(lead.messages[0].Text())
 	}
-	if s.file != "" {
-		r.Source = &Source{s.file, json.RawMessage(s.definition)}
-		if limits, _ := s.started.TeamLimits.MarshalJSON(); len(limits) > len("{}") {
-			r.Source.Definition = json.RawMessage(s.definition.With("limits", limits))
-		}
+	if s.ended != nil {
+		r.Reason = s.ended.Reason
+		r.Detail = s.ended.Detail
+		r.Error = s.ended.Error
+	} else if s.unknown != "" {
+		r.Detail = "its journal has " + s.unknown + ", so it needs a newer version of AGX"
 	}
-	if e := s.ended; e != nil {
-		r.Reason, r.Detail, r.Error = e.Reason, e.Detail, e.Error
-	}
-	if r.Status == StatusCompleted && lead.answer != nil {
+	if status == StatusCompleted && lead.answer != nil {
 		r.Answer = lead.answer.Message.Text()
 	}
-	for _, c := range s.waitingCalls() {
-		if r.Status != StatusCancelled {
+	if status != StatusCancelled {
+		for _, c := range s.waitingCalls() {
 			r.Waiting = append(r.Waiting, c.waiting.waiting(row.ID))
 		}
 	}
 	return r
+}
+
+// source returns the team file as the run has it, or nil. Its limits are stored apart, and are put back.
+func (s *state) source() *Source {
+	if s.file == "" {
+		return nil
+	}
+	definition := s.definition
+	if s.started.TeamLimits != (Limits{}) {
+		limits, _ := s.started.TeamLimits.MarshalJSON() // numbers always encode
+		definition = definition.With("limits", limits)
+	}
+	return &Source{File: s.file, Definition: json.RawMessage(definition)}
 }

@@ -25,7 +25,9 @@ func outageAfterTheTool(t *testing.T, fault agxtest.Fault, fallback ...string) (
 		sim.Inject(fault, fault, fault)
 		return "receipt 17", nil
 	}))
-	team.Agents[0].Model, team.Agents[0].Fallback, team.Agents[0].Reasoning = "gpt-6-luna", fallback, &agx.Reasoning{Effort: "low"}
+	team.Agents[0].Model = "gpt-6-luna"
+	team.Agents[0].Fallback = fallback
+	team.Agents[0].Reasoning = &agx.Reasoning{Effort: "low"}
 	r, sim = simulated(t, team, nil)
 	return r, sim, runs
 }
@@ -39,7 +41,7 @@ func TestARunBegunOnOpenAIFinishesOnClaude(t *testing.T) {
 			apis = append(apis, path.Base(req.Path))
 		}
 		check.Equal(t, "requests", apis, []string{"responses", "responses", "responses", "responses", "messages"})
-		check.Equal(t, "Claude got the result", bytes.Contains(sim.Requests()[4].Body, []byte("receipt 17")), true)
+		check.Contains(t, sim.Requests()[4].Body, "receipt 17")
 		check.Equal(t, "runs of the tool", *runs, 1)
 		check.Equal(t, "failed calls", run.Totals.Failed, 3)
 		check.Equal(t, "stored calls", len(r.conversation(run).Calls), 5)
@@ -52,7 +54,9 @@ func TestAFailedRunReturnsItsWorkAndResumes(t *testing.T) {
 	check.ErrorIs(t, err, agx.KindServer)
 	wantResults(t, r.expect(agent.StatusFailed)(run, err), "receipt 17")
 	check.Equal(t, "reason", run.Reason, agent.ReasonModel)
-	check.Equal(t, "it has usage", run.Totals.Tokens() > 0, true)
+	if run.Totals.Tokens() == 0 {
+		t.Errorf("the step before the failure is missing from the totals: %+v", run.Totals)
+	}
 	run = r.resume(run.ID, agent.StatusCompleted)
 	check.Equal(t, "runs of the tool", *runs, 1)
 	check.Equal(t, "the conversation", wording(r.conversation(run).Messages), wording(run.Messages))
@@ -109,7 +113,8 @@ func TestAnIdempotencyKeyStartsOneRun(t *testing.T) {
 		check.Equal(t, "model calls", len(r.script.Requests()), 1)
 
 		otherPrompt, otherValues := in, in
-		otherPrompt.Prompt, otherValues.Values = "Stop.", map[string]string{"tenant": "b"}
+		otherPrompt.Prompt = "Stop."
+		otherValues.Values = map[string]string{"tenant": "b"}
 		check.ErrorIs(t, errorOf(r.Start(t.Context(), otherPrompt)), store.ErrConflict)
 		check.ErrorIs(t, errorOf(r.Start(t.Context(), otherValues)), store.ErrConflict)
 
@@ -130,7 +135,8 @@ func TestAnIdempotencyKeyStartsOneRun(t *testing.T) {
 
 func TestAChangedTeamNeedsForce(t *testing.T) {
 	pay, runs := counted("pay")
-	pay.Approval, pay.Parameters = true, json.RawMessage("{\n  \"type\": \"object\", \"description\": \"\\u00e9 <a>\"\n}")
+	pay.Approval = true
+	pay.Parameters = json.RawMessage("{\n  \"type\": \"object\", \"description\": \"\\u00e9 <a>\"\n}")
 	r := scripted(t, solo(pay), calling("pay"), calling("pay"), says("Paid."))
 	id := r.run(agent.StatusWaiting).ID
 	r.decide(id, agent.Decision{Action: agent.Approve})
@@ -168,7 +174,8 @@ func TestAnImportedRunNeedsForce(t *testing.T) {
 	check.Equal(t, "runs of the tool", runs.Load(), 0)
 	wantResults(t, r.expect(agent.StatusCompleted)(r.Resume(t.Context(), id, agent.ResumeOptions{Force: true})), "ok")
 
-	hollow := importing([]byte(strings.NewReplacer(`"user_message"`, `"x"`, `"model_replied"`, `"x"`, `"status":"waiting"`, `"status":"queued"`).Replace(export.String())))
+	withoutTurns := strings.NewReplacer(`"user_message"`, `"resumed"`, `"model_replied"`, `"resumed"`, `"status":"waiting"`, `"status":"queued"`)
+	hollow := importing([]byte(withoutTurns.Replace(export.String())))
 	hollow.expect(agent.StatusFailed)(hollow.Resume(t.Context(), id, agent.ResumeOptions{Force: true}))
 }
 
@@ -176,7 +183,9 @@ func TestOwnersSeeOnlyTheirRuns(t *testing.T) {
 	pay, _ := counted("pay")
 	pay.Approval = true
 	r := scripted(t, solo(pay), calling("pay"))
-	ctx, acme, globex := t.Context(), r.As("acme"), r.As("globex")
+	ctx := t.Context()
+	acme := r.As("acme")
+	globex := r.As("globex")
 	in := agent.Input{Prompt: "Go.", IdempotencyKey: "k"}
 	run := r.expect(agent.StatusWaiting)(acme.Run(ctx, in))
 	check.Equal(t, "owner", r.get(run.ID).Owner, "acme")

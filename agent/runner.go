@@ -8,48 +8,67 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/durable"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/store"
 )
 
-// Options configures a Runner. Store is always needed, and Client and Teams to work on runs.
+const (
+	defaultLease = 15 * time.Second
+	defaultGrace = 20 * time.Second
+)
+
+// Options configures a Runner. Store is always needed. A Runner with nothing
+// else can read runs, decide on them and cancel them, but not work on them.
 type Options struct {
-	// Client needs no recorder: the Runner stores each call with its run.
+	// Client makes the model calls, and is needed if there are Teams.
+	// It needs no recorder: the Runner stores each call with its run.
 	Client *agx.Client
-	Store  *store.Store
-	Teams  []*Team
-	Hooks  Hooks
-	// Lease is how long a silent process keeps a run. The default is 15 seconds.
+	// Store holds the runs. The Runner does not close it.
+	Store *store.Store
+	// Teams lists those that it can run, each with a name of its own. They must not be changed afterwards.
+	Teams []*Team
+	// Hooks guard and watch every run that this Runner works on.
+	Hooks Hooks
+	// Lease is how long a process that has gone silent keeps a run, before another may take it over. A shorter
+	// one recovers sooner from a lost machine, but a pause of that length loses the run. The default is 15 seconds.
 	Lease time.Duration
 	// Grace is how long running tools get to finish once the context ends. The default is 20 seconds.
 	Grace time.Duration
 }
 
-// Runner starts runs, resumes them and takes decisions on them. It is safe for concurrent use.
+// Runner starts runs, resumes them and takes decisions on them. It keeps no state of its own, so any number of
+// Runners and processes can share a store. It is safe for concurrent use, and needs no closing.
+//
+// Every method that takes a run's id fails with store.ErrNotFound if there is no such run.
 type Runner struct {
-	client       *agx.Client
-	store        *store.Store
-	teams        map[string]*Team
-	hooks        Hooks
-	lease, grace time.Duration
+	client *agx.Client
+	store  *store.Store
+	teams  map[string]*Team
+	hooks  Hooks
+	terms  durable.Terms
 }
 
-// NewRunner checks the teams and returns a Runner.
+// NewRunner returns a Runner, or the first error of [Team.Validate]. It does no work until it is asked to.
 func NewRunner(opts Options) (*Runner, error) {
 	if opts.Store == nil || (opts.Client == nil && len(opts.Teams) > 0) {
-		return nil, invalid("", "a runner needs a store, and a client for its teams")
+		return nil, errs.Invalid("", "a runner needs a store, and a client for its teams")
 	}
-	r := &Runner{
-		store: opts.Store, teams: map[string]*Team{}, hooks: opts.Hooks,
-		lease: cmp.Or(max(opts.Lease, 0), 15*time.Second), grace: cmp.Or(opts.Grace, 20*time.Second),
+	r := &Runner{store: opts.Store, teams: map[string]*Team{}, hooks: opts.Hooks}
+	r.terms = durable.Terms{
+		DB:       r.db(),
+		Duration: cmp.Or(max(opts.Lease, 0), defaultLease),
+		Grace:    cmp.Or(opts.Grace, defaultGrace),
 	}
 	if opts.Client != nil {
 		r.client = opts.Client.With(access.Guard(r.db()), store.Observe(collectCall))
 	}
+
 	for _, team := range opts.Teams {
 		if team == nil || r.teams[team.name()] != nil {
-			return nil, invalid("Teams", "each team needs a name of its own")
+			return nil, errs.Invalid("Teams", "each team needs a name of its own")
 		}
 		if err := team.Validate(); err != nil {
 			return nil, err
@@ -62,19 +81,20 @@ func NewRunner(opts Options) (*Runner, error) {
 func (r *Runner) db() *storage.DB      { return storage.Of(r.store) }
 func (r *Runner) scope() storage.Scope { return storage.ScopeOf(r.store) }
 
-// As returns a Runner that sees only one owner's runs, and starts runs as that owner.
+// As returns a Runner that sees only one owner's runs, and starts runs as that owner. One for each user is cheap.
 func (r *Runner) As(owner string) *Runner {
 	scoped := *r
 	scoped.store = r.store.As(owner)
 	return &scoped
 }
 
-// Store returns the store that holds the runs.
+// Store returns the store that holds the runs, as this Runner's owner sees it.
 func (r *Runner) Store() *store.Store { return r.store }
 
-// Teams returns the names of the runner's teams.
+// Teams returns the names of the runner's teams, sorted.
 func (r *Runner) Teams() []string { return slices.Sorted(maps.Keys(r.teams)) }
 
+// team finds a team by name. A runner's only team needs none.
 func (r *Runner) team(name string) (*Team, error) {
 	if name == "" && len(r.teams) == 1 {
 		name = r.Teams()[0]
@@ -82,19 +102,29 @@ func (r *Runner) team(name string) (*Team, error) {
 	if team := r.teams[name]; team != nil {
 		return team, nil
 	}
-	return nil, invalid("team", "there is no team %q here%s", name, textx.Suggest(name, r.Teams()))
+	return nil, errs.Invalid("team", "there is no team %q here%s", name, textx.Suggest(name, r.Teams()))
+}
+
+// resolve is Client.Resolve, which runs a provider's code and so may panic.
+func (r *Runner) resolve(model string) (target agx.Target, err error) {
+	err = guarded(func() error {
+		target, err = r.client.Resolve(model)
+		return err
+	})
+	return target, err
 }
 
 // checkModels refuses, before any money is spent, a model that cannot be reached or held to a dollar limit.
 func (r *Runner) checkModels(team *Team, limits Limits) error {
 	for _, a := range team.members() {
 		for _, model := range append([]string{a.Model, cmp.Or(team.Transcriber, a.Model)}, a.Fallback...) {
-			target, err := r.client.Resolve(model)
+			target, err := r.resolve(model)
 			if err != nil {
-				return invalid(team.nameOf(a), "%s", agx.AsError(err).Message)
+				return errs.Invalid(team.nameOf(a), "%s", agx.AsError(err).Message)
 			}
 			if !limits.USD.IsZero() && target.Info.Price == nil {
-				return invalid("limits.usd", "%s has no price, so a dollar limit cannot hold; give it one under models in agx.yaml", target.Model)
+				return errs.Invalid("limits.usd",
+					"%s has no price, so a dollar limit cannot hold; give it one under models in agx.yaml", target.Model)
 			}
 		}
 	}

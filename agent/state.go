@@ -1,12 +1,7 @@
 package agent
 
 import (
-	"cmp"
-	"encoding/json"
-	"hash/fnv"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -14,59 +9,59 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// state is a fold over a journal, so starting and resuming a run are the same code.
+// state is all that is known of a run. It follows from the journal alone, by applying each entry
+// in turn, so starting and resuming a run are the same code. Nothing else ever changes it.
 type state struct {
-	length     int
-	started    entry
+	// length is the number of entries that were applied.
+	length  int
+	started entry
+	// definition and file are the team's, as of the last start or forced resume.
 	definition jsonx.Value
 	file       string
-	limits     Limits // set for this run, over the team's
-	elapsed    time.Duration
-	steps      int
-	totals     store.Totals
-	threads    []*thread // the first answers the user
-	calls      map[string]*call
-	ended      *entry
-	// asked is how many of the first thread's messages are the user's: the prompt, and transcripts of its audio.
-	asked int
-	// flushed is how many of the first thread's messages are in the conversation.
-	flushed int
+	// limits are those that were set for this run, over the team's.
+	limits Limits
+
+	elapsed time.Duration
+	steps   int
+	totals  store.Totals
+
+	// threads has one for each agent that has had a task. The first, the lead, answers the user.
+	threads []*thread
+	// calls holds every tool call of the run, by its id.
+	calls map[string]*toolCall
+	// ended is the entry that ended the run, or nil if it has been resumed since.
+	ended *entry
+	// unknown describes the first entry that this program does not understand, if there is one.
+	unknown string
+
+	// fromUser is how many of the lead's messages are the user's: the prompt, and the transcripts of its audio.
+	fromUser int
+	// inConversation is how many of the lead's messages have been added to the conversation.
+	inConversation int
 }
 
 // thread is one agent's side of a run.
 type thread struct {
 	agent    string
 	messages []agx.Message
-	open     []*call // of its last reply, until all have results
-	answer   *entry  // its last reply, if that called no tool and it has had no task since
-	// turns holds a hash of each finished round of calls, to notice loops.
-	turns []uint64
-	// size is the tokens of its last prompt and reply; overflowed says that the provider refused the next.
-	size       int
+	// open holds the tool calls of its last reply, until all of them have results.
+	open []*toolCall
+	// answer is its last reply, if that called no tool and it has had no task since.
+	answer *entry
+	// rounds holds a hash of each finished round of tool calls, to notice loops.
+	rounds []uint64
+
+	// tokens is the size of its last prompt and reply. overflowed says that the provider refused the next as too long.
+	tokens     int
 	overflowed bool
-	checkpoint *entry
-	// plainBefore is how many messages it had at the checkpoint. Their reasoning is bound to the old history.
-	plainBefore int
+	// checkpoint is its latest summary, and messagesAtCheckpoint is how many messages it had then.
+	checkpoint           *entry
+	messagesAtCheckpoint int
 }
 
-// call is a tool call and how far it has come.
-type call struct {
-	id        string
-	thread    *thread
-	part      agx.Part
-	arguments json.RawMessage
-	// cut says that the reply ended before the call was whole.
-	cut, edited, approved bool
-	// begun says that an attempt has started and has no known outcome.
-	begun, external bool
-	attempts        int
-	route           *Route
-	waiting         *entry
-	result          *agx.Part
-}
-
+// fold computes a run's state from its journal.
 func fold(entries []*entry) *state {
-	s := &state{calls: map[string]*call{}}
+	s := &state{calls: map[string]*toolCall{}}
 	for _, e := range entries {
 		s.apply(e)
 	}
@@ -78,164 +73,131 @@ func fold(entries []*entry) *state {
 
 func (s *state) lead() *thread { return s.threads[0] }
 
+// thread returns an agent's thread, which it adds the first time.
 func (s *state) thread(agent string) *thread {
 	if i := slices.IndexFunc(s.threads, func(t *thread) bool { return t.agent == agent }); i >= 0 {
 		return s.threads[i]
 	}
-	s.threads = append(s.threads, &thread{agent: agent})
-	return s.threads[len(s.threads)-1]
+	t := &thread{agent: agent}
+	s.threads = append(s.threads, t)
+	return t
 }
 
+// apply brings the state up to date with the journal's next entry.
 func (s *state) apply(e *entry) {
 	s.length++
-	s.elapsed, s.totals = max(s.elapsed, time.Duration(e.ElapsedMS)*time.Millisecond), s.totals.Add(e.Totals)
+	s.elapsed = max(s.elapsed, time.Duration(e.ElapsedMS)*time.Millisecond)
+	s.totals = s.totals.Add(e.Totals)
+	if s.unknown == "" {
+		s.unknown = e.Unknown()
+	}
+
 	switch e.Type {
 	case entryStarted:
-		s.started, s.definition, s.file, s.limits = *e, e.Definition, e.File, e.Limits
-		s.thread(e.Agent)
+		s.applyStart(e)
 	case entryResumed:
-		s.resume(e)
+		s.applyResume(e)
 	case entryUserMessage:
-		if t := s.thread(e.Agent); e.Message != nil && t == s.lead() {
-			t.messages, s.flushed = append(t.messages, *e.Message), max(s.flushed, 1) // the first is stored with the start
-			s.asked++
-		}
+		s.applyUserMessage(e)
 	case entryModelReplied:
-		s.reply(s.thread(e.Agent), e)
+		s.applyReply(e)
 	case entryModelFailed:
 		s.thread(e.Agent).overflowed = e.Error != nil && e.Error.Kind == agx.KindContextLength
 	case entryCheckpoint:
-		t := s.thread(e.Agent)
-		s.steps++
-		t.checkpoint, t.plainBefore, t.size, t.overflowed = e, len(t.messages), 0, false
+		s.applyCheckpoint(e)
+	case entryRouted, entryToolStarted, entryToolFinished, entryWaiting, entryDecided:
+		s.applyToCall(e)
 	case entryEnded:
-		if s.ended = e; len(s.threads) > 0 {
-			s.flushed = len(s.lead().messages)
-		}
-	default:
-		if c := s.calls[e.Call]; c != nil && c.result == nil { // the first result stands
-			s.advance(c, e)
-		}
+		s.applyEnd(e)
 	}
 }
 
-func (s *state) resume(e *entry) {
-	if s.limits = e.Limits.or(s.limits); e.Definition != nil {
-		s.definition, s.file = e.Definition, e.File
+func (s *state) applyStart(e *entry) {
+	s.started = *e
+	s.definition = e.Definition
+	s.file = e.File
+	s.limits = e.Limits
+	s.thread(e.Agent)
+}
+
+func (s *state) applyResume(e *entry) {
+	s.limits = e.Limits.or(s.limits)
+	if e.Definition != nil {
+		s.definition = e.Definition
+		s.file = e.File
 	}
 	if s.ended == nil {
 		return
 	}
+
+	// A person has chosen to go on, so what stopped the run must not stop it again at once.
 	s.ended = nil
-	for i, t := range s.threads { // a person chose to go on
-		if t.turns = nil; i == 0 && t.answer != nil && t.answer.stoppedShort() {
+	for i, t := range s.threads {
+		t.rounds = nil
+		if i == 0 && t.answer != nil && t.answer.stoppedShort() {
 			t.answer = nil
 		}
 	}
 }
 
-func (s *state) reply(t *thread, e *entry) {
-	if s.steps++; e.Message == nil {
+func (s *state) applyUserMessage(e *entry) {
+	t := s.thread(e.Agent)
+	if e.Message == nil || t != s.lead() {
 		return
 	}
-	if t.messages, t.overflowed = append(t.messages, *e.Message), false; e.Usage != nil {
-		t.size = e.Usage.PromptTokens() + e.Usage.OutputTokens
+	t.messages = append(t.messages, *e.Message)
+	s.fromUser++
+	s.inConversation = max(s.inConversation, 1) // the prompt was added when the run started
+}
+
+func (s *state) applyReply(e *entry) {
+	t := s.thread(e.Agent)
+	s.steps++
+	if e.Message == nil {
+		return
 	}
-	for _, p := range e.Message.Content {
-		if p.Type != agx.PartToolCall {
-			continue
+	t.messages = append(t.messages, *e.Message)
+	t.overflowed = false
+	if e.Usage != nil {
+		t.tokens = e.Usage.PromptTokens() + e.Usage.OutputTokens
+	}
+	for _, part := range e.Message.Content {
+		if part.Type == agx.PartToolCall {
+			s.openCall(t, part, e.stoppedShort())
 		}
-		c := &call{id: cmp.Or(p.CallID, "call"), thread: t, part: p, arguments: json.RawMessage(cmp.Or(p.Arguments, "{}")), cut: e.stoppedShort()}
-		for s.calls[c.id] != nil { // some servers use an id again in a later turn
-			c.id += "-" + strconv.Itoa(len(s.calls))
-		}
-		s.calls[c.id], t.open = c, append(t.open, c)
 	}
 	if len(t.open) == 0 && e.StopReason != agx.StopPause {
 		t.answer = e
 	}
 }
 
-func (s *state) advance(c *call, e *entry) {
-	switch e.Type {
-	case entryRouted:
-		c.route = cmp.Or(e.Route, &Route{})
-		for _, agent := range c.route.Next {
-			t := s.thread(agent)
-			t.messages, t.answer = append(t.messages, agx.User("Your task, from the supervisor:\n"+c.route.Instructions)), nil
-			t.turns = nil // a new task may well take the same steps as the last
-		}
-	case entryToolStarted:
-		c.begun, c.external = true, e.External
-		c.attempts++
-	case entryWaiting:
-		c.waiting = e
-	case entryDecided:
-		if c.waiting, c.begun, c.approved = nil, false, true; e.Arguments != nil {
-			c.arguments, c.edited = e.Arguments, true
-		}
-	}
-	if e.Result != nil {
-		c.finish(*e.Result)
+func (s *state) applyCheckpoint(e *entry) {
+	t := s.thread(e.Agent)
+	s.steps++
+	t.checkpoint = e
+	t.messagesAtCheckpoint = len(t.messages)
+	t.tokens = 0
+	t.overflowed = false
+}
+
+func (s *state) applyEnd(e *entry) {
+	s.ended = e
+	if len(s.threads) > 0 {
+		s.inConversation = len(s.lead().messages) // the same transaction added them
 	}
 }
 
-func (c *call) finish(result agx.Part) {
-	if result.CallID = c.part.CallID; c.edited {
-		result.Output = "[A person changed the arguments to " + string(c.arguments) + "]\n" + result.Output
-	}
-	c.result, c.waiting = &result, nil
-	t := c.thread
-	if slices.ContainsFunc(t.open, func(c *call) bool { return c.result == nil }) {
-		return
-	}
-	results, turn := agx.Message{Role: agx.RoleTool}, fnv.New64a()
-	for _, c := range t.open {
-		results.Content = append(results.Content, *c.result)
-		if c.route != nil { // the same routing is a repeat however the answers are worded
-			turn.Write([]byte(strings.Join(c.route.Next, " ") + "\x00" + c.route.Instructions))
-		} else { // the same call with another result is polling
-			turn.Write([]byte(c.part.Name + "\x00" + c.part.Arguments + "\x00" + c.result.Output))
-			for _, p := range c.result.Content {
-				turn.Write([]byte(p.ImageURL + p.FileURL))
-			}
-		}
-	}
-	t.messages, t.open, t.turns = append(t.messages, results), nil, append(t.turns, turn.Sum64())
-}
+// longestLoop is the most rounds in a pattern that isLooping looks for.
+const longestLoop = 4
 
-// settled reports whether an entry is about a call that already has its result.
-func (s *state) settled(e *entry) bool {
-	c := s.calls[e.Call]
-	return c != nil && c.result != nil
-}
-
-// takesLate reports whether a result from outside the lease settles its call. The error of
-// an attempt that was since retried does not: told of it, the model would make the call again.
-func (s *state) takesLate(e *entry) bool {
-	c := s.calls[e.Call]
-	return e.Type == entryToolFinished && c != nil && c.result == nil && (e.attempt == c.attempts || !e.Result.IsError)
-}
-
-// loops reports whether the thread's last rounds are one pattern, of up to four rounds, repeated.
-func (t *thread) loops(repeats int) bool {
-	for period := 1; period <= 4 && repeats <= len(t.turns)/period; period++ {
-		if recent := t.turns[len(t.turns)-period*repeats:]; slices.Equal(recent[period:], recent[:len(recent)-period]) {
+// isLooping reports whether the thread's last rounds are one pattern, repeated so many times.
+func (t *thread) isLooping(repeats int) bool {
+	for period := 1; period <= longestLoop && repeats <= len(t.rounds)/period; period++ {
+		// A list has a period if it equals itself when shifted by that much.
+		recent := t.rounds[len(t.rounds)-period*repeats:]
+		if slices.Equal(recent[period:], recent[:len(recent)-period]) {
 			return true
 		}
 	}
 	return false
-}
-
-// waitingCalls lists the calls that wait for a person or for a result from outside.
-func (s *state) waitingCalls() []*call {
-	var waiting []*call
-	for _, t := range s.threads {
-		for _, c := range t.open {
-			if c.waiting != nil {
-				waiting = append(waiting, c)
-			}
-		}
-	}
-	return waiting
 }

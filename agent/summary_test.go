@@ -28,7 +28,9 @@ func TestSummaries(t *testing.T) {
 			run = r.expect(agent.StatusCompleted)(r.Resume(t.Context(), run.ID, agent.ResumeOptions{Limits: agent.Limits{Steps: 8}}))
 
 			requests := r.script.Requests()
-			asked, after, resumed := requests[len(requests)-3], wording(requests[len(requests)-2].Messages), wording(requests[len(requests)-1].Messages)
+			asked := requests[len(requests)-3]
+			after := wording(requests[len(requests)-2].Messages)
+			resumed := wording(requests[len(requests)-1].Messages)
 			if text := asked.Messages[1].Text(); asked.Tools != nil || !strings.Contains(text, `{"sum":4}`) || strings.Contains(text, `{"sum":101}`) {
 				t.Errorf("the summary was asked for with %q", text)
 			}
@@ -45,7 +47,7 @@ func TestSummaries(t *testing.T) {
 func TestAnEmptySummaryDoesNotReplaceTheHistory(t *testing.T) {
 	r := scripted(t, solo(adder()), append(sums(3), tooLong, says(" "), tooLong, says("Sums were done."), says("Done."))...)
 	run := r.run(agent.StatusFailed)
-	check.Equal(t, "it was summarised", slices.Contains(namesOf(r.journal(run.ID)), agent.RunCheckpoint), false)
+	check.Lacks(t, joinNames(r.journal(run.ID)), string(agent.RunCheckpoint))
 	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "Done.")
 }
 

@@ -11,66 +11,77 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// ErrUnknownOutcome is for a tool to return, wrapped or not, when it cannot
-// tell whether its action took effect. A panic or a timeout counts as the same.
+// ErrUnknownOutcome is for a tool to return, wrapped or not, when it cannot tell whether its action took effect, as
+// when a payment's connection drops. A panic or a timeout counts as the same. Tool.Repeatable says what follows.
 var ErrUnknownOutcome = errors.New("the outcome is unknown")
 
-// Tool is something that an agent can do.
+// Tool is something that an agent can do. [NewTool] makes one of a Go function.
 type Tool struct {
+	// Name is 1 to 64 letters, digits, '_' and '-'. Description tells the model what it does, and when to use it.
 	Name, Description string
 	// Parameters is the JSON Schema of the arguments, which are checked against it before Run.
 	Parameters json.RawMessage
-	// Run does the work. Its error goes back to the model as the result.
+	// Run does the work, and may be called for several calls at once. Its error goes back to the model as the result,
+	// and the run goes on. Its context ends at Timeout, when the run is cancelled, and Options.Grace after a shutdown.
 	Run func(context.Context, Call) (Result, error)
 
 	// Approval makes each call wait for a person.
 	Approval bool
-	// Repeatable says that a call may run again when its outcome is unknown. Otherwise a person settles it.
+	// Repeatable says that a call may run again when its outcome is unknown, as a lookup may. After a crash it is then
+	// run again, and after a timeout the model is told. Otherwise the call waits for a person to settle it.
 	Repeatable bool
 	// External says that the result comes from outside, through Runner.Decide. Run, if set, only starts the work.
 	External bool
 	// Timeout bounds one call. The default is five minutes.
 	Timeout time.Duration
 
-	fault error
+	// schemaErr is why NewTool could not infer Parameters. Team.Validate reports it.
+	schemaErr error
 }
 
-// Toolset supplies tools for as long as a run is being worked on, as an MCP server does.
+// Toolset supplies tools for as long as a process works on a run, as an MCP server does. It is called each time that
+// the run is taken up, and release, which may be nil, when the run ends or waits. An error fails the run.
 type Toolset func(context.Context) (tools []*Tool, release func(), err error)
 
 // Call is one call of a tool.
 type Call struct {
 	// ID is unique in the run.
-	ID               string
+	ID string
+	// Run is the run's id. Agent and Tool are the names of who made the call, and of what it calls.
 	Run, Agent, Tool string
-	Arguments        json.RawMessage
-	// IdempotencyKey is the same on every attempt of this call, and on no other call.
+	// Arguments is a JSON object that fits the tool's Parameters: the model's, or a person's if they were edited.
+	Arguments json.RawMessage
+	// IdempotencyKey is the same on every attempt of this call, and on no other call. Pass it on to a service that
+	// takes one, and the tool can be Repeatable.
 	IdempotencyKey string
 	// Values are the run's own, from Input.Values. They must not be changed.
 	Values map[string]string
 }
 
-// Result is what a tool gives the model.
+// Result is what a tool gives the model. It is stored in the run's journal.
 type Result struct {
+	// Output is the text that the model reads.
 	Output string
-	// Files adds images or documents.
-	Files   []agx.File
+	// Files adds images or documents. One that cannot be read is replaced by a note.
+	Files []agx.File
+	// IsError tells the model that Output describes a failure.
 	IsError bool
 }
 
 type callKey struct{}
 
-// CallFrom returns the call that a tool's context belongs to.
+// CallFrom returns the call that a tool's context belongs to, or the zero Call for any other context.
 func CallFrom(ctx context.Context) Call {
 	call, _ := ctx.Value(callKey{}).(Call)
 	return call
 }
 
-// NewTool makes a tool of a function, with the schema of In, which is a struct.
-// A string or a Result is given to the model as it is, and any other Out as JSON.
+// NewTool makes a tool of a function. In is a struct, whose schema is as from agx.SchemaFor. If it has none,
+// [NewRunner] says so. A string or a Result is given to the model as it is, and any other Out as JSON.
+// Set the tool's other fields, such as Approval, before it is used.
 func NewTool[In, Out any](name, description string, fn func(context.Context, In) (Out, error)) *Tool {
 	tool := &Tool{Name: name, Description: description}
-	tool.Parameters, tool.fault = agx.SchemaFor[In]()
+	tool.Parameters, tool.schemaErr = agx.SchemaFor[In]()
 	tool.Run = func(ctx context.Context, call Call) (Result, error) {
 		var in In
 		if err := json.Unmarshal(jsonx.PlainIntegers(jsonx.Value(call.Arguments)), &in); err != nil {
@@ -80,33 +91,43 @@ func NewTool[In, Out any](name, description string, fn func(context.Context, In)
 		if err != nil {
 			return Result{}, err
 		}
-		switch out := any(out).(type) {
-		case string:
-			return Result{Output: out}, nil
-		case Result:
-			return out, nil
-		}
-		text, err := json.Marshal(out)
-		if err != nil { // the action happened, so the model must not be told that it failed
-			return Result{Output: "Done, but the result could not be encoded: " + err.Error()}, nil
-		}
-		return Result{Output: string(text)}, nil
+		return resultOf(out), nil
 	}
 	return tool
 }
 
+func resultOf[Out any](out Out) Result {
+	switch out := any(out).(type) {
+	case string:
+		return Result{Output: out}
+	case Result:
+		return out
+	}
+	text, err := json.Marshal(out)
+	if err != nil { // the action happened, so the model must not be told that it failed
+		return Result{Output: "Done, but the result could not be encoded: " + err.Error()}
+	}
+	return Result{Output: string(text)}
+}
+
+func errorResult(format string, args ...any) Result {
+	return Result{Output: fmt.Sprintf(format, args...), IsError: true}
+}
+
+// part returns the result as a part, less its call's id.
 func (r Result) part() *agx.Part {
 	part := &agx.Part{Type: agx.PartToolResult, Output: r.Output, IsError: r.IsError}
 	for _, f := range r.Files {
-		if attachment, err := f.Part(); err != nil {
+		var attachment agx.Part
+		err := guarded(func() (err error) { // the file's Reader is the user's code
+			attachment, err = f.Part()
+			return err
+		})
+		if err != nil {
 			part.Output += "\n[An attachment was left out: " + agx.AsError(err).Message + "]"
-		} else {
-			part.Content = append(part.Content, attachment)
+			continue
 		}
+		part.Content = append(part.Content, attachment)
 	}
 	return part
-}
-
-func failure(format string, args ...any) *agx.Part {
-	return Result{Output: fmt.Sprintf(format, args...), IsError: true}.part()
 }

@@ -54,7 +54,8 @@ func TestEveryCallGetsAResult(t *testing.T) {
 }
 
 func TestNewRunnerRefusesAFaultyTeam(t *testing.T) {
-	st, client := newStore(t), agxtest.Script().Client()
+	st := newStore(t)
+	client := agxtest.Script().Client()
 	route, _ := counted("route")
 	for name, team := range map[string]*agent.Team{
 		"no agent":               {},
@@ -79,9 +80,12 @@ func TestUnknownOutcomes(t *testing.T) {
 		"did not finish": func(ctx context.Context) (string, error) { <-ctx.Done(); return "", ctx.Err() },
 	} {
 		t.Run(detail, func(t *testing.T) {
-			once, again := toolOf("once", run), toolOf("again", run)
-			if again.Repeatable = true; detail == "did not finish" {
-				once.Timeout, again.Timeout = 300*time.Millisecond, 300*time.Millisecond
+			once := toolOf("once", run)
+			again := toolOf("again", run)
+			again.Repeatable = true
+			if detail == "did not finish" {
+				once.Timeout = 300 * time.Millisecond
+				again.Timeout = 300 * time.Millisecond
 			}
 			r := scripted(t, solo(once, again), calling("once", "again"), says("Done."))
 			run := r.run(agent.StatusWaiting)
@@ -186,7 +190,8 @@ func TestToolsReturnImagesAndFiles(t *testing.T) {
 func TestTheKeyAndTheValuesSurviveAResume(t *testing.T) {
 	var calls []agent.Call
 	pay := toolOf("pay", func(ctx context.Context) (string, error) {
-		if calls = append(calls, agent.CallFrom(ctx)); len(calls) == 1 {
+		calls = append(calls, agent.CallFrom(ctx))
+		if len(calls) == 1 {
 			return "", agent.ErrUnknownOutcome
 		}
 		return "ok", nil
@@ -198,7 +203,7 @@ func TestTheKeyAndTheValuesSurviveAResume(t *testing.T) {
 	r.resume(id, agent.StatusCompleted)
 	check.Equal(t, "the second attempt", calls[1], calls[0])
 	check.Equal(t, "values", calls[1].Values, values)
-	check.Equal(t, "the model saw a value", strings.Contains(fmt.Sprint(r.script.Requests()), "acme"), false)
+	check.Lacks(t, fmt.Sprint(r.script.Requests()), "acme")
 }
 
 func TestToolsets(t *testing.T) {
@@ -214,7 +219,8 @@ func TestToolsets(t *testing.T) {
 	t.Run("one that failed is opened again, and released", func(t *testing.T) {
 		opened, released := 0, 0
 		r := scripted(t, teamWith(func(context.Context) ([]*agent.Tool, func(), error) {
-			if opened++; opened == 1 {
+			opened++
+			if opened == 1 {
 				panic("boom")
 			}
 			return []*agent.Tool{adder()}, func() { released++ }, nil

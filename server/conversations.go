@@ -38,7 +38,7 @@ func (s *Server) readConversation(h *httpRequest) error {
 
 	for i := range conversation.Calls {
 		call := &conversation.Calls[i]
-		call.Error = hideStoreCause(call.Error)
+		call.Error = hideCause(call.Error)
 	}
 	if h.r.URL.Query().Get("media") == "links" {
 		linkMedia(conversation)

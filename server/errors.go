@@ -126,14 +126,19 @@ func (h *httpRequest) forClient(err error) *agx.Error {
 	return e
 }
 
-// hideStoreCause is for an error that is part of a stored record. A run keeps the error of a failed step, and that may
-// be the database's own, from a moment when it could not be reached. The error may be nil.
-func hideStoreCause(e *agx.Error) *agx.Error {
-	if e == nil || e.Kind != agx.KindStore {
-		return e
+// hideCause is for an error that is part of a stored record. A run keeps the error of a failed
+// step, and that may be one of the server's own, such as a panic's. The error may be nil.
+func hideCause(e *agx.Error) *agx.Error {
+	if e == nil {
+		return nil
 	}
 	hidden := *e
-	hidden.Message = "the server's store failed"
+	switch e.Kind {
+	case agx.KindStore:
+		hidden.Message = "the server's store failed"
+	case agx.KindInternal:
+		hidden.Message = "the server failed"
+	}
 	return &hidden
 }
 

@@ -152,14 +152,22 @@ func TestOnlyTheRequestsOwnEndIsNoFailureOfTheStore(t *testing.T) {
 	check.Lacks(t, cancelled.Message, private)
 }
 
-func TestRunsRecordHidesWhyTheStoreFailed(t *testing.T) {
-	failStore := func() error { return errs.Store(errors.New(private)) }
-	r := newRig(t, withMiddleware(failingEarly(failStore)["call middleware"]))
+func TestRunsRecordHidesWhyTheServerFailed(t *testing.T) {
+	for kind, fail := range map[string]func() error{
+		"store":    func() error { return errs.Store(errors.New(private)) },
+		"internal": func() error { panic(private) },
+	} {
+		t.Run(kind, func(t *testing.T) { checkRunsRecordHides(t, kind, fail) })
+	}
+}
+
+func checkRunsRecordHides(t *testing.T, kind string, fail func() error) {
+	r := newRig(t, withMiddleware(failingEarly(fail)["call middleware"]))
 	r.work()
 	path := r.start("chat")
 
 	run := r.await(path, agent.StatusFailed)
-	check.Equal(t, "kind", run.Get("error").Get("kind").Text(), "store")
+	check.Equal(t, "kind", run.Get("error").Get("kind").Text(), kind)
 	check.Lacks(t, run.Value, private)
 	check.Lacks(t, r.get(runs).Value, private)
 	check.Lacks(t, r.get("/api/v1/conversations/"+run.Get("conversation").Text()).Value, private)

@@ -81,7 +81,7 @@ func (h *httpRequest) sendRunEvents(ctx context.Context, out *stream, after int)
 		if err != nil {
 			return err
 		}
-		hideStoreCauses(&ev)
+		hideCauses(&ev)
 		data, err := ev.MarshalJSON()
 		if err != nil {
 			return err
@@ -99,10 +99,10 @@ func (h *httpRequest) sendRunEvents(ctx context.Context, out *stream, after int)
 	return nil
 }
 
-func hideStoreCauses(ev *agent.Event) {
-	ev.Error = hideStoreCause(ev.Error)
+func hideCauses(ev *agent.Event) {
+	ev.Error = hideCause(ev.Error)
 	for i := range ev.Attempts {
 		attempt := &ev.Attempts[i]
-		attempt.Error = hideStoreCause(attempt.Error)
+		attempt.Error = hideCause(attempt.Error)
 	}
 }

@@ -76,7 +76,7 @@ func (s *Server) listRuns(h *httpRequest) error {
 		return h.fromStore(err)
 	}
 	for _, run := range runs {
-		run.Error = hideStoreCause(run.Error)
+		run.Error = hideCause(run.Error)
 	}
 	return replyList(h, "runs", runs)
 }
@@ -123,6 +123,6 @@ func (s *Server) resumeRun(h *httpRequest) error {
 }
 
 func (h *httpRequest) replyRun(status int, run *agent.Run) error {
-	run.Error = hideStoreCause(run.Error)
+	run.Error = hideCause(run.Error)
 	return replyJSON(h, status, run)
 }

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"fmt"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
@@ -46,7 +45,7 @@ func (s *Store) Append(ctx context.Context, id string, length int, messages ...a
 			return err
 		}
 		if c.Length != length {
-			return fmt.Errorf("conversation %q has %d messages, not %d: %w", id, c.Length, length, ErrConflict)
+			return storage.Conflictf("conversation %q has %d messages, not %d", id, c.Length, length)
 		}
 		c.Updated = storage.Now()
 		tx.SaveConversation(c, encoded)

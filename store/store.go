@@ -12,7 +12,8 @@ var (
 	ErrNotFound = storage.ErrNotFound
 	// ErrConflict says that something changed since the caller read it. Nothing was stored.
 	ErrConflict = storage.ErrConflict
-	// ErrTooNew says that a later version of AGX made the store, which is left untouched.
+	// ErrTooNew says that a later version of AGX made the store, or wrote
+	// something to a run that this one does not know. Either is left untouched.
 	ErrTooNew = storage.ErrTooNew
 )
 

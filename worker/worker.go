@@ -104,6 +104,8 @@ func (w *Worker) work(ctx context.Context, id string) {
 	case errors.Is(err, agent.ErrBusy): // another worker was first
 	case errors.Is(err, store.ErrNotFound): // its conversation was deleted
 	case run == nil && ctx.Err() != nil: // this worker began to drain before it had the run
+	case errors.Is(err, store.ErrTooNew):
+		log.WarnContext(ctx, "left a run for a newer worker", "id", id, "error", err)
 	case run != nil && isOrdinary(run, err):
 		log.InfoContext(ctx, "run",
 			"id", id, "team", run.Team, "status", run.Status, "reason", run.Reason, "steps", run.Steps)

@@ -2,11 +2,13 @@ package worker_test
 
 import (
 	"context"
+	"log/slog"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
@@ -218,5 +220,52 @@ func TestChangedTeamFailsTheRunWithAReason(t *testing.T) {
 		if run := p.await(id, agent.StatusFailed); run.Reason != agent.ReasonSetup {
 			t.Errorf("the reason is %s: %s", run.Reason, run.Detail)
 		}
+	})
+}
+
+func TestPanicFailsItsRunAndNotTheWorker(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		var calls atomic.Int32
+		runs := withTeam("a")
+		runs.Client = simulated(t).With(agx.Middleware{
+			Call: func(ctx context.Context, _ agx.Call, next func(context.Context) (*agx.Response, error)) (*agx.Response, error) {
+				if calls.Add(1) == 1 {
+					panic("boom")
+				}
+				return next(ctx)
+			},
+		})
+		p := newProcess(t, address, runs, worker.Options{})
+		p.work(t.Context())
+		check.Contains(t, p.await(p.start("a"), agent.StatusFailed).Error.Message, "panic: boom")
+		p.await(p.start("a"), agent.StatusCompleted)
+	})
+}
+
+func TestRunWithAnUnknownEntryStaysQueuedAndHoldsUpNoOther(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		var log strings.Builder
+		opts := worker.Options{Concurrency: 1, Sweep: never, Logger: slog.New(slog.NewTextHandler(&log, nil))}
+		p := newProcess(t, address, withTeam("a"), opts)
+		tooNew := p.start("a")
+		check.NoError(t, storage.Of(p.Store()).Write(t.Context(), func(tx *storage.Tx) error {
+			run, err := tx.Run(storage.Scope{}, tooNew)
+			if err != nil {
+				return err
+			}
+			run.Length++
+			tx.InsertEntry(run, run.Length, "new", []byte(`{"id":"new","type":"payment_blocked"}`))
+			tx.SaveRun(run)
+			return nil
+		}))
+
+		ordinary := p.start("a")
+		stop := p.work(t.Context())
+		p.await(ordinary, agent.StatusCompleted)
+		stop()
+		run := p.get(tooNew)
+		check.Equal(t, "status", run.Status, agent.StatusQueued)
+		check.Equal(t, "steps", run.Steps, 0)
+		check.Contains(t, log.String(), "left a run for a newer worker", "payment_blocked")
 	})
 }

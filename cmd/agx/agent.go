@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -93,17 +91,6 @@ func (a *app) withRuns(run func(ctx context.Context, runs *agent.Runner, args []
 		if err != nil {
 			return err
 		}
-
-		err = run(ctx, runs, args)
-		if errors.Is(err, store.ErrConflict) {
-			return errors.New(conflictReason(err))
-		}
-		return err
+		return run(ctx, runs, args)
 	})
-}
-
-// conflictReason drops the word that wrapping store.ErrConflict leaves at the end of a message, where it tells a person
-// nothing. Nothing is decided by it, and a message that ends otherwise is shown whole.
-func conflictReason(err error) string {
-	return strings.TrimSuffix(err.Error(), ": "+store.ErrConflict.Error())
 }

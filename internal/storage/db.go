@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
 	"time"
@@ -15,9 +16,18 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrConflict says that something changed since the caller read it.
 	ErrConflict = errors.New("conflict")
-	// ErrTooNew says that the tables have a later version than this program knows.
+	// ErrTooNew says that the tables, or a run's entries, are of a later version than this program knows.
 	ErrTooNew = errors.New("the store was made by a newer version of AGX")
 )
+
+// Conflictf returns an error that matches ErrConflict, and whose text is only the reason given.
+func Conflictf(format string, args ...any) error { return conflictError(fmt.Sprintf(format, args...)) }
+
+type conflictError string
+
+func (e conflictError) Error() string { return string(e) }
+
+func (conflictError) Unwrap() error { return ErrConflict }
 
 // DB is an open database. It is safe for concurrent use. Get one from [OpenSQLite] or [OpenPostgres].
 type DB struct {

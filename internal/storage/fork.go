@@ -1,8 +1,6 @@
 package storage
 
 import (
-	"fmt"
-
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
@@ -30,7 +28,7 @@ const withLineage = `WITH RECURSIVE lineage (seq, parent, inherited, upto) AS (
 	FROM lineage l JOIN agx_conversations c ON c.seq = l.parent) `
 
 // errStale has a transaction run again, because another deleted a row that it had read.
-var errStale = fmt.Errorf("a conversation was deleted meanwhile: %w", ErrConflict)
+var errStale = Conflictf("a conversation was deleted meanwhile")
 
 // Fork returns a conversation that is not yet saved, has the source's owner, and begins with prefix. That must be the
 // source's first messages.

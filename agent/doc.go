@@ -1,0 +1,26 @@
+// Package agent runs tool-using agents, alone or as a team under a supervisor.
+//
+// Make tools with [NewTool], put them in a [Team], and give that to a [Runner] with a client and a store.
+// [Runner.Run] then works until the team has answered, or until a tool call needs a person. [Runner.Decide] gives
+// that person's answer, days later and from any process, and [Runner.Resume] goes on. docs/guide.md walks through it.
+//
+// A run is a journal in a store. Each model reply, tool start, result and decision is durable before the next thing
+// happens, so a run survives kill -9: finished steps never repeat, and no action runs twice unless its tool or a
+// person allows it.
+//
+// # Reading the source
+//
+// A run's state is computed from its journal: entry.go has the entries, and state.go what each one changes. One
+// goroutine, the driver, repeats three steps: plan what the state calls for, commit that, and only then start the
+// work. A tool call passes through these files, in this order:
+//
+//	runner_start.go       the run is stored, and this process takes its lease
+//	driver.go             the driver's loop
+//	driver_plan.go        the agent has the next turn, so a model job is planned
+//	job_model.go          the model replies with a tool call, which state.go adds to the agent's thread
+//	driver_plan_tool.go   the call is checked, and is either planned or made to wait for a person
+//	runner_decide.go      the person decides, and runner_resume.go takes the lease again
+//	driver_commit.go      "tool started" becomes durable, through package internal/durable
+//	job_tool.go           the tool runs, and its result goes back to the driver
+//	state_call.go         the result joins the thread, and the model has the next turn again
+package agent

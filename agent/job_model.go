@@ -1,0 +1,155 @@
+package agent
+
+import (
+	"slices"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/textx"
+)
+
+// outputCorrections is how often an answer that does not fit Agent.Output goes back to the model.
+const outputCorrections = 2
+
+// step is one request to a model on an agent's behalf.
+type step struct {
+	member  *member
+	request *agx.Request
+	// position is where in the conversation its calls are filed.
+	position int
+}
+
+// modelWork prepares a thread's next step: a transcript or a summary if one is due, and otherwise its turn.
+func (d *driver) modelWork(m *member, t *thread) work {
+	s := step{member: m, position: len(d.history) + len(d.state.lead().messages)}
+	if audio := d.nextAudio(); audio != nil {
+		s.request = &agx.Request{Model: d.team.Transcriber, File: audio}
+		return func() report { return d.transcribe(s) }
+	}
+
+	// A reset only withdraws live text, so a stream that breaks can always be tried again.
+	s.request = &agx.Request{Model: m.Model, Fallback: m.Fallback, RetryMidStream: true}
+	history := d.fullHistory(t)
+	if cut := t.nextCut(history, m.window); cut > 0 {
+		s.request.Messages = t.summaryRequest(history, cut, m.window)
+		return func() report { return d.summarize(s, cut) }
+	}
+
+	m.fillTurn(s.request, t.withSummary(history))
+	s.request.StreamCallback = d.events.liveCallback(m)
+	canShrink := t.cutAfterOverflow(history) > 0
+	return func() report { return d.takeTurn(s, canShrink) }
+}
+
+func (m *member) fillTurn(req *agx.Request, history []agx.Message) {
+	req.Messages = slices.Concat(m.system, history)
+	req.Tools = m.offered
+	req.Cache = &agx.Cache{}
+	req.MaxTokens = m.MaxTokens
+	req.Temperature = m.Temperature
+	req.Reasoning = m.Reasoning
+	req.Schema = m.Output
+	if len(m.Output) > 0 {
+		req.Corrections = outputCorrections
+	}
+}
+
+// takeTurn asks for the agent's next message. canShrink says that there are old turns that could be summarised.
+func (d *driver) takeTurn(s step, canShrink bool) report {
+	res, r := d.ask(s)
+	if res == nil {
+		if canShrink && r.fact.Error != nil && r.fact.Error.Kind == agx.KindContextLength {
+			r.ending = nil // the next step is a summary
+		}
+		return r
+	}
+	r.fact.Type = entryModelReplied
+	r.fact.Message = &res.Messages[0]
+	r.fact.StopReason = res.Object.StopReason
+	r.fact.Incomplete = res.Object.Status != agx.StatusCompleted
+	return r
+}
+
+// summarize asks for a summary of the first cut messages of the agent's history.
+func (d *driver) summarize(s step, cut int) report {
+	res, r := d.ask(s)
+	switch {
+	case res == nil:
+	case textx.Blank(res.Text()) || res.Object.StopReason == agx.StopRefusal:
+		// Going on with no summary, the agent would have forgotten what it did, and would do it again.
+		r.fact.Error = &agx.Error{Kind: agx.KindBadOutput, Message: "the model gave no summary of the earlier turns"}
+		r.ending = failedInModel(r.fact.Error)
+	default:
+		r.fact.Type = entryCheckpoint
+		r.fact.Summary = res.Text()
+		r.fact.Cut = cut
+	}
+	return r
+}
+
+// transcribe turns a recording in the prompt into one more message of the user's.
+func (d *driver) transcribe(s step) report {
+	res, r := d.ask(s)
+	if res != nil {
+		r.fact.Type = entryUserMessage
+		r.fact.Message = &res.Messages[0]
+	}
+	return r
+}
+
+// ask makes a step's request, between the hooks. The report always has a fact, with what the step cost. That is of
+// type entryModelFailed, and the caller makes it something better if there is a response, which then has a message.
+func (d *driver) ask(s step) (*agx.Response, report) {
+	hooks := &d.runner.hooks
+	about := Step{Run: d.runID, Agent: s.member.name, Values: d.values}
+	fact := &entry{Type: entryModelFailed, Agent: s.member.name}
+	calls := d.newCallLog(s)
+	ctx := calls.into(d.modelCtx)
+	defer calls.closeInto(fact)
+
+	if hooks.BeforeModel != nil {
+		if err := guarded(func() error { return hooks.BeforeModel(ctx, about, s.request) }); err != nil {
+			return nil, d.refusedByHook(fact, err)
+		}
+	}
+	var res *agx.Response
+	err := guarded(func() (err error) {
+		res, err = d.runner.client.Do(d.runner.db().MarkRecorded(ctx), s.request)
+		return err
+	})
+	if err != nil {
+		fact.Error = agx.AsError(err)
+		return nil, d.withoutReply(fact, failedInModel(fact.Error))
+	}
+
+	usage, priced := calls.ofAnswer(res)
+	fact.Usage = &usage
+	fact.Warnings = res.Warnings
+	if hooks.AfterModel != nil {
+		if err := guarded(func() error { return hooks.AfterModel(ctx, about, res) }); err != nil {
+			return nil, d.refusedByHook(fact, err)
+		}
+	}
+	if len(res.Messages) == 0 { // a hook or middleware may have left none
+		res.Messages = []agx.Message{{Role: agx.RoleAssistant}}
+	}
+
+	r := report{fact: fact}
+	if !priced && res.Cost == nil && !d.limits.USD.IsZero() {
+		r.ending = stoppedBy(ReasonUnpriced, "a reply's cost is unknown, so the dollar limit cannot hold")
+	}
+	return res, r
+}
+
+func (d *driver) refusedByHook(fact *entry, err error) report {
+	fact.Detail = err.Error()
+	return d.withoutReply(fact, stoppedBy(ReasonGuard, fact.Detail))
+}
+
+// withoutReply reports a step that failed. If the driver itself interrupted it,
+// that says nothing of the model or the hook, and the driver knows what comes next.
+func (d *driver) withoutReply(fact, ending *entry) report {
+	if d.modelCtx.Err() != nil {
+		return report{fact: fact}
+	}
+	return report{fact: fact, ending: ending}
+}

@@ -1,0 +1,155 @@
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/agx-framework/agx"
+)
+
+const (
+	defaultToolTimeout = 5 * time.Minute
+	// cancelGrace is how long a tool gets to return once its context has ended.
+	cancelGrace = 250 * time.Millisecond
+)
+
+// toolJob is one attempt at a tool call. By the time that it runs, "tool started" is durable.
+type toolJob struct {
+	driver *driver
+	tool   *Tool
+	// state is a copy of the call as it was when the attempt was planned, and call is what the tool is told of it.
+	state toolCall
+	call  Call
+}
+
+// attempt is how an attempt ended. Exactly one of its fields is set.
+type attempt struct {
+	result *agx.Part
+	// unknown says why it cannot be told whether the tool took effect.
+	unknown error
+}
+
+func (d *driver) toolWork(tool *Tool, c toolCall) work {
+	j := &toolJob{driver: d, tool: tool, state: c}
+	j.call = Call{
+		ID:             c.id,
+		Run:            d.runID,
+		Agent:          c.thread.agent,
+		Tool:           tool.Name,
+		Arguments:      c.arguments,
+		IdempotencyKey: d.runID + ":" + c.id,
+		Values:         d.values,
+	}
+	return j.run
+}
+
+// run makes the attempt, and says what to record of it.
+func (j *toolJob) run() report {
+	ctx, endSpan := j.driver.trace(j.driver.toolCtx, &j.call)
+	a := j.attemptInTime(ctx)
+	endSpan(a.spanError())
+
+	c := &j.state
+	switch {
+	case a.result != nil && j.tool.External && !a.result.IsError: // it has only started the work
+		return report{fact: c.waitingFor(WaitResult, a.result.Output)}
+	case a.result != nil:
+		return report{fact: c.finishedWith(a.result)}
+	case j.driver.toolCtx.Err() != nil:
+		return report{} // the driver is stopping. The next one finds the call started and not finished, as after a crash.
+	case j.tool.Repeatable:
+		result := errorResult("The call may or may not have taken effect: %v", a.unknown)
+		return report{fact: c.finishedWith(c.answerWith(result))}
+	}
+	return report{fact: c.waitingFor(WaitOutcome, a.unknown.Error())}
+}
+
+func (a attempt) spanError() error {
+	if a.result != nil && a.result.IsError {
+		return errors.New("the tool returned an error")
+	}
+	return a.unknown
+}
+
+// attemptInTime runs the tool within its time limit. Go cannot stop a function that ignores its context, so the tool
+// has a goroutine of its own, which can be abandoned. If it returns even later, its result still settles the call.
+func (j *toolJob) attemptInTime(ctx context.Context) attempt {
+	timeout := cmp.Or(j.tool.Timeout, defaultToolTimeout)
+	ctx = context.WithValue(ctx, callKey{}, j.call)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the tool did not finish within %s", timeout))
+	defer cancel()
+
+	done := make(chan attempt)
+	abandoned := make(chan struct{})
+	go func() {
+		a := j.invoke(ctx)
+		select {
+		case done <- a:
+		case <-abandoned:
+			j.settleLate(a)
+		}
+	}()
+
+	select {
+	case a := <-done:
+		return a
+	case <-ctx.Done():
+	}
+	select {
+	case a := <-done:
+		return a
+	case <-time.After(cancelGrace):
+		close(abandoned)
+		return attempt{unknown: context.Cause(ctx)}
+	}
+}
+
+func (j *toolJob) settleLate(a attempt) {
+	if a.result != nil && !j.tool.External {
+		finished := stamped(j.state.finishedWith(a.result))
+		_ = j.driver.saveLate(context.Background(), finished) // if this fails, a person settles the call
+	}
+}
+
+// invoke runs the tool between its hooks. All three are the user's code, and so is the reader of a result's file.
+func (j *toolJob) invoke(ctx context.Context) attempt {
+	hooks := &j.driver.runner.hooks
+	if hooks.BeforeTool != nil {
+		if err := guarded(func() error { return hooks.BeforeTool(ctx, j.call) }); err != nil {
+			return j.endedWith(errorResult("The call was refused: %v", err))
+		}
+	}
+	if ctx.Err() != nil { // by now a person may have been asked about this call, and have chosen to retry it
+		return j.endedWith(errorResult("The call was not run: %v", context.Cause(ctx)))
+	}
+
+	var result Result
+	err := guarded(func() (err error) {
+		result, err = j.tool.Run(ctx, j.call)
+		return err
+	})
+	switch {
+	case err != nil && ctx.Err() != nil: // it was cut off, perhaps halfway
+		return attempt{unknown: context.Cause(ctx)}
+	case isPanic(err):
+		return attempt{unknown: fmt.Errorf("%w: %w", ErrUnknownOutcome, err)}
+	case errors.Is(err, ErrUnknownOutcome):
+		return attempt{unknown: err}
+	case err != nil:
+		result = Result{Output: err.Error(), IsError: true}
+	}
+
+	if hooks.AfterTool != nil {
+		if err := guarded(func() error { return hooks.AfterTool(ctx, j.call, &result) }); err != nil {
+			return j.endedWith(errorResult("The tool ran, but its result is withheld: %v", err))
+		}
+	}
+	return j.endedWith(result)
+}
+
+func (j *toolJob) endedWith(result Result) attempt {
+	return attempt{result: j.state.answerWith(result)}
+}

@@ -1,0 +1,86 @@
+package agent
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+// Limits bounds a whole run, over all its agents. A zero field takes its default, and none may be negative.
+//
+// They are checked before each step, so the steps that are already in flight can pass
+// them. A run that reaches one stops, and can be resumed with a higher limit.
+type Limits struct {
+	// Steps bounds the turns and the summaries. The default is 50.
+	Steps int
+	// Tokens bounds the tokens in and out. It has no default.
+	Tokens int
+	// USD bounds the cost, and refuses a model with no price. It has no default.
+	USD agx.USD
+	// Time bounds the time that processes work on the run, so waiting does not count. It has no default.
+	Time time.Duration
+	// Repeats is how often an agent may take the same steps in a row. The default is 3, and the least is 2.
+	Repeats int
+	// Parallel bounds the tools that run at once. More calls wait their turn. The default is 8.
+	Parallel int
+}
+
+var defaultLimits = Limits{Steps: 50, Repeats: 3, Parallel: 8}
+
+type limitsJSON struct {
+	Steps    int            `json:"steps,omitzero"`
+	Tokens   int            `json:"tokens,omitzero"`
+	USD      agx.USD        `json:"usd,omitzero"`
+	Time     jsonx.Duration `json:"time,omitzero"`
+	Repeats  int            `json:"repeats,omitzero"`
+	Parallel int            `json:"parallel,omitzero"`
+}
+
+// MarshalJSON writes the limits that are set, with Time as in "5m0s".
+func (l Limits) MarshalJSON() ([]byte, error) {
+	return jsonx.Marshal(limitsJSON{
+		Steps:    l.Steps,
+		Tokens:   l.Tokens,
+		USD:      l.USD,
+		Time:     jsonx.Duration(l.Time),
+		Repeats:  l.Repeats,
+		Parallel: l.Parallel,
+	})
+}
+
+// UnmarshalJSON reads what MarshalJSON writes. It refuses unknown keys: a misspelt limit would be no limit.
+func (l *Limits) UnmarshalJSON(data []byte) error {
+	var read limitsJSON
+	err := jsonx.UnmarshalStrict(data, &read)
+	*l = Limits{
+		Steps:    read.Steps,
+		Tokens:   read.Tokens,
+		USD:      read.USD,
+		Time:     time.Duration(read.Time),
+		Repeats:  read.Repeats,
+		Parallel: read.Parallel,
+	}
+	return err
+}
+
+// or fills l's zero fields from other.
+func (l Limits) or(other Limits) Limits {
+	return Limits{
+		Steps:    cmp.Or(l.Steps, other.Steps),
+		Tokens:   cmp.Or(l.Tokens, other.Tokens),
+		USD:      cmp.Or(l.USD, other.USD),
+		Time:     cmp.Or(l.Time, other.Time),
+		Repeats:  cmp.Or(l.Repeats, other.Repeats),
+		Parallel: cmp.Or(l.Parallel, other.Parallel),
+	}
+}
+
+func (l Limits) check() error {
+	if min(l.Steps, l.Tokens, l.Repeats, l.Parallel) < 0 || l.Time < 0 || l.Repeats == 1 {
+		return errs.Invalid("limits", "a limit cannot be negative, and repeats is at least 2")
+	}
+	return nil
+}

@@ -1,0 +1,63 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"log/slog"
+	"runtime/debug"
+	"sync"
+)
+
+// A run calls its user's code, often on goroutines where nobody could recover from a panic. One would end the
+// process with every other run in it, and then the next worker to take that run up. So each such call is guarded.
+
+// panicError is a panic that was recovered.
+type panicError struct{ value string }
+
+func (p panicError) Error() string { return "panic: " + p.value }
+
+func isPanic(err error) bool {
+	_, ok := errors.AsType[panicError](err)
+	return ok
+}
+
+// guarded turns a panic in f into an error. The error is stored and shown to users, so the stack only goes to the log.
+func guarded(f func() error) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = panicError{fmt.Sprint(value)}
+			slog.Error("agent: recovered from a panic", "panic", err, "stack", string(debug.Stack()))
+		}
+	}()
+	return f()
+}
+
+// panics guards the hooks that only watch a run, and so have no error to
+// return. It keeps the first panic, for which the driver fails the run.
+type panics struct {
+	mu  sync.Mutex
+	err error
+}
+
+// guard calls the hook with this name, and reports whether it returned.
+func (p *panics) guard(hook string, call func()) bool {
+	err := guarded(func() error {
+		call()
+		return nil
+	})
+	if err == nil {
+		return true
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.err == nil {
+		p.err = fmt.Errorf("%s: %w", hook, err)
+	}
+	return false
+}
+
+func (p *panics) first() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.err
+}

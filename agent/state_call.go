@@ -1,0 +1,194 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"hash/fnv"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/agx-framework/agx"
+)
+
+// toolCall is a tool call, and how far it has come. It is opened by a model's reply, and closed by its first result:
+//
+//	opened ─┬─> waiting for approval ──> decided ─┬─> result (denied)
+//	        └─────────────> started <─────────────┘
+//	                           ├─> result
+//	                           └─> waiting for a result, or for word of its outcome ──> decided
+type toolCall struct {
+	// id is unique in the run. The part has the model's own, which may not be.
+	id     string
+	thread *thread
+	part   agx.Part
+	// arguments are the model's, unless a person has edited them.
+	arguments json.RawMessage
+	edited    bool
+	// cut says that the reply ended before the call was whole.
+	cut bool
+
+	approved bool
+	// started says that an attempt has started and has no known outcome.
+	started  bool
+	attempts int
+	external bool
+	// route is set once a supervisor's call has given out its task.
+	route *Route
+
+	// waiting is the entry that waits for a decision, until one comes.
+	waiting *entry
+	result  *agx.Part
+}
+
+func (s *state) openCall(t *thread, part agx.Part, cut bool) {
+	c := &toolCall{
+		id:        cmp.Or(part.CallID, "call"),
+		thread:    t,
+		part:      part,
+		arguments: json.RawMessage(cmp.Or(part.Arguments, "{}")),
+		cut:       cut,
+	}
+	for s.calls[c.id] != nil { // some servers use an id again in a later turn
+		c.id += "-" + strconv.Itoa(len(s.calls))
+	}
+	s.calls[c.id] = c
+	t.open = append(t.open, c)
+}
+
+func (s *state) applyToCall(e *entry) {
+	c := s.calls[e.Call]
+	if c == nil || c.result != nil { // the first result stands
+		return
+	}
+	switch e.Type {
+	case entryRouted:
+		c.route = cmp.Or(e.Route, &Route{})
+		for _, agent := range c.route.Next {
+			s.thread(agent).assign(c.route.Instructions)
+		}
+	case entryToolStarted:
+		c.started = true
+		c.attempts++
+		c.external = e.External
+	case entryWaiting:
+		c.waiting = e
+	case entryDecided:
+		// A decision with no result lets the call run, whether it is an approval or a retry.
+		c.waiting = nil
+		c.started = false
+		c.approved = true
+		if e.Arguments != nil {
+			c.arguments = e.Arguments
+			c.edited = true
+		}
+	}
+	if e.Result != nil {
+		c.close(*e.Result)
+	}
+}
+
+// assign gives an agent a task from the supervisor.
+func (t *thread) assign(instructions string) {
+	t.messages = append(t.messages, agx.User("Your task, from the supervisor:\n"+instructions))
+	t.answer = nil
+	t.rounds = nil // a new task may well take the same steps as the last
+}
+
+func (c *toolCall) close(result agx.Part) {
+	result.CallID = c.part.CallID
+	if c.edited {
+		result.Output = "[A person changed the arguments to " + string(c.arguments) + "]\n" + result.Output
+	}
+	c.result = &result
+	c.waiting = nil
+
+	if !slices.ContainsFunc(c.thread.open, func(other *toolCall) bool { return other.result == nil }) {
+		c.thread.closeRound()
+	}
+}
+
+// closeRound gives the thread all of a reply's results as one message,
+// in the order of the calls. With no call open, the agent has the next turn.
+func (t *thread) closeRound() {
+	results := agx.Message{Role: agx.RoleTool}
+	round := fnv.New64a()
+	for _, c := range t.open {
+		results.Content = append(results.Content, *c.result)
+		c.writeFingerprint(round)
+	}
+	t.messages = append(t.messages, results)
+	t.rounds = append(t.rounds, round.Sum64())
+	t.open = nil
+}
+
+// writeFingerprint writes what makes a call a repeat of another. The same routing is one however the
+// answers are worded. The same tool call with another result is not: that is polling.
+func (c *toolCall) writeFingerprint(hash io.Writer) {
+	if c.route != nil {
+		_, _ = io.WriteString(hash, strings.Join(c.route.Next, " ")+"\x00"+c.route.Instructions)
+		return
+	}
+	_, _ = io.WriteString(hash, c.part.Name+"\x00"+c.part.Arguments+"\x00"+c.result.Output)
+	for _, attachment := range c.result.Content {
+		_, _ = io.WriteString(hash, attachment.ImageURL+attachment.FileURL)
+	}
+}
+
+// waitingCalls lists the calls that wait for a person or for a result from outside.
+func (s *state) waitingCalls() []*toolCall {
+	var waiting []*toolCall
+	for _, t := range s.threads {
+		for _, c := range t.open {
+			if c.waiting != nil {
+				waiting = append(waiting, c)
+			}
+		}
+	}
+	return waiting
+}
+
+// isAboutClosedCall reports whether an entry comes too late, because its call already has a result.
+func (s *state) isAboutClosedCall(e *entry) bool {
+	c := s.calls[e.Call]
+	return c != nil && c.result != nil
+}
+
+// acceptsLate reports whether a result that arrives outside the lease closes its call. The error of an attempt
+// that was since retried does not: told of it, the model would make the call again, while the retry may succeed.
+func (s *state) acceptsLate(e *entry) bool {
+	c := s.calls[e.Call]
+	if e.Type != entryToolFinished || c == nil || c.result != nil {
+		return false
+	}
+	return e.attempt == c.attempts || !e.Result.IsError
+}
+
+// The rest of this file makes the entries about a call.
+
+func (c *toolCall) newEntry(kind entryType) *entry {
+	return &entry{Type: kind, Agent: c.thread.agent, Call: c.id, Tool: c.part.Name}
+}
+
+// answerWith returns a result as the part that answers this call.
+func (c *toolCall) answerWith(result Result) *agx.Part {
+	part := result.part()
+	part.CallID = c.part.CallID
+	return part
+}
+
+func (c *toolCall) finishedWith(result *agx.Part) *entry {
+	e := c.newEntry(entryToolFinished)
+	e.Result = result
+	e.attempt = c.attempts
+	return e
+}
+
+func (c *toolCall) waitingFor(reason WaitReason, detail string) *entry {
+	e := c.newEntry(entryWaiting)
+	e.WaitsFor = reason
+	e.Detail = detail
+	e.Arguments = c.arguments
+	return e
+}

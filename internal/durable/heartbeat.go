@@ -1,0 +1,81 @@
+package durable
+
+import (
+	"context"
+	"time"
+
+	"github.com/agx-framework/agx/internal/storage"
+)
+
+// beatsPerLease is how often a lease is renewed within its duration, so that a few renewals can fail.
+const beatsPerLease = 5
+
+// Beat is what a renewal found.
+type Beat struct {
+	lost   bool
+	length int
+}
+
+// IsStale reports whether a beat shows that the lease is lost, or that others
+// have appended. The holder then commits, even if it has nothing to, and so learns which.
+func (l *Lease[E]) IsStale(beat Beat) bool { return beat.lost || beat.length > l.seen }
+
+// KeepAlive renews the lease on a goroutine of its own, until stop is called. It also renews at once when someone
+// appends without the lease. The channel holds the latest beat.
+//
+// When the lease turns out to be lost it calls onLost, on that goroutine and perhaps more than once,
+// since the holder may be busy with something that ought to be interrupted.
+func (l *Lease[E]) KeepAlive(onLost func()) (beats <-chan Beat, stop func()) {
+	ctx, cancel := context.WithCancel(context.Background())
+	notifications, unsubscribe := l.terms.DB.Subscribe(holderTopic(l.runID), 1)
+	latest := make(chan Beat, 1)
+	stopped := make(chan struct{})
+
+	go func() {
+		defer close(stopped)
+		ticks := time.Tick(l.terms.Duration / beatsPerLease)
+		for {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticks:
+			case <-notifications:
+			}
+			beat, err := l.renew(ctx)
+			if err != nil {
+				continue // the next beat tries again
+			}
+			if beat.lost {
+				onLost()
+			}
+			replace(latest, beat)
+		}
+	}()
+	return latest, func() {
+		cancel()
+		unsubscribe()
+		<-stopped
+	}
+}
+
+// replace never waits, since the heartbeat is the channel's only sender.
+func replace(latest chan Beat, beat Beat) {
+	select {
+	case <-latest: // an unread beat is out of date
+	default:
+	}
+	latest <- beat
+}
+
+func (l *Lease[E]) renew(ctx context.Context) (Beat, error) {
+	// A connection that has died must not cost the lease, so there is time left to try another.
+	ctx, cancel := context.WithTimeout(ctx, max(l.terms.Duration/2, time.Second))
+	defer cancel()
+	var beat Beat
+	err := l.terms.DB.Write(ctx, func(tx *storage.Tx) error {
+		length, renewed := tx.RenewLease(l.runID, l.epoch, l.terms.Duration)
+		beat = Beat{lost: !renewed, length: length}
+		return nil
+	})
+	return beat, err
+}
