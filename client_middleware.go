@@ -64,10 +64,14 @@ func (d *dispatch) throughCallMiddleware(ctx context.Context, rest []Middleware,
 		if m.Call == nil {
 			continue
 		}
+		var repeats repeatedCall
 		next := func(ctx context.Context) (*Response, error) {
-			return withPlainError(d.throughCallMiddleware(ctx, rest[i+1:], out))
+			res, err := d.throughCallMiddleware(ctx, rest[i+1:], out)
+			repeats.add(res, err)
+			return withPlainError(res, err)
 		}
-		return withTypedError(m.Call(ctx, Call{Target: out.target(), Request: &out.request}, next))
+		res, err := withTypedError(m.Call(ctx, Call{Target: out.target(), Request: &out.request}, next))
+		return repeats.chargeTo(res, err)
 	}
 	return d.call(ctx, out)
 }

@@ -1,6 +1,9 @@
 package agx
 
-import "slices"
+import (
+	"slices"
+	"sync"
+)
 
 // spending adds up the calls of one dispatch that were paid for: retries, fallbacks, corrective turns and batches.
 type spending struct {
@@ -63,4 +66,39 @@ func (s *spending) totalOf(res *Response) *Response {
 		})
 	}
 	return &total
+}
+
+// repeatedCall adds up the calls that one Middleware.Call makes through next. Those
+// outside it, such as a recorder or a spending cap, see a single call, which must carry all that was paid.
+type repeatedCall struct {
+	mu    sync.Mutex
+	calls int
+	spent spending
+}
+
+// add leaves out a call with no usage, as the loser of a hedge often is, so that the cost of the others stays known.
+func (r *repeatedCall) add(res *Response, err *Error) {
+	if err != nil {
+		res = err.Partial
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.calls++
+	if res != nil && res.hasUsage() {
+		r.spent.add(res)
+	}
+}
+
+// chargeTo puts the totals on what the middleware returned, if it called next more than once.
+func (r *repeatedCall) chargeTo(res *Response, err *Error) (*Response, *Error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	switch {
+	case r.calls < 2:
+		return res, err
+	case err != nil:
+		err.Partial = r.spent.totalOf(err.Partial)
+		return nil, err
+	}
+	return r.spent.totalOf(res), nil
 }

@@ -55,3 +55,30 @@ func TestCostIsUnknownWhenAnEarlierCallsIs(t *testing.T) {
 	res = way{}.succeed(t, pricedScript(neverBegan, agxtest.Reply{Text: "Dear team"}), greeting())
 	check.Equal(t, "cost after a failure that used nothing", res.Cost, &agx.Cost{USD: agx.Dollars(0.002)})
 }
+
+func TestCallThatMiddlewareRepeatsCarriesTheWholeCost(t *testing.T) {
+	thrice := agx.Middleware{Call: func(ctx context.Context, _ agx.Call, next nextCall) (*agx.Response, error) {
+		_, _ = next(ctx)
+		_, _ = next(ctx)
+		return next(ctx)
+	}}
+	said := agxtest.Reply{Text: "Dear team"}
+	unreported := agxtest.Reply{Err: &agx.Error{Kind: agx.KindCutStream, Partial: replyOf(words("Dear"))}}
+
+	eachWay(t, func(t *testing.T, w way) {
+		var seenOutside *agx.Cost
+		outer := agx.Middleware{Call: func(ctx context.Context, _ agx.Call, next nextCall) (*agx.Response, error) {
+			res, err := next(ctx)
+			if res != nil {
+				seenOutside = res.Cost
+			}
+			return res, err
+		}}
+		res := w.succeed(t, pricedScript(said, unreported, said).With(outer, thrice), greeting())
+		check.Equal(t, "cost", res.Cost, &agx.Cost{USD: agx.Dollars(0.004)})
+		check.Equal(t, "the cost that a recorder would see", seenOutside, res.Cost)
+
+		err := w.fail(t, pricedScript(said, said, agxtest.Reply{Err: agx.KindQuota}).With(thrice), greeting(), agx.KindQuota)
+		check.Equal(t, "the cost of a failure", err.Partial.Cost, &agx.Cost{USD: agx.Dollars(0.004)})
+	}, "first")
+}

@@ -46,6 +46,7 @@ type Middleware struct {
 
 	// Call runs for each call to a provider, so it sees retries and fallbacks. After a failure, what had arrived is
 	// in the *Error's Partial. An error with Retryable set is retried, whoever made it.
+	// However often it calls next, those outside it see one call, with the usage and the cost of them all.
 	//
 	// It runs within the provider's Throttle, and holds one place there until it returns. So it must not
 	// wait for another request to that provider through the same Client, which may need that very place.
