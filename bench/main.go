@@ -37,7 +37,7 @@ func main() {
 
 	var opts options
 	flag.BoolVar(&opts.check, "check", false, "exit with 1 if a target is missed")
-	flag.IntVar(&opts.rounds, "rounds", 7, "rounds of each measurement, of which each client's best counts")
+	flag.IntVar(&opts.rounds, "rounds", 15, "rounds of each measurement, of which each client's best counts")
 	flag.StringVar(&opts.only, "only", "", "run only the measurements whose name matches this `regexp`, in any case")
 	flag.StringVar(&opts.profile, "cpuprofile", "", "write a CPU profile to this `file`")
 	flag.Parse()
@@ -70,6 +70,7 @@ func run(ctx context.Context, opts options) error {
 			continue
 		}
 		log.Print(m.name)
+		resetHeap()
 		if err := m.take(ctx, r, max(opts.rounds, 1)); err != nil {
 			return fmt.Errorf("%s: %w", m.name, err)
 		}

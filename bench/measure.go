@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"runtime"
+	"runtime/debug"
 	"time"
 )
 
@@ -59,6 +60,13 @@ func measureRound(ctx context.Context, work task) (cost, error) {
 		bytes:       float64(after.TotalAlloc-before.TotalAlloc) / float64(calls),
 		allocations: float64(after.Mallocs-before.Mallocs) / float64(calls),
 	}, nil
+}
+
+// resetHeap keeps one measurement from shaping the next. A large buffer that is left in a
+// library's sync.Pool would make the collector run less often. It takes two collections to empty a pool.
+func resetHeap() {
+	runtime.GC()
+	debug.FreeOSMemory()
 }
 
 // ratio returns how many times longer a is than b.
