@@ -24,7 +24,7 @@ type dispatch struct {
 }
 
 // dispatch gets a reply from the providers. Its usage and cost cover every call that was made for it.
-func (c *Client) dispatch(ctx context.Context, n *normalized, emit Emit) (*Response, *Error) {
+func (c *Client) dispatch(ctx context.Context, n normalized, emit Emit) (*Response, *Error) {
 	if err := n.checkConversationLoaded(); err != nil {
 		return nil, err
 	}
@@ -34,7 +34,7 @@ func (c *Client) dispatch(ctx context.Context, n *normalized, emit Emit) (*Respo
 		d.msgID = ids.UUID()
 	}
 
-	res, err := d.askEachModel(ctx, n)
+	res, err := d.askEachModel(ctx, &n)
 	if err != nil {
 		err.Partial = d.spent.totalOf(err.Partial)
 		return nil, err

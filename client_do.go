@@ -16,7 +16,7 @@ import (
 // that gets the events of [Client.Stream] before Do returns.
 func (c *Client) Do(ctx context.Context, req *Request) (*Response, error) {
 	if req != nil && req.StreamCallback != nil {
-		return c.doWithCallback(ctx, req)
+		return c.doWithCallback(ctx, *req)
 	}
 	n, err := c.normalize(req, false)
 	if err != nil {
@@ -25,9 +25,10 @@ func (c *Client) Do(ctx context.Context, req *Request) (*Response, error) {
 	return withPlainError(c.throughRequestMiddleware(ctx, n, nil, c.dispatch))
 }
 
-func (c *Client) doWithCallback(ctx context.Context, req *Request) (*Response, error) {
+// doWithCallback takes a copy, so that the request of a plain call can stay on its caller's stack.
+func (c *Client) doWithCallback(ctx context.Context, req Request) (*Response, error) {
 	var res *Response
-	for ev, err := range c.Stream(ctx, req) {
+	for ev, err := range c.Stream(ctx, &req) {
 		req.StreamCallback(ev)
 		if err != nil {
 			return nil, err

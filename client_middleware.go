@@ -3,11 +3,11 @@ package agx
 import "context"
 
 // dispatcher is what lies beneath all the request middleware: Client.dispatch, or a preview's.
-type dispatcher func(context.Context, *normalized, Emit) (*Response, *Error)
+type dispatcher func(context.Context, normalized, Emit) (*Response, *Error)
 
 // throughRequestMiddleware answers a request by way of every Middleware.Request, and then the dispatcher.
 func (c *Client) throughRequestMiddleware(
-	ctx context.Context, n *normalized, emit Emit, dispatch dispatcher,
+	ctx context.Context, n normalized, emit Emit, dispatch dispatcher,
 ) (*Response, *Error) {
 	return requestChain{client: c, rest: c.middleware, dispatch: dispatch}.run(ctx, n, emit)
 }
@@ -20,7 +20,7 @@ type requestChain struct {
 	dispatch dispatcher
 }
 
-func (chain requestChain) run(ctx context.Context, n *normalized, emit Emit) (*Response, *Error) {
+func (chain requestChain) run(ctx context.Context, n normalized, emit Emit) (*Response, *Error) {
 	for i, m := range chain.rest {
 		if m.Request != nil {
 			inner := chain
@@ -35,12 +35,12 @@ func (chain requestChain) run(ctx context.Context, n *normalized, emit Emit) (*R
 //
 // Whatever that middleware does, those outside it see one well-formed stream that spells the response
 // which it returns. A relay between the two sees to that.
-func (chain requestChain) runWithin(ctx context.Context, m Middleware, n *normalized, emit Emit) (*Response, *Error) {
+func (chain requestChain) runWithin(ctx context.Context, m Middleware, n normalized, emit Emit) (*Response, *Error) {
 	relay := newRelay(emit)
 	defer relay.close()
 
 	next := func(ctx context.Context, req *Request, emit Emit) (*Response, error) {
-		changed, err := chain.client.normalizeAgain(req, n)
+		changed, err := chain.client.normalizeAgain(req, &n)
 		if err != nil {
 			return nil, err
 		}

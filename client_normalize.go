@@ -23,31 +23,31 @@ type normalized struct {
 }
 
 // normalize is the first step of every request.
-func (c *Client) normalize(req *Request, streamed bool) (*normalized, *Error) {
+func (c *Client) normalize(req *Request, streamed bool) (normalized, *Error) {
 	if req == nil {
-		return nil, errNilRequest()
+		return normalized{}, errNilRequest()
 	}
-	n := &normalized{request: *req, continues: req.Conversation != ""}
+	n := normalized{request: *req, continues: req.Conversation != ""}
 	n.request.Stream = req.Stream || req.StreamCallback != nil || streamed
 	if err := n.normalize(c); err != nil {
-		return nil, err
+		return normalized{}, err
 	}
 	return n, nil
 }
 
 // normalizeAgain normalises what middleware passes to next, having been given earlier.
 // Normalising what is already normal changes nothing, so only what the middleware added is affected.
-func (c *Client) normalizeAgain(req *Request, earlier *normalized) (*normalized, *Error) {
+func (c *Client) normalizeAgain(req *Request, earlier *normalized) (normalized, *Error) {
 	if req == nil {
-		return nil, errNilRequest()
+		return normalized{}, errNilRequest()
 	}
-	n := &normalized{
+	n := normalized{
 		request:     *req,
 		attachments: slices.Clip(earlier.attachments),
 		continues:   earlier.continues || req.Conversation != "",
 	}
 	if err := n.normalize(c); err != nil {
-		return nil, err
+		return normalized{}, err
 	}
 	added := slices.DeleteFunc(n.warnings, earlier.warnings.includes)
 	n.warnings = append(slices.Clip(earlier.warnings), added...)

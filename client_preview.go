@@ -13,11 +13,11 @@ type preview struct {
 	first atomic.Pointer[WireRequest]
 }
 
-func (p *preview) dispatch(ctx context.Context, n *normalized, _ Emit) (*Response, *Error) {
+func (p *preview) dispatch(ctx context.Context, n normalized, _ Emit) (*Response, *Error) {
 	if err := n.checkConversationLoaded(); err != nil {
 		return nil, err
 	}
-	out, err := p.client.fit(ctx, n, n.request.Model, false)
+	out, err := p.client.fit(ctx, &n, n.request.Model, false)
 	if err != nil {
 		return nil, err
 	}

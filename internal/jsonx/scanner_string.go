@@ -11,6 +11,9 @@ import (
 // The result points into the text, or into *scratch if it had to be unescaped.
 func (s *Scanner) Text(scratch *[]byte) []byte {
 	s.skipSpace()
+	if content, ok := s.plainASCII(); ok {
+		return content
+	}
 	start := s.pos
 	content, escaped := s.rawString()
 	if s.failed || (!escaped && utf8.Valid(content)) {
@@ -19,6 +22,21 @@ func (s *Scanner) Text(scratch *[]byte) []byte {
 	// The syntax is already checked. What is left to fail is broken Unicode, which the library replaces.
 	*scratch, _ = jsontext.AppendUnquote((*scratch)[:0], s.data[start:s.pos])
 	return *scratch
+}
+
+// plainASCII is the fast path for a string that needs neither unescaping nor
+// checking, as keys and ids do not. For any other it consumes nothing and reports false.
+func (s *Scanner) plainASCII() (content []byte, ok bool) {
+	data, start := s.data, s.pos+1
+	if start >= len(data) || data[start-1] != '"' {
+		return nil, false
+	}
+	end := nextSpecial(data, start, stopAtNonASCII)
+	if end >= len(data) || data[end] != '"' {
+		return nil, false
+	}
+	s.pos = end + 1
+	return data[start:end], true
 }
 
 // Word consumes a string that has no escapes, such as a name or an id.
