@@ -52,14 +52,14 @@ func TestEventsComeOnceAndInOrderFromAnyPosition(t *testing.T) {
 	})
 }
 
-// awaitListener returns once news gets through, since PostgreSQL's listener connects in the background.
+// awaitListener returns once a notification gets through, since PostgreSQL's listener connects in the background.
 func awaitListener(ctx context.Context, db *storage.DB) {
-	news, cancel := db.Subscribe("probe", 1)
+	notifications, cancel := db.Subscribe("probe", 1)
 	defer cancel()
 	for {
 		db.Publish(ctx, "probe", "")
 		select {
-		case <-news:
+		case <-notifications:
 			return
 		case <-time.After(10 * time.Millisecond):
 		}

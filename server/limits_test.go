@@ -68,7 +68,7 @@ func TestSpendCap(t *testing.T) {
 	c = capped()
 	r.sim.Inject(stall)
 	held := c.post(requests, ask(openAIModel, "Hi", streamed)).want(200)
-	check.Contains(t, c.post(requests, ask("smart", "Hi")).wantError(402, agx.KindQuota).Value, "under way")
+	check.Contains(t, c.post(requests, ask("smart", "Hi")).wantError(402, agx.KindQuota).Value, "in flight")
 	held.hangUp()
 	r.awaitIdle()
 	check.Contains(t, c.post(requests, ask("smart", "Hi")).wantError(402, agx.KindQuota).Value, "has spent")

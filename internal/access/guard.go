@@ -88,7 +88,7 @@ func admit(key *Key, call agx.Call, reserved agx.USD) error {
 	}
 	if key.SpentUSD.Add(reserved).Compare(key.CapUSD) >= 0 {
 		// The kind rate_limit would hold back every caller of a throttled provider.
-		err := refusal(agx.KindQuota, "calls under way may use up the rest of this API key's cap")
+		err := refusal(agx.KindQuota, "calls in flight may use up the rest of this API key's cap")
 		err.Retryable = true
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
+
+	"github.com/agx-framework/agx/internal/check"
 )
 
 func tokens(t *testing.T, text []byte) (all []json.Token) {
@@ -26,6 +28,7 @@ func FuzzScanner(f *testing.F) {
 	for _, text := range []string{
 		` {"b": [1.50, -0, 1e+9, true, null], "a": {"\u0061": "\ud83d \/ é"}} `, `{"a":1,"a":2}`, "\"\xff\"", `[1,]`, `{"a"}`,
 		`01`, `1.`, `-`, `"\x"`, `"\u12"`, "\"a long line\n\"", `nul`, `{} {}`, "", "1\x00", `[[[[]]]]`,
+		` "plain and long"`, `"plain until é"`, `"plain until \n"`, `""`,
 	} {
 		f.Add([]byte(text))
 	}
@@ -40,6 +43,9 @@ func FuzzScanner(f *testing.F) {
 		}
 		if !json.Valid(compact) || !utf8.Valid(compact) || !reflect.DeepEqual(tokens(t, compact), tokens(t, data)) {
 			t.Fatalf("Compact gives %q", compact)
+		}
+		if Value(data).Kind() == '"' {
+			check.Equal(t, "text", []json.Token{Value(data).Text()}, tokens(t, data))
 		}
 		if copied := Value(data).Without(); Value(data).IsObject() && !reflect.DeepEqual(tokens(t, copied), tokens(t, data)) {
 			t.Fatalf("copying the members gives %q", copied)
