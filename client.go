@@ -61,8 +61,6 @@ type Client struct {
 	retries int
 	backoff time.Duration
 	maxWait time.Duration
-	// readsAhead says that streams are read ahead of their readers, which client_readahead.go explains.
-	readsAhead bool
 
 	strict     bool
 	limits     Limits
@@ -114,9 +112,6 @@ func (c *Client) addProviders(providers map[string]Provider, throttles map[strin
 			return invalid("Providers", "%q needs a provider, and a name with no colon", name)
 		}
 		c.backends[name] = &backend{name: name, provider: provider, throttle: newThrottle(throttles[name])}
-		if throttles[name].Concurrent > 0 {
-			c.readsAhead = true
-		}
 		if len(providers) == 1 && c.defaultProvider == "" {
 			c.defaultProvider = name
 		}

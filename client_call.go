@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strconv"
 	"time"
 )
 
@@ -14,21 +13,49 @@ import (
 const maxEventsAfterLeaving = 256
 
 // call makes one call to the provider, beneath all the call middleware, and completes and checks its response.
-// It changes nothing in d, since that middleware may make several at once.
-func (d *dispatch) call(ctx context.Context, out *outgoing) (*Response, *Error) {
-	source := strconv.Itoa(d.relay.beginCall())
-	defer d.relay.endCall()
-
-	res, err := d.receive(ctx, out, source)
-	if err != nil {
-		if err.Partial != nil {
-			err.Partial = d.completeResponse(out, *err.Partial, StatusFailed)
-		}
-		out.annotate(err)
-		return nil, err
+// That middleware may make several at once, or leave one running, so call uses only what in d never changes.
+func (d *dispatch) call(ctx context.Context, a attempt) (*Response, *Error) {
+	if d.relay == nil {
+		return d.getReply(ctx, a, nil)
 	}
 
-	res = d.completeResponse(out, *res, cmp.Or(res.Object.Status, StatusCompleted))
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	if hungUp, ok := ctx.Value(hangUpKey{}).(context.Context); ok {
+		stop := context.AfterFunc(hungUp, hangUp)
+		defer stop()
+	}
+	source := d.relay.begin(a.round, hangUp)
+	res, err := d.getReply(ctx, a, func(ev Event) bool {
+		listening := source.emit(ev)
+		if !listening {
+			hangUp()
+		}
+		return listening
+	})
+	if err == nil {
+		source.complete(d.msgID, res)
+	}
+	source.end(res, err)
+	return res, err
+}
+
+// getReply is call without the relay. Emit is nil if the request is not streamed.
+func (d *dispatch) getReply(ctx context.Context, a attempt, emit Emit) (*Response, *Error) {
+	res, err := d.receiveThrottled(ctx, a, emit)
+	if err == nil {
+		return a.out.finishReply(res, d.msgID)
+	}
+	if err.Partial != nil {
+		err.Partial = a.out.completeResponse(*err.Partial, StatusFailed, d.msgID)
+	}
+	a.out.annotate(err)
+	return nil, err
+}
+
+// finishReply completes and checks the response of a provider, or of call middleware that stands in for one.
+func (out *outgoing) finishReply(res *Response, msgID string) (*Response, *Error) {
+	res = out.completeResponse(*res, cmp.Or(res.Object.Status, StatusCompleted), msgID)
 	if err := out.checkReply(res); err != nil {
 		if res.Object.Status == StatusCompleted {
 			res.Object.Status = StatusFailed
@@ -37,17 +64,11 @@ func (d *dispatch) call(ctx context.Context, out *outgoing) (*Response, *Error) 
 		out.annotate(err)
 		return nil, err
 	}
-	d.relay.complete(source, d.msgID, res)
 	return res, nil
 }
 
-// receive reads a provider's events to their end, and passes those before the last to the reader.
-func (d *dispatch) receive(ctx context.Context, out *outgoing, source string) (*Response, *Error) {
-	hangUp := func() {}
-	if d.relay != nil {
-		ctx, hangUp = context.WithCancel(ctx)
-		defer hangUp()
-	}
+// receive calls the provider and reads its events to their end. Those before the last go to emit, if there is one.
+func (out *outgoing) receive(ctx context.Context, msgID string, emit Emit) (*Response, *Error) {
 	sinceLeaving := 0
 	for ev, err := range out.backend.provider.Send(ctx, &out.request) {
 		switch {
@@ -59,18 +80,17 @@ func (d *dispatch) receive(ctx context.Context, out *outgoing, source string) (*
 			return nil, &Error{Kind: KindServer, Message: "the response's status is failed", Partial: ev.Response}
 		case ev.Name == StreamCompleted && ev.Response != nil:
 			return ev.Response, nil
-		case d.relay == nil || out.holdsBack(&ev):
+		case emit == nil || out.holdsBack(&ev):
 			continue
 		}
 
-		ev.MsgID = d.msgID
+		ev.MsgID = msgID
 		out.restoreEvent(&ev)
-		listening := d.relay.send(source, &ev)
+		listening := emit(ev)
 		if listening {
 			continue
 		}
-		// Leaving this loop would lose the usage so far, which the provider reports with its error.
-		hangUp()
+		// The context has now ended. Leaving this loop would lose the usage, which the provider reports with its error.
 		sinceLeaving++
 		if sinceLeaving > maxEventsAfterLeaving {
 			break
@@ -99,31 +119,20 @@ func (out *outgoing) restoreEvent(ev *Event) {
 }
 
 // completeResponse fills in what a provider may leave out, on a copy of its response.
-func (d *dispatch) completeResponse(out *outgoing, res Response, status Status) *Response {
+func (out *outgoing) completeResponse(res Response, status Status, msgID string) *Response {
 	res.Type = out.request.Type
 	res.Usage.ServiceTier = cmp.Or(res.Usage.ServiceTier, standardTier)
 	if res.Type == TypeEmbedding {
 		res.Messages = nil
 	} else {
-		res.Messages = []Message{d.oneMessage(out, res.Messages)}
+		res.Messages = []Message{out.oneMessage(res.Messages, msgID)}
 	}
 
-	object := &res.Object
-	object.Object = "response"
-	object.Status = status
-	object.Provider = out.backend.name
-	object.Model = cmp.Or(object.Model, out.request.Model)
-	if object.CreatedAt == 0 {
-		object.CreatedAt = time.Now().Unix()
-	}
-	if object.StopReason == "" && status == StatusCompleted && res.Type != TypeEmbedding {
-		object.StopReason = StopEnd
-		if res.ToolCalls() != nil {
-			object.StopReason = StopToolCalls
-		}
-	}
+	res.Object.Provider = out.backend.name
+	res.Object.Model = cmp.Or(res.Object.Model, out.request.Model)
+	res.completeObject(status)
 
-	all := slices.Concat(d.warnings, out.warnings, res.Warnings)
+	all := slices.Concat(out.earlierWarnings, out.warnings, res.Warnings)
 	if !res.hasUsage() {
 		all.add(WarnUsageMissing, "", "the provider reported no usage, so the cost is unknown")
 	} else if res.Cost == nil {
@@ -133,15 +142,31 @@ func (d *dispatch) completeResponse(out *outgoing, res Response, status Status) 
 	return &res
 }
 
+// completeObject sets the status, and gives the time and the stop reason their defaults.
+func (r *Response) completeObject(status Status) {
+	object := &r.Object
+	object.Object = "response"
+	object.Status = status
+	if object.CreatedAt == 0 {
+		object.CreatedAt = time.Now().Unix()
+	}
+	if object.StopReason == "" && status == StatusCompleted && r.Type != TypeEmbedding {
+		object.StopReason = StopEnd
+		if r.ToolCalls() != nil {
+			object.StopReason = StopToolCalls
+		}
+	}
+}
+
 // oneMessage makes the reply's message from the provider's, of which there may be none or several.
-func (d *dispatch) oneMessage(out *outgoing, messages []Message) Message {
+func (out *outgoing) oneMessage(messages []Message, msgID string) Message {
 	var m Message
 	if len(messages) > 0 {
 		m = messages[0]
 	}
 	m.Role = cmp.Or(m.Role, RoleAssistant)
 	m.ReasoningReset = out.withoutReasoning
-	m.ID = d.msgID
+	m.ID = msgID
 	if out.request.Type == TypeTranscription { // the user's words, and not a model's turn
 		m.ID = ""
 	}

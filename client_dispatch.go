@@ -10,13 +10,13 @@ import (
 // dispatch is the work of getting one reply, beneath all the request middleware. Each call of the innermost
 // next has its own, so they share nothing.
 //
-// It is three loops, one inside the other: over the request's models, over the turns with one
-// model, and over the retries of one turn (client_retry.go).
+// It is three loops, one inside the other: over the request's models, over the times that one model
+// is asked, as for a correction, and over the retries of each of those (client_retry.go).
 type dispatch struct {
 	client *Client
 	// msgID is the reply's id, whichever call gives it.
 	msgID string
-	// warnings holds those of normalising, and then the reason for each further model or turn.
+	// warnings holds those of normalising, and then the reason for each further model or question.
 	warnings warnings
 	spent    spending
 	// relay is nil when nobody reads the events.
@@ -78,7 +78,7 @@ func joinFailures(earlier, later *Error) *Error {
 	return lead
 }
 
-// ask gets an answer from one model. That takes more than one turn when the provider
+// ask gets an answer from one model. It asks again when the provider
 // refuses the history's reasoning, or when a reply does not fit the schema.
 func (d *dispatch) ask(ctx context.Context, n *normalized, model string) (*Response, *Error) {
 	corrections := 0
@@ -88,6 +88,7 @@ func (d *dispatch) ask(ctx context.Context, n *normalized, model string) (*Respo
 		if err != nil {
 			return nil, err
 		}
+		out.earlierWarnings = d.warnings
 		if n.request.Type == TypeEmbedding {
 			return d.embed(ctx, out)
 		}

@@ -3,6 +3,8 @@ package agx
 import (
 	"context"
 	"iter"
+
+	"github.com/agx-framework/agx/internal/dryrun"
 )
 
 // Do sends a request of any type, and returns the whole response.
@@ -56,14 +58,7 @@ func (c *Client) Stream(ctx context.Context, req *Request) iter.Seq2[Event, erro
 			return
 		}
 		reader.hidesIDs = n.request.Type == TypeTranscription
-		answer := func(ctx context.Context, emit Emit) (*Response, *Error) {
-			return c.throughRequestMiddleware(ctx, n, emit, c.dispatch)
-		}
-		if c.readsAhead {
-			reader.end(readAhead(ctx, reader.emit, answer))
-		} else {
-			reader.end(answer(ctx, reader.emit))
-		}
+		reader.end(c.throughRequestMiddleware(ctx, n, reader.emit, c.dispatch))
 	}
 }
 
@@ -134,7 +129,7 @@ func (c *Client) Preview(ctx context.Context, req *Request) (*WireRequest, error
 		return nil, err
 	}
 	p := &preview{client: c}
-	if _, err := c.throughRequestMiddleware(ctx, n, nil, p.dispatch); err != nil {
+	if _, err := c.throughRequestMiddleware(dryrun.Mark(ctx), n, nil, p.dispatch); err != nil {
 		return nil, err
 	}
 	return p.result()

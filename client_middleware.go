@@ -1,6 +1,13 @@
 package agx
 
-import "context"
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/agx-framework/agx/internal/dryrun"
+	"github.com/agx-framework/agx/internal/ids"
+)
 
 // dispatcher is what lies beneath all the request middleware: Client.dispatch, or a preview's.
 type dispatcher func(context.Context, normalized, Emit) (*Response, *Error)
@@ -44,13 +51,15 @@ func (chain requestChain) runWithin(ctx context.Context, m Middleware, n normali
 		if err != nil {
 			return nil, err
 		}
-		if emit != nil {
-			relay.beginCall()
-			defer relay.endCall()
+		if emit == nil || relay == nil {
+			return withPlainError(chain.run(ctx, changed, emit))
 		}
-		return withPlainError(chain.run(ctx, changed, emit))
+		return withPlainError(chain.runAsSource(ctx, changed, emit, relay))
 	}
 	res, err := withTypedError(m.Request(ctx, &n.request, relay.asEmit(), next))
+	if err == nil && res.isUnfinished() && !dryrun.Is(ctx) {
+		res, err = finishOwnReply(&n.request, *res, relay)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -58,22 +67,69 @@ func (chain requestChain) runWithin(ctx context.Context, m Middleware, n normali
 	return res, nil
 }
 
-// throughCallMiddleware makes a call by way of each Middleware.Call in rest.
-func (d *dispatch) throughCallMiddleware(ctx context.Context, rest []Middleware, out *outgoing) (*Response, *Error) {
-	for i, m := range rest {
-		if m.Call == nil {
-			continue
-		}
-		var repeats repeatedCall
-		next := func(ctx context.Context) (*Response, error) {
-			res, err := d.throughCallMiddleware(ctx, rest[i+1:], out)
-			repeats.add(res, err)
-			return withPlainError(res, err)
-		}
-		res, err := withTypedError(m.Call(ctx, Call{Target: out.target(), Request: &out.request}, next))
-		return repeats.chargeTo(res, err)
+// hangUpKey holds a context that ends when the streamed calls beneath should. It is apart
+// from the request's own, which middleware may still need once the reader has left.
+type hangUpKey struct{}
+
+// runAsSource is run for a call of next whose events may reach the relay, by way of the middleware's emit.
+func (chain requestChain) runAsSource(ctx context.Context, n normalized, emit Emit, relay *relay) (*Response, *Error) {
+	outer, ok := ctx.Value(hangUpKey{}).(context.Context)
+	if !ok {
+		outer = context.Background()
 	}
-	return d.call(ctx, out)
+	hungUp, hangUp := context.WithCancel(outer)
+	source := relay.begin(0, hangUp)
+
+	var innerID, ownID string
+	res, err := chain.run(context.WithValue(ctx, hangUpKey{}, hungUp), n, func(ev Event) bool {
+		if ev.MsgID == "" {
+			return emit(ev)
+		}
+		if ev.MsgID != innerID {
+			innerID = ev.MsgID
+			ownID = source.claim(innerID)
+		}
+		ev.MsgID = ownID
+		return emit(ev)
+	})
+	if err == nil && ownID != innerID && res.messageID() == innerID {
+		res = res.withMessageID(ownID)
+	}
+	source.end(res, err)
+	return res, err
+}
+
+func (r *Response) withMessageID(id string) *Response {
+	renamed := *r
+	renamed.Messages = slices.Clone(r.Messages)
+	renamed.Messages[0].ID = id
+	return &renamed
+}
+
+// throughCallMiddleware makes a call by way of each Middleware.Call in rest.
+func (d *dispatch) throughCallMiddleware(ctx context.Context, rest []Middleware, a attempt) (*Response, *Error) {
+	for i, m := range rest {
+		if m.Call != nil {
+			return d.callWithin(ctx, m, rest[i+1:], a)
+		}
+	}
+	return d.call(ctx, a)
+}
+
+// callWithin calls one middleware, with the rest as its next.
+func (d *dispatch) callWithin(ctx context.Context, m Middleware, rest []Middleware, a attempt) (*Response, *Error) {
+	var paid innerCalls
+	next := func(ctx context.Context) (*Response, error) {
+		res, err := d.throughCallMiddleware(ctx, rest, a)
+		paid.add(res, err)
+		return withPlainError(res, err)
+	}
+	res, err := withTypedError(m.Call(ctx, Call{Target: a.out.target(), Request: &a.out.request}, next))
+	res, err = paid.chargeTo(res, err)
+	if err == nil && res.isUnfinished() {
+		return a.out.finishReply(res, cmp.Or(res.messageID(), ids.UUID()))
+	}
+	return res, err
 }
 
 // withPlainError is for returning to a user's code. It keeps a nil *Error from becoming an error that is not nil.

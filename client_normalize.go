@@ -35,7 +35,7 @@ func (c *Client) normalize(req *Request, streamed bool) (normalized, *Error) {
 	return n, nil
 }
 
-// normalizeAgain normalises what middleware passes to next, having been given earlier.
+// normalizeAgain normalises what middleware passes to next. The middleware was itself given the earlier request.
 // Normalising what is already normal changes nothing, so only what the middleware added is affected.
 func (c *Client) normalizeAgain(req *Request, earlier *normalized) (normalized, *Error) {
 	if req == nil {
@@ -49,9 +49,25 @@ func (c *Client) normalizeAgain(req *Request, earlier *normalized) (normalized, 
 	if err := n.normalize(c); err != nil {
 		return normalized{}, err
 	}
+	kept := slices.DeleteFunc(slices.Clone(earlier.warnings), n.hasMended)
 	added := slices.DeleteFunc(n.warnings, earlier.warnings.includes)
-	n.warnings = append(slices.Clip(earlier.warnings), added...)
+	n.warnings = append(kept, added...)
 	return n, nil
+}
+
+// hasMended reports whether middleware has removed the cause of an earlier warning. That cannot be told
+// for files, which have become parts, or for messages that were left out or joined to a stored history.
+func (n *normalized) hasMended(w Warning) bool {
+	key, _, _ := strings.Cut(strings.ReplaceAll(w.Path, "[", "."), ".")
+	switch key {
+	case "file", "files", "image":
+		return false
+	case "messages":
+		if w.Code != WarnUnknownKey || n.hasStoredHistory() {
+			return false
+		}
+	}
+	return !n.warnings.includes(w)
 }
 
 // includes reports whether the list already says what w says. Only the last step of
@@ -69,7 +85,8 @@ func errNilRequest() *Error { return invalid("", "the request is nil") }
 // would fail every later turn, so they are not checked. Hand-over repairs them, with a warning.
 func (n *normalized) hasStoredHistory() bool { return n.continues && n.request.Conversation == "" }
 
-// checkConversationLoaded is for the end of the request middleware, by when some of it must have done that.
+// checkConversationLoaded refuses a request that still names a conversation after all the request
+// middleware. A store's recorder would have replaced the name by the messages.
 func (n *normalized) checkConversationLoaded() *Error {
 	if n.request.Conversation != "" {
 		return invalid("conversation", "continuing a stored conversation needs a store")

@@ -2,13 +2,15 @@ package agx
 
 import (
 	"context"
+	"fmt"
+	"runtime/debug"
 	"sync"
 )
 
 // A stream is normally read in step with its reader: the provider's connection waits while the loop's body runs.
 // Under Throttle.Concurrent that would be a trap. A body that made a call of its own would wait for a place that
-// its own stream holds, and that stream could not end before the body did. So such a client reads each stream to
-// its end on another goroutine, which frees the place whatever the reader is doing.
+// its own stream holds, and that stream could not end before the body did. So such a provider's streams are read to
+// their end on another goroutine, which frees the place whatever the reader is doing.
 
 const (
 	// joinAfter is the number of waiting events from which deltas are joined, up to maxJoined
@@ -17,21 +19,26 @@ const (
 	maxJoined = 4096
 )
 
-// readAhead runs answer on a new goroutine, and passes its events to emit on this one.
-// It returns once both have finished. A panic in answer is raised again here.
-func readAhead(ctx context.Context, emit Emit, answer func(context.Context, Emit) (*Response, *Error)) (
-	*Response, *Error,
-) {
+// receiver reads a provider's reply, and passes its events to an Emit.
+type receiver func(context.Context, Emit) (*Response, *Error)
+
+// readAhead runs receive on a new goroutine, and passes its events to emit on this one. It returns once both
+// have finished. A panic in receive is raised again here, as an error that also holds the stack where it began.
+func readAhead(ctx context.Context, emit Emit, receive receiver) (*Response, *Error) {
 	ctx, cancel := context.WithCancel(ctx)
 	events := &backlog{changed: make(chan struct{}, 1)}
 
 	var res *Response
-	err := &Error{Kind: KindInternal, Message: "a provider or middleware ended its goroutine"}
-	var panicked any
+	err := &Error{Kind: KindInternal, Message: "the provider ended its goroutine"}
+	var panicked error
 	go func() {
 		defer close(events.changed)
-		defer func() { panicked = recover() }()
-		res, err = answer(ctx, events.add)
+		defer func() {
+			if value := recover(); value != nil {
+				panicked = fmt.Errorf("%v\n\n%s", value, debug.Stack())
+			}
+		}()
+		res, err = receive(ctx, events.add)
 	}()
 
 	stopAndWait := func() {

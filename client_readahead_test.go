@@ -2,6 +2,8 @@ package agx_test
 
 import (
 	"context"
+	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -82,8 +84,57 @@ func TestAPanicReachesTheCallerAndFreesItsPlace(t *testing.T) {
 			return nil
 		}
 		check.Equal(t, "whole", recovered(agx.Request{Model: "broken"}), "in the provider")
-		check.Equal(t, "streamed", recovered(agx.Request{Model: "broken", StreamCallback: func(agx.Event) {}}), "in the provider")
+		streamed := recovered(agx.Request{Model: "broken", StreamCallback: func(agx.Event) {}})
+		check.Contains(t, fmt.Sprint(streamed), "in the provider", "client_readahead_test.go")
 		check.Equal(t, "the reader's own", recovered(agx.Request{StreamCallback: func(agx.Event) { panic("in the loop") }}), "in the loop")
 		way{}.succeed(t, client, greeting())
 	})
+}
+
+func TestAThrottleLeavesMiddlewareOnTheLoopsGoroutineWithItsContext(t *testing.T) {
+	client := providerFunc(func(ctx context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
+		for range 50 {
+			yield(textDelta("a"), nil)
+		}
+		<-ctx.Done()
+	}).client(t, oneAtATime)
+	passed := 0
+	count := agx.Middleware{Request: func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
+		res, err := next(ctx, req, func(ev agx.Event) bool {
+			passed++
+			return emit(ev)
+		})
+		check.ErrorIs(t, ctx.Err(), nil)
+		return res, err
+	}}
+	read := 0
+	for _, err := range client.With(count).Stream(t.Context(), new(greeting())) {
+		check.NoError(t, err)
+		read++
+		check.Equal(t, "events that the middleware has passed", passed, read)
+		if read == 20 {
+			break
+		}
+	}
+}
+
+func TestEachCallThatMiddlewareMakesTakesAPlace(t *testing.T) {
+	for choice := range len(strategies()) {
+		synctest.Test(t, func(t *testing.T) {
+			active := 0 // the race detector sees it if two calls overlap
+			client := providerFunc(func(_ context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
+				active++
+				runtime.Gosched()
+				check.Equal(t, "calls in flight", active, 1)
+				active--
+				yield(completedWith("Hi"), nil)
+			}).client(t, oneAtATime)
+			for ev, err := range client.With(bothHooks(strategies()[choice])["call"]).Stream(t.Context(), new(greeting())) {
+				check.NoError(t, err)
+				if ev.Name == agx.TextDelta {
+					way{}.succeed(t, client, greeting())
+				}
+			}
+		})
+	}
 }

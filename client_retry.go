@@ -11,19 +11,19 @@ const maxDoublings = 4
 
 // callWithRetries makes a call, and makes it again after each transient failure.
 func (d *dispatch) callWithRetries(ctx context.Context, out *outgoing) (*Response, *Error) {
-	for attempt := 0; ; attempt++ {
-		res, err := d.throttledCall(ctx, out, attempt)
+	for retries := 0; ; retries++ {
+		res, err := d.throttledCall(ctx, out, retries)
 		if err == nil {
 			d.spent.add(res)
 			return res, nil
 		}
 		out.annotate(err)
 		d.spent.addFailure(err)
-		if !d.mayRetry(&out.request, err, attempt) {
+		if !d.mayRetry(&out.request, err, retries) {
 			return nil, err
 		}
 
-		wait := d.client.waitAfter(err, attempt)
+		wait := d.client.waitAfter(err, retries)
 		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < wait {
 			return nil, err // the real cause, now, is more use than a timeout later
 		}
@@ -36,38 +36,76 @@ func (d *dispatch) callWithRetries(ctx context.Context, out *outgoing) (*Respons
 	}
 }
 
-func (d *dispatch) mayRetry(req *Request, err *Error, attempt int) bool {
+func (d *dispatch) mayRetry(req *Request, err *Error, retries int) bool {
 	c := d.client
-	return err.Retryable && attempt < c.retries && err.RetryAfter <= c.maxWait && d.relay.mayRestart(req)
+	return err.Retryable && retries < c.retries && err.RetryAfter <= c.maxWait && d.relay.mayRestart(req)
+}
+
+// attempt is one try at a request, on its way through the call middleware.
+type attempt struct {
+	out *outgoing
+	// retries counts the tries before this one, and round is the relay's number for it.
+	retries int
+	round   int
+	// place is the one that was taken for it in the provider's throttle.
+	place *place
 }
 
 // throttledCall waits for the provider's throttle, and makes one call through the call middleware.
-func (d *dispatch) throttledCall(ctx context.Context, out *outgoing, attempt int) (*Response, *Error) {
-	throttle := out.backend.throttle
-	if err := throttle.enter(ctx); err != nil {
-		return nil, AsError(err)
+func (d *dispatch) throttledCall(ctx context.Context, out *outgoing, retries int) (*Response, *Error) {
+	round := d.relay.restart(d.msgID)
+	place, waitErr := out.backend.throttle.reserve(ctx)
+	if waitErr != nil {
+		return nil, AsError(waitErr)
 	}
-	defer throttle.leave()
+	defer place.releaseIfUnused()
 
-	d.relay.restart()
-	res, err := d.throughCallMiddleware(ctx, d.client.middleware, out)
-	if err == nil {
-		d.relay.settle(res)
-		return res, nil
+	a := attempt{out: out, retries: retries, round: round, place: place}
+	res, err := d.throughCallMiddleware(ctx, d.client.middleware, a)
+	if err != nil {
+		d.pauseIfRateLimited(a, err) // middleware may have made this error
+		return nil, err
 	}
-	// The pause begins before this call leaves, or the next in line would run into the same limit.
-	if err.Kind == KindRateLimit && err.RetryAfter <= d.client.maxWait {
-		throttle.pause(d.client.waitAfter(err, attempt))
-	}
-	return nil, err
+	place.releaseIfUnused() // before the reader is called, who may want it
+	d.relay.settle(res)
+	return res, nil
 }
 
-// waitAfter returns how long to wait after a failed attempt, counted from 0.
+// receiveThrottled calls the provider from a place in its throttle, and gives that up as soon as the provider is done.
+func (d *dispatch) receiveThrottled(ctx context.Context, a attempt, emit Emit) (*Response, *Error) {
+	throttle := a.out.backend.throttle
+	if throttle == nil {
+		return a.out.receive(ctx, d.msgID, emit)
+	}
+	if err := a.place.use(ctx); err != nil {
+		return nil, AsError(err)
+	}
+	receive := func(ctx context.Context, emit Emit) (*Response, *Error) {
+		defer throttle.leave()
+		res, err := a.out.receive(ctx, d.msgID, emit)
+		if err != nil { // the pause begins before this call leaves, or the next in line would run into the same limit
+			d.pauseIfRateLimited(a, err)
+		}
+		return res, err
+	}
+	if emit != nil && throttle.limitsCallsInFlight() {
+		return readAhead(ctx, emit, receive)
+	}
+	return receive(ctx, emit)
+}
+
+func (d *dispatch) pauseIfRateLimited(a attempt, err *Error) {
+	if err.Kind == KindRateLimit && err.RetryAfter <= d.client.maxWait {
+		a.out.backend.throttle.pause(d.client.waitAfter(err, a.retries))
+	}
+}
+
+// waitAfter returns how long to wait after a failure that followed so many retries.
 //
 // Jitter keeps callers that failed together from retrying together. It lengthens a wait that the provider
 // asked for, which is a minimum, and shortens the client's own backoff, which is a maximum.
-func (c *Client) waitAfter(err *Error, attempt int) time.Duration {
-	backoff := c.backoff << min(attempt, maxDoublings)
+func (c *Client) waitAfter(err *Error, retries int) time.Duration {
+	backoff := c.backoff << min(retries, maxDoublings)
 	if err.RetryAfter > 0 {
 		return err.RetryAfter + jitter(min(err.RetryAfter, backoff))
 	}

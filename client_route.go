@@ -6,7 +6,7 @@ import (
 )
 
 // conventionalNames lists the names under which package config sets up its providers. A model with no prefix goes
-// to the first whose models begin as it does, unless Options.DefaultProvider says otherwise.
+// to the first whose models begin as it does, unless Options.DefaultProvider says otherwise. So none goes to the last.
 var conventionalNames = []struct{ provider, modelsBeginWith string }{
 	{"claude", "claude-"},
 	{"openai", ""},

@@ -50,7 +50,8 @@ func (s *spending) totalOf(res *Response) *Response {
 	if res == nil {
 		res = s.last
 	}
-	if s.calls == 0 || (s.calls == 1 && res == s.last) {
+	isTheOnlyCall := s.calls == 1 && res == s.last
+	if s.calls == 0 || isTheOnlyCall {
 		return res
 	}
 	total := *res
@@ -68,37 +69,46 @@ func (s *spending) totalOf(res *Response) *Response {
 	return &total
 }
 
-// repeatedCall adds up the calls that one Middleware.Call makes through next. Those
-// outside it, such as a recorder or a spending cap, see a single call, which must carry all that was paid.
-type repeatedCall struct {
-	mu    sync.Mutex
-	calls int
+// innerCalls adds up the calls that one Middleware.Call makes through next. Those outside it, such as
+// a recorder or a spending cap, see a single call. That must carry all that was paid, whatever is returned.
+type innerCalls struct {
+	mu sync.Mutex
+	// made also counts the calls that spent leaves out.
+	made  int
 	spent spending
 }
 
-// add leaves out a call with no usage, as the loser of a hedge often is, so that the cost of the others stays known.
-func (r *repeatedCall) add(res *Response, err *Error) {
-	if err != nil {
-		res = err.Partial
-	}
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.calls++
-	if res != nil && res.hasUsage() {
-		r.spent.add(res)
+// add leaves out a failure with no usage, as the loser of a hedge often is, so that the others' cost stays known.
+func (c *innerCalls) add(res *Response, err *Error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.made++
+	switch {
+	case err == nil:
+		c.spent.add(res)
+	case err.Partial != nil && err.Partial.hasUsage():
+		c.spent.add(err.Partial)
 	}
 }
 
-// chargeTo puts the totals on what the middleware returned, if it called next more than once.
-func (r *repeatedCall) chargeTo(res *Response, err *Error) (*Response, *Error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	switch {
-	case r.calls < 2:
-		return res, err
-	case err != nil:
-		err.Partial = r.spent.totalOf(err.Partial)
-		return nil, err
+// chargeTo puts the totals on what the middleware returned, unless that has the figures of its only call.
+func (c *innerCalls) chargeTo(res *Response, err *Error) (*Response, *Error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	returned := res
+	if err != nil {
+		returned = err.Partial
 	}
-	return r.spent.totalOf(res), nil
+	hasOwnFigures := c.made == 1 && returned != nil && (returned.hasUsage() || returned.Cost != nil)
+	switch {
+	case c.spent.calls == 0 || hasOwnFigures:
+		return res, err
+	case err == nil:
+		return c.spent.totalOf(res), nil
+	case returned == nil: // the middleware has refused the reply, so its words must not come out with the error
+		returned = &Response{Type: c.spent.last.Type, Object: c.spent.last.Object}
+		returned.Object.Status = StatusFailed
+	}
+	err.Partial = c.spent.totalOf(returned)
+	return nil, err
 }

@@ -82,3 +82,31 @@ func TestCallThatMiddlewareRepeatsCarriesTheWholeCost(t *testing.T) {
 		check.Equal(t, "the cost of a failure", err.Partial.Cost, &agx.Cost{USD: agx.Dollars(0.004)})
 	}, "first")
 }
+
+func TestAReplyThatCallMiddlewareRefusesIsStillPaidFor(t *testing.T) {
+	refusing := func(res *agx.Response, err error) agx.Middleware {
+		return agx.Middleware{Call: func(ctx context.Context, _ agx.Call, next nextCall) (*agx.Response, error) {
+			_, _ = next(ctx)
+			return res, err
+		}}
+	}
+	rude := agxtest.Reply{Text: "Rude."}
+
+	res := way{}.succeed(t, pricedScript(rude).With(refusing(replyOf(words("Sorry.")), nil)), greeting())
+	check.Equal(t, "the cost of a replacement", res.Cost, &agx.Cost{USD: agx.Dollars(0.002)})
+	wantWarnings(t, res.Warnings)
+
+	again := &agx.Error{Kind: agx.KindBadOutput, Retryable: true}
+	err := way{}.fail(t, pricedScript(rude, rude, rude).With(refusing(nil, again)), greeting(), agx.KindBadOutput)
+	check.Equal(t, "the cost of three refusals", err.Partial.Cost, &agx.Cost{USD: agx.Dollars(0.006)})
+	check.Equal(t, "the words that come with the error", err.Partial.Text(), "")
+}
+
+func TestCostOfARepeatedCallIsUnknownWhenAReplyHadNoUsage(t *testing.T) {
+	twice := agx.Middleware{Call: func(ctx context.Context, _ agx.Call, next nextCall) (*agx.Response, error) {
+		_, _ = next(ctx)
+		return next(ctx)
+	}}
+	client := pricedScript(agxtest.Reply{Text: "One."}, agxtest.Reply{Response: replyOf(words("Two."))}).With(twice)
+	check.Equal(t, "cost", way{}.succeed(t, client, greeting()).Cost, nil)
+}

@@ -35,7 +35,15 @@
 //	fit.go                a copy is fitted to that model: fit_*.go for settings and schemas, handover*.go for history
 //	client_retry.go       a call waits for its throttle, passes the call middleware, and is repeated if need be
 //	client_call.go        the provider is called, and its reply is completed, priced and checked
-//	client_relay.go       meanwhile, events go back to the stream's reader
+//	client_relay.go       meanwhile, events go back to the stream's reader; under a throttle, by client_readahead.go
 //
-// The files named json_*.go read and write the format. Each of the others declares the type that it is named for.
+// The call itself leaves this package. For Claude, it goes on through:
+//
+//	provider/claude              which only joins the next three
+//	internal/adapter             encode, send, decode
+//	internal/protocol/messages   the wire format, in encode.go and decode.go
+//	internal/transport           HTTP, from send.go
+//
+// The other files named client_*.go serve those steps, and json_*.go read and write the format.
+// Each of the rest declares the type that it is named for.
 package agx

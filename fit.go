@@ -18,6 +18,8 @@ type outgoing struct {
 	request Request
 	// warnings lists what was changed to fit.
 	warnings warnings
+	// earlierWarnings holds the dispatch's, as they were when this was fitted.
+	earlierWarnings warnings
 
 	// output and strictTools undo, on the reply, what was done to the schemas.
 	output      *schema.Fitted
@@ -39,7 +41,7 @@ func (c *Client) fit(ctx context.Context, n *normalized, model string, withoutRe
 		withoutReasoning: withoutReasoning,
 	}
 	out.model.Dialect.setDefaults()
-	out.address(name)
+	out.aimAt(name)
 
 	err = out.fitByType(n.attachments)
 	if err == nil && c.isStrict(&n.request) {
@@ -53,8 +55,8 @@ func (c *Client) fit(ctx context.Context, n *normalized, model string, withoutRe
 	return out, nil
 }
 
-// address names the model as its provider does, and removes what is for the Client or for other providers.
-func (out *outgoing) address(model string) {
+// aimAt names the model as its provider does, and removes what is for the Client or for other providers.
+func (out *outgoing) aimAt(model string) {
 	r := &out.request
 	r.Model = model
 	r.Fallback = nil

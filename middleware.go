@@ -5,7 +5,8 @@ import "context"
 // Emit delivers an event to a stream's reader, and reports whether it is still reading.
 //
 // The Emit that middleware is given is safe for concurrent use. It delivers
-// nothing, and reports false, once that middleware has returned.
+// nothing, and reports false, once that middleware has returned. It runs the body of the reader's
+// loop on the goroutine that calls it, so middleware that starts goroutines gets the reader's panics there.
 type Emit func(Event) bool
 
 // Handler answers a request. On the way it passes the reply's events to emit, which is nil when nobody reads them.
@@ -24,10 +25,16 @@ type Call struct {
 // the Client, and must return a response or an error.
 //
 // Either may answer by itself, without calling next, as a cache does. A stream's reader then gets that answer as
-// deltas, like any other. Either may also call next more than once, in turn or at the same time, and return the
-// reply that it likes best. The reader gets one reply's deltas at a time. If they turn out not to be those of the
-// reply that is returned, it gets StreamReset and then the right ones. Wait for each next before returning, or the
-// middleware outside, such as a store's recorder, may miss what that call cost.
+// deltas, like any other. A response with no Object.Status needs only its Messages or Embeddings: the Client fills in
+// the rest, and checks it against the request's schema. One that has a status is passed on as it is.
+//
+// Either may also call next more than once, in turn or at the same time, and return the reply that it likes best. The
+// reader gets one reply's deltas at a time. If they turn out not to be those of the reply that is returned, it gets
+// StreamReset and then the right ones. Wait for each next before returning, or the middleware outside, such as a
+// store's recorder, may learn too late what that call cost.
+//
+// A response from next that is edited, in place or on a copy, is still that reply, and is not streamed again.
+// To replace one on the reader's screen, return a new Response.
 //
 // An error from next is an [*Error]. One that is returned wrapped keeps its kind, and its wrappers stay visible to
 // [errors.Is] and in its message. Any other error becomes one of KindInternal, and is not retried.
@@ -41,14 +48,14 @@ type Middleware struct {
 	// it must stay sendable, so it is only repaired. Each call of next gives a reply with an id of its own.
 	//
 	// Pass emit on, or wrap it to watch or filter the events, or pass nil to hold them back until this function
-	// returns. A reply that is edited after its deltas have gone out is not streamed again.
+	// returns. A wrapper should keep each event's MsgID, which says what reply it is of.
 	Request func(ctx context.Context, req *Request, emit Emit, next Handler) (*Response, error)
 
 	// Call runs for each call to a provider, so it sees retries and fallbacks. After a failure, what had arrived is
 	// in the *Error's Partial. An error with Retryable set is retried, whoever made it.
-	// However often it calls next, those outside it see one call, with the usage and the cost of them all.
+	// However often it calls next, and whatever it returns, those outside it see one call with the cost of them all.
 	//
-	// It runs within the provider's Throttle, and holds one place there until it returns. So it must not
-	// wait for another request to that provider through the same Client, which may need that very place.
+	// It starts with a place in the provider's Throttle, which its first call of next uses and gives up. Before that it
+	// must not wait for another request to that provider through the same Client, which may need that very place.
 	Call func(ctx context.Context, call Call, next func(context.Context) (*Response, error)) (*Response, error)
 }

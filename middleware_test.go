@@ -355,3 +355,13 @@ func TestPreviewSaysWhenMiddlewareWouldAnswer(t *testing.T) {
 	check.ErrorIs(t, err, agx.KindUnsupported)
 	check.Equal(t, "wire request", wire, nil)
 }
+
+func TestStrictAcceptsAKeyThatMiddlewareHasTakenOut(t *testing.T) {
+	req := greeting()
+	req.Strict = true
+	req.Extra = `{"tenant":"acme"}`
+	client := agxtest.Script(agxtest.Reply{Text: "Hi"}).Client()
+	way{}.wantFailure(t, client.With(changing(func(*agx.Request) {})), req, agx.KindInvalidInput)
+	res := way{}.succeed(t, client.With(changing(func(r *agx.Request) { r.Extra = "" })), req)
+	wantWarnings(t, res.Warnings)
+}

@@ -3,6 +3,7 @@ package agx
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -13,8 +14,8 @@ import (
 // by other clients or processes.
 type Throttle struct {
 	// Concurrent bounds the calls in flight. A stream counts until the provider has sent all of it, however slowly
-	// it is read, so the loop over one may make calls of its own. To that end, a Client with this limit reads its
-	// streams ahead, and runs their middleware on another goroutine than the loop's.
+	// it is read, so the loop over one may make calls of its own. To that end, this provider's streams are read
+	// ahead into memory, so its Send runs on another goroutine than the loop's.
 	Concurrent int
 	// PerMinute bounds the calls that begin in a minute, by spacing them evenly.
 	PerMinute int
@@ -45,6 +46,42 @@ func newThrottle(limits Throttle) *throttle {
 		t.interval = time.Minute / time.Duration(limits.PerMinute)
 	}
 	return t
+}
+
+func (t *throttle) limitsCallsInFlight() bool { return t.places != nil }
+
+// place is an admission to a throttle. It is taken before the call middleware runs, so that the wait is no
+// part of a call's latency. The first call that the middleware makes uses it, and any other waits for its own.
+type place struct {
+	throttle *throttle
+	taken    atomic.Bool
+}
+
+// reserve waits for a place. A nil throttle gives a nil one.
+func (t *throttle) reserve(ctx context.Context) (*place, error) {
+	if err := t.enter(ctx); err != nil || t == nil {
+		return nil, err
+	}
+	return &place{throttle: t}, nil
+}
+
+// use is like enter, for a call that may have this place.
+func (p *place) use(ctx context.Context) error {
+	wasTaken := p.taken.Swap(true)
+	if wasTaken {
+		return p.throttle.enter(ctx)
+	}
+	return nil
+}
+
+func (p *place) releaseIfUnused() {
+	if p == nil {
+		return
+	}
+	wasTaken := p.taken.Swap(true)
+	if !wasTaken {
+		p.throttle.leave()
+	}
 }
 
 // enter waits until a call may begin. If it returns nil, the caller must call leave.

@@ -10,17 +10,19 @@
 //
 // # Reading the source
 //
-// A run's state is computed from its journal: entry.go has the entries, and state.go what each one changes. One
-// goroutine, the driver, repeats three steps: plan what the state calls for, commit that, and only then start the
-// work. A tool call passes through these files, in this order:
+// A run's state is computed from its journal: entry.go has the entries, and state.go what each one changes. The state
+// has a thread for each agent, which is its messages so far. One process at a time has the right to work on a run,
+// called its lease. There one goroutine, the driver, repeats three things: plan what the state calls for, commit that,
+// and only then start the work. A tool call that needs approval passes through these files, in this order:
 //
 //	runner_start.go       the run is stored, and this process takes its lease
 //	driver.go             the driver's loop
-//	driver_plan.go        the agent has the next turn, so a model job is planned
+//	driver_plan.go        the agent has the next turn, so a job is planned, which job.go starts on a goroutine
 //	job_model.go          the model replies with a tool call, which state.go adds to the agent's thread
-//	driver_plan_tool.go   the call is checked, and is either planned or made to wait for a person
-//	runner_decide.go      the person decides, and runner_resume.go takes the lease again
-//	driver_commit.go      "tool started" becomes durable, through package internal/durable
-//	job_tool.go           the tool runs, and its result goes back to the driver
+//	driver_plan_tool.go   the call is checked, and is made to wait for a person
+//	driver_commit.go      that becomes durable, through package internal/durable, and the lease is let go
+//	runner_decide.go      the person decides, with the run locked by journal.go
+//	runner_resume.go      the lease is taken again, and the driver plans and commits "tool started"
+//	job_tool.go           the tool runs, and its result goes back to the driver, which commits it
 //	state_call.go         the result joins the thread, and the model has the next turn again
 package agent

@@ -54,7 +54,7 @@ type driver struct {
 
 	// planned holds the jobs that start once the batch is durable. They already count as in flight.
 	planned []job
-	// modelsInFlight is by agent, and toolsInFlight by call.
+	// modelsInFlight holds agents' names, and toolsInFlight calls' ids.
 	modelsInFlight map[string]bool
 	toolsInFlight  map[string]bool
 	reports        chan report
@@ -69,9 +69,9 @@ type driver struct {
 	storeErr error
 }
 
-// takeOver acquires a run's lease with its opening entries, and returns its driver. History is the journal before them.
-func (r *Runner) takeOver(j journal, team *Team, history []*entry, opening ...*entry) (*driver, error) {
-	lease, err := j.Acquire(r.terms, history, opening...)
+// takeOver acquires a run's lease with its opening entries, and returns its driver. Earlier is the journal so far.
+func (r *Runner) takeOver(j journal, team *Team, earlier []*entry, opening ...*entry) (*driver, error) {
+	lease, err := j.Acquire(r.terms, earlier, opening...)
 	if err != nil {
 		return nil, err
 	}
@@ -79,7 +79,7 @@ func (r *Runner) takeOver(j journal, team *Team, history []*entry, opening ...*e
 	if c == nil {
 		return nil, fmt.Errorf("the run's conversation: %w", storage.ErrNotFound)
 	}
-	s := fold(slices.Concat(history, opening))
+	s := fold(slices.Concat(earlier, opening))
 	d := &driver{
 		runner:         r,
 		team:           team,
@@ -131,7 +131,7 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 	return d.result(ctx)
 }
 
-// loop takes a step whenever something has happened, until nothing is in flight.
+// loop advances whenever something has happened, until nothing is in flight.
 func (d *driver) loop(ctx context.Context, beats <-chan durable.Beat) {
 	var timeUp <-chan time.Time
 	if d.limits.Time > 0 {
@@ -146,7 +146,7 @@ func (d *driver) loop(ctx context.Context, beats <-chan durable.Beat) {
 			grace := time.AfterFunc(d.runner.terms.Grace, d.stopTools)
 			defer grace.Stop()
 		}
-		d.step(ctx, stale)
+		d.advance(ctx, stale)
 		if d.idle() {
 			return
 		}
@@ -164,8 +164,8 @@ func (d *driver) loop(ctx context.Context, beats <-chan durable.Beat) {
 	}
 }
 
-// step plans, makes the plan durable, and only then acts on it. Stale says that others may have written to the journal.
-func (d *driver) step(ctx context.Context, stale bool) {
+// advance plans, makes the plan durable, and only then acts on it. Stale says that others may have written meanwhile.
+func (d *driver) advance(ctx context.Context, stale bool) {
 	for !d.fenced {
 		d.plan()
 		// An idle driver always commits, since it has the lease to let go.
@@ -213,11 +213,17 @@ func (d *driver) result(ctx context.Context) (*Run, error) {
 func (d *driver) resultWhenFenced(ctx context.Context) (*Run, error) {
 	run, err := d.runner.Get(ctx, d.runID)
 	if err != nil || run.Status != StatusCancelled {
-		return run, cmp.Or(err, ErrBusy)
+		return run, cmp.Or(err, error(lostLeaseError{}))
 	}
 	d.events.catchUp(ctx, d.runner) // so that the caller's events also end with RunEnded
 	return run, run.unfinished()
 }
+
+// lostLeaseError is ErrBusy for a process that had the run. Whoever took it over may have left it again by now.
+type lostLeaseError struct{}
+
+func (lostLeaseError) Error() string { return "the run was taken over while this process had it" }
+func (lostLeaseError) Unwrap() error { return ErrBusy }
 
 // failAfterRelease is for a hook that panicked on hearing that the run waits, when the lease was already let go.
 // It may have been the only thing that would tell a person. If a decision has come even so, the run is left to go on.

@@ -110,7 +110,7 @@ func (d *driver) giveUp(err error) {
 	}
 }
 
-// saveFactsWithoutLease is the only step that a fenced driver takes.
+// saveFactsWithoutLease is all that a fenced driver still does.
 func (d *driver) saveFactsWithoutLease(ctx context.Context) {
 	if err := d.saveLate(ctx, d.batch.Facts...); err != nil {
 		d.giveUp(err)
@@ -126,11 +126,11 @@ func (d *driver) saveLate(ctx context.Context, facts ...*entry) error {
 		return nil
 	}
 	return d.lease.Write(ctx, func(j durable.Journal[*entry]) error {
-		history, err := j.All()
+		entries, err := j.All()
 		if err != nil {
 			return err
 		}
-		s := fold(history)
+		s := fold(entries)
 		for _, fact := range facts {
 			if err := appendLate(j, s, fact); err != nil {
 				return err
@@ -156,6 +156,7 @@ func appendLate(j durable.Journal[*entry], s *state, fact *entry) error {
 		Agent:    fact.Agent,
 		Totals:   fact.Totals,
 		Attempts: fact.Attempts,
+		Late:     true,
 		Detail:   "the reply came too late to be used",
 		calls:    fact.calls,
 	})

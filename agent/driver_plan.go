@@ -111,7 +111,7 @@ func (d *driver) limitReached(t *thread) *entry {
 	spent := s.totals.USD.Add(s.totals.SimulatedUSD)
 	switch {
 	case s.steps+len(d.modelsInFlight) >= limits.Steps:
-		return stoppedBy(ReasonSteps, fmt.Sprintf("the run has taken its limit of %d steps", limits.Steps))
+		return stoppedBy(ReasonSteps, fmt.Sprintf("the run has reached its step limit of %d", limits.Steps))
 	case limits.Tokens > 0 && s.totals.Tokens() >= limits.Tokens:
 		detail := fmt.Sprintf("the run has used %d tokens, and its limit is %d", s.totals.Tokens(), limits.Tokens)
 		return stoppedBy(ReasonTokens, detail)

@@ -114,7 +114,8 @@ func (em *emitter) liveCallback(m *member) func(agx.Event) {
 	}
 }
 
-// routeNotes picks message_to_human out of the arguments of a supervisor's routes, as they arrive. It is by part.
+// routeNotes picks message_to_human out of the arguments of a supervisor's routes, as they arrive.
+// Its key is the index of the route's part.
 type routeNotes map[int]*routeNote
 
 type routeNote struct {

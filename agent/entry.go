@@ -69,6 +69,8 @@ type entry struct {
 	Totals   store.Totals  `json:"totals,omitzero"`
 	Attempts []Attempt     `json:"attempts,omitempty"`
 	Warnings []agx.Warning `json:"warnings,omitempty"`
+	// Late marks a model_failed that only accounts for a call's cost, and says nothing of the agent's present step.
+	Late bool `json:"late,omitzero"`
 	// Summary stands for the first Cut messages of the agent's history.
 	Summary string `json:"summary,omitzero"`
 	Cut     int    `json:"cut,omitzero"`

@@ -10,7 +10,8 @@ import (
 // They belong to a Runner and are not stored, so give the same ones to every process that works on the runs.
 //
 // A panic in a hook never ends the process, and is logged with its stack to slog's default logger. In a hook that
-// returns an error, it counts as that error. In any other it fails the run with ReasonPanic, unless that has ended.
+// returns an error, it counts as that error. In any other it fails the run with ReasonPanic, unless it comes too
+// late for that: once the run has ended, or in ending the run's own span.
 type Hooks struct {
 	// BeforeModel is called before each step: a turn, a summary or a transcript. It may change the request's settings,
 	// and replace its lists, but not write to them. An error stops the run with ReasonGuard.

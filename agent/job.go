@@ -21,9 +21,9 @@ type report struct {
 }
 
 // planJob counts a job as in flight at once, so that planning sees it, though it starts only after the next commit.
-func (d *driver) planJob(inFlight map[string]bool, key string, work work) {
+func (d *driver) planJob(inFlight map[string]bool, key string, do work) {
 	inFlight[key] = true
-	d.planned = append(d.planned, job{inFlight: inFlight, key: key, work: work})
+	d.planned = append(d.planned, job{inFlight: inFlight, key: key, work: do})
 }
 
 func (d *driver) startJobs() {

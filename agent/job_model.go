@@ -96,8 +96,8 @@ func (d *driver) transcribe(s step) report {
 	return r
 }
 
-// ask makes a step's request, between the hooks. The report always has a fact, with what the step cost. That is of
-// type entryModelFailed, and the caller makes it something better if there is a response, which then has a message.
+// ask makes a step's request, between the hooks. The response is nil if that failed, and otherwise has a message.
+// The report always has a fact, with what the step cost. Its type is entryModelFailed until the caller sets another.
 func (d *driver) ask(s step) (*agx.Response, report) {
 	hooks := &d.runner.hooks
 	about := Step{Run: d.runID, Agent: s.member.name, Values: d.values}
@@ -121,7 +121,7 @@ func (d *driver) ask(s step) (*agx.Response, report) {
 		return nil, d.withoutReply(fact, failedInModel(fact.Error))
 	}
 
-	usage, priced := calls.ofAnswer(res)
+	usage, priced := calls.noteAnswer(res)
 	fact.Usage = &usage
 	fact.Warnings = res.Warnings
 	if hooks.AfterModel != nil {

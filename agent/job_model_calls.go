@@ -17,6 +17,9 @@ type callLog struct {
 
 	mu    sync.Mutex
 	calls []store.Call
+	// originals holds the response of each call as the client got it. The call has a copy,
+	// since middleware that did not wait for it may still be changing the original while it is saved.
+	originals []*agx.Response
 	// closed says that the step has been reported.
 	closed bool
 }
@@ -41,7 +44,7 @@ func collectCall(ctx context.Context, call store.Call) {
 
 	inTime := l.add(call)
 	if !inTime {
-		late := stamped(&entry{Agent: call.Agent})
+		late := stamped(&entry{Type: entryModelFailed, Agent: call.Agent})
 		late.addCall(call)
 		_ = l.driver.saveLate(context.Background(), late) // nobody is left to tell
 	}
@@ -50,10 +53,15 @@ func collectCall(ctx context.Context, call store.Call) {
 func (l *callLog) add(call store.Call) (inTime bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if !l.closed {
-		l.calls = append(l.calls, call)
+	if l.closed {
+		return false
 	}
-	return !l.closed
+	l.originals = append(l.originals, call.Response)
+	if call.Response != nil {
+		call.Response = new(*call.Response)
+	}
+	l.calls = append(l.calls, call)
+	return true
 }
 
 // closeInto adds the calls so far to the step's entry.
@@ -66,13 +74,16 @@ func (l *callLog) closeInto(e *entry) {
 	}
 }
 
-// ofAnswer returns the usage of the one call that gave a response, and whether that call has a price. The response's
-// own figures also count the calls that failed before it, and so would overstate the size of the agent's history.
-func (l *callLog) ofAnswer(res *agx.Response) (usage agx.Usage, priced bool) {
+// noteAnswer finds the call that gave a response, and has it stored with that response, as middleware and hooks leave
+// it. It returns that call's own usage, and whether it has a price. The response's figures also count the calls
+// that failed before it, and so would overstate the size of the agent's history.
+func (l *callLog) noteAnswer(res *agx.Response) (usage agx.Usage, priced bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for _, call := range slices.Backward(l.calls) {
-		if call.Error == nil && messageID(call.Response) == messageID(res) {
+	for i, call := range slices.Backward(l.calls) {
+		isAnswer := l.originals[i] == res || messageID(call.Response) == messageID(res)
+		if call.Error == nil && isAnswer {
+			l.calls[i].Response = res
 			return call.Usage, call.Cost != nil
 		}
 	}

@@ -20,9 +20,9 @@ const (
 type toolJob struct {
 	driver *driver
 	tool   *Tool
-	// state is a copy of the call as it was when the attempt was planned, and call is what the tool is told of it.
-	state toolCall
-	call  Call
+	// planned is a copy of the call as it was when the attempt was planned, and call is what the tool is told of it.
+	planned toolCall
+	call    Call
 }
 
 // attempt is how an attempt ended. Exactly one of its fields is set.
@@ -33,7 +33,7 @@ type attempt struct {
 }
 
 func (d *driver) toolWork(tool *Tool, c toolCall) work {
-	j := &toolJob{driver: d, tool: tool, state: c}
+	j := &toolJob{driver: d, tool: tool, planned: c}
 	j.call = Call{
 		ID:             c.id,
 		Run:            d.runID,
@@ -52,7 +52,7 @@ func (j *toolJob) run() report {
 	a := j.attemptInTime(ctx)
 	endSpan(a.spanError())
 
-	c := &j.state
+	c := &j.planned
 	switch {
 	case a.result != nil && j.tool.External && !a.result.IsError: // it has only started the work
 		return report{fact: c.waitingFor(WaitResult, a.result.Output)}
@@ -85,7 +85,7 @@ func (j *toolJob) attemptInTime(ctx context.Context) attempt {
 	done := make(chan attempt)
 	abandoned := make(chan struct{})
 	go func() {
-		a := j.invoke(ctx)
+		a := j.invokeGuarded(ctx)
 		select {
 		case done <- a:
 		case <-abandoned:
@@ -109,12 +109,26 @@ func (j *toolJob) attemptInTime(ctx context.Context) attempt {
 
 func (j *toolJob) settleLate(a attempt) {
 	if a.result != nil && !j.tool.External {
-		finished := stamped(j.state.finishedWith(a.result))
+		finished := stamped(j.planned.finishedWith(a.result))
 		_ = j.driver.saveLate(context.Background(), finished) // if this fails, a person settles the call
 	}
 }
 
-// invoke runs the tool between its hooks. All three are the user's code, and so is the reader of a result's file.
+// invokeGuarded takes any panic for an unknown outcome. The user's code
+// is not only the tool, but also the methods of its error and the reader of a result's file.
+func (j *toolJob) invokeGuarded(ctx context.Context) attempt {
+	var a attempt
+	err := guarded(func() error {
+		a = j.invoke(ctx)
+		return nil
+	})
+	if err != nil {
+		return attempt{unknown: fmt.Errorf("%w: %w", ErrUnknownOutcome, err)}
+	}
+	return a
+}
+
+// invoke runs the tool between its hooks.
 func (j *toolJob) invoke(ctx context.Context) attempt {
 	hooks := &j.driver.runner.hooks
 	if hooks.BeforeTool != nil {
@@ -126,16 +140,10 @@ func (j *toolJob) invoke(ctx context.Context) attempt {
 		return j.endedWith(errorResult("The call was not run: %v", context.Cause(ctx)))
 	}
 
-	var result Result
-	err := guarded(func() (err error) {
-		result, err = j.tool.Run(ctx, j.call)
-		return err
-	})
+	result, err := j.tool.Run(ctx, j.call)
 	switch {
 	case err != nil && ctx.Err() != nil: // it was cut off, perhaps halfway
 		return attempt{unknown: context.Cause(ctx)}
-	case isPanic(err):
-		return attempt{unknown: fmt.Errorf("%w: %w", ErrUnknownOutcome, err)}
 	case errors.Is(err, ErrUnknownOutcome):
 		return attempt{unknown: err}
 	case err != nil:
@@ -151,5 +159,5 @@ func (j *toolJob) invoke(ctx context.Context) attempt {
 }
 
 func (j *toolJob) endedWith(result Result) attempt {
-	return attempt{result: j.state.answerWith(result)}
+	return attempt{result: j.planned.answerWith(result)}
 }

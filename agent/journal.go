@@ -30,12 +30,12 @@ func (r *Runner) change(ctx context.Context, id string, do func(journal, []*entr
 		if err != nil {
 			return err
 		}
-		history, err := j.All()
+		entries, err := j.All()
 		if err != nil {
 			return err
 		}
-		s := fold(history)
-		if err := do(j, history, s); err != nil {
+		s := fold(entries)
+		if err := do(j, entries, s); err != nil {
 			return err
 		}
 		run = j.describe(s)

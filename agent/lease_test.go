@@ -263,3 +263,9 @@ func TestWorkersCarryOnAStartedRun(t *testing.T) {
 		check.Equal(t, "runs of the tool", runs.Load(), 1)
 	})
 }
+
+func TestResumeDrivesARunWhoseLeaseLapsedAsItWasTaken(t *testing.T) {
+	r := scripted(t, solo(), says("Hello.")).with(func(o *agent.Options) { o.Lease = 50 * time.Microsecond })
+	id := r.expect(agent.StatusQueued)(r.Start(t.Context(), agent.Input{Prompt: "Go."})).ID
+	check.Equal(t, "answer", r.resume(id, agent.StatusCompleted).Answer, "Hello.")
+}

@@ -1,10 +1,10 @@
 package agent
 
 import (
-	"errors"
 	"fmt"
 	"log/slog"
 	"runtime/debug"
+	"strings"
 	"sync"
 )
 
@@ -16,17 +16,14 @@ type panicError struct{ value string }
 
 func (p panicError) Error() string { return "panic: " + p.value }
 
-func isPanic(err error) bool {
-	_, ok := errors.AsType[panicError](err)
-	return ok
-}
-
 // guarded turns a panic in f into an error. The error is stored and shown to users, so the stack only goes to the log.
 func guarded(f func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			err = panicError{fmt.Sprint(value)}
-			slog.Error("agent: recovered from a panic", "panic", err, "stack", string(debug.Stack()))
+			text := fmt.Sprint(value)
+			firstLine, _, _ := strings.Cut(text, "\n") // the rest may be the stack of another goroutine
+			err = panicError{firstLine}
+			slog.Error("agent: recovered from a panic", "panic", text, "stack", string(debug.Stack()))
 		}
 	}()
 	return f()

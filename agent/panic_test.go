@@ -156,3 +156,13 @@ func TestAPanicInReleasingAToolsetDoesNotUndoTheRun(t *testing.T) {
 	scripted(t, team, says("Hello.")).run(agent.StatusCompleted)
 	check.Equal(t, "toolsets released", released, 2)
 }
+
+type bankError struct{ text string }
+
+func (e *bankError) Error() string { return e.text }
+
+func TestAPanicInAToolsErrorIsAnUnknownOutcome(t *testing.T) {
+	pay := toolOf("pay", func(context.Context) (string, error) { return "", (*bankError)(nil) })
+	run := scripted(t, solo(pay), calling("pay")).run(agent.StatusWaiting)
+	check.Equal(t, "waits for", run.Waiting[0].WaitsFor, agent.WaitOutcome)
+}

@@ -61,8 +61,8 @@ type Decision struct {
 // Of two decisions on a call, the second fails with store.ErrConflict, as does one with an action that the
 // call does not take. A run that needs a newer version of AGX gives store.ErrTooNew.
 func (r *Runner) Decide(ctx context.Context, id string, d Decision) (*Run, error) {
-	return r.change(ctx, id, func(j journal, history []*entry, s *state) error {
-		if err := durable.CheckKnown(history); err != nil {
+	return r.change(ctx, id, func(j journal, entries []*entry, s *state) error {
+		if err := durable.CheckKnown(entries); err != nil {
 			return err // such an entry may have settled the call already
 		}
 		c, err := d.findCall(s)

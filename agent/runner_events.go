@@ -84,7 +84,7 @@ func (f *follower) catchUp(ctx context.Context) {
 		}
 		for _, e := range entries {
 			f.after++
-			if e.Type == entryModelReplied || e.Type == entryModelFailed {
+			if e.Type == entryModelReplied || (e.Type == entryModelFailed && !e.Late) {
 				f.lastReply[e.Agent] = f.after
 			}
 			f.send(e.event(f.id, f.after))

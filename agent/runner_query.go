@@ -22,11 +22,11 @@ func (r *Runner) Get(ctx context.Context, id string) (*Run, error) {
 		if err != nil {
 			return err
 		}
-		history, err := j.All()
+		entries, err := j.All()
 		if err != nil {
 			return err
 		}
-		run = j.describe(fold(history))
+		run = j.describe(fold(entries))
 		return nil
 	})
 	if err != nil {
@@ -77,11 +77,11 @@ func (r *Runner) List(ctx context.Context, f Filter) ([]*Run, error) {
 
 // listed describes a run for a list. One damaged import must not hide the others, so it says so in its Detail.
 func listed(j journal) *Run {
-	history, err := j.All()
+	entries, err := j.All()
 	if err != nil {
-		history = []*entry{{Type: entryEnded, Detail: err.Error()}}
+		entries = []*entry{{Type: entryEnded, Detail: err.Error()}}
 	}
-	run := j.describe(fold(history))
+	run := j.describe(fold(entries))
 	run.Messages = nil
 	return run
 }

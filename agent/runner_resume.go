@@ -30,14 +30,15 @@ type ResumeOptions struct {
 // AGX has written something to it that this one does not know. Force overrides none of these.
 func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Run, error) {
 	var d *driver
-	run, err := r.reopen(ctx, id, opts, func(j journal, team *Team, history []*entry, resumed *entry) (err error) {
-		d, err = r.takeOver(j, team, history, resumed)
+	takeOver := func(j journal, team *Team, entries []*entry, resumed *entry) (err error) {
+		d, err = r.takeOver(j, team, entries, resumed)
 		return err
-	})
+	}
+	run, reopened, err := r.reopen(ctx, id, opts, takeOver)
 	if err != nil {
 		return nil, err
 	}
-	if run.Status != StatusRunning {
+	if !reopened {
 		return run, run.unfinished()
 	}
 	return d.drive(ctx, opts.OnEvent)
@@ -46,21 +47,25 @@ func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Ru
 // Requeue hands a stopped, failed or interrupted run to the workers, and returns at once.
 // It is managed from then on. Requeue refuses, and leaves alone, the same runs as Resume.
 func (r *Runner) Requeue(ctx context.Context, id string, opts ResumeOptions) (*Run, error) {
-	return r.reopen(ctx, id, opts, func(j journal, _ *Team, _ []*entry, resumed *entry) error {
+	run, _, err := r.reopen(ctx, id, opts, func(j journal, _ *Team, _ []*entry, resumed *entry) error {
 		j.Row.Managed = true
 		return j.queue(resumed)
 	})
+	return run, err
 }
 
-// goOn appends the entry that resumes a run, and says who is to work on it.
-type goOn func(j journal, team *Team, history []*entry, resumed *entry) error
+// A resumer appends the entry that resumes a run, and says who is to work on it.
+type resumer func(j journal, team *Team, entries []*entry, resumed *entry) error
 
-// reopen calls goOn, with the run locked, if it can and may go on. It returns the run as that leaves it.
-func (r *Runner) reopen(ctx context.Context, id string, opts ResumeOptions, goOn goOn) (*Run, error) {
+// reopen calls resume, with the run locked, if it can and may go on, and reports whether it did.
+// It returns the run as that leaves it.
+func (r *Runner) reopen(ctx context.Context, id string, opts ResumeOptions, resume resumer) (*Run, bool, error) {
 	if err := opts.Limits.check(); err != nil {
-		return nil, err
+		return nil, false, err
 	}
-	return r.change(ctx, id, func(j journal, history []*entry, s *state) error {
+	var reopened bool
+	run, err := r.change(ctx, id, func(j journal, entries []*entry, s *state) error {
+		reopened = false // the transaction may run more than once
 		status := j.status()
 		if status == StatusRunning {
 			return ErrBusy
@@ -68,7 +73,7 @@ func (r *Runner) reopen(ctx context.Context, id string, opts ResumeOptions, goOn
 		if !opts.mayResume(status) {
 			return nil
 		}
-		if err := durable.CheckKnown(history); err != nil {
+		if err := durable.CheckKnown(entries); err != nil {
 			return err // it stays as it is, for a process that knows
 		}
 		// A later run may have done the same work, and the two would mix their turns.
@@ -86,8 +91,10 @@ func (r *Runner) reopen(ctx context.Context, id string, opts ResumeOptions, goOn
 		}
 		j.Row.Imported = false
 		s.apply(resumed)
-		return goOn(j, team, history, resumed)
+		reopened = true
+		return resume(j, team, entries, resumed)
 	})
+	return run, reopened, err
 }
 
 func (opts *ResumeOptions) mayResume(status Status) bool {

@@ -102,7 +102,9 @@ func (s *state) apply(e *entry) {
 	case entryModelReplied:
 		s.applyReply(e)
 	case entryModelFailed:
-		s.thread(e.Agent).overflowed = e.Error != nil && e.Error.Kind == agx.KindContextLength
+		if !e.Late {
+			s.thread(e.Agent).overflowed = e.Error != nil && e.Error.Kind == agx.KindContextLength
+		}
 	case entryCheckpoint:
 		s.applyCheckpoint(e)
 	case entryRouted, entryToolStarted, entryToolFinished, entryWaiting, entryDecided:

@@ -14,10 +14,9 @@ import (
 
 // toolCall is a tool call, and how far it has come. It is opened by a model's reply, and closed by its first result:
 //
-//	opened ─┬─> waiting for approval ──> decided ─┬─> result (denied)
-//	        └─────────────> started <─────────────┘
-//	                           ├─> result
-//	                           └─> waiting for a result, or for word of its outcome ──> decided
+//	opened   ──> started, waiting (for approval, or for an external result), or result (the call is not valid)
+//	started  ──> result, or waiting (for an external result, or for word of an unknown outcome)
+//	waiting  ──> started (approved, or retried), or result (denied, supplied, failed, or the tool's own came late)
 type toolCall struct {
 	// id is unique in the run. The part has the model's own, which may not be.
 	id     string

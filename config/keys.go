@@ -49,7 +49,7 @@ func findKey(name string, entry Provider, k kind, usualVariable string) (key str
 		return key, nil
 	case entry.namesKey():
 		// An api_key that has come to nothing was a ${VARIABLE}.
-		return "", failForWantOf(cmp.Or(strings.Trim(entry.APIKey, "${}"), variable))
+		return "", missingKey(cmp.Or(strings.Trim(entry.APIKey, "${}"), variable))
 	case variable == "" && k.insistsOnKey:
 		// This is another party's server, so asking for the vendor's key would be wrong.
 		return "", sendNoKey
@@ -57,13 +57,13 @@ func findKey(name string, entry Provider, k kind, usualVariable string) (key str
 		// A built-in provider knows when it can do without: on a local server, or with a key among its headers.
 		return "", nil
 	default:
-		return "", failForWantOf(variable)
+		return "", missingKey(variable)
 	}
 }
 
 func sendNoKey(context.Context) (string, error) { return "", nil }
 
-func failForWantOf(variable string) keyFunc {
+func missingKey(variable string) keyFunc {
 	return func(context.Context) (string, error) {
 		return "", &agx.Error{Kind: agx.KindMissingKey, Message: "set " + variable}
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/store"
@@ -140,6 +141,14 @@ func hideCause(e *agx.Error) *agx.Error {
 		hidden.Message = "the server failed"
 	}
 	return &hidden
+}
+
+// hidePanic is hideCause for the detail of a run's ending, which quotes the value of a hook's panic.
+func hidePanic(reason agent.Reason, detail string) string {
+	if reason == agent.ReasonPanic {
+		return "the server failed"
+	}
+	return detail
 }
 
 // fromStore gives a kind to an error from the store or the runner, which return the database's errors as they are.

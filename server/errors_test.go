@@ -176,6 +176,23 @@ func checkRunsRecordHides(t *testing.T, kind string, fail func() error) {
 	}
 }
 
+func TestRunsRecordHidesAHooksPanic(t *testing.T) {
+	r := newRig(t)
+	hooks := agent.Hooks{OnWait: func(context.Context, agent.Waiting) { panic(private) }}
+	runner, err := agent.NewRunner(agent.Options{Client: r.server.opts.Client, Store: r.store, Teams: r.teams(), Hooks: hooks})
+	check.NoError(t, err)
+	run, _ := runner.Run(t.Context(), agent.Input{Team: "payer", Prompt: "Pay."})
+	check.Contains(t, run.Detail, private)
+
+	path := runs + "/" + run.ID
+	check.Equal(t, "reason", r.get(path).Get("reason").Text(), "panic")
+	check.Lacks(t, r.get(path).Value, private)
+	check.Lacks(t, r.get(runs).Value, private)
+	for _, e := range r.get(path + "/events").until(theEnd) {
+		check.Lacks(t, e.Value, private)
+	}
+}
+
 // panickingProvider panics after its first delta.
 type panickingProvider struct{}
 

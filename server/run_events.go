@@ -101,6 +101,7 @@ func (h *httpRequest) sendRunEvents(ctx context.Context, out *stream, after int)
 
 func hideCauses(ev *agent.Event) {
 	ev.Error = hideCause(ev.Error)
+	ev.Detail = hidePanic(ev.Reason, ev.Detail)
 	for i := range ev.Attempts {
 		attempt := &ev.Attempts[i]
 		attempt.Error = hideCause(attempt.Error)

@@ -76,7 +76,7 @@ func (s *Server) listRuns(h *httpRequest) error {
 		return h.fromStore(err)
 	}
 	for _, run := range runs {
-		run.Error = hideCause(run.Error)
+		hideRunsCause(run)
 	}
 	return replyList(h, "runs", runs)
 }
@@ -123,6 +123,11 @@ func (s *Server) resumeRun(h *httpRequest) error {
 }
 
 func (h *httpRequest) replyRun(status int, run *agent.Run) error {
-	run.Error = hideCause(run.Error)
+	hideRunsCause(run)
 	return replyJSON(h, status, run)
+}
+
+func hideRunsCause(run *agent.Run) {
+	run.Error = hideCause(run.Error)
+	run.Detail = hidePanic(run.Reason, run.Detail)
 }

@@ -87,7 +87,7 @@ func lossless(res agx.Response) agx.Response {
 		turn, _ := agx.Response{RequestParams: res.RequestParams, Object: res.Object}.MarshalJSON() // it cannot fail
 		var w jsonx.Writer
 		w.Open('{')
-		w.Members(turn, "messages", "usage") // all but these two
+		w.MembersExcept(turn, "messages", "usage")
 		w.Members(jsonx.Value(res.Extra))
 		w.Close('}')
 		res.Extra = agx.Extra(w.Buf)

@@ -14,7 +14,8 @@ import (
 // the next turn's id from Response.Conversation, since it is not always the one that was sent.
 //
 // A request's messages and calls are written together, and are durable before the response is returned, even if the
-// caller's context has ended. A request that made no call is not stored.
+// caller's context has ended. If middleware inside the recorder answers by itself, the messages are stored with no
+// call. A preview, and a request that fails before any call, are not stored.
 //
 // An unknown conversation gives an error of kind invalid_input that wraps ErrNotFound, and one that cannot be loaded an
 // error of kind store. Nothing is sent in either case. When the store fails after a reply has come, the reply is still

@@ -334,3 +334,27 @@ func TestKeyIsNeverStored(t *testing.T) {
 		check.Lacks(t, all, testkit.Key)
 	})
 }
+
+func TestTurnThatMiddlewareAnswersIsKept(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		script := agxtest.Script(agxtest.Reply{Text: "One"}, agxtest.Reply{Text: "Three"})
+		var cached *agx.Response
+		cache := agx.Middleware{Request: func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (_ *agx.Response, err error) {
+			if req.Messages[len(req.Messages)-1].Text() != "again" {
+				cached, err = next(ctx, req, emit)
+			}
+			return cached, err
+		}}
+		client := script.Client().With(st.Recorder(), cache)
+		id := answer(t, client, saying("", "", "one")).Conversation
+
+		_, err := client.Preview(t.Context(), new(saying("", id, "again")))
+		wantError(t, "a preview", err, agx.KindUnsupported)
+		check.Equal(t, "the hit's conversation", answer(t, client, saying("", id, "again")).Conversation, id)
+		answer(t, client, saying("", id, "three"))
+
+		check.Equal(t, "sent", transcript(script.Requests()[1].Messages), "one|One|again|One|three")
+		check.Equal(t, "calls", statuses(only(t, st)), "[completed completed]")
+		importAll(t, stores.Open(t, stores.Address(t, "sqlite")), export(t, st))
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/dryrun"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -65,7 +66,7 @@ func (r *recording) finish(ctx context.Context, res *agx.Response) (*agx.Respons
 
 	turn := r.turn
 	r.turn = nil
-	if len(turn.calls) == 0 {
+	if len(turn.calls) == 0 && !isMiddlewaresTurn(ctx, res) {
 		return res, nil
 	}
 
@@ -80,6 +81,12 @@ func (r *recording) finish(ctx context.Context, res *agx.Response) (*agx.Respons
 	}
 	r.place = saved.place
 	return saved.response, nil
+}
+
+// isMiddlewaresTurn reports whether a response that took no call, as from a cache, is a turn of a conversation.
+// If that were not stored, the next request would be sent without it.
+func isMiddlewaresTurn(ctx context.Context, res *agx.Response) bool {
+	return res != nil && res.Type != agx.TypeEmbedding && len(res.Messages) > 0 && !dryrun.Is(ctx)
 }
 
 // saveLate adds a call to its request's conversation, and leaves the rest of that as it is. If the conversation has

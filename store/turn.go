@@ -25,8 +25,8 @@ type savedTurn struct {
 	response *agx.Response
 }
 
-// save writes the turn, which must have a call. The response is nil if the request failed. A new conversation, if one
-// is needed, gets newID. A transaction may run more than once, so save changes neither the turn nor the response.
+// save writes the turn. The response is nil if the request failed, and there must then be a call. A new conversation,
+// if one is needed, gets newID. A transaction may run more than once, so save changes neither the turn nor res.
 func (t *turn) save(tx *storage.Tx, newID string, res *agx.Response) (savedTurn, error) {
 	c, asked := t.findConversation(tx, newID, res != nil)
 	if err := storage.Check(asked); err != nil {
@@ -84,7 +84,10 @@ func (t *turn) saveReply(
 	}
 
 	calls := slices.Clone(t.calls)
-	deciding := &calls[len(calls)-1]
+	deciding := &Call{Model: reply.Object.Model, Status: reply.Object.Status} // if middleware answered by itself
+	if len(calls) > 0 {
+		deciding = &calls[len(calls)-1]
+	}
 	if producer := producerOf(&reply, calls); producer != nil {
 		dropVectors(calls) // the response has those of all the batches
 		producer.Response = &reply

@@ -37,6 +37,7 @@ func (t *Tracing) traceCall(
 	ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error),
 ) (*agx.Response, error) {
 	ctx, span := t.startCall(ctx, call)
+	defer span.End() // in case next panics; ending a span again does nothing
 	res, err := next(ctx)
 
 	if span.IsRecording() { // a span that is not sampled should cost little

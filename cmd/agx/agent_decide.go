@@ -11,6 +11,7 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/store"
 )
 
 func (a *app) agentApproveCommand() *cobra.Command {
@@ -106,7 +107,12 @@ func (a *app) decideAndResume(
 		return err
 	}
 
+	view := a.newRunView(*f)
+	waiting := run
 	run, err = runs.Decide(ctx, id, decision)
+	if errors.Is(err, store.ErrConflict) {
+		view.noteWaits(waiting) // with the commands that would do
+	}
 	if err != nil {
 		return err
 	}
@@ -115,7 +121,6 @@ func (a *app) decideAndResume(
 		return nil
 	}
 
-	view := a.newRunView(*f)
 	resumed, err := view.resume(ctx, runner, run)
 	if errors.Is(err, agent.ErrBusy) {
 		a.note("Recorded. The process that has the run carries on with it.")

@@ -61,7 +61,7 @@ func TestAgentApproval(t *testing.T) {
 	for _, arguments := range []string{"", "{", `{"total":8}`} {
 		exits(t, exitUsage, "agent", "approve", id, "--arguments", arguments)
 	}
-	exits(t, exitFailed, "agent", "settle", id, "--retry")
+	check.Contains(t, exits(t, exitFailed, "agent", "settle", id, "--retry").stderr, "agx agent approve "+id)
 	ledgerHas(t, 0)
 
 	approved := exits(t, 0, "agent", "approve", id, "--json", "--arguments", `{"total": 7, "note": "edited"}`)

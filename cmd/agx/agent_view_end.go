@@ -110,13 +110,17 @@ func (v *runView) summarize(run *agent.Run) {
 		v.note("  %s", run.Detail)
 	}
 
-	for _, waiting := range run.Waiting {
-		v.note("%s", describeWait(waiting))
-		v.note("  %s", v.commandToDecide(run, waiting))
-	}
+	v.noteWaits(run)
 	switch run.Status {
 	case agent.StatusQueued, agent.StatusStopped, agent.StatusFailed, agent.StatusInterrupted:
 		v.note("To go on: agx agent resume %s%s%s", run.ID, v.teamFlag(), flagToRaise[run.Reason])
+	}
+}
+
+func (v *runView) noteWaits(run *agent.Run) {
+	for _, waiting := range run.Waiting {
+		v.note("%s", describeWait(waiting))
+		v.note("  %s", v.commandToDecide(run, waiting))
 	}
 }
 

@@ -69,7 +69,11 @@ func TestExampleRequestsRun(t *testing.T) {
 	files, _ := filepath.Glob(filepath.Join(testkit.Root(), "examples/requests/*.json"))
 	config := filepath.Join(testkit.Root(), "examples/agx.yaml")
 	for _, file := range files {
-		check.Contains(t, succeed(t, "", "run", file, "--simulate", "--config", config).stdout, `"usage"`)
+		want := `"usage"`
+		if filepath.Base(file) == "transcription.json" { // a transcript is only a message
+			want = `"content"`
+		}
+		check.Contains(t, succeed(t, "", "run", file, "--simulate", "--config", config).stdout, want)
 	}
 	if len(files) == 0 {
 		t.Error("no examples")

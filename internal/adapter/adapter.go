@@ -108,5 +108,11 @@ func (a *Adapter) Preview(req *agx.Request) (*agx.WireRequest, error) {
 }
 
 func forTransport(req *agx.Request, encoded *protocol.Request) transport.Request {
-	return transport.Request{Path: encoded.Path, Model: req.Model, ContentType: encoded.ContentType, Body: encoded.Body}
+	return transport.Request{
+		Path:        encoded.Path,
+		Query:       encoded.Query,
+		Model:       req.Model,
+		ContentType: encoded.ContentType,
+		Body:        encoded.Body,
+	}
 }

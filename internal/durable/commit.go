@@ -44,7 +44,8 @@ type Result[E Entry[E]] struct {
 	Outcome Outcome
 	// Row is the run as the commit left it.
 	Row storage.Run
-	// Journal holds every entry, if the batch was Overtaken. The last New of them are new to the holder, or its facts.
+	// Journal holds every entry, if the batch was Overtaken. New counts those
+	// that were added since the holder's last commit: first the others', and then its own facts.
 	Journal []E
 	New     int
 }
@@ -52,8 +53,8 @@ type Result[E Entry[E]] struct {
 // Commit makes a batch durable, if the lease still holds and the journal is as the holder last saw it. An empty
 // batch checks just that. After an error, the batch may or may not have been written.
 func (l *Lease[E]) Commit(ctx context.Context, batch Batch[E]) (Result[E], error) {
-	plansOn := len(batch.Intentions) > 0 || (batch.Release != "" && batch.Release != storage.RunQueued)
-	if l.tooNew != nil && plansOn {
+	decidesSomething := len(batch.Intentions) > 0 || (batch.Release != "" && batch.Release != storage.RunQueued)
+	if l.tooNew != nil && decidesSomething {
 		return Result[E]{}, l.tooNew
 	}
 

@@ -44,12 +44,12 @@ type Lease[E Entry[E]] struct {
 }
 
 // Acquire gives this process the run, and fences whichever one had it. The caller has checked that none does, and has
-// read the entries so far, which it passes as history. Acquire appends the opening entries, and saves the row.
+// read the entries so far, which it passes as earlier. Acquire appends the opening entries, and saves the row.
 //
-// It fails, and changes nothing, if history has an entry that this program does not know.
+// It fails, and changes nothing, if earlier has an entry that this program does not know.
 // The Lease is good only if the transaction commits.
-func (j Journal[E]) Acquire(terms Terms, history []E, opening ...E) (*Lease[E], error) {
-	if err := CheckKnown(history); err != nil {
+func (j Journal[E]) Acquire(terms Terms, earlier []E, opening ...E) (*Lease[E], error) {
+	if err := CheckKnown(earlier); err != nil {
 		return nil, err
 	}
 	j.Row.Status = storage.RunRunning
@@ -71,7 +71,7 @@ func (l *Lease[E]) TooNew() error { return l.tooNew }
 // what has already happened. Like any transaction's function, write may run more than once.
 //
 // The caller may hold a result that nothing else has, so Write outlasts a restart of the database. For the same
-// reason the end of ctx does not end it at once, but only shortens its patience to the terms' Grace.
+// reason the end of ctx does not end it at once, but only stops new attempts once the terms' Grace is over.
 // Its error is an *agx.Error of kind store, which wraps storage.ErrNotFound if the run was deleted.
 func (l *Lease[E]) Write(ctx context.Context, write func(Journal[E]) error) error {
 	began := time.Now()

@@ -6,7 +6,7 @@ import "maps"
 func (v Value) Without(names ...string) Value {
 	var w Writer
 	w.Open('{')
-	w.Members(v, names...)
+	w.MembersExcept(v, names...)
 	w.Close('}')
 	return w.Buf
 }

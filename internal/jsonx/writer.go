@@ -130,8 +130,11 @@ func (w *Writer) Verbatim(text string) *Writer {
 	return w
 }
 
-// Members copies an object's members, less the given keys, into the open object.
-func (w *Writer) Members(object Value, except ...string) *Writer {
+// Members copies an object's members into the open object.
+func (w *Writer) Members(object Value) *Writer { return w.MembersExcept(object) }
+
+// MembersExcept is Members without the given keys.
+func (w *Writer) MembersExcept(object Value, except ...string) *Writer {
 	for key, value := range object.Members() {
 		if !slices.Contains(except, key) {
 			w.Key(key).Raw(value)

@@ -31,7 +31,9 @@ type Codec interface {
 type Request struct {
 	// Path follows the base URL's, and is already escaped.
 	Path string
-	Body []byte
+	// Query is added to the base URL's, and is already encoded.
+	Query string
+	Body  []byte
 	// ContentType is empty for JSON.
 	ContentType string
 	// Summary, if it is set, is JSON that stands for Body in a preview.

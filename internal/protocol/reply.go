@@ -64,7 +64,8 @@ func (r *Reply) Origin(data []byte) *agx.Origin {
 	return &origin
 }
 
-// startStream yields events only if they were asked for. A server may stream unasked, and so may an encoder.
+// startStream yields events only if they were asked for. A server may stream
+// unasked, and an encoder may ask for a stream to keep a long reply from timing out.
 func (r *Reply) startStream() {
 	r.streaming = r.Request.Stream
 	if r.streaming {

@@ -155,7 +155,7 @@ func (c *converter) writeMerged(value ast.Node, taken []string) ([]string, error
 		if err != nil {
 			return nil, err
 		}
-		c.out.Members(mapping, taken...)
+		c.out.MembersExcept(mapping, taken...)
 		for key := range mapping.Members() {
 			taken = append(taken, key)
 		}

@@ -20,8 +20,8 @@ const defaultVersion = "2023-06-01"
 
 // What the catalogue does not say of a model, or cannot say of one that it does not know.
 var (
-	cacheTTLs           = []string{"5m", "1h"}
-	effortsThatNoneTake = []string{"minimal"}
+	cacheTTLs      = []string{"5m", "1h"}
+	refusedEfforts = []string{"minimal"}
 )
 
 // Config configures a Provider. Only APIKey is needed.
@@ -69,8 +69,8 @@ func New(c Config) *Provider {
 func (p *Provider) Model(name string) agx.ModelInfo {
 	m, known := p.catalog.Lookup(name)
 	if !known || m.Provider == "openai" {
-		// Every recent model refuses a prefill, and adding a user turn is legal on all.
-		m = agx.ModelInfo{Name: m.Name, NoPrefill: true, RefusedEfforts: effortsThatNoneTake}
+		// Every recent model refuses a history that ends on its own turn, and adding a user turn is legal on all.
+		m = agx.ModelInfo{Name: m.Name, NoPrefill: true, RefusedEfforts: refusedEfforts}
 	}
 	m.Dialect = p.dialect
 	m.CacheTTLs = cacheTTLs

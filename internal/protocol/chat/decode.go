@@ -25,7 +25,7 @@ type decoder struct {
 	text      *protocol.Part
 	reasoning reasoning
 	calls     calls
-	// annotations collects the text's citations, with no brackets yet.
+	// annotations collects the text's citations, as the items of a JSON array.
 	annotations jsonx.Writer
 	// sources is Perplexity's list of citations, which it repeats in every chunk.
 	sources jsonx.Value

@@ -113,7 +113,7 @@ func flattenFormat(format jsonx.Value) jsonx.Value {
 	}
 	var w jsonx.Writer
 	w.Open('{')
-	w.Members(format, "json_schema")
+	w.MembersExcept(format, "json_schema")
 	w.Members(format.Get("json_schema"))
 	return w.Close('}').Buf
 }

@@ -16,7 +16,7 @@ type block struct {
 	part     *protocol.Part
 	finished bool
 
-	// signature belongs to thinking, and citations, which has no brackets yet, to text.
+	// signature belongs to a thinking block. citations belongs to text, and holds the items of a JSON array.
 	signature string
 	citations jsonx.Writer
 	// input is a tool call's, if it came with the block and not as deltas.

@@ -103,7 +103,7 @@ func writeToolUse(w *jsonx.Writer, p *agx.Part) {
 	w.Field("id", p.CallID)
 	w.Field("name", p.Name)
 	w.Key("input").Raw([]byte(p.Arguments))
-	w.Members(protocol.OriginData(p), "type", "id", "name", "input")
+	w.MembersExcept(protocol.OriginData(p), "type", "id", "name", "input")
 	w.Close('}')
 }
 

@@ -88,16 +88,16 @@ func writeOutputItem(w *jsonx.Writer, p *agx.Part, followsReasoning bool) {
 	w.Open('{')
 	switch p.Type {
 	case agx.PartReasoning:
-		w.Members(data, "next")
+		w.MembersExcept(data, "next")
 	case agx.PartProvider:
 		w.Members(asInput(data))
 	case agx.PartImage:
 		_, payload := media.Split(p.ImageURL)
-		w.Members(data, "result").Field("result", payload)
+		w.MembersExcept(data, "result").Field("result", payload)
 	case agx.PartToolCall:
 		w.Field("type", callItem).Optional("id", id)
 		w.Field("call_id", p.CallID).Field("name", p.Name).Field("arguments", p.Arguments)
-		w.Members(data, "id")
+		w.MembersExcept(data, "id")
 	default:
 		writeOutputMessage(w, p.Text, id, data.Get("phase").Text())
 	}
