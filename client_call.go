@@ -19,12 +19,8 @@ func (d *dispatch) call(ctx context.Context, a attempt) (*Response, *Error) {
 		return d.getReply(ctx, a, nil)
 	}
 
-	ctx, hangUp := context.WithCancel(ctx)
+	ctx, hangUp := withHangUp(ctx)
 	defer hangUp()
-	if hungUp, ok := ctx.Value(hangUpKey{}).(context.Context); ok {
-		stop := context.AfterFunc(hungUp, hangUp)
-		defer stop()
-	}
 	source := d.relay.begin(a.round, hangUp)
 	res, err := d.getReply(ctx, a, func(ev Event) bool {
 		listening := source.emit(ev)
@@ -164,12 +160,13 @@ func (out *outgoing) oneMessage(messages []Message, msgID string) Message {
 	if len(messages) > 0 {
 		m = messages[0]
 	}
-	m.Role = cmp.Or(m.Role, RoleAssistant)
 	m.ReasoningReset = out.withoutReasoning
 	m.ID = msgID
 	if out.request.Type == TypeTranscription { // the user's words, and not a model's turn
 		m.ID = ""
+		m.Role = cmp.Or(m.Role, RoleUser)
 	}
+	m.Role = cmp.Or(m.Role, RoleAssistant)
 
 	// The parts are the provider's, so they are copied if they are to be joined or changed.
 	if len(messages) > 1 || out.request.Type == TypeJSON || out.strictTools != nil {

@@ -71,6 +71,20 @@ func (chain requestChain) runWithin(ctx context.Context, m Middleware, n normali
 // from the request's own, which middleware may still need once the reader has left.
 type hangUpKey struct{}
 
+// withHangUp returns a context that also ends when request middleware's relay hangs up.
+func withHangUp(ctx context.Context) (context.Context, context.CancelFunc) {
+	hungUp, ok := ctx.Value(hangUpKey{}).(context.Context)
+	ctx, cancel := context.WithCancel(ctx)
+	if !ok {
+		return ctx, cancel
+	}
+	stop := context.AfterFunc(hungUp, cancel)
+	return ctx, func() {
+		stop()
+		cancel()
+	}
+}
+
 // runAsSource is run for a call of next whose events may reach the relay, by way of the middleware's emit.
 func (chain requestChain) runAsSource(ctx context.Context, n normalized, emit Emit, relay *relay) (*Response, *Error) {
 	outer, ok := ctx.Value(hangUpKey{}).(context.Context)
@@ -82,17 +96,17 @@ func (chain requestChain) runAsSource(ctx context.Context, n normalized, emit Em
 
 	var innerID, ownID string
 	res, err := chain.run(context.WithValue(ctx, hangUpKey{}, hungUp), n, func(ev Event) bool {
-		if ev.MsgID == "" {
-			return emit(ev)
+		if ev.Name.IsDelta() {
+			source.mayBeFiltered = true // it is read only once the source has ended
 		}
-		if ev.MsgID != innerID {
+		if ev.MsgID != innerID || ownID == "" {
 			innerID = ev.MsgID
 			ownID = source.claim(innerID)
 		}
 		ev.MsgID = ownID
 		return emit(ev)
 	})
-	if err == nil && ownID != innerID && res.messageID() == innerID {
+	if err == nil && innerID != "" && ownID != innerID && res.messageID() == innerID {
 		res = res.withMessageID(ownID)
 	}
 	source.end(res, err)

@@ -7,6 +7,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/testkit"
 )
 
 func answering(text string) map[string]agx.Middleware {
@@ -27,6 +28,13 @@ func TestAReplyThatMiddlewareBuildsIsFilledIn(t *testing.T) {
 				t.Errorf("%s: the id %q is not this reply's own", hook, id)
 			}
 		}, "any")
+	}
+}
+
+func TestATranscriptThatMiddlewareBuildsIsTheUsers(t *testing.T) {
+	for hook, canned := range answering("Canned.") {
+		res := way{}.succeed(t, agxtest.Script().Client().With(canned), agx.Request{File: testkit.Audio()})
+		check.Equal(t, hook, res.Messages[0].Role, agx.RoleUser)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime"
 	"strings"
+	"sync"
 	"testing"
 	"testing/synctest"
 
@@ -118,7 +119,7 @@ func TestAThrottleLeavesMiddlewareOnTheLoopsGoroutineWithItsContext(t *testing.T
 	}
 }
 
-func TestEachCallThatMiddlewareMakesTakesAPlace(t *testing.T) {
+func TestEachCallThatMiddlewareMakesIsThrottled(t *testing.T) {
 	for choice := range len(strategies()) {
 		synctest.Test(t, func(t *testing.T) {
 			active := 0 // the race detector sees it if two calls overlap
@@ -137,4 +138,29 @@ func TestEachCallThatMiddlewareMakesTakesAPlace(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFurtherCallDoesNotWaitForThoseWhoWaitForIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		othersAreWaiting := make(chan struct{})
+		client := providerFunc(func(_ context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
+			<-othersAreWaiting
+			yield(completedWith("Hi"), nil)
+		}).client(t, agx.Options{Throttles: map[string]agx.Throttle{"own": {Concurrent: 2}}})
+		lock := make(chan struct{}, 1) // as a cache has, so that one request fills it for all
+		locking := agx.Middleware{Call: func(ctx context.Context, _ agx.Call, next nextCall) (*agx.Response, error) {
+			lock <- struct{}{}
+			defer func() { <-lock }()
+			return next(ctx)
+		}}
+		client = client.With(locking, bothHooks(secondOfTwo)["call"])
+
+		var requests sync.WaitGroup
+		for range 3 {
+			requests.Go(func() { check.Equal(t, "error", way{}.try(t, client, greeting()).err, nil) })
+			synctest.Wait()
+		}
+		close(othersAreWaiting)
+		requests.Wait()
+	})
 }

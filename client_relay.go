@@ -54,7 +54,11 @@ func (r *relay) asEmit() Emit {
 	return func(ev Event) bool {
 		r.mu.Lock()
 		defer r.mu.Unlock()
-		return r.send(r.sourceOfEvent(&ev), &ev)
+		from := r.sourceOfEvent(&ev)
+		if from != nil && ev.MsgID == from.standInID {
+			ev.MsgID = ""
+		}
+		return r.send(from, &ev)
 	}
 }
 
@@ -152,8 +156,11 @@ func (r *relay) settle(res *Response) {
 	if r.showing != nil && r.showing != chosen && !r.showing.isMiddlewares {
 		r.screen.withdraw(reply.ID)
 	}
-	if cameWhole {
+	switch {
+	case cameWhole:
 		reply.Content = chosen.parts
+	case chosen != nil && chosen.mayBeFiltered && !chosen.hidden: // a partial reply, whose open parts need finishing
+		reply.Content = r.screen.onlyBegun(reply.Content)
 	}
 	r.screen.showRest(reply.ID, &reply)
 }
@@ -162,13 +169,7 @@ func (r *relay) settle(res *Response) {
 func (r *relay) sourceOfResponse(res *Response) *source {
 	var best *source
 	for _, s := range r.sources {
-		if !s.mayHaveGiven(res) {
-			continue
-		}
-		if s.surelyGave(res) {
-			return s
-		}
-		if best == nil || s == r.showing {
+		if s.reply.matches(res) && (best == nil || s.likeness(res) > best.likeness(res)) {
 			best = s
 		}
 	}

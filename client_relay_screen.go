@@ -19,9 +19,25 @@ type screen struct {
 type shownPart struct {
 	hasDelta bool
 	isDone   bool
-	// text and arguments are the done event's.
-	text      string
-	arguments string
+	// content is the done event's.
+	content visibleContent
+}
+
+// visibleContent is what a reader sees of a part, in a form that can be compared.
+type visibleContent struct {
+	kind                                      PartType
+	text, name, callID, arguments, attachment string
+}
+
+func contentOf(p *Part) visibleContent {
+	return visibleContent{
+		kind:       p.Type,
+		text:       p.Text,
+		name:       p.Name,
+		callID:     p.CallID,
+		arguments:  p.Arguments,
+		attachment: p.address(),
+	}
 }
 
 func (s *screen) hasParts() bool { return len(s.parts) > 0 }
@@ -67,7 +83,7 @@ func (s *screen) show(ev *Event) {
 	case ev.Name.IsDelta():
 		s.partAt(ev.ContentIndex).hasDelta = true
 	case ev.Name.IsDone():
-		*s.partAt(ev.ContentIndex) = shownPart{isDone: true, text: ev.Part.Text, arguments: ev.Part.Arguments}
+		*s.partAt(ev.ContentIndex) = shownPart{isDone: true, content: contentOf(&ev.Part)}
 	}
 	s.write(ev)
 }
@@ -92,11 +108,23 @@ func (s *screen) withdraw(msgID string) {
 // spells reports whether the reader has exactly this message's parts, whole.
 func (s *screen) spells(m *Message) bool {
 	return slices.EqualFunc(s.parts, m.Content, func(shown shownPart, part Part) bool {
-		return shown.isDone && shown.text == part.Text && shown.arguments == part.Arguments
+		return shown.isDone && shown.content == contentOf(&part)
 	})
 }
 
+// onlyBegun returns the parts that the reader has had a delta of, with zero in place of the others.
+func (s *screen) onlyBegun(parts []Part) []Part {
+	begun := make([]Part, min(len(parts), len(s.parts)))
+	for i := range begun {
+		if s.parts[i].hasDelta {
+			begun[i] = parts[i]
+		}
+	}
+	return begun
+}
+
 // showRest sends a delta for each part that has had none, and a done event for each that is not done.
+// It skips a part that is zero.
 func (s *screen) showRest(msgID string, m *Message) {
 	for i, part := range m.Content {
 		var shown shownPart

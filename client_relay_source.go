@@ -1,6 +1,7 @@
 package agx
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/agx-framework/agx/internal/ids"
@@ -13,6 +14,10 @@ type source struct {
 	hangUp func()
 	// eventIDs holds the message ids that its events have carried, and that no other source's have.
 	eventIDs []string
+	// standInID is the one that it is known by in events that came with none. The reader never sees it.
+	standInID string
+	// mayBeFiltered says that it has passed deltas to middleware, which was free to drop them.
+	mayBeFiltered bool
 	// isMiddlewares says that no call is behind it: middleware has sent events under an id of its own.
 	isMiddlewares bool
 
@@ -22,12 +27,9 @@ type source struct {
 	parts []Part
 
 	ended bool
-	// failed says that it ended in an error, and that response is the partial one.
+	// failed says that it ended in an error, and that its reply is the partial one.
 	failed bool
-	// response is only compared, and never read, since middleware may be changing it. The next two are copied from it.
-	response *Response
-	replyID  string
-	object   ResponseObject
+	reply  replyMark
 }
 
 // remember keeps what is needed of an event to show the source later.
@@ -67,11 +69,19 @@ func (s *source) complete(msgID string, res *Response) {
 }
 
 // claim returns the id for this source's events to carry in place of the one that they have. That is the
-// same one, unless another source has it too, as when both were answered by a cache.
+// same one, unless it is empty, or another source has it too, as when both were answered by a cache.
 func (s *source) claim(id string) string {
 	s.relay.mu.Lock()
 	defer s.relay.mu.Unlock()
-	if other := s.relay.sourceWithID(id); other != nil && other != s {
+	if id == "" {
+		s.standInID = cmp.Or(s.standInID, ids.UUID())
+		id = s.standInID
+	}
+	switch s.relay.sourceWithID(id) {
+	case s:
+		return id
+	case nil:
+	default:
 		id = ids.UUID()
 	}
 	s.eventIDs = append(s.eventIDs, id)
@@ -87,34 +97,63 @@ func (s *source) end(res *Response, err *Error) {
 		s.failed = true
 		res = err.Partial
 	}
-	if res != nil {
-		s.response = res
-		s.replyID = res.messageID()
-		s.object = res.Object
+	s.reply = markOf(res)
+}
+
+// likeness tells apart the sources whose marks match a response, as those of one dispatch all do.
+// Each sign outweighs all the weaker ones together.
+func (s *source) likeness(res *Response) int {
+	sameContent := func(a, b Part) bool { return contentOf(&a) == contentOf(&b) }
+	signs := [...]bool{
+		s.reply.response == res,
+		slices.EqualFunc(s.parts, res.Messages[0].Content, sameContent),
+		s.reply.providersID != "" && s.reply.providersID == res.Object.ID,
+		s.failed == (res.Object.Status == StatusFailed),
+		s == s.relay.showing,
+	}
+	score := 0
+	for _, holds := range signs {
+		score *= 2
+		if holds {
+			score++
+		}
+	}
+	return score
+}
+
+// replyMark recognises a response again after middleware has had it. The zero mark matches none.
+type replyMark struct {
+	// response is only compared, and never read, since middleware may be changing it.
+	response    *Response
+	messageID   string
+	providersID string
+	createdAt   int64
+}
+
+func markOf(res *Response) replyMark {
+	if res == nil {
+		return replyMark{}
+	}
+	return replyMark{
+		response:    res,
+		messageID:   res.messageID(),
+		providersID: res.Object.ID,
+		createdAt:   res.Object.CreatedAt,
 	}
 }
 
-// mayHaveGiven reports whether a response is this source's, or an edited copy of it.
-func (s *source) mayHaveGiven(res *Response) bool {
+// matches reports whether a response is the marked one, or an edited copy of it.
+func (m replyMark) matches(res *Response) bool {
 	switch {
-	case s.response == res:
-		return true
-	case s.response == nil || s.failed != (res.Object.Status == StatusFailed):
+	case m.response == nil:
 		return false
-	case res.messageID() != "":
-		return res.messageID() == s.replyID
-	}
-	return res.Object == s.object // a transcript has no id, and a message that was rebuilt has lost its own
-}
-
-// surelyGave tells apart the sources that may have given a response. The calls of one dispatch all have the same id.
-func (s *source) surelyGave(res *Response) bool {
-	if s.response == res {
+	case m.response == res:
 		return true
+	case res.messageID() != "":
+		return res.messageID() == m.messageID
 	}
-	return slices.EqualFunc(s.parts, res.Messages[0].Content, func(sent, part Part) bool {
-		return sent.Text == part.Text && sent.Arguments == part.Arguments
-	})
+	// A transcript has no message id, and a message that was rebuilt has lost its own.
+	return res.Object.ID == m.providersID && res.Object.CreatedAt == m.createdAt
 }
 
 func (r *Response) messageID() string {

@@ -9,6 +9,7 @@ import (
 	"sync"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
@@ -69,13 +70,7 @@ func TestAFilterIsNeverUndone(t *testing.T) {
 }
 
 func TestAReplyWhoseMessageIsRebuiltIsNotStreamedAgain(t *testing.T) {
-	for hook, trim := range bothHooks(func(ctx context.Context, next nextCall) (*agx.Response, error) {
-		res, err := next(ctx)
-		check.NoError(t, err)
-		trimmed := *res
-		trimmed.Messages = []agx.Message{agx.Assistant(strings.TrimSpace(res.Text()))}
-		return &trimmed, nil
-	}) {
+	for hook, trim := range bothHooks(trimming) {
 		var printed string
 		for ev, err := range agxtest.Script(agxtest.Reply{Text: "Hello\n"}).Client().With(trim).Stream(t.Context(), new(greeting())) {
 			check.NoError(t, err)
@@ -167,6 +162,34 @@ func TestLeavingEndsBothCallsOfAHedge(t *testing.T) {
 			check.Equal(t, hook+": calls that ended", len(ended), 2)
 		})
 	}
+}
+
+func TestLeavingEndsAHedgedRequestThatWaitsToRetry(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		hedge := bothHooks(func(ctx context.Context, next nextCall) (*agx.Response, error) {
+			var other sync.WaitGroup
+			defer other.Wait()
+			other.Go(func() { _, _ = next(asLoser(ctx)) })
+			synctest.Wait()
+			return next(ctx)
+		})["request"]
+		client := providerFunc(func(ctx context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
+			if isLoser(ctx) {
+				yield(agx.Event{}, &agx.Error{Kind: agx.KindRateLimit, Retryable: true, RetryAfter: 3 * time.Second})
+				return
+			}
+			yield(textDelta("Dear"), nil)
+		}).client(t, agx.Options{Retries: new(1)})
+
+		start := time.Now()
+		for ev, err := range client.With(hedge).Stream(t.Context(), new(greeting())) {
+			check.NoError(t, err)
+			if ev.Name == agx.TextDelta {
+				break
+			}
+		}
+		check.Equal(t, "the wait, by synctest's clock", time.Since(start), 0)
+	})
 }
 
 // strategies returns ways of using next, each with a state of its own.

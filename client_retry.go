@@ -11,8 +11,14 @@ const maxDoublings = 4
 
 // callWithRetries makes a call, and makes it again after each transient failure.
 func (d *dispatch) callWithRetries(ctx context.Context, out *outgoing) (*Response, *Error) {
+	waitCtx := ctx
+	if d.relay != nil { // a stream's waits end when it is hung up on, but its middleware keeps the caller's context
+		var cancel context.CancelFunc
+		waitCtx, cancel = withHangUp(ctx)
+		defer cancel()
+	}
 	for retries := 0; ; retries++ {
-		res, err := d.throttledCall(ctx, out, retries)
+		res, err := d.throttledCall(ctx, waitCtx, out, retries)
 		if err == nil {
 			d.spent.add(res)
 			return res, nil
@@ -27,7 +33,7 @@ func (d *dispatch) callWithRetries(ctx context.Context, out *outgoing) (*Respons
 		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < wait {
 			return nil, err // the real cause, now, is more use than a timeout later
 		}
-		if cause := sleep(ctx, wait); cause != nil {
+		if cause := sleep(waitCtx, wait); cause != nil {
 			stopped := AsError(cause)
 			stopped.Message += ", while waiting to retry after: " + err.Error()
 			out.annotate(stopped)
@@ -52,9 +58,9 @@ type attempt struct {
 }
 
 // throttledCall waits for the provider's throttle, and makes one call through the call middleware.
-func (d *dispatch) throttledCall(ctx context.Context, out *outgoing, retries int) (*Response, *Error) {
+func (d *dispatch) throttledCall(ctx, waitCtx context.Context, out *outgoing, retries int) (*Response, *Error) {
 	round := d.relay.restart(d.msgID)
-	place, waitErr := out.backend.throttle.reserve(ctx)
+	place, waitErr := out.backend.throttle.reserve(waitCtx)
 	if waitErr != nil {
 		return nil, AsError(waitErr)
 	}
@@ -77,11 +83,12 @@ func (d *dispatch) receiveThrottled(ctx context.Context, a attempt, emit Emit) (
 	if throttle == nil {
 		return a.out.receive(ctx, d.msgID, emit)
 	}
-	if err := a.place.use(ctx); err != nil {
+	leave, err := a.place.use(ctx)
+	if err != nil {
 		return nil, AsError(err)
 	}
 	receive := func(ctx context.Context, emit Emit) (*Response, *Error) {
-		defer throttle.leave()
+		defer leave()
 		res, err := a.out.receive(ctx, d.msgID, emit)
 		if err != nil { // the pause begins before this call leaves, or the next in line would run into the same limit
 			d.pauseIfRateLimited(a, err)

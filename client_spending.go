@@ -73,23 +73,34 @@ func (s *spending) totalOf(res *Response) *Response {
 // a recorder or a spending cap, see a single call. That must carry all that was paid, whatever is returned.
 type innerCalls struct {
 	mu sync.Mutex
-	// made also counts the calls that spent leaves out.
-	made  int
+	// made also holds the calls that spent leaves out.
+	made  []innerCall
 	spent spending
+}
+
+type innerCall struct {
+	reply replyMark
+	usage Usage
 }
 
 // add leaves out a failure with no usage, as the loser of a hedge often is, so that the others' cost stays known.
 func (c *innerCalls) add(res *Response, err *Error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.made++
-	switch {
-	case err == nil:
+	if err != nil {
+		res = err.Partial
+	}
+	if res == nil {
+		c.made = append(c.made, innerCall{})
+		return
+	}
+	c.made = append(c.made, innerCall{reply: markOf(res), usage: res.Usage})
+	if err == nil || res.hasFigures() {
 		c.spent.add(res)
-	case err.Partial != nil && err.Partial.hasUsage():
-		c.spent.add(err.Partial)
 	}
 }
+
+func (r *Response) hasFigures() bool { return r != nil && (r.hasUsage() || r.Cost != nil) }
 
 // chargeTo puts the totals on what the middleware returned, unless that has the figures of its only call.
 func (c *innerCalls) chargeTo(res *Response, err *Error) (*Response, *Error) {
@@ -99,16 +110,37 @@ func (c *innerCalls) chargeTo(res *Response, err *Error) (*Response, *Error) {
 	if err != nil {
 		returned = err.Partial
 	}
-	hasOwnFigures := c.made == 1 && returned != nil && (returned.hasUsage() || returned.Cost != nil)
 	switch {
-	case c.spent.calls == 0 || hasOwnFigures:
+	case c.spent.calls == 0:
 		return res, err
-	case err == nil:
-		return c.spent.totalOf(res), nil
-	case returned == nil: // the middleware has refused the reply, so its words must not come out with the error
-		returned = &Response{Type: c.spent.last.Type, Object: c.spent.last.Object}
-		returned.Object.Status = StatusFailed
+	case returned == nil:
+		returned = withoutContent(c.spent.last)
+	case returned.hasFigures() && !c.accountFor(returned): // the middleware has paid for it elsewhere
+		c.spent.add(returned)
+	case returned.hasFigures() && len(c.made) == 1:
+		return res, err
+	}
+
+	if err == nil {
+		return c.spent.totalOf(returned), nil
 	}
 	err.Partial = c.spent.totalOf(returned)
 	return nil, err
+}
+
+// accountFor reports whether a response's figures come from these calls.
+func (c *innerCalls) accountFor(res *Response) bool {
+	return res.Usage == c.spent.usage || slices.ContainsFunc(c.made, func(call innerCall) bool {
+		return call.reply.matches(res) || call.usage == res.Usage
+	})
+}
+
+// withoutContent stands for a reply that middleware has refused, whose words must not come out with the error.
+func withoutContent(res *Response) *Response {
+	bare := &Response{Type: res.Type, Object: res.Object, Billing: res.Billing}
+	bare.Object.Status = StatusFailed
+	if len(res.Messages) > 0 {
+		bare.Messages = []Message{{ID: res.Messages[0].ID, Role: res.Messages[0].Role, Content: []Part{}}}
+	}
+	return bare
 }

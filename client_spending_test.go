@@ -7,6 +7,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/testkit"
 )
 
 // pricedScript charges $0.002 for a reply of the usual ten tokens in and five out.
@@ -100,6 +101,7 @@ func TestAReplyThatCallMiddlewareRefusesIsStillPaidFor(t *testing.T) {
 	err := way{}.fail(t, pricedScript(rude, rude, rude).With(refusing(nil, again)), greeting(), agx.KindBadOutput)
 	check.Equal(t, "the cost of three refusals", err.Partial.Cost, &agx.Cost{USD: agx.Dollars(0.006)})
 	check.Equal(t, "the words that come with the error", err.Partial.Text(), "")
+	check.Equal(t, "its messages", len(err.Partial.Messages), 1)
 }
 
 func TestCostOfARepeatedCallIsUnknownWhenAReplyHadNoUsage(t *testing.T) {
@@ -109,4 +111,34 @@ func TestCostOfARepeatedCallIsUnknownWhenAReplyHadNoUsage(t *testing.T) {
 	}}
 	client := pricedScript(agxtest.Reply{Text: "One."}, agxtest.Reply{Response: replyOf(words("Two."))}).With(twice)
 	check.Equal(t, "cost", way{}.succeed(t, client, greeting()).Cost, nil)
+}
+
+func TestAReplyThatCallMiddlewareBuysElsewhereAddsToTheCost(t *testing.T) {
+	stronger := pricedScript(agxtest.Reply{Text: "Good.", Usage: agx.Usage{InputTokens: 100}})
+	escalate := agx.Middleware{Call: func(ctx context.Context, _ agx.Call, next nextCall) (*agx.Response, error) {
+		_, _ = next(ctx)
+		return stronger.Do(ctx, new(greeting()))
+	}}
+	res := way{}.succeed(t, pricedScript(agxtest.Reply{Text: "Poor."}).With(escalate), greeting())
+	check.Equal(t, "cost", res.Cost, &agx.Cost{USD: agx.Dollars(0.012)})
+}
+
+func TestATranscriptThatCallMiddlewareRefusesIsStillPaidFor(t *testing.T) {
+	minuteOf := func(text string) agxtest.Reply {
+		res := replyOf(words(text))
+		res.Billing.AudioSeconds = 60
+		return agxtest.Reply{Response: res}
+	}
+	script := agxtest.Script(minuteOf("Noise."), minuteOf("Words."))
+	script.Info.Price = &agx.Price{PerMinute: new(agx.Dollars(1))}
+	refuseNoise := agx.Middleware{Call: func(ctx context.Context, _ agx.Call, next nextCall) (*agx.Response, error) {
+		res, err := next(ctx)
+		if err == nil && res.Text() == "Noise." {
+			return nil, agx.KindBadOutput
+		}
+		return res, err
+	}}
+	client := script.Client().With(bothHooks(secondOfTwo)["call"], refuseNoise)
+	res := way{}.succeed(t, client, agx.Request{File: testkit.Audio()})
+	check.Equal(t, "cost", res.Cost, &agx.Cost{USD: agx.Dollars(2)})
 }

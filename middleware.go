@@ -55,7 +55,7 @@ type Middleware struct {
 	// in the *Error's Partial. An error with Retryable set is retried, whoever made it.
 	// However often it calls next, and whatever it returns, those outside it see one call with the cost of them all.
 	//
-	// It starts with a place in the provider's Throttle, which its first call of next uses and gives up. Before that it
-	// must not wait for another request to that provider through the same Client, which may need that very place.
+	// It holds a place in the provider's Throttle until its first call of next has ended. Until then it must
+	// not make another request to that provider through the same Client, which may need that very place.
 	Call func(ctx context.Context, call Call, next func(context.Context) (*Response, error)) (*Response, error)
 }

@@ -23,8 +23,10 @@ type Throttle struct {
 
 // throttle enforces a Throttle. A nil one lets everything through.
 type throttle struct {
-	// places has an element for each call in flight. It is nil when there is no such limit.
+	// places has an element for each attempt that has been admitted, and lines one for each call in flight.
+	// They differ only where call middleware calls next again. Both are nil when there is no such limit.
 	places chan struct{}
+	lines  chan struct{}
 	// front has an element while a call is at the front of the line, waiting for nextStart.
 	front    chan struct{}
 	interval time.Duration
@@ -41,6 +43,7 @@ func newThrottle(limits Throttle) *throttle {
 	t := &throttle{front: make(chan struct{}, 1)}
 	if limits.Concurrent > 0 {
 		t.places = make(chan struct{}, limits.Concurrent)
+		t.lines = make(chan struct{}, limits.Concurrent)
 	}
 	if limits.PerMinute > 0 {
 		t.interval = time.Minute / time.Duration(limits.PerMinute)
@@ -51,7 +54,7 @@ func newThrottle(limits Throttle) *throttle {
 func (t *throttle) limitsCallsInFlight() bool { return t.places != nil }
 
 // place is an admission to a throttle. It is taken before the call middleware runs, so that the wait is no
-// part of a call's latency. The first call that the middleware makes uses it, and any other waits for its own.
+// part of a call's latency. The first call that the middleware makes uses it up.
 type place struct {
 	throttle *throttle
 	taken    atomic.Bool
@@ -65,13 +68,29 @@ func (t *throttle) reserve(ctx context.Context) (*place, error) {
 	return &place{throttle: t}, nil
 }
 
-// use is like enter, for a call that may have this place.
-func (p *place) use(ctx context.Context) error {
-	wasTaken := p.taken.Swap(true)
-	if wasTaken {
-		return p.throttle.enter(ctx)
+// use waits until a call may be sent. Unless it fails, the caller must call leave when the provider is done.
+//
+// A further call needs a line but no new place. Waiting for one could last for ever, since
+// those who hold the places may be waiting, within their middleware, for this very attempt.
+func (p *place) use(ctx context.Context) (leave func(), err error) {
+	t := p.throttle
+	isFurtherCall := p.taken.Swap(true)
+	leavePlace := t.leave
+	if isFurtherCall {
+		leavePlace = func() {}
+		err = t.awaitStart(ctx)
 	}
-	return nil
+	if err != nil || t.lines == nil {
+		return leavePlace, err
+	}
+	if err := acquire(ctx, t.lines); err != nil {
+		leavePlace()
+		return nil, err
+	}
+	return func() {
+		<-t.lines
+		leavePlace()
+	}, nil
 }
 
 func (p *place) releaseIfUnused() {
