@@ -70,6 +70,7 @@ func (r *recording) finish(ctx context.Context, res *agx.Response) (*agx.Respons
 		return res, nil
 	}
 
+	turn.messages = storage.Encode(turn.request.Messages)
 	var saved savedTurn
 	newID := ids.Ordered()
 	err := r.write(ctx, func(tx *storage.Tx) (err error) {

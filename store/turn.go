@@ -12,6 +12,8 @@ import (
 type turn struct {
 	scope   storage.Scope
 	request *agx.Request
+	// messages are the request's. They are encoded before the transaction, for which other writers may have to wait.
+	messages []storage.Message
 	// history is that of the conversation which the request names, as it was when the request began.
 	history []agx.Message
 	// calls are in the order in which they ended.
@@ -43,7 +45,7 @@ func (t *turn) save(tx *storage.Tx, newID string, res *agx.Response) (savedTurn,
 func (t *turn) findConversation(
 	tx *storage.Tx, newID string, answered bool,
 ) (*storage.Conversation, []storage.Message) {
-	messages := storage.Encode(t.request.Messages)
+	messages := t.messages
 	if t.request.Conversation == "" {
 		return t.recognize(tx, newID, messages)
 	}

@@ -21,6 +21,9 @@ func Expand(text string) string {
 
 // Variables lists the names that [Expand] would read, in order and with any repeats.
 func Variables(text string) []string {
+	if !strings.Contains(text, "${") {
+		return nil
+	}
 	var names []string
 	for _, match := range reference().FindAllString(text, -1) {
 		names = append(names, nameIn(match))
