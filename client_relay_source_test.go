@@ -12,17 +12,6 @@ import (
 	"github.com/agx-framework/agx/internal/testkit"
 )
 
-func firstOfTwo(ctx context.Context, next nextCall) (*agx.Response, error) {
-	res, err := next(ctx)
-	_, _ = next(ctx)
-	return res, err
-}
-
-func secondOfTwo(ctx context.Context, next nextCall) (*agx.Response, error) {
-	_, _ = next(ctx)
-	return next(ctx)
-}
-
 // trimming returns a copy of the reply with a new message, which has lost its id.
 func trimming(ctx context.Context, next nextCall) (*agx.Response, error) {
 	res, err := next(ctx)
@@ -76,11 +65,8 @@ func TestAnEditedReplyIsShownAndNotItsRival(t *testing.T) {
 }
 
 func TestRepliesWhoseEventsHaveNoIDAreToldApart(t *testing.T) {
-	holding := agx.Middleware{Request: func(ctx context.Context, req *agx.Request, _ agx.Emit, next agx.Handler) (*agx.Response, error) {
-		return next(ctx, req, nil)
-	}}
 	client := agxtest.Script(agxtest.Reply{Text: "One."}, agxtest.Reply{Text: "Two."}).Client()
-	o := streamed.try(t, client.With(bothHooks(secondOfTwo)["request"], holding), agx.Request{File: testkit.Audio()})
+	o := streamed.try(t, client.With(bothHooks(secondOfTwo)["request"], holdBack), agx.Request{File: testkit.Audio()})
 	check.Equal(t, "text", o.shown(), "Two.")
 	for _, ev := range o.events {
 		check.Equal(t, "the id in a transcript's "+string(ev.Name), ev.MsgID, "")

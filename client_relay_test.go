@@ -20,9 +20,9 @@ import (
 func textDelta(text string) agx.Event { return agx.Event{Name: agx.TextDelta, Part: words(text)} }
 
 // redacting returns middleware that masks a card's number in the events of each next that around calls.
-func redacting(around func(next func() (*agx.Response, error)) (*agx.Response, error)) agx.Middleware {
+func redacting(around func(context.Context, nextCall) (*agx.Response, error)) agx.Middleware {
 	return agx.Middleware{Request: func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
-		return around(func() (*agx.Response, error) {
+		return around(ctx, func(ctx context.Context) (*agx.Response, error) {
 			return next(ctx, req, func(ev agx.Event) bool {
 				ev.Part.Text = strings.ReplaceAll(ev.Part.Text, "4111", "****")
 				return ev.Part.Type == agx.PartToolCall || emit(ev)
@@ -32,30 +32,20 @@ func redacting(around func(next func() (*agx.Response, error)) (*agx.Response, e
 }
 
 func TestAFilterIsNeverUndone(t *testing.T) {
-	type next = func() (*agx.Response, error)
-	once := func(next next) (*agx.Response, error) { return next() }
-	second := func(next next) (*agx.Response, error) {
-		_, _ = next()
-		return next()
-	}
-	first := func(next next) (*agx.Response, error) {
-		res, err := next()
-		_, _ = next()
-		return res, err
-	}
+	once := func(ctx context.Context, next nextCall) (*agx.Response, error) { return next(ctx) }
 	card := agxtest.Reply{Text: "card 4111"}
 	onlyACall := agxtest.Reply{Calls: []agxtest.Call{{Name: "stock"}}}
 	for name, c := range map[string]struct {
-		around  func(next) (*agx.Response, error)
+		around  func(context.Context, nextCall) (*agx.Response, error)
 		request agx.Request
 		replies []agxtest.Reply
 		want    string
 	}{
 		"every part dropped":     {once, greeting(), []agxtest.Reply{onlyACall}, ""},
 		"a transcript":           {once, agx.Request{File: testkit.Audio()}, []agxtest.Reply{card}, "card ****"},
-		"after a failure":        {second, greeting(), []agxtest.Reply{{Err: agx.KindQuota}, card}, "card ****"},
-		"an earlier reply":       {first, greeting(), []agxtest.Reply{card, {Text: "No."}}, "card ****"},
-		"dropped, after another": {second, greeting(), []agxtest.Reply{card, onlyACall}, ""},
+		"after a failure":        {secondOfTwo, greeting(), []agxtest.Reply{{Err: agx.KindQuota}, card}, "card ****"},
+		"an earlier reply":       {firstOfTwo, greeting(), []agxtest.Reply{card, {Text: "No."}}, "card ****"},
+		"dropped, after another": {secondOfTwo, greeting(), []agxtest.Reply{card, onlyACall}, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			var o outcome
@@ -105,6 +95,15 @@ type loserKey struct{}
 func asLoser(ctx context.Context) context.Context { return context.WithValue(ctx, loserKey{}, true) }
 func isLoser(ctx context.Context) bool            { return ctx.Value(loserKey{}) != nil }
 
+// hedging starts a losing call, and makes its own once that one waits. It needs synctest.
+func hedging(ctx context.Context, next nextCall) (*agx.Response, error) {
+	var other sync.WaitGroup
+	defer other.Wait()
+	other.Go(func() { _, _ = next(asLoser(ctx)) })
+	synctest.Wait()
+	return next(ctx)
+}
+
 func TestACallThatWasGivenUpOnStaysOutOfTheNext(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		nextBegan := make(chan struct{})
@@ -137,13 +136,7 @@ func TestACallThatWasGivenUpOnStaysOutOfTheNext(t *testing.T) {
 }
 
 func TestLeavingEndsBothCallsOfAHedge(t *testing.T) {
-	for hook, hedge := range bothHooks(func(ctx context.Context, next nextCall) (*agx.Response, error) {
-		var other sync.WaitGroup
-		defer other.Wait()
-		other.Go(func() { _, _ = next(asLoser(ctx)) })
-		synctest.Wait()
-		return next(ctx)
-	}) {
+	for hook, hedge := range bothHooks(hedging) {
 		synctest.Test(t, func(t *testing.T) {
 			ended := make(chan error, 2)
 			client := providerFunc(func(ctx context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
@@ -166,13 +159,7 @@ func TestLeavingEndsBothCallsOfAHedge(t *testing.T) {
 
 func TestLeavingEndsAHedgedRequestThatWaitsToRetry(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		hedge := bothHooks(func(ctx context.Context, next nextCall) (*agx.Response, error) {
-			var other sync.WaitGroup
-			defer other.Wait()
-			other.Go(func() { _, _ = next(asLoser(ctx)) })
-			synctest.Wait()
-			return next(ctx)
-		})["request"]
+		hedge := bothHooks(hedging)["request"]
 		client := providerFunc(func(ctx context.Context, _ *agx.Request, yield func(agx.Event, error) bool) {
 			if isLoser(ctx) {
 				yield(agx.Event{}, &agx.Error{Kind: agx.KindRateLimit, Retryable: true, RetryAfter: 3 * time.Second})

@@ -105,10 +105,7 @@ func TestAReplyThatCallMiddlewareRefusesIsStillPaidFor(t *testing.T) {
 }
 
 func TestCostOfARepeatedCallIsUnknownWhenAReplyHadNoUsage(t *testing.T) {
-	twice := agx.Middleware{Call: func(ctx context.Context, _ agx.Call, next nextCall) (*agx.Response, error) {
-		_, _ = next(ctx)
-		return next(ctx)
-	}}
+	twice := bothHooks(secondOfTwo)["call"]
 	client := pricedScript(agxtest.Reply{Text: "One."}, agxtest.Reply{Response: replyOf(words("Two."))}).With(twice)
 	check.Equal(t, "cost", way{}.succeed(t, client, greeting()).Cost, nil)
 }

@@ -46,7 +46,7 @@ func BenchmarkWorstRequests(b *testing.B) {
 		"string":  fill(`{"messages":[{"role":"user","content":[{"type":"text","text":"`, "a", `"}]}]}`),
 		"escapes": fill(`{"messages":[{"role":"user","content":[{"type":"text","text":"`, `a\/`, `"}]}]}`),
 		"utf16": func() string {
-			return formatUTF16(binary.LittleEndian, `{"input":"`) + strings.Repeat("\x00\x4e", size/2) + "\"\x00}\x00"
+			return testkit.UTF16(binary.LittleEndian, `{"input":"`) + strings.Repeat("\x00\x4e", size/2) + "\"\x00}\x00"
 		},
 		"nulls":    fill(`{"messages":[`, "null,", `null]}`),
 		"numbers":  fill(user+`"x":[`, "0,", `0]}`),

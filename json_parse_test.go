@@ -10,7 +10,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf16"
 	"unicode/utf8"
 
 	"github.com/agx-framework/agx"
@@ -26,14 +25,6 @@ func formatPreview(t *testing.T, model, text string) *agx.WireRequest {
 	wire, err := testkit.Client(t, testkit.Replying(500, "")).Preview(t.Context(), req)
 	check.NoError(t, err)
 	return wire
-}
-
-func formatUTF16(order binary.AppendByteOrder, text string) string {
-	var out []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		out = order.AppendUint16(out, unit)
-	}
-	return string(out)
 }
 
 func TestParseLooseFormsGiveTheSameWireRequest(t *testing.T) {
@@ -54,10 +45,10 @@ func TestParseLooseFormsGiveTheSameWireRequest(t *testing.T) {
 	with := func(pairs ...string) string { return strings.NewReplacer(pairs...).Replace(clean) }
 	variants := map[string]string{
 		"BOM":               "\uFEFF" + clean,
-		"UTF-16LE":          formatUTF16(binary.LittleEndian, clean),
-		"UTF-16BE":          formatUTF16(binary.BigEndian, clean),
-		"UTF-16LE with BOM": formatUTF16(binary.LittleEndian, "\uFEFF"+clean),
-		"UTF-16BE with BOM": formatUTF16(binary.BigEndian, "\uFEFF"+clean),
+		"UTF-16LE":          testkit.UTF16(binary.LittleEndian, clean),
+		"UTF-16BE":          testkit.UTF16(binary.BigEndian, clean),
+		"UTF-16LE with BOM": testkit.UTF16(binary.LittleEndian, "\uFEFF"+clean),
+		"UTF-16BE with BOM": testkit.UTF16(binary.BigEndian, "\uFEFF"+clean),
 		"CRLF":              with("\n", "\r\n"),
 		"escapes":           with("é", `\u00e9`, "😀", `\ud83d\ude00`),
 		"string content":    with(content, `"Héllo 😀"`),
@@ -208,7 +199,7 @@ func FuzzParseRequest(f *testing.F) {
 		`{"messages":{"role":"tool","content":[{"type":"tool_result","output":{},"content":[{"type":"image_url","image_url":{"url":"u"}}]},{"type":"x"}]}}`,
 		`{"files":[{"base64":"YQ"},{"buffer":{"data":[1]}}],"tools":[{"function":{"name":"n","strict":true}}],"cache":true,"reasoning":"low"}`,
 		`{"input":"a","metadata":{"k":1},"schema":{"type":"array"},"providerOptions":{"claude":{}},"x":"\ud800"}`,
-		formatUTF16(binary.LittleEndian, `{"top_p":2}`),
+		testkit.UTF16(binary.LittleEndian, `{"top_p":2}`),
 	} {
 		f.Add([]byte(seed))
 	}

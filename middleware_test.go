@@ -38,6 +38,21 @@ func bothHooks(around func(ctx context.Context, next nextCall) (*agx.Response, e
 	}
 }
 
+func firstOfTwo(ctx context.Context, next nextCall) (*agx.Response, error) {
+	res, err := next(ctx)
+	_, _ = next(ctx)
+	return res, err
+}
+
+func secondOfTwo(ctx context.Context, next nextCall) (*agx.Response, error) {
+	_, _ = next(ctx)
+	return next(ctx)
+}
+
+var holdBack = agx.Middleware{Request: func(ctx context.Context, req *agx.Request, _ agx.Emit, next agx.Handler) (*agx.Response, error) {
+	return next(ctx, req, nil)
+}}
+
 func replyOf(parts ...agx.Part) *agx.Response {
 	return &agx.Response{Type: agx.TypeText, Messages: []agx.Message{turnOf(agx.RoleAssistant, parts...)}}
 }
@@ -163,9 +178,6 @@ func TestMiddlewaresOwnDeltasAreCompletedAndNotRepeated(t *testing.T) {
 }
 
 func TestEventsThatAreHeldBackArriveAtTheEnd(t *testing.T) {
-	holdBack := agx.Middleware{Request: func(ctx context.Context, req *agx.Request, _ agx.Emit, next agx.Handler) (*agx.Response, error) {
-		return next(ctx, req, nil)
-	}}
 	o := streamed.try(t, agxtest.Script(agxtest.Reply{Text: "One two three"}).Client().With(holdBack), greeting())
 	check.Equal(t, "deltas", o.count(agx.TextDelta), 1)
 	check.Equal(t, "text", o.shown(), "One two three")
@@ -217,10 +229,7 @@ func TestNextMayBeCalledTwice(t *testing.T) {
 }
 
 func TestTwoTranscriptsAreToldApartThoughTheyHaveNoIDs(t *testing.T) {
-	twice := bothHooks(func(ctx context.Context, next nextCall) (*agx.Response, error) {
-		_, _ = next(ctx)
-		return next(ctx)
-	})["request"]
+	twice := bothHooks(secondOfTwo)["request"]
 	script := agxtest.Script(agxtest.Reply{Text: "Wreck a nice beach"}, agxtest.Reply{Text: "Recognise speech"})
 	o := streamed.try(t, script.Client().With(twice), agx.Request{File: &agx.File{Data: []byte(tinyWAV)}})
 	check.Equal(t, "text", o.shown(), "Recognise speech")

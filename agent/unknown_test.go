@@ -6,7 +6,6 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/check"
-	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -18,21 +17,6 @@ var fromTheFuture = map[string]string{
 	"second_opinion":  `{"id":"new","type":"waiting","call":"call_1_1","waits_for":"second_opinion"}`,
 }
 
-// appendRaw adds an entry to a run's journal, as another version would.
-func (r *rig) appendRaw(id, body string) {
-	r.t.Helper()
-	check.NoError(r.t, storage.Of(r.Store()).Write(r.t.Context(), func(tx *storage.Tx) error {
-		row, err := tx.Run(storage.Scope{}, id)
-		if err != nil {
-			return err
-		}
-		row.Length++
-		tx.InsertEntry(row, row.Length, "new", []byte(body))
-		tx.SaveRun(row)
-		return nil
-	}))
-}
-
 func TestARunWithAnUnknownEntryIsLeftAlone(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		for word, body := range fromTheFuture {
@@ -41,7 +25,7 @@ func TestARunWithAnUnknownEntryIsLeftAlone(t *testing.T) {
 			r := scriptedOn(t, st, solo(pay), calling("pay"), says("Paid."))
 			id := r.run(agent.StatusWaiting).ID
 			r.decide(id, agent.Decision{Action: agent.Approve})
-			r.appendRaw(id, body)
+			stores.AppendEntry(t, r.Store(), id, body)
 			before := r.get(id)
 
 			ctx := t.Context()
@@ -68,7 +52,7 @@ func TestARunWithAnUnknownEntryCanBeReadAndCancelled(t *testing.T) {
 	pay.Approval = true
 	r := scripted(t, solo(pay), calling("pay"))
 	id := r.run(agent.StatusWaiting).ID
-	r.appendRaw(id, fromTheFuture["payment_blocked"])
+	stores.AppendEntry(t, r.Store(), id, fromTheFuture["payment_blocked"])
 
 	events := r.journal(id)
 	check.Equal(t, "the last event", events[len(events)-1].Name, "run.unknown")
@@ -88,7 +72,7 @@ func TestADriverThatMeetsAnUnknownEntryKeepsItsResultAndStartsNothing(t *testing
 		r := scriptedOn(t, st, solo(look.Tool, pay), calling("look"), calling("pay"), says("Paid."))
 		holder := r.background(t.Context(), agent.Input{})
 		v := <-look.entered
-		r.appendRaw(v.Run, fromTheFuture["payment_blocked"])
+		stores.AppendEntry(t, r.Store(), v.Run, fromTheFuture["payment_blocked"])
 		v.leave <- nil
 
 		check.ErrorIs(t, errorOf(holder()), store.ErrTooNew)

@@ -1,17 +1,18 @@
 package config_test
 
 import (
+	"encoding/binary"
 	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/testkit"
 )
 
 const sample = `# a comment
@@ -73,16 +74,11 @@ func ask(model string) *agx.Request {
 }
 
 func TestFileAsPeopleSaveIt(t *testing.T) {
-	wide := []byte{0xFF, 0xFE}
-	for _, unit := range utf16.Encode([]rune(sample)) {
-		wide = append(wide, byte(unit), byte(unit>>8))
-	}
-
 	for name, content := range map[string]string{
 		"clean":       sample,
 		"BOM":         "\uFEFF" + sample,
 		"CRLF":        strings.ReplaceAll(sample, "\n", "\r\n"),
-		"UTF-16":      string(wide),
+		"UTF-16":      testkit.UTF16(binary.LittleEndian, "\uFEFF"+sample),
 		"letter case": strings.NewReplacer("providers:", "Providers:", "base_url", "baseURL").Replace(sample),
 	} {
 		wire, err := clientOf(t, mustLoad(t, content)).Preview(t.Context(), ask(""))

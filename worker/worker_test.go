@@ -248,16 +248,7 @@ func TestRunWithAnUnknownEntryStaysQueuedAndHoldsUpNoOther(t *testing.T) {
 		opts := worker.Options{Concurrency: 1, Sweep: never, Logger: slog.New(slog.NewTextHandler(&log, nil))}
 		p := newProcess(t, address, withTeam("a"), opts)
 		tooNew := p.start("a")
-		check.NoError(t, storage.Of(p.Store()).Write(t.Context(), func(tx *storage.Tx) error {
-			run, err := tx.Run(storage.Scope{}, tooNew)
-			if err != nil {
-				return err
-			}
-			run.Length++
-			tx.InsertEntry(run, run.Length, "new", []byte(`{"id":"new","type":"payment_blocked"}`))
-			tx.SaveRun(run)
-			return nil
-		}))
+		stores.AppendEntry(t, p.Store(), tooNew, `{"id":"new","type":"payment_blocked"}`)
 
 		ordinary := p.start("a")
 		stop := p.work(t.Context())

@@ -7,12 +7,12 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/teamfile"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/testkit"
 )
 
 const sample = `supervisor: {model: gpt-6-luna, instructions: Send each expense to the right agent.}
@@ -41,22 +41,13 @@ func load(t *testing.T, content string) (*agent.Team, error) {
 	return teamfile.Load(path, teamfile.Options{})
 }
 
-// inUTF16 returns text as Windows saves it: little-endian, after a byte order mark.
-func inUTF16(text string) string {
-	var data []byte
-	for _, unit := range utf16.Encode([]rune("\uFEFF" + text)) {
-		data = binary.LittleEndian.AppendUint16(data, unit)
-	}
-	return string(data)
-}
-
 func TestSampleAsPeopleSaveIt(t *testing.T) {
 	otherCase := strings.NewReplacer(
 		"agents:", "Agents:", "tools:", "TOOLS:", "approval: true", "Approval: True", "usd", "USD", "limits", "Limits")
 	for name, content := range map[string]string{
 		"plain":        sample,
 		"BOM and CRLF": "\uFEFF" + strings.ReplaceAll(sample, "\n", "\r\n"),
-		"UTF-16":       inUTF16(sample),
+		"UTF-16":       testkit.UTF16(binary.LittleEndian, "\uFEFF"+sample),
 		"letter case":  otherCase.Replace(sample),
 		"one name":     strings.Replace(sample, "[upload]", "upload", 1),
 	} {

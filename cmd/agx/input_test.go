@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"unicode/utf16"
 
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
@@ -20,21 +19,13 @@ const (
 	inLatin1 = "caf\xe9"
 )
 
-func inUTF16(order binary.AppendByteOrder, text string) string {
-	var data []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		data = order.AppendUint16(data, unit)
-	}
-	return string(data)
-}
-
 func TestPipedTextInAnUnknownEncodingIsNotSent(t *testing.T) {
 	isolate(t)
 	sim := serveSimulator(t, agxtest.SimulatorOptions{Record: true})
 	for _, piped := range []string{
-		inUTF16(binary.LittleEndian, "one\ntwo"),
-		inUTF16(binary.BigEndian, "one\ntwo"),
-		inUTF16(binary.LittleEndian, "café"),
+		testkit.UTF16(binary.LittleEndian, "one\ntwo"),
+		testkit.UTF16(binary.BigEndian, "one\ntwo"),
+		testkit.UTF16(binary.LittleEndian, "café"),
 		inLatin1,
 		byteOrderMark + inLatin1,
 		"one\x00two",
@@ -52,7 +43,7 @@ func TestPipedTextWithAMarkIsConverted(t *testing.T) {
 	sim := serveSimulator(t, agxtest.SimulatorOptions{Record: true})
 	for _, order := range []binary.AppendByteOrder{binary.LittleEndian, binary.BigEndian} {
 		for _, args := range [][]string{{"ask", "Read this"}, {"embed"}} {
-			succeed(t, inUTF16(order, byteOrderMark+"café\r\n"), args...)
+			succeed(t, testkit.UTF16(order, byteOrderMark+"café\r\n"), args...)
 			sent := sim.Requests()
 			check.Contains(t, sent[len(sent)-1].Body, `"café`)
 		}
@@ -71,7 +62,7 @@ func TestPipedImageIsAttached(t *testing.T) {
 
 func TestJSONFilesInOtherEncodings(t *testing.T) {
 	isolate(t)
-	wide := write(t, "wide.json", inUTF16(binary.LittleEndian, `{"type":"object"}`))
+	wide := write(t, "wide.json", testkit.UTF16(binary.LittleEndian, `{"type":"object"}`))
 	succeed(t, "", "ask", "--simulate", "--schema", wide, "Go")
 
 	latin := write(t, "latin.json", `{"type":"object","title":"`+inLatin1+`"}`)
@@ -79,8 +70,8 @@ func TestJSONFilesInOtherEncodings(t *testing.T) {
 	check.Contains(t, r.stderr, "latin.json is not text", "save it as UTF-8")
 
 	exported := succeed(t, "", "export").stdout
-	succeed(t, inUTF16(binary.LittleEndian, byteOrderMark+exported), "import")
-	r = commandExits(t, exitUsage, inUTF16(binary.LittleEndian, exported), "import")
+	succeed(t, testkit.UTF16(binary.LittleEndian, byteOrderMark+exported), "import")
+	r = commandExits(t, exitUsage, testkit.UTF16(binary.LittleEndian, exported), "import")
 	check.Contains(t, r.stderr, "save it as UTF-8")
 }
 

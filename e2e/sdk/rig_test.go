@@ -15,9 +15,6 @@ import (
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
-	"github.com/agx-framework/agx/provider/claude"
-	"github.com/agx-framework/agx/provider/openai"
-	"github.com/agx-framework/agx/provider/openaichat"
 )
 
 // baseURL is never dialled: the simulator is the transport.
@@ -61,12 +58,9 @@ func (r *rig) lastReply() *http.Response {
 // replay gives the last reply to AGX, as the answer to req.
 func (r *rig) replay(req *agx.Request) (*agx.Response, error) {
 	transport := testkit.Transport(func(*http.Request) (*http.Response, error) { return r.lastReply(), nil })
-	options := agx.HTTPOptions{Client: &http.Client{Transport: transport}}
-	client, err := agx.NewClient(agx.Options{Retries: new(0), Providers: map[string]agx.Provider{
-		"openai":      openai.New(openai.Config{APIKey: testkit.Key, BaseURL: baseURL, HTTP: options}),
-		"openai-chat": openaichat.New(openaichat.Config{APIKey: testkit.Key, BaseURL: baseURL, HTTP: options}),
-		"claude":      claude.New(claude.Config{APIKey: testkit.Key, BaseURL: baseURL, HTTP: options}),
-	}})
+	opts := testkit.Options(baseURL, agx.HTTPOptions{Client: &http.Client{Transport: transport}})
+	opts.Retries = new(0)
+	client, err := agx.NewClient(opts)
 	check.NoError(r, err)
 	return client.Do(r.Context(), req)
 }

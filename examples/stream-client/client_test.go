@@ -12,11 +12,10 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
-	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/check"
-	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/server"
+	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/worker"
 )
 
@@ -61,7 +60,7 @@ func serve(t *testing.T, client *agx.Client) (url, key string) {
 	}))
 	t.Cleanup(web.Close)
 
-	_, secret, err := access.Create(t.Context(), storage.Of(st), access.Key{Owner: "acme"})
+	_, secret, err := st.CreateKey(t.Context(), store.Key{Owner: "acme"})
 	check.NoError(t, err)
 	return web.URL, secret
 }

@@ -2,7 +2,6 @@ package style_test
 
 import (
 	"go/ast"
-	"go/token"
 	"regexp"
 	"strconv"
 	"strings"
@@ -26,7 +25,7 @@ var forbiddenImports = map[string][]string{
 func isWithin(path, folder string) bool { return path == folder || strings.HasPrefix(path, folder+"/") }
 
 func TestLayersKeepApart(t *testing.T) {
-	for folder, sources := range parseRepository(t, token.NewFileSet()) {
+	for folder, sources := range parseRepository(t) {
 		for layer, forbidden := range forbiddenImports {
 			if !isWithin(folder, layer) {
 				continue
@@ -54,7 +53,7 @@ func checkImports(t *testing.T, s source, forbidden []string) {
 
 func TestTheTransportNamesNoVendor(t *testing.T) {
 	vendors := regexp.MustCompile(`(?i)openai|anthropic|claude|azure|gemini|google|llama|mistral|api-version`)
-	for folder, sources := range parseRepository(t, token.NewFileSet()) {
+	for folder, sources := range parseRepository(t) {
 		for _, s := range sources {
 			if !isWithin(folder, "internal/transport") || s.isTest() {
 				continue

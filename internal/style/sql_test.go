@@ -31,8 +31,7 @@ var looksLikeSQL = regexp.MustCompile(strings.Join([]string{
 }, "|"))
 
 func TestOnlyStorageHoldsSQL(t *testing.T) {
-	positions := token.NewFileSet()
-	for folder, sources := range parseRepository(t, positions) {
+	for folder, sources := range parseRepository(t) {
 		if mayHoldSQL[folder] || !inMainModule(folder) {
 			continue
 		}

@@ -9,6 +9,7 @@ import (
 	"path"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/agx-framework/agx/internal/check"
@@ -37,8 +38,7 @@ var rules = []rule{
 
 // TestSources has a subtest for each folder, so that -run can pick one, as in TestSources/internal.sim$.
 func TestSources(t *testing.T) {
-	positions := token.NewFileSet()
-	for folder, sources := range parseRepository(t, positions) {
+	for folder, sources := range parseRepository(t) {
 		t.Run(strings.ReplaceAll(folder, "/", "."), func(t *testing.T) {
 			for _, s := range sources {
 				inspect(s, func(node ast.Node, complaint string) {
@@ -59,8 +59,23 @@ func inspect(s source, report func(ast.Node, string)) {
 	}
 }
 
+// The repository is parsed once for all the tests, none of which changes a file's tree.
+var (
+	positions = token.NewFileSet()
+	parseOnce = sync.OnceValues(parseFiles)
+)
+
 // parseRepository returns the Go files of all modules, by folder.
-func parseRepository(t *testing.T, positions *token.FileSet) map[string][]source {
+func parseRepository(t *testing.T) map[string][]source {
+	byFolder, err := parseOnce()
+	check.NoError(t, err)
+	if len(byFolder["."]) == 0 {
+		t.Fatalf("no Go file was found in %s", root)
+	}
+	return byFolder
+}
+
+func parseFiles() (map[string][]source, error) {
 	byFolder := map[string][]source{}
 	structs := map[string]map[string]bool{}
 	err := filepath.WalkDir(root, func(name string, entry fs.DirEntry, err error) error {
@@ -86,11 +101,7 @@ func parseRepository(t *testing.T, positions *token.FileSet) map[string][]source
 		byFolder[folder] = append(byFolder[folder], source{path: relative, file: file, structs: structs[folder]})
 		return nil
 	})
-	check.NoError(t, err)
-	if len(byFolder["."]) == 0 {
-		t.Fatalf("no Go file was found in %s", root)
-	}
-	return byFolder
+	return byFolder, err
 }
 
 // skip leaves out an entry, which in a git worktree may be a file.
