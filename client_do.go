@@ -91,8 +91,8 @@ func (r *streamReader) end(res *Response, err *Error) {
 	if err != nil {
 		last = Event{Name: StreamError, Response: err.Partial, Error: err}
 	}
-	if last.Response != nil && len(last.Response.Messages) > 0 {
-		last.MsgID = last.Response.Messages[0].ID
+	if last.Response != nil {
+		last.MsgID = last.Response.messageID()
 	}
 	if !r.started && (err == nil || !err.BeforeSending()) {
 		r.emit(Event{Name: StreamStarted, MsgID: last.MsgID})

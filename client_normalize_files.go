@@ -2,7 +2,6 @@ package agx
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/agx-framework/agx/internal/media"
 )
@@ -80,8 +79,7 @@ func (n *normalized) loadAudio(limits Limits) *Error {
 	f = f.identified(path, &n.warnings)
 
 	// Servers go by an upload's extension, so a format that has none cannot be sent.
-	isAudio := strings.HasPrefix(f.MediaType, "audio/") || f.MediaType == "video/mp4"
-	if !isAudio || media.Extension(f.MediaType) == "" {
+	if !media.MayBeAudio(f.MediaType) || media.Extension(f.MediaType) == "" {
 		return invalid(path, "%s is %s, not audio in flac, m4a, mp3, mp4, ogg, wav or webm", fileTitle(f.Name), f.MediaType)
 	}
 	r.File = &f

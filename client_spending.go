@@ -24,7 +24,7 @@ func (s *spending) addFailure(err *Error) {
 		return
 	}
 	hasContent := slices.ContainsFunc(partial.Messages, func(m Message) bool { return len(m.Content) > 0 })
-	if hasContent || partial.hasUsage() || partial.Cost != nil {
+	if hasContent || partial.hasFigures() {
 		s.add(partial)
 	}
 }
@@ -100,7 +100,7 @@ func (c *innerCalls) add(res *Response, err *Error) {
 	}
 }
 
-func (r *Response) hasFigures() bool { return r != nil && (r.hasUsage() || r.Cost != nil) }
+func (r *Response) hasFigures() bool { return r.hasUsage() || r.Cost != nil }
 
 // chargeTo puts the totals on what the middleware returned, unless that has the figures of its only call.
 func (c *innerCalls) chargeTo(res *Response, err *Error) (*Response, *Error) {

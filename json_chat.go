@@ -32,7 +32,7 @@ func (m *Message) adoptChatKeys() {
 				Type:      PartToolCall,
 				CallID:    call.Get("id").Text(),
 				Name:      function.Get("name").Text(),
-				Arguments: asText(function.Get("arguments")),
+				Arguments: function.Get("arguments").TextOrCompact(),
 			})
 		}
 		extra = extra.Without("tool_calls")

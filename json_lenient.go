@@ -39,15 +39,8 @@ func (list *oneOrMany[T]) UnmarshalJSON(data []byte) error {
 type textOrJSON string
 
 func (t *textOrJSON) UnmarshalJSON(data []byte) error {
-	*t = textOrJSON(asText(data))
+	*t = textOrJSON(jsonx.Value(data).TextOrCompact())
 	return nil
-}
-
-func asText(value jsonx.Value) string {
-	if value.Kind() == '"' || !value.Present() {
-		return value.Text()
-	}
-	return string(jsonx.Compact(value))
 }
 
 func unlessNull(value json.RawMessage) json.RawMessage {

@@ -62,7 +62,19 @@ type place struct {
 
 // reserve waits for a place. A nil throttle gives a nil one.
 func (t *throttle) reserve(ctx context.Context) (*place, error) {
-	if err := t.enter(ctx); err != nil || t == nil {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	if t == nil {
+		return nil, nil
+	}
+	if t.places != nil {
+		if err := acquire(ctx, t.places); err != nil {
+			return nil, err
+		}
+	}
+	if err := t.awaitStart(ctx); err != nil {
+		t.leave()
 		return nil, err
 	}
 	return &place{throttle: t}, nil
@@ -103,28 +115,8 @@ func (p *place) releaseIfUnused() {
 	}
 }
 
-// enter waits until a call may begin. If it returns nil, the caller must call leave.
-func (t *throttle) enter(ctx context.Context) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	if t == nil {
-		return nil
-	}
-	if t.places != nil {
-		if err := acquire(ctx, t.places); err != nil {
-			return err
-		}
-	}
-	if err := t.awaitStart(ctx); err != nil {
-		t.leave()
-		return err
-	}
-	return nil
-}
-
 func (t *throttle) leave() {
-	if t != nil && t.places != nil {
+	if t.places != nil {
 		<-t.places
 	}
 }

@@ -54,7 +54,7 @@ func isAudio(p agx.Part) bool {
 		return false
 	}
 	mediaType, _ := media.Split(p.FileURL)
-	return strings.HasPrefix(mediaType, "audio/") || mediaType == "video/mp4"
+	return media.MayBeAudio(mediaType)
 }
 
 // withoutAudio is for a team with a transcriber, whose agents get a recording's words in a later message.

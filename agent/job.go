@@ -44,10 +44,7 @@ func (d *driver) abandonJobs() {
 // run is the last guard against a panic, which on this goroutine would end the process.
 func (j job) run() report {
 	var r report
-	err := guarded(func() error {
-		r = j.work()
-		return nil
-	})
+	err := panicIn(func() { r = j.work() })
 	if err != nil {
 		r = report{ending: failedIn(ReasonPanic, err.Error())}
 	}

@@ -118,10 +118,7 @@ func (j *toolJob) settleLate(a attempt) {
 // is not only the tool, but also the methods of its error and the reader of a result's file.
 func (j *toolJob) invokeGuarded(ctx context.Context) attempt {
 	var a attempt
-	err := guarded(func() error {
-		a = j.invoke(ctx)
-		return nil
-	})
+	err := panicIn(func() { a = j.invoke(ctx) })
 	if err != nil {
 		return attempt{unknown: fmt.Errorf("%w: %w", ErrUnknownOutcome, err)}
 	}

@@ -21,16 +21,22 @@ func journalOf(tx *storage.Tx, row *storage.Run) journal {
 	return journal{durable.Of(tx, row, decodeEntry)}
 }
 
+// load opens a run's journal, and reads all of it.
+func (r *Runner) load(tx *storage.Tx, id string) (journal, []*entry, error) {
+	j, err := openJournal(tx, r.scope(), id)
+	if err != nil {
+		return journal{}, nil, err
+	}
+	entries, err := j.All()
+	return j, entries, err
+}
+
 // change locks a run, passes its journal and its state to a function, and returns the run as that leaves it.
 // The function applies to the state whatever it appends to the journal. It may be called more than once.
 func (r *Runner) change(ctx context.Context, id string, do func(journal, []*entry, *state) error) (*Run, error) {
 	var run *Run
 	err := r.db().Write(ctx, func(tx *storage.Tx) error {
-		j, err := openJournal(tx, r.scope(), id)
-		if err != nil {
-			return err
-		}
-		entries, err := j.All()
+		j, entries, err := r.load(tx, id)
 		if err != nil {
 			return err
 		}

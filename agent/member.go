@@ -102,9 +102,6 @@ func (open *openToolsets) open(ctx context.Context, toolset Toolset) (tools []*T
 
 func (open *openToolsets) release() {
 	for _, release := range *open {
-		_ = guarded(func() error { // the run is over, so a panic is only logged
-			release()
-			return nil
-		})
+		_ = panicIn(release) // the run is over, so a panic is only logged
 	}
 }

@@ -29,6 +29,14 @@ func guarded(f func() error) (err error) {
 	return f()
 }
 
+// panicIn is guarded for a function that has no error of its own.
+func panicIn(f func()) error {
+	return guarded(func() error {
+		f()
+		return nil
+	})
+}
+
 // panics guards the hooks that only watch a run, and so have no error to
 // return. It keeps the first panic, for which the driver fails the run.
 type panics struct {
@@ -38,10 +46,7 @@ type panics struct {
 
 // guard calls the hook with this name, and reports whether it returned.
 func (p *panics) guard(hook string, call func()) bool {
-	err := guarded(func() error {
-		call()
-		return nil
-	})
+	err := panicIn(call)
 	if err == nil {
 		return true
 	}

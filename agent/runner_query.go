@@ -18,11 +18,7 @@ const (
 func (r *Runner) Get(ctx context.Context, id string) (*Run, error) {
 	var run *Run
 	err := r.db().Read(ctx, func(tx *storage.Tx) error {
-		j, err := openJournal(tx, r.scope(), id)
-		if err != nil {
-			return err
-		}
-		entries, err := j.All()
+		j, entries, err := r.load(tx, id)
 		if err != nil {
 			return err
 		}

@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
@@ -124,7 +123,7 @@ func (s *Server) checkRequest(req *agx.Request) error {
 // namesAddressOrCommand picks out two of a request's unknown keys. They would have no effect, but a caller who sends
 // one believes that the prompt goes somewhere else, so it is not sent at all.
 func namesAddressOrCommand(key string) bool {
-	plain := strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(key))
+	plain := jsonx.FoldKey(key)
 	return plain == "baseurl" || plain == "command"
 }
 

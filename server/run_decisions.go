@@ -46,7 +46,7 @@ func (s *Server) settleCall(h *httpRequest) error {
 
 	var given []agent.Decision
 	if body.Result.Present() {
-		given = append(given, agent.Decision{Call: body.Call, Action: agent.Supply, Text: resultText(body.Result)})
+		given = append(given, agent.Decision{Call: body.Call, Action: agent.Supply, Text: body.Result.TextOrRaw()})
 	}
 	if body.Error != nil {
 		given = append(given, agent.Decision{Call: body.Call, Action: agent.Fail, Text: *body.Error})
@@ -58,14 +58,6 @@ func (s *Server) settleCall(h *httpRequest) error {
 		return errs.Invalid("", "give one of result, error and retry")
 	}
 	return h.decide(given[0])
-}
-
-// resultText returns what the model is told: a string's content, or any other value's JSON.
-func resultText(result jsonx.Value) string {
-	if result.Kind() == '"' {
-		return result.Text()
-	}
-	return string(result)
 }
 
 // decide records a decision in the caller's name.

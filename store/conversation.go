@@ -127,11 +127,7 @@ func readMetadata(object jsonx.Value) map[string]string {
 		if metadata == nil {
 			metadata = map[string]string{}
 		}
-		if value.Kind() == '"' {
-			metadata[key] = value.Text()
-		} else {
-			metadata[key] = string(value)
-		}
+		metadata[key] = value.TextOrRaw()
 	}
 	return metadata
 }

@@ -48,7 +48,7 @@ func memberOffset(text Value, name string) int {
 		if key == name {
 			return s.pos
 		}
-		if similar == 0 && foldKey(key) == foldKey(name) {
+		if similar == 0 && FoldKey(key) == FoldKey(name) {
 			similar = s.pos
 		}
 		s.Skip()
@@ -58,4 +58,5 @@ func memberOffset(text Value, name string) int {
 
 var keySeparators = strings.NewReplacer("_", "", "-", "")
 
-func foldKey(key string) string { return strings.ToLower(keySeparators.Replace(key)) }
+// FoldKey returns what a key's spellings share, in any letter case and with or without separators.
+func FoldKey(key string) string { return strings.ToLower(keySeparators.Replace(key)) }

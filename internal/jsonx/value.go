@@ -120,6 +120,22 @@ func (v Value) Text() string {
 	return string(s.Text(&scratch))
 }
 
+// TextOrRaw returns a string's content, and any other value as it is written.
+func (v Value) TextOrRaw() string {
+	if v.Kind() == '"' {
+		return v.Text()
+	}
+	return string(v)
+}
+
+// TextOrCompact returns a string's content, "" for null or no value, and any other value as compact JSON.
+func (v Value) TextOrCompact() string {
+	if v.Kind() == '"' || !v.Present() {
+		return v.Text()
+	}
+	return string(Compact(v))
+}
+
 // Bytes is Text with no copy, where the string has no escapes.
 func (v Value) Bytes() []byte {
 	var scratch []byte

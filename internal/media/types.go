@@ -104,6 +104,11 @@ func Extension(mediaType string) string {
 // IsImage reports whether a media type is an image's, whether or not a provider takes it.
 func IsImage(mediaType string) bool { return strings.HasPrefix(mediaType, "image/") }
 
+// MayBeAudio reports whether a media type is audio's, or that of MP4, whose one container serves for audio and video.
+func MayBeAudio(mediaType string) bool {
+	return strings.HasPrefix(mediaType, "audio/") || mediaType == "video/mp4"
+}
+
 // IsText reports whether files of a media type are read as text.
 func IsText(mediaType string) bool {
 	return strings.HasPrefix(mediaType, "text/") || mediaType == "application/json"

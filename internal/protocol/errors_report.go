@@ -70,17 +70,14 @@ func (r *report) addCode(code jsonx.Value) {
 
 // messageIn finds an error's words. A gateway's own are followed by those of the provider behind it.
 func messageIn(body, inner jsonx.Value) string {
-	message := cmp.Or(inWords(inner.Get("message")), inWords(body.Get("error")), inWords(body.Get("detail")), body.Text())
+	message := cmp.Or( // any of these may be no string, such as a list of invalid fields
+		inner.Get("message").TextOrCompact(),
+		body.Get("error").TextOrCompact(),
+		body.Get("detail").TextOrCompact(),
+		body.Text(),
+	)
 	if upstream := inner.Get("metadata").Get("raw").Text(); message != "" && upstream != "" {
 		return message + ": " + upstream
 	}
 	return message
-}
-
-// inWords returns a string's content, or the JSON of any other value, such as a list of invalid fields.
-func inWords(v jsonx.Value) string {
-	if v.Kind() == '"' || !v.Present() {
-		return v.Text()
-	}
-	return string(jsonx.Compact(v))
 }

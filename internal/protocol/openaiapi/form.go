@@ -69,21 +69,14 @@ func boundaryFor(fields jsonx.Value, uploads []Upload) string {
 // writeField writes a list as repeated fields named name[].
 func writeField(form *multipart.Writer, name string, value jsonx.Value) error {
 	if value.Kind() != '[' {
-		return form.WriteField(name, fieldText(value))
+		return form.WriteField(name, value.TextOrRaw())
 	}
 	for _, item := range value.Items() {
-		if err := form.WriteField(strings.TrimSuffix(name, "[]")+"[]", fieldText(item)); err != nil {
+		if err := form.WriteField(strings.TrimSuffix(name, "[]")+"[]", item.TextOrRaw()); err != nil {
 			return err
 		}
 	}
 	return nil
-}
-
-func fieldText(value jsonx.Value) string {
-	if value.Kind() == '"' {
-		return value.Text()
-	}
-	return string(value)
 }
 
 func writeUpload(form *multipart.Writer, u *Upload) error {
