@@ -59,6 +59,7 @@ func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	if err := cmd.Start(); err != nil {
 		return Result{}, err
 	}
+	process.ReportStart(ctx, cmd)
 	spare := context.AfterFunc(ctx, func() { process.Kill(cmd) })
 	defer spare()
 

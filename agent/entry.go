@@ -150,20 +150,6 @@ func decodeEntry(body jsonx.Value) (*entry, error) {
 // EntryID implements durable.Entry.
 func (e *entry) EntryID() string { return e.ID }
 
-// ProviderCalls implements durable.Entry.
-func (e *entry) ProviderCalls() ([]storage.Call, error) {
-	var rows []storage.Call
-	for _, call := range e.calls {
-		body, err := call.MarshalJSON()
-		if err != nil {
-			return nil, err
-		}
-		totals := storage.Totals(call.Totals())
-		rows = append(rows, storage.Call{StartedAt: call.StartedAt, Model: call.Model, Totals: totals, Body: body})
-	}
-	return rows, nil
-}
-
 // Supersedes implements durable.Entry. A tool call's first result stands.
 func (e *entry) Supersedes(fact *entry) bool { return e.Result != nil && e.Call == fact.Call }
 

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -39,6 +40,7 @@ func collectCall(ctx context.Context, call store.Call) {
 		return
 	}
 	call.Run = l.driver.runID
+	call.Team = l.driver.team.name()
 	call.Agent = l.step.member.name
 	call.Position = l.step.position
 
@@ -107,4 +109,26 @@ func (e *entry) addCall(call store.Call) {
 		LatencyMS: call.LatencyMS,
 		Error:     call.Error,
 	})
+}
+
+// ProviderCalls implements durable.Entry.
+func (e *entry) ProviderCalls() ([]storage.Call, error) {
+	var rows []storage.Call
+	for _, call := range e.calls {
+		body, err := call.MarshalJSON()
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, storage.Call{
+			ID:        call.ID,
+			StartedAt: call.StartedAt,
+			Model:     call.Model,
+			Key:       call.Key,
+			Team:      call.Team,
+			Metadata:  call.Metadata,
+			Totals:    storage.Totals(call.Totals()),
+			Body:      body,
+		})
+	}
+	return rows, nil
 }

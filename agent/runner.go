@@ -94,6 +94,14 @@ func (r *Runner) Store() *store.Store { return r.store }
 // Teams returns the names of the runner's teams, sorted.
 func (r *Runner) Teams() []string { return slices.Sorted(maps.Keys(r.teams)) }
 
+// TeamVersion returns a digest of a team's definition, as in Run.TeamVersion, or "" if the runner has no such team.
+func (r *Runner) TeamVersion(name string) string {
+	if team := r.teams[name]; team != nil {
+		return versionOf(team.definition())
+	}
+	return ""
+}
+
 // team finds a team by name. A runner's only team needs none.
 func (r *Runner) team(name string) (*Team, error) {
 	if name == "" && len(r.teams) == 1 {

@@ -2,6 +2,8 @@ package agent
 
 import (
 	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 
 	"github.com/agx-framework/agx"
@@ -132,4 +134,10 @@ func (a *Agent) writeDefinition(w *jsonx.Writer) {
 	}
 	w.Close(']')
 	w.Close('}')
+}
+
+// versionOf returns a short digest of a definition.
+func versionOf(definition jsonx.Value) string {
+	sum := sha256.Sum256(jsonx.Compact(definition))
+	return hex.EncodeToString(sum[:6])
 }

@@ -84,7 +84,9 @@ func (h *httpRequest) admit(rt *route) error {
 	h.ctx = access.WithKeyID(h.ctx, key.ID)
 
 	if rt.needs == access.ScopeCall && rt.pattern != cancelRoute {
-		return h.server.checkRate(key)
+		if err := access.CheckRate(h.ctx, h.server.db, key); err != nil {
+			return h.fromStore(err)
+		}
 	}
 	return nil
 }

@@ -21,5 +21,8 @@ func (s *Server) reportReadiness(h *httpRequest) error {
 	if err := s.opts.Store.Ping(h.ctx); err != nil {
 		return h.fromStore(err)
 	}
+	if err := s.db.CheckWritable(h.ctx); err != nil {
+		return h.fromStore(err)
+	}
 	return replyJSON(h, http.StatusOK, healthy)
 }

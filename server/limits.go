@@ -6,10 +6,7 @@ import (
 	"net/http"
 	"time"
 
-	"golang.org/x/time/rate"
-
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -98,27 +95,6 @@ func (h *httpRequest) setReadDeadline(deadline time.Time) {
 
 func (h *httpRequest) setWriteDeadline(deadline time.Time) {
 	_ = http.NewResponseController(h.w).SetWriteDeadline(deadline)
-}
-
-// checkRate counts a request against a key's rate, if it has one. A minute's worth may come at once.
-func (s *Server) checkRate(key *access.Key) error {
-	if key.PerMinute == 0 {
-		return nil
-	}
-	perSecond := rate.Limit(key.PerMinute) / 60
-	limiter, _ := s.rateLimiters.LoadOrStore(key.ID, rate.NewLimiter(perSecond, key.PerMinute))
-	allowed := limiter.(*rate.Limiter).Allow()
-	if allowed {
-		return nil
-	}
-
-	return &agx.Error{
-		Kind:       agx.KindRateLimit,
-		Code:       access.Code,
-		Message:    "this API key is over its rate limit",
-		Retryable:  true,
-		RetryAfter: time.Minute / time.Duration(key.PerMinute),
-	}
 }
 
 func tooBusy(message string) error {

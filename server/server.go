@@ -32,9 +32,8 @@ type Server struct {
 	hasKeys atomic.Bool
 
 	// The state of the limits, which limits.go explains.
-	inFlight     atomic.Int64
-	bodyBytes    atomic.Int64
-	rateLimiters sync.Map // from a key's id to its *rate.Limiter
+	inFlight  atomic.Int64
+	bodyBytes atomic.Int64
 
 	// draining ends when Drain is called.
 	draining      context.Context

@@ -12,6 +12,8 @@ import (
 
 // Call is the record of one call to a provider, whether or not it succeeded. A request may take several.
 type Call struct {
+	// ID is unique among all calls. It is empty on an older record.
+	ID string `json:"id,omitzero"`
 	// StartedAt is when the call began, in UTC and to the microsecond.
 	StartedAt time.Time `json:"started_at"`
 	// LatencyMS is the time until it ended, in milliseconds. For a stream, that is until its last event.
@@ -40,6 +42,12 @@ type Call struct {
 	Run string `json:"run,omitzero"`
 	// Agent is the name of the agent that made it, within that run.
 	Agent string `json:"agent,omitzero"`
+	// Team is the name of that run's team.
+	Team string `json:"team,omitzero"`
+	// Key is the id of the server's API key that the call was made with, or empty.
+	Key string `json:"key,omitzero"`
+	// Metadata is that of the request.
+	Metadata map[string]string `json:"metadata,omitempty"`
 	// Input holds the new messages of a request that failed, on its last call only. They are not added to the
 	// conversation, where they might make every later turn fail too.
 	Input []agx.Message `json:"input,omitempty"`
@@ -115,7 +123,16 @@ func decodeCalls(bodies []jsonx.Value) ([]Call, error) {
 
 // row returns the call as it is stored, given its JSON.
 func (c Call) row(body jsonx.Value) storage.Call {
-	return storage.Call{StartedAt: c.StartedAt, Model: c.Model, Totals: storage.Totals(c.Totals()), Body: body}
+	return storage.Call{
+		ID:        c.ID,
+		StartedAt: c.StartedAt,
+		Model:     c.Model,
+		Key:       c.Key,
+		Team:      c.Team,
+		Metadata:  c.Metadata,
+		Totals:    storage.Totals(c.Totals()),
+		Body:      body,
+	}
 }
 
 // insert adds the call to a conversation that is saved.
@@ -126,4 +143,8 @@ func (c Call) insert(tx *storage.Tx, conversation *storage.Conversation) error {
 	}
 	tx.InsertCall(conversation, c.row(body))
 	return nil
+}
+
+func (c Call) isStored(tx *storage.Tx) bool {
+	return tx.HasCall(c.StartedAt, c.ID)
 }

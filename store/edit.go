@@ -30,7 +30,8 @@ func (s *Store) Create(ctx context.Context, messages ...agx.Message) (string, er
 }
 
 // Append adds messages to a conversation that has exactly length messages. If it has another number, Append fails with
-// ErrConflict, so that two writers cannot interleave: read the conversation again, and decide anew.
+// ErrConflict, so that two writers cannot interleave: read the conversation again, and decide anew. It does
+// the same while a run of the conversation has not ended.
 //
 // It fails with ErrNotFound if there is none with the id, and refuses the same messages as [Store.Create].
 func (s *Store) Append(ctx context.Context, id string, length int, messages ...agx.Message) error {
@@ -47,10 +48,23 @@ func (s *Store) Append(ctx context.Context, id string, length int, messages ...a
 		if c.Length != length {
 			return storage.Conflictf("conversation %q has %d messages, not %d", id, c.Length, length)
 		}
+		if err := checkNoOpenRun(tx, c); err != nil {
+			return err
+		}
 		c.Updated = storage.Now()
 		tx.SaveConversation(c, encoded)
 		return nil
 	})
+}
+
+// checkNoOpenRun refuses to add to a conversation that a run is writing to. A run's turns are added when it ends, so
+// a message would land before them, and the record would read as if the agent had seen it.
+func checkNoOpenRun(tx *storage.Tx, c *storage.Conversation) error {
+	if run := tx.OpenRun(c); run != nil && !run.Imported {
+		const format = "run %s of this conversation is %s, and would not see the message; wait for it to end, or cancel it"
+		return storage.Conflictf(format, run.ID, run.Status)
+	}
+	return nil
 }
 
 func encodeChecked(messages []agx.Message) ([]storage.Message, error) {
@@ -93,10 +107,11 @@ func (s *Store) Fork(ctx context.Context, id string, length int) (string, error)
 	return forkID, nil
 }
 
-// Delete removes a conversation with its calls, its runs, and the media that no other uses. Its calls leave the usage
-// reports too. Its forks keep the messages that they share with it.
+// Delete removes a conversation with its calls, its runs, and the media that no other uses. What its calls cost stays
+// in the usage reports, with their metadata. Its forks keep the messages that they share with it.
 //
-// It fails with ErrNotFound if there is none with the id, and so also the second time.
+// It fails with ErrNotFound if there is none with the id, and so also the second time. While one of its runs has not
+// ended, or still has a tool running, it fails with ErrConflict.
 func (s *Store) Delete(ctx context.Context, id string) error {
 	return s.db().Write(ctx, func(tx *storage.Tx) error { return tx.DeleteConversation(s.scope(), id) })
 }

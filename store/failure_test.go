@@ -4,7 +4,9 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
@@ -34,7 +36,41 @@ func makeFull(t *testing.T, st *store.Store) {
 		CREATE TRIGGER no_room BEFORE INSERT ON agx_calls EXECUTE FUNCTION refuse()`)
 }
 
+func makeRoom(t *testing.T, st *store.Store) {
+	execute(t, st, "PRAGMA max_page_count = 1000000", "DROP TRIGGER no_room ON agx_calls")
+}
+
+// awaitLedger waits for the writes that were put off.
+func awaitLedger(t *testing.T, st *store.Store) {
+	for storage.Of(st).CheckCaughtUp() != nil && t.Context().Err() == nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+}
+
+func TestReplyWaitsForAShortOutage(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		db := storage.Of(st)
+		makeFull(t, st)
+		var clearing sync.WaitGroup
+		clearing.Go(func() {
+			for db.OutageLasted() == 0 {
+				time.Sleep(time.Millisecond)
+			}
+			if db.CheckWritable(t.Context()) == nil {
+				t.Error("a full store passes for one that can record")
+			}
+			makeRoom(t, st)
+		})
+		res := answer(t, scripted(st, agxtest.Reply{Text: strings.Repeat("paid for ", 5000)}), saying("", "", "Hi"))
+		clearing.Wait()
+		check.Equal(t, "warned", res.Warned(agx.WarnNotStored), false)
+		check.Equal(t, "calls", rows(t, st, "agx_calls"), 1)
+		check.Equal(t, "messages", rows(t, st, "agx_messages"), 2)
+	})
+}
+
 func TestReplySurvivesAFailingStore(t *testing.T) {
+	store.SetPatience(t, 0)
 	long := strings.Repeat("paid for ", 5000)
 	for name, damage := range map[string]func(*testing.T, *store.Store){
 		"closed": func(t *testing.T, st *store.Store) { check.NoError(t, st.Close()) },
@@ -59,6 +95,11 @@ func TestReplySurvivesAFailingStore(t *testing.T) {
 				check.Contains(t, err.Error(), "not stored either")
 				if name != "closed" {
 					wantEmpty(t, st)
+				}
+				if name == "full" {
+					makeRoom(t, st)
+					awaitLedger(t, st)
+					check.Equal(t, "calls in the ledger", usage(t, st, store.UsageQuery{}).Total.Calls, 3)
 				}
 			})
 		})

@@ -37,10 +37,10 @@ type Key struct {
 	// Models lists the models that the key may use, as name or provider:name, where * is any text. The list is checked
 	// after aliases are resolved. An empty list allows every model.
 	Models []string `json:"models,omitempty"`
-	// PerMinute limits the key's requests to the routes that need ScopeCall. Each server counts for itself. Zero sets
-	// no limit.
+	// PerMinute limits the key's requests to the routes that need ScopeCall. All servers on the store count together.
+	// Zero sets no limit.
 	PerMinute int `json:"per_minute,omitzero"`
-	// CapUSD limits what the key may ever spend, though its last calls can pass that. A key with a cap is refused any
+	// CapUSD limits what the key may ever spend, though its last call can pass that. A key with a cap is refused any
 	// model that has no price. Zero sets no cap.
 	CapUSD agx.USD `json:"cap_usd,omitzero"`
 	// SpentUSD is what the key has spent. The store counts it only for a key with a cap.

@@ -2,9 +2,12 @@ package store
 
 import (
 	"context"
+	"maps"
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/ids"
 )
 
 // Observe returns middleware that passes the record of each call to receive, and stores nothing. A call that is refused
@@ -26,6 +29,7 @@ func (receive observer) call(
 	res, err := next(ctx)
 
 	record := describe(call, started, res, err)
+	record.Key = access.KeyID(ctx)
 	if record.Error == nil || !record.Error.BeforeSending() {
 		receive(ctx, record)
 	}
@@ -35,12 +39,14 @@ func (receive observer) call(
 // describe returns the record of a call that has just ended.
 func describe(call agx.Call, started time.Time, res *agx.Response, err error) Call {
 	record := Call{
+		ID:        ids.Ordered(),
 		StartedAt: started.UTC().Truncate(time.Microsecond),
 		LatencyMS: time.Since(started).Milliseconds(),
 		Type:      call.Request.Type,
 		Provider:  call.Provider,
 		Address:   call.Info.Dialect.Address,
 		Model:     call.Model,
+		Metadata:  maps.Clone(call.Request.Metadata),
 	}
 
 	if err != nil {

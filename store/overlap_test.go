@@ -111,7 +111,7 @@ func TestResponseThatSumsItsCallsIsCountedOnce(t *testing.T) {
 		})
 		check.NoError(t, err)
 		c := only(t, st)
-		want := store.Totals{Calls: 2, Failed: 1, InputTokens: 20, USD: agx.Dollars(2)}
+		want := store.Totals{Calls: 2, Failed: 1, Unpriced: 1, InputTokens: 20, USD: agx.Dollars(2)}
 		check.Equal(t, "totals", c.Totals, want)
 		check.Equal(t, "the calls added up", c.Calls[0].Totals().Add(c.Calls[1].Totals()), want)
 		check.Equal(t, "the response's cost", c.Calls[1].Response.Cost.USD, agx.Dollars(2))

@@ -7,7 +7,9 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/pin"
+	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -22,9 +24,12 @@ import (
 // caller's context has ended. If middleware inside the recorder answers by itself, the messages are stored with no
 // call. A preview, and a request that fails before any call, are not stored.
 //
-// An unknown conversation gives an error of kind invalid_input that wraps ErrNotFound, and one that cannot be loaded an
-// error of kind store. Nothing is sent in either case. When the store fails after a reply has come, the reply is still
-// returned, with the warning "not_stored".
+// An unknown conversation gives an error of kind invalid_input that wraps ErrNotFound, and one with a run that has not
+// ended the same with ErrConflict. One that cannot be loaded gives an error of kind store. Nothing is sent in any case.
+//
+// When the store is down or full after a reply has come, the recorder waits until that has lasted 45 seconds, or 10
+// on SQLite. The reply is then still returned, with the warning "not_stored", and its cost is added to the ledger once
+// the store is back.
 //
 // The middleware is safe for concurrent use, and calls of one request may overlap. One that ends after its request has
 // returned is added to the conversation then, and a failure to store it is not reported. If a client has several
@@ -90,7 +95,7 @@ func (r *recorder) withHistory(ctx context.Context, req *agx.Request) (*agx.Requ
 		return req, nil, nil
 	}
 
-	history, err := r.store.Messages(ctx, req.Conversation)
+	history, err := r.loadHistory(ctx, req.Conversation)
 	if err != nil {
 		return nil, nil, asRequestError(err)
 	}
@@ -99,6 +104,26 @@ func (r *recorder) withHistory(ctx context.Context, req *agx.Request) (*agx.Requ
 	whole.Conversation = ""
 	whole.Messages = slices.Concat(history, req.Messages)
 	return &whole, history, nil
+}
+
+// loadHistory returns the messages of a conversation that may be continued now.
+func (r *recorder) loadHistory(ctx context.Context, id string) ([]agx.Message, error) {
+	var bodies []jsonx.Value
+	err := r.store.db().Read(ctx, func(tx *storage.Tx) error {
+		c, err := tx.Conversation(r.store.scope(), id)
+		if err != nil {
+			return err
+		}
+		if err := checkNoOpenRun(tx, c); err != nil {
+			return err
+		}
+		bodies = tx.Messages(c, 0, c.Length)
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	return storage.Decode(bodies)
 }
 
 // lastAnswerFor returns the call whose model is to answer a request, or nil if that is not for the store to say.
@@ -116,7 +141,7 @@ func (r *recorder) lastAnswerFor(ctx context.Context, req *agx.Request) (*Call, 
 // asRequestError says whose fault it is that a conversation could not be read.
 func asRequestError(err error) error {
 	switch {
-	case errors.Is(err, ErrNotFound):
+	case errors.Is(err, ErrNotFound), errors.Is(err, ErrConflict):
 		return &agx.Error{Kind: agx.KindInvalidInput, Path: "conversation", Message: err.Error(), Err: err}
 	case errors.Is(err, agx.KindInvalidInput):
 		return err

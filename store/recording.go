@@ -11,8 +11,13 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// saveTimeout bounds the wait for the database once a call has been paid for.
-const saveTimeout = 45 * time.Second
+// A reply waits for an outage of the database to end until that has lasted this long. A server is given the time to
+// restart or fail over. Least is spent on a caller who has left.
+var (
+	serverPatience = 45 * time.Second
+	filePatience   = 10 * time.Second
+	leftPatience   = 3 * time.Second
+)
 
 // recording gathers the calls of one request, and stores them when the request ends.
 //
@@ -56,7 +61,9 @@ func (r *recording) add(ctx context.Context, call Call) {
 		r.turn.calls = append(r.turn.calls, call)
 		return
 	}
-	_ = r.saveLate(ctx, call) // the request has returned, so there is nobody to tell
+	if err := r.saveLate(ctx, call); err != nil { // the request has returned, so there is nobody to tell
+		r.keepSpend(call)
+	}
 }
 
 // finish stores the request, whose response is nil if it failed. It returns the response that the caller is to get.
@@ -74,10 +81,13 @@ func (r *recording) finish(ctx context.Context, res *agx.Response) (*agx.Respons
 	var saved savedTurn
 	newID := ids.Ordered()
 	err := r.write(ctx, func(tx *storage.Tx) (err error) {
-		saved, err = turn.save(tx, newID, res)
+		if !turn.isSaved(tx, saved) {
+			saved, err = turn.save(tx, newID, res)
+		}
 		return err
 	})
 	if err != nil {
+		r.keepSpend(turn.calls...)
 		return nil, err
 	}
 	r.place = saved.place
@@ -91,7 +101,7 @@ func isMiddlewaresTurn(ctx context.Context, res *agx.Response) bool {
 }
 
 // saveLate adds a call to its request's conversation, and leaves the rest of that as it is. If the conversation has
-// been deleted, the call is dropped like its others. If the request stored none, the call gets one with no messages.
+// been deleted, it fails. If the request stored none, the call gets one with no messages.
 func (r *recording) saveLate(ctx context.Context, call Call) error {
 	call.Position = r.place.position
 	if r.place.conversation == "" {
@@ -99,7 +109,7 @@ func (r *recording) saveLate(ctx context.Context, call Call) error {
 	}
 	return r.write(ctx, func(tx *storage.Tx) error {
 		c, err := tx.Conversation(r.store.scope(), r.place.conversation)
-		if err != nil {
+		if err != nil || call.isStored(tx) {
 			return err
 		}
 		return call.insert(tx, c)
@@ -109,6 +119,9 @@ func (r *recording) saveLate(ctx context.Context, call Call) error {
 func (r *recording) saveInNewConversation(ctx context.Context, call Call) error {
 	id := ids.Ordered()
 	err := r.write(ctx, func(tx *storage.Tx) error {
+		if call.isStored(tx) {
+			return nil
+		}
 		c := storage.NewConversation(id, r.store.scope().Owner)
 		c.Model = call.Model
 		c.Status = string(call.Status)
@@ -124,7 +137,24 @@ func (r *recording) saveInNewConversation(ctx context.Context, call Call) error 
 
 // write runs a transaction even if ctx has ended, since a call that was cancelled has a cost too.
 func (r *recording) write(ctx context.Context, work func(*storage.Tx) error) error {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
-	defer cancel()
-	return r.store.db().Write(ctx, work)
+	db := r.store.db()
+	patience := func() time.Duration {
+		switch {
+		case ctx.Err() != nil:
+			return leftPatience
+		case db.IsServer():
+			return serverPatience
+		}
+		return filePatience
+	}
+	return db.WritePatiently(ctx, patience, work)
+}
+
+// keepSpend puts calls that could not be stored in the ledger, as soon as that is possible.
+func (r *recording) keepSpend(calls ...Call) {
+	var rows []storage.Call
+	for _, call := range calls {
+		rows = append(rows, call.row(nil))
+	}
+	r.store.db().KeepSpend(r.store.scope().Owner, rows)
 }

@@ -1,6 +1,9 @@
 package store
 
-import "github.com/agx-framework/agx"
+import (
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
+)
 
 // Totals adds up calls. Each call counts with its own usage and cost, so nothing is counted twice. The zero Totals is
 // that of no calls.
@@ -9,8 +12,8 @@ type Totals struct {
 	Calls int `json:"calls"`
 	// Failed counts the calls that ended in an error. Their tokens and cost, if they had any, are in the sums too.
 	Failed int `json:"failed"`
-	// Unpriced counts the calls that were answered, in whole or in part, and have no known cost. When it is not 0, USD
-	// is too low.
+	// Unpriced counts the calls that were answered, in whole or in part, and have no known cost, and those that were
+	// cut off, of which USD has only what the provider had reported by then. When it is not 0, USD may be too low.
 	Unpriced int `json:"unpriced"`
 	// Simulated counts the calls that a simulator answered. Their tokens are in the sums too.
 	Simulated int `json:"simulated"`
@@ -77,6 +80,9 @@ func (c Call) Totals() Totals {
 	case c.Cost != nil:
 		t.USD = c.Cost.USD
 	case c.Response != nil:
+		t.Unpriced = 1
+	}
+	if c.Error != nil && access.WasCut(c.Error) && !c.Simulated {
 		t.Unpriced = 1
 	}
 	return t

@@ -25,6 +25,8 @@ type savedTurn struct {
 	place place
 	// response is a copy of the request's that names the conversation, or nil if the request failed.
 	response *agx.Response
+	// updated is the time that the conversation was given.
+	updated int64
 }
 
 // save writes the turn. The response is nil if the request failed, and there must then be a call. A new conversation,
@@ -38,6 +40,18 @@ func (t *turn) save(tx *storage.Tx, newID string, res *agx.Response) (savedTurn,
 		return t.saveFailure(tx, c, asked)
 	}
 	return t.saveReply(tx, c, asked, res)
+}
+
+// isSaved reports whether an earlier attempt to save the turn went through, and only its answer was lost.
+func (t *turn) isSaved(tx *storage.Tx, attempt savedTurn) bool {
+	if attempt.place.conversation == "" {
+		return false
+	}
+	if len(t.calls) == 0 {
+		c, err := tx.Conversation(t.scope, attempt.place.conversation)
+		return err == nil && c.Updated == attempt.updated
+	}
+	return t.calls[0].isStored(tx)
 }
 
 // findConversation returns the conversation that the request belongs to, which may not be saved yet, and those of the
@@ -54,7 +68,8 @@ func (t *turn) findConversation(
 	if err != nil { // it was deleted meanwhile, and its history must not come back
 		return storage.NewConversation(newID, t.scope.Owner), messages
 	}
-	if answered && c.Length != len(t.history) { // another writer was first, and this reply knows nothing of that turn
+	// If another writer was first, this reply knows nothing of that turn.
+	if answered && (c.Length != len(t.history) || checkNoOpenRun(tx, c) != nil) {
 		return tx.Fork(newID, c, storage.Encode(t.history)), messages
 	}
 	return c, messages
@@ -68,7 +83,7 @@ func (t *turn) recognize(
 	if source == nil {
 		return storage.NewConversation(newID, t.scope.Owner), messages
 	}
-	if shared == source.Length {
+	if shared == source.Length && checkNoOpenRun(tx, source) == nil {
 		return source, messages[shared:]
 	}
 	return tx.Fork(newID, source, messages[:shared]), messages[shared:]
@@ -99,7 +114,7 @@ func (t *turn) saveReply(
 	at := place{conversation: c.ID, position: c.Length + len(asked)}
 	t.describe(c, deciding)
 	tx.SaveConversation(c, append(asked, storage.Encode(reply.Messages)...))
-	return savedTurn{place: at, response: &reply}, insertCalls(tx, c, calls, at.position)
+	return savedTurn{place: at, response: &reply, updated: c.Updated}, insertCalls(tx, c, calls, at.position)
 }
 
 // saveFailure adds no messages to the conversation. They are kept with the last call instead.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
@@ -80,4 +81,66 @@ func TestCostIsFixedWhenTheCallIsMade(t *testing.T) {
 		check.Equal(t, "dollars", total.USD.String(), "0.0000045")
 		check.Equal(t, "unpriced", total.Unpriced, 1)
 	})
+}
+
+func TestLedgerOutlivesItsConversations(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		const awkward = `a."b' $`
+		var conversations []string
+		for _, asked := range []struct{ owner, key, user string }{
+			{"shop", "key_1", "ann"}, {"shop", "key_1", "bob\x00"}, {"shop", "key_2", "ann"}, {"bank", "", ""},
+		} {
+			req := saying("", "", "A secret question")
+			if asked.user != "" {
+				req.Metadata = map[string]string{awkward: asked.user, "plan": "free"}
+			}
+			res, err := scripted(st.As(asked.owner), agxtest.Reply{Text: "Hi"}).Do(access.WithKeyID(t.Context(), asked.key), &req)
+			check.NoError(t, err)
+			conversations = append(conversations, res.Conversation)
+		}
+		everything := store.UsageQuery{By: []store.Grouping{
+			store.ByDay, store.ByModel, store.ByConversation, store.ByOwner, store.ByKey, store.ByTeam, store.ByMetadata(awkward),
+		}}
+		before := usage(t, st, everything)
+		for _, id := range conversations {
+			check.NoError(t, st.Delete(t.Context(), id))
+		}
+		wantEmpty(t, st)
+		check.Equal(t, "the report after deleting", usage(t, st, everything), before)
+
+		calls := func(st *store.Store, q store.UsageQuery) map[string]int {
+			counts := map[string]int{}
+			for _, row := range usage(t, st, q).Rows {
+				counts[row.Owner+row.Key+row.Metadata] += row.Calls
+			}
+			return counts
+		}
+		by := func(g store.Grouping) []store.Grouping { return []store.Grouping{g} }
+		check.Equal(t, "by owner", calls(st, store.UsageQuery{By: by(store.ByOwner)}), map[string]int{"shop": 3, "bank": 1})
+		check.Equal(t, "by key, of one owner", calls(st, store.UsageQuery{By: by(store.ByKey), Owner: "shop"}),
+			map[string]int{"key_1": 2, "key_2": 1})
+		check.Equal(t, "by metadata", calls(st, store.UsageQuery{By: by(store.ByMetadata(awkward))}),
+			map[string]int{"ann": 2, "bob\uFFFD": 1, "": 1})
+		picked := store.UsageQuery{Key: "key_1", Metadata: map[string]string{awkward: "ann", "plan": "free"}}
+		check.Equal(t, "filtered", calls(st, picked), map[string]int{"": 1})
+		check.Equal(t, "another owner's", calls(st.As("bank"), store.UsageQuery{Owner: "shop"}), map[string]int{})
+	})
+}
+
+func TestACallThatWasCutIsNotFree(t *testing.T) {
+	for _, test := range []struct {
+		failure  agx.Error
+		unpriced int
+	}{
+		{agx.Error{Kind: agx.KindCancelled}, 1},
+		{agx.Error{Kind: agx.KindTimeout}, 1},
+		{agx.Error{Kind: agx.KindCutStream}, 1},
+		{agx.Error{Kind: agx.KindTimeout, Status: 504}, 0},
+		{agx.Error{Kind: agx.KindOverloaded, Status: 503}, 0},
+	} {
+		for _, cost := range []*agx.Cost{nil, {}} {
+			call := store.Call{Status: agx.StatusFailed, Error: &test.failure, Cost: cost}
+			check.Equal(t, "unpriced after "+test.failure.Error(), call.Totals().Unpriced, test.unpriced)
+		}
+	}
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // localQueue is the queue on SQLite, which is the table of runs itself. The worker reads it when this process queues a
-// run, when a run of its own leaves room for another, and at each sweep.
+// run, when a run of its own leaves room for another, when a delay ends, and at each sweep.
 type localQueue struct{ worker *Worker }
 
 func (q localQueue) serve(ctx context.Context) error {
@@ -32,6 +32,7 @@ func (q localQueue) serve(ctx context.Context) error {
 		case <-sweep.C:
 			d.forget()
 		case <-enqueued:
+		case <-d.nextDue:
 		case <-ctx.Done():
 		}
 	}
@@ -54,6 +55,8 @@ type dispatcher struct {
 	// tried holds each run's Updated from when it was last taken up. A run that is due again with the same one could
 	// not be worked on. It waits for the next sweep, so that the worker does not spin on it.
 	tried map[string]int64
+	// nextDue receives when the next delayed run is due. It is nil until there has been one.
+	nextDue <-chan time.Time
 }
 
 func (d *dispatcher) hasRoom() bool { return len(d.inFlight) < d.worker.opts.Concurrency }
@@ -94,7 +97,10 @@ func (d *dispatcher) readDue(ctx context.Context) []storage.Run {
 	w := d.worker
 	var runs []storage.Run
 	err := w.db.Read(ctx, func(tx *storage.Tx) error {
-		runs = tx.DueRuns(w.runner.Teams())
+		if wait, found := tx.NextDue(); found { // first, so that a run cannot become due between the two unseen
+			d.nextDue = time.After(wait)
+		}
+		runs = tx.DueRuns(w.versions)
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {

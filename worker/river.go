@@ -120,10 +120,13 @@ func riverConfig(w *Worker, logger *slog.Logger) *river.Config {
 type jobWriter struct{ client *river.Client[*sql.Tx] }
 
 // insert is a storage.JobQueue.
-func (w jobWriter) insert(ctx context.Context, tx *sql.Tx, run *storage.Run) error {
+func (w jobWriter) insert(ctx context.Context, tx *sql.Tx, run *storage.Run, delay time.Duration) error {
 	opts := &river.InsertOpts{Queue: queueOf(run.Team), Priority: priorityNormal}
 	if run.Holder != "" { // it is due although it has a holder, so that one has gone
 		opts.Priority = priorityRescue
+	}
+	if delay > 0 {
+		opts.ScheduledAt = time.Now().Add(delay)
 	}
 	_, err := w.client.InsertTx(ctx, tx, runJob{Run: run.ID}, opts)
 	return err
@@ -156,8 +159,8 @@ func (q *riverQueue) serve(ctx context.Context) error {
 func (q *riverQueue) sweep(ctx context.Context) {
 	w := q.worker
 	err := w.db.Write(ctx, func(tx *storage.Tx) error {
-		for _, run := range tx.DueRunsWithoutJob(w.runner.Teams()) {
-			tx.Enqueue(&run)
+		for _, run := range tx.DueRunsWithoutJob(w.versions) {
+			tx.Enqueue(&run, 0)
 		}
 		return nil
 	})

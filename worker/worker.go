@@ -56,6 +56,8 @@ type Worker struct {
 	runner *agent.Runner
 	db     *storage.DB
 	opts   Options
+	// versions maps the name of each of its teams to the version that it has.
+	versions map[string]string
 	// serve is the engine's queue. It passes due runs to work until ctx ends, and returns once all those calls have.
 	serve func(ctx context.Context) error
 }
@@ -67,6 +69,11 @@ type Worker struct {
 // worker's next sweep. On SQLite, New cannot fail.
 func New(ctx context.Context, runner *agent.Runner, opts Options) (*Worker, error) {
 	w := &Worker{runner: runner, db: storage.Of(runner.Store()), opts: opts.withDefaults()}
+	w.versions = map[string]string{}
+	for _, team := range runner.Teams() {
+		w.versions[team] = runner.TeamVersion(team)
+	}
+
 	if !w.db.IsServer() {
 		w.serve = localQueue{w}.serve
 		return w, nil
@@ -93,6 +100,8 @@ func (w *Worker) Run(ctx context.Context) error {
 		return nil
 	}
 
+	withdraw := w.announce(ctx)
+	defer withdraw()
 	var connections toolset.Pool
 	defer connections.Close()
 	return w.serve(connections.Into(ctx))

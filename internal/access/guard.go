@@ -29,8 +29,8 @@ func KeyID(ctx context.Context) string {
 // Guard returns middleware that holds calls to the limits of the key in their context, and charges a capped key for
 // them. It checks each call rather than each request, so that no alias, fallback or agent gets round a limit.
 //
-// A call that it refuses fails with [Code], and the kind permission or quota. If the key cannot be read, the call
-// fails with the kind store.
+// A call that it refuses fails with [Code], and the kind permission or quota. If the key cannot be read, or it has
+// a cap and the store cannot record, the call fails with the kind store.
 func Guard(db *storage.DB) agx.Middleware {
 	return agx.Middleware{Call: guard{db}.call}
 }
@@ -45,54 +45,44 @@ func (g guard) call(
 		return next(ctx)
 	}
 
-	// A call is charged only when it ends. Without reservations, any number of calls at once would pass a cap before
-	// the first was charged.
-	//
-	// The order matters. A call that ends is first charged and then released, and here the reservations are read
-	// before the spend. So one that ends in between is counted twice for a moment, but is never missed.
-	reserved, release := g.db.Reserve(id, forecast(call))
-	defer release()
 	key, err := Find(ctx, g.db, id)
 	if err != nil {
 		return nil, errs.Store(err)
 	}
-	if err := admit(key, call, reserved); err != nil {
+	if err := admit(key, call); err != nil {
 		return nil, err
 	}
-
-	res, err := next(ctx)
-	if key.isCapped() {
-		charge(ctx, g.db, id, spend(call, res, err))
+	if !key.isCapped() {
+		return next(ctx)
 	}
+
+	reserved, err := reserve(ctx, g.db, key, forecast(call))
+	if err != nil {
+		return nil, err
+	}
+	cost := forecast(call) // if next panics
+	defer func() { reserved.settle(ctx, cost) }()
+	res, err := next(ctx)
+	cost = spend(call, res, err)
 	return res, err
 }
 
-// admit returns the reason why a key may not make a call, or nil. A key that was revoked is nil. Reserved is the
-// forecast cost of its other calls in flight.
-func admit(key *Key, call agx.Call, reserved agx.USD) error {
+// admit returns the reason why a key may not make a call, whatever it has spent, or nil. A key that was revoked is nil.
+func admit(key *Key, call agx.Call) error {
 	if key == nil {
 		return refusal(agx.KindPermission, "the API key was revoked")
 	}
 	if !key.Allows(call.Provider, call.Model) {
 		return refusal(agx.KindPermission, "this API key may not use %s", call.Model)
 	}
-	if !key.isCapped() {
+	if !key.isCapped() || call.Info.StatesCost {
 		return nil
 	}
 
-	if call.Info.Price == nil && !call.Info.StatesCost {
+	if call.Info.Price == nil {
 		return refusal(agx.KindPermission, "%s has no price, and this API key has a spend cap", call.Model)
 	}
-	if key.SpentUSD.Compare(key.CapUSD) >= 0 {
-		return refusal(agx.KindQuota, "this API key has spent its cap of $%s", key.CapUSD)
-	}
-	if key.SpentUSD.Add(reserved).Compare(key.CapUSD) >= 0 {
-		// The kind rate_limit would hold back every caller of a throttled provider.
-		err := refusal(agx.KindQuota, "calls in flight may use up the rest of this API key's cap")
-		err.Retryable = true
-		return err
-	}
-	if tier := call.Request.ServiceTier; !call.Info.StatesCost && !tierIsPriced(call.Info.Price, tier) {
+	if tier := call.Request.ServiceTier; !tierIsPriced(call.Info.Price, tier) {
 		return refusal(agx.KindPermission, "the tier %s has no price, and this API key has a spend cap", tier)
 	}
 	return nil

@@ -2,7 +2,11 @@ package access_test
 
 import (
 	"context"
+	"errors"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
@@ -47,9 +51,10 @@ func TestCallsInFlightCountAgainstTheCap(t *testing.T) {
 		check.Equal(t, "calls admitted", admitted, 3)
 		check.ErrorIs(t, refusal, agx.KindQuota)
 
-		reserved, release := db.Reserve(access.KeyID(ctx), agx.USD{})
-		release()
-		check.Equal(t, "still reserved", reserved, agx.USD{})
+		check.NoError(t, db.Read(ctx, func(tx *storage.Tx) error {
+			check.Equal(t, "still reserved", tx.Reserved(access.KeyID(ctx)), storage.Reserved{})
+			return nil
+		}))
 		key, err := access.Find(ctx, db, access.KeyID(ctx))
 		check.NoError(t, err)
 		check.Equal(t, "spent", key.SpentUSD.String(), "3.0000015")
@@ -72,4 +77,89 @@ func TestRevokedKeyIsRefused(t *testing.T) {
 		_, err := access.Guard(storage.Of(st)).Call(ctx, access.PricedCall(), reply)
 		check.ErrorIs(t, err, agx.KindPermission)
 	})
+}
+
+func TestACallThatWasNeverSettledStaysSpent(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		db := storage.Of(st)
+		ctx := cappedKey(t, st)
+		check.NoError(t, db.Write(ctx, func(tx *storage.Tx) error {
+			tx.Reserve("lost", access.KeyID(ctx), agx.Dollars(40))
+			return nil
+		}))
+		_, err := access.Guard(db).Call(ctx, access.PricedCall(), reply)
+		check.Equal(t, "worth trying again while it is in flight", agx.AsError(err).Retryable, true)
+
+		_, err = db.Pool().Exec("UPDATE agx_reservations SET created_at = 0")
+		check.NoError(t, err)
+		_, err = access.Guard(db).Call(ctx, access.PricedCall(), reply)
+		check.ErrorIs(t, err, agx.KindQuota)
+		check.Equal(t, "worth trying again once it is cut", agx.AsError(err).Retryable, false)
+		wantSpent(t, st, "40")
+
+		for range 2 { // its process was only frozen
+			check.NoError(t, db.Write(ctx, func(tx *storage.Tx) error {
+				tx.Settle("lost", access.KeyID(ctx), agx.Dollars(2))
+				return nil
+			}))
+		}
+		wantSpent(t, st, "2")
+	})
+}
+
+func wantSpent(t *testing.T, st *store.Store, want string) {
+	t.Helper()
+	keys, err := st.Keys(t.Context())
+	check.NoError(t, err)
+	check.Equal(t, "spent", keys[0].SpentUSD.String(), want)
+}
+
+func TestCappedKeyWaitsForTheStoreToRecord(t *testing.T) {
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	db := storage.Of(st)
+	ctx := cappedKey(t, st)
+	var isFull atomic.Bool
+	isFull.Store(true)
+	db.WriteLater(func(*storage.Tx) error {
+		if isFull.Load() {
+			return context.DeadlineExceeded
+		}
+		return nil
+	})
+
+	_, err := access.Guard(db).Call(ctx, access.PricedCall(), reply)
+	check.ErrorIs(t, err, agx.KindStore)
+	isFull.Store(false)
+	for db.CheckCaughtUp() != nil {
+		time.Sleep(10 * time.Millisecond)
+	}
+	_, err = access.Guard(db).Call(ctx, access.PricedCall(), reply)
+	check.NoError(t, err)
+}
+
+func TestRateIsSharedBetweenProcesses(t *testing.T) {
+	for _, engine := range stores.Engines {
+		t.Run(engine, func(t *testing.T) {
+			address := stores.Address(t, engine)
+			servers := []*store.Store{stores.Open(t, address), stores.Open(t, address), stores.Open(t, address)}
+			created, _, err := servers[0].CreateKey(t.Context(), store.Key{Owner: "acme", PerMinute: 2})
+			check.NoError(t, err)
+			key := &access.Key{ID: created.ID, PerMinute: 2}
+
+			var passed atomic.Int32
+			var requests sync.WaitGroup
+			for i := range 30 {
+				requests.Go(func() {
+					err := access.CheckRate(t.Context(), storage.Of(servers[i%3]), key)
+					if err == nil {
+						passed.Add(1)
+					} else if !errors.Is(err, agx.KindRateLimit) || agx.AsError(err).RetryAfter <= 0 {
+						t.Errorf("refused with %#v", err)
+					}
+				})
+			}
+			requests.Wait()
+			check.Equal(t, "requests that passed", passed.Load(), 2)
+		})
+	}
 }

@@ -79,24 +79,23 @@ func decode(row *storage.Key) (*Key, error) {
 
 // List returns the keys of the owners that a scope sees, revoked ones too, oldest first.
 func List(ctx context.Context, db *storage.DB, scope storage.Scope) ([]Key, error) {
-	var rows []storage.Key
+	var keys []Key
 	err := db.Read(ctx, func(tx *storage.Tx) error {
-		rows = tx.Keys()
+		keys = nil
+		for _, row := range tx.Keys() {
+			key, err := decode(&row)
+			if err != nil {
+				return err
+			}
+			if scope.Sees(key.Owner) { // the owner is in the JSON, where SQL cannot pick by it
+				key.SpentUSD = key.SpentUSD.Add(tx.Reserved(key.ID).Cut)
+				keys = append(keys, *key)
+			}
+		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
-	}
-
-	var keys []Key
-	for _, row := range rows {
-		key, err := decode(&row)
-		if err != nil {
-			return nil, err
-		}
-		if scope.Sees(key.Owner) { // the owner is in the JSON, where SQL cannot pick by it
-			keys = append(keys, *key)
-		}
 	}
 	slices.SortFunc(keys, func(a, b Key) int { return a.CreatedAt.Compare(b.CreatedAt) })
 	return keys, nil

@@ -2,12 +2,9 @@ package access
 
 import (
 	"cmp"
-	"context"
 	"maps"
-	"time"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/storage"
 )
 
 // The rules of thumb by which a cost is estimated.
@@ -17,6 +14,8 @@ const (
 	maxReplyTokens   = 1 << 20
 
 	textBytesPerToken = 4
+	// attachmentTokens is about what a photograph or a page takes.
+	attachmentTokens = 1500
 	// audioBytesPerSecond is that of well-compressed speech, so other audio is taken to be longer than it is.
 	audioBytesPerSecond  = 4000
 	audioTokensPerSecond = 10
@@ -28,9 +27,6 @@ var (
 	standInPrice = &agx.Price{Rates: agx.Rates{Input: new(agx.Dollars(5)), Output: new(agx.Dollars(25))}}
 	standInFee   = agx.Dollars(0.03)
 )
-
-// chargeTimeout bounds the wait for the database once a call has been paid for.
-const chargeTimeout = 30 * time.Second
 
 // forecast returns what a call will cost if its reply takes all its tokens.
 func forecast(call agx.Call) agx.USD {
@@ -75,10 +71,24 @@ func spend(call agx.Call, res *agx.Response, err error) agx.USD {
 // billedDespite returns what a provider will bill of a call that failed, or nil if it will bill nothing.
 func billedDespite(err error) *agx.Response {
 	failure := agx.AsError(err)
-	if failure.Partial == nil && failure.Kind == agx.KindCancelled {
+	if failure.Partial == nil && WasCut(failure) {
 		return &agx.Response{} // nothing came back, but the prompt may have been read
 	}
 	return failure.Partial
+}
+
+// WasCut reports whether a call broke off while the provider may have been at work on it, and so may cost more than
+// anything that came back says.
+func WasCut(failure *agx.Error) bool {
+	switch failure.Kind {
+	case agx.KindCancelled, agx.KindCutStream:
+		return true
+	case agx.KindTimeout:
+		return failure.Status == 0 // with a status, it was the provider that gave up
+	case agx.KindNetwork:
+		return failure.Partial != nil
+	}
+	return false
 }
 
 // estimate prices a call from what is known of its usage, and from its request for the rest.
@@ -89,7 +99,7 @@ func estimate(call agx.Call, usage agx.Usage, billing agx.Billing) agx.USD {
 	}
 	if usage.PromptTokens() == 0 {
 		audioTokens := int(billing.AudioSeconds * audioTokensPerSecond)
-		usage.InputTokens = estimateTokens(req.Messages, req.Input) + audioTokens
+		usage.InputTokens = estimateTokens(req.Messages, req.Input) + estimateTools(req.Tools) + audioTokens
 	}
 	price := priceOf(call)
 	if usd, known := price.Cost(usage, billing); known {
@@ -134,9 +144,7 @@ func estimateFees(price *agx.Price, tools map[string]int) agx.USD {
 func estimateTokens(messages []agx.Message, texts []string) int {
 	size := 0
 	for _, m := range messages {
-		for _, p := range m.Content {
-			size += len(p.Text) + len(p.Arguments) + len(p.Output)
-		}
+		size += sizeOf(m.Content)
 	}
 	for _, text := range texts {
 		size += len(text)
@@ -144,18 +152,22 @@ func estimateTokens(messages []agx.Message, texts []string) int {
 	return (size + textBytesPerToken - 1) / textBytesPerToken
 }
 
-// charge adds to a key's spend, even if the caller has left.
-func charge(ctx context.Context, db *storage.DB, id string, usd agx.USD) {
-	if usd.IsZero() {
-		return
+// sizeOf counts an attachment as the text that would take as many tokens.
+func sizeOf(parts []agx.Part) int {
+	size := 0
+	for _, p := range parts {
+		size += len(p.Text) + len(p.Arguments) + len(p.Output) + sizeOf(p.Content)
+		if p.Type == agx.PartImage || p.Type == agx.PartFile {
+			size += attachmentTokens * textBytesPerToken
+		}
 	}
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), chargeTimeout)
-	defer cancel()
+	return size
+}
 
-	// The error is dropped because the reply is paid for, and must be returned. While the store is down, the key's
-	// next call is refused.
-	_ = db.Write(ctx, func(tx *storage.Tx) error {
-		tx.ChargeKey(id, usd)
-		return nil
-	})
+func estimateTools(tools []agx.Tool) int {
+	size := 0
+	for _, tool := range tools {
+		size += len(tool.Name) + len(tool.Description) + len(tool.Parameters)
+	}
+	return size / textBytesPerToken
 }

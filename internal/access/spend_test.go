@@ -65,9 +65,9 @@ func TestCappedKeyMayCallAServerThatStatesItsCost(t *testing.T) {
 	call.Request.ServiceTier = "flex"
 
 	call.Info = agx.ModelInfo{}
-	check.Contains(t, agx.AsError(admit(key, call, agx.USD{})).Message, "has no price")
+	check.Contains(t, agx.AsError(admit(key, call)).Message, "has no price")
 
 	call.Info.StatesCost = true
-	check.NoError(t, admit(key, call, agx.USD{}))
+	check.NoError(t, admit(key, call))
 	check.Equal(t, "the reservation", forecast(call), agx.Dollars(0.000175))
 }

@@ -127,7 +127,7 @@ func (j Journal[E]) Release(status string) {
 	j.Row.Holder = ""
 	j.Row.LeaseUntil = 0
 	if status == storage.RunQueued && j.Row.Managed {
-		j.Tx.Enqueue(j.Row)
+		j.Tx.Enqueue(j.Row, 0)
 	}
 }
 

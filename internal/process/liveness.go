@@ -11,10 +11,13 @@ import (
 
 // Self returns this process's name, for [Died]. It has three fields, separated by spaces: the machine, the process id
 // and the start time. Names are stored with leases, so their form must not change.
-var Self = sync.OnceValue(func() string {
-	started, _ := status(os.Getpid())
-	return fmt.Sprintf("%s %d %s", machine(), os.Getpid(), started)
-})
+var Self = sync.OnceValue(func() string { return Name(os.Getpid()) })
+
+// Name is [Self] for any process on this machine.
+func Name(pid int) string {
+	started, _ := status(pid)
+	return fmt.Sprintf("%s %d %s", machine(), pid, started)
+}
 
 // machine tells apart hosts, their boots, and containers with process ids of their own.
 // What a system cannot say is left out.
@@ -29,18 +32,29 @@ var machine = sync.OnceValue(func() string {
 // Died reports whether a name from [Self] is of a process that is known to have ended.
 // It reports false for a process on another machine, and for a name that it cannot read.
 func Died(name string) bool {
+	lives, known := lookUp(name)
+	return known && !lives
+}
+
+// Lives reports whether a name is of a process that is known to be running. It is false where [Died] cannot tell.
+func Lives(name string) bool {
+	lives, _ := lookUp(name)
+	return lives
+}
+
+func lookUp(name string) (lives, known bool) {
 	fields := strings.Split(name, " ")
 	if len(fields) != 3 || fields[0] != machine() {
-		return false
+		return false, false
 	}
 	pid, err := strconv.Atoi(fields[1])
 	if err != nil || pid <= 0 {
-		return false
+		return false, false
 	}
 
 	started, zombie := status(pid)
 	pidWasReused := started != "" && started != fields[2]
-	return zombie || pidWasReused || !exists(pid)
+	return !zombie && !pidWasReused && exists(pid), true
 }
 
 // The places of fields in /proc/PID/stat, counted from the one after the program's name.

@@ -8,34 +8,30 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// Call is a call to a provider as it is stored: its JSON, and beside that what reports are made from.
+// Call is a call to a provider as it is stored: its JSON, and beside that its line in the ledger.
 type Call struct {
+	// ID is empty on a call that version 1 stored.
+	ID        string
 	StartedAt time.Time
 	Model     string
+	// Key is the id of the API key that made it, and Team that of the run. Either may be empty.
+	Key, Team string
+	Metadata  map[string]string
 	// Totals is what store.Call.Totals returns for this call.
 	Totals Totals
 	// Body is the JSON of the store.Call.
 	Body jsonx.Value
 }
 
-// maxTokens bounds each count that is stored, so that a provider's nonsense cannot overflow the sums of every report.
-const maxTokens = 1 << 40
-
-func boundedTokens(count int) int64 { return min(max(int64(count), 0), maxTokens) }
-
 // InsertCall adds a call to a conversation that is saved. Only the conversation's Seq and Owner are read.
 func (tx *Tx) InsertCall(c *Conversation, call Call) {
-	const statement = `INSERT INTO agx_calls (conversation, owner, started_at, model, failed, unpriced, simulated,
-		input, cache_write, cache_read, output, reasoning, micros, picos, body)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15)`
-	t := call.Totals
-	cost := tx.toMoney(t.USD.Add(t.SimulatedUSD)) // one of them is 0, and the column simulated says which
-	body := tx.pack(c.Seq, call.Body)
-	tx.exec(statement,
-		c.Seq, c.Owner, call.StartedAt.UnixMicro(), Clean(call.Model), t.Failed, t.Unpriced, t.Simulated,
-		boundedTokens(t.InputTokens), boundedTokens(t.CacheCreationInputTokens), boundedTokens(t.CacheReadInputTokens),
-		boundedTokens(t.OutputTokens), boundedTokens(t.ReasoningOutputTokens),
-		cost.micros, cost.picos, body)
+	tx.insertLedgerRow(c.Seq, c.Owner, call, tx.pack(c.Seq, call.Body))
+}
+
+// HasCall reports whether the ledger has a call. It tells a writer whether a commit whose answer was lost went through.
+func (tx *Tx) HasCall(startedAt time.Time, id string) bool {
+	const statement = "SELECT 1 FROM agx_calls WHERE started_at = $1 AND id = $2"
+	return tx.query(statement, startedAt.UnixMicro(), Clean(id)).exists()
 }
 
 // Calls returns the JSON of a conversation's calls, oldest first.

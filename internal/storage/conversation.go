@@ -183,24 +183,3 @@ func (tx *Tx) updateConversation(c *Conversation) {
 		SET title = $2, model = $3, status = $4, updated_at = $5, length = $6, head = $7, details = $8 WHERE seq = $1`
 	tx.exec(statement, c.Seq, c.Title, Clean(c.Model), Clean(c.Status), c.Updated, c.Length, c.head, c.Details)
 }
-
-// DeleteConversation removes a conversation with its calls, its runs and the blobs that no other uses. Its forks keep
-// the messages that they share with it. It fails with ErrNotFound if the scope sees no such conversation.
-func (tx *Tx) DeleteConversation(scope Scope, id string) error {
-	// Two deletes at once could give messages to a fork that is itself going, or each leave a shared blob for the
-	// other to remove.
-	tx.takeTurns(deleteLock)
-	c, err := tx.Conversation(scope, id)
-	if err != nil {
-		return err
-	}
-
-	tx.reparentForks(c)
-	tx.deleteMessages(c.Seq)
-	tx.exec("DELETE FROM agx_calls WHERE conversation = $1", c.Seq)
-	tx.exec("DELETE FROM agx_entries WHERE run IN (SELECT seq FROM agx_runs WHERE conversation = $1)", c.Seq)
-	tx.exec("DELETE FROM agx_runs WHERE conversation = $1", c.Seq)
-	tx.exec("DELETE FROM agx_conversations WHERE seq = $1", c.Seq)
-	tx.releaseBlobs(c.Seq)
-	return nil
-}

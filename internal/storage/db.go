@@ -29,18 +29,26 @@ func (e conflictError) Error() string { return string(e) }
 
 func (conflictError) Unwrap() error { return ErrConflict }
 
+// Driver tells the errors of an engine's driver apart.
+type Driver struct {
+	// IsTransient reports whether a transaction only met another, and so may succeed if it is run again at once.
+	IsTransient func(error) bool
+	// IsOutage reports whether the database is down, full or out of reach.
+	IsOutage func(error) bool
+}
+
 // DB is an open database. It is safe for concurrent use. Get one from [OpenSQLite] or [OpenPostgres].
 type DB struct {
 	// reader and writer share their connections on PostgreSQL. On SQLite the writer has one of its own.
 	reader, writer *pool
 	postgres       bool
-	// isTransient reports whether a transaction that failed with a driver's error may succeed if it is run again.
-	isTransient func(error) bool
+	driver         Driver
 
-	group        group
-	hub          hub
-	reservations reservations
-	jobQueue     atomic.Pointer[JobQueue]
+	group    group
+	hub      hub
+	health   health
+	backlog  backlog
+	jobQueue atomic.Pointer[JobQueue]
 }
 
 // IsServer reports whether the database is a PostgreSQL server, as opposed to a SQLite file. A server can be shared
@@ -53,6 +61,7 @@ func (db *DB) Pool() *sql.DB { return db.writer.connections }
 
 // Close stops listening for notifications and closes the connections. It may be called more than once.
 func (db *DB) Close() error {
+	db.backlog.close()
 	db.hub.close()
 	return errors.Join(db.reader.connections.Close(), db.writer.connections.Close())
 }
@@ -72,6 +81,12 @@ func (db *DB) Read(ctx context.Context, work func(*Tx) error) error {
 // Work may run more than once, and on another goroutine, but never after Write has returned. It must not call Write:
 // SQLite has one writer, which would be waiting for itself.
 func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
+	err := db.write(ctx, work)
+	db.noteWrite(ctx, err)
+	return err
+}
+
+func (db *DB) write(ctx context.Context, work func(*Tx) error) error {
 	if !db.postgres {
 		return db.group.write(ctx, db, work)
 	}
@@ -93,7 +108,7 @@ func (db *DB) retry(ctx context.Context, attempt func() error) error {
 		if err == nil {
 			return nil
 		}
-		transient := db.isTransient(err) || errors.Is(err, errStale)
+		transient := db.driver.IsTransient(err) || errors.Is(err, errStale)
 		if !transient || tries == maxTries {
 			return err
 		}

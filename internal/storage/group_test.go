@@ -23,7 +23,7 @@ func isBusy(err error) bool {
 // openNotes opens a file that has a table of notes beside AGX's own.
 func openNotes(t *testing.T, path string) *DB {
 	t.Helper()
-	db, err := OpenSQLite(t.Context(), path, isBusy)
+	db, err := OpenSQLite(t.Context(), path, Driver{IsTransient: isBusy, IsOutage: isBusy})
 	check.NoError(t, err)
 	t.Cleanup(func() { db.Close() })
 	_, err = db.Pool().Exec("CREATE TABLE IF NOT EXISTS notes (n INTEGER)")
@@ -170,7 +170,7 @@ func TestWaitForAnotherProcessEndsWithItsContext(t *testing.T) {
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
 	tries := 0
-	db.isTransient = func(err error) bool {
+	db.driver.IsTransient = func(err error) bool {
 		tries++
 		if tries > maxTries {
 			cancel()

@@ -1,6 +1,8 @@
 package storage
 
 import (
+	"time"
+
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
@@ -61,9 +63,18 @@ func (tx *Tx) UpdateKey(id string, body []byte) {
 	tx.exec("UPDATE agx_keys SET body = $2 WHERE id = $1", id, body)
 }
 
-// ChargeKey adds to what a key has spent.
-func (tx *Tx) ChargeKey(id string, usd agx.USD) {
-	amount := tx.toMoney(usd)
-	const statement = "UPDATE agx_keys SET micros = micros + $2, picos = picos + $3 WHERE id = $1"
-	tx.exec(statement, id, amount.micros, amount.picos)
+// PaceKey counts a request against a key's rate, of which a minute's worth may come at once. If the request is over
+// the rate it is not counted, and the result is how long it would have to wait.
+func (tx *Tx) PaceKey(id string, perMinute int) (wait time.Duration) {
+	var pacedUntil int64
+	tx.query("SELECT paced_until FROM agx_keys WHERE id = $1"+tx.forUpdate(), id).row(&pacedUntil)
+	now := tx.Clock()
+
+	interval := time.Minute / time.Duration(perMinute)
+	owed := time.Duration(max(pacedUntil-now, 0))*time.Microsecond + interval
+	if owed > time.Minute {
+		return min(owed-time.Minute, interval) // it is longer only if the clock has been put back
+	}
+	tx.exec("UPDATE agx_keys SET paced_until = $2 WHERE id = $1", id, now+owed.Microseconds())
+	return 0
 }

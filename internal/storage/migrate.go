@@ -4,16 +4,17 @@ import (
 	"context"
 	"embed"
 	"fmt"
+	"io/fs"
 	"strings"
 )
 
-// migrations holds NNN.sql for each version. A released one never changes.
+// migrations holds the scripts of each version, whose names begin with its number. A released one never changes.
 //
 //go:embed migrations
 var migrations embed.FS
 
 // Version is the newest version of the tables.
-const Version = 1
+const Version = 2
 
 // One script serves both engines. These put in an engine's own types, keep the lines that begin with its name, and
 // turn the other engine's lines into comments.
@@ -89,9 +90,17 @@ func (tx *Tx) migrate() error {
 }
 
 func (tx *Tx) applyMigration(version int) error {
-	script, err := migrations.ReadFile(fmt.Sprintf("migrations/%03d.sql", version))
+	names, err := fs.Glob(migrations, fmt.Sprintf("migrations/%03d*.sql", version))
 	if err != nil {
 		return err
+	}
+	script := "CREATE TABLE IF NOT EXISTS agx_migrations (version INTEGER PRIMARY KEY);\n"
+	for _, name := range names {
+		text, err := migrations.ReadFile(name)
+		if err != nil {
+			return err
+		}
+		script += string(text)
 	}
 	engine := forSQLite
 	if tx.db.postgres {
@@ -99,8 +108,7 @@ func (tx *Tx) applyMigration(version int) error {
 	}
 
 	// The script has many statements and runs once, so it bypasses the prepared statements.
-	const makeTable = "CREATE TABLE IF NOT EXISTS agx_migrations (version INTEGER PRIMARY KEY);\n"
-	if _, err := tx.sql.ExecContext(tx.ctx, makeTable+engine.Replace(string(script))); err != nil {
+	if _, err := tx.sql.ExecContext(tx.ctx, engine.Replace(script)); err != nil {
 		return err
 	}
 	tx.exec("INSERT INTO agx_migrations VALUES ($1)", version)

@@ -24,9 +24,8 @@ const (
 // Postgres is what package postgres makes of its driver.
 type Postgres struct {
 	// Pool holds the connections, each of which has run SetUpSession.
-	Pool *sql.DB
-	// IsTransient reports whether a transaction that failed with an error may succeed if it is run again.
-	IsTransient func(error) bool
+	Pool   *sql.DB
+	Driver Driver
 	// Listen runs StartListening on a connection of its own, and passes each notification's payload to receive. It
 	// returns when ctx ends or the connection fails.
 	Listen func(ctx context.Context, receive func(payload string)) error
@@ -37,11 +36,11 @@ type Postgres struct {
 func OpenPostgres(ctx context.Context, server Postgres) (*DB, error) {
 	snapshot := &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}
 	db := &DB{
-		reader:      &pool{connections: server.Pool, options: snapshot},
-		writer:      &pool{connections: server.Pool},
-		postgres:    true,
-		isTransient: server.IsTransient,
-		hub:         hub{listen: server.Listen},
+		reader:   &pool{connections: server.Pool, options: snapshot},
+		writer:   &pool{connections: server.Pool},
+		postgres: true,
+		driver:   server.Driver,
+		hub:      hub{listen: server.Listen},
 	}
 	if err := db.upgrade(ctx); err != nil {
 		db.Close()

@@ -17,16 +17,17 @@ const (
 	JobKind = "agx_run"
 )
 
-// JobQueue adds a job for a run to a transaction. It must serve every team, and be safe for concurrent use.
-type JobQueue func(ctx context.Context, tx *sql.Tx, run *Run) error
+// JobQueue adds a job for a run to a transaction, to be given out after a delay. It must serve every team, and be
+// safe for concurrent use.
+type JobQueue func(ctx context.Context, tx *sql.Tx, run *Run, delay time.Duration) error
 
 // AttachJobQueue has [Tx.Enqueue] write jobs from now on, for as long as the DB is open. The first queue stays: a later
 // call changes nothing, so one worker cannot take another's place.
 func (db *DB) AttachJobQueue(queue JobQueue) { db.jobQueue.CompareAndSwap(nil, &queue) }
 
-// Enqueue offers a run to the workers, if the transaction commits. Offering it twice does no harm. On PostgreSQL with
-// no job queue attached it does nothing, and the run waits for a worker's next sweep.
-func (tx *Tx) Enqueue(run *Run) {
+// Enqueue offers a run to the workers after a delay, if the transaction commits. Offering it twice does no harm. On
+// PostgreSQL with no job queue attached it does nothing, and the run waits for a worker's next sweep.
+func (tx *Tx) Enqueue(run *Run, delay time.Duration) {
 	if !tx.db.postgres {
 		tx.Notify(QueueTopic)
 	}
@@ -34,31 +35,54 @@ func (tx *Tx) Enqueue(run *Run) {
 	if queue == nil || tx.failed() {
 		return
 	}
-	tx.fail((*queue)(tx.ctx, tx.sql, run))
+	tx.fail((*queue)(tx.ctx, tx.sql, run, delay))
 }
 
-const selectMayBeDue = selectRuns + " WHERE " + runMayBeDue + " AND managed = 1"
+const selectMayBeDue = selectRuns + " WHERE " + runMayBeDue + " AND managed = 1 AND due_at <= $1"
 
-// DueRuns returns the managed runs of some teams that need a worker, oldest first: those that are queued, and those
-// whose holder has gone.
-func (tx *Tx) DueRuns(teams []string) []Run {
-	return tx.dueAmong(selectMayBeDue+" ORDER BY seq", teams)
+// DueRuns returns the managed runs that need a worker, oldest first: those that are queued and not delayed, and those
+// whose holder has gone. Versions holds the worker's teams, as for [Tx.AnnounceWorker].
+func (tx *Tx) DueRuns(versions map[string]string) []Run {
+	return tx.dueAmong(selectMayBeDue+" ORDER BY seq", versions)
 }
 
 // DueRunsWithoutJob is [Tx.DueRuns] less the runs that have a job waiting. It needs River's tables.
-func (tx *Tx) DueRunsWithoutJob(teams []string) []Run {
+func (tx *Tx) DueRunsWithoutJob(versions map[string]string) []Run {
 	// After a burst, when statistics are stale, NOT EXISTS may compare every run with every job. EXCEPT never does.
 	const withoutJob = `id IN (SELECT id FROM agx_runs WHERE ` + runMayBeDue + `
 		EXCEPT SELECT args->>'run' FROM river_job WHERE kind = '` + JobKind + `' AND state = 'available')`
-	return tx.dueAmong(selectMayBeDue+" AND "+withoutJob+" ORDER BY seq", teams)
+	return tx.dueAmong(selectMayBeDue+" AND "+withoutJob+" ORDER BY seq", versions)
 }
 
-// dueAmong leaves out the runs that are held, which SQL alone cannot tell, and those of other teams.
-func (tx *Tx) dueAmong(candidates string, teams []string) []Run {
+// dueAmong leaves out the runs that are held, which SQL alone cannot tell, and those that are for other workers.
+func (tx *Tx) dueAmong(candidates string, versions map[string]string) []Run {
+	type teamVersion struct{ team, version string }
+	served := map[teamVersion]bool{}
 	now := tx.Clock()
-	return slices.DeleteFunc(tx.query(candidates).runs(), func(r Run) bool {
-		return r.Held(now) || !slices.Contains(teams, r.Team)
+
+	return slices.DeleteFunc(tx.query(candidates, now).runs(), func(r Run) bool {
+		own, hasTeam := versions[r.Team]
+		if !hasTeam || r.Held(now) {
+			return true
+		}
+		if own == r.TeamVersion {
+			return false
+		}
+		theirs := teamVersion{r.Team, r.TeamVersion}
+		if _, asked := served[theirs]; !asked {
+			served[theirs] = tx.IsServed(r.Team, r.TeamVersion)
+		}
+		return served[theirs]
 	})
+}
+
+// NextDue returns how long it is until the next delayed run is due, if there is one.
+func (tx *Tx) NextDue() (wait time.Duration, found bool) {
+	const statement = "SELECT min(due_at) FROM agx_runs WHERE status = '" + RunQueued + "' AND due_at > $1"
+	now := tx.Clock()
+	var due sql.NullInt64
+	tx.query(statement, now).row(&due)
+	return time.Duration(due.Int64-now) * time.Microsecond, due.Valid
 }
 
 // queueLockPause is the pause between tries at the lock of MigrateJobQueue.

@@ -1,53 +1,60 @@
 package storage
 
 import (
-	"sync"
+	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/process"
 )
 
-// reservations holds the forecast cost of each call in flight, by the id of its API key. They are kept in memory, with
-// the DB, so that a server and the runners on the same store count each other's calls.
-type reservations struct {
-	mu    sync.Mutex
-	byKey map[string]map[*reservation]struct{}
+// A reservation sets a call's forecast cost aside, from before the call until it is settled. One that is never settled
+// stands for a call that was cut, and goes on counting, so a crash cannot make a call free.
+
+// longestCall is when a reservation is taken to be cut, if its process is not known to have died.
+const longestCall = 30 * time.Minute
+
+// Reserved adds up a key's reservations.
+type Reserved struct {
+	InFlight, Cut agx.USD
 }
 
-// reservation is one call's forecast cost. Its address tells it from others of the same amount.
-type reservation struct{ usd agx.USD }
+// Reserved returns what is set aside for a key. To keep that from growing meanwhile, lock the key first.
+func (tx *Tx) Reserved(keyID string) (sum Reserved) {
+	oldest := tx.Clock() - longestCall.Microseconds()
+	died := map[string]bool{}
 
-// Reserve sets an amount aside for a call that a key is about to make, until release is called. It returns the sum of
-// the key's other reservations. Another DB on the same database, as in another process, does not see them.
-func (db *DB) Reserve(keyID string, usd agx.USD) (others agx.USD, release func()) {
-	own := &reservation{usd: usd}
-	others = db.reservations.add(keyID, own)
-	return others, func() { db.reservations.remove(keyID, own) }
+	var holder string
+	var created int64
+	var amount money
+	const statement = "SELECT holder, created_at, micros, picos FROM agx_reservations WHERE api_key = $1"
+	tx.query(statement, keyID).each([]any{&holder, &created, &amount.micros, &amount.picos}, func() {
+		if _, asked := died[holder]; !asked {
+			died[holder] = process.Died(holder)
+		}
+		if created < oldest || died[holder] {
+			sum.Cut = sum.Cut.Add(tx.toUSD(amount))
+		} else {
+			sum.InFlight = sum.InFlight.Add(tx.toUSD(amount))
+		}
+	})
+	return sum
 }
 
-func (r *reservations) add(keyID string, own *reservation) (others agx.USD) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-
-	for other := range r.byKey[keyID] {
-		others = others.Add(other.usd)
-	}
-
-	if r.byKey == nil {
-		r.byKey = map[string]map[*reservation]struct{}{}
-	}
-	if r.byKey[keyID] == nil {
-		r.byKey[keyID] = map[*reservation]struct{}{}
-	}
-	r.byKey[keyID][own] = struct{}{}
-	return others
+// Reserve sets an amount aside for a call that this process is about to make with a key.
+func (tx *Tx) Reserve(id, keyID string, usd agx.USD) {
+	const statement = `INSERT INTO agx_reservations (id, api_key, holder, created_at, micros, picos)
+		VALUES ($1, $2, $3, $4, $5, $6)`
+	amount := tx.toMoney(usd)
+	tx.exec(statement, id, keyID, process.Self(), tx.Clock(), amount.micros, amount.picos)
 }
 
-func (r *reservations) remove(keyID string, own *reservation) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-
-	delete(r.byKey[keyID], own)
-	if len(r.byKey[keyID]) == 0 {
-		delete(r.byKey, keyID)
+// Settle ends a reservation, and adds what the call cost to what its key has spent. Repeating it changes nothing.
+func (tx *Tx) Settle(id, keyID string, usd agx.USD) {
+	ended := tx.exec("DELETE FROM agx_reservations WHERE id = $1", id)
+	if ended == 0 || usd.IsZero() {
+		return
 	}
+	amount := tx.toMoney(usd)
+	const charge = "UPDATE agx_keys SET micros = micros + $2, picos = picos + $3 WHERE id = $1"
+	tx.exec(charge, keyID, amount.micros, amount.picos)
 }

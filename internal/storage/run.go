@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+
+	"github.com/agx-framework/agx/internal/jsonx"
 )
 
 // The statuses of a run that has not ended, as package agent spells them. Any other status is that of a run that has.
@@ -47,28 +49,44 @@ type Run struct {
 	Epoch int64
 	// LeaseUntil is when that lease lapses, on [Tx.Clock].
 	LeaseUntil int64
+	// Due is the time, on that clock, before which workers leave a queued run alone.
+	Due int64
+	// TeamVersion says which definition of its team it last went on under. It is empty if version 1 started it.
+	TeamVersion string
+	// Summary is for [Tx.SaveRun] to store, and is not loaded. See run_summary.go.
+	Summary jsonx.Value
 
 	// stored is what the database is known to hold of the fields that seldom change.
 	stored seldomChanged
 }
 
 type seldomChanged struct {
-	status            string
-	imported, managed bool
+	status, holder, teamVersion string
+	imported, managed           bool
+	epoch, leaseUntil, due      int64
 }
 
 func (r *Run) seldomChanged() seldomChanged {
-	return seldomChanged{status: r.Status, imported: r.Imported, managed: r.Managed}
+	return seldomChanged{
+		status: r.Status, holder: r.Holder, teamVersion: r.TeamVersion,
+		imported: r.Imported, managed: r.Managed,
+		epoch: r.Epoch, leaseUntil: r.LeaseUntil, due: r.Due,
+	}
+}
+
+// IsOpen reports whether the run has not ended.
+func (r *Run) IsOpen() bool {
+	return r.Status == RunQueued || r.Status == RunRunning || r.Status == RunWaiting
 }
 
 // selectRuns selects the columns that Run.destinations receives.
 const selectRuns = `SELECT seq, conversation, id, owner, team, status, created_at, updated_at, length,
-	idempotency_key, imported, managed, holder, epoch, lease_until FROM agx_runs`
+	idempotency_key, imported, managed, holder, epoch, lease_until, due_at, team_version FROM agx_runs`
 
 func (r *Run) destinations() []any {
 	return []any{
 		&r.Seq, &r.Conversation, &r.ID, &r.Owner, &r.Team, &r.Status, &r.Created, &r.Updated, &r.Length,
-		&r.IdempotencyKey, &r.Imported, &r.Managed, &r.Holder, &r.Epoch, &r.LeaseUntil,
+		&r.IdempotencyKey, &r.Imported, &r.Managed, &r.Holder, &r.Epoch, &r.LeaseUntil, &r.Due, &r.TeamVersion,
 	}
 }
 
@@ -120,6 +138,11 @@ func (tx *Tx) LaterRun(r *Run) *Run {
 	return tx.query(selectRuns+" WHERE conversation = $1 AND seq > $2 LIMIT 1", r.Conversation, r.Seq).run()
 }
 
+// LastRun returns a conversation's newest run, or nil.
+func (tx *Tx) LastRun(c *Conversation) *Run {
+	return tx.query(selectRuns+" WHERE conversation = $1 ORDER BY seq DESC LIMIT 1", c.Seq).run()
+}
+
 // RunsOf returns a conversation's runs, oldest first.
 func (tx *Tx) RunsOf(c *Conversation) []Run {
 	return tx.query(selectRuns+" WHERE conversation = $1 ORDER BY seq", c.Seq).runs()
@@ -130,6 +153,7 @@ type RunFilter struct {
 	Scope Scope
 	// Status is a status as it is stored. A run whose holder has gone is still RunRunning: see [Run.Held].
 	Status string
+	Team   string
 	// Before picks the runs that are older than the one with this id, and none if there is no such run.
 	Before string
 	Limit  int
@@ -141,6 +165,9 @@ func (tx *Tx) ListRuns(f RunFilter) []Run {
 	w.seenBy(f.Scope)
 	if f.Status != "" {
 		w.and("status = ?", Clean(f.Status))
+	}
+	if f.Team != "" {
+		w.and("team = ?", Clean(f.Team))
 	}
 	if f.Before != "" {
 		w.and("seq < (SELECT seq FROM agx_runs WHERE id = ?)", Clean(f.Before))
@@ -173,24 +200,27 @@ func (db *DB) CountOpenRuns(ctx context.Context) (map[string]int, error) {
 // InsertRun stores a new run as it is, and sets its Seq.
 func (tx *Tx) InsertRun(r *Run) {
 	const statement = `INSERT INTO agx_runs (conversation, id, owner, team, status, created_at, updated_at, length,
-		idempotency_key, imported, managed, holder, epoch, lease_until)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`
+		idempotency_key, imported, managed, holder, epoch, lease_until, own_epoch, team_version)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $13, $15)`
 	r.Seq = tx.insert(statement,
 		r.Conversation, r.ID, r.Owner, Clean(r.Team), Clean(r.Status), r.Created, r.Updated, r.Length,
-		r.IdempotencyKey, flag(r.Imported), flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil)
+		r.IdempotencyKey, flag(r.Imported), flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil, r.TeamVersion)
 }
 
-// SaveRun sets a run's Updated to now, and writes that with its Length, lease, Status, Imported and Managed. The other
-// fields never change. The run must have come from [Tx.Run] or [Tx.InsertRun] in this transaction.
+// SaveRun sets a run's Updated to now, and writes all that can change. The run must have come from [Tx.Run] or
+// [Tx.InsertRun] in this transaction.
 func (tx *Tx) SaveRun(r *Run) {
-	const setProgress = "UPDATE agx_runs SET updated_at = $2, length = $3, holder = $4, epoch = $5, lease_until = $6"
+	const setProgress = "UPDATE agx_runs SET updated_at = $2, length = $3, summary = $4"
 	r.Updated = Now()
+	summary := tx.pack(r.Conversation, r.Summary)
 
-	if r.stored == r.seldomChanged() { // fast path: leaving the status out spares its index a write
-		tx.exec(setProgress+" WHERE seq = $1", r.Seq, r.Updated, r.Length, r.Holder, r.Epoch, r.LeaseUntil)
+	if r.stored == r.seldomChanged() { // fast path: it spares the index of statuses a write, and the fence a check
+		tx.exec(setProgress+" WHERE seq = $1", r.Seq, r.Updated, r.Length, summary)
 		return
 	}
-	tx.exec(setProgress+", status = $7, imported = $8, managed = $9 WHERE seq = $1",
-		r.Seq, r.Updated, r.Length, r.Holder, r.Epoch, r.LeaseUntil, r.Status, flag(r.Imported), flag(r.Managed))
+	const setRest = `, status = $5, imported = $6, managed = $7, holder = $8, epoch = $9, own_epoch = $9,
+		lease_until = $10, due_at = $11, team_version = $12`
+	tx.exec(setProgress+setRest+" WHERE seq = $1", r.Seq, r.Updated, r.Length, summary,
+		Clean(r.Status), flag(r.Imported), flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil, r.Due, r.TeamVersion)
 	r.stored = r.seldomChanged()
 }

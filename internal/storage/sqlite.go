@@ -31,9 +31,9 @@ const writerSettings = "&_txlock=immediate" + // take the lock at BEGIN, where S
 // OpenSQLite opens the file at an absolute path, and makes or updates its tables. It fails with ErrTooNew, and leaves
 // the file as it is, if they have a later version.
 //
-// The caller must have imported modernc.org/sqlite. isBusy reports whether an error of that driver means that another
-// connection has the file locked.
-func OpenSQLite(ctx context.Context, path string, isBusy func(error) bool) (*DB, error) {
+// The caller must have imported modernc.org/sqlite. Its only transient error is that another connection has the file
+// locked.
+func OpenSQLite(ctx context.Context, path string, driver Driver) (*DB, error) {
 	reader, err := sql.Open("sqlite", sqliteAddress(path, busyTimeout))
 	if err != nil {
 		return nil, err
@@ -49,9 +49,9 @@ func OpenSQLite(ctx context.Context, path string, isBusy func(error) bool) (*DB,
 	writer.SetMaxOpenConns(1)
 
 	db := &DB{
-		reader:      &pool{connections: reader, options: &sql.TxOptions{ReadOnly: true}},
-		writer:      &pool{connections: writer},
-		isTransient: isBusy,
+		reader: &pool{connections: reader, options: &sql.TxOptions{ReadOnly: true}},
+		writer: &pool{connections: writer},
+		driver: driver,
 	}
 	if err := db.upgrade(ctx); err != nil {
 		db.Close()
@@ -88,7 +88,7 @@ func (db *DB) whileBusy(ctx context.Context, attempt func() error) error {
 	start := time.Now()
 	for {
 		err := attempt()
-		if err == nil || !db.isTransient(err) || time.Since(start) > busyTimeout {
+		if err == nil || !db.driver.IsTransient(err) || time.Since(start) > busyTimeout {
 			return err
 		}
 		if err := sleep(ctx, busyPause); err != nil {

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -62,23 +63,28 @@ func (tx *Tx) Totals(c *Conversation) Totals {
 	return tx.toTotals(s)
 }
 
-// UsageQuery picks calls, and says how they are grouped.
+// UsageQuery picks calls from the ledger, and says how they are grouped.
 type UsageQuery struct {
 	Scope Scope
 	// Since and Until bound the time at which a call started. Until is exclusive, and a zero time sets no bound.
 	Since, Until time.Time
-	// ByDay, ByModel and ByConversation may be combined.
-	ByDay, ByModel, ByConversation bool
+	// Owner, Key and Team pick the calls that have them, if they are set. Metadata picks those that have all of it.
+	Owner, Key, Team string
+	Metadata         map[string]string
+
+	// The groupings may be combined. ByMetadata is a key of the calls' metadata, or empty.
+	ByDay, ByModel, ByConversation, ByOwner, ByKey, ByTeam bool
+	ByMetadata                                             string
 }
 
 // UsageRow is the totals of one group of calls. What the query does not group by is left empty.
 type UsageRow struct {
 	// Day is in UTC, as in 2026-03-01.
-	Day   string
-	Model string
-	// Conversation is a conversation's id.
-	Conversation string
-	Totals       Totals
+	Day string
+	// Conversation and Key are ids, and Metadata is the value under the query's ByMetadata.
+	Model, Conversation, Owner, Key, Team, Metadata string
+
+	Totals Totals
 }
 
 const microsPerDay = int64(24 * time.Hour / time.Microsecond)
@@ -86,16 +92,16 @@ const microsPerDay = int64(24 * time.Hour / time.Microsecond)
 // Usage returns a row for each group that has calls, in no particular order.
 func (tx *Tx) Usage(q UsageQuery) []UsageRow {
 	var w where
-	w.seenBy(q.Scope)
-	w.during("started_at", q.Since, q.Until)
-	statement := "SELECT " + q.groupColumns() + ", " + sumColumns + " FROM agx_calls" + w.clause() + " GROUP BY 1, 2, 3"
+	groups := tx.groupColumns(&w, q)
+	tx.pickCalls(&w, q)
+	statement := "SELECT " + groups + ", " + sumColumns + " FROM agx_calls" + w.clause() + " GROUP BY 1, 2, 3, 4, 5, 6, 7"
 
 	var rows []UsageRow
 	var row UsageRow
 	var days int64
 	var s sums
-	destinations := append([]any{&days, &row.Model, &row.Conversation}, s.destinations()...)
-	tx.query(statement, w.args...).each(destinations, func() {
+	destinations := []any{&days, &row.Model, &row.Conversation, &row.Owner, &row.Key, &row.Team, &row.Metadata}
+	tx.query(statement, w.args...).each(append(destinations, s.destinations()...), func() {
 		if q.ByDay {
 			row.Day = Time(days * microsPerDay).Format(time.DateOnly)
 		}
@@ -105,20 +111,57 @@ func (tx *Tx) Usage(q UsageQuery) []UsageRow {
 	return rows
 }
 
-// groupColumns returns three columns: the days since 1970, the model and the conversation's id. One that is not
-// grouped by is a constant, which splits no group, so every query has rows of the same shape.
-func (q UsageQuery) groupColumns() string {
+func (tx *Tx) pickCalls(w *where, q UsageQuery) {
+	w.seenBy(q.Scope)
+	w.during("started_at", q.Since, q.Until)
+	if q.Owner != "" {
+		w.seenBy(OwnedBy(q.Owner))
+	}
+	if q.Key != "" {
+		w.and("api_key = ?", Clean(q.Key))
+	}
+	if q.Team != "" {
+		w.and("team = ?", Clean(q.Team))
+	}
+	for name, value := range q.Metadata {
+		w.and(tx.metadataValue(w, name)+" = ?", Clean(value))
+	}
+}
+
+// groupColumns returns a column for each of UsageRow's first fields, with the day as the days since 1970. One that is
+// not grouped by is a constant, which splits no group, so every query has rows of the same shape.
+func (tx *Tx) groupColumns(w *where, q UsageQuery) string {
 	day := "0"
 	if q.ByDay {
 		day = fmt.Sprintf("started_at / %d", microsPerDay)
 	}
-	model := "''"
-	if q.ByModel {
-		model = "model"
+	metadata := "''"
+	if q.ByMetadata != "" {
+		metadata = "coalesce(" + tx.metadataValue(w, q.ByMetadata) + ", '')"
 	}
-	conversation := "''"
-	if q.ByConversation {
-		conversation = "(SELECT c.id FROM agx_conversations c WHERE c.seq = conversation)"
+	textIf := func(wanted bool, column string) string {
+		if wanted {
+			return column
+		}
+		return "''"
 	}
-	return day + ", " + model + ", " + conversation
+
+	const conversationID = "coalesce(former, (SELECT c.id FROM agx_conversations c WHERE c.seq = conversation), '')"
+	return strings.Join([]string{
+		day,
+		textIf(q.ByModel, "model"),
+		textIf(q.ByConversation, conversationID),
+		textIf(q.ByOwner, "owner"),
+		textIf(q.ByKey, "api_key"),
+		textIf(q.ByTeam, "team"),
+		metadata,
+	}, ", ")
+}
+
+// metadataValue returns an expression for one value of a call's metadata. The name is an argument, and never a path.
+func (tx *Tx) metadataValue(w *where, name string) string {
+	if tx.db.postgres {
+		return "(CAST(metadata AS jsonb) ->> CAST(" + w.bind(Clean(name)) + " AS TEXT))"
+	}
+	return "(SELECT value FROM json_each(metadata) WHERE key = " + w.bind(Clean(name)) + ")"
 }

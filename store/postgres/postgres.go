@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/stdlib"
 
 	"github.com/agx-framework/agx/internal/storage"
@@ -43,8 +42,8 @@ func Open(ctx context.Context, url string) (*store.Store, error) {
 	pool.SetMaxIdleConns(maxConnections)
 
 	db, err := storage.OpenPostgres(ctx, storage.Postgres{
-		Pool:        pool,
-		IsTransient: isTransient,
+		Pool:   pool,
+		Driver: storage.Driver{IsTransient: isTransient, IsOutage: isOutage},
 		Listen: func(ctx context.Context, receive func(payload string)) error {
 			return listen(ctx, config, receive)
 		},
@@ -58,28 +57,6 @@ func Open(ctx context.Context, url string) (*store.Store, error) {
 func setUpSession(ctx context.Context, conn *pgx.Conn) error {
 	_, err := conn.Exec(ctx, storage.SetUpSession)
 	return err
-}
-
-// PostgreSQL's codes for the errors that come of two transactions meeting.
-const (
-	serializationFailure = "40001"
-	deadlockDetected     = "40P01"
-	// foreignKeyViolation comes when one uses a blob that the other deletes.
-	foreignKeyViolation = "23503"
-	// uniqueViolation comes when both insert the same key. Run again, the loser finds the winner's row.
-	uniqueViolation = "23505"
-)
-
-func isTransient(err error) bool {
-	failure, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok {
-		return false
-	}
-	switch failure.Code {
-	case serializationFailure, deadlockDetected, foreignKeyViolation, uniqueViolation:
-		return true
-	}
-	return false
 }
 
 // listen passes notifications to receive until ctx ends or its connection fails. That connection is not from the pool,

@@ -73,7 +73,7 @@ func open(ctx context.Context, path string) (*storage.DB, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
-	return storage.OpenSQLite(ctx, path, isBusy)
+	return storage.OpenSQLite(ctx, path, storage.Driver{IsTransient: isBusy, IsOutage: isOutage})
 }
 
 // creating keeps one goroutine from using a new file before another has closed it.
@@ -101,8 +101,22 @@ func createPrivate(path string) error {
 }
 
 // isBusy reports whether an error means that another connection has the file locked.
-func isBusy(err error) bool {
-	const primaryCode = 0xFF // the higher bits say why it is busy
+func isBusy(err error) bool { return codeOf(err) == codes.SQLITE_BUSY }
+
+func isOutage(err error) bool {
+	switch codeOf(err) {
+	case codes.SQLITE_BUSY, codes.SQLITE_FULL, codes.SQLITE_IOERR, codes.SQLITE_NOMEM:
+		return true
+	}
+	return false
+}
+
+// codeOf returns the primary code of a driver's error, without the higher bits that give the details.
+func codeOf(err error) int {
+	const primaryCode = 0xFF
 	failure, ok := errors.AsType[*sqlite.Error](err)
-	return ok && failure.Code()&primaryCode == codes.SQLITE_BUSY
+	if !ok {
+		return codes.SQLITE_OK
+	}
+	return failure.Code() & primaryCode
 }

@@ -1,0 +1,113 @@
+package access
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/storage"
+)
+
+// A call's cost is known only when it ends, and any number of calls on any number of servers could pass a cap before the
+// first had ended. So each first reserves its forecast cost in the store. It may do so while what the key has spent and
+// reserved is below its cap, which is therefore passed by one call at most.
+
+// settleTimeout bounds how long a reply waits for its settlement, which can also be made later.
+const settleTimeout = 5 * time.Second
+
+// reservation is money that is set aside for one call.
+type reservation struct {
+	db        *storage.DB
+	id, keyID string
+}
+
+// reserve sets an amount aside, or returns the reason why the key may not spend it.
+func reserve(ctx context.Context, db *storage.DB, key *Key, usd agx.USD) (reservation, error) {
+	// What this process has yet to record may have used the cap up.
+	if err := db.CheckCaughtUp(); err != nil {
+		return reservation{}, errs.Store(err)
+	}
+
+	r := reservation{db: db, id: ids.Ordered(), keyID: key.ID}
+	var refused error
+	var mayBeStored bool
+	err := db.Write(ctx, func(tx *storage.Tx) error {
+		// A refusal is not the transaction's error, which on SQLite would make those that share its commit start again.
+		refused = checkCap(tx, key)
+		if refused == nil {
+			tx.Reserve(r.id, key.ID, usd)
+			mayBeStored = true
+		}
+		return nil
+	})
+	if err == nil {
+		return r, refused
+	}
+
+	if mayBeStored && db.IsServer() { // it may have been only the commit's answer that was lost
+		r.settle(ctx, agx.USD{})
+	}
+	if ctx.Err() != nil {
+		return reservation{}, ctx.Err()
+	}
+	return reservation{}, errs.Store(err)
+}
+
+// checkCap locks a key, and reads again what it has spent.
+func checkCap(tx *storage.Tx, key *Key) error {
+	row := tx.Key(key.ID)
+	if row == nil {
+		return errs.Store(errors.New("the API key is no longer stored"))
+	}
+	reserved := tx.Reserved(key.ID)
+	spent := row.Spent.Add(reserved.Cut)
+
+	if spent.Compare(key.CapUSD) >= 0 {
+		return refusal(agx.KindQuota, "this API key has spent its cap of $%s", key.CapUSD)
+	}
+	if spent.Add(reserved.InFlight).Compare(key.CapUSD) >= 0 {
+		// The kind rate_limit would hold back every caller of a throttled provider.
+		err := refusal(agx.KindQuota, "calls in flight may use up the rest of this API key's cap")
+		err.Retryable = true
+		return err
+	}
+	return nil
+}
+
+// settle replaces the reservation by what the call cost, even if the caller has left.
+func (r reservation) settle(ctx context.Context, usd agx.USD) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	defer cancel()
+
+	settle := func(tx *storage.Tx) error {
+		tx.Settle(r.id, r.keyID, usd)
+		return nil
+	}
+	if err := r.db.Write(ctx, settle); err != nil {
+		r.db.WriteLater(settle)
+	}
+}
+
+// CheckRate counts a request against a key's rate, if it has one, together with those on all other servers. A minute's
+// worth may come at once. A request that is over the rate gets an error with [Code], and any other error is the store's.
+func CheckRate(ctx context.Context, db *storage.DB, key *Key) error {
+	if key.PerMinute == 0 {
+		return nil
+	}
+	var wait time.Duration
+	err := db.Write(ctx, func(tx *storage.Tx) error {
+		wait = tx.PaceKey(key.ID, key.PerMinute)
+		return nil
+	})
+	if err != nil || wait == 0 {
+		return err
+	}
+
+	over := refusal(agx.KindRateLimit, "this API key is over its rate limit")
+	over.Retryable = true
+	over.RetryAfter = wait
+	return over
+}

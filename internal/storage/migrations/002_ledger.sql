@@ -1,0 +1,28 @@
+-- The table of calls is also the ledger. When a conversation is deleted its calls keep their rows, with the
+-- conversation 0 and an empty body. So a call costs one write, and a process of version 1 that is still running adds to
+-- the ledger without knowing of it.
+ALTER TABLE agx_calls ADD COLUMN id TEXT NOT NULL DEFAULT '';
+ALTER TABLE agx_calls ADD COLUMN api_key TEXT NOT NULL DEFAULT '';
+ALTER TABLE agx_calls ADD COLUMN team TEXT NOT NULL DEFAULT '';
+-- A JSON object of strings.
+ALTER TABLE agx_calls ADD COLUMN metadata TEXT;
+-- The id of the conversation that it was in, once that is deleted.
+ALTER TABLE agx_calls ADD COLUMN former TEXT;
+CREATE INDEX agx_calls_former ON agx_calls (former) WHERE former IS NOT NULL;
+
+-- When the requests that a key has made so far will have been paid off, at its rate.
+ALTER TABLE agx_keys ADD COLUMN paced_until BIGINT NOT NULL DEFAULT 0;
+
+CREATE TABLE agx_reservations (
+	id         TEXT PRIMARY KEY,
+	api_key    TEXT NOT NULL,
+	holder     TEXT NOT NULL,
+	created_at BIGINT NOT NULL,
+	micros     BIGINT NOT NULL,
+	picos      BIGINT NOT NULL
+);
+CREATE INDEX agx_reservations_key ON agx_reservations (api_key);
+
+-- One row, which is written to learn whether the store can be.
+CREATE TABLE agx_probe (written_at BIGINT NOT NULL);
+INSERT INTO agx_probe VALUES (0);
