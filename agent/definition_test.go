@@ -63,6 +63,6 @@ func TestDefinitionKeepsItsBytes(t *testing.T) {
 			want: `{"name":"b","agents":{}}`,
 		},
 	} {
-		check.Equal(t, c.name, string(c.team.definition()), c.want)
+		check.Equal(t, c.name, string(c.team.definition().text), c.want)
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -28,13 +29,17 @@ type driver struct {
 	runID        string
 	conversation string
 	// history is the conversation before this run.
-	history []agx.Message
-	values  map[string]string
-	limits  Limits
+	history  []agx.Message
+	values   map[string]string
+	metadata map[string]string
+	owner    string
+	limits   Limits
 	// began is when the run would have begun, had it never paused.
 	began  time.Time
 	events *emitter
 	panics *panics
+	// abandoned has the ids of the calls whose tools are running on past their time.
+	abandoned sync.Map
 
 	// Model requests end as soon as the driver is to stop. Tools, which act on the world, get to finish.
 	modelCtx, toolCtx     context.Context
@@ -60,11 +65,15 @@ type driver struct {
 	modelsInFlight map[string]bool
 	toolsInFlight  map[string]bool
 	reports        chan report
+	// started holds the ids of all the calls that this driver has started a tool for.
+	started []string
 
 	// ending is how the run will end, once nothing is in flight.
 	ending *entry
 	// leaving says that this process is stopping, and will hand the run back.
 	leaving bool
+	// grace is nil until the tools in flight have been given notice. It then stops them.
+	grace *time.Timer
 	// fenced says that the run is no longer this driver's.
 	fenced bool
 	// storeErr is why the journal could not be written.
@@ -89,6 +98,8 @@ func (r *Runner) takeOver(j journal, team *Team, earlier []*entry, opening ...*e
 		runID:          j.Row.ID,
 		conversation:   c.ID,
 		values:         s.started.Values,
+		metadata:       s.started.Metadata,
+		owner:          j.Row.Owner,
 		limits:         s.limits.or(team.Limits).or(defaultLimits),
 		began:          time.Now().Add(-s.elapsed),
 		panics:         new(panics),
@@ -131,6 +142,9 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 	defer releaseToolsets()
 
 	d.loop(ctx, beats)
+	if d.grace != nil {
+		d.grace.Stop()
+	}
 	return d.result(ctx)
 }
 
@@ -146,8 +160,7 @@ func (d *driver) loop(ctx context.Context, beats <-chan durable.Beat) {
 		if ctx.Err() != nil && !d.leaving {
 			d.leaving = true
 			shutdown = nil
-			grace := time.AfterFunc(d.runner.terms.Grace, d.stopTools)
-			defer grace.Stop()
+			d.beginGrace()
 		}
 		d.advance(ctx, stale)
 		if d.idle() {
@@ -164,6 +177,13 @@ func (d *driver) loop(ctx context.Context, beats <-chan durable.Beat) {
 			d.endWith(d.stoppedByTime())
 		case <-shutdown:
 		}
+	}
+}
+
+// beginGrace gives the tools in flight their time to finish, counted from the first call.
+func (d *driver) beginGrace() {
+	if d.grace == nil {
+		d.grace = time.AfterFunc(d.runner.terms.Grace, d.stopTools)
 	}
 }
 
@@ -185,10 +205,9 @@ func (d *driver) advance(ctx context.Context, stale bool) {
 		stale = false
 		if err != nil {
 			d.giveUp(err)
-			return
 		}
 	}
-	d.saveFactsWithoutLease(ctx)
+	d.saveWithoutLease(ctx)
 }
 
 func (d *driver) idle() bool { return len(d.modelsInFlight)+len(d.toolsInFlight) == 0 }
@@ -205,10 +224,16 @@ func (d *driver) result(ctx context.Context) (*Run, error) {
 		return d.state.describe(&d.row, status, d.conversation), d.lease.TooNew()
 	case d.panics.first() != nil && status == StatusWaiting:
 		return d.failAfterRelease(context.WithoutCancel(ctx))
+	case status == StatusQueued && d.state.delay != nil:
+		run := d.state.describe(&d.row, status, d.conversation)
+		return run, run.cause()
 	case status == StatusQueued:
 		return d.state.describe(&d.row, status, d.conversation), ctx.Err()
 	}
 	run := d.state.describe(&d.row, status, d.conversation)
+	for i, w := range run.Waiting {
+		_, run.Waiting[i].Running = d.abandoned.Load(w.Call)
+	}
 	return run, run.unfinished()
 }
 

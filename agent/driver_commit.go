@@ -2,11 +2,9 @@ package agent
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/agx-framework/agx/internal/durable"
-	"github.com/agx-framework/agx/internal/storage"
 )
 
 // addFact records what a job has done. Facts are kept, whatever else turns out to be in the journal.
@@ -31,6 +29,10 @@ func (d *driver) apply(e *entry) {
 func (d *driver) commit(ctx context.Context) (committed bool, err error) {
 	batch := d.batch
 	batch.Release = string(d.releaseAs())
+	batch.Summary = d.state.storedStanding(d.runID)
+	if delay := d.state.delay; delay != nil {
+		batch.Delay = delay.wait()
+	}
 	if ended := d.state.ended; ended != nil && batch.Release == string(ended.Status) {
 		batch.Also = func(j durable.Journal[*entry]) {
 			journal{j}.addToConversation(d.state.lead().messages[d.inConversation:], ended.Status)
@@ -70,7 +72,7 @@ func (d *driver) releaseAs() Status {
 		return StatusQueued
 	case d.state.ended != nil:
 		return d.state.ended.Status
-	case d.leaving:
+	case d.leaving || d.state.delay != nil:
 		return StatusQueued
 	}
 	return StatusWaiting
@@ -86,80 +88,4 @@ func (d *driver) announce(ctx context.Context, entries []*entry) {
 			d.panics.guard("OnWait", func() { onWait(ctx, e.waiting(d.runID)) })
 		}
 	}
-}
-
-// fence stops the work of a driver that no longer has the run, whose status is now as given.
-// Unless it was cancelled, the tools in flight get to finish, since their results settle their calls.
-func (d *driver) fence(status Status) {
-	d.fenced = true
-	d.batch.Intentions = nil
-	d.stopModels()
-	if status == StatusCancelled {
-		d.stopTools()
-	}
-}
-
-// giveUp is for a journal that cannot be written. The tools in flight will try again with their results, in case the
-// database is back by then. But if the run was deleted with its conversation, there is nothing left to work for.
-func (d *driver) giveUp(err error) {
-	d.storeErr = err
-	if errors.Is(err, storage.ErrNotFound) {
-		d.fence(StatusCancelled)
-	} else {
-		d.fence(StatusInterrupted)
-	}
-}
-
-// saveFactsWithoutLease is all that a fenced driver still does.
-func (d *driver) saveFactsWithoutLease(ctx context.Context) {
-	if err := d.saveLate(ctx, d.batch.Facts...); err != nil {
-		d.giveUp(err)
-		return
-	}
-	d.batch.Facts = nil
-}
-
-// saveLate stores the facts that still matter when they come too late for the driver's
-// loop: the results of tools, and what requests to a model cost. Any goroutine may call it.
-func (d *driver) saveLate(ctx context.Context, facts ...*entry) error {
-	if len(facts) == 0 {
-		return nil
-	}
-	return d.lease.Write(ctx, func(j durable.Journal[*entry]) error {
-		entries, err := j.All()
-		if err != nil {
-			return err
-		}
-		s := fold(entries)
-		for _, fact := range facts {
-			if err := appendLate(j, s, fact); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
-}
-
-func appendLate(j durable.Journal[*entry], s *state, fact *entry) error {
-	if s.acceptsLate(fact) {
-		s.apply(fact)
-		return j.AppendExternal(fact)
-	}
-	if len(fact.calls) == 0 {
-		return nil
-	}
-	// A late reply is not used, since the agent may have been asked again, but it was paid for.
-	err := j.Append(&entry{
-		ID:       fact.ID,
-		Type:     entryModelFailed,
-		At:       fact.At,
-		Agent:    fact.Agent,
-		Totals:   fact.Totals,
-		Attempts: fact.Attempts,
-		Late:     true,
-		Detail:   "the reply came too late to be used",
-		calls:    fact.calls,
-	})
-	j.Save()
-	return err
 }

@@ -5,6 +5,8 @@ import (
 	"time"
 )
 
+const lacksAgent = "the team no longer has the agent "
+
 // plan adds the intentions and the jobs that the state calls for. It does no I/O, and starts nothing.
 //
 // One decision may allow another: a tool call that is refused closes a round, and then its agent has the next turn.
@@ -43,21 +45,24 @@ func (d *driver) planThread(t *thread) {
 	m := d.members[t.agent]
 	if m == nil {
 		if t.answer == nil {
-			d.endWith(failedIn(ReasonSetup, "the team no longer has the agent "+t.agent))
+			d.endWith(failedIn(ReasonSetup, lacksAgent+t.agent))
 		}
 		return
 	}
 	d.planCalls(m, t)
 
-	hasNextTurn := len(t.open) == 0 && len(t.messages) > 0 && t.answer == nil && !d.modelsInFlight[t.agent]
-	if !hasNextTurn {
+	if !t.hasNextTurn() || d.modelsInFlight[t.agent] {
 		return
 	}
 	if stop := d.limitReached(t); stop != nil {
 		d.endWith(stop)
 		return
 	}
-	d.planJob(d.modelsInFlight, t.agent, d.modelWork(m, t))
+	history := d.fullHistory(t)
+	if shortened := t.nextExcerpts(history, m.window); shortened != nil {
+		d.addIntention(shortened)
+	}
+	d.planJob(d.modelsInFlight, t.agent, d.modelWork(m, t, t.withExcerpts(history, m.readerName())))
 }
 
 func (d *driver) planCalls(m *member, t *thread) {
@@ -67,6 +72,10 @@ func (d *driver) planCalls(m *member, t *thread) {
 		case c.result != nil || c.waiting != nil || d.toolsInFlight[c.id]:
 		case c.cut:
 			d.closeCall(c, errorResult("The reply ended before this call was whole, so it was not run."))
+		case c.withheld:
+			d.closeCall(c, errorResult("The tool %q was not offered for this turn, so the call was not run.", c.part.Name))
+		case c.part.Name == m.readerName() && len(t.excerpts) > 0:
+			d.closeCall(c, t.readResult(d.fullHistory(t), c.arguments))
 		case !m.supervises || c.part.Name != routeName:
 			d.planTool(m, c)
 		case !routeIsOpen: // routes go one at a time, since two may name the same agent
@@ -87,8 +96,7 @@ func (d *driver) planEnd() {
 	switch {
 	case d.ending != nil && (answer == nil || d.ending.Reason == ReasonPanic):
 		// A limit is no reason to withhold an answer that has come, but a panic must be seen.
-		ended := *d.ending // it is stamped, and may have to be planned again
-		d.addIntention(&ended)
+		d.addIntention(d.endOrDelay())
 	case answer != nil && answer.stoppedShort():
 		d.addIntention(stoppedBy(ReasonIncomplete, "the answer stopped with "+answer.whyShort()))
 	case answer != nil:
@@ -98,9 +106,18 @@ func (d *driver) planEnd() {
 	}
 }
 
-// endWith has the run end once nothing is in flight. The first reason stands, and nil changes nothing.
+// endOrDelay returns a new entry each time, since it is stamped, and may have to be planned again.
+func (d *driver) endOrDelay() *entry {
+	if d.row.Managed {
+		return d.state.delayOr(d.ending, d.limits.Outage)
+	}
+	return new(*d.ending)
+}
+
+// endWith has the run end once nothing is in flight. The first
+// reason stands, unless it may pass and this one will not. Nil changes nothing.
 func (d *driver) endWith(ending *entry) {
-	if d.ending == nil {
+	if d.ending == nil || (ending != nil && d.ending.mayPass && !ending.mayPass) {
 		d.ending = ending
 	}
 }

@@ -20,12 +20,13 @@ func (d *driver) planTool(m *member, c *toolCall) {
 	tool := m.toolFor(c)
 	// A call that has started, and yet is not in flight, was started by a process that has gone.
 	switch {
-	case c.started && (tool == nil || !tool.Repeatable):
+	case c.started && (tool == nil || !tool.Repeatable || d.state.definition.hasChangedFor(c, tool)):
 		// It may or may not have taken effect. If the model were told that,
 		// it would simply make the call again, so a person has to find out.
 		d.addIntention(c.waitingFor(WaitOutcome, "the process ended while the tool was running"))
 	case c.started && c.attempts >= maxAttempts:
-		d.closeCall(c, errorResult("The tool was interrupted %d times, and may or may not have run.", c.attempts))
+		result := errorResult("The tool was interrupted %d times, and may or may not have run.", c.attempts)
+		d.addIntention(c.finishedInDoubt(result))
 	case tool == nil:
 		known := strings.Join(m.toolNames(), ", ")
 		d.closeCall(c, errorResult("There is no tool named %q. The tools are: %s.", c.part.Name, known))
@@ -35,7 +36,8 @@ func (d *driver) planTool(m *member, c *toolCall) {
 }
 
 func (d *driver) planAttempt(tool *Tool, c *toolCall) {
-	needsApproval := tool.Approval && !c.approved
+	approvalIsStale := c.approved && d.state.definition.hasChangedFor(c, tool)
+	needsApproval := approvalIsStale || (tool.Approval && !c.approved)
 	if len(d.toolsInFlight) >= d.limits.Parallel && !needsApproval {
 		return // it is planned when another tool reports
 	}
@@ -49,6 +51,10 @@ func (d *driver) planAttempt(tool *Tool, c *toolCall) {
 	case needsApproval:
 		waiting := c.waitingFor(WaitApproval, "")
 		waiting.Parameters = tool.Parameters
+		waiting.Flags = tool.flags()
+		if approvalIsStale {
+			waiting.Detail = "the tool has changed since this call was approved"
+		}
 		d.addIntention(waiting)
 	case tool.Run == nil:
 		d.addIntention(c.waitingFor(WaitResult, ""))
@@ -57,6 +63,7 @@ func (d *driver) planAttempt(tool *Tool, c *toolCall) {
 		started.Arguments = c.arguments
 		started.External = tool.External
 		d.addIntention(started)
+		d.started = append(d.started, c.id)
 		d.planJob(d.toolsInFlight, c.id, d.toolWork(tool, *c))
 	}
 }

@@ -38,6 +38,13 @@ func (em *emitter) close() {
 	}
 }
 
+// flush publishes the live events so far. It comes before a reply is committed, after which its deltas are stale.
+func (em *emitter) flush() {
+	if em.publisher != nil {
+		em.publisher.flush()
+	}
+}
+
 // deliver calls OnEvent. The caller holds the lock.
 func (em *emitter) deliver(ev Event) {
 	if em.onEvent == nil {

@@ -23,18 +23,21 @@ import (
 type entryType string
 
 const (
-	entryStarted      entryType = "started"       // the team, the values and the limits
-	entryResumed      entryType = "resumed"       // a process took the run up again, or queued it
-	entryUserMessage  entryType = "user_message"  // the prompt, or a transcript of its audio
-	entryModelReplied entryType = "model_replied" // an agent's turn
-	entryModelFailed  entryType = "model_failed"  // a step that gave no turn, and what it cost
-	entryRouted       entryType = "routed"        // the supervisor gave agents a task
-	entryToolStarted  entryType = "tool_started"  // a tool is about to run
-	entryToolFinished entryType = "tool_finished" // a tool call has its result
-	entryWaiting      entryType = "waiting"       // a tool call needs a decision
-	entryDecided      entryType = "decided"       // it got one
-	entryCheckpoint   entryType = "checkpoint"    // an agent's old turns were summarised
-	entryEnded        entryType = "ended"         // the run ended, until it is resumed
+	entryStarted       entryType = "started"        // the team, the values and the limits
+	entryResumed       entryType = "resumed"        // a process took the run up again, or queued it
+	entryUserMessage   entryType = "user_message"   // the prompt, or a transcript of its audio
+	entryModelReplied  entryType = "model_replied"  // an agent's turn
+	entryModelFailed   entryType = "model_failed"   // a step that gave no turn, and what it cost
+	entryRouted        entryType = "routed"         // the supervisor gave agents a task
+	entryToolStarted   entryType = "tool_started"   // a tool is about to run
+	entryToolWithdrawn entryType = "tool_withdrawn" // it did not run after all
+	entryToolFinished  entryType = "tool_finished"  // a tool call has its result
+	entryWaiting       entryType = "waiting"        // a tool call needs a decision
+	entryDecided       entryType = "decided"        // it got one
+	entryCheckpoint    entryType = "checkpoint"     // an agent's old turns were summarised
+	entryShortened     entryType = "shortened"      // an agent is shown only part of some results
+	entryDelayed       entryType = "delayed"        // the run waits for a failure to pass
+	entryEnded         entryType = "ended"          // the run ended, until it is resumed
 )
 
 func (t entryType) known() bool { return eventNames[t] != "" }
@@ -61,7 +64,8 @@ type entry struct {
 	// History is how many messages the conversation had before the run.
 	History int `json:"history,omitzero"`
 	// Key is the id of the server's API key whose limits the run is under.
-	Key string `json:"key,omitzero"`
+	Key      string            `json:"key,omitzero"`
+	Metadata map[string]string `json:"metadata,omitempty"`
 
 	// These are for the entries that come of a request to a model.
 
@@ -70,6 +74,8 @@ type entry struct {
 	Incomplete bool           `json:"incomplete,omitzero"`
 	// Origins says which tools the message's calls meant, for those that came from a server.
 	Origins origins `json:"origins,omitempty"`
+	// Withheld names the tools that the message calls although the model was not offered them.
+	Withheld []string `json:"withheld,omitempty"`
 	// Empty marks a model_failed for a turn that had neither an answer nor a tool call.
 	Empty bool `json:"empty,omitzero"`
 	// Usage is that of the call that answered, and so gives the size of the agent's history. Totals covers all the calls.
@@ -79,9 +85,17 @@ type entry struct {
 	Warnings []agx.Warning `json:"warnings,omitempty"`
 	// Late marks a model_failed that only accounts for a call's cost, and says nothing of the agent's present step.
 	Late bool `json:"late,omitzero"`
-	// Summary stands for the first Cut messages of the agent's history.
-	Summary string `json:"summary,omitzero"`
-	Cut     int    `json:"cut,omitzero"`
+	// ForSummary marks a model_failed whose request was for a summary.
+	ForSummary bool `json:"for_summary,omitzero"`
+
+	// These are for checkpoint and shortened, and for a started that takes them over from the run before.
+
+	// Summary stands for the first Cut messages of the agent's history, once it has Read that far. The first release
+	// stored no Read, and its summaries may have left text out.
+	Summary  string    `json:"summary,omitzero"`
+	Cut      int       `json:"cut,omitzero"`
+	Read     *bookmark `json:"read,omitzero"`
+	Excerpts excerpts  `json:"excerpts,omitempty"`
 
 	// These are for the entries about a tool call.
 
@@ -90,24 +104,33 @@ type entry struct {
 	Arguments json.RawMessage `json:"arguments,omitzero"`
 	// Parameters is the tool's schema, kept so that edited arguments can be checked with no team at hand.
 	Parameters json.RawMessage `json:"parameters,omitzero"`
-	External   bool            `json:"external,omitzero"`
-	Route      *Route          `json:"route,omitzero"`
-	Result     *agx.Part       `json:"result,omitzero"`
-	WaitsFor   WaitReason      `json:"waits_for,omitzero"`
-	Action     Action          `json:"action,omitzero"`
-	By         string          `json:"by,omitzero"`
-	Detail     string          `json:"detail,omitzero"`
+	// Flags are the tool's, when a call waits for approval.
+	Flags    string     `json:"flags,omitzero"`
+	External bool       `json:"external,omitzero"`
+	Route    *Route     `json:"route,omitzero"`
+	Result   *agx.Part  `json:"result,omitzero"`
+	WaitsFor WaitReason `json:"waits_for,omitzero"`
+	Action   Action     `json:"action,omitzero"`
+	By       string     `json:"by,omitzero"`
+	Detail   string     `json:"detail,omitzero"`
+	// Attempt says which start of the call a result or a withdrawal is about.
+	Attempt int `json:"attempt,omitzero"`
+	// InDoubt marks a result which says that the call may or may not have run.
+	InDoubt bool `json:"in_doubt,omitzero"`
+	// IdempotencyKey is that of a decision.
+	IdempotencyKey string `json:"idempotency_key,omitzero"`
 
-	// These are for ended.
+	// These are for ended and delayed.
 
-	Status Status     `json:"status,omitzero"`
-	Reason Reason     `json:"reason,omitzero"`
-	Error  *agx.Error `json:"error,omitzero"`
+	Status  Status     `json:"status,omitzero"`
+	Reason  Reason     `json:"reason,omitzero"`
+	Error   *agx.Error `json:"error,omitzero"`
+	RetryAt time.Time  `json:"retry_at,omitzero"`
 
 	// calls are stored with the entry, in the table of calls.
 	calls []store.Call
-	// attempt says which start of its tool call gave Result. It is not stored.
-	attempt int
+	// mayPass says that an ending's cause may go away by itself. It is not stored.
+	mayPass bool
 }
 
 // stamped gives an entry its id and its time.
@@ -129,6 +152,9 @@ func failedIn(reason Reason, detail string) *entry {
 func failedInModel(err *agx.Error) *entry {
 	return &entry{Type: entryEnded, Status: StatusFailed, Reason: ReasonModel, Error: err}
 }
+
+// isOverflow reports whether a provider refused a step's prompt as too long.
+func (e *entry) isOverflow() bool { return e.Error != nil && e.Error.Kind == agx.KindContextLength }
 
 // stoppedShort reports whether a reply was cut or refused.
 func (e *entry) stoppedShort() bool { return e.Incomplete || e.StopReason == agx.StopRefusal }

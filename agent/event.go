@@ -13,18 +13,21 @@ import (
 // The durable events of a run, one for each entry of its journal. Later releases may add more, so skip the names that
 // you don't know. Its live events are RouteMessageDelta, and a model's agx.StreamStarted, deltas and agx.StreamReset.
 const (
-	RunStarted    agx.EventName = "run.started"    // always the first
-	RunResumed    agx.EventName = "run.resumed"    // what was streamed and never replied is withdrawn
-	UserMessage   agx.EventName = "user.message"   // the prompt, or a transcript of its audio
-	ModelReplied  agx.EventName = "model.replied"  // an agent's turn, which replaces its deltas
-	ModelFailed   agx.EventName = "model.failed"   // a step that gave no turn
-	RouteStarted  agx.EventName = "route.started"  // the supervisor gave agents a task
-	ToolStarted   agx.EventName = "tool.started"   // a tool is about to run
-	ToolFinished  agx.EventName = "tool.finished"  // a tool call has its result; this also ends a route
-	RunWaiting    agx.EventName = "run.waiting"    // a tool call needs a Decision
-	RunDecided    agx.EventName = "run.decided"    // it got one
-	RunCheckpoint agx.EventName = "run.checkpoint" // an agent's old turns were summarised
-	RunEnded      agx.EventName = "run.ended"      // not always the last, since a run can be resumed
+	RunStarted      agx.EventName = "run.started"      // always the first
+	RunResumed      agx.EventName = "run.resumed"      // what was streamed and never replied is withdrawn
+	UserMessage     agx.EventName = "user.message"     // the prompt, or a transcript of its audio
+	ModelReplied    agx.EventName = "model.replied"    // an agent's turn, which replaces its deltas
+	ModelFailed     agx.EventName = "model.failed"     // a step that gave no turn
+	RouteStarted    agx.EventName = "route.started"    // the supervisor gave agents a task
+	ToolStarted     agx.EventName = "tool.started"     // a tool is about to run
+	ToolWithdrawn   agx.EventName = "tool.withdrawn"   // it did not run after all, and may start again
+	ToolFinished    agx.EventName = "tool.finished"    // a tool call has its result; this also ends a route
+	RunWaiting      agx.EventName = "run.waiting"      // a tool call needs a Decision
+	RunDecided      agx.EventName = "run.decided"      // it got one
+	RunCheckpoint   agx.EventName = "run.checkpoint"   // an agent's old turns, or a piece of them, were summarised
+	ResultShortened agx.EventName = "result.shortened" // an agent is shown only the start and end of a result
+	RunDelayed      agx.EventName = "run.delayed"      // a managed run waits for a failure to pass
+	RunEnded        agx.EventName = "run.ended"        // not always the last, since a run can be resumed
 
 	// RouteMessageDelta is a piece of the supervisor's message_to_human.
 	RouteMessageDelta agx.EventName = "route.message.delta"
@@ -35,18 +38,21 @@ const runUnknown agx.EventName = "run.unknown"
 
 // eventNames lists every type of entry that this version knows.
 var eventNames = map[entryType]agx.EventName{
-	entryStarted:      RunStarted,
-	entryResumed:      RunResumed,
-	entryUserMessage:  UserMessage,
-	entryModelReplied: ModelReplied,
-	entryModelFailed:  ModelFailed,
-	entryRouted:       RouteStarted,
-	entryToolStarted:  ToolStarted,
-	entryToolFinished: ToolFinished,
-	entryWaiting:      RunWaiting,
-	entryDecided:      RunDecided,
-	entryCheckpoint:   RunCheckpoint,
-	entryEnded:        RunEnded,
+	entryStarted:       RunStarted,
+	entryResumed:       RunResumed,
+	entryUserMessage:   UserMessage,
+	entryModelReplied:  ModelReplied,
+	entryModelFailed:   ModelFailed,
+	entryRouted:        RouteStarted,
+	entryToolStarted:   ToolStarted,
+	entryToolFinished:  ToolFinished,
+	entryWaiting:       RunWaiting,
+	entryDecided:       RunDecided,
+	entryCheckpoint:    RunCheckpoint,
+	entryToolWithdrawn: ToolWithdrawn,
+	entryShortened:     ResultShortened,
+	entryDelayed:       RunDelayed,
+	entryEnded:         RunEnded,
 }
 
 // Event is an event of a run. As JSON it is an agx.Event with more keys.
@@ -89,8 +95,10 @@ type EventInfo struct {
 	Totals store.Totals `json:"totals,omitzero"`
 	// Status says how the run ended, on RunEnded.
 	Status Status `json:"status,omitzero"`
-	// Reason says why, if it stopped or failed.
+	// Reason says why, if it stopped or failed, and on RunDelayed.
 	Reason Reason `json:"reason,omitzero"`
+	// RetryAt is when the run is tried again, on RunDelayed.
+	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Detail is an explanation for people, or on RunCheckpoint the summary.
 	Detail string `json:"detail,omitzero"`
 }
@@ -160,7 +168,11 @@ func (e *entry) event(runID string, sequence int) Event {
 		Totals:    e.Totals,
 		Status:    e.Status,
 		Reason:    e.Reason,
-		Detail:    cmp.Or(e.Detail, e.Summary, e.Unknown()),
+		RetryAt:   e.RetryAt,
+		Detail:    cmp.Or(e.Detail, e.Unknown()),
+	}
+	if e.Type == entryCheckpoint {
+		ev.Detail = e.Summary
 	}
 	if e.Result != nil {
 		ev.Role = agx.RoleTool

@@ -57,6 +57,9 @@ func (j job) run() report {
 // receive takes a job's report, on the driver's goroutine.
 func (d *driver) receive(r report) {
 	delete(r.job.inFlight, r.job.key)
+	if r.ending != nil && r.ending.Reason == ReasonModel {
+		r.ending.mayPass = mayPass(r.ending.Error, r.fact.Attempts)
+	}
 	d.endWith(r.ending)
 	if r.member != nil {
 		d.members[r.member.name] = r.member

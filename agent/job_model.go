@@ -20,28 +20,29 @@ type step struct {
 	position int
 }
 
-// modelWork prepares a thread's next step: a transcript or a summary if one is due, and otherwise its turn.
-func (d *driver) modelWork(m *member, t *thread) work {
+// modelWork prepares a thread's next step: a transcript or a piece of a summary if one is due, and otherwise its turn.
+func (d *driver) modelWork(m *member, t *thread, history []agx.Message) work {
 	s := step{member: m, position: len(d.history) + len(d.state.lead().messages)}
 	if audio := d.nextAudio(); audio != nil {
-		s.request = &agx.Request{Model: d.team.Transcriber, File: audio}
+		s.request = &agx.Request{Model: d.team.Transcriber, File: audio, Metadata: d.metadata}
 		return func() report { return d.transcribe(s) }
 	}
 
 	// A reset only withdraws live text, so a stream that breaks can always be tried again.
-	s.request = &agx.Request{Model: m.Model, Fallback: m.Fallback, RetryMidStream: true}
-	history := d.fullHistory(t)
+	s.request = &agx.Request{Model: m.Model, Fallback: m.Fallback, RetryMidStream: true, Metadata: d.metadata}
 	if cut := t.nextCut(history, m.window); cut > 0 {
-		s.request.Messages = t.summaryRequest(history, cut, m.window)
-		return func() report { return d.summarize(s, cut) }
+		next := t.nextPiece(history, cut, m.window)
+		s.request.Messages = next.request
+		return func() report { return d.summarize(s, next) }
 	}
 
 	s.request.StreamCallback = d.events.liveCallback(m)
 	next := turn{
-		history:    t.withSummary(history),
-		called:     d.state.originsFor(t.agent),
-		canShrink:  t.cutAfterOverflow(history) > 0,
-		afterEmpty: t.emptyTurns > 0,
+		history:     t.withSummary(history),
+		called:      d.state.originsFor(t.agent),
+		canShrink:   t.cutAfterOverflow(history, m.window) > 0 || t.largestResult(history).size > minExcerpt*shrinkFactor,
+		afterEmpty:  t.emptyTurns > 0,
+		hasExcerpts: len(t.excerpts) > 0,
 	}
 	return func() report { return d.takeTurn(s, next) }
 }
@@ -50,15 +51,20 @@ func (d *driver) modelWork(m *member, t *thread) work {
 type turn struct {
 	history []agx.Message
 	called  origins
-	// canShrink says that there are old turns that could be summarised.
+	// canShrink says that there are old turns that could be summarised, or a result that could be shortened.
 	canShrink bool
 	// afterEmpty says that the agent is being asked again, because its last turn was empty.
 	afterEmpty bool
+	// hasExcerpts says that the agent needs the tool that reads the rest of a result.
+	hasExcerpts bool
 }
 
-func (m *member) fillTurn(req *agx.Request, history []agx.Message) {
-	req.Messages = slices.Concat(m.system, history)
+func (m *member) fillTurn(req *agx.Request, t turn) {
+	req.Messages = slices.Concat(m.system, t.history)
 	req.Tools = m.offered
+	if t.hasExcerpts {
+		req.Tools = append(slices.Clip(m.offered), readerTool(m.readerName()))
+	}
 	req.Cache = &agx.Cache{}
 	req.MaxTokens = m.MaxTokens
 	req.Temperature = m.Temperature
@@ -75,14 +81,15 @@ func (d *driver) takeTurn(s step, t turn) report {
 	if err != nil {
 		return report{ending: failedIn(ReasonSetup, err.Error())}
 	}
-	m.fillTurn(s.request, t.history)
+	m.fillTurn(s.request, t)
 
 	res, r := d.ask(s)
+	d.events.flush()
 	r.member = m
 	switch {
 	case res == nil:
-		if t.canShrink && r.fact.Error != nil && r.fact.Error.Kind == agx.KindContextLength {
-			r.ending = nil // the next step is a summary
+		if t.canShrink && r.fact.isOverflow() {
+			r.ending = nil // the next step makes room
 		}
 	case isEmpty(res):
 		r.fact.Empty = true
@@ -133,11 +140,15 @@ func (m *member) recordReply(fact *entry, res *agx.Response, t turn) {
 	}
 }
 
-// summarize asks for a summary of the first cut messages of the agent's history.
-func (d *driver) summarize(s step, cut int) report {
+// summarize has the summary so far extended by a piece of the agent's history.
+func (d *driver) summarize(s step, p piece) report {
 	res, r := d.ask(s)
 	switch {
 	case res == nil:
+		r.fact.ForSummary = true
+		if p.canShrink && r.fact.isOverflow() {
+			r.ending = nil // the next piece is smaller
+		}
 	case textx.Blank(res.Text()) || res.Object.StopReason == agx.StopRefusal:
 		// Going on with no summary, the agent would have forgotten what it did, and would do it again.
 		r.failWithBadOutput("the model gave no summary of the earlier turns")
@@ -146,7 +157,8 @@ func (d *driver) summarize(s step, cut int) report {
 	default:
 		r.fact.Type = entryCheckpoint
 		r.fact.Summary = res.Text()
-		r.fact.Cut = cut
+		r.fact.Cut = p.cut
+		r.fact.Read = &p.end
 	}
 	return r
 }
@@ -198,6 +210,7 @@ func (d *driver) ask(s step) (*agx.Response, report) {
 	usage, priced := calls.noteAnswer(res)
 	fact.Usage = &usage
 	fact.Warnings = res.Warnings
+	fact.Withheld = s.member.withheld(s.request, res)
 	if hooks.AfterModel != nil {
 		if err := guarded(func() error { return hooks.AfterModel(ctx, about, res) }); err != nil {
 			return nil, d.refusedByHook(fact, err)
@@ -212,6 +225,19 @@ func (d *driver) ask(s step) (*agx.Response, report) {
 		r.ending = stoppedBy(ReasonUnpriced, "a reply's cost is unknown, so the dollar limit cannot hold")
 	}
 	return res, r
+}
+
+// withheld returns the names of the agent's tools that a reply calls, although a hook took them out of the request.
+func (m *member) withheld(req *agx.Request, res *agx.Response) []string {
+	var names []string
+	for _, call := range res.ToolCalls() {
+		isCalled := func(tool agx.Tool) bool { return tool.Name == call.Name }
+		wasOffered := req.ToolChoice != "none" && slices.ContainsFunc(req.Tools, isCalled)
+		if !wasOffered && slices.ContainsFunc(m.offered, isCalled) {
+			names = append(names, call.Name)
+		}
+	}
+	return names
 }
 
 func (d *driver) refusedByHook(fact *entry, err error) report {

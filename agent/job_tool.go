@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/process"
 )
 
 const (
@@ -30,6 +31,8 @@ type attempt struct {
 	result *agx.Part
 	// unknown says why it cannot be told whether the tool took effect.
 	unknown error
+	// withdrawn says why the tool was not run, when another attempt may well run it.
+	withdrawn string
 }
 
 func (d *driver) toolWork(tool *Tool, c toolCall) work {
@@ -54,6 +57,8 @@ func (j *toolJob) run() report {
 
 	c := &j.planned
 	switch {
+	case a.withdrawn != "":
+		return report{fact: c.withdrawn(a.withdrawn)}
 	case a.result != nil && j.tool.External && !a.result.IsError: // it has only started the work
 		return report{fact: c.waitingFor(WaitResult, a.result.Output)}
 	case a.result != nil:
@@ -62,7 +67,7 @@ func (j *toolJob) run() report {
 		return report{} // the driver is stopping. The next one finds the call started and not finished, as after a crash.
 	case j.tool.Repeatable:
 		result := errorResult("The call may or may not have taken effect: %v", a.unknown)
-		return report{fact: c.finishedWith(c.answerWith(result))}
+		return report{fact: c.finishedInDoubt(result)}
 	}
 	return report{fact: c.waitingFor(WaitOutcome, a.unknown.Error())}
 }
@@ -85,11 +90,14 @@ func (j *toolJob) attemptInTime(ctx context.Context) attempt {
 	done := make(chan attempt)
 	abandoned := make(chan struct{})
 	go func() {
-		a := j.invokeGuarded(ctx)
+		live := j.driver.lease.Attempt(j.call.ID)
+		a := j.invokeGuarded(process.WithWatcher(ctx, live.RunsIn))
+		live.End()
 		select {
 		case done <- a:
 		case <-abandoned:
 			j.settleLate(a)
+			j.driver.abandoned.Delete(j.call.ID)
 		}
 	}()
 
@@ -102,16 +110,23 @@ func (j *toolJob) attemptInTime(ctx context.Context) attempt {
 	case a := <-done:
 		return a
 	case <-time.After(cancelGrace):
+		j.driver.abandoned.Store(j.call.ID, true)
 		close(abandoned)
 		return attempt{unknown: context.Cause(ctx)}
 	}
 }
 
 func (j *toolJob) settleLate(a attempt) {
-	if a.result != nil && !j.tool.External {
-		finished := stamped(j.planned.finishedWith(a.result))
-		_ = j.driver.saveLate(context.Background(), finished) // if this fails, a person settles the call
+	var fact *entry
+	switch {
+	case a.withdrawn != "":
+		fact = j.planned.withdrawn(a.withdrawn)
+	case a.result != nil && !j.tool.External:
+		fact = j.planned.finishedWith(a.result)
+	default:
+		return
 	}
+	_ = j.driver.saveLate(context.Background(), stamped(fact)) // if this fails for good, a person settles the call
 }
 
 // invokeGuarded takes any panic for an unknown outcome. The user's code
@@ -133,7 +148,14 @@ func (j *toolJob) invoke(ctx context.Context) attempt {
 			return j.endedWith(errorResult("The call was refused: %v", err))
 		}
 	}
-	if ctx.Err() != nil { // by now a person may have been asked about this call, and have chosen to retry it
+	// By now another process may have the run, and a person may have chosen to retry the call.
+	holdsLease := j.driver.lease.Confirm(ctx)
+	switch {
+	case !holdsLease:
+		return attempt{withdrawn: "the process could not be sure that it still had the run"}
+	case j.driver.toolCtx.Err() != nil:
+		return attempt{withdrawn: "the process was stopping"}
+	case ctx.Err() != nil:
 		return j.endedWith(errorResult("The call was not run: %v", context.Cause(ctx)))
 	}
 

@@ -44,6 +44,9 @@ func (r *Runner) change(ctx context.Context, id string, do func(journal, []*entr
 		if err := do(j, entries, s); err != nil {
 			return err
 		}
+		if j.Row.Length != len(entries) {
+			j.saveForLists(s)
+		}
 		run = j.describe(s)
 		return nil
 	})
@@ -61,14 +64,16 @@ func (j journal) status() Status {
 	return Status(j.Row.Status)
 }
 
-func (j journal) describe(s *state) *Run {
-	return s.describe(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation))
-}
-
 // laterRun returns a run that has continued this one's conversation, or nil.
 func (j journal) laterRun() *storage.Run {
 	j.Tx.ConversationAt(j.Row.Conversation) // its lock keeps one from starting meanwhile
 	return j.Tx.LaterRun(j.Row)
+}
+
+// isLastInConversation reports whether the conversation has had no message since the run's own.
+func (j journal) isLastInConversation(s *state) bool {
+	c := j.Tx.ConversationAt(j.Row.Conversation)
+	return c != nil && c.Length <= s.started.History+s.inConversation
 }
 
 // queue appends entries, and leaves the run for the workers.
@@ -83,7 +88,8 @@ func (j journal) queue(entries ...*entry) error {
 
 // endExternally ends a run for someone who has no lease, and fences its holder.
 func (j journal) endExternally(s *state, ended *entry) error {
-	if j.laterRun() == nil { // or these turns would land behind that run's
+	// The turns must not land behind what has followed the run.
+	if j.laterRun() == nil && (s.ended == nil || j.isLastInConversation(s)) {
 		j.addToConversation(s.lead().messages[s.inConversation:], ended.Status)
 	}
 	j.Revoke(string(ended.Status))

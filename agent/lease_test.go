@@ -80,14 +80,15 @@ func TestAFencedHoldersReplyIsPaidForAndNotActedOn(t *testing.T) {
 	run, err := slow.Run(t.Context(), agent.Input{Prompt: "Go."})
 	check.ErrorIs(t, err, agent.ErrBusy)
 	check.Equal(t, "answer", run.Answer, "Nothing to pay.")
-	check.Equal(t, "calls paid for", run.Totals.Calls, 2)
+	check.Equal(t, "calls paid for", run.Totals.Calls-run.Totals.Failed, 2)
+	check.Equal(t, "calls that its successor took for cut", run.Totals.Failed, 1)
 	check.Equal(t, "runs of the tool", runs.Load(), 0)
 }
 
 func TestCancelFromAnotherRunner(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, address string, st *store.Store) {
 		pay := newGate("pay")
-		r := scriptedOn(t, st, solo(pay.Tool), calling("pay")).beating()
+		r := scriptedOn(t, st, solo(pay.Tool), calling("pay")).beating().withGrace(time.Millisecond)
 		other := newRig(t, agent.Options{Store: stores.Open(t, address)})
 		var seen []agx.EventName
 		holder := r.background(t.Context(), agent.Input{OnEvent: func(ev agent.Event) { seen = append(seen, ev.Name) }})
@@ -104,17 +105,6 @@ func TestCancelFromAnotherRunner(t *testing.T) {
 		r.resume(v.Run, agent.StatusCancelled)
 		check.Equal(t, "model calls", len(r.script.Requests()), 1)
 	})
-}
-
-func TestDeletingTheConversationStopsItsRun(t *testing.T) {
-	pay := newGate("pay")
-	r := scripted(t, solo(pay.Tool), calling("pay")).beating()
-	holder := r.background(t.Context(), agent.Input{})
-	v := <-pay.entered
-	check.NoError(t, r.Store().Delete(t.Context(), r.get(v.Run).Conversation))
-	<-v.ctx.Done()
-	v.leave <- v.ctx.Err()
-	check.ErrorIs(t, errorOf(holder()), store.ErrNotFound)
 }
 
 func TestADecisionReachesARunThatIsBeingDriven(t *testing.T) {

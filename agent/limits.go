@@ -26,9 +26,11 @@ type Limits struct {
 	Repeats int
 	// Parallel bounds the tools that run at once. More calls wait their turn. The default is 8.
 	Parallel int
+	// Outage bounds how long a managed run waits for a failure to pass, before it fails. The default is an hour.
+	Outage time.Duration
 }
 
-var defaultLimits = Limits{Steps: 50, Repeats: 3, Parallel: 8}
+var defaultLimits = Limits{Steps: 50, Repeats: 3, Parallel: 8, Outage: time.Hour}
 
 type limitsJSON struct {
 	Steps    int            `json:"steps,omitzero"`
@@ -37,9 +39,10 @@ type limitsJSON struct {
 	Time     jsonx.Duration `json:"time,omitzero"`
 	Repeats  int            `json:"repeats,omitzero"`
 	Parallel int            `json:"parallel,omitzero"`
+	Outage   jsonx.Duration `json:"outage,omitzero"`
 }
 
-// MarshalJSON writes the limits that are set, with Time as in "5m0s".
+// MarshalJSON writes the limits that are set, with times as in "5m0s".
 func (l Limits) MarshalJSON() ([]byte, error) {
 	return jsonx.Marshal(limitsJSON{
 		Steps:    l.Steps,
@@ -48,6 +51,7 @@ func (l Limits) MarshalJSON() ([]byte, error) {
 		Time:     jsonx.Duration(l.Time),
 		Repeats:  l.Repeats,
 		Parallel: l.Parallel,
+		Outage:   jsonx.Duration(l.Outage),
 	})
 }
 
@@ -62,6 +66,7 @@ func (l *Limits) UnmarshalJSON(data []byte) error {
 		Time:     time.Duration(read.Time),
 		Repeats:  read.Repeats,
 		Parallel: read.Parallel,
+		Outage:   time.Duration(read.Outage),
 	}
 	return err
 }
@@ -75,11 +80,12 @@ func (l Limits) or(other Limits) Limits {
 		Time:     cmp.Or(l.Time, other.Time),
 		Repeats:  cmp.Or(l.Repeats, other.Repeats),
 		Parallel: cmp.Or(l.Parallel, other.Parallel),
+		Outage:   cmp.Or(l.Outage, other.Outage),
 	}
 }
 
 func (l Limits) check() error {
-	if min(l.Steps, l.Tokens, l.Repeats, l.Parallel) < 0 || l.Time < 0 || l.Repeats == 1 {
+	if min(l.Steps, l.Tokens, l.Repeats, l.Parallel) < 0 || min(l.Time, l.Outage) < 0 || l.Repeats == 1 {
 		return errs.Invalid("limits", "a limit cannot be negative, and repeats is at least 2")
 	}
 	return nil

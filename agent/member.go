@@ -67,7 +67,7 @@ func (d *driver) prepareMembers(ctx context.Context) (release func()) {
 		case d.isOutOfTime():
 			d.endWith(d.stoppedByTime())
 		case ctx.Err() == nil: // or else the process is stopping, and the run is only handed back
-			d.endWith(failedIn(ReasonSetup, err.Error()))
+			d.endWith(failedForNow(ReasonSetup, err.Error()))
 		}
 		break
 	}

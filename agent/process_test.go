@@ -306,7 +306,8 @@ func TestKilledAtEveryStep(t *testing.T) {
 					check.Equal(t, "runs of the finished step "+step, counts[step], 1)
 				}
 				check.Equal(t, "steps", run.Steps, want.Steps)
-				check.Equal(t, "stored calls", len(r.conversation(run).Calls), want.Totals.Calls)
+				check.Equal(t, "stored calls", len(r.conversation(run).Calls), want.Totals.Calls+run.Totals.Failed)
+				check.Equal(t, "calls that were cut", run.Totals.Failed, run.Totals.Unpriced-want.Totals.Unpriced)
 				check.Equal(t, "the conversation", wording(r.conversation(run).Messages), wantMessages)
 			})
 		}

@@ -5,10 +5,10 @@ import (
 	"strings"
 	"sync"
 	"time"
-	"unicode/utf8"
 
 	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/textx"
 )
 
 const (
@@ -26,6 +26,9 @@ const (
 type publisher struct {
 	db    *storage.DB
 	runID string
+
+	// inOrder is held while sending.
+	inOrder sync.Mutex
 
 	mu      sync.Mutex
 	pending []Event
@@ -57,24 +60,32 @@ func (p *publisher) add(ev Event) {
 func (p *publisher) wait() { p.goroutine.Wait() }
 
 func (p *publisher) sendAll() {
-	for {
-		batch := p.take()
-		if len(batch) == 0 {
-			return
-		}
-		p.send(batch)
+	for p.goesOn() {
+		p.flush()
 		time.Sleep(publishEvery)
 	}
 }
 
-// take empties the pending events. If there are none, it notes that the goroutine is about to end.
-func (p *publisher) take() []Event {
+// goesOn reports whether any events are pending. If none are, it notes that the goroutine is about to end.
+func (p *publisher) goesOn() bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	p.sending = len(p.pending) > 0
+	return p.sending
+}
+
+// flush returns once all the events so far have been sent.
+func (p *publisher) flush() {
+	p.inOrder.Lock()
+	defer p.inOrder.Unlock()
+
+	p.mu.Lock()
 	batch := p.pending
 	p.pending = nil
-	p.sending = len(batch) > 0
-	return batch
+	p.mu.Unlock()
+	if len(batch) > 0 {
+		p.send(batch)
+	}
 }
 
 func (p *publisher) send(batch []Event) {
@@ -110,13 +121,9 @@ func splitDelta(ev Event) []Event {
 	return append(pieces, ev)
 }
 
-// cutPiece cuts text that is longer than maxPiece, and not inside a character.
 func cutPiece(text string) (piece, rest string) {
-	end := maxPiece
-	for end > maxPiece-utf8.UTFMax && !utf8.RuneStart(text[end]) {
-		end--
-	}
-	return text[:end], text[end:]
+	piece = textx.Head(text, maxPiece)
+	return piece, text[len(piece):]
 }
 
 func mayJoin(last, next *Event) bool {

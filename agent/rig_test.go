@@ -80,6 +80,22 @@ func (r *rig) hooked(hooks agent.Hooks) *rig {
 	return r.with(func(o *agent.Options) { o.Hooks = hooks })
 }
 
+func (r *rig) withGrace(grace time.Duration) *rig {
+	return r.with(func(o *agent.Options) { o.Grace = grace })
+}
+
+// start queues a managed run, and work takes it up as a worker would.
+func (r *rig) start() string {
+	r.t.Helper()
+	run, err := r.Start(r.t.Context(), agent.Input{Prompt: "Go."})
+	check.NoError(r.t, err)
+	return run.ID
+}
+
+func (r *rig) work(id string) (*agent.Run, error) {
+	return r.Resume(r.t.Context(), id, agent.ResumeOptions{OnlyIfDue: true})
+}
+
 func (r *rig) withTeam(team *agent.Team) *rig {
 	return r.with(func(o *agent.Options) { o.Teams = []*agent.Team{team} })
 }

@@ -16,7 +16,7 @@ type Status string
 
 // The statuses. A stopped or failed run can be resumed; a completed or cancelled one cannot.
 const (
-	StatusQueued      Status = "queued"      // it can go on, and no process has it
+	StatusQueued      Status = "queued"      // it can go on, at once or from Run.RetryAt, and no process has it
 	StatusRunning     Status = "running"     // a process has it
 	StatusInterrupted Status = "interrupted" // its process died or fell silent, so another may take it over
 	StatusWaiting     Status = "waiting"     // it can do nothing more until a Decision comes
@@ -35,7 +35,7 @@ func (s Status) known() bool {
 	return s.Ended() || s == StatusQueued || s == StatusRunning || s == StatusInterrupted || s == StatusWaiting
 }
 
-// Reason says why a run stopped or failed. Later releases may add reasons.
+// Reason says why a run stopped or failed, or is delayed. Later releases may add reasons.
 type Reason string
 
 // The reasons for which a run stops.
@@ -59,12 +59,13 @@ const (
 
 // Errors to test for with errors.Is.
 var (
-	// ErrUnfinished comes with a run that stopped, failed or was cancelled. It also wraps Run.Error, if there is one.
+	// ErrUnfinished comes with a run that stopped, failed, was cancelled
+	// or has just been delayed. It also wraps Run.Error, if there is one.
 	ErrUnfinished = errors.New("the run did not finish")
 	// ErrBusy says that another process is working on the run. It is a store.ErrConflict.
 	ErrBusy = storage.Conflictf("another process is working on the run")
-	// ErrChanged says that the team is not as it was, or that the run
-	// was imported. It is a store.ErrConflict. See ResumeOptions.Force.
+	// ErrChanged says that the run was imported, and so began under a
+	// definition that nobody here has vouched for. It is a store.ErrConflict. See ResumeOptions.Force.
 	ErrChanged = storage.Conflictf("the run was not started under this definition")
 )
 
@@ -74,14 +75,19 @@ type Run struct {
 	ID string `json:"id"`
 	// Team is the team's name.
 	Team string `json:"team"`
+	// TeamVersion is a digest of the team's definition that it last went on under. It is empty for some older runs.
+	TeamVersion string `json:"team_version,omitzero"`
 	// Status says where it stands.
 	Status Status `json:"status"`
-	// Reason says why it stopped or failed.
+	// Reason says why it stopped or failed, or is queued for later.
 	Reason Reason `json:"reason,omitzero"`
-	// Detail says that in words, or why this version of AGX cannot go on with it.
+	// Detail says that in words, or why this version of AGX cannot go on with
+	// it. For a cancelled run it names the calls that may or may not have taken effect.
 	Detail string `json:"detail,omitzero"`
 	// Error is set with ReasonModel.
 	Error *agx.Error `json:"error,omitzero"`
+	// RetryAt is set while it waits for a failure to pass, and is when it will be tried again.
+	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Conversation is the id of the one that it writes to. Pass that in the next Input to follow up.
 	Conversation string `json:"conversation"`
 	// Owner is as given to Runner.As, or empty.
@@ -139,8 +145,11 @@ type Waiting struct {
 	Arguments json.RawMessage `json:"arguments"`
 	// WaitsFor says which actions it takes.
 	WaitsFor WaitReason `json:"waits_for"`
-	// Detail says why an outcome is unknown, or holds what an external tool's Run returned.
+	// Detail says why an outcome is unknown or approval is asked again, or holds what an external tool's Run returned.
 	Detail string `json:"detail,omitzero"`
+	// Running says that an attempt whose outcome is unknown is still under way. Its result may yet settle the call,
+	// and until it ends the call takes no Retry.
+	Running bool `json:"running,omitzero"`
 	// Since is when it began to wait.
 	Since time.Time `json:"since"`
 }
@@ -174,61 +183,14 @@ func (r *Run) unfinished() error {
 		return nil
 	case r.Status == StatusCancelled:
 		return fmt.Errorf("%w: it was cancelled", ErrUnfinished)
-	case r.Error != nil:
+	}
+	return r.cause()
+}
+
+// cause returns ErrUnfinished with the run's reason.
+func (r *Run) cause() error {
+	if r.Error != nil {
 		return fmt.Errorf("%w (%s): %w", ErrUnfinished, r.Reason, r.Error)
 	}
 	return fmt.Errorf("%w (%s): %s", ErrUnfinished, r.Reason, r.Detail)
-}
-
-// describe returns a state as users see it.
-func (s *state) describe(row *storage.Run, status Status, conversation string) *Run {
-	lead := s.lead()
-	r := &Run{
-		ID:           row.ID,
-		Team:         row.Team,
-		Status:       status,
-		Conversation: conversation,
-		Owner:        row.Owner,
-		CreatedAt:    storage.Time(row.Created),
-		UpdatedAt:    storage.Time(row.Updated),
-		Messages:     lead.messages,
-		Steps:        s.steps,
-		Totals:       s.totals,
-		Values:       s.started.Values,
-		Sequence:     s.length,
-		Imported:     row.Imported,
-		Source:       s.source(),
-	}
-	if len(lead.messages) > 0 {
-		r.Title = storage.Title(lead.messages[0].Text())
-	}
-	if s.ended != nil {
-		r.Reason = s.ended.Reason
-		r.Detail = s.ended.Detail
-		r.Error = s.ended.Error
-	} else if s.unknown != "" {
-		r.Detail = "its journal has " + s.unknown + ", so it needs a newer version of AGX"
-	}
-	if status == StatusCompleted && lead.answer != nil {
-		r.Answer = lead.answer.Message.Text()
-	}
-	if status != StatusCancelled {
-		for _, c := range s.waitingCalls() {
-			r.Waiting = append(r.Waiting, c.waiting.waiting(row.ID))
-		}
-	}
-	return r
-}
-
-// source returns the team file as the run has it, or nil. Its limits are stored apart, and are put back.
-func (s *state) source() *Source {
-	if s.file == "" {
-		return nil
-	}
-	definition := s.definition
-	if s.started.TeamLimits != (Limits{}) {
-		limits, _ := s.started.TeamLimits.MarshalJSON() // numbers always encode
-		definition = definition.With("limits", limits)
-	}
-	return &Source{File: s.file, Definition: json.RawMessage(definition)}
 }

@@ -3,7 +3,6 @@ package agent_test
 import (
 	"bytes"
 	"context"
-	"encoding/json"
 	"path"
 	"slices"
 	"strings"
@@ -131,27 +130,6 @@ func TestAnIdempotencyKeyStartsOneRun(t *testing.T) {
 		}
 		check.Equal(t, "runs from racing starts", len(slices.Compact([]string{<-ids, <-ids, <-ids, <-ids})), 1)
 	})
-}
-
-func TestAChangedTeamNeedsForce(t *testing.T) {
-	pay, runs := counted("pay")
-	pay.Approval = true
-	pay.Parameters = json.RawMessage("{\n  \"type\": \"object\", \"description\": \"\\u00e9 <a>\"\n}")
-	r := scripted(t, solo(pay), calling("pay"), calling("pay"), says("Paid."))
-	id := r.run(agent.StatusWaiting).ID
-	r.decide(id, agent.Decision{Action: agent.Approve})
-
-	team := solo(pay)
-	team.Agents[0].Instructions = "Be brief."
-	changed := r.withTeam(team)
-	check.ErrorIs(t, errorOf(changed.Resume(t.Context(), id, agent.ResumeOptions{})), agent.ErrChanged)
-	run := changed.expect(agent.StatusFailed)(changed.Resume(t.Context(), id, agent.ResumeOptions{OnlyIfDue: true}))
-	check.Equal(t, "a worker's reason", run.Reason, agent.ReasonSetup)
-	check.Equal(t, "runs of the tool", runs.Load(), 0)
-
-	changed.expect(agent.StatusWaiting)(changed.Resume(t.Context(), id, agent.ResumeOptions{Force: true}))
-	changed.decide(id, agent.Decision{Action: agent.Deny})
-	wantResults(t, changed.resume(id, agent.StatusCompleted), "ok", "error: denied")
 }
 
 func TestAnImportedRunNeedsForce(t *testing.T) {

@@ -35,7 +35,8 @@ type Options struct {
 	// Lease is how long a process that has gone silent keeps a run, before another may take it over. A shorter
 	// one recovers sooner from a lost machine, but a pause of that length loses the run. The default is 15 seconds.
 	Lease time.Duration
-	// Grace is how long running tools get to finish once the context ends. The default is 20 seconds.
+	// Grace is how long running tools get to finish once the context
+	// ends, or their run is cancelled. The default is 20 seconds.
 	Grace time.Duration
 }
 
@@ -97,7 +98,7 @@ func (r *Runner) Teams() []string { return slices.Sorted(maps.Keys(r.teams)) }
 // TeamVersion returns a digest of a team's definition, as in Run.TeamVersion, or "" if the runner has no such team.
 func (r *Runner) TeamVersion(name string) string {
 	if team := r.teams[name]; team != nil {
-		return versionOf(team.definition())
+		return team.definition().version()
 	}
 	return ""
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/errs"
@@ -44,7 +45,7 @@ var actionsFor = map[WaitReason][]Action{
 // Decision settles one waiting call.
 type Decision struct {
 	// Call is Waiting.Call. It may be left out when only one call waits, but then a
-	// decision that is sent twice could settle the next call too. So give it where you can.
+	// decision that is sent twice could settle the next call too. So give it, or an IdempotencyKey.
 	Call string `json:"call,omitzero"`
 	// Action must be one that the call's WaitReason takes.
 	Action Action `json:"action"`
@@ -54,21 +55,34 @@ type Decision struct {
 	Text string `json:"text,omitzero"`
 	// By names who decided, for the record. It is not checked.
 	By string `json:"by,omitzero"`
+	// IdempotencyKey, of up to 256 bytes, makes a second decision on the run with the same key change nothing, and return
+	// the run as it stands. If that is another decision than the first, it fails with store.ErrConflict.
+	IdempotencyKey string `json:"idempotency_key,omitzero"`
 }
 
 // Decide records a decision, and returns the run as that leaves it. It runs no tool, and needs no team and no lease.
 // A run from Start then goes on by itself; call Resume for one from Run.
 //
-// Of two decisions on a call, the second fails with store.ErrConflict, as does one with an action that the
-// call does not take. A run that needs a newer version of AGX gives store.ErrTooNew.
+// Of two decisions on a call, the second fails with store.ErrConflict, and is told who decided what. So does one with
+// an action that the call does not take, and a Retry while the first attempt is still running.
+// A run that needs a newer version of AGX gives store.ErrTooNew.
 func (r *Runner) Decide(ctx context.Context, id string, d Decision) (*Run, error) {
+	if err := checkIdempotencyKey(d.IdempotencyKey); err != nil {
+		return nil, err
+	}
 	return r.change(ctx, id, func(j journal, entries []*entry, s *state) error {
 		if err := durable.CheckKnown(entries); err != nil {
 			return err // such an entry may have settled the call already
 		}
+		if first := d.findFirst(entries); first != nil {
+			return d.checkSameAs(first)
+		}
 		c, err := d.findCall(s)
 		if err != nil {
 			return err
+		}
+		if d.Action == Retry && j.Tx.LiveAttempts(j.Row)[c.id] {
+			return storage.Conflictf("call %q is still running, so it cannot be retried; its result may yet settle it", c.id)
 		}
 		decided, err := d.entryFor(c)
 		if err != nil {
@@ -80,8 +94,42 @@ func (r *Runner) Decide(ctx context.Context, id string, d Decision) (*Run, error
 	})
 }
 
+// findFirst returns the decision that was made with the same idempotency key, or nil.
+func (d *Decision) findFirst(entries []*entry) *entry {
+	for _, e := range entries {
+		if d.IdempotencyKey != "" && e.IdempotencyKey == storage.Clean(d.IdempotencyKey) {
+			return e
+		}
+	}
+	return nil
+}
+
+func (d *Decision) checkSameAs(first *entry) error {
+	sameCall := d.Call == "" || d.Call == first.Call
+	sameArguments := d.Action != Approve || sameJSON(d.Arguments, first.Arguments)
+	sameText := first.Result == nil || first.Result.Output == d.result().Output
+	if sameCall && d.Action == first.Action && sameArguments && sameText {
+		return nil
+	}
+	return storage.Conflictf("the idempotency key was used for another decision: %s", first.describeDecision())
+}
+
+// describeDecision says who decided what, and when.
+func (e *entry) describeDecision() string {
+	return fmt.Sprintf("%s chose %q for call %q (%s) at %s",
+		cmp.Or(e.By, "someone"), e.Action, e.Call, e.Tool, e.At.Format(time.RFC3339))
+}
+
+// notWaiting refuses a late decision, and tells it of the one that came first, if any did.
+func notWaiting(what string, first *entry) error {
+	if first == nil {
+		return storage.Conflictf("%s", what)
+	}
+	return storage.Conflictf("%s: %s", what, first.describeDecision())
+}
+
 func (d *Decision) findCall(s *state) (*toolCall, error) {
-	if s.ended != nil && s.ended.Status == StatusCancelled {
+	if s.endedAs(StatusCancelled) {
 		return nil, storage.Conflictf("the run was cancelled")
 	}
 	if d.Call == "" {
@@ -94,7 +142,7 @@ func (d *Decision) findCall(s *state) (*toolCall, error) {
 	// An external tool's result may come back before the entry that waits for it is written.
 	aboutToWait := c.external && c.started && c.result == nil
 	if c.waiting == nil && !aboutToWait {
-		return nil, storage.Conflictf("call %q is not waiting", d.Call)
+		return nil, notWaiting(fmt.Sprintf("call %q is not waiting", d.Call), c.decided)
 	}
 	return c, nil
 }
@@ -103,13 +151,13 @@ func onlyWaitingCall(s *state) (*toolCall, error) {
 	waiting := s.waitingCalls()
 	switch len(waiting) {
 	case 0:
-		return nil, storage.Conflictf("no call is waiting")
+		return nil, notWaiting("no call is waiting", s.decided)
 	case 1:
 		return waiting[0], nil
 	}
 	var names []string
 	for _, c := range waiting {
-		names = append(names, c.id+" ("+c.part.Name+")")
+		names = append(names, c.describe())
 	}
 	return nil, errs.Invalid("call", "several calls wait, so name one: %s", strings.Join(names, ", "))
 }
@@ -118,8 +166,8 @@ func onlyWaitingCall(s *state) (*toolCall, error) {
 func (d *Decision) entryFor(c *toolCall) (*entry, error) {
 	waiting := cmp.Or(c.waiting, &entry{WaitsFor: WaitResult})
 	if allowed := actionsFor[waiting.WaitsFor]; !slices.Contains(allowed, d.Action) {
-		return nil, storage.Conflictf("call %q waits for %s, which takes %s and not %q",
-			c.id, waiting.WaitsFor, allowed, d.Action)
+		what := fmt.Sprintf("call %q waits for %s, which takes %s and not %q", c.id, waiting.WaitsFor, allowed, d.Action)
+		return nil, notWaiting(what, c.decided)
 	}
 	arguments, err := d.editedArguments(waiting.Parameters)
 	if err != nil {
@@ -130,22 +178,30 @@ func (d *Decision) entryFor(c *toolCall) (*entry, error) {
 	e.Action = d.Action
 	e.By = d.By
 	e.Arguments = arguments
+	e.IdempotencyKey = storage.Clean(d.IdempotencyKey)
+	if d.Action != Approve && d.Action != Retry {
+		e.Result = c.answerWith(d.result())
+	}
+	return e, nil
+}
+
+// result returns what the model is told of a decision that does not let the tool run.
+func (d *Decision) result() Result {
 	reason := cmp.Or(d.Text, "no reason was given")
 	switch d.Action {
 	case Deny:
-		e.Result = c.answerWith(errorResult("A person denied this call: %s", reason))
+		return errorResult("A person denied this call: %s", reason)
 	case Fail:
-		e.Result = c.answerWith(errorResult("The call failed: %s", reason))
-	case Supply:
-		e.Result = c.answerWith(Result{Output: d.Text})
+		return errorResult("The call failed: %s", reason)
 	}
-	return e, nil
+	return Result{Output: d.Text}
 }
 
 // editedArguments returns the person's own arguments, or nil if there are none. It checks
 // them against the schema that was stored when the call began to wait, since Decide has no team.
 func (d *Decision) editedArguments(parameters json.RawMessage) (json.RawMessage, error) {
-	if len(d.Arguments) == 0 || string(d.Arguments) == "null" {
+	// With an approval, null is more likely an edit that went wrong than leave to run the original.
+	if len(d.Arguments) == 0 || (!jsonx.Value(d.Arguments).Present() && d.Action != Approve) {
 		return nil, nil
 	}
 	if d.Action != Approve {
@@ -155,18 +211,4 @@ func (d *Decision) editedArguments(parameters json.RawMessage) (json.RawMessage,
 		return nil, errs.Invalid("arguments", "%v", err)
 	}
 	return json.RawMessage(jsonx.Compact(jsonx.Value(d.Arguments))), nil
-}
-
-// Cancel ends a run for good, wherever it is running, and returns at once. The contexts of its running tools end soon
-// after. Cancelling it again changes nothing, and cancelling a completed run fails with store.ErrConflict.
-func (r *Runner) Cancel(ctx context.Context, id string) (*Run, error) {
-	return r.change(ctx, id, func(j journal, _ []*entry, s *state) error {
-		switch Status(j.Row.Status) {
-		case StatusCancelled:
-			return nil
-		case StatusCompleted:
-			return storage.Conflictf("the run has already completed")
-		}
-		return j.endExternally(s, &entry{Type: entryEnded, Status: StatusCancelled})
-	})
 }

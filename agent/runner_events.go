@@ -30,7 +30,7 @@ func (r *Runner) Events(ctx context.Context, id string, after int) iter.Seq2[Eve
 		notifications, unsubscribe := r.db().Subscribe(durable.Topic(id), notificationBuffer)
 		defer unsubscribe()
 		polls := time.Tick(pollEvery)
-		f := follower{runner: r, id: id, after: max(after, 0), yield: yield, lastReply: map[string]int{}}
+		f := follower{runner: r, id: id, after: max(after, 0), yield: yield, lastReply: map[string]int{}, shown: liveText{}}
 
 		f.catchUp(ctx)
 		for !f.done {
@@ -59,6 +59,7 @@ type follower struct {
 	after int
 	// lastReply holds the number of each agent's last reply. A live event from before it is stale.
 	lastReply map[string]int
+	shown     liveText
 	// done says that the run has ended, or that the loop has.
 	done bool
 }
@@ -83,10 +84,14 @@ func (f *follower) catchUp(ctx context.Context) {
 			return
 		}
 		for _, e := range entries {
-			f.after++
 			if e.Type == entryModelReplied || (e.Type == entryModelFailed && !e.Late) {
-				f.lastReply[e.Agent] = f.after
+				for _, ev := range f.shown.finish(e.Agent, e.Message) {
+					ev.Sequence = f.after
+					f.send(ev)
+				}
+				f.lastReply[e.Agent] = f.after + 1
 			}
+			f.after++
 			f.send(e.event(f.id, f.after))
 		}
 		if len(entries) < entriesPerRead {
@@ -121,6 +126,7 @@ func (f *follower) relayLive(ctx context.Context, notification string) {
 			f.catchUp(ctx)
 		}
 		if ev.Sequence >= f.lastReply[ev.Agent] {
+			f.shown.add(ev)
 			f.send(ev)
 		}
 	}

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"time"
 
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/storage"
@@ -35,6 +36,8 @@ func (r *Runner) Get(ctx context.Context, id string) (*Run, error) {
 type Filter struct {
 	// Status StatusRunning also picks the interrupted runs.
 	Status Status
+	// Team is a team's name.
+	Team string
 	// Limit is the size of a page: 50 by default, 500 at most.
 	Limit int
 	// Before is the id of the last run of the page before.
@@ -48,31 +51,42 @@ func (r *Runner) List(ctx context.Context, f Filter) ([]*Run, error) {
 		return nil, errs.Invalid("status", "%q is not a run's status", f.Status)
 	}
 	size := min(cmp.Or(max(f.Limit, 0), defaultPage), maxPage)
-	filter := storage.RunFilter{Scope: r.scope(), Status: string(f.Status), Before: f.Before, Limit: size}
+	filter := storage.RunFilter{Scope: r.scope(), Status: string(f.Status), Team: f.Team, Before: f.Before, Limit: size}
 	if f.Status == StatusInterrupted { // the store cannot tell which holders are alive, so all must be looked at
 		filter.Status = storage.RunRunning
 		filter.Limit = 0
 	}
 
 	var runs []*Run
+	var stale []string
 	err := r.db().Read(ctx, func(tx *storage.Tx) error {
-		runs = []*Run{}
+		runs, stale = []*Run{}, nil
 		now := tx.Clock()
 		for _, row := range tx.ListRuns(filter) {
 			if len(runs) == size {
 				break
 			}
-			if f.Status != StatusInterrupted || !row.Held(now) {
-				runs = append(runs, listed(journalOf(tx, &row)))
+			if f.Status == StatusInterrupted && row.Held(now) {
+				continue
 			}
+			j := journalOf(tx, &row)
+			run := j.describeFromRow()
+			if run == nil {
+				run = j.describeForList()
+				stale = append(stale, row.ID)
+			}
+			runs = append(runs, run)
 		}
 		return nil
 	})
+	if err == nil && stale != nil {
+		r.refreshRows(ctx, stale)
+	}
 	return runs, err
 }
 
-// listed describes a run for a list. One damaged import must not hide the others, so it says so in its Detail.
-func listed(j journal) *Run {
+// describeForList reads the journal. One damaged import must not hide the other runs, so it says so in its Detail.
+func (j journal) describeForList() *Run {
 	entries, err := j.All()
 	if err != nil {
 		entries = []*entry{{Type: entryEnded, Detail: err.Error()}}
@@ -80,4 +94,25 @@ func listed(j journal) *Run {
 	run := j.describe(fold(entries))
 	run.Messages = nil
 	return run
+}
+
+// refreshTimeout bounds how long a list waits to save the next one some work.
+const refreshTimeout = 2 * time.Second
+
+// refreshRows stores what a list shows of runs that were imported, or last written by the first release, so that their
+// journals are read only once. A store that cannot be written loses nothing but that.
+func (r *Runner) refreshRows(ctx context.Context, ids []string) {
+	ctx, cancel := context.WithTimeout(ctx, refreshTimeout)
+	defer cancel()
+	for _, id := range ids {
+		err := r.db().Write(ctx, func(tx *storage.Tx) error {
+			if j, entries, err := r.load(tx, id); err == nil {
+				j.saveForLists(fold(entries))
+			}
+			return nil
+		})
+		if err != nil {
+			return
+		}
+	}
 }

@@ -1,12 +1,12 @@
 package agent
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
+	"time"
 
 	"github.com/agx-framework/agx/internal/durable"
-	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/runtrace"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -15,9 +15,10 @@ import (
 type ResumeOptions struct {
 	// Limits replaces those of the run's limits that it sets, from now on. Raise one to go on past it.
 	Limits Limits
-	// Force goes on although the team has changed, or the run was imported. Without it, that is ErrChanged.
+	// Force goes on although the run was imported. Without it, that is ErrChanged.
 	Force bool
-	// OnlyIfDue leaves a run alone unless it is queued or interrupted. Workers set it.
+	// OnlyIfDue leaves a run alone unless it is interrupted, or queued and not delayed. It gives ErrBusy while a worker
+	// lives that has the run's own version of the team, if this Runner has another. Workers set it.
 	OnlyIfDue bool
 	// OnEvent is as in Input. Requeue does not use it.
 	OnEvent func(Event)
@@ -26,8 +27,11 @@ type ResumeOptions struct {
 // Resume works on a run until it ends or waits, and returns as [Runner.Run] does.
 // A run that is waiting, completed or cancelled is returned as it is, so resuming twice does no harm.
 //
+// If the team has changed, the run goes on under the new definition. A run from Start that meets a failure
+// which may pass is queued for later, and is returned with ErrUnfinished. Resuming it tries again at once.
+//
 // It changes nothing, and fails, in three cases: with ErrBusy while another process has the run, with
-// store.ErrConflict once a later run has continued its conversation, and with store.ErrTooNew if a newer version of
+// store.ErrConflict once its conversation has gone on without it, and with store.ErrTooNew if a newer version of
 // AGX has written something to it that this one does not know. Force overrides none of these.
 func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Run, error) {
 	var d *driver
@@ -45,7 +49,7 @@ func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Ru
 	return d.drive(ctx, opts.OnEvent)
 }
 
-// Requeue hands a stopped, failed or interrupted run to the workers, and returns at once.
+// Requeue hands a stopped, failed, interrupted or delayed run to the workers, and returns at once.
 // It is managed from then on. Requeue refuses, and leaves alone, the same runs as Resume.
 func (r *Runner) Requeue(ctx context.Context, id string, opts ResumeOptions) (*Run, error) {
 	run, _, err := r.reopen(ctx, id, opts, func(j journal, _ *Team, _ []*entry, resumed *entry) error {
@@ -58,81 +62,122 @@ func (r *Runner) Requeue(ctx context.Context, id string, opts ResumeOptions) (*R
 // A resumer appends the entry that resumes a run, and says who is to work on it.
 type resumer func(j journal, team *Team, entries []*entry, resumed *entry) error
 
+// passOnDelay is how long a run is left for a worker with its version of the team, before any may look at it again.
+const passOnDelay = 200 * time.Millisecond
+
 // reopen calls resume, with the run locked, if it can and may go on, and reports whether it did.
 // It returns the run as that leaves it.
 func (r *Runner) reopen(ctx context.Context, id string, opts ResumeOptions, resume resumer) (*Run, bool, error) {
 	if err := opts.Limits.check(); err != nil {
 		return nil, false, err
 	}
-	var reopened bool
+	var reopened, passedOn bool
 	run, err := r.change(ctx, id, func(j journal, entries []*entry, s *state) error {
-		reopened = false // the transaction may run more than once
-		status := j.status()
-		if status == StatusRunning {
-			return ErrBusy
+		reopened, passedOn = false, false // the transaction may run more than once
+		mayResume, err := j.mayResume(entries, s, opts)
+		if err != nil || !mayResume {
+			return err
 		}
-		if !opts.mayResume(status) {
-			return nil
-		}
-		if err := durable.CheckKnown(entries); err != nil {
-			return err // it stays as it is, for a process that knows
-		}
-		// A later run may have done the same work, and the two would mix their turns.
-		if later := j.laterRun(); later != nil {
-			return storage.Conflictf("the conversation has gone on with run %s", later.ID)
-		}
-
-		team, resumed, err := r.admit(j.Row, s, opts)
-		if err != nil && opts.OnlyIfDue && r.teams[j.Row.Team] != nil {
-			// Nobody reads a worker's error, so the run would stay queued with no word of why.
-			return j.endExternally(s, failedIn(ReasonSetup, err.Error()))
-		}
+		team, err := r.team(j.Row.Team)
 		if err != nil {
 			return err
 		}
-		j.Row.Imported = false
+		if opts.OnlyIfDue && j.isForOthers(team) {
+			j.Tx.Enqueue(j.Row, passOnDelay)
+			passedOn = true
+			return nil
+		}
+
+		limits := opts.Limits.or(s.limits).or(team.Limits).or(defaultLimits)
+		if err := r.checkCanServe(team, s, limits, opts); err != nil {
+			return r.leaveUnserved(j, s, limits, opts, err)
+		}
+		resumed := r.resumedUnder(team, j, s)
+		resumed.Limits = opts.Limits
 		resumed.Trace = runtrace.CallerFrom(ctx)
 		s.apply(resumed)
+		j.Row.Imported = false
+		j.Row.TeamVersion = s.definition.version()
 		reopened = true
 		return resume(j, team, entries, resumed)
 	})
+	if err == nil && passedOn {
+		return nil, false, ErrBusy
+	}
 	return run, reopened, err
 }
 
-func (opts *ResumeOptions) mayResume(status Status) bool {
-	switch status {
-	case StatusQueued, StatusInterrupted:
-		return true
-	case StatusStopped, StatusFailed:
-		return !opts.OnlyIfDue
+// mayResume reports whether the run is one to go on with, under any team. One that is to be left as it is has no error.
+func (j journal) mayResume(entries []*entry, s *state, opts ResumeOptions) (bool, error) {
+	switch status := j.status(); {
+	case status == StatusRunning:
+		return false, ErrBusy
+	case status == StatusWaiting || status == StatusCompleted || status == StatusCancelled || !status.known():
+		return false, nil
+	case opts.OnlyIfDue && (status.Ended() || j.Row.Due > j.Tx.Clock()):
+		return false, nil
 	}
-	return false
+
+	if err := durable.CheckKnown(entries); err != nil {
+		return false, err // it stays as it is, for a process that knows
+	}
+	// What came later may have done the same work, and the turns would be mixed.
+	if later := j.laterRun(); later != nil {
+		return false, storage.Conflictf("the conversation has gone on with run %s", later.ID)
+	}
+	if s.ended != nil && !j.isLastInConversation(s) {
+		return false, storage.Conflictf("the conversation has gone on since the run ended")
+	}
+	if j.Row.Imported && !opts.Force {
+		return false, fmt.Errorf("the run was imported, so its tools do not run unasked: %w", ErrChanged)
+	}
+	return true, nil
 }
 
-// admit checks that a run may go on under this runner's team, and returns the entry that says so.
-func (r *Runner) admit(row *storage.Run, s *state, opts ResumeOptions) (*Team, *entry, error) {
-	team, err := r.team(row.Team)
-	if err != nil {
-		return nil, nil, err
+// isForOthers reports whether the run has another version of the team, which a live worker has too. So during a deploy
+// an old worker does not put a new run back under the old definition.
+func (j journal) isForOthers(team *Team) bool {
+	return j.Row.TeamVersion != team.definition().version() && j.Tx.IsServed(j.Row.Team, j.Row.TeamVersion)
+}
+
+// checkCanServe returns the reason why this runner could not go on with a run.
+func (r *Runner) checkCanServe(team *Team, s *state, limits Limits, opts ResumeOptions) error {
+	for _, t := range s.threads {
+		if opts.OnlyIfDue && team.member(t.agent) == nil && t.answer == nil { // for anyone else, the driver fails the run
+			return errors.New(lacksAgent + t.agent)
+		}
 	}
-	if err := r.checkModels(team, opts.Limits.or(s.limits).or(team.Limits)); err != nil {
-		return nil, nil, err
+	return r.checkModels(team, limits)
+}
+
+// leaveUnserved returns the reason to a caller who will read it. A worker's has none, so the run is queued for
+// later with the reason in its journal, and another worker, or this one after a deploy, may serve it.
+func (r *Runner) leaveUnserved(j journal, s *state, limits Limits, opts ResumeOptions, reason error) error {
+	if !opts.OnlyIfDue || !j.Row.Managed {
+		return reason
+	}
+	next := s.delayOr(failedForNow(ReasonSetup, reason.Error()), limits.Outage)
+	r.addCutCalls(next, j, s)
+	if next.Type == entryEnded {
+		return j.endExternally(s, next)
 	}
 
-	definition := team.definition()
-	changed := !bytes.Equal(jsonx.Compact(definition), jsonx.Compact(s.definition))
-	switch {
-	case opts.Force:
-	case row.Imported:
-		return nil, nil, fmt.Errorf("the run was imported, so its tools do not run unasked: %w", ErrChanged)
-	case changed:
-		return nil, nil, fmt.Errorf("team %q has changed: %w", row.Team, ErrChanged)
-	}
+	s.apply(stamped(next))
+	j.Postpone(next.wait())
+	j.Row.Epoch++ // its last holder may only be frozen
+	err := j.Append(next)
+	j.Save()
+	return err
+}
 
-	resumed := stamped(&entry{Type: entryResumed, Limits: opts.Limits})
-	if changed {
-		resumed.Definition = definition
-		resumed.File = team.file()
+// resumedUnder returns the entry with which a run goes on under this runner's team.
+func (r *Runner) resumedUnder(team *Team, j journal, s *state) *entry {
+	resumed := stamped(&entry{Type: entryResumed})
+	if now := team.definition(); now.version() != s.definition.version() {
+		resumed.Definition = now.text
+		resumed.File = now.file
+		resumed.Detail = fmt.Sprintf("the team has changed, from version %s to %s", s.definition.version(), now.version())
 	}
-	return team, resumed, nil
+	r.addCutCalls(resumed, j, s)
+	return resumed
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/runtrace"
@@ -31,6 +32,8 @@ type Input struct {
 	Conversation string `json:"conversation,omitzero"`
 	// Values reach every tool, also after a resume, and never the model. They are stored, so keep secrets out of them.
 	Values map[string]string `json:"values,omitempty"`
+	// Metadata labels the run's calls in the ledger, as a request's does. See store.ByMetadata.
+	Metadata map[string]string `json:"metadata,omitempty"`
 	// IdempotencyKey, of up to 256 bytes, makes a second start by the same owner with the same
 	// key return the first run. With other input than the first time, it fails with store.ErrConflict.
 	IdempotencyKey string `json:"idempotency_key,omitzero"`
@@ -82,6 +85,7 @@ type newRun struct {
 	started, prompt *entry
 	// model is the first agent's, for the conversation to show until a call has been made.
 	model   string
+	version string
 	key     string
 	managed bool
 }
@@ -119,8 +123,8 @@ func (r *Runner) checkInput(ctx context.Context, in *Input) (*newRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(in.IdempotencyKey) > maxIdempotencyKey {
-		return nil, errs.Invalid("idempotency_key", "it is longer than %d bytes", maxIdempotencyKey)
+	if err := checkIdempotencyKey(in.IdempotencyKey); err != nil {
+		return nil, err
 	}
 	if err := in.Limits.check(); err != nil {
 		return nil, err
@@ -134,15 +138,18 @@ func (r *Runner) checkInput(ctx context.Context, in *Input) (*newRun, error) {
 
 	lead := team.members()[0]
 	target, _ := r.resolve(lead.Model) // checkModels has just done so
+	definition := team.definition()
 	return &newRun{
-		team:  team,
-		model: target.Model,
-		key:   in.IdempotencyKey,
+		team:    team,
+		model:   target.Model,
+		key:     in.IdempotencyKey,
+		version: definition.version(),
 		started: stamped(&entry{
 			Type:       entryStarted,
 			Agent:      team.nameOf(lead),
-			Definition: team.definition(),
-			File:       team.file(),
+			Definition: definition.text,
+			File:       definition.file,
+			Metadata:   maps.Clone(in.Metadata),
 			Values:     maps.Clone(in.Values),
 			Limits:     in.Limits,
 			TeamLimits: team.Limits,
@@ -151,6 +158,13 @@ func (r *Runner) checkInput(ctx context.Context, in *Input) (*newRun, error) {
 		}),
 		prompt: stamped(&entry{Type: entryUserMessage, Agent: team.nameOf(lead), Message: message}),
 	}, nil
+}
+
+func checkIdempotencyKey(key string) error {
+	if len(key) > maxIdempotencyKey {
+		return errs.Invalid("idempotency_key", "it is longer than %d bytes", maxIdempotencyKey)
+	}
+	return nil
 }
 
 func (in *Input) message() (*agx.Message, error) {
@@ -195,7 +209,7 @@ func (run *newRun) checkSameAs(earlier journal, c *storage.Conversation) error {
 	started, prompt := first[0], first[1]
 	sameTeam := earlier.Row.Team == run.team.name()
 	sameConversation := c.Seq == 0 || c.Seq == earlier.Row.Conversation
-	sameValues := maps.Equal(started.Values, run.started.Values)
+	sameValues := maps.Equal(started.Values, run.started.Values) && maps.Equal(started.Metadata, run.started.Metadata)
 	if sameTeam && sameConversation && sameValues && sameMessage(prompt.Message, run.prompt.Message) {
 		return nil
 	}
@@ -212,31 +226,70 @@ func sameMessage(a, b *agx.Message) bool {
 
 // insert adds the prompt to the conversation, and stores the run: queued if it is managed, and else under a lease.
 func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*storage.Run, *driver, error) {
+	started := new(*run.started) // the transaction may run more than once
+	var messages []agx.Message
 	if c.Seq != 0 {
 		if open := tx.OpenRun(c); open != nil {
 			return nil, nil, storage.Conflictf("run %s of this conversation has not ended", open.ID)
 		}
+		messages = followOn(tx, c, started)
 	}
-	run.started.History = c.Length
+	started.History = c.Length + len(messages)
 	c.Updated = storage.Now()
 	c.Status = string(agx.StatusIncomplete)
 	c.Model = run.model
-	tx.SaveConversation(c, storage.Encode([]agx.Message{*run.prompt.Message}))
+	tx.SaveConversation(c, storage.Encode(append(messages, *run.prompt.Message)))
 
 	row := &storage.Run{
 		ID:             ids.Ordered(),
 		Conversation:   c.Seq,
 		Owner:          c.Owner,
 		Team:           run.team.name(),
+		TeamVersion:    run.version,
 		Created:        c.Updated,
 		IdempotencyKey: sql.NullString{String: storage.Clean(run.key), Valid: run.key != ""},
 		Managed:        run.managed,
 	}
 	tx.InsertRun(row)
 	j := journalOf(tx, row)
+	var d *driver
+	var err error
 	if run.managed {
-		return row, nil, j.queue(run.started, run.prompt)
+		err = j.queue(started, run.prompt)
+	} else {
+		d, err = r.takeOver(j, run.team, nil, started, run.prompt)
 	}
-	d, err := r.takeOver(j, run.team, nil, run.started, run.prompt)
+	j.saveForLists(fold([]*entry{started, run.prompt}))
 	return row, d, err
+}
+
+// followOn gives a run's first entry the summary and the excerpts of the conversation's last run. If that
+// ended with tool calls open, followOn returns their results, which must come before the new prompt.
+func followOn(tx *storage.Tx, c *storage.Conversation, started *entry) (results []agx.Message) {
+	last := tx.LastRun(c)
+	if last == nil {
+		return nil
+	}
+	j := journalOf(tx, last)
+	entries, err := j.All()
+	if err != nil || durable.CheckKnown(entries) != nil {
+		return nil // the new run can do without
+	}
+	s := fold(entries)
+	lead := s.lead()
+
+	started.Excerpts = lead.excerpts
+	if summary := lead.checkpoint; summary != nil && summary.Read != nil && summary.Cut <= c.Length {
+		started.Summary = summary.Summary
+		started.Cut = summary.Cut
+		started.Read = summary.Read
+	}
+
+	if !j.isLastInConversation(s) {
+		return nil
+	}
+	for _, call := range s.openCalls() {
+		s.apply(call.givenUp())
+	}
+	return lead.messages[s.inConversation:]
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/runtrace"
 	"github.com/agx-framework/agx/store"
 )
@@ -18,9 +17,8 @@ type state struct {
 	// length is the number of entries that were applied.
 	length  int
 	started entry
-	// definition and file are the team's, as of the last start or forced resume.
-	definition jsonx.Value
-	file       string
+	// definition is the team's, as of the last start or resume.
+	definition definition
 	// limits are those that were set for this run, over the team's.
 	limits Limits
 	// caller is the last span that the journal holds, and so the parent of further work.
@@ -34,8 +32,14 @@ type state struct {
 	threads []*thread
 	// calls holds every tool call of the run, by its id.
 	calls map[string]*toolCall
+	// decided is the last decision on any of them.
+	decided *entry
 	// ended is the entry that ended the run, or nil if it has been resumed since.
 	ended *entry
+	// delay is the entry that queued the run for later, or nil if it has been resumed since.
+	delay *entry
+	// failingSince is the time of the first delay since the run last got on, or zero.
+	failingSince time.Time
 	// unknown describes the first entry that this program does not understand, if there is one.
 	unknown string
 
@@ -66,6 +70,16 @@ type thread struct {
 	// checkpoint is its latest summary, and messagesAtCheckpoint is how many messages it had then.
 	checkpoint           *entry
 	messagesAtCheckpoint int
+	// unfinished is a summary that has more pieces to read, and piecesRefused counts the pieces that were too long.
+	unfinished    *entry
+	piecesRefused int
+	// excerpts holds the results of which it is shown only a part.
+	excerpts excerpts
+}
+
+// hasNextTurn reports whether the agent is to be asked for its next message.
+func (t *thread) hasNextTurn() bool {
+	return len(t.open) == 0 && len(t.messages) > 0 && t.answer == nil
 }
 
 // fold computes a run's state from its journal.
@@ -82,12 +96,14 @@ func fold(entries []*entry) *state {
 
 func (s *state) lead() *thread { return s.threads[0] }
 
+func (s *state) endedAs(status Status) bool { return s.ended != nil && s.ended.Status == status }
+
 // thread returns an agent's thread, which it adds the first time.
 func (s *state) thread(agent string) *thread {
 	if i := slices.IndexFunc(s.threads, func(t *thread) bool { return t.agent == agent }); i >= 0 {
 		return s.threads[i]
 	}
-	t := &thread{agent: agent, called: origins{}}
+	t := &thread{agent: agent, called: origins{}, excerpts: excerpts{}}
 	s.threads = append(s.threads, t)
 	return t
 }
@@ -125,8 +141,13 @@ func (s *state) apply(e *entry) {
 		s.applyFailure(e)
 	case entryCheckpoint:
 		s.applyCheckpoint(e)
-	case entryRouted, entryToolStarted, entryToolFinished, entryWaiting, entryDecided:
+	case entryShortened:
+		s.applyExcerpts(e)
+	case entryRouted, entryToolStarted, entryToolWithdrawn, entryToolFinished, entryWaiting, entryDecided:
 		s.applyToCall(e)
+	case entryDelayed:
+		s.delay = e
+		s.failingSince = cmp.Or(s.failingSince, e.At)
 	case entryEnded:
 		s.applyEnd(e)
 	}
@@ -134,17 +155,19 @@ func (s *state) apply(e *entry) {
 
 func (s *state) applyStart(e *entry) {
 	s.started = *e
-	s.definition = e.Definition
-	s.file = e.File
+	s.definition = definition{text: e.Definition, file: e.File}
 	s.limits = e.Limits
-	s.thread(e.Agent)
+	s.applyExcerpts(e)
+	if e.Summary != "" {
+		s.thread(e.Agent).checkpoint = e
+	}
 }
 
 func (s *state) applyResume(e *entry) {
+	s.delay = nil
 	s.limits = e.Limits.or(s.limits)
 	if e.Definition != nil {
-		s.definition = e.Definition
-		s.file = e.File
+		s.definition = definition{text: e.Definition, file: e.File}
 	}
 	if s.ended == nil {
 		return
@@ -168,12 +191,14 @@ func (s *state) applyUserMessage(e *entry) {
 	}
 	t.messages = append(t.messages, *e.Message)
 	s.fromUser++
+	s.failingSince = time.Time{}
 	s.inConversation = max(s.inConversation, 1) // the prompt was added when the run started
 }
 
 func (s *state) applyReply(e *entry) {
 	t := s.thread(e.Agent)
 	s.steps++
+	s.failingSince = time.Time{}
 	if e.Message == nil {
 		return
 	}
@@ -206,7 +231,12 @@ func (s *state) applyFailure(e *entry) {
 		return
 	}
 	t := s.thread(e.Agent)
-	t.overflowed = e.Error != nil && e.Error.Kind == agx.KindContextLength
+	if e.isOverflow() && e.ForSummary {
+		t.piecesRefused++
+	}
+	if !e.ForSummary {
+		t.overflowed = e.isOverflow()
+	}
 	if !e.Empty {
 		return
 	}
@@ -219,15 +249,30 @@ func (s *state) applyFailure(e *entry) {
 
 func (s *state) applyCheckpoint(e *entry) {
 	t := s.thread(e.Agent)
+	s.failingSince = time.Time{}
+	if e.Read != nil && e.Read.Message < e.Cut {
+		t.unfinished = e
+		return
+	}
 	s.steps++
+	t.unfinished = nil
 	t.checkpoint = e
 	t.messagesAtCheckpoint = len(t.messages)
 	t.tokens = 0
 	t.overflowed = false
 }
 
+func (s *state) applyExcerpts(e *entry) {
+	t := s.thread(e.Agent)
+	maps.Copy(t.excerpts, e.Excerpts)
+	t.tokens = 0
+	t.overflowed = false
+}
+
 func (s *state) applyEnd(e *entry) {
 	s.ended = e
+	s.delay = nil
+	s.failingSince = time.Time{}
 	if len(s.threads) > 0 {
 		s.inConversation = len(s.lead().messages) // the same transaction added them
 	}

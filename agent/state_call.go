@@ -15,7 +15,7 @@ import (
 // toolCall is a tool call, and how far it has come. It is opened by a model's reply, and closed by its first result:
 //
 //	opened   ──> started, waiting (for approval, or for an external result), or result (the call is not valid)
-//	started  ──> result, or waiting (for an external result, or for word of an unknown outcome)
+//	started  ──> result, waiting (for an external result, or for word of an unknown outcome), or opened (withdrawn)
 //	waiting  ──> started (approved, or retried), or result (denied, supplied, failed, or the tool's own came late)
 type toolCall struct {
 	// id is unique in the run. The part has the model's own, which may not be.
@@ -29,8 +29,15 @@ type toolCall struct {
 	edited    bool
 	// cut says that the reply ended before the call was whole.
 	cut bool
+	// withheld says that the model was not offered the tool.
+	withheld bool
 
 	approved bool
+	// asked is the last entry that waited for its approval, and definition the team's when it last did so or started.
+	asked      *entry
+	definition definition
+	// decided is the last decision on it.
+	decided *entry
 	// started says that an attempt has started and has no known outcome.
 	started  bool
 	attempts int
@@ -41,6 +48,8 @@ type toolCall struct {
 	// waiting is the entry that waits for a decision, until one comes.
 	waiting *entry
 	result  *agx.Part
+	// inDoubt says that the result is only word that the call may or may not have run.
+	inDoubt bool
 }
 
 func (s *state) openCall(t *thread, part agx.Part, reply *entry) {
@@ -51,6 +60,7 @@ func (s *state) openCall(t *thread, part agx.Part, reply *entry) {
 		arguments: json.RawMessage(cmp.Or(part.Arguments, "{}")),
 		origin:    reply.Origins[part.Name],
 		cut:       reply.stoppedShort(),
+		withheld:  slices.Contains(reply.Withheld, part.Name),
 	}
 	for s.calls[c.id] != nil { // some servers use an id again in a later turn
 		c.id += "-" + strconv.Itoa(len(s.calls))
@@ -74,10 +84,23 @@ func (s *state) applyToCall(e *entry) {
 		c.started = true
 		c.attempts++
 		c.external = e.External
+		c.definition = s.definition
+	case entryToolWithdrawn:
+		if c.started && e.Attempt == c.attempts {
+			c.started = false
+			c.waiting = nil
+		}
 	case entryWaiting:
 		c.waiting = e
+		if e.WaitsFor == WaitApproval {
+			c.approved = false
+			c.asked = e
+			c.definition = s.definition
+		}
 	case entryDecided:
 		// A decision with no result lets the call run, whether it is an approval or a retry.
+		s.decided = e
+		c.decided = e
 		c.waiting = nil
 		c.started = false
 		c.approved = true
@@ -87,6 +110,7 @@ func (s *state) applyToCall(e *entry) {
 		}
 	}
 	if e.Result != nil {
+		c.inDoubt = e.InDoubt
 		c.close(*e.Result)
 	}
 }
@@ -138,17 +162,22 @@ func (c *toolCall) writeFingerprint(hash io.Writer) {
 	}
 }
 
-// waitingCalls lists the calls that wait for a person or for a result from outside.
-func (s *state) waitingCalls() []*toolCall {
-	var waiting []*toolCall
+// openCalls lists the calls that have no result.
+func (s *state) openCalls() []*toolCall {
+	var open []*toolCall
 	for _, t := range s.threads {
 		for _, c := range t.open {
-			if c.waiting != nil {
-				waiting = append(waiting, c)
+			if c.result == nil {
+				open = append(open, c)
 			}
 		}
 	}
-	return waiting
+	return open
+}
+
+// waitingCalls lists the calls that wait for a person or for a result from outside.
+func (s *state) waitingCalls() []*toolCall {
+	return slices.DeleteFunc(s.openCalls(), func(c *toolCall) bool { return c.waiting == nil })
 }
 
 // isAboutClosedCall reports whether an entry comes too late, because its call already has a result.
@@ -157,14 +186,20 @@ func (s *state) isAboutClosedCall(e *entry) bool {
 	return c != nil && c.result != nil
 }
 
-// acceptsLate reports whether a result that arrives outside the lease closes its call. The error of an attempt
+// acceptsLate reports whether a tool's report that arrives outside the lease still counts. The error of an attempt
 // that was since retried does not: told of it, the model would make the call again, while the retry may succeed.
 func (s *state) acceptsLate(e *entry) bool {
 	c := s.calls[e.Call]
-	if e.Type != entryToolFinished || c == nil || c.result != nil {
+	if c == nil || c.result != nil {
 		return false
 	}
-	return e.attempt == c.attempts || !e.Result.IsError
+	switch e.Type {
+	case entryToolFinished:
+		return e.Attempt == c.attempts || !e.Result.IsError
+	case entryToolWithdrawn:
+		return e.Attempt == c.attempts && c.started
+	}
+	return false
 }
 
 // The rest of this file makes the entries about a call.
@@ -183,7 +218,22 @@ func (c *toolCall) answerWith(result Result) *agx.Part {
 func (c *toolCall) finishedWith(result *agx.Part) *entry {
 	e := c.newEntry(entryToolFinished)
 	e.Result = result
-	e.attempt = c.attempts
+	e.Attempt = c.attempts
+	return e
+}
+
+// finishedInDoubt closes a call that may or may not have taken effect, with a result that says so.
+func (c *toolCall) finishedInDoubt(result Result) *entry {
+	e := c.finishedWith(c.answerWith(result))
+	e.InDoubt = true
+	e.Detail = "the outcome is unknown"
+	return e
+}
+
+func (c *toolCall) withdrawn(why string) *entry {
+	e := c.newEntry(entryToolWithdrawn)
+	e.Attempt = c.attempts
+	e.Detail = why
 	return e
 }
 

@@ -6,25 +6,32 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/textx"
 )
 
 // When an agent's history nears its model's window, the older turns are summarised. A cut is the number of messages,
 // from the start of the full history, that a summary stands for. The journal keeps them all: only what is sent changes.
+//
+// The model reads every word that its summary stands for. If they do not fit one request, it reads them in pieces, each
+// with the summary so far. Each piece is an entry of its own, so a crash repeats none.
 
 const (
 	// fullAt is the share of the model's window, in percent, at which old turns are summarised.
 	fullAt = 80
 	// assumedWindow stands in for the window of a model that the catalogue does not know.
 	assumedWindow = 32_000
-	// bytesPerToken is a low estimate, which leaves room for the summary.
-	bytesPerToken = 2
+	// fewBytesPerToken is a low estimate, for what must fit, and manyBytesPerToken a high one, for what cannot.
+	fewBytesPerToken  = 2
+	manyBytesPerToken = 5
 	// attachmentWeight is about how many bytes of text take as many tokens as an image.
 	attachmentWeight = 4000
+	// minPiece is the fewest bytes that a piece is made to have.
+	minPiece = 1000
 )
 
 const summaryInstructions = "Summarise this transcript for the agent that will carry on the work without it. " +
 	"Keep the goal, decisions, exact names, numbers and ids, every action already taken with its result, " +
-	"and what is left to do."
+	"and what is left to do. If it begins with a summary so far, yours replaces that, so keep what it says too."
 
 // lastCut returns the cut of the thread's latest summary, or 0.
 func (t *thread) lastCut() int {
@@ -34,38 +41,43 @@ func (t *thread) lastCut() int {
 	return max(t.checkpoint.Cut, 0)
 }
 
+// unsummarised returns the messages of a full history that come after the last cut.
+func (t *thread) unsummarised(history []agx.Message) []agx.Message {
+	return history[min(t.lastCut(), len(history)):]
+}
+
 // nextCut returns the cut that a summary is due for, or 0.
 func (t *thread) nextCut(history []agx.Message, window int) int {
+	// No provider has counted a history that the run has only just loaded, and some cut a long one in silence.
+	tokens := max(t.tokens, weightOfAll(t.unsummarised(history))/manyBytesPerToken)
 	switch {
+	case t.unfinished != nil:
+		return min(t.unfinished.Cut, len(history))
 	case t.overflowed:
-		return t.cutAfterOverflow(history)
-	case window > 0 && t.tokens*100 >= window*fullAt:
-		return t.usualCut(history)
+		return t.cutAfterOverflow(history, window)
+	case window > 0 && tokens*100 >= window*fullAt:
+		return t.usualCut(history, window)
 	}
 	return 0
 }
 
-// cutAfterOverflow also gives up the newest results when nothing else is left,
-// since one that is larger than the window would fail the run on every resume.
-func (t *thread) cutAfterOverflow(history []agx.Message) int {
-	cut := t.usualCut(history)
+// cutAfterOverflow also gives up the newest results when nothing else is left, as when they are very many.
+func (t *thread) cutAfterOverflow(history []agx.Message, window int) int {
+	cut := t.usualCut(history, window)
 	if cut == 0 && len(history) > t.lastCut() && history[len(history)-1].Role == agx.RoleTool {
 		return len(history)
 	}
 	return cut
 }
 
-// usualCut keeps about the last quarter of what is being sent, and at least the agent's last turn. It cuts just before
-// a turn of the agent's, so that calls stay with their results. It returns 0 if there is too little to summarise.
-func (t *thread) usualCut(history []agx.Message) int {
-	total := 0
-	for _, m := range history[min(t.lastCut(), len(history)):] {
-		total += weight(m.Content)
-	}
+// usualCut keeps about the last quarter of what is being sent, if that fits easily, and at least the agent's last turn. It
+// cuts just before a turn of the agent's, so that calls stay with their results. It returns 0 if there is too little.
+func (t *thread) usualCut(history []agx.Message, window int) int {
+	room := min(weightOfAll(t.unsummarised(history))/4, cmp.Or(window, assumedWindow)*fewBytesPerToken/2)
 	cut, kept := 0, 0
 	for i := len(history) - 1; i > t.lastCut()+1; i-- {
 		kept += weight(history[i].Content)
-		if cut > 0 && kept > total/4 {
+		if cut > 0 && kept > room {
 			break
 		}
 		if history[i].Role == agx.RoleAssistant {
@@ -73,6 +85,14 @@ func (t *thread) usualCut(history []agx.Message) int {
 		}
 	}
 	return cut
+}
+
+func weightOfAll(messages []agx.Message) int {
+	size := 0
+	for _, m := range messages {
+		size += weight(m.Content)
+	}
+	return size
 }
 
 // weight estimates how much of a window some parts take, in bytes of text.
@@ -86,46 +106,77 @@ func weight(parts []agx.Part) int {
 	return size
 }
 
-// summaryRequest asks for a summary of the turns from the last cut to this one, which it shows as plain text.
-func (t *thread) summaryRequest(history []agx.Message, cut, window int) []agx.Message {
-	lines := transcriptOf(history[t.lastCut():cut])
-	shortenEvenly(lines, cmp.Or(window, assumedWindow)*bytesPerToken)
-	if t.checkpoint != nil { // never shortened: it is all that is left of the turns before
-		lines = slices.Insert(lines, 0, "Summary so far: "+t.checkpoint.Summary)
-	}
-	return []agx.Message{agx.System(summaryInstructions), agx.User(strings.Join(lines, "\n"))}
+// bookmark is a place in a history: so many bytes into the transcript of a message.
+type bookmark struct {
+	Message int `json:"message"`
+	Offset  int `json:"offset,omitzero"`
 }
 
-func transcriptOf(messages []agx.Message) []string {
-	var lines []string
-	for _, m := range messages {
-		for _, p := range m.Content {
+// piece is one request of those that make a summary up to a cut.
+type piece struct {
+	request []agx.Message
+	cut     int
+	// end is how far the summary will have read.
+	end bookmark
+	// canShrink says that a smaller piece could be tried.
+	canShrink bool
+}
+
+// nextPiece returns the summary so far, and as much of the history after it as fits, as plain text.
+func (t *thread) nextPiece(history []agx.Message, cut, window int) piece {
+	at := bookmark{Message: t.lastCut()}
+	if t.unfinished != nil {
+		at = bookmark{Message: max(t.unfinished.Read.Message, 0), Offset: max(t.unfinished.Read.Offset, 0)}
+	}
+	var text strings.Builder
+	if soFar := cmp.Or(t.unfinished, t.checkpoint); soFar != nil {
+		text.WriteString("Summary so far: " + soFar.Summary + "\n")
+	}
+
+	wholeRoom := cmp.Or(window, assumedWindow) * fewBytesPerToken >> t.piecesRefused
+	pieceRoom := max(wholeRoom-text.Len(), wholeRoom/4, minPiece)
+	room := pieceRoom
+	for at.Message < cut {
+		transcript := transcriptOf(history[at.Message])
+		rest := transcript[min(at.Offset, len(transcript)):]
+		if len(rest) > room {
+			if len(rest) > pieceRoom { // or else the next piece can have it whole
+				start := textx.Head(rest, room)
+				text.WriteString(start)
+				at.Offset += len(start)
+			}
+			break
+		}
+		text.WriteString(rest)
+		room -= len(rest)
+		at = bookmark{Message: at.Message + 1}
+	}
+
+	request := []agx.Message{agx.System(summaryInstructions), agx.User(strings.TrimSuffix(text.String(), "\n"))}
+	return piece{request: request, cut: cut, end: at, canShrink: pieceRoom > minPiece}
+}
+
+// transcriptOf returns a line for each of a message's parts.
+func transcriptOf(m agx.Message) string {
+	var text strings.Builder
+	var write func(parts []agx.Part)
+	write = func(parts []agx.Part) {
+		for _, p := range parts {
 			switch p.Type {
 			case agx.PartText, agx.PartJSON:
-				lines = append(lines, string(m.Role)+": "+p.Text)
+				text.WriteString(string(m.Role) + ": " + p.Text + "\n")
 			case agx.PartToolCall:
-				lines = append(lines, "call of "+p.Name+": "+p.Arguments)
+				text.WriteString("call of " + p.Name + ": " + p.Arguments + "\n")
 			case agx.PartToolResult:
-				lines = append(lines, "result: "+p.Output)
+				text.WriteString("result: " + p.Output + "\n")
+				write(p.Content)
 			case agx.PartImage, agx.PartFile:
-				lines = append(lines, string(m.Role)+" attached a file "+p.Name)
+				text.WriteString(string(m.Role) + " attached a file " + p.Name + "\n")
 			}
 		}
 	}
-	return lines
-}
-
-// shortenEvenly cuts each line to an equal share of the room, if together they would not fit.
-func shortenEvenly(lines []string, room int) {
-	if len(strings.Join(lines, "\n")) <= room {
-		return
-	}
-	share := room / len(lines)
-	for i, line := range lines {
-		if len(line) > share {
-			lines[i] = strings.ToValidUTF8(line[:share], "") + " […]"
-		}
-	}
+	write(m.Content)
+	return text.String()
 }
 
 // withSummary returns what is sent of the thread's full history, which it may

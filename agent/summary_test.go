@@ -2,6 +2,8 @@ package agent_test
 
 import (
 	"context"
+	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -51,15 +53,104 @@ func TestAnEmptySummaryDoesNotReplaceTheHistory(t *testing.T) {
 	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "Done.")
 }
 
-func TestAResultLargerThanTheWindowIsSummarised(t *testing.T) {
-	dump := toolOf("dump", func(context.Context) (string, error) { return strings.Repeat("row ", 10_000), nil })
-	r := scripted(t, solo(dump), calling("dump"), tooLong, says("Many rows."), says("Done."))
-	r.script.Info.ContextWindow = 1000
-	r.run(agent.StatusCompleted)
-	for _, req := range r.script.Requests()[2:] {
-		if size := len(strings.Join(wording(req.Messages), "")); size > 3000 {
-			t.Errorf("%d bytes were sent", size)
-		}
+// strictModel refuses a prompt of more bytes than it takes. It sums a transcript up as the last note in it.
+type strictModel struct {
+	takes  int
+	answer func(req *agx.Request) agx.Message
+	// accepted has the text of each prompt that it read, and pieces counts those that asked for a summary.
+	accepted []string
+	pieces   int
+}
+
+var notePattern = regexp.MustCompile(`note\d+;`)
+
+func (m *strictModel) reply(req *agx.Request) (agx.Message, error) {
+	text := strings.Join(wording(req.Messages), "\n")
+	if len(text) > m.takes {
+		return agx.Message{}, tooLong.Err
+	}
+	m.accepted = append(m.accepted, text)
+	if !strings.HasPrefix(req.Messages[0].Text(), "Summarise") {
+		return m.answer(req), nil
+	}
+	m.pieces++
+	return agx.Assistant(fmt.Sprintf("piece%d.", m.pieces)), nil
+}
+
+func TestALongHistoryIsReadWholeAndOnce(t *testing.T) {
+	for name, window := range map[string]int{"a known window": 4000, "an unknown window": 0, "a wrong window": 40_000} {
+		t.Run(name, func(t *testing.T) {
+			model := &strictModel{takes: 12_000, answer: func(*agx.Request) agx.Message { return agx.Assistant("Agreed.") }}
+			team := solo()
+			team.Limits.Steps = 6
+			r := answering(t, nil, team, window, model.reply)
+
+			var history []agx.Message
+			for i := range 1000 {
+				history = append(history, agx.User(fmt.Sprintf("note%d; %s", i, strings.Repeat("é", 50))), agx.Assistant("Yes."))
+			}
+			history[500] = agx.User("note250; " + strings.Repeat("世", 30_000) + " note1000;")
+			conversation, err := r.Store().Create(t.Context(), history...)
+			check.NoError(t, err)
+
+			ask := func() {
+				r.expect(agent.StatusCompleted)(r.Run(t.Context(), agent.Input{Prompt: "And?", Conversation: conversation}))
+			}
+			ask()
+			read := strings.Join(model.accepted, "\n")
+			notes := notePattern.FindAllString(read, -1)
+			check.Equal(t, "notes that were read", len(slices.Compact(slices.Sorted(slices.Values(notes)))), 1001)
+			check.Equal(t, "characters of the long message", strings.Count(read, "世"), 30_000)
+			for piece := 1; piece < model.pieces; piece++ {
+				check.Contains(t, read, fmt.Sprintf("Summary so far: piece%d.", piece))
+			}
+
+			pieces := model.pieces
+			model.accepted = nil
+			ask()
+			ask()
+			check.Equal(t, "pieces after two more runs", model.pieces, pieces)
+			check.Contains(t, model.accepted[1], fmt.Sprintf("piece%d.", pieces), "note999;")
+		})
+	}
+}
+
+func TestAResultLargerThanTheWindowCanBeReadAndSearched(t *testing.T) {
+	var rows strings.Builder
+	for i := range 5000 {
+		fmt.Fprintf(&rows, "row %d é\n", i)
+	}
+	whole := strings.Replace(rows.String(), "row 2500 ", "row 2500 Überfällig ", 1) + "the last line"
+
+	for name, window := range map[string]int{"a known window": 4000, "an unknown window": 0} {
+		t.Run(name, func(t *testing.T) {
+			turns := []agx.Message{
+				callOf("dump", `{}`),
+				callOf("agx_read_result", `{"result":"2.0","search":"überFÄLLIG"}`),
+				callOf("agx_read_result", `{"result":"2.0","offset":7}`),
+				callOf("agx_read_result", `{"result":"0.0"}`),
+				agx.Assistant("Done."),
+				callOf("agx_read_result", `{"result":"2.0","search":"row 77 "}`),
+				agx.Assistant("Done again."),
+			}
+			model := &strictModel{takes: 16_000, answer: func(*agx.Request) agx.Message {
+				next := turns[0]
+				turns = turns[1:]
+				return next
+			}}
+			dump := toolOf("dump", func(context.Context) (string, error) { return whole, nil })
+			namesake, _ := counted("read_result")
+			r := answering(t, nil, solo(dump, namesake), window, model.reply)
+
+			run := r.run(agent.StatusCompleted)
+			check.Contains(t, model.accepted[1], "row 0 ", "the last line", `call agx_read_result with the result "2.0"`)
+			check.Lacks(t, model.accepted[1], "row 2500 ")
+			wantResults(t, run, whole, "row 2500 Überfällig é\n[There are no more", "[Bytes 6 to ", "error: No result named")
+			check.Contains(t, joinNames(r.journal(run.ID)), string(agent.ResultShortened))
+
+			next := r.expect(agent.StatusCompleted)(r.Run(t.Context(), agent.Input{Prompt: "And?", Conversation: run.Conversation}))
+			wantResults(t, next, ": row 77 é")
+		})
 	}
 }
 

@@ -2,12 +2,9 @@ package agent
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"encoding/json"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/jsonx"
 )
 
 // Agent is a model with instructions and tools. It takes turns until it replies without calling a tool.
@@ -41,8 +38,8 @@ type Agent struct {
 
 // Team is a supervisor with the agents that it routes to, or one agent alone.
 //
-// A run stores its team's definition: the agents' names, descriptions, models, instructions, outputs and tools. If
-// any of that has changed, the run goes on only with ResumeOptions.Force. A tool's code and the limits may change.
+// A team may change while its runs are in flight, and they go on under the new definition. A call that was approved
+// is asked about again if its tool's parameters or flags have changed, or in a team file its command.
 type Team struct {
 	// Name is how a Runner finds the team again to resume a run. The default is "team".
 	Name string
@@ -68,19 +65,22 @@ type Source struct {
 
 func (t *Team) name() string { return cmp.Or(t.Name, "team") }
 
-func (t *Team) file() string {
-	if t.Source == nil {
-		return ""
-	}
-	return t.Source.File
-}
-
 // members returns all the agents, the one that answers the user first.
 func (t *Team) members() []*Agent {
 	if t.Supervisor == nil {
 		return t.Agents
 	}
 	return append([]*Agent{t.Supervisor}, t.Agents...)
+}
+
+// member returns the agent with a name, or nil.
+func (t *Team) member(name string) *Agent {
+	for _, a := range t.members() {
+		if t.nameOf(a) == name {
+			return a
+		}
+	}
+	return nil
 }
 
 func (t *Team) nameOf(a *Agent) string {
@@ -97,47 +97,4 @@ func (t *Team) agentNames() []string {
 		names[i] = t.nameOf(a)
 	}
 	return names
-}
-
-// definition is what must stay the same for a run to resume unasked.
-//
-// It is compared as bytes, which makes it part of the stored format: one more
-// key in every definition would fail every run that waits. Leave a new key out when it is unset.
-func (t *Team) definition() jsonx.Value {
-	if t.Source != nil {
-		return jsonx.Value(t.Source.Definition).Without("limits")
-	}
-	var w jsonx.Writer
-	w.Open('{')
-	for _, a := range t.members() {
-		a.writeDefinition(w.Key(t.nameOf(a)))
-	}
-	return w.Close('}').Buf
-}
-
-func (a *Agent) writeDefinition(w *jsonx.Writer) {
-	w.Open('{')
-	w.Optional("description", a.Description)
-	w.Field("model", a.Model)
-	w.Optional("instructions", a.Instructions)
-	w.Key("output").Raw(a.Output)
-	w.Key("tools").Open('[')
-	for _, tool := range a.Tools {
-		w.Open('{')
-		w.Field("name", tool.Name)
-		w.Optional("description", tool.Description)
-		w.Key("parameters").Raw(tool.Parameters)
-		w.Key("approval").Bool(tool.Approval)
-		w.Key("repeatable").Bool(tool.Repeatable)
-		w.Key("external").Bool(tool.External)
-		w.Close('}')
-	}
-	w.Close(']')
-	w.Close('}')
-}
-
-// versionOf returns a short digest of a definition.
-func versionOf(definition jsonx.Value) string {
-	sum := sha256.Sum256(jsonx.Compact(definition))
-	return hex.EncodeToString(sum[:6])
 }

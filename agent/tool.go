@@ -22,7 +22,7 @@ type Tool struct {
 	// Parameters is the JSON Schema of the arguments, which are checked against it before Run.
 	Parameters json.RawMessage
 	// Run does the work, and may be called for several calls at once. Its error goes back to the model as the result,
-	// and the run goes on. Its context ends at Timeout, when the run is cancelled, and Options.Grace after a shutdown.
+	// and the run goes on. Its context ends at Timeout, and Options.Grace after a shutdown or a cancellation.
 	Run func(context.Context, Call) (Result, error)
 
 	// Approval makes each call wait for a person.
@@ -43,7 +43,8 @@ type Tool struct {
 }
 
 // Toolset supplies tools for as long as a process works on a run, as an MCP server does. It is called each time that
-// the run is taken up, and release, which may be nil, when the run ends or waits. An error fails the run.
+// the run is taken up, and release, which may be nil, when the run ends or waits. An error fails the run,
+// or delays one that is managed.
 //
 // If it takes tools from an MCP server, it should pass its context on. It is then also called again, between two turns,
 // when that server's tools change. The earlier release is called once the new call has succeeded.

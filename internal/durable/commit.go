@@ -3,7 +3,9 @@ package durable
 import (
 	"context"
 	"slices"
+	"time"
 
+	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -15,6 +17,10 @@ type Batch[E Entry[E]] struct {
 	Intentions []E
 	// Release, if it is set, ends the lease with this batch, and is the status to leave the run in.
 	Release string
+	// Delay keeps workers from a run that is released as queued, for this long.
+	Delay time.Duration
+	// Summary is stored in the run's row, if the batch is Committed.
+	Summary jsonx.Value
 	// Also, if it is set, makes the caller's own changes in the same transaction.
 	// Like the intentions and the release, it takes effect only if the batch is Committed.
 	Also func(Journal[E])
@@ -71,6 +77,8 @@ func (l *Lease[E]) Commit(ctx context.Context, batch Batch[E]) (Result[E], error
 	switch result.Outcome {
 	case Committed:
 		l.seen += batch.Len()
+	case Fenced:
+		l.heldUntil.Store(nil)
 	case Overtaken:
 		result.New = len(result.Journal) - l.seen
 		l.seen = len(result.Journal)
@@ -118,9 +126,13 @@ func writeWhole[E Entry[E]](j Journal[E], batch *Batch[E]) error {
 	if batch.Also != nil {
 		batch.Also(j)
 	}
-	if batch.Release != "" {
+	switch {
+	case batch.Delay > 0:
+		j.Postpone(batch.Delay)
+	case batch.Release != "":
 		j.Release(batch.Release)
 	}
+	j.Row.Summary = batch.Summary
 	j.Save()
 	return nil
 }

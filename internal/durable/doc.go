@@ -14,6 +14,9 @@
 // one before, its epoch, and every commit checks that its epoch is still the run's. So a process that was only frozen
 // finds, when it wakes, that it is fenced: it cannot commit, and so cannot start anything more.
 //
+// A commit may be long past when its action begins, so the holder confirms the lease once more at that moment. An action
+// that has begun may outlast the lease, and attempt.go lets others know that it is still under way.
+//
 // # Writers without a lease
 //
 // Some entries need no lease: a person's decision, a cancellation, or the result of work that a fenced process had

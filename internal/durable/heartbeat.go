@@ -7,8 +7,14 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// beatsPerLease is how often a lease is renewed within its duration, so that a few renewals can fail.
-const beatsPerLease = 5
+const (
+	// beatsPerLease is how often a lease is renewed within its duration, so that a few renewals can fail.
+	beatsPerLease = 5
+	// maxConfirmations is how many renewals must do, if a lease is so short that each takes most of it.
+	maxConfirmations = 3
+	// confirmPause separates Confirm's attempts during an outage.
+	confirmPause = 100 * time.Millisecond
+)
 
 // Beat is what a renewal found.
 type Beat struct {
@@ -71,11 +77,46 @@ func (l *Lease[E]) renew(ctx context.Context) (Beat, error) {
 	// A connection that has died must not cost the lease, so there is time left to try another.
 	ctx, cancel := context.WithTimeout(ctx, max(l.terms.Duration/2, time.Second))
 	defer cancel()
+	heldUntil := time.Now().Add(l.terms.Duration) // from before the write, since the process may freeze during it
 	var beat Beat
 	err := l.terms.DB.Write(ctx, func(tx *storage.Tx) error {
 		length, renewed := tx.RenewLease(l.runID, l.epoch, l.terms.Duration)
 		beat = Beat{lost: !renewed, length: length}
 		return nil
 	})
+	switch {
+	case err != nil:
+	case beat.lost:
+		l.heldUntil.Store(nil)
+	default:
+		l.heldUntil.Store(&heldUntil)
+	}
 	return beat, err
+}
+
+// Confirm reports whether the lease is known to hold, and will for a while yet. It is for the last moment before an
+// action, since any time may have passed since the commit that allowed it. In doubt it renews the lease, and it keeps
+// trying a database that fails until ctx ends.
+func (l *Lease[E]) Confirm(ctx context.Context) bool {
+	for renewals := 0; ; {
+		heldUntil := l.heldUntil.Load()
+		if heldUntil == nil {
+			return false
+		}
+		// The monotonic clock stands still while a machine is suspended, and the wall clock can be put back.
+		left := min(time.Until(*heldUntil), time.Until(heldUntil.Round(0)))
+		if left > l.terms.Duration/beatsPerLease || renewals == maxConfirmations {
+			return true
+		}
+
+		_, err := l.renew(ctx)
+		if ctx.Err() != nil || (err != nil && !l.terms.DB.IsOutage(err)) {
+			return false
+		}
+		if err != nil {
+			time.Sleep(confirmPause)
+		} else {
+			renewals++
+		}
+	}
 }

@@ -2,6 +2,7 @@ package durable
 
 import (
 	"fmt"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
@@ -106,13 +107,13 @@ func (j Journal[E]) Append(entries ...E) error {
 	return nil
 }
 
-// AppendExternal adds an entry for someone who has no lease, and saves the row. If the run
-// was waiting, this may be what it waited for, so it is queued. If it has a holder, that is told.
-func (j Journal[E]) AppendExternal(entry E) error {
-	if err := j.Append(entry); err != nil {
+// AppendExternal adds entries for someone who has no lease, and saves the row. If the run was waiting or
+// delayed, this may be what lets it go on, so it is queued. If it has a holder, that is told.
+func (j Journal[E]) AppendExternal(entries ...E) error {
+	if err := j.Append(entries...); err != nil {
 		return err
 	}
-	if j.Row.Status == storage.RunWaiting {
+	if j.Row.Status == storage.RunWaiting || j.Row.Due != 0 {
 		j.Release(storage.RunQueued)
 	}
 	j.Save()
@@ -123,12 +124,24 @@ func (j Journal[E]) AppendExternal(entry E) error {
 // Release leaves the run with a status and no holder. A managed run that is queued
 // is offered to the workers in the same transaction, so no crash can come between the two.
 func (j Journal[E]) Release(status string) {
-	j.Row.Status = status
-	j.Row.Holder = ""
-	j.Row.LeaseUntil = 0
+	j.letGo(status)
 	if status == storage.RunQueued && j.Row.Managed {
 		j.Tx.Enqueue(j.Row, 0)
 	}
+}
+
+// Postpone releases a managed run as queued, and has the workers leave it alone for a while.
+func (j Journal[E]) Postpone(wait time.Duration) {
+	j.letGo(storage.RunQueued)
+	j.Row.Due = j.Tx.Clock() + wait.Microseconds()
+	j.Tx.Enqueue(j.Row, wait)
+}
+
+func (j Journal[E]) letGo(status string) {
+	j.Row.Status = status
+	j.Row.Holder = ""
+	j.Row.LeaseUntil = 0
+	j.Row.Due = 0
 }
 
 // Revoke is Release for someone other than the holder. It also ends the epoch, which fences the holder for good.

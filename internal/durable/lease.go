@@ -2,7 +2,7 @@ package durable
 
 import (
 	"context"
-	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -10,15 +10,8 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-const (
-	// serverOutage is how long a write keeps trying a database server that fails,
-	// and fileOutage how long it tries a file, which does not come back by itself.
-	serverOutage = 2 * time.Minute
-	fileOutage   = time.Second
-	// attemptTimeout bounds one attempt, and attemptPause separates two.
-	attemptTimeout = time.Minute
-	attemptPause   = 250 * time.Millisecond
-)
+// longestOutage is how long a write waits for a database that is down or full.
+const longestOutage = 2 * time.Minute
 
 // Terms says where and how a process holds its leases.
 type Terms struct {
@@ -30,7 +23,7 @@ type Terms struct {
 }
 
 // Lease is one process's right to work on a run. One goroutine commits
-// under it. Only Write, and the heartbeat, may be used beside that.
+// under it. Its other methods may be used beside that.
 type Lease[E Entry[E]] struct {
 	terms  Terms
 	decode Decoder[E]
@@ -41,6 +34,9 @@ type Lease[E Entry[E]] struct {
 	seen int
 	// tooNew is set once the holder has met an entry that it does not know.
 	tooNew error
+
+	// heldUntil is the time on this machine's clock until which nobody can take the run over. It is nil once it is lost.
+	heldUntil *atomic.Pointer[time.Time]
 }
 
 // Acquire gives this process the run, and fences whichever one had it. The caller has checked that none does, and has
@@ -52,7 +48,9 @@ func (j Journal[E]) Acquire(terms Terms, earlier []E, opening ...E) (*Lease[E], 
 	if err := CheckKnown(earlier); err != nil {
 		return nil, err
 	}
+	heldUntil := time.Now().Add(terms.Duration)
 	j.Row.Status = storage.RunRunning
+	j.Row.Due = 0
 	j.Row.Holder = process.Self()
 	j.Row.LeaseUntil = j.Tx.Clock() + terms.Duration.Microseconds()
 	j.Row.Epoch++
@@ -60,7 +58,11 @@ func (j Journal[E]) Acquire(terms Terms, earlier []E, opening ...E) (*Lease[E], 
 		return nil, err
 	}
 	j.Save()
-	return &Lease[E]{terms: terms, decode: j.decode, runID: j.Row.ID, epoch: j.Row.Epoch, seen: j.Row.Length}, nil
+
+	lease := &Lease[E]{terms: terms, decode: j.decode, runID: j.Row.ID, epoch: j.Row.Epoch, seen: j.Row.Length}
+	lease.heldUntil = new(atomic.Pointer[time.Time])
+	lease.heldUntil.Store(&heldUntil)
+	return lease, nil
 }
 
 // TooNew returns an error once a commit has met an entry that this program does not know. The
@@ -70,42 +72,33 @@ func (l *Lease[E]) TooNew() error { return l.tooNew }
 // Write runs a transaction on the run's journal, whether or not the lease still holds. It is for recording
 // what has already happened. Like any transaction's function, write may run more than once.
 //
-// The caller may hold a result that nothing else has, so Write outlasts a restart of the database. For the same
-// reason the end of ctx does not end it at once, but only stops new attempts once the terms' Grace is over.
+// The caller may hold a result that nothing else has, so Write outlasts a restart of the database or a full disk. For
+// the same reason the end of ctx does not end it at once, but only stops new attempts once the terms' Grace is over.
 // Its error is an *agx.Error of kind store, which wraps storage.ErrNotFound if the run was deleted.
 func (l *Lease[E]) Write(ctx context.Context, write func(Journal[E]) error) error {
-	began := time.Now()
-	for {
-		err := l.writeOnce(context.WithoutCancel(ctx), write)
-		if err == nil {
-			return nil
+	patience := func() time.Duration {
+		if ctx.Err() != nil {
+			return min(longestOutage, l.terms.Grace)
 		}
-		if errors.Is(err, storage.ErrNotFound) || time.Since(began) > l.patience(ctx) {
-			return &agx.Error{Kind: agx.KindStore, Message: "writing the run's journal: " + err.Error(), Err: err}
-		}
-		time.Sleep(attemptPause)
+		return longestOutage
 	}
+	if err := l.terms.DB.WritePatiently(ctx, patience, l.onJournal(write)); err != nil {
+		return &agx.Error{Kind: agx.KindStore, Message: "writing the run's journal: " + err.Error(), Err: err}
+	}
+	return nil
 }
 
-func (l *Lease[E]) writeOnce(ctx context.Context, write func(Journal[E]) error) error {
-	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
-	defer cancel()
-	return l.terms.DB.Write(ctx, func(tx *storage.Tx) error {
+// WriteLater is the last resort when Write has failed. See [storage.DB.WriteLater].
+func (l *Lease[E]) WriteLater(write func(Journal[E]) error) {
+	l.terms.DB.WriteLater(l.onJournal(write))
+}
+
+func (l *Lease[E]) onJournal(write func(Journal[E]) error) func(*storage.Tx) error {
+	return func(tx *storage.Tx) error {
 		j, err := Open(tx, storage.Scope{}, l.runID, l.decode)
 		if err != nil {
 			return err
 		}
 		return write(j)
-	})
-}
-
-func (l *Lease[E]) patience(ctx context.Context) time.Duration {
-	patience := fileOutage
-	if l.terms.DB.IsServer() {
-		patience = serverOutage
 	}
-	if ctx.Err() != nil {
-		return min(patience, l.terms.Grace)
-	}
-	return patience
 }

@@ -1,0 +1,149 @@
+package agent
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/agx-framework/agx/internal/durable"
+	"github.com/agx-framework/agx/internal/storage"
+)
+
+// A driver that no longer has its run starts nothing more. But its tools may still be acting on the world, and its
+// requests have been paid for, so it stays until they have reported, and records what still matters.
+
+// fence stops the work of a driver that no longer has the run, whose status is now as given. The tools in flight
+// get to finish, since their results settle their calls, though after a cancellation only within their grace.
+func (d *driver) fence(status Status) {
+	d.fenced = true
+	d.batch.Intentions = nil
+	d.stopModels()
+	if status == StatusCancelled {
+		d.beginGrace()
+	}
+}
+
+// giveUp is for a journal that cannot be written. If the run was deleted, there is nothing left to work for.
+func (d *driver) giveUp(err error) {
+	d.storeErr = err
+	if errors.Is(err, storage.ErrNotFound) {
+		d.fence(StatusCancelled)
+	} else {
+		d.fence(StatusInterrupted)
+	}
+}
+
+// saveWithoutLease is all that a fenced driver still does. It also looks at the run when it has nothing to save, since
+// that may have been cancelled under another holder, and since its last word closes the calls that had no outcome.
+func (d *driver) saveWithoutLease(ctx context.Context) {
+	facts := d.batch.Facts
+	if len(facts) == 0 && d.storeErr != nil {
+		return
+	}
+	var ended []string
+	if d.idle() {
+		ended = d.started
+	}
+
+	var status Status
+	err := d.lease.Write(ctx, func(j durable.Journal[*entry]) error {
+		status = Status(j.Row.Status)
+		return journal{j}.appendLate(facts, ended)
+	})
+	if err == nil {
+		d.batch.Facts = nil
+		d.fence(status)
+		return
+	}
+	d.giveUp(err)
+	if d.idle() { // or else it tries again with the next report
+		d.keepForLater(facts, err)
+	}
+}
+
+// saveLate stores facts that come too late for the driver's loop. Any goroutine may call it.
+func (d *driver) saveLate(ctx context.Context, facts ...*entry) error {
+	err := d.lease.Write(ctx, appendingLate(facts))
+	if err != nil {
+		d.keepForLater(facts, err)
+	}
+	return err
+}
+
+// keepForLater takes facts that could not be written. They are when the store is back, or if the
+// run is gone by then, what they cost is put in the ledger.
+func (d *driver) keepForLater(facts []*entry, failure error) {
+	db := d.runner.db()
+	if len(facts) > 0 && db.IsOutage(failure) {
+		d.lease.WriteLater(appendingLate(facts))
+	}
+	for _, fact := range facts {
+		calls, _ := fact.ProviderCalls() // what does not encode could not have been stored either
+		db.KeepSpend(d.owner, calls)
+	}
+}
+
+func appendingLate(facts []*entry) func(durable.Journal[*entry]) error {
+	return func(j durable.Journal[*entry]) error { return journal{j}.appendLate(facts, nil) }
+}
+
+// appendLate records what still matters of facts that come outside the lease: the reports of tools, and what requests
+// to a model cost. Ended holds the ids of calls whose attempts have ended, whether or not they had anything to report.
+func (j journal) appendLate(facts []*entry, ended []string) error {
+	entries, err := j.All()
+	if err != nil {
+		return err
+	}
+	s := fold(entries)
+
+	ended = slices.Clone(ended)
+	for _, fact := range facts {
+		if fact.Call != "" {
+			ended = append(ended, fact.Call)
+		}
+		if err := j.appendLateFact(s, fact); err != nil {
+			return err
+		}
+	}
+	if s.endedAs(StatusCancelled) {
+		if err := j.finishCancelled(s, ended); err != nil {
+			return err
+		}
+	}
+	if j.Row.Length != len(entries) {
+		j.saveForLists(s)
+	}
+	return nil
+}
+
+func (j journal) appendLateFact(s *state, fact *entry) error {
+	if s.acceptsLate(fact) {
+		s.apply(fact)
+		return j.AppendExternal(fact)
+	}
+	if len(fact.calls) == 0 {
+		return nil
+	}
+
+	// A late reply is not used, since the agent may have been asked again, but it was paid for.
+	paid := &entry{
+		ID:       fact.ID,
+		Type:     entryModelFailed,
+		At:       fact.At,
+		Agent:    fact.Agent,
+		Totals:   fact.Totals,
+		Attempts: fact.Attempts,
+		Late:     true,
+		Detail:   "the reply came too late to be used",
+		calls:    fact.calls,
+	}
+	length := j.Row.Length
+	if err := j.Append(paid); err != nil {
+		return err
+	}
+	if j.Row.Length != length { // or else it was there already
+		s.apply(paid)
+		j.Save()
+	}
+	return nil
+}

@@ -1,0 +1,182 @@
+package agent
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/store"
+)
+
+// A Run is made of its row, its details and its standing. The last two follow from the journal,
+// and a copy of each is stored in the row, so that a list of runs need not read their journals.
+
+// details is what seldom changes of a run.
+type details struct {
+	Title  string            `json:"title"`
+	Values map[string]string `json:"values,omitempty"`
+	Source *Source           `json:"source,omitzero"`
+}
+
+// standing is what each entry may change.
+type standing struct {
+	// Sequence is the length of the journal that it was made from, which shows whether a stored copy is up to date.
+	Sequence int          `json:"sequence"`
+	Steps    int          `json:"steps,omitzero"`
+	Totals   store.Totals `json:"totals,omitzero"`
+	Reason   Reason       `json:"reason,omitzero"`
+	Detail   string       `json:"detail,omitzero"`
+	Error    *agx.Error   `json:"error,omitzero"`
+	RetryAt  time.Time    `json:"retry_at,omitzero"`
+	Answer   string       `json:"answer,omitzero"`
+	Waiting  []Waiting    `json:"waiting,omitempty"`
+}
+
+func newRunFrom(row *storage.Run, status Status, conversation string, d details, s standing) *Run {
+	return &Run{
+		ID:           row.ID,
+		Team:         row.Team,
+		TeamVersion:  row.TeamVersion,
+		Status:       status,
+		Conversation: conversation,
+		Owner:        row.Owner,
+		CreatedAt:    storage.Time(row.Created),
+		UpdatedAt:    storage.Time(row.Updated),
+		Imported:     row.Imported,
+
+		Title:  d.Title,
+		Values: d.Values,
+		Source: d.Source,
+
+		Sequence: s.Sequence,
+		Steps:    s.Steps,
+		Totals:   s.Totals,
+		Reason:   s.Reason,
+		Detail:   s.Detail,
+		Error:    s.Error,
+		RetryAt:  s.RetryAt,
+		Answer:   s.Answer,
+		Waiting:  s.Waiting,
+	}
+}
+
+// describe returns a state as users see it.
+func (s *state) describe(row *storage.Run, status Status, conversation string) *Run {
+	run := newRunFrom(row, status, conversation, s.details(), s.standing(row.ID))
+	run.Messages = s.lead().messages
+	return run
+}
+
+func (s *state) details() details {
+	d := details{Values: s.started.Values, Source: s.source()}
+	if messages := s.lead().messages; len(messages) > 0 {
+		d.Title = storage.Title(messages[0].Text())
+	}
+	return d
+}
+
+// source returns the team file as the run has it, or nil. Its limits are stored apart, and are put back.
+func (s *state) source() *Source {
+	if s.definition.file == "" {
+		return nil
+	}
+	text := s.definition.text
+	if s.started.TeamLimits != (Limits{}) {
+		limits, _ := s.started.TeamLimits.MarshalJSON() // numbers always encode
+		text = text.With("limits", limits)
+	}
+	return &Source{File: s.definition.file, Definition: json.RawMessage(text)}
+}
+
+func (s *state) standing(runID string) standing {
+	now := standing{Sequence: s.length, Steps: s.steps, Totals: s.totals}
+	if why := cmp.Or(s.ended, s.delay); why != nil {
+		now.Reason = why.Reason
+		now.Detail = why.Detail
+		now.Error = why.Error
+		now.RetryAt = why.RetryAt
+	}
+	if s.ended == nil && s.unknown != "" {
+		now.Detail = "its journal has " + s.unknown + ", so it needs a newer version of AGX"
+	}
+	if answer := s.lead().answer; s.endedAs(StatusCompleted) && answer != nil {
+		now.Answer = answer.Message.Text()
+	}
+
+	if s.endedAs(StatusCancelled) {
+		now.Detail = s.describeDoubts()
+		return now
+	}
+	for _, c := range s.waitingCalls() {
+		now.Waiting = append(now.Waiting, c.waiting.waiting(runID))
+	}
+	return now
+}
+
+// describeDoubts names the calls of a cancelled run that have started and have no known outcome, or returns "".
+func (s *state) describeDoubts() string {
+	var names []string
+	for _, c := range s.calls {
+		if c.inDoubt || (c.started && c.result == nil) {
+			names = append(names, c.describe())
+		}
+	}
+	if names == nil {
+		return ""
+	}
+	slices.Sort(names)
+	return "the outcome is unknown of " + strings.Join(names, ", ")
+}
+
+func (c *toolCall) describe() string { return fmt.Sprintf("%s (%s)", c.id, c.part.Name) }
+
+// storedStanding returns the JSON for the run's row. It is nil if the state leaves out something that it does not know.
+func (s *state) storedStanding(runID string) jsonx.Value {
+	if s.unknown != "" {
+		return nil
+	}
+	text, _ := jsonx.Marshal(s.standing(runID)) // with none, a list reads the journal
+	return text
+}
+
+// saveForLists stores the details and the standing of the run's present state.
+func (j journal) saveForLists(s *state) {
+	text, _ := jsonx.Marshal(s.details()) // with none, a list reads the journal
+	j.Tx.SaveRunSummary(j.Row, text, s.storedStanding(j.Row.ID))
+}
+
+// describeFromRow is describe without the messages, and with no state. It returns nil if the row is not up to date.
+func (j journal) describeFromRow() *Run {
+	storedDetails, storedStanding := j.Tx.RunSummary(j.Row)
+	var d details
+	var s standing
+	if jsonx.Unmarshal(storedDetails, &d) != nil || jsonx.Unmarshal(storedStanding, &s) != nil {
+		return nil
+	}
+	if s.Sequence != j.Row.Length {
+		return nil
+	}
+	return j.markRunning(newRunFrom(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation), d, s))
+}
+
+func (j journal) describe(s *state) *Run {
+	return j.markRunning(s.describe(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation)))
+}
+
+// markRunning sets Waiting.Running, which the journal cannot tell.
+func (j journal) markRunning(run *Run) *Run {
+	if !slices.ContainsFunc(run.Waiting, func(w Waiting) bool { return w.WaitsFor == WaitOutcome }) {
+		return run
+	}
+	live := j.Tx.LiveAttempts(j.Row)
+	for i, w := range run.Waiting {
+		run.Waiting[i].Running = w.WaitsFor == WaitOutcome && live[w.Call]
+	}
+	return run
+}

@@ -1,0 +1,131 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/runtrace"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/store"
+)
+
+// Selection picks the runs for [Runner.CancelAll] and [Runner.RequeueAll].
+type Selection struct {
+	// Status is needed, so that no slip can pick every run. StatusRunning also picks the interrupted ones.
+	Status Status `json:"status"`
+	// Team is a team's name. Empty picks every team's runs.
+	Team string `json:"team,omitzero"`
+}
+
+// BulkResult says what became of the runs that a [Selection] picked.
+type BulkResult struct {
+	// Changed counts those that were cancelled or queued.
+	Changed int `json:"changed"`
+	// Skipped counts those that could not be, and Reasons has the first hundred of them, by id.
+	Skipped int               `json:"skipped"`
+	Reasons map[string]string `json:"reasons,omitempty"`
+}
+
+const maxBulkReasons = 100
+
+// CancelAll is [Runner.Cancel] for each run that a selection picks, the newest first. It leaves alone a run whose status
+// changes before its turn. If the store fails or ctx ends, the result says what was done, and calling it again goes on.
+func (r *Runner) CancelAll(ctx context.Context, pick Selection) (BulkResult, error) {
+	if pick.Status == StatusCompleted || pick.Status == StatusCancelled {
+		return BulkResult{}, errs.Invalid("status", "a run that is %s cannot be cancelled", pick.Status)
+	}
+	return r.changeAll(ctx, pick, func(j journal, _ []*entry, s *state) error { return r.cancel(j, s) })
+}
+
+// RequeueAll hands each run that a selection picks back to the workers, with new limits if any are set, and otherwise
+// works as [Runner.CancelAll] does. It needs no team, since the workers check their own.
+//
+// It skips the runs that [Runner.Requeue] refuses, and those that no worker has had, which are their own program's.
+func (r *Runner) RequeueAll(ctx context.Context, pick Selection, limits Limits) (BulkResult, error) {
+	switch pick.Status {
+	case StatusRunning, StatusWaiting, StatusCompleted, StatusCancelled:
+		return BulkResult{}, errs.Invalid("status", "a run that is %s cannot be resumed", pick.Status)
+	}
+	if err := limits.check(); err != nil {
+		return BulkResult{}, err
+	}
+
+	return r.changeAll(ctx, pick, func(j journal, entries []*entry, s *state) error {
+		if !j.Row.Managed {
+			return storage.Conflictf("the run was not started for workers, so it must be resumed by its id")
+		}
+		if _, err := j.mayResume(entries, s, ResumeOptions{}); err != nil {
+			return err
+		}
+		resumed := stamped(&entry{Type: entryResumed, Limits: limits, Trace: runtrace.CallerFrom(ctx)})
+		r.addCutCalls(resumed, j, s)
+		s.apply(resumed)
+		return j.queue(resumed)
+	})
+}
+
+// errMovedOn is for a run that no longer has the status that it was picked for.
+var errMovedOn = errors.New("the run has moved on")
+
+// changeAll gives each run a transaction of its own, so that workers and servers go on meanwhile.
+func (r *Runner) changeAll(
+	ctx context.Context, pick Selection, do func(journal, []*entry, *state) error,
+) (result BulkResult, err error) {
+	ids, err := r.selectRuns(ctx, pick)
+	if err != nil {
+		return result, err
+	}
+
+	for _, id := range ids {
+		_, err := r.change(ctx, id, func(j journal, entries []*entry, s *state) error {
+			if j.status() != pick.Status && Status(j.Row.Status) != pick.Status {
+				return errMovedOn
+			}
+			return do(j, entries, s)
+		})
+		_, isAboutTheRun := errors.AsType[*agx.Error](err) // a damaged journal, or one of a newer version
+		switch {
+		case err == nil:
+			result.Changed++
+		case errors.Is(err, errMovedOn) || errors.Is(err, store.ErrNotFound):
+		case errors.Is(err, store.ErrConflict) || isAboutTheRun:
+			result.skip(id, err)
+		default:
+			return result, err
+		}
+	}
+	return result, nil
+}
+
+// selectRuns returns the ids as they are now, so that a run which comes back to the status is not taken twice.
+func (r *Runner) selectRuns(ctx context.Context, pick Selection) ([]string, error) {
+	if !pick.Status.known() {
+		return nil, errs.Invalid("status", "name the status of the runs, such as failed; %q is not one", pick.Status)
+	}
+	filter := storage.RunFilter{Scope: r.scope(), Status: string(pick.Status), Team: pick.Team}
+	if pick.Status == StatusInterrupted {
+		filter.Status = storage.RunRunning
+	}
+
+	var ids []string
+	err := r.db().Read(ctx, func(tx *storage.Tx) error {
+		ids = nil
+		for _, row := range tx.ListRuns(filter) {
+			ids = append(ids, row.ID)
+		}
+		return nil
+	})
+	return ids, err
+}
+
+func (b *BulkResult) skip(id string, reason error) {
+	b.Skipped++
+	if b.Reasons == nil {
+		b.Reasons = map[string]string{}
+	}
+	if len(b.Reasons) < maxBulkReasons {
+		b.Reasons[id] = reason.Error()
+	}
+}
