@@ -17,6 +17,8 @@ import (
 const (
 	// tooManyBytesPerToken is the size, against the window, from which a message's results are not even tried whole.
 	tooManyBytesPerToken = 3
+	// tooLargeForAny stands in for that size where the window is unknown.
+	tooLargeForAny = 1 << 20
 	// shrinkFactor is how many times smaller an excerpt is than what did not fit.
 	shrinkFactor = 4
 	// minExcerpt is the fewest bytes that an excerpt shows.
@@ -65,8 +67,9 @@ func (t *thread) nextExcerpts(history []agx.Message, window int) *entry {
 	// Together, a message's excerpts take a small part of the window, so that there is room to read on.
 	room := cmp.Or(window, assumedWindow) * fewBytesPerToken / shrinkFactor
 	next := excerpts{}
-	for message := t.lastCut(); window > 0 && message < len(history); message++ {
-		if weight(history[message].Content) <= window*tooManyBytesPerToken {
+	tooLarge := cmp.Or(window*tooManyBytesPerToken, tooLargeForAny)
+	for message := t.lastCut(); message < len(history); message++ {
+		if weight(history[message].Content) <= tooLarge {
 			continue
 		}
 		results := t.resultsIn(history, message)

@@ -55,8 +55,9 @@ func (f *agentFlags) register(cmd *cobra.Command) {
 
 func (f *agentFlags) registerForResuming(cmd *cobra.Command) {
 	f.register(cmd)
-	cmd.Flags().BoolVar(&f.force, "force", false, "go on although the team has changed or the run was imported")
+	cmd.Flags().BoolVar(&f.force, "force", false, "go on although the run was imported")
 	cmd.Flags().StringVar(&f.teamFile, "team", "", "the team's `file`, if it has moved")
+	cmd.Flags().DurationVar(&f.limits.Outage, "outage", 0, "limit on how long workers wait for a failure to pass")
 }
 
 // teamOptions keeps the configuration's secrets from a team's tools. Like the two functions after it, it needs

@@ -9,17 +9,34 @@ import (
 )
 
 func (a *app) agentCancelCommand() *cobra.Command {
-	return &cobra.Command{
+	var pick agent.Selection
+	cmd := &cobra.Command{
 		Use:   "cancel RUN_ID",
-		Short: "End a run for good",
-		Args:  cobra.ExactArgs(1),
+		Short: "End a run for good, or all those with a status",
 		RunE: a.withRuns(func(ctx context.Context, runs *agent.Runner, args []string) error {
-			id := args[0]
-			if _, err := runs.Cancel(ctx, id); err != nil {
-				return err
+			if len(args) == 0 {
+				result, err := runs.CancelAll(ctx, pick)
+				return a.reportBulk("cancelled", result, err)
 			}
-			a.note("Cancelled %s", id)
-			return nil
+			if pick.Team != "" {
+				return usageError("--team goes with --status")
+			}
+			return a.cancelRun(ctx, runs, args[0])
 		}),
 	}
+	cmd.Flags().StringVar(&pick.Team, "team", "", "with --status, take only the runs of the team with this `name`")
+	addStatusFlag(cmd, &pick)
+	return cmd
+}
+
+func (a *app) cancelRun(ctx context.Context, runs *agent.Runner, id string) error {
+	run, err := runs.Cancel(ctx, id)
+	if err != nil {
+		return err
+	}
+	a.note("Cancelled %s", id)
+	if run.Detail != "" {
+		a.note("For now %s. A tool that is still running may yet report: agx agent show %s", run.Detail, id)
+	}
+	return nil
 }

@@ -69,9 +69,10 @@ func (a *app) agentSettleCommand() *cobra.Command {
 // asDecisionCommand gives a command what the three above share. It calls fromFlags once the flags are parsed.
 func (a *app) asDecisionCommand(cmd *cobra.Command, fromFlags func() (agent.Decision, error)) *cobra.Command {
 	var f agentFlags
-	var call string
+	var call, key string
 	f.registerForResuming(cmd)
-	cmd.Flags().StringVar(&call, "call", "", "the call's `id`; needed when several wait")
+	cmd.Flags().StringVar(&call, "call", "", "the call's `id`; without it, a repeated command could decide the next call")
+	cmd.Flags().StringVar(&key, "idempotency-key", "", "a second command with the same `key` decides nothing")
 
 	cmd.Args = cobra.ExactArgs(1)
 	cmd.RunE = a.withRuns(func(ctx context.Context, runs *agent.Runner, args []string) error {
@@ -82,7 +83,12 @@ func (a *app) asDecisionCommand(cmd *cobra.Command, fromFlags func() (agent.Deci
 		if err := checkTyped(decision.Text, string(decision.Arguments)); err != nil {
 			return err
 		}
+		// An empty value, as from a script's unset variable, would decide on whichever call waits.
+		if cmd.Flags().Changed("call") && call == "" {
+			return usageError("--call takes a call's id")
+		}
 		decision.Call = call
+		decision.IdempotencyKey = key
 		decision.By = userName()
 		return a.decideAndResume(ctx, runs, args[0], decision, &f)
 	})

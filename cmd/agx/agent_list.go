@@ -31,6 +31,7 @@ func (a *app) agentListCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar((*string)(&filter.Status), "status", "",
 		"queued, running, interrupted, waiting, completed, stopped, failed or cancelled")
+	flags.StringVar(&filter.Team, "team", "", "only the runs of the team with this `name`")
 	flags.IntVarP(&filter.Limit, "limit", "n", 50, "size of a page")
 	flags.StringVar(&filter.Before, "before", "", "start after the run with this `id`")
 	addJSONFlag(cmd, &asJSON)

@@ -48,7 +48,7 @@ func (a *app) restoreRunner(st *store.Store, run *agent.Run, f *agentFlags) (*ag
 // was started from, and the definition that is stored with the run. That comes last because it lacks the secrets that
 // were written in the file.
 //
-// Whether the team is still the one that the run began with is for the runner to check.
+// The runner notes it if the team has changed, and asks again about a call whose tool has.
 func (a *app) findTeam(run *agent.Run, movedTo string) (*agent.Team, error) {
 	opts := a.teamOptions()
 	if movedTo != "" {

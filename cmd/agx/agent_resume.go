@@ -11,15 +11,25 @@ import (
 
 func (a *app) agentResumeCommand() *cobra.Command {
 	var f agentFlags
+	var pick agent.Selection
 	cmd := &cobra.Command{
 		Use:   "resume RUN_ID",
-		Short: "Go on with a run that was interrupted, stopped or failed",
-		Args:  cobra.ExactArgs(1),
+		Short: "Go on with a run that was interrupted, stopped or failed, or queue all those with a status",
 		RunE: a.withRuns(func(ctx context.Context, runs *agent.Runner, args []string) error {
-			return a.resumeRun(ctx, runs, args[0], &f)
+			if len(args) == 1 {
+				return a.resumeRun(ctx, runs, args[0], &f)
+			}
+			if f.force || f.simulate || f.asJSON {
+				return usageError("--status hands runs to the workers, so it takes none of --force, --simulate and --json")
+			}
+			pick.Team = f.teamFile
+			result, err := runs.RequeueAll(ctx, pick, f.limits)
+			return a.reportBulk("queued for the workers", result, err)
 		}),
 	}
 	f.registerForResuming(cmd)
+	cmd.Flag("team").Usage += "; with --status, its name"
+	addStatusFlag(cmd, &pick)
 	return cmd
 }
 

@@ -76,7 +76,7 @@ func TestAgentApproval(t *testing.T) {
 	check.Equal(t, "events", names, []string{"run.resumed", "tool.started", "tool.finished", "model.replied", "run.ended"})
 
 	// Nothing runs it twice.
-	check.Equal(t, "a second approval", exits(t, exitFailed, "agent", "approve", id).stderr, "agx: no call is waiting\n")
+	check.Contains(t, exits(t, exitFailed, "agent", "approve", id).stderr, "no call is waiting", `chose "approve"`)
 	check.Contains(t, exits(t, 0, "agent", "resume", id).stdout, "file returned")
 	check.Contains(t, exits(t, 0, "agent", "list").stdout, id, "completed", "(simulated)")
 	check.Contains(t, ledgerHas(t, 1), "edited")
@@ -143,22 +143,41 @@ func TestAgentBadUsage(t *testing.T) {
 	}
 }
 
-func TestAgentChangedTeamNeedsForce(t *testing.T) {
+func TestAgentGoesOnUnderAChangedTeam(t *testing.T) {
 	isolate(t)
 	id := pausedRun(t, clerkTeam)
 	write(t, "team.yaml", strings.Replace(clerkTeam, "-a", "-ai", 1))
-	check.Contains(t, exits(t, exitUsage, "agent", "approve", id).stderr, "decision is recorded", "has changed", "resume "+id+" --force")
+	check.Contains(t, exits(t, exitWaiting, "agent", "approve", id).stderr, "asks again", "tool has changed", id+" --call ")
 	ledgerHas(t, 0)
-	exits(t, 0, "agent", "resume", id, "--force")
+	exits(t, 0, "agent", "approve", id)
 
 	id = pausedRun(t, clerkTeam)
-	write(t, "team.yaml", "# comments and limits are no change\nlimits: {steps: 9}\n"+clerkTeam)
-	exits(t, 0, "agent", "approve", id)
+	write(t, "team.yaml", strings.Replace(clerkTeam, "tools: [file]", "tools: [file], instructions: Be brief.", 1))
+	for range 2 {
+		exits(t, 0, "agent", "approve", id, "--idempotency-key", "click")
+	}
+	check.Contains(t, exits(t, 0, "agent", "show", id).stdout, "the team has changed")
 
 	id = pausedRun(t, clerkTeam)
 	check.NoError(t, os.Remove("team.yaml"))
 	exits(t, 0, "agent", "approve", id)
 	ledgerHas(t, 3)
+}
+
+func TestAgentBulk(t *testing.T) {
+	isolate(t)
+	pausedRun(t, "name: other\n"+clerkTeam)
+	pausedRun(t, "name: desk\n"+clerkTeam)
+	pausedRun(t, "name: desk\n"+clerkTeam)
+	for _, args := range [][]string{{"--status", ""}, {"id", "--status", "waiting"}, {"--status", "waiting", "--team", ""}, {"--team", "desk"}} {
+		exits(t, exitUsage, append([]string{"agent", "cancel"}, args...)...)
+	}
+	check.Contains(t, exits(t, 0, "agent", "cancel", "--status", "waiting", "--team", "desk").stderr, "cancelled: 2.")
+	check.Contains(t, exits(t, 0, "agent", "list", "--team", "other").stdout, "waiting")
+
+	exits(t, exitFailed, "agent", "run", "team.yaml", "File it") // there is no key
+	check.Contains(t, exits(t, exitFailed, "agent", "resume", "--status", "failed").stderr, "Skipped: 1.", "by its id")
+	check.Contains(t, exits(t, exitUsage, "agent", "resume", "--status", "failed", "--team", "team.yaml").stderr, "name")
 }
 
 func TestAgentImportedRunNeedsForce(t *testing.T) {

@@ -2,6 +2,7 @@ package main
 
 import (
 	"strings"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
@@ -74,6 +75,16 @@ func (v *runView) show(ev agent.Event) {
 		v.showDecision(ev)
 	case agent.RunCheckpoint:
 		v.script.line(ev.Agent, "summarised its older turns")
+	case agent.ResultShortened:
+		v.script.line(ev.Agent, "warning: %s", ev.Detail)
+	case agent.ToolWithdrawn:
+		v.script.line(ev.Agent, "did not run %s after all: %s", ev.Tool, ev.Detail)
+	case agent.RunResumed:
+		if ev.Detail != "" {
+			v.script.line("run", "%s", ev.Detail)
+		}
+	case agent.RunDelayed:
+		v.script.line("run", "delayed until %s: %s", ev.RetryAt.Local().Format(time.DateTime), causeOf(ev.Error, ev.Detail))
 	}
 }
 
@@ -141,4 +152,15 @@ func (v *runView) showDecision(ev agent.Event) {
 		sentence += " by " + ev.By
 	}
 	v.script.line(ev.Agent, "%s", sentence)
+}
+
+// causeOf returns why a run ended or was delayed.
+func causeOf(err *agx.Error, detail string) string {
+	switch {
+	case err == nil:
+		return detail
+	case detail == "":
+		return err.Error()
+	}
+	return detail + ": " + err.Error()
 }

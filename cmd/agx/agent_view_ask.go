@@ -15,11 +15,15 @@ func describeWait(waiting agent.Waiting) string {
 	arguments := printableJSON(jsonx.Compact(jsonx.Value(waiting.Arguments)))
 	call := fmt.Sprintf("%s %s", waiting.Tool, arguments)
 
-	switch waiting.WaitsFor {
-	case agent.WaitApproval:
+	switch {
+	case waiting.WaitsFor == agent.WaitApproval && waiting.Detail != "":
+		return fmt.Sprintf("%s asks again to run %s: %s", waiting.Agent, call, waiting.Detail)
+	case waiting.WaitsFor == agent.WaitApproval:
 		return waiting.Agent + " asks to run " + call
-	case agent.WaitResult:
+	case waiting.WaitsFor == agent.WaitResult:
 		return waiting.Agent + " waits for the result of " + call
+	case waiting.Running:
+		return fmt.Sprintf("%s is still running %s, though %s", waiting.Agent, call, indentRest(waiting.Detail))
 	}
 	return fmt.Sprintf("%s may or may not have run %s: %s", waiting.Agent, call, indentRest(waiting.Detail))
 }
@@ -68,6 +72,9 @@ func (m menu) find(typed string) (chosen choice, found bool) {
 func (a *app) askForDecision(ctx context.Context, waiting agent.Waiting) (decision agent.Decision, decided bool) {
 	a.note("\n%s", describeWait(waiting))
 	menu := menus[waiting.WaitsFor]
+	if waiting.Running { // it takes no retry
+		menu = menus[agent.WaitResult]
+	}
 	for {
 		typed, err := a.prompt(ctx, menu.question+", or Enter to leave it waiting: ")
 		if err != nil || typed == "" {

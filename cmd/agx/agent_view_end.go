@@ -4,9 +4,11 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
+	"strings"
+	"time"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/ids"
 )
 
 // resume works on a run, and shows its events. Like Runner.Resume, it may return both a run and an error.
@@ -21,12 +23,8 @@ func (v *runView) resume(ctx context.Context, runner *agent.Runner, run *agent.R
 
 // needsForce says why a run does not go on without --force, and how to give that.
 func (v *runView) needsForce(run *agent.Run) error {
-	reason := fmt.Sprintf("team %q has changed", run.Team)
-	if run.Imported {
-		reason = "the run was imported, so its tools do not run unasked"
-	}
-	return usageError("%s. Check it (agx agent show %s), then go on with:\n  agx agent resume %s --force%s",
-		reason, run.ID, run.ID, v.teamFlag())
+	return usageError("the run was imported, so its tools do not run unasked. "+
+		"Check it (agx agent show %s), then go on with:\n  agx agent resume %s --force%s", run.ID, run.ID, v.teamFlag())
 }
 
 // teamFlag repeats --team in a command that is suggested.
@@ -34,7 +32,7 @@ func (v *runView) teamFlag() string {
 	if v.flags.teamFile == "" {
 		return ""
 	}
-	return fmt.Sprintf(" --team %q", v.flags.teamFile)
+	return " --team " + shellWord(v.flags.teamFile)
 }
 
 // conclude takes what Runner.Run or resume returned, and returns the command's error. While the run waits and there is
@@ -103,11 +101,11 @@ func (v *runView) summarize(run *agent.Run) {
 	v.note("  conversation %s", run.Conversation)
 
 	// Outside a replay, the reason is the command's own error.
-	switch {
-	case v.replaying && run.Error != nil:
-		v.note("  %v", run.Error)
-	case v.replaying && run.Detail != "":
-		v.note("  %s", run.Detail)
+	if cause := causeOf(run.Error, run.Detail); cause != "" && (v.replaying || run.Status == agent.StatusCancelled) {
+		v.note("  %s", cause)
+	}
+	if !run.RetryAt.IsZero() {
+		v.note("  a worker tries it again at %s", run.RetryAt.Local().Format(time.DateTime))
 	}
 
 	v.noteWaits(run)
@@ -125,16 +123,20 @@ func (v *runView) noteWaits(run *agent.Run) {
 }
 
 func (v *runView) commandToDecide(run *agent.Run, waiting agent.Waiting) string {
-	target := run.ID + v.teamFlag()
-	if len(run.Waiting) > 1 {
-		target += " --call " + waiting.Call
-	}
-
-	switch waiting.WaitsFor {
-	case agent.WaitApproval:
+	target := run.ID + " --call " + shellWord(waiting.Call) + v.teamFlag()
+	switch {
+	case waiting.WaitsFor == agent.WaitApproval:
 		return "agx agent approve " + target + "    (or deny)"
-	case agent.WaitResult:
+	case waiting.WaitsFor == agent.WaitResult || waiting.Running:
 		return "agx agent settle " + target + " --result TEXT    (or --fail REASON)"
 	}
 	return "agx agent settle " + target + " --result TEXT    (or --fail REASON, or --retry)"
+}
+
+// shellWord quotes text for a command that is suggested. A call's id is the provider's, and may be anything.
+func shellWord(text string) string {
+	if ids.Plain(text) {
+		return text
+	}
+	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

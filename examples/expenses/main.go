@@ -1,7 +1,7 @@
 // Command expenses files an expense from a photo and a voice note, with a team of agents.
 //
 //	go run ./examples/expenses -simulate               # prints the run's id, and waits
-//	go run ./examples/expenses -simulate -approve ID
+//	go run ./examples/expenses -simulate -approve RUN_ID -call CALL_ID
 package main
 
 import (
@@ -38,16 +38,17 @@ type Receipt struct {
 func main() {
 	simulate := flag.Bool("simulate", false, "use the simulator, with no keys")
 	approve := flag.String("approve", "", "approve the upload of the run with this id")
+	call := flag.String("call", "", "the id of the call to approve")
 	flag.Parse()
 
-	if err := fileExpense(context.Background(), *simulate, *approve); err != nil {
+	if err := fileExpense(context.Background(), *simulate, *approve, *call); err != nil {
 		log.Fatal(err)
 	}
 }
 
 // fileExpense starts a run, or approves the one with the given id and carries it on. Between the two, the run waits in
 // the store and no process need be running.
-func fileExpense(ctx context.Context, simulate bool, approveID string) error {
+func fileExpense(ctx context.Context, simulate bool, approveID, call string) error {
 	cfg, err := config.Load("")
 	if err != nil {
 		return err
@@ -71,7 +72,7 @@ func fileExpense(ctx context.Context, simulate bool, approveID string) error {
 	if approveID == "" {
 		run, err = start(ctx, runner)
 	} else {
-		run, err = approve(ctx, runner, approveID)
+		run, err = approve(ctx, runner, approveID, call)
 	}
 	if err != nil {
 		return err
@@ -159,8 +160,9 @@ func start(ctx context.Context, runner *agent.Runner) (*agent.Run, error) {
 	})
 }
 
-func approve(ctx context.Context, runner *agent.Runner, id string) (*agent.Run, error) {
-	_, err := runner.Decide(ctx, id, agent.Decision{Action: agent.Approve})
+// approve names the call, so that approving twice cannot let the next one through unseen.
+func approve(ctx context.Context, runner *agent.Runner, id, call string) (*agent.Run, error) {
+	_, err := runner.Decide(ctx, id, agent.Decision{Call: call, Action: agent.Approve})
 	alreadyDecided := errors.Is(err, store.ErrConflict) // perhaps with agx agent approve
 	if err != nil && !alreadyDecided {
 		return nil, err
@@ -181,7 +183,7 @@ func printMessage(ev agent.Event) {
 func printOutcome(run *agent.Run) {
 	for _, call := range run.Waiting {
 		fmt.Printf("%s asks to run %s %s\n", call.Agent, call.Tool, call.Arguments)
-		fmt.Printf("Run the same command again, adding -approve %s\n", run.ID)
+		fmt.Printf("Run the same command again, adding -approve %s -call %s\n", run.ID, call.Call)
 	}
 	fmt.Printf("The run is %s, and has cost $%s ($%s simulated).\n", run.Status, run.Totals.USD, run.Totals.SimulatedUSD)
 }

@@ -47,12 +47,12 @@ func TestReceiptIsFiledOnceAfterApproval(t *testing.T) {
 	check.Contains(t, output, "simulated transcription")
 	check.Equal(t, "the ledger before approval", ledger, "")
 
-	match := regexp.MustCompile(`-approve (\S+)`).FindStringSubmatch(output)
+	match := regexp.MustCompile(`-approve (\S+) -call (\S+)`).FindStringSubmatch(output)
 	if match == nil {
 		t.Fatalf("there is no run to approve in\n%s", output)
 	}
 	for range 2 {
-		output, ledger = expenses(t, folder, "-approve", match[1])
+		output, ledger = expenses(t, folder, "-approve", match[1], "-call", match[2])
 		check.Contains(t, output, "The run is completed")
 		check.Equal(t, "the ledger", ledger, `{"merchant":"Sample merchant","total":42.5}`+"\n")
 	}

@@ -38,8 +38,8 @@ function decision(w, run) {
     ? [button("Approve", "approve", () => (editor.value === original ? {} : { arguments: parseTyped(editor.value) }), "primary"), edit,
       field("Reason, if you deny it", text), button("Deny", "deny", () => ({ reason: text.value }), "danger")]
     : [field("The result, or why it failed", text), button("It succeeded", "settle", () => ({ result: text.value }), "primary"),
-      button("It failed", "settle", () => ({ error: text.value }), "danger"), w.waits_for === "unknown_outcome" && button("Run it again", "settle", () => ({ retry: true }))];
-  const verb = { approval: "asks to run", result: "waits for the result of" }[w.waits_for] ?? "may or may not have run";
+      button("It failed", "settle", () => ({ error: text.value }), "danger"), w.waits_for === "unknown_outcome" && !w.running && button("Run it again", "settle", () => ({ retry: true }))];
+  const verb = { approval: "asks to run", result: "waits for the result of" }[w.waits_for] ?? (w.running ? "is still running" : "may or may not have run");
   return fill(card,
     h("header", {}, h("h2", {}, `${w.agent} ${verb} `, h("code", {}, w.tool)),
       h("p", "muted", run && h("a", { href: address("runs", run.id) }, run.title || run.team), `${run ? " · " : ""}Since ${when(w.since)}${w.detail ? " · " + w.detail : ""}`)),
@@ -55,7 +55,7 @@ export function decisionList(list) {
   /** @type {Map<string, HTMLElement>} */
   const cards = new Map();
   return (/** @type {{waiting: Waiting, run?: Run}[]} */ calls) => {
-    const open = new Map(calls.map((call) => [[call.waiting.run, call.waiting.call, call.waiting.since].join(), call]));
+    const open = new Map(calls.map((call) => [[call.waiting.run, call.waiting.call, call.waiting.since, call.waiting.running].join(), call]));
     for (const [key, card] of cards) if (!open.has(key) && cards.delete(key) && !card.querySelector("[role=status] a")) card.remove();
     for (const [key, { waiting, run }] of open) if (!cards.has(key)) cards.set(key, list.appendChild(decision(waiting, run)));
     dispatchEvent(new Event("waiting"));

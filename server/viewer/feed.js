@@ -32,6 +32,11 @@ function describeEvent(event) {
       return [note(`${event.by || "A person"} ${decisions[/** @type {keyof decisions} */ (event.action)]} ${event.tool}.`)];
     case "run.checkpoint":
       return [note("Older turns were summarised.")];
+    case "result.shortened":
+    case "tool.withdrawn":
+      return [h("p", "notice waiting", `${event.tool ? `${event.tool} did not run: ` : ""}${event.detail}`)];
+    case "run.resumed":
+      return [event.detail && note(`The run goes on, and ${event.detail}.`)];
     default:
       return [];
   }
@@ -65,7 +70,7 @@ export class Feed {
     const content = [...describeEvent(event), this.trackCall(event)].filter((child) => child instanceof Element);
     if (!content.length) return;
     const fromUser = event.eventName === "user.message";
-    const speaker = fromUser ? (event.attempts ? "transcript" : "user") : event.agent;
+    const speaker = fromUser ? (event.attempts ? "transcript" : "user") : (event.agent ?? "run");
     if (!this.turn || this.turn.firstChild?.textContent !== speaker) {
       this.turn = this.element.insertBefore(h("article", fromUser ? "turn user" : "turn", h("h2", {}, speaker)), this.element.querySelector(".draft"));
     }

@@ -14,6 +14,8 @@ function overview(run, slot) {
       ["stopped", "failed"].includes(run.status) && action("Resume", slot, act("resume")),
       !["completed", "cancelled"].includes(run.status) && action("Cancel", slot, act("cancel"), "danger")),
     run.reason && problem(`${run.reason.replaceAll("_", " ")}: ${run.error ? describe(run.error) : run.detail}`),
+    run.retry_at && h("p", "notice waiting", `It is tried again at ${new Date(run.retry_at).toLocaleTimeString()}.`),
+    run.status === "cancelled" && run.detail && problem(`It was cancelled, and ${run.detail}.`),
     stats([["Steps", count(run.steps)], ["Failed calls", count(run.totals.failed)], ["Tokens", count(tokens(run.totals))], ["Cost", cost(run.totals)]]),
   ];
 }
