@@ -175,7 +175,7 @@ func TestAgentBulk(t *testing.T) {
 	check.Contains(t, exits(t, 0, "agent", "cancel", "--status", "waiting", "--team", "desk").stderr, "cancelled: 2.")
 	check.Contains(t, exits(t, 0, "agent", "list", "--team", "other").stdout, "waiting")
 
-	exits(t, exitFailed, "agent", "run", "team.yaml", "File it") // there is no key
+	exits(t, exitUsage, "agent", "run", "team.yaml", "File it") // there is no key
 	check.Contains(t, exits(t, exitFailed, "agent", "resume", "--status", "failed").stderr, "Skipped: 1.", "by its id")
 	check.Contains(t, exits(t, exitUsage, "agent", "resume", "--status", "failed", "--team", "team.yaml").stderr, "name")
 }
