@@ -155,3 +155,11 @@ func TestRunsAreResumedAndCancelledInBulk(t *testing.T) {
 		check.ErrorIs(t, err, agx.KindInvalidInput)
 	})
 }
+
+func TestARunsCallsAreInTheLedgerUnderItsTeamAndMetadata(t *testing.T) {
+	r := scripted(t, solo(), says("Done."))
+	r.expect(agent.StatusCompleted)(r.Run(t.Context(), agent.Input{Prompt: "Go.", Metadata: map[string]string{"user": "ann"}}))
+	report, err := r.Store().Usage(t.Context(), store.UsageQuery{By: []store.Grouping{store.ByTeam, store.ByMetadata("user")}})
+	check.NoError(t, err)
+	check.Equal(t, "the report", report.Rows, []store.UsageRow{{Team: "team", Metadata: "ann", Totals: report.Total}})
+}

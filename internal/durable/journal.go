@@ -113,7 +113,8 @@ func (j Journal[E]) AppendExternal(entries ...E) error {
 	if err := j.Append(entries...); err != nil {
 		return err
 	}
-	if j.Row.Status == storage.RunWaiting || j.Row.Due != 0 {
+	isDelayed := j.Row.Status == storage.RunQueued && j.Row.Due != 0
+	if isDelayed || j.Row.Status == storage.RunWaiting {
 		j.Release(storage.RunQueued)
 	}
 	j.Save()
