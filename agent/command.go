@@ -14,6 +14,7 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/media"
 	"github.com/agx-framework/agx/internal/process"
+	"github.com/agx-framework/agx/internal/secret"
 )
 
 // How many bytes of a command's output are kept, by default.
@@ -28,15 +29,19 @@ const (
 // There is no shell. The arguments arrive as JSON on standard input, and standard
 // output is the result: text, an image or a PDF. A status other than 0 is an
 // error for the model. The environment gains AGX_RUN_ID, AGX_CALL_ID,
-// AGX_IDEMPOTENCY_KEY and AGX_VALUES, and loses every variable whose name suggests a secret.
+// AGX_IDEMPOTENCY_KEY and AGX_VALUES, and loses every variable whose name suggests a secret,
+// that leads to a database, as DATABASE_URL and PGHOST do, or that holds a URL with a password.
+//
+// The secrets that can be recognised in Args, Env and this process's environment are
+// masked in the text that the program prints. A file is passed on as it is.
 type Command struct {
 	// Args is the program and its arguments. A program with a relative path is found from Dir.
 	Args []string
 	// Dir is the folder to run it in. Empty means this process's.
 	Dir string
-	// Env adds variables, also those whose names suggest a secret.
+	// Env adds variables, also those that would not be inherited.
 	Env map[string]string
-	// HideEnv names more variables to remove.
+	// HideEnv names more variables to remove, whose values are masked too.
 	HideEnv []string
 	// MaxOutput is how many bytes of output are kept. The default is 1 MiB of text, or a file of 20 MiB.
 	MaxOutput int
@@ -44,6 +49,7 @@ type Command struct {
 
 // Run runs the program, and kills it and its children when ctx ends. If the
 // program is killed, by that or by anything else, the error is an ErrUnknownOutcome.
+// On Unix they are also killed if this process dies while the program runs.
 func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	if len(c.Args) == 0 {
 		return Result{}, errors.New("the tool has no command")
@@ -56,21 +62,26 @@ func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	cmd := c.prepare(call)
 	cmd.Stdout = stdout
 	cmd.Stderr = stderr
-	if err := cmd.Start(); err != nil {
+	wait, err := process.Start(cmd)
+	if err != nil {
 		return Result{}, err
 	}
 	process.ReportStart(ctx, cmd)
 	spare := context.AfterFunc(ctx, func() { process.Kill(cmd) })
 	defer spare()
 
-	err := cmd.Wait()
+	var secrets secret.Set
+	secrets.AddProgram(c.Args, c.Env, c.HideEnv)
+
+	err = wait()
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-		return c.result(stdout), nil
+		return c.result(stdout, &secrets), nil
 	case cmd.ProcessState == nil || !cmd.ProcessState.Exited() || ctx.Err() != nil:
 		return Result{}, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
 	}
-	output := fmt.Sprintf("%v\n%s\n%s", err, stderr.Text(maxCommandErrors), stdout.Text(c.maxText()))
+	complaint := stderr.Text(maxCommandErrors, secrets.RedactErrorStart)
+	output := fmt.Sprintf("%v\n%s\n%s", err, complaint, stdout.Text(c.maxText(), secrets.RedactStart))
 	return Result{Output: strings.TrimSpace(output), IsError: true}, nil
 }
 
@@ -90,11 +101,11 @@ func (c Command) prepare(call Call) *exec.Cmd {
 
 func (c Command) maxText() int { return cmp.Or(c.MaxOutput, maxCommandText) }
 
-func (c Command) result(stdout *process.Output) Result {
+func (c Command) result(stdout *process.Output, secrets *secret.Set) Result {
 	data, dropped := stdout.Bytes()
 	switch mediaType := media.Sniff(data); {
 	case mediaType == "":
-		return Result{Output: stdout.Text(c.maxText())}
+		return Result{Output: stdout.Text(c.maxText(), secrets.RedactStart)}
 	case dropped > 0: // not an error, which would invite the model to repeat the action
 		size := len(data) + dropped
 		return Result{Output: fmt.Sprintf("Done, but its output (%s, %d bytes) is too large to attach.", mediaType, size)}

@@ -62,9 +62,7 @@ func (o *opening) callTool(ctx context.Context, name string, call agent.Call) (a
 			o.slot.Warn(agx.WarnReplyRepaired, "a result of the tool %s/%s is not as the protocol has it, "+
 				"so the model gets what could be read of it", o.name, name)
 		}
-		result := resultOf(reply)
-		result.Output = o.secrets.redactKeys(result.Output)
-		return result, nil
+		return o.secrets.redactResult(resultOf(reply)), nil
 	}
 
 	reason := o.secrets.explain(failed.err)
@@ -117,6 +115,8 @@ func (o *opening) attempt(ctx context.Context, params *mcp.CallToolParams) (*mcp
 	switch {
 	case err == nil:
 		return reply, nil
+	case delivery.overflowed.Load():
+		return nil, &callError{err: errLongEvent, mayHaveRun: true}
 	case isRefusal(err):
 		return nil, &callError{err: withElicitations(err)}
 	case delivery.mayHaveRun.Load():

@@ -37,9 +37,10 @@ func newConnection(server Server) *connection {
 	// A caller may fill the same map with the next user's credentials, and that must not pass for these.
 	server.Command = slices.Clone(server.Command)
 	server.Env = maps.Clone(server.Env)
+	server.HideEnv = slices.Clone(server.HideEnv)
 	server.Headers = maps.Clone(server.Headers)
 
-	c := &connection{server: server, secrets: secretsOf(server)}
+	c := &connection{server: server, secrets: &secrets{server: server}}
 	c.closed, c.markClosed = context.WithCancel(context.Background())
 	return c
 }

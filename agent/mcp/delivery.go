@@ -16,6 +16,8 @@ const (
 type delivery struct {
 	// mayHaveRun is set from the moment that the server may have the call, unless it turns out to have refused it.
 	mayHaveRun atomic.Bool
+	// overflowed says that the stream with its answer had an event that was too long.
+	overflowed atomic.Bool
 	// cancelling is closed when the notification that cancels the call is on its way.
 	cancelling     chan struct{}
 	markCancelling func()

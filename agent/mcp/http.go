@@ -9,6 +9,7 @@ import (
 	"net/http/httptrace"
 	"net/url"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -33,6 +34,8 @@ type httpLink struct {
 	address *url.URL
 	signer  *signer
 	strays  strays
+	// overflowed says that a stream which is not one call's own had an event that was too long.
+	overflowed atomic.Bool
 	// isOlder says that the transport is HTTP with SSE.
 	isOlder bool
 	// aborted ends every request.
@@ -96,7 +99,7 @@ func (l *httpLink) exchange(req *http.Request) (*http.Response, error) {
 	for retries := 0; ; retries++ {
 		res, failure := l.attempt(req, delivery, !isFarewell)
 		if failure == nil {
-			return l.readable(message, res)
+			return l.readable(ctx, message, res)
 		}
 
 		// A server that is down when a session begins is reported at once. One that goes down later may be restarting.

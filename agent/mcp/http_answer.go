@@ -2,19 +2,23 @@ package mcp
 
 import (
 	"bytes"
+	"context"
+	"errors"
 	"io"
 	"mime"
 	"net/http"
+	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/textx"
 )
 
 // readable returns a response that the SDK can read to the end, or else an error that fails only its request.
-func (l *httpLink) readable(request jsonx.Value, res *http.Response) (*http.Response, error) {
+func (l *httpLink) readable(ctx context.Context, request jsonx.Value, res *http.Response) (*http.Response, error) {
 	if isEventStream(res) {
-		res.Body = filterEvents(res.Body, l.strays.note)
+		res.Body = filterEvents(res.Body, l.strays.note, l.overflowFlag(ctx))
 		return res, nil
 	}
 	wantsAnswer := request.Get("method").Present() && request.Get("id").Present()
@@ -22,8 +26,12 @@ func (l *httpLink) readable(request jsonx.Value, res *http.Response) (*http.Resp
 		return res, nil
 	}
 
-	body, err := io.ReadAll(res.Body)
+	body, err := textx.ReadAtMost(nil, res.Body, maxMessage)
 	res.Body.Close()
+	if errors.Is(err, textx.ErrTooLong) {
+		reason := "the server sent an answer of more than " + textx.Size(maxMessage)
+		return nil, &httpFailure{status: res.StatusCode, reason: reason}
+	}
 	if err != nil {
 		return nil, &httpFailure{cause: err}
 	}
@@ -37,6 +45,14 @@ func (l *httpLink) readable(request jsonx.Value, res *http.Response) (*http.Resp
 	res.Header.Set("Content-Type", "application/json")
 	res.Body = io.NopCloser(bytes.NewReader(body))
 	return res, nil
+}
+
+// overflowFlag returns the flag of the call that a request is for, or else the link's.
+func (l *httpLink) overflowFlag(ctx context.Context) *atomic.Bool {
+	if d, ok := ctx.Value(deliveryKey{}).(*delivery); ok {
+		return &d.overflowed
+	}
+	return &l.overflowed
 }
 
 func (l *httpLink) noAnswer(res *http.Response, body jsonx.Value) *httpFailure {

@@ -4,12 +4,16 @@ import (
 	"bufio"
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"io"
 	"strings"
+	"sync/atomic"
 
 	"github.com/agx-framework/agx/internal/textx"
 )
+
+var errLongEvent = errors.New("the server sent an event of more than " + textx.Size(maxMessage))
 
 // eventFilter reads a stream of server-sent events, and passes on only what the SDK can read. The SDK ends the session
 // at the first event that is not a message, or that was cut off.
@@ -17,20 +21,25 @@ type eventFilter struct {
 	io.Closer
 	lines   *bufio.Scanner
 	onStray func(string)
+	// overflowed is set at an event that is too long. The SDK does not pass a stream's error on.
+	overflowed *atomic.Bool
 	// ready holds whole events that have not been read yet.
 	ready bytes.Buffer
 }
 
-func filterEvents(stream io.ReadCloser, onStray func(string)) *eventFilter {
+func filterEvents(stream io.ReadCloser, onStray func(string), overflowed *atomic.Bool) *eventFilter {
 	lines := bufio.NewScanner(stream)
 	lines.Buffer(nil, maxMessage)
-	return &eventFilter{Closer: stream, lines: lines, onStray: onStray}
+	return &eventFilter{Closer: stream, lines: lines, onStray: onStray, overflowed: overflowed}
 }
 
 // Read implements io.Reader.
 func (f *eventFilter) Read(p []byte) (int, error) {
 	for f.ready.Len() == 0 {
 		e, err := f.scan()
+		if errors.Is(err, errLongEvent) {
+			f.overflowed.Store(true)
+		}
 		// The last event counts only if its message is whole. Otherwise its id must not be the one to resume after.
 		if err != nil && messageFromServer(e.data) == nil {
 			return 0, err
@@ -65,8 +74,11 @@ func (f *eventFilter) scan() (event, error) {
 			e.data = append(e.data, value+"\n"...)
 		}
 		if len(e.data) > maxMessage {
-			return event{}, fmt.Errorf("the server sent an event of more than %s", textx.Size(maxMessage))
+			return event{}, errLongEvent
 		}
+	}
+	if errors.Is(f.lines.Err(), bufio.ErrTooLong) {
+		return event{}, errLongEvent
 	}
 	return e, cmp.Or(f.lines.Err(), io.EOF)
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -28,6 +29,10 @@ const (
 // resume asks for the rest of a call's stream, which does not run the tool again. If the server cannot give it, the
 // stream is empty, and so that call alone ends with no answer.
 func (l *httpLink) resume(req *http.Request) *http.Response {
+	overflowed := l.overflowFlag(req.Context())
+	if overflowed.Load() { // the same event would come again
+		return streamResponse(http.NoBody, http.NoBody)
+	}
 	for retries := 0; ; retries++ {
 		res, failure := l.attempt(req, newDelivery(), true)
 		if failure == nil && !isEventStream(res) {
@@ -37,7 +42,7 @@ func (l *httpLink) resume(req *http.Request) *http.Response {
 		if failure == nil {
 			// The SDK gives up on a stream that has no id in it, as one does when the result is not ready yet.
 			sameID := strings.NewReader("id: " + req.Header.Get(lastEventID) + "\n\n")
-			return streamResponse(io.MultiReader(sameID, filterEvents(res.Body, l.strays.note)), res.Body)
+			return streamResponse(io.MultiReader(sameID, filterEvents(res.Body, l.strays.note, overflowed)), res.Body)
 		}
 
 		if failure.isFinal() || retries == maxRetries {
@@ -70,7 +75,8 @@ func (l *httpLink) keepListening(req *http.Request, messages io.Writer, markAnsw
 		markAnswered()
 		switch {
 		case failure == nil && isEventStream(res):
-			_, _ = io.Copy(messages, filterEvents(res.Body, l.strays.note)) // however it ends, it is opened again
+			events := filterEvents(res.Body, l.strays.note, new(atomic.Bool)) // no request waits on this stream
+			_, _ = io.Copy(messages, events)                                  // however it ends, it is opened again
 			res.Body.Close()
 		case failure == nil:
 			res.Body.Close()

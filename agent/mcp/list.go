@@ -87,7 +87,7 @@ func (o *opening) newTool(name string, l *listing) (*agent.Tool, error) {
 	if listed == nil {
 		return nil, errors.New("its schema has an x-mcp-header that is not valid")
 	}
-	parameters, err := parametersOf(listed)
+	parameters, err := o.parametersOf(listed)
 	if err != nil {
 		return nil, fmt.Errorf("its schema cannot be used: %w", err)
 	}
@@ -122,8 +122,9 @@ func (o *opening) legalName(name string, all []string) string {
 	return distinct
 }
 
-// parametersOf returns a tool's schema as the server gave it, or nil if it gave none.
-func parametersOf(listed *mcp.Tool) (json.RawMessage, error) {
+// parametersOf returns a tool's schema as the server gave it, less any key in a default or an example.
+// It returns nil if the server gave none.
+func (o *opening) parametersOf(listed *mcp.Tool) (json.RawMessage, error) {
 	if listed.InputSchema == nil {
 		return nil, nil
 	}
@@ -131,6 +132,7 @@ func parametersOf(listed *mcp.Tool) (json.RawMessage, error) {
 	if err != nil {
 		return nil, err
 	}
+	parameters = []byte(o.secrets.redactKeys(string(parameters)))
 	if _, err := schema.CompileTool(parameters); err != nil {
 		return nil, err
 	}

@@ -45,14 +45,16 @@ type Server struct {
 	Name string
 
 	// Command is a program and its arguments, to start with no shell. It speaks over standard input and output.
+	// On Unix, it is killed with its children if this process dies.
 	Command []string
 	// Dir is the folder that Command runs in, and that a relative path to it starts from.
 	// The default is the current one.
 	Dir string
 	// Env adds variables to Command's environment, and so is the way to give it a secret.
-	// Command inherits the rest of the environment, less the variables whose names look like a secret's.
+	// Command inherits the rest of the environment, less what an [agent.Command] would not: secrets, and the
+	// addresses of databases.
 	Env map[string]string
-	// HideEnv names more variables that Command must not inherit.
+	// HideEnv names more variables that Command must not inherit. Their values are masked too.
 	HideEnv []string
 
 	// URL is the address of a server that speaks streamable HTTP, or the older HTTP with SSE.
@@ -83,8 +85,8 @@ type Server struct {
 //
 // ctx bounds only the connecting and the listing. If there is no error, the caller must call release, which ends the
 // connection and any program that was started, within about a second, unless a worker keeps them. It may be called
-// twice, and the tools fail after it. OAuth's tokens, and the secrets that Tools can recognise in the other fields,
-// are masked in its errors and those of the tools. Tokens and keys are also masked in results.
+// twice, and the tools fail after it. OAuth's tokens, and the secrets that Tools can recognise in the other fields and
+// in this process's environment, are masked in its errors, and in the tools' errors and results.
 func (s Server) Tools(ctx context.Context) (tools []*agent.Tool, release func(), err error) {
 	hasCommand := len(s.Command) > 0
 	hasURL := s.URL != ""

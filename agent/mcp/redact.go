@@ -3,100 +3,31 @@ package mcp
 import (
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
+	"unicode/utf8"
 
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/media"
 	"github.com/agx-framework/agx/internal/secret"
 )
 
 const (
-	// minSecretLength keeps short values, such as the path "mcp", from being masked wherever they occur in a message.
-	minSecretLength = 5
 	// minOpaqueLength is how long a piece of an address must be to count as a secret with no name to say so.
 	minOpaqueLength = 24
 	// maxTokens is how many of the latest tokens are masked. Older ones have long been replaced.
 	maxTokens = 16
 )
 
-var (
-	// keyName is narrower than secret.IsName, which also takes OPENAI_MODEL and KEY_FILE.
-	keyName = regexp.MustCompile(`(?i)(key|token|secret|password|authorization|cookie)$`)
-	// scheme matches the word before the credentials in a header.
-	scheme = regexp.MustCompile(`(?i)^(bearer|basic|token|api-?key) +`)
-	// ordinaryWord matches a value that data may well hold by chance, such as the password "postgres".
-	ordinaryWord = regexp.MustCompile(`^(.{0,7}|\pL{0,11})$`)
-)
-
 // secrets knows what to mask in the text that comes of one connection. It is safe for concurrent use.
 type secrets struct {
-	// guesses holds every value of the Server's that may be a secret, and keys those that surely are.
-	guesses, keys []string
+	server Server
 
 	mu     sync.Mutex
 	tokens []string
-}
-
-func secretsOf(server Server) *secrets {
-	s := &secrets{}
-	s.addAddress(server.URL)
-	s.addArguments(server.Command)
-	for name, header := range server.Headers {
-		s.addSetting(name, scheme.ReplaceAllString(header, ""))
-	}
-	for name, value := range server.Env {
-		mayHoldPassword := strings.Contains(value, "@") // as in postgres://user:password@host
-		if secret.IsName(name) || mayHoldPassword {
-			s.addSetting(name, value)
-		}
-	}
-	return s
-}
-
-func (s *secrets) addSetting(name, value string) {
-	s.guesses = append(s.guesses, value)
-	if keyName.MatchString(name) && !ordinaryWord.MatchString(value) {
-		s.keys = append(s.keys, value)
-	}
-}
-
-// addAddress takes the query, the user and the path. Hosted servers put a key in any of them.
-func (s *secrets) addAddress(address string) {
-	u, err := url.Parse(address)
-	if err != nil {
-		s.guesses = append(s.guesses, address)
-		return
-	}
-	path := strings.TrimPrefix(u.EscapedPath(), "/")
-	s.guesses = append(s.guesses, u.RawQuery, u.User.String(), u.User.Username(), path)
-
-	password, _ := u.User.Password()
-	s.addSetting("password", password)
-	for name, values := range u.Query() {
-		if secret.IsName(name) || len(values[0]) >= minOpaqueLength {
-			s.addSetting(name, values[0])
-		}
-	}
-	for piece := range strings.SplitSeq(path, "/") {
-		if len(piece) >= minOpaqueLength {
-			s.guesses = append(s.guesses, piece)
-		}
-	}
-}
-
-// addArguments takes the values of flags such as --token, which a program may print in its complaint.
-func (s *secrets) addArguments(command []string) {
-	for i, argument := range command {
-		flag, value, hasValue := strings.Cut(argument, "=")
-		if !strings.HasPrefix(flag, "-") || !secret.IsName(flag) {
-			continue
-		}
-		if !hasValue && i+1 < len(command) {
-			value = command[i+1]
-		}
-		s.addSetting(flag, value)
-	}
+	// set is made from server and tokens, and is nil when it has to be made again.
+	set *secret.Set
 }
 
 func (s *secrets) addToken(token string) {
@@ -105,6 +36,52 @@ func (s *secrets) addToken(token string) {
 	if !slices.Contains(s.tokens, token) {
 		s.tokens = append(s.tokens, token)
 		s.tokens = s.tokens[max(len(s.tokens)-maxTokens, 0):]
+		s.set = nil
+	}
+}
+
+func (s *secrets) current() *secret.Set {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.set != nil {
+		return s.set
+	}
+
+	s.set = &secret.Set{}
+	s.set.AddProgram(s.server.Command, s.server.Env, s.server.HideEnv)
+	addAddress(s.set, s.server.URL)
+	for name, value := range s.server.Headers {
+		s.set.AddHeader(name, value)
+	}
+	for _, token := range s.tokens {
+		s.set.Add(token)
+	}
+	return s.set
+}
+
+// addAddress also guesses at the query, the user and the path. Hosted servers put a key in any of them.
+func addAddress(set *secret.Set, address string) {
+	set.AddSetting("url", address)
+	u, err := url.Parse(address)
+	if err != nil {
+		set.Guess(address)
+		return
+	}
+
+	path := strings.TrimPrefix(u.EscapedPath(), "/")
+	for _, part := range []string{u.RawQuery, u.User.String(), u.User.Username(), path} {
+		set.Guess(part)
+	}
+	for name, values := range u.Query() {
+		set.AddSetting(name, values[0])
+		if len(values[0]) >= minOpaqueLength {
+			set.Guess(values[0])
+		}
+	}
+	for piece := range strings.SplitSeq(path, "/") {
+		if len(piece) >= minOpaqueLength {
+			set.Guess(piece)
+		}
 	}
 }
 
@@ -117,20 +94,20 @@ func (s *secrets) explain(err error) string {
 	return s.redact(err.Error())
 }
 
-func (s *secrets) redact(text string) string { return mask(s.redactKeys(text), s.guesses) }
+func (s *secrets) redact(text string) string { return s.current().RedactError(text) }
 
 // redactKeys is for a server's data, which may rightly hold what is only guessed to be a secret.
-func (s *secrets) redactKeys(text string) string {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return mask(mask(text, s.tokens), s.keys)
-}
+func (s *secrets) redactKeys(text string) string { return s.current().Redact(text) }
 
-func mask(text string, values []string) string {
-	for _, value := range values {
-		if len(value) >= minSecretLength {
-			text = strings.ReplaceAll(text, value, secret.Mask)
+// redactResult also masks the files that are text. A mask would corrupt any other.
+func (s *secrets) redactResult(result agent.Result) agent.Result {
+	result.Output = s.redactKeys(result.Output)
+	for i := range result.Files {
+		file := &result.Files[i]
+		file.Name = s.redactKeys(file.Name)
+		if media.Sniff(file.Data) == "" && utf8.Valid(file.Data) {
+			file.Data = []byte(s.redactKeys(string(file.Data)))
 		}
 	}
-	return text
+	return result
 }

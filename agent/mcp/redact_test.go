@@ -1,9 +1,13 @@
 package mcp_test
 
 import (
+	"encoding/base64"
 	"fmt"
+	"net/url"
 	"testing"
 
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/mcp"
 	"github.com/agx-framework/agx/internal/check"
 )
@@ -51,4 +55,34 @@ func TestAKeyAmongAProgramsArgumentsIsMasked(t *testing.T) {
 		check.Lacks(t, fmt.Sprint(err), token)
 		check.Contains(t, fmt.Sprint(err), "cannot use", "****")
 	}
+}
+
+func TestThisProcesssSecretsAreMaskedInEveryPartOfAResult(t *testing.T) {
+	const key = `own"4471/value`
+	t.Setenv("SHOP_API_KEY", key)
+	blob := func(data string) string {
+		encoded := base64.StdEncoding.EncodeToString([]byte(data))
+		return `{"type":"resource","resource":{"uri":"file:///` + url.PathEscape(key) + `","blob":"` + encoded + `"}}`
+	}
+	const pdf = "%PDF-1.7\n" + key
+	f := paying(t, func(x exchange) {
+		x.reply(fmt.Sprintf(`"result":{"content":[%s,%s],"structuredContent":{"a":%q}}`, blob("is "+key), blob(pdf), key))
+	})
+	f.tools = fmt.Sprintf(`[{"name":"pay","inputSchema":{"type":"object","description":%q}}]`, key)
+
+	tools, _ := connect(t, f.server())
+	check.Contains(t, tools["pay"].Parameters, `"description":"****"`)
+	check.Equal(t, "the result", call(t, tools["pay"], "{}"), agent.Result{
+		Output: `{"a":"****"}`,
+		Files:  []agx.File{{Name: "file:///****", Data: []byte("is ****")}, {Name: "file:///****", Data: []byte(pdf)}},
+	})
+}
+
+func TestAKeyAcrossTheCutOfAProgramsOutputIsMasked(t *testing.T) {
+	t.Parallel()
+	server := payingProgram(t, "")
+	server.Command = []string{"sh", "-c", `printf %2040s%s "" "$TILL_TOKEN" >&2`}
+	server.Env = map[string]string{"TILL_TOKEN": token}
+	_, _, err := server.Tools(t.Context())
+	check.Contains(t, fmt.Sprint(err), " ****\n[10 more bytes")
 }

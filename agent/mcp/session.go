@@ -23,8 +23,10 @@ const (
 // session is one MCP session, with the program that was started for it, if any.
 type session struct {
 	*mcp.ClientSession
-	program *program // nil over HTTP
+	program *program  // nil over HTTP
+	link    *httpLink // nil for a program
 	strays  *strays
+	secrets *secrets // nil over HTTP, where the link has them
 	// abort cuts the link at once: it kills the program, or ends the requests in flight.
 	abort func()
 	// users counts the calls and listings in flight.
@@ -55,27 +57,29 @@ func connect(ctx context.Context, server Server, secrets *secrets, toolsChanged 
 	client.AddSendingMiddleware(noteListedNames)
 
 	if server.URL == "" {
-		return connectToProgram(ctx, client, server)
+		return connectToProgram(ctx, client, server, secrets)
 	}
 	return connectToAddress(ctx, client, server, secrets)
 }
 
 // connectToProgram asks for the newest protocol first. Its handshake begins with a request that older servers should
 // refuse, but that some die of.
-func connectToProgram(ctx context.Context, client *mcp.Client, server Server) (*session, error) {
-	s, err := startSession(ctx, client, server, "")
+func connectToProgram(ctx context.Context, client *mcp.Client, server Server, secrets *secrets) (*session, error) {
+	s, err := startSession(ctx, client, server, secrets, "")
 	if errors.Is(err, mcp.ErrConnectionClosed) && ctx.Err() == nil {
-		return startSession(ctx, client, server, lastVersionWithInitialize)
+		return startSession(ctx, client, server, secrets, lastVersionWithInitialize)
 	}
 	return s, err
 }
 
-func startSession(ctx context.Context, client *mcp.Client, server Server, version string) (*session, error) {
+func startSession(
+	ctx context.Context, client *mcp.Client, server Server, secrets *secrets, version string,
+) (*session, error) {
 	p, err := startProgram(server)
 	if err != nil {
 		return nil, err
 	}
-	s := &session{program: p, strays: &p.strays, abort: p.kill}
+	s := &session{program: p, strays: &p.strays, secrets: secrets, abort: p.kill}
 	if err := s.handshake(ctx, client, p, version); err != nil {
 		return nil, s.withOutput(err)
 	}
@@ -88,7 +92,7 @@ func connectToAddress(ctx context.Context, client *mcp.Client, server Server, se
 	if err != nil {
 		return nil, err
 	}
-	s := &session{strays: &link.strays, abort: link.abort}
+	s := &session{link: link, strays: &link.strays, abort: link.abort}
 	err = s.handshake(ctx, client, link.streamable(), "")
 	if err == nil {
 		return s, nil
@@ -98,7 +102,7 @@ func connectToAddress(ctx context.Context, client *mcp.Client, server Server, se
 	}
 
 	link = link.renewed()
-	s = &session{strays: &link.strays, abort: link.abort}
+	s = &session{link: link, strays: &link.strays, abort: link.abort}
 	if olderErr := s.handshake(ctx, client, link.older(), lastVersionWithInitialize); olderErr != nil {
 		return nil, fmt.Errorf("%s; and as HTTP with SSE: %s", secrets.explain(err), secrets.explain(olderErr))
 	}
@@ -165,12 +169,16 @@ func (s *session) shutDown() {
 	s.abort()
 }
 
-// withOutput adds what a program printed, which is often the only word of why it ended.
+// withOutput adds what a program printed, which is often the only word of why it ended. Over HTTP, it adds
+// the one cause that the SDK leaves out.
 func (s *session) withOutput(err error) error {
 	if s.program == nil {
+		if s.link.overflowed.Load() {
+			return fmt.Errorf("%w; %w", err, errLongEvent)
+		}
 		return err
 	}
-	written := s.program.printed.Text(maxPrinted)
+	written := s.program.printed.Text(maxPrinted, s.secrets.current().RedactErrorStart)
 	if written == "" {
 		return err
 	}

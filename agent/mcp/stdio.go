@@ -65,24 +65,25 @@ func startProgram(server Server) (*program, error) {
 	p.cmd.Stderr = p.printed
 	p.cmd.WaitDelay = pipeGrace
 
-	if err := p.start(); err != nil {
+	wait, err := p.start()
+	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
-	go p.wait()
+	go p.clearUp(wait)
 	go p.read(stdout)
 	return p, nil
 }
 
-func (p *program) start() (err error) {
+func (p *program) start() (wait func() error, err error) {
 	p.stdin, err = p.cmd.StdinPipe()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return p.cmd.Start()
+	return process.Start(p.cmd)
 }
 
-func (p *program) wait() {
-	_ = p.cmd.Wait()    // what it printed says more than its status
+func (p *program) clearUp(wait func() error) {
+	_ = wait()          // what it printed says more than its status
 	process.Kill(p.cmd) // its children
 	close(p.ended)
 }

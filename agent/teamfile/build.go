@@ -78,6 +78,7 @@ func (b *builder) team() (*agent.Team, error) {
 	if err := team.Validate(); err != nil {
 		return nil, err
 	}
+	b.rememberSecrets()
 	return team, nil
 }
 

@@ -1,4 +1,8 @@
-// Package secret tells from a name alone whether its value is likely to be a secret.
+// Package secret tells what is likely to be a secret, and masks it.
+//
+// [IsName] goes by a name alone, and [IsWithheld] says what a program must not inherit. [Redact] masks this process's
+// own secrets in a text, and a [Set] adds those that one tool is given. set.go chooses the values, by the names in
+// name.go, and redact.go looks for them.
 package secret
 
 import (
