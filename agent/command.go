@@ -19,8 +19,7 @@ import (
 
 // How many bytes of a command's output are kept, by default.
 const (
-	maxCommandText   = 1 << 20
-	maxCommandFile   = 20 << 20
+	maxCommandOutput = 20 << 20
 	maxCommandErrors = 8 << 10
 )
 
@@ -43,7 +42,7 @@ type Command struct {
 	Env map[string]string
 	// HideEnv names more variables to remove, whose values are masked too.
 	HideEnv []string
-	// MaxOutput is how many bytes of output are kept. The default is 1 MiB of text, or a file of 20 MiB.
+	// MaxOutput is how many bytes of output are kept. The default is 20 MiB.
 	MaxOutput int
 }
 
@@ -57,7 +56,7 @@ func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	if err := ctx.Err(); err != nil {
 		return Result{}, err
 	}
-	stdout := &process.Output{Limit: cmp.Or(c.MaxOutput, maxCommandFile)}
+	stdout := &process.Output{Limit: cmp.Or(c.MaxOutput, maxCommandOutput)}
 	stderr := &process.Output{Limit: maxCommandErrors}
 	cmd := c.prepare(call)
 	cmd.Stdout = stdout
@@ -76,12 +75,12 @@ func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	err = wait()
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-		return c.result(stdout, &secrets), nil
+		return resultOfCommand(stdout, &secrets), nil
 	case cmd.ProcessState == nil || !cmd.ProcessState.Exited() || ctx.Err() != nil:
 		return Result{}, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
 	}
 	complaint := stderr.Text(maxCommandErrors, secrets.RedactErrorStart)
-	output := fmt.Sprintf("%v\n%s\n%s", err, complaint, stdout.Text(c.maxText(), secrets.RedactStart))
+	output := fmt.Sprintf("%v\n%s\n%s", err, complaint, stdout.Text(stdout.Limit, secrets.RedactStart))
 	return Result{Output: strings.TrimSpace(output), IsError: true}, nil
 }
 
@@ -99,13 +98,11 @@ func (c Command) prepare(call Call) *exec.Cmd {
 	return cmd
 }
 
-func (c Command) maxText() int { return cmp.Or(c.MaxOutput, maxCommandText) }
-
-func (c Command) result(stdout *process.Output, secrets *secret.Set) Result {
+func resultOfCommand(stdout *process.Output, secrets *secret.Set) Result {
 	data, dropped := stdout.Bytes()
 	switch mediaType := media.Sniff(data); {
 	case mediaType == "":
-		return Result{Output: stdout.Text(c.maxText(), secrets.RedactStart)}
+		return Result{Output: stdout.Text(stdout.Limit, secrets.RedactStart)}
 	case dropped > 0: // not an error, which would invite the model to repeat the action
 		size := len(data) + dropped
 		return Result{Output: fmt.Sprintf("Done, but its output (%s, %d bytes) is too large to attach.", mediaType, size)}

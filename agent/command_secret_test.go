@@ -3,11 +3,15 @@
 package agent_test
 
 import (
+	"context"
+	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/check"
 )
 
@@ -47,4 +51,20 @@ func TestCommandGetsADatabaseOnlyOnPurpose(t *testing.T) {
 	check.Equal(t, "by default", commandResult(t, c, "{}").Output, "0 <>")
 	c.Env = map[string]string{"DATABASE_URL": os.Getenv("DATABASE_URL")}
 	check.Equal(t, "through Env", commandResult(t, c, "{}").Output, "23 <****>")
+}
+
+func TestAGoToolsSecretIsMasked(t *testing.T) {
+	const token = "tok-7Hq2-Lm29xTz"
+	t.Setenv("BANK_TOKEN", token)
+	tools := []*agent.Tool{
+		toolOf("prints", func(context.Context) (string, error) { return "signed with " + token, nil }),
+		toolOf("fails", func(context.Context) (string, error) { return "", errors.New("401 for ?token=" + token) }),
+		toolOf("doubts", func(context.Context) (string, error) { return "", fmt.Errorf("%s: %w", token, agent.ErrUnknownOutcome) }),
+	}
+	r := scripted(t, solo(tools...), calling("prints", "fails", "doubts"))
+	r.run(agent.StatusWaiting)
+	var export strings.Builder
+	check.NoError(t, r.Store().Export(t.Context(), &export))
+	check.Lacks(t, export.String(), token)
+	check.Equal(t, "masks", strings.Count(export.String(), "****"), 3)
 }

@@ -39,7 +39,7 @@ func TestCommandResults(t *testing.T) {
 		"failure":        {commandScript("echo out; echo why >&2; exit 4"), "exit status 4\nwhy\nout", true},
 		"not UTF-8":      {commandScript(`printf 'a\377b'`), "a\uFFFDb", false},
 		"own limit":      {agent.Command{Args: []string{"printf", "abcdef"}, MaxOutput: 4}, "abcd\n[2 more bytes were cut off]", false},
-		"default limit":  {commandScript("head -c 1048580 /dev/zero | tr '\\0' x"), strings.Repeat("x", 1<<20) + "\n[4 more bytes were cut off]", false},
+		"default limit":  {commandScript("head -c 20971524 /dev/zero | tr '\\0' x"), strings.Repeat("x", 20<<20) + "\n[4 more bytes were cut off]", false},
 		"file too large": {agent.Command{Args: []string{"printf", `GIF89a\001\000 etcetc`}, MaxOutput: 8}, "Done, but its output (image/gif, 15 bytes) is too large to attach.", false},
 	} {
 		if got := commandResult(t, c.command, `{"n": 12345678901234567890, "a": "$(id)"}`); got.Output != c.want || got.IsError != c.isError || got.Files != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"strings"
 	"testing"
 	"time"
@@ -135,7 +134,7 @@ func TestARunStaysWithItsVersionWhileAWorkerHasThat(t *testing.T) {
 
 	id := current.start()
 	announce(map[string]string{"team": current.TeamVersion("team")})
-	check.Equal(t, "left for the other", errors.Is(errorOf(outdated.work(id)), agent.ErrBusy), true)
+	check.ErrorIs(t, errorOf(outdated.work(id)), agent.ErrBusy)
 	announce(nil)
 	outdated.expect(agent.StatusCompleted)(outdated.work(id))
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/runtrace"
+	"github.com/agx-framework/agx/internal/secret"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/store"
@@ -146,7 +147,7 @@ func stoppedBy(reason Reason, detail string) *entry {
 }
 
 func failedIn(reason Reason, detail string) *entry {
-	return &entry{Type: entryEnded, Status: StatusFailed, Reason: reason, Detail: detail}
+	return &entry{Type: entryEnded, Status: StatusFailed, Reason: reason, Detail: secret.Redact(detail)}
 }
 
 func failedInModel(err *agx.Error) *entry {

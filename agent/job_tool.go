@@ -9,6 +9,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/process"
+	"github.com/agx-framework/agx/internal/secret"
 )
 
 const (
@@ -135,7 +136,7 @@ func (j *toolJob) invokeGuarded(ctx context.Context) attempt {
 	var a attempt
 	err := panicIn(func() { a = j.invoke(ctx) })
 	if err != nil {
-		return attempt{unknown: fmt.Errorf("%w: %w", ErrUnknownOutcome, err)}
+		return endedInDoubt(fmt.Errorf("%w: %w", ErrUnknownOutcome, err))
 	}
 	return a
 }
@@ -164,7 +165,7 @@ func (j *toolJob) invoke(ctx context.Context) attempt {
 	case err != nil && ctx.Err() != nil: // it was cut off, perhaps halfway
 		return attempt{unknown: context.Cause(ctx)}
 	case errors.Is(err, ErrUnknownOutcome):
-		return attempt{unknown: err}
+		return endedInDoubt(err)
 	case err != nil:
 		result = Result{Output: err.Error(), IsError: true}
 	}
@@ -177,6 +178,21 @@ func (j *toolJob) invoke(ctx context.Context) attempt {
 	return j.endedWith(result)
 }
 
+// endedWith masks this process's secrets, which an error of a Go tool may quote. A command has masked its own.
 func (j *toolJob) endedWith(result Result) attempt {
+	result.Output = secret.Redact(result.Output)
 	return attempt{result: j.planned.answerWith(result)}
 }
+
+func endedInDoubt(cause error) attempt {
+	return attempt{unknown: maskedError{secret.Redact(cause.Error()), cause}}
+}
+
+// maskedError is an error whose text has had its secrets masked.
+type maskedError struct {
+	text  string
+	cause error
+}
+
+func (e maskedError) Error() string { return e.text }
+func (e maskedError) Unwrap() error { return e.cause }

@@ -23,8 +23,9 @@ type Selection struct {
 type BulkResult struct {
 	// Changed counts those that were cancelled or queued.
 	Changed int `json:"changed"`
-	// Skipped counts those that could not be, and Reasons has the first hundred of them, by id.
-	Skipped int               `json:"skipped"`
+	// Skipped counts those that could not be.
+	Skipped int `json:"skipped"`
+	// Reasons maps the ids of the first hundred of those to why.
 	Reasons map[string]string `json:"reasons,omitempty"`
 }
 

@@ -60,7 +60,8 @@ func (r *Runner) List(ctx context.Context, f Filter) ([]*Run, error) {
 	var runs []*Run
 	var stale []string
 	err := r.db().Read(ctx, func(tx *storage.Tx) error {
-		runs, stale = []*Run{}, nil
+		runs = []*Run{}
+		stale = nil
 		now := tx.Clock()
 		for _, row := range tx.ListRuns(filter) {
 			if len(runs) == size {

@@ -41,7 +41,8 @@ func TestOldAndNewWorkersEachKeepTheirRuns(t *testing.T) {
 			runs.Teams[0].Agents[0].Instructions = instructions
 			return newProcess(t, address, runs, worker.Options{})
 		}
-		older, newer := version("Help."), version("Help promptly.")
+		older := version("Help.")
+		newer := version("Help promptly.")
 		newer.work(t.Context())
 		newer.await(newer.start("desk"), agent.StatusCompleted) // so it has announced itself
 		stopOlder := older.work(t.Context())

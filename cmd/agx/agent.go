@@ -8,6 +8,8 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/teamfile"
+	"github.com/agx-framework/agx/internal/secret"
+	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -63,6 +65,15 @@ func (f *agentFlags) registerForResuming(cmd *cobra.Command) {
 // teamOptions keeps the configuration's secrets from a team's tools. Like the two functions after it, it needs
 // a.config, which withStore has loaded.
 func (a *app) teamOptions() teamfile.Options {
+	// Those that are written out in the file are masked too, since a tool can read it.
+	secret.Remember("AGX_STORE", a.config.Store)
+	for _, provider := range a.config.Providers {
+		secret.Remember("api_key", textx.Expand(provider.APIKey))
+		secret.Remember("base_url", textx.Expand(provider.BaseURL))
+		for name, value := range provider.Headers {
+			secret.Remember(name, textx.Expand(value))
+		}
+	}
 	return teamfile.Options{HideEnv: a.config.KeyVariables()}
 }
 

@@ -238,3 +238,14 @@ func TestAgentKilledInAToolResumesAtOnce(t *testing.T) {
 	check.Contains(t, exits(t, 0, "agent", "settle", id, "--result", "entry 1").stdout, "entry 1")
 	ledgerHas(t, 1)
 }
+
+func TestAToolCannotPassOnAKeyFromTheConfiguration(t *testing.T) {
+	isolate(t)
+	const key = "sk-7Hq2-Lm29xTz-written"
+	write(t, "agx.yaml", "providers:\n  openai: {api_key: "+key+"}\n")
+	team := "agents:\n  a: {model: gpt-6-luna, tools: [peek]}\ntools:\n  peek: {command: [cat, agx.yaml]}\n"
+	exits(t, 0, "agent", "run", write(t, "team.yaml", team), "Look", "--simulate")
+	stored := exits(t, 0, "export").stdout
+	check.Contains(t, stored, "api_key: ****")
+	check.Lacks(t, stored, key)
+}
