@@ -7,8 +7,9 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// addCutCalls accounts for the requests that an interrupted run's process took with it. A driver asks an agent as soon as
-// it has the next turn, so the journal shows which were under way, with no entry of their own. Each counts as unpriced.
+// addCutCalls accounts for the requests that an interrupted run's process took with it. A driver asks an agent as soon
+// as it has the next turn, so the journal shows which were under way, with no entry of their own. Each counts as
+// unpriced.
 func (r *Runner) addCutCalls(e *entry, j journal, s *state) {
 	if j.status() != StatusInterrupted || j.Row.Imported {
 		return

@@ -35,7 +35,8 @@ func mayPass(err *agx.Error, attempts []Attempt) bool {
 	case agx.KindRefused, agx.KindBadOutput:
 		return false
 	}
-	return err.Retryable || slices.ContainsFunc(attempts, func(a Attempt) bool { return a.Error != nil && a.Error.Retryable })
+	wasDown := func(a Attempt) bool { return a.Error != nil && a.Error.Retryable }
+	return err.Retryable || slices.ContainsFunc(attempts, wasDown)
 }
 
 // delayOr returns the entry that delays a managed run in place of an ending. It returns a copy of the ending if its

@@ -12,7 +12,8 @@ import (
 )
 
 // A tool's result may be too large for its agent's window. The journal and the conversation keep it whole. The agent is
-// shown its start and its end, with a note between them, and gets a tool to read or search the rest: see excerpt_read.go.
+// shown its start and its end, with a note between them, and gets a tool to read or search the rest: see
+// excerpt_read.go.
 
 const (
 	// tooManyBytesPerToken is the size, against the window, from which a message's results are not even tried whole.
@@ -131,7 +132,7 @@ func excerptOf(whole string, size int, place, reader string) string {
 	}
 	start := textx.Head(whole, size/2)
 	end := textx.Tail(whole, size/2)
-	const note = "\n[This result is too large to show whole. Bytes %d to %d of %d are left out here, and you have not seen " +
-		"them. To read or search them, call %s with the result %q.]\n"
+	const note = "\n[This result is too large to show whole. Bytes %d to %d of %d are left out here, " +
+		"and you have not seen them. To read or search them, call %s with the result %q.]\n"
 	return start + fmt.Sprintf(note, len(start), len(whole)-len(end), len(whole), reader, place) + end
 }

@@ -31,8 +31,9 @@ type BulkResult struct {
 
 const maxBulkReasons = 100
 
-// CancelAll is [Runner.Cancel] for each run that a selection picks, the newest first. It leaves alone a run whose status
-// changes before its turn. If the store fails or ctx ends, the result says what was done, and calling it again goes on.
+// CancelAll is [Runner.Cancel] for each run that a selection picks, the newest first. It leaves alone a run whose
+// status changes before its turn. If the store fails or ctx ends, the result says what was done, and calling it again
+// goes on.
 func (r *Runner) CancelAll(ctx context.Context, pick Selection) (BulkResult, error) {
 	if pick.Status == StatusCompleted || pick.Status == StatusCancelled {
 		return BulkResult{}, errs.Invalid("status", "a run that is %s cannot be cancelled", pick.Status)

@@ -70,8 +70,9 @@ func (t *thread) cutAfterOverflow(history []agx.Message, window int) int {
 	return cut
 }
 
-// usualCut keeps about the last quarter of what is being sent, if that fits easily, and at least the agent's last turn. It
-// cuts just before a turn of the agent's, so that calls stay with their results. It returns 0 if there is too little.
+// usualCut keeps about the last quarter of what is being sent, if that fits easily, and at least the agent's last turn.
+// It cuts just before a turn of the agent's, so that calls stay with their results. It returns 0 if there is too
+// little.
 func (t *thread) usualCut(history []agx.Message, window int) int {
 	room := min(weightOfAll(t.unsummarised(history))/4, cmp.Or(window, assumedWindow)*fewBytesPerToken/2)
 	cut, kept := 0, 0

@@ -11,9 +11,9 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// A call's cost is known only when it ends, and any number of calls on any number of servers could pass a cap before the
-// first had ended. So each first reserves its forecast cost in the store. It may do so while what the key has spent and
-// reserved is below its cap, which is therefore passed by one call at most.
+// A call's cost is known only when it ends, and any number of calls on any number of servers could pass a cap before
+// the first had ended. So each first reserves its forecast cost in the store. It may do so while what the key has spent
+// and reserved is below its cap, which is therefore passed by one call at most.
 
 // settleTimeout bounds how long a reply waits for its settlement, which can also be made later.
 const settleTimeout = 5 * time.Second
@@ -92,7 +92,8 @@ func (r reservation) settle(ctx context.Context, usd agx.USD) {
 }
 
 // CheckRate counts a request against a key's rate, if it has one, together with those on all other servers. A minute's
-// worth may come at once. A request that is over the rate gets an error with [Code], and any other error is the store's.
+// worth may come at once. A request that is over the rate gets an error with [Code], and any other error is the
+// store's.
 func CheckRate(ctx context.Context, db *storage.DB, key *Key) error {
 	if key.PerMinute == 0 {
 		return nil

@@ -14,8 +14,8 @@
 // one before, its epoch, and every commit checks that its epoch is still the run's. So a process that was only frozen
 // finds, when it wakes, that it is fenced: it cannot commit, and so cannot start anything more.
 //
-// A commit may be long past when its action begins, so the holder confirms the lease once more at that moment. An action
-// that has begun may outlast the lease, and attempt.go lets others know that it is still under way.
+// A commit may be long past when its action begins, so the holder confirms the lease once more at that moment. An
+// action that has begun may outlast the lease, and attempt.go lets others know that it is still under way.
 //
 // # Writers without a lease
 //
