@@ -12,8 +12,12 @@ import (
 // exportVersion is the version of an export's lines.
 const exportVersion = 1
 
-// exportBatchBytes is how much of an export is gathered in one transaction, unless a single line is longer.
-const exportBatchBytes = 256 << 10
+const (
+	// A transaction of an export takes no more conversations once it has gathered exportBatchBytes.
+	exportBatchBytes = 256 << 10
+	// A line whose media and long texts come to more than exportPieceBytes is written in pieces of about that size.
+	exportPieceBytes = 4 << 20
+)
 
 // Export writes conversations to w as JSON Lines, which [Store.Import] reads. Each line is one whole conversation, with
 // its messages, calls and runs, and with the messages that it shares with others.
@@ -21,66 +25,120 @@ const exportBatchBytes = 256 << 10
 // It writes the conversations with the given ids, in that order, and stops with ErrNotFound at one that does not exist.
 // With no ids it writes all that the store sees, oldest first, and holds only a few in memory at a time. Each line is
 // consistent, but the export is not one snapshot of the store. API keys are not exported.
+//
+// A line of several megabytes takes more than one write. If its conversation is deleted between two of them, Export
+// stops with ErrConflict, and leaves that line unfinished.
 func (s *Store) Export(ctx context.Context, w io.Writer, ids ...string) error {
-	// Both ways write outside their transactions, so that a slow reader holds no snapshot open.
+	ex := exporter{store: s, w: w}
 	if len(ids) == 0 {
-		return s.exportAll(ctx, w)
+		return ex.writeAll(ctx)
 	}
-	return s.exportEach(ctx, w, ids)
+	return ex.writeEach(ctx, ids)
 }
 
-func (s *Store) exportEach(ctx context.Context, w io.Writer, ids []string) error {
-	var line []byte
+// exporter is the state of one export. It writes outside its transactions, so that a slow reader holds no snapshot
+// open.
+//
+// A line is read in one transaction, but packed, with a hash in the place of each long string. What a hash stands for
+// never changes, so the strings can be fetched a few at a time, in later transactions.
+type exporter struct {
+	store *Store
+	w     io.Writer
+
+	// ready is the text to write next.
+	ready []byte
+	// rest is what ready lacks of its last line, which is that of the conversation with the id last.
+	rest storage.Packed
+	last string
+}
+
+func (ex *exporter) writeEach(ctx context.Context, ids []string) error {
 	for _, id := range ids {
-		err := s.db().Read(ctx, func(tx *storage.Tx) error {
-			c, err := tx.Conversation(s.scope(), id)
+		err := ex.read(ctx, func(tx *storage.Tx) error {
+			c, err := tx.Conversation(ex.store.scope(), id)
 			if err != nil {
 				return err
 			}
-			line = appendExportLine(line[:0], tx, c)
+			ex.gather(tx, c)
 			return nil
 		})
 		if err != nil {
 			return err
 		}
-		if _, err := w.Write(line); err != nil {
+		if err := ex.flush(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *Store) exportAll(ctx context.Context, w io.Writer) error {
-	var lines []byte
+func (ex *exporter) writeAll(ctx context.Context) error {
 	var written int64 // the row number of the last conversation written
 	for {
-		var gathered int64 // that of the last one in lines
-		err := s.db().Read(ctx, func(tx *storage.Tx) error {
-			lines = lines[:0]
-			for _, c := range tx.NextConversations(s.scope(), written) {
-				lines = appendExportLine(lines, tx, &c)
+		var gathered int64
+		err := ex.read(ctx, func(tx *storage.Tx) error {
+			for _, c := range tx.NextConversations(ex.store.scope(), written) {
+				ex.gather(tx, &c)
 				gathered = c.Seq
-				if len(lines) >= exportBatchBytes {
+				if len(ex.ready) >= exportBatchBytes {
 					break
 				}
 			}
 			return nil
 		})
-		if err != nil || len(lines) == 0 {
+		if err != nil || len(ex.ready) == 0 {
 			return err
 		}
 
-		if _, err := w.Write(lines); err != nil {
+		if err := ex.flush(ctx); err != nil {
 			return err
 		}
 		written = gathered
 	}
 }
 
-// appendExportLine adds a conversation's line to lines. Stored JSON is copied and never encoded again, so that key
-// order, long numbers and unknown keys survive.
-func appendExportLine(lines []byte, tx *storage.Tx, c *storage.Conversation) []byte {
-	w := &jsonx.Writer{Buf: append(lines, '{')} // Open would put a comma after the line before
+// read runs a transaction that fills ready anew.
+func (ex *exporter) read(ctx context.Context, fill func(*storage.Tx) error) error {
+	return ex.store.db().Read(ctx, func(tx *storage.Tx) error {
+		ex.ready = ex.ready[:0]
+		return fill(tx)
+	})
+}
+
+// gather adds a conversation's line to ready, or the first piece of it.
+func (ex *exporter) gather(tx *storage.Tx, c *storage.Conversation) {
+	ex.last = c.ID
+	ex.ready, ex.rest = tx.AppendUnpacked(ex.ready, packedLine(tx, c), exportPieceBytes)
+}
+
+// flush writes what is ready, and then the rest of its last line.
+func (ex *exporter) flush(ctx context.Context) error {
+	for {
+		if _, err := ex.w.Write(ex.ready); err != nil {
+			return err
+		}
+		if len(ex.rest) == 0 {
+			return nil
+		}
+
+		unwritten := ex.rest
+		err := ex.read(ctx, func(tx *storage.Tx) error {
+			if _, err := tx.Conversation(anyOwner, ex.last); err != nil {
+				return storage.Conflictf("conversation %q was deleted while it was being written; export again", ex.last)
+			}
+			ex.ready, ex.rest = tx.AppendUnpacked(ex.ready, unwritten, exportPieceBytes)
+			return nil
+		})
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// packedLine returns a conversation's line. Stored JSON is copied and never encoded again, so that key order, long
+// numbers and unknown keys survive.
+func packedLine(tx *storage.Tx, c *storage.Conversation) storage.Packed {
+	w := new(jsonx.Writer).Open('{')
 	w.Key("version").Int(exportVersion)
 	w.Field("id", c.ID)
 	w.Optional("owner", c.Owner)
@@ -91,7 +149,7 @@ func appendExportLine(lines []byte, tx *storage.Tx, c *storage.Conversation) []b
 		w.Verbatim(string(members))
 	}
 
-	writeArray(w, "messages", tx.Messages(c, 0, c.Length))
+	writeArray(w, "messages", tx.PackedMessages(c))
 	writeArray(w, "calls", tx.Calls(c))
 	w.Key("runs").Open('[')
 	for _, run := range tx.RunsOf(c) {
@@ -109,7 +167,7 @@ func writeRun(w *jsonx.Writer, tx *storage.Tx, run *storage.Run) {
 	w.Field("team", run.Team)
 	w.Field("status", run.Status)
 	writeTimes(w, run.Created, run.Updated)
-	writeArray(w, "journal", tx.Entries(run, 0, run.Length))
+	writeArray(w, "journal", tx.PackedEntries(run))
 	w.Close('}')
 }
 
@@ -119,7 +177,7 @@ func writeTimes(w *jsonx.Writer, created, updated int64) {
 }
 
 // writeArray writes a key whose value is an array of stored JSON, byte for byte.
-func writeArray(w *jsonx.Writer, key string, bodies []jsonx.Value) {
+func writeArray[Body ~[]byte](w *jsonx.Writer, key string, bodies []Body) {
 	w.Key(key).Open('[')
 	for i, body := range bodies {
 		if i > 0 {

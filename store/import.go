@@ -13,7 +13,7 @@ import (
 
 // An import has four steps, each with a file. import_split.go cuts the input into JSON values, and import_read.go reads
 // a value as a conversation. import_check.go finds what is wrong with that by itself. import_save.go compares it with
-// what is stored, and writes what is new.
+// what is stored, and writes what is new, with import_run.go for its runs.
 //
 // A commit for each conversation would be slow, so many share a transaction. One that is refused must not fail the
 // others, and nothing of it can be rolled back. So every reason to refuse it is found before its first write.
@@ -30,12 +30,12 @@ const (
 type ImportResult struct {
 	// Added were new to the store.
 	Added int `json:"added"`
-	// Extended were already stored, and gained later messages or calls.
+	// Extended were already stored, and gained later messages, calls or runs, or the progress of a run.
 	Extended int `json:"extended"`
 	// Present were already stored whole, and changed nothing.
 	Present int `json:"present"`
-	// Refused were not valid, or have the id of a stored conversation with other content or another owner. Nothing of
-	// them was stored.
+	// Refused were not valid, have the id of a stored conversation with other content or another owner, or would change
+	// one whose run is live in this store. Nothing of them was stored.
 	Refused int `json:"refused"`
 }
 
@@ -44,7 +44,9 @@ type ImportResult struct {
 //
 // Each conversation is stored whole or not at all, and importing it again adds nothing, so an import that was cut short
 // can simply be repeated. It keeps its id and its owner, except that a view from [Store.As] owns all that it imports.
-// An imported run is never carried on unless it is resumed with force.
+// A later export adds to an earlier one, and an earlier one changes nothing. A run that an import adds or extends is
+// never carried on unless it is resumed with force. A conversation that was deleted here comes back without its calls
+// being counted again.
 //
 // A bad line is skipped, and the others are still imported. The error is then of kind invalid_input, and names the
 // first 20 by number. A failure of r or of the database ends the import. With any error, the result says what was done.

@@ -33,11 +33,6 @@ type incoming struct {
 	messageBodies, callBodies []jsonx.Value
 }
 
-type incomingRun struct {
-	row     storage.Run
-	journal []jsonx.Value
-}
-
 // newIncoming checks a line for all that would fail a statement, or a later read or export, and makes its rows.
 func newIncoming(line *exported, details jsonx.Value) (*incoming, error) {
 	conversation, err := conversationRow(line, details)

@@ -39,18 +39,16 @@ func (in *incoming) save(tx *storage.Tx, scope storage.Scope) (outcome, error) {
 func (in *incoming) add(tx *storage.Tx) (outcome, error) {
 	for _, run := range in.runs {
 		if _, err := tx.Run(anyOwner, run.row.ID); err == nil {
-			return refused, fmt.Errorf("another conversation has a run %q", run.row.ID)
+			return refused, run.takenError()
 		}
 	}
 
 	c := new(in.conversation)
 	inherited := in.rejoinSource(tx, c)
 	tx.SaveConversation(c, in.messages[inherited:])
-	for _, call := range in.calls {
-		tx.InsertCall(c, call)
-	}
+	tx.ImportCalls(c, in.calls)
 	for _, run := range in.runs {
-		run.insert(tx, c)
+		run.save(tx, c, nil)
 	}
 	return added, nil
 }
@@ -65,40 +63,31 @@ func (in *incoming) rejoinSource(tx *storage.Tx, fork *storage.Conversation) (in
 		return 0
 	}
 
-	claimed := tx.Messages(source, 0, details.Get("forked_at").Count())
-	inherited = commonPrefix(claimed, in.messageBodies)
+	claimed := min(details.Get("forked_at").Count(), len(in.messages))
+	inherited = commonPrefix(tx.Messages(source, 0, claimed), in.messageBodies)
 	tx.Inherit(fork, source, in.messages[:inherited])
 	return inherited
 }
 
-func (run incomingRun) insert(tx *storage.Tx, c *storage.Conversation) {
-	row := run.row
-	row.Conversation = c.Seq
-	row.Owner = c.Owner
-	tx.InsertRun(&row)
-	for i, entry := range run.journal {
-		tx.InsertEntry(&row, i+1, entry.Get("id").Text(), entry)
-	}
-}
-
-// extend compares the conversation with the stored one of the same id. Messages and calls are only ever appended, so
-// of two exports of one conversation, the earlier is a prefix of the later. An earlier one changes nothing, a later
-// one adds its rest, and anything else is refused.
-//
-// A run is never added or extended, since the stored one may be in progress.
+// extend compares the conversation with the stored one of the same id. Messages, calls, runs and entries are only ever
+// appended, so of two exports of one conversation, the earlier is a prefix of the later. An earlier one changes
+// nothing, a later one adds its rest, and anything else is refused.
 func (in *incoming) extend(tx *storage.Tx, c *storage.Conversation) (outcome, error) {
-	storedMessages := tx.Messages(c, 0, c.Length)
-	storedCalls := tx.Calls(c)
-	knownMessages := commonPrefix(storedMessages, in.messageBodies)
-	knownCalls := commonPrefix(storedCalls, in.callBodies)
-	runsAreKnown := in.runsAreStored(tx)
-
-	isEarlier := knownMessages == len(in.messages) && knownCalls == len(in.calls)
-	isLater := knownMessages == len(storedMessages) && knownCalls == len(storedCalls)
-	if runsAreKnown && isEarlier {
+	runs, err := in.changedRuns(tx, c)
+	if err != nil {
+		return refused, err
+	}
+	knownMessages := commonPrefix(tx.Messages(c, 0, len(in.messages)), in.messageBodies)
+	knownCalls := in.knownCalls(tx, c)
+	if len(runs) == 0 && knownMessages == len(in.messages) && knownCalls == len(in.calls) {
 		return present, nil
 	}
-	if !runsAreKnown || !isLater {
+
+	if err := tx.CheckNoLiveRun(c); err != nil {
+		return refused, fmt.Errorf("conversation %q is in use here: %w", c.ID, err)
+	}
+	isLater := knownMessages == c.Length && knownCalls == tx.Totals(c).Calls
+	if !isLater {
 		const format = "conversation %q is already stored with other content; delete it first, or change the id"
 		return refused, fmt.Errorf(format, c.ID)
 	}
@@ -109,25 +98,19 @@ func (in *incoming) extend(tx *storage.Tx, c *storage.Conversation) (outcome, er
 	c.Status = in.conversation.Status
 	c.Details = in.conversation.Details
 	tx.SaveConversation(c, in.messages[knownMessages:])
-	for _, call := range in.calls[knownCalls:] {
-		tx.InsertCall(c, call)
+	tx.ImportCalls(c, in.calls[knownCalls:])
+	for _, run := range runs {
+		run.incoming.save(tx, c, run.stored)
 	}
 	return extended, nil
 }
 
-// runsAreStored reports whether the store has every entry of every incoming run.
-func (in *incoming) runsAreStored(tx *storage.Tx) bool {
-	for _, run := range in.runs {
-		stored, err := tx.Run(anyOwner, run.row.ID)
-		if err != nil {
-			return false
-		}
-		journal := tx.Entries(stored, 0, stored.Length)
-		if commonPrefix(journal, run.journal) < len(run.journal) {
-			return false
-		}
+// knownCalls returns how many of its first calls the stored conversation begins with.
+func (in *incoming) knownCalls(tx *storage.Tx, c *storage.Conversation) int {
+	if len(in.calls) == 0 {
+		return 0
 	}
-	return true
+	return commonPrefix(tx.Calls(c), in.callBodies)
 }
 
 // commonPrefix returns how many of their first values two lists share.

@@ -3,6 +3,7 @@ package store
 import (
 	"bufio"
 	"bytes"
+	"errors"
 	"io"
 	"strings"
 
@@ -17,8 +18,12 @@ import (
 // could read both, but would lose its place at the first bad value. So the input is read by lines, and they are joined
 // for as long as brackets are open. Whether the result is JSON is left to the caller.
 
-// maxImportValue bounds one conversation in an import, in bytes.
-const maxImportValue = 1 << 30
+const (
+	// maxImportValue bounds one conversation in an import, in bytes.
+	maxImportValue = 1 << 30
+	// importBufferBytes is how much of the input is read ahead.
+	importBufferBytes = 64 << 10
+)
 
 var byteOrderMark = []byte("\uFEFF")
 
@@ -26,24 +31,29 @@ var byteOrderMark = []byte("\uFEFF")
 // of visit or of r.
 func eachValue(r io.Reader, visit func(line int, text jsonx.Value) error) error {
 	asUTF8 := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	lines := bufio.NewScanner(asUTF8)
-	lines.Buffer(nil, maxImportValue)
+	// A bufio.Scanner would search a long line from its start again after every read.
+	limited := &io.LimitedReader{R: asUTF8}
+	lines := bufio.NewReaderSize(limited, importBufferBytes)
 
 	joiner := lineJoiner{visit: visit}
-	number := 1
-	for lines.Scan() {
-		if lines.Err() != nil { // the line was cut by the failure
-			break
+	for number := 1; ; number++ {
+		limited.N = maxImportValue
+		line, err := lines.ReadBytes('\n')
+		isLast := errors.Is(err, io.EOF)
+		if isLast && limited.N == 0 {
+			return errs.Invalid("", "line %d: it is longer than %d MiB", number, maxImportValue>>20)
 		}
-		if err := joiner.add(number, lines.Bytes()); err != nil {
+		if err != nil && !isLast {
+			return errs.Invalid("", "line %d: %v", number, err)
+		}
+
+		if err := joiner.add(number, line); err != nil {
 			return err
 		}
-		number++
+		if isLast {
+			return joiner.flush()
+		}
 	}
-	if err := lines.Err(); err != nil {
-		return errs.Invalid("", "line %d: %v", number, err)
-	}
-	return joiner.flush()
 }
 
 // lineJoiner gathers the lines of one value at a time.
@@ -56,6 +66,7 @@ type lineJoiner struct {
 	open      int
 }
 
+// add takes a line with its ending, and may keep its memory.
 func (j *lineJoiner) add(number int, line []byte) error {
 	line = bytes.TrimPrefix(line, byteOrderMark) // files that were joined keep their marks
 	if len(bytes.TrimSpace(line)) == 0 {
@@ -69,9 +80,10 @@ func (j *lineJoiner) add(number int, line []byte) error {
 	}
 	if j.pending == nil {
 		j.firstLine = number
+		j.pending = line
+	} else {
+		j.pending = append(j.pending, line...)
 	}
-	j.pending = append(j.pending, line...)
-	j.pending = append(j.pending, '\n')
 	j.open += bracketsOpened(line)
 
 	if j.open > 0 {

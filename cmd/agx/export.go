@@ -30,10 +30,10 @@ func (a *app) export(ctx context.Context, st *store.Store, ids []string) error {
 	return st.Export(ctx, io.MultiWriter(a.stdout, meter), ids...)
 }
 
-// escapingWriter must be given whole lines of JSON, so that no character is split between two writes.
+// escapingWriter must be given JSON in whole characters, as an export writes it.
 type escapingWriter struct{ terminal io.Writer }
 
-func (w escapingWriter) Write(lines []byte) (int, error) {
-	_, err := w.terminal.Write(printableJSON(lines))
-	return len(lines), err
+func (w escapingWriter) Write(text []byte) (int, error) {
+	_, err := w.terminal.Write(printableJSON(text))
+	return len(text), err
 }

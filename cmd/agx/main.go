@@ -79,6 +79,7 @@ func (a *app) root() *cobra.Command {
 		a.logCommand(),
 		a.showCommand(),
 		a.deleteCommand(),
+		a.pruneCommand(),
 		a.usageCommand(),
 		a.exportCommand(),
 		a.importCommand(),

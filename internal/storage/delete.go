@@ -1,40 +1,48 @@
 package storage
 
+import "fmt"
+
 // DeleteConversation removes a conversation with its runs, the content of its calls, and the blobs that no other uses.
 // Its calls stay in the ledger, and its forks keep the messages that they share with it.
 //
 // It fails with ErrNotFound if the scope sees no such conversation, and with ErrConflict while one of its runs is live.
 // It has then written nothing.
 func (tx *Tx) DeleteConversation(scope Scope, id string) error {
-	// Two deletes at once could give messages to a fork that is itself going, or each leave a shared blob for the
-	// other to remove.
-	tx.takeTurns(deleteLock)
+	tx.takeTurnToDelete()
 	c, err := tx.Conversation(scope, id)
 	if err != nil {
 		return err
 	}
-	if err := tx.checkNoLiveRun(c); err != nil {
-		return err
+	if err := tx.CheckNoLiveRun(c); err != nil {
+		return fmt.Errorf("conversation %q cannot be deleted: %w", id, err)
 	}
+	tx.deleteConversation(c)
+	return nil
+}
 
+// takeTurnToDelete comes before a conversation is locked for deleting. Two deletes at once could give messages to a
+// fork that is itself going, or each leave a shared blob for the other to remove.
+func (tx *Tx) takeTurnToDelete() { tx.takeTurns(deleteLock) }
+
+func (tx *Tx) deleteConversation(c *Conversation) {
 	tx.reparentForks(c)
 	tx.deleteMessages(c.Seq)
 	tx.keepOnlySpend(c)
 	tx.deleteRuns(c)
 	tx.exec("DELETE FROM agx_conversations WHERE seq = $1", c.Seq)
 	tx.releaseBlobs(c.Seq)
-	return nil
 }
 
-// checkNoLiveRun lets an imported run pass, which is only a record until it is resumed.
-func (tx *Tx) checkNoLiveRun(c *Conversation) error {
+// CheckNoLiveRun fails with ErrConflict if a run of the conversation has not ended, or still has a tool running. It
+// lets an imported run pass, which is only a record until it is resumed.
+func (tx *Tx) CheckNoLiveRun(c *Conversation) error {
 	// The lock keeps a run that has ended from being resumed meanwhile.
 	for _, run := range tx.query(selectRuns+" WHERE conversation = $1"+tx.forUpdate(), c.Seq).runs() {
 		if run.IsOpen() && !run.Imported {
-			return Conflictf("run %s of this conversation is %s; cancel it first", run.ID, run.Status)
+			return Conflictf("its run %s is %s; let that end, or cancel it first", run.ID, run.Status)
 		}
 		if len(tx.LiveAttempts(&run)) > 0 {
-			return Conflictf("a tool of run %s is still running; try again when it has ended", run.ID)
+			return Conflictf("a tool of its run %s is still running; try again when it has ended", run.ID)
 		}
 	}
 	return nil

@@ -8,8 +8,9 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// The ledger is the table of calls less their bodies. Its rows are never deleted. One whose conversation is gone, or
-// was never stored, has noConversation and an empty body. usage.go adds the rows up.
+// The ledger is the table of calls less their bodies. No call ever leaves it. A row whose conversation is gone, or
+// was never stored, has noConversation and an empty body. usage.go adds the rows up, and import.go gives one its
+// content back.
 
 const noConversation = 0
 
