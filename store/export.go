@@ -149,7 +149,7 @@ func packedLine(tx *storage.Tx, c *storage.Conversation) storage.Packed {
 		w.Verbatim(string(members))
 	}
 
-	writeArray(w, "messages", tx.PackedMessages(c))
+	writeArray(w, "messages", tx.PackedMessages(c, c.Length))
 	writeArray(w, "calls", tx.Calls(c))
 	w.Key("runs").Open('[')
 	for _, run := range tx.RunsOf(c) {
@@ -167,7 +167,7 @@ func writeRun(w *jsonx.Writer, tx *storage.Tx, run *storage.Run) {
 	w.Field("team", run.Team)
 	w.Field("status", run.Status)
 	writeTimes(w, run.Created, run.Updated)
-	writeArray(w, "journal", tx.PackedEntries(run))
+	writeArray(w, "journal", tx.PackedEntries(run, run.Length))
 	w.Close('}')
 }
 

@@ -93,13 +93,14 @@ type batchItem struct {
 
 // read adds a value to the batch, or refuses it.
 func (im *importer) read(line int, text jsonx.Value) {
+	size := len(text) // taken first, so that the text can be freed once it is parsed
 	in, err := readIncoming(text, im.store.scope())
 	if err != nil {
 		im.refuse(line, err)
 		return
 	}
 	im.batch = append(im.batch, batchItem{line: line, incoming: in})
-	im.batchBytes += len(text)
+	im.batchBytes += size
 }
 
 func (im *importer) batchIsFull() bool {

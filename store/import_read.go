@@ -44,7 +44,6 @@ func readIncoming(text jsonx.Value, scope storage.Scope) (*incoming, error) {
 	if err := checkText(text); err != nil {
 		return nil, err
 	}
-	text = jsonx.Minify(text)
 
 	var line exported
 	var details jsonx.Value
@@ -52,7 +51,7 @@ func readIncoming(text jsonx.Value, scope storage.Scope) (*incoming, error) {
 	if text.Get("version") != nil {
 		line, details, err = readExported(text)
 	} else {
-		line, err = readResponse(text, scope.Owner)
+		line, err = readResponse(jsonx.Minify(text), scope.Owner)
 	}
 	if err != nil {
 		return nil, err
@@ -104,7 +103,21 @@ func readExported(text jsonx.Value) (line exported, details jsonx.Value, err err
 	if err := jsonx.Unmarshal(text, &line); err != nil {
 		return exported{}, nil, explain(err)
 	}
-	return line, text.Without(jsonx.KeysOf[exported]()...), nil
+	details = text.Without(jsonx.KeysOf[exported]()...)
+
+	// Minifying the whole line at once would take two more copies of it.
+	minifyEach(line.Messages)
+	minifyEach(line.Calls)
+	for _, run := range line.Runs {
+		minifyEach(run.Journal)
+	}
+	return line, details, nil
+}
+
+func minifyEach(bodies []jsonx.Value) {
+	for i, body := range bodies {
+		bodies[i] = jsonx.Minify(body)
+	}
 }
 
 // readResponse returns the line that an export would have for a conversation of one response.

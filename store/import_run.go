@@ -33,7 +33,7 @@ func (in *incoming) changedRuns(tx *storage.Tx, c *storage.Conversation) ([]chan
 			return nil, run.takenError()
 		}
 
-		shared := commonPrefix(tx.Entries(stored, 0, len(run.journal)), run.journal)
+		shared := commonPrefix(tx, tx.PackedEntries(stored, len(run.journal)), run.journal)
 		if shared < min(stored.Length, len(run.journal)) {
 			const format = "run %q has gone another way in this store, from entry %d on; " +
 				"to replace it, delete conversation %q first"

@@ -64,7 +64,7 @@ func (in *incoming) rejoinSource(tx *storage.Tx, fork *storage.Conversation) (in
 	}
 
 	claimed := min(details.Get("forked_at").Count(), len(in.messages))
-	inherited = commonPrefix(tx.Messages(source, 0, claimed), in.messageBodies)
+	inherited = commonPrefix(tx, tx.PackedMessages(source, claimed), in.messageBodies)
 	tx.Inherit(fork, source, in.messages[:inherited])
 	return inherited
 }
@@ -77,7 +77,7 @@ func (in *incoming) extend(tx *storage.Tx, c *storage.Conversation) (outcome, er
 	if err != nil {
 		return refused, err
 	}
-	knownMessages := commonPrefix(tx.Messages(c, 0, len(in.messages)), in.messageBodies)
+	knownMessages := commonPrefix(tx, tx.PackedMessages(c, len(in.messages)), in.messageBodies)
 	knownCalls := in.knownCalls(tx, c)
 	if len(runs) == 0 && knownMessages == len(in.messages) && knownCalls == len(in.calls) {
 		return present, nil
@@ -110,14 +110,15 @@ func (in *incoming) knownCalls(tx *storage.Tx, c *storage.Conversation) int {
 	if len(in.calls) == 0 {
 		return 0
 	}
-	return commonPrefix(tx.Calls(c), in.callBodies)
+	return commonPrefix(tx, tx.Calls(c), in.callBodies)
 }
 
-// commonPrefix returns how many of their first values two lists share.
-func commonPrefix(a, b []jsonx.Value) int {
-	shorter := min(len(a), len(b))
+// commonPrefix returns how many of their first values two lists share. The stored ones may be packed, and are unpacked
+// one at a time.
+func commonPrefix[Body ~[]byte](tx *storage.Tx, stored []Body, incoming []jsonx.Value) int {
+	shorter := min(len(stored), len(incoming))
 	for i := range shorter {
-		if !sameJSON(a[i], b[i]) {
+		if !sameJSON(tx.Unpack(storage.Packed(stored[i])), incoming[i]) {
 			return i
 		}
 	}
