@@ -9,7 +9,7 @@
 //
 // Begin reading at recorded.go and generated.go, which make the two comparisons; workloads.go has the targets of the
 // second. A client_ file drives one library, a reply_ file writes one protocol's replies, and a request_ file reads
-// back what a client sent.
+// back what a client sent. growth.go compares work on the store with itself, at ten times the input.
 package main
 
 import (
@@ -108,10 +108,14 @@ func measurements() []measurement {
 			all = append(all, measurement{name: comparison.name(), take: comparison.take})
 		}
 	}
-	return append(all,
+	all = append(all,
 		measurement{name: "Programs", take: measurePrograms},
 		measurement{name: "Partial JSON", take: measureDraft},
 		measurement{name: "Recording a call", take: measureRecording},
 		measurement{name: "An agent's step", take: measureStep},
 	)
+	for _, g := range growths {
+		all = append(all, measurement{name: g.name(), take: g.take})
+	}
+	return all
 }

@@ -16,6 +16,7 @@ type report struct {
 	memory         *table
 	workloads      *table
 	waits          *table
+	growth         *table
 	missed         *table
 	// targets counts those that were judged. Each miss is a row of missed.
 	targets int
@@ -49,6 +50,11 @@ func newReport() *report {
 			heading: "What users wait on",
 			labels:  []string{"Measure"},
 			figures: []string{"Result", "Target"},
+		},
+		growth: &table{
+			heading: "Growth at ten times the input",
+			labels:  []string{"Work", "Ten times the"},
+			figures: []string{"CPU", "Growth", "Target", "Peak memory", "Growth", "Target"},
 		},
 		missed: &table{heading: "What is missed", labels: []string{"Measure"}, figures: []string{"Result", "Target"}},
 	}
@@ -98,7 +104,8 @@ func (r *report) markdown() string {
 	fmt.Fprintf(&out, "Measured with %s on %s/%s, with %d cores.\n",
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	fmt.Fprintf(&out, "The peers are %s.\n", strings.Join(peerVersions(), ", "))
-	for _, t := range []*table{r.recordedSpeed, r.recordedCounts, r.speed, r.memory, r.workloads, r.waits, r.missed} {
+	tables := []*table{r.recordedSpeed, r.recordedCounts, r.speed, r.memory, r.workloads, r.waits, r.growth, r.missed}
+	for _, t := range tables {
 		if len(t.rows) > 0 {
 			out.WriteString("\n" + t.markdown())
 		}
