@@ -45,8 +45,12 @@ func TestLongLineIsExportedInPieces(t *testing.T) {
 			written.Write(piece)
 			longest = max(longest, len(piece))
 		})))
-		check.Equal(t, "the export is the input", written.String() == before+album+after, true)
-		check.Equal(t, "a write is about half of the line at most", longest < len(album)*6/10, true)
+		if want := before + album + after; written.String() != want { // too long to show
+			t.Errorf("the export of %d bytes differs from the input of %d", written.Len(), len(want))
+		}
+		if longest > len(album)*6/10 {
+			t.Errorf("one write has %d bytes of a line of %d", longest, len(album))
+		}
 
 		err := st.Export(t.Context(), writerFunc(func([]byte) { check.NoError(t, st.Delete(t.Context(), "album")) }), "album")
 		check.ErrorIs(t, err, store.ErrConflict)

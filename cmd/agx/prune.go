@@ -50,6 +50,9 @@ func (a *app) prune(ctx context.Context, st *store.Store, opts store.PruneOption
 	stopProgress := a.showProgress(func() string { return "pruning" })
 	counts, pruneErr := st.Prune(ctx, opts)
 	stopProgress()
+	if pruneErr != nil && ctx.Err() != nil {
+		pruneErr = errors.New("interrupted; run it again for the rest")
+	}
 
 	report := pruneReport{Before: opts.Before.UTC(), DryRun: opts.DryRun, Removed: counts.Removed, Skipped: counts.Skipped}
 	if asJSON {

@@ -51,12 +51,12 @@ func (tx *Tx) Unpack(packed Packed) jsonx.Value { return tx.unpack(packed) }
 // length, and returns the rest, which a later transaction can unpack as long as its conversation is stored.
 func (tx *Tx) AppendUnpacked(text []byte, packed Packed, length int) (longer []byte, rest Packed) {
 	for {
-		plain, hash, after := cutAtBlob(packed)
-		text = append(text, plain...)
+		_, hash, after := cutAtBlob(packed)
 		if hash == nil {
-			return text, nil
+			return append(text, packed...), nil
 		}
-		text = append(text, tx.blob(hash)...)
+		throughBlob := packed[:len(packed)-len(after)]
+		text = append(text, tx.unpack(throughBlob)...)
 		if len(text) >= length {
 			return text, after
 		}
