@@ -6,7 +6,7 @@
 // Each response then names its conversation, and a request that names one continues it.
 //
 //   - [Store.Conversation], [Store.List] and [Store.Usage] read what was recorded.
-//   - [Store.Create], [Store.Append], [Store.Fork] and [Store.Delete] change conversations without a call.
+//   - [Store.Create], [Store.Append], [Store.Fork], [Store.Delete] and [Store.Prune] change conversations with no call.
 //   - [Store.Export] and [Store.Import] move them between stores.
 //   - [Store.As] keeps each owner's data apart, and [Store.CreateKey] makes a key with which an owner calls a server.
 //

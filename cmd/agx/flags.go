@@ -2,6 +2,7 @@ package main
 
 import (
 	"errors"
+	"math"
 	"strconv"
 	"strings"
 	"time"
@@ -60,6 +61,9 @@ func parseSpan(text string) (time.Duration, error) {
 	}
 	const day = 24 * time.Hour
 	days, err := strconv.Atoi(count)
+	if err == nil && max(days, -days) > int(math.MaxInt64/day) {
+		return 0, errors.New("the span is too long")
+	}
 	return time.Duration(days) * day, err
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 
@@ -67,19 +66,12 @@ func (a *app) prune(ctx context.Context, st *store.Store, opts store.PruneOption
 	return pruneErr
 }
 
-// cutoffValue is a timeValue that refuses the spans which would reach into the future, and so pick everything.
+// cutoffValue is a timeValue that refuses a span with a sign, which would reach into the future, and so pick everything.
 type cutoffValue struct{ timeValue }
-
-// maxSpanDays is well within what a time.Duration can hold.
-const maxSpanDays = 100_000
 
 func (v cutoffValue) Set(text string) error {
 	if strings.HasPrefix(text, "-") {
 		return errors.New("a span counts back from now, so give it with no sign, as in 90d")
-	}
-	count, inDays := strings.CutSuffix(text, "d")
-	if days, _ := strconv.Atoi(count); inDays && days > maxSpanDays {
-		return errors.New("the span is too long")
 	}
 	return v.timeValue.Set(text)
 }
