@@ -4,19 +4,23 @@ import (
 	"context"
 	"crypto/sha256"
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
+	"sync"
 	"time"
 
 	"github.com/riverqueue/river"
 	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
-	"github.com/riverqueue/river/rivermigrate"
 
 	"github.com/agx-framework/agx/internal/storage"
 )
 
 // riverQueue is the queue on PostgreSQL. A job only says that a run may be due. It has one attempt and never fails,
 // since the journal and the lease do what River's retries and rescues would.
+//
+// No client of AGX's is ever River's leader, since the tables may be another program's too. Every worker sees to AGX's
+// own jobs instead, so nothing waits for an election when one dies.
 type riverQueue struct {
 	worker *Worker
 	client *river.Client[*sql.Tx]
@@ -43,10 +47,14 @@ const (
 	fetchCooldown = 20 * time.Millisecond
 	// jobTimeout ends a job's context. A run that outlasts it is handed back to the queue, as when a worker drains.
 	jobTimeout = 24 * time.Hour
-	// stuckAfter is when River tidies away the job of a worker that died. It must be above jobTimeout.
+	// stuckAfter is when the job of a worker that died is tidied away. It must be above jobTimeout.
 	stuckAfter = jobTimeout + time.Hour
 	// keepCompleted is how long a finished job's row stays.
 	keepCompleted = time.Hour
+	// tidyEvery is how often old jobs are deleted.
+	tidyEvery = time.Minute
+	// scheduleEvery is how often scheduled jobs are looked at, so that each is available before its time.
+	scheduleEvery = storage.JobLookAhead / 2
 )
 
 // queueOf gives each team a queue, so that a process gets only the runs whose tools it has. The name is a hash because
@@ -56,21 +64,36 @@ func queueOf(team string) string {
 	return fmt.Sprintf("agx_%x", sum[:8])
 }
 
-// newRiverQueue makes River's tables, and has the store write jobs.
-func newRiverQueue(ctx context.Context, w *Worker) (*riverQueue, error) {
+// queue passes due runs to a worker, as Worker.serve describes.
+type queue interface {
+	serve(ctx context.Context) error
+}
+
+// newRiverQueue makes River's tables, and has the store write jobs. If another program's tables are in the way, it
+// returns the queue that needs none.
+func newRiverQueue(ctx context.Context, w *Worker) (queue, error) {
 	driver := riverdatabasesql.New(w.db.Pool())
 	logger := slog.New(warningsOnly{w.opts.Logger.Handler()})
-	if err := migrateRiver(ctx, w.db, driver, logger); err != nil {
+	err := w.db.MakeJobTables(ctx, riverTables{driver: driver, logger: logger})
+	if errors.Is(err, storage.ErrForeignQueue) {
+		logger.WarnContext(ctx, "taking runs from their own table, and not through River", "reason", err)
+		return localQueue{w}, nil
+	}
+	if err != nil {
 		return nil, fmt.Errorf("making the queue's tables: %w", err)
+	}
+	schema, err := w.db.JobSchema(ctx)
+	if err != nil {
+		return nil, err
 	}
 
 	// Jobs are written by a client of their own, which knows nothing of this worker. So it serves every runner and
 	// worker on the store alike, and goes on doing so when this worker has stopped.
-	writer, err := river.NewClient(driver, &river.Config{Logger: logger, MaxAttempts: 1})
+	writer, err := river.NewClient(driver, &river.Config{Logger: logger, Schema: schema, MaxAttempts: 1})
 	if err != nil {
 		return nil, err
 	}
-	client, err := river.NewClient(driver, riverConfig(w, logger))
+	client, err := river.NewClient(driver, riverConfig(w, schema, logger))
 	if err != nil {
 		return nil, err
 	}
@@ -78,20 +101,8 @@ func newRiverQueue(ctx context.Context, w *Worker) (*riverQueue, error) {
 	return &riverQueue{worker: w, client: client}, nil
 }
 
-// migrateRiver takes turns with other processes, which River's migrations do not do by themselves.
-func migrateRiver(ctx context.Context, db *storage.DB, driver *riverdatabasesql.Driver, logger *slog.Logger) error {
-	migrator, err := rivermigrate.New(driver, &rivermigrate.Config{Logger: logger})
-	if err != nil {
-		return err
-	}
-	return db.MigrateJobQueue(ctx, func() error {
-		_, err := migrator.Migrate(ctx, rivermigrate.DirectionUp, nil)
-		return err
-	})
-}
-
 // riverConfig returns the settings of the client that fetches the jobs of a worker's teams.
-func riverConfig(w *Worker, logger *slog.Logger) *river.Config {
+func riverConfig(w *Worker, schema string, logger *slog.Logger) *river.Config {
 	queues := map[string]river.QueueConfig{}
 	for _, team := range w.runner.Teams() {
 		queues[queueOf(team)] = river.QueueConfig{MaxWorkers: w.opts.Concurrency}
@@ -104,15 +115,15 @@ func riverConfig(w *Worker, logger *slog.Logger) *river.Config {
 	}))
 
 	return &river.Config{
-		Logger:                      logger,
-		Queues:                      queues,
-		Workers:                     workers,
-		PollOnly:                    true,
-		FetchPollInterval:           pollInterval,
-		FetchCooldown:               fetchCooldown,
-		JobTimeout:                  jobTimeout,
-		RescueStuckJobsAfter:        stuckAfter,
-		CompletedJobRetentionPeriod: keepCompleted,
+		Logger:                 logger,
+		Schema:                 schema,
+		Queues:                 queues,
+		Workers:                workers,
+		LeaderElectionDisabled: true,
+		PollOnly:               true,
+		FetchPollInterval:      pollInterval,
+		FetchCooldown:          fetchCooldown,
+		JobTimeout:             jobTimeout,
 	}
 }
 
@@ -120,20 +131,15 @@ func riverConfig(w *Worker, logger *slog.Logger) *river.Config {
 type jobWriter struct{ client *river.Client[*sql.Tx] }
 
 // insert is a storage.JobQueue.
-func (w jobWriter) insert(ctx context.Context, tx *sql.Tx, run *storage.Run, delay time.Duration) error {
-	opts := &river.InsertOpts{Queue: queueOf(run.Team), Priority: priorityNormal}
+func (w jobWriter) insert(ctx context.Context, tx *sql.Tx, run *storage.Run, at time.Time) error {
+	opts := &river.InsertOpts{Queue: queueOf(run.Team), Priority: priorityNormal, ScheduledAt: at}
 	if run.Holder != "" { // it is due although it has a holder, so that one has gone
 		opts.Priority = priorityRescue
-	}
-	if delay > 0 {
-		opts.ScheduledAt = time.Now().Add(delay)
 	}
 	_, err := w.client.InsertTx(ctx, tx, runJob{Run: run.ID}, opts)
 	return err
 }
 
-// serve sweeps on every worker, and not as a periodic job of River's. Those run on River's leader alone, which may be
-// the very process that has just died or frozen.
 func (q *riverQueue) serve(ctx context.Context) error {
 	if err := q.client.Start(ctx); err != nil {
 		if ctx.Err() != nil { // it was stopped while starting, which is no failure
@@ -142,29 +148,56 @@ func (q *riverQueue) serve(ctx context.Context) error {
 		return err
 	}
 
-	ticker := time.NewTicker(q.worker.opts.Sweep)
-	defer ticker.Stop()
-	for {
-		q.sweep(ctx)
+	var chores sync.WaitGroup
+	chores.Go(func() { q.repeat(ctx, "looking for interrupted runs", q.worker.opts.Sweep, q.sweep) })
+	chores.Go(func() { q.repeat(ctx, "looking for delayed runs", scheduleEvery, q.schedule) })
+	chores.Go(func() { q.repeat(ctx, "deleting old jobs", tidyEvery, q.tidy) })
+	chores.Wait()
+	<-q.client.Stopped()
+	return nil
+}
+
+// repeat does a chore at once and then at an interval, until ctx ends. Of failures in a row it logs the first.
+func (q *riverQueue) repeat(ctx context.Context, what string, every time.Duration, chore func(context.Context) error) {
+	ticks := time.Tick(every)
+	failing := false
+	for ctx.Err() == nil {
+		err := chore(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			q.worker.opts.Logger.WarnContext(ctx, what, "error", err)
+		}
+		failing = err != nil
+
 		select {
-		case <-ticker.C:
+		case <-ticks:
 		case <-ctx.Done():
-			<-q.client.Stopped()
-			return nil
 		}
 	}
 }
 
 // sweep writes a job for each due run that has none: its holder has gone, or it was queued without one.
-func (q *riverQueue) sweep(ctx context.Context) {
-	w := q.worker
-	err := w.db.Write(ctx, func(tx *storage.Tx) error {
-		for _, run := range tx.DueRunsWithoutJob(w.versions) {
+func (q *riverQueue) sweep(ctx context.Context) error {
+	return q.worker.db.Write(ctx, func(tx *storage.Tx) error {
+		for _, run := range tx.DueRunsWithoutJob(q.worker.versions) {
 			tx.Enqueue(&run, 0)
 		}
 		return nil
 	})
-	if err != nil && ctx.Err() == nil {
-		w.opts.Logger.WarnContext(ctx, "looking for interrupted runs", "error", err)
+}
+
+func (q *riverQueue) schedule(ctx context.Context) error {
+	return q.worker.db.Write(ctx, func(tx *storage.Tx) error {
+		tx.ReleaseScheduledJobs()
+		return nil
+	})
+}
+
+func (q *riverQueue) tidy(ctx context.Context) (err error) {
+	for more := true; more && err == nil; {
+		err = q.worker.db.Write(ctx, func(tx *storage.Tx) error {
+			more = tx.DeleteOldJobs(keepCompleted, stuckAfter)
+			return nil
+		})
 	}
+	return err
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit/stores"
+	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/worker"
 )
 
@@ -79,40 +80,24 @@ func TestJobsAreWrittenForEveryTeamOfAStoreWithTwoWorkers(t *testing.T) {
 	check.Equal(t, "jobs of the second worker's run", second.jobsOf(second.start("b")), 1)
 }
 
-func TestWaitToMakeTheTablesEndsWithItsContext(t *testing.T) {
-	address := stores.Address(t, "postgres")
-	runner, err := agent.NewRunner(agent.Options{Store: stores.Open(t, address)})
-	check.NoError(t, err)
-
-	other := storage.Of(stores.Open(t, address))
-	check.NoError(t, other.MigrateJobQueue(t.Context(), func() error {
-		ctx, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
-		defer cancel()
-		_, err := worker.New(ctx, runner, worker.Options{})
-		check.ErrorIs(t, err, context.DeadlineExceeded)
-		return nil
-	}))
+func TestTextArrivesLive(t *testing.T) {
+	t.Run("from another process", func(t *testing.T) {
+		address := stores.Address(t, "postgres")
+		followLiveText(t, stores.Open(t, address), stores.Open(t, address))
+	})
+	t.Run("from another process, in session mode", func(t *testing.T) {
+		address := stores.Pooler(t, stores.Address(t, "postgres"), "pool_mode = session")
+		followLiveText(t, stores.Open(t, address), stores.Open(t, address))
+	})
+	t.Run("from the same process, in transaction mode", func(t *testing.T) {
+		st := stores.Open(t, stores.Pooler(t, stores.Address(t, "postgres")))
+		followLiveText(t, st, st)
+	})
 }
 
-func TestWorkersCanMakeTheTablesAtOnce(t *testing.T) {
-	address := stores.Address(t, "postgres")
-	var starting sync.WaitGroup
-	for range 4 {
-		runner, err := agent.NewRunner(agent.Options{Store: stores.Open(t, address)})
-		check.NoError(t, err)
-		starting.Go(func() {
-			if _, err := worker.New(t.Context(), runner, worker.Options{}); err != nil {
-				t.Error(err)
-			}
-		})
-	}
-	starting.Wait()
-}
-
-func TestTextArrivesLiveFromAnotherProcess(t *testing.T) {
+func followLiveText(t *testing.T, readers, workers *store.Store) {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	address := stores.Address(t, "postgres")
 	seen := make(chan struct{})
 	team := withTeam("a")
 	// The reply goes on until the reader has seen some of it, so that text cannot have come from the journal.
@@ -128,8 +113,8 @@ func TestTextArrivesLiveFromAnotherProcess(t *testing.T) {
 			}
 		}
 	}})
-	server := newProcess(t, address, withTeam("a"), worker.Options{})
-	newProcess(t, address, team, worker.Options{}).work(ctx)
+	server := newProcessOn(t, readers, withTeam("a"), worker.Options{})
+	newProcessOn(t, workers, team, worker.Options{}).work(ctx)
 	see := sync.OnceFunc(func() { close(seen) })
 	var last agent.Event
 	for ev, err := range server.Events(ctx, server.start("a"), 0) {

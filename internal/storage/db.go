@@ -43,6 +43,13 @@ type DB struct {
 	reader, writer *pool
 	postgres       bool
 	driver         Driver
+	// server and openedOnPrimary are zero on SQLite.
+	server          Postgres
+	openedOnPrimary bool
+
+	// refusal is the error of every write, if the DB was opened only for reading. Its tables may then be older.
+	refusal error
+	older   *olderTables
 
 	group    group
 	hub      hub
@@ -69,11 +76,14 @@ func (db *DB) Close() error {
 // Read runs work on one snapshot of the database. It returns the error of the first statement that failed, or else
 // that of work. Work runs again after a transient failure, so it must set its results rather than add to them.
 func (db *DB) Read(ctx context.Context, work func(*Tx) error) error {
+	if db.older != nil {
+		work = db.older.adapt(work)
+	}
 	return db.retry(ctx, func() error { return db.transact(ctx, db.reader, work) })
 }
 
 // Write runs work in a transaction, and returns nil once that is durable. If work or one of its statements fails,
-// nothing is stored, and the error is returned as by [DB.Read].
+// nothing is stored, and the error is returned as by [DB.Read]. A store that can only be read gives ErrReadOnly.
 //
 // Write gives up when ctx ends, whether it is waiting for its turn, for a lock or for another try. On SQLite a
 // statement that has begun is finished first, and so is a commit that the write shares with others.
@@ -87,10 +97,14 @@ func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
 }
 
 func (db *DB) write(ctx context.Context, work func(*Tx) error) error {
+	if db.refusal != nil {
+		return db.refusal
+	}
 	if !db.postgres {
 		return db.group.write(ctx, db, work)
 	}
-	return db.retry(ctx, func() error { return db.transact(ctx, db.writer, work) })
+	err := db.retry(ctx, func() error { return db.transact(ctx, db.writer, work) })
+	return db.explainRefusal(err)
 }
 
 const (

@@ -2,8 +2,10 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -11,7 +13,11 @@ import (
 // look in the database, or is text for display, and subscribers also poll.
 //
 // On SQLite a notification goes straight to the hub, and so reaches the users of the same DB. On PostgreSQL it goes to
-// the server, which sends it to the hub of every process, the sender's included.
+// the server, which sends it to the hub of every process, the sender's included. Behind a pooler in transaction mode a
+// hub cannot listen, and then gets only its own DB's notifications, as on SQLite.
+
+// ErrCannotListen says that the server's notifications cannot reach this process.
+var ErrCannotListen = errors.New("notifications cannot be received")
 
 // channel is the PostgreSQL channel that carries all topics. A payload is the topic, a space and the text.
 const channel = "agx"
@@ -32,26 +38,30 @@ func (db *DB) Subscribe(topic string, buffer int) (notifications <-chan string, 
 
 // Publish sends a notification at once. Delivery is not promised, so it reports no error.
 func (db *DB) Publish(ctx context.Context, topic, text string) {
-	if !db.postgres {
+	if !db.hub.hearsServer() {
 		db.hub.deliver(topic, text)
-		return
 	}
-	_, _ = db.writer.connections.ExecContext(ctx, "SELECT pg_notify($1, $2)", channel, topic+" "+text)
+	if db.postgres {
+		_, _ = db.writer.connections.ExecContext(ctx, "SELECT pg_notify($1, $2)", channel, topic+" "+text)
+	}
 }
 
 // Notify sends a notification with no text, if and when the transaction commits.
 func (tx *Tx) Notify(topic string) {
-	if !tx.db.postgres {
+	if !tx.db.hub.hearsServer() {
 		tx.onCommit(func() { tx.db.hub.deliver(topic, "") })
-		return
 	}
-	tx.exec("SELECT pg_notify($1, $2)", channel, topic+" ")
+	if tx.db.postgres {
+		tx.exec("SELECT pg_notify($1, $2)", channel, topic+" ")
+	}
 }
 
 // hub holds the subscribers of one DB.
 type hub struct {
 	// listen is Postgres.Listen, and nil on SQLite.
 	listen func(ctx context.Context, receive func(payload string)) error
+	// cannotListen is set once listen has said so.
+	cannotListen atomic.Bool
 
 	mu          sync.Mutex
 	subscribers map[string]map[chan string]struct{}
@@ -60,6 +70,9 @@ type hub struct {
 	stopListening context.CancelFunc
 	listener      sync.WaitGroup
 }
+
+// hearsServer reports whether the DB's own notifications come back to it from a server.
+func (h *hub) hearsServer() bool { return h.listen != nil && !h.cannotListen.Load() }
 
 func (h *hub) add(topic string, subscriber chan string) {
 	h.mu.Lock()
@@ -97,7 +110,11 @@ func (h *hub) keepListening(ctx context.Context) {
 		h.deliver(topic, text)
 	}
 	for {
-		_ = h.listen(ctx, receive) // subscribers also poll, so a gap loses nothing
+		err := h.listen(ctx, receive) // subscribers also poll, so a gap loses nothing
+		if errors.Is(err, ErrCannotListen) {
+			h.cannotListen.Store(true)
+			return
+		}
 		if err := sleep(ctx, reconnectPause); err != nil {
 			return
 		}

@@ -8,7 +8,8 @@ import (
 	"strings"
 )
 
-// migrations holds the scripts of each version, whose names begin with its number. A released one never changes.
+// migrations holds the scripts of each version, whose names begin with its number. A released one never changes. After
+// the first they only add tables, columns and indexes, which older.go relies on.
 //
 //go:embed migrations
 var migrations embed.FS
@@ -59,24 +60,9 @@ func (tx *Tx) version() (version int, err error) {
 	return version, tx.err
 }
 
-// upgrade brings the tables up to date. A database that is up to date, or too new, is only read.
-func (db *DB) upgrade(ctx context.Context) error {
-	version, err := db.StoredVersion(ctx)
-	if err != nil || version == Version {
-		return err
-	}
-	if !db.postgres {
-		if err := db.useWAL(ctx); err != nil {
-			return err
-		}
-	}
-	return db.Write(ctx, (*Tx).migrate)
-}
-
 // migrate applies the migrations that the database lacks. Processes that start at once take turns, and each reads the
 // version again when its turn comes.
 func (tx *Tx) migrate() error {
-	tx.takeTurns(migrationLock)
 	stored, err := tx.version()
 	if err != nil {
 		return err
@@ -90,27 +76,36 @@ func (tx *Tx) migrate() error {
 }
 
 func (tx *Tx) applyMigration(version int) error {
-	names, err := fs.Glob(migrations, fmt.Sprintf("migrations/%03d*.sql", version))
+	script, err := tx.script(version)
 	if err != nil {
 		return err
 	}
-	script := "CREATE TABLE IF NOT EXISTS agx_migrations (version INTEGER PRIMARY KEY);\n"
-	for _, name := range names {
-		text, err := migrations.ReadFile(name)
-		if err != nil {
-			return err
-		}
-		script += string(text)
-	}
-	engine := forSQLite
-	if tx.db.postgres {
-		engine = forPostgres
-	}
+	const makeTable = "CREATE TABLE IF NOT EXISTS agx_migrations (version INTEGER PRIMARY KEY);\n"
 
 	// The script has many statements and runs once, so it bypasses the prepared statements.
-	if _, err := tx.sql.ExecContext(tx.ctx, engine.Replace(script)); err != nil {
+	if _, err := tx.sql.ExecContext(tx.ctx, makeTable+script); err != nil {
 		return err
 	}
 	tx.exec("INSERT INTO agx_migrations VALUES ($1)", version)
-	return nil
+	return tx.err
+}
+
+// script returns the statements of a version, as the transaction's engine takes them.
+func (tx *Tx) script(version int) (string, error) {
+	names, err := fs.Glob(migrations, fmt.Sprintf("migrations/%03d*.sql", version))
+	if err != nil {
+		return "", err
+	}
+	var script strings.Builder
+	for _, name := range names {
+		text, err := migrations.ReadFile(name)
+		if err != nil {
+			return "", err
+		}
+		script.Write(text)
+	}
+	if tx.db.postgres {
+		return forPostgres.Replace(script.String()), nil
+	}
+	return forSQLite.Replace(script.String()), nil
 }

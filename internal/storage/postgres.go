@@ -5,16 +5,8 @@ import (
 	"database/sql"
 )
 
-// The statements that package postgres runs on a connection of its driver's own type, which this package cannot name.
-const (
-	// SetUpSession is for every new connection of the pool. With it, a process that freezes inside a transaction does
-	// not keep a run locked.
-	SetUpSession = "SET idle_in_transaction_session_timeout = '10s'"
-	// StartListening is for the connection that receives notifications.
-	StartListening = "LISTEN " + channel
-)
-
-// The keys of PostgreSQL's advisory locks. Processes of different versions share them, so they never change.
+// The keys of PostgreSQL's advisory locks. Processes of different versions share them, so they never change. Each is
+// held by a transaction and never by a session, which a pooler would keep alive after its process had gone.
 const (
 	migrationLock      int64 = 0x616778 // "agx"
 	queueMigrationLock       = migrationLock + 1
@@ -23,16 +15,22 @@ const (
 
 // Postgres is what package postgres makes of its driver.
 type Postgres struct {
-	// Pool holds the connections, each of which has run SetUpSession.
+	// Pool holds the connections. Each transaction on them has the store's [Settings], but a statement outside of one
+	// may not.
 	Pool   *sql.DB
 	Driver Driver
+	// IsReadOnly reports whether the server refused a statement because it is a replica, or the role may not write.
+	IsReadOnly func(error) bool
+	// IsLockTimeout reports whether a statement gave up waiting for a lock.
+	IsLockTimeout func(error) bool
 	// Listen runs StartListening on a connection of its own, and passes each notification's payload to receive. It
-	// returns when ctx ends or the connection fails.
+	// returns when ctx ends or the connection fails, and with ErrCannotListen if no connection could receive any.
 	Listen func(ctx context.Context, receive func(payload string)) error
 }
 
 // OpenPostgres makes or updates the tables in a PostgreSQL database. It fails with ErrTooNew, and changes nothing, if
-// they have a later version. The pool is closed with the DB, or at once if there is an error.
+// they have a later version. Older tables that it may not change are opened for reading. The pool is closed with the
+// DB, or at once if there is an error.
 func OpenPostgres(ctx context.Context, server Postgres) (*DB, error) {
 	snapshot := &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}
 	db := &DB{
@@ -40,9 +38,15 @@ func OpenPostgres(ctx context.Context, server Postgres) (*DB, error) {
 		writer:   &pool{connections: server.Pool},
 		postgres: true,
 		driver:   server.Driver,
+		server:   server,
 		hub:      hub{listen: server.Listen},
 	}
-	if err := db.upgrade(ctx); err != nil {
+
+	err := db.upgradeServer(ctx)
+	if server.IsReadOnly(err) {
+		err = db.keepToReading(ctx, err)
+	}
+	if err != nil {
 		db.Close()
 		return nil, err
 	}

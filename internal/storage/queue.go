@@ -11,31 +11,36 @@ import (
 // SQLite that is a notification. On PostgreSQL it is a job in River's tables, which package worker writes: if this
 // package did, every program with a store would link River.
 const (
-	// QueueTopic is notified on SQLite when a run is enqueued.
+	// QueueTopic is notified when a run is enqueued, unless a job is written for it.
 	QueueTopic = "queue"
 	// JobKind is the kind of River's jobs. Their arguments have the run's id under "run".
 	JobKind = "agx_run"
 )
 
-// JobQueue adds a job for a run to a transaction, to be given out after a delay. It must serve every team, and be
-// safe for concurrent use.
-type JobQueue func(ctx context.Context, tx *sql.Tx, run *Run, delay time.Duration) error
+// JobQueue adds a job for a run to a transaction, to be given out at a time, or at once if that is zero. It must serve
+// every team, and be safe for concurrent use.
+type JobQueue func(ctx context.Context, tx *sql.Tx, run *Run, at time.Time) error
 
 // AttachJobQueue has [Tx.Enqueue] write jobs from now on, for as long as the DB is open. The first queue stays: a later
 // call changes nothing, so one worker cannot take another's place.
 func (db *DB) AttachJobQueue(queue JobQueue) { db.jobQueue.CompareAndSwap(nil, &queue) }
 
 // Enqueue offers a run to the workers after a delay, if the transaction commits. Offering it twice does no harm. On
-// PostgreSQL with no job queue attached it does nothing, and the run waits for a worker's next sweep.
+// PostgreSQL with no job queue attached, the run may have to wait for a worker's next sweep.
 func (tx *Tx) Enqueue(run *Run, delay time.Duration) {
-	if !tx.db.postgres {
-		tx.Notify(QueueTopic)
-	}
 	queue := tx.db.jobQueue.Load()
-	if queue == nil || tx.failed() {
+	if queue == nil {
+		tx.Notify(QueueTopic)
 		return
 	}
-	tx.fail((*queue)(tx.ctx, tx.sql, run, delay))
+
+	var at time.Time
+	if delay > 0 { // on the clock that says when the run is due, or its job might come too soon and be wasted
+		at = Time(tx.Clock()).Add(delay)
+	}
+	if !tx.failed() {
+		tx.fail((*queue)(tx.ctx, tx.sql, run, at))
+	}
 }
 
 const selectMayBeDue = selectRuns + " WHERE " + runMayBeDue + " AND managed = 1 AND due_at <= $1"
@@ -50,7 +55,8 @@ func (tx *Tx) DueRuns(versions map[string]string) []Run {
 func (tx *Tx) DueRunsWithoutJob(versions map[string]string) []Run {
 	// After a burst, when statistics are stale, NOT EXISTS may compare every run with every job. EXCEPT never does.
 	const withoutJob = `id IN (SELECT id FROM agx_runs WHERE ` + runMayBeDue + `
-		EXCEPT SELECT args->>'run' FROM river_job WHERE kind = '` + JobKind + `' AND state = 'available')`
+		EXCEPT SELECT args->>'run' FROM river_job
+		WHERE ` + jobIsOurs + ` AND (state = 'available' OR ` + jobIsNear + `))`
 	return tx.dueAmong(selectMayBeDue+" AND "+withoutJob+" ORDER BY seq", versions)
 }
 
@@ -83,40 +89,4 @@ func (tx *Tx) NextDue() (wait time.Duration, found bool) {
 	var due sql.NullInt64
 	tx.query(statement, now).row(&due)
 	return time.Duration(due.Int64-now) * time.Microsecond, due.Valid
-}
-
-// queueLockPause is the pause between tries at the lock of MigrateJobQueue.
-const queueLockPause = 50 * time.Millisecond
-
-// MigrateJobQueue runs migrate, which makes the job queue's tables, while no other process does so. It gives up
-// waiting when ctx ends. It is for PostgreSQL only.
-func (db *DB) MigrateJobQueue(ctx context.Context, migrate func() error) error {
-	conn, err := db.writer.connections.Conn(ctx)
-	if err != nil {
-		return err
-	}
-	defer conn.Close()
-
-	if err := awaitSessionLock(ctx, conn, queueMigrationLock); err != nil {
-		return err
-	}
-	defer func() {
-		// If this fails the connection is lost, which unlocks too.
-		_, _ = conn.ExecContext(context.WithoutCancel(ctx), "SELECT pg_advisory_unlock($1)", queueMigrationLock)
-	}()
-	return migrate()
-}
-
-// awaitSessionLock polls, because waiting inside PostgreSQL would hold a snapshot that the lock's holder may wait for.
-func awaitSessionLock(ctx context.Context, conn *sql.Conn, lock int64) error {
-	for {
-		var locked bool
-		err := conn.QueryRowContext(ctx, "SELECT pg_try_advisory_lock($1)", lock).Scan(&locked)
-		if err != nil || locked {
-			return err
-		}
-		if err := sleep(ctx, queueLockPause); err != nil {
-			return err
-		}
-	}
 }

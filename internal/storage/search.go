@@ -2,6 +2,9 @@ package storage
 
 import (
 	"context"
+	"iter"
+	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/agx-framework/agx"
@@ -13,7 +16,8 @@ import (
 //
 // PostgreSQL keeps the words in a column of the message's row. SQLite keeps them in agx_words, a full-text table, where
 // adding one message costs nearly as much as adding a hundred. So it indexes in batches: agx_words_progress holds the
-// number of the last message indexed, and the rest wait for the next batch or the next search.
+// number of the last message indexed, and the rest wait for the next batch or the next search. In a read-only
+// file they wait for ever, so there a search goes through them one by one.
 const (
 	// indexEvery is the size of SQLite's batches, in messages.
 	indexEvery = 128
@@ -59,12 +63,32 @@ func (s Search) spell(quote, prefixMark, and string) string {
 	return strings.Join(terms, and)
 }
 
-// Both queries first find the conversations that hold a matching message, each with the position of its earliest.
+// matches reports whether a message with these distinct words has all of the search's.
+func (s Search) matches(words []string) bool {
+	for _, wanted := range s {
+		isWanted := func(word string) bool {
+			return word == wanted.text || (wanted.isPrefix && strings.HasPrefix(word, wanted.text))
+		}
+		if !slices.ContainsFunc(words, isWanted) {
+			return false
+		}
+	}
+	return true
+}
+
+// The queries first find the conversations that hold a matching message, each with the position of its earliest.
 // They then add, generation by generation, the forks that inherit that position.
 const (
 	sqliteSearch = `WITH RECURSIVE found (seq, earliest) AS (
 		SELECT m.conversation, min(m.position) FROM agx_words w CROSS JOIN agx_messages m
-		WHERE agx_words MATCH ? AND m.seq = w.rowid GROUP BY 1
+		WHERE agx_words MATCH ? AND m.seq = w.rowid GROUP BY 1` + sqliteAndForks
+
+	// readOnlySearch is given the matching messages, as a JSON array of their numbers.
+	readOnlySearch = `WITH RECURSIVE found (seq, earliest) AS (
+		SELECT m.conversation, min(m.position) FROM json_each(?) w CROSS JOIN agx_messages m
+		WHERE m.seq = w.value GROUP BY 1` + sqliteAndForks
+
+	sqliteAndForks = `
 		UNION ALL
 		SELECT c.seq, f.earliest FROM found f CROSS JOIN agx_conversations c
 		WHERE c.parent = f.seq AND c.inherited > f.earliest)
@@ -87,12 +111,31 @@ func (tx *Tx) searchQuery(s Search) (statement, words string) {
 	if tx.db.postgres {
 		return postgresSearch, s.spell("'", ":*", " & ")
 	}
-	return sqliteSearch, s.spell(`"`, "*", " AND ")
+	if tx.db.refusal != nil {
+		return readOnlySearch, "[" + strings.Join(tx.matchingMessages(s), ",") + "]"
+	}
+	return sqliteSearch, s.forSQLite()
+}
+
+func (s Search) forSQLite() string { return s.spell(`"`, "*", " AND ") }
+
+// matchingMessages returns the numbers of SQLite's messages that match, whether they are indexed or not.
+func (tx *Tx) matchingMessages(s Search) (numbers []string) {
+	var indexed string
+	tx.query("SELECT rowid FROM agx_words WHERE agx_words MATCH $1", s.forSQLite()).each([]any{&indexed}, func() {
+		numbers = append(numbers, indexed)
+	})
+	for seq, words := range tx.wordsOfNewMessages() {
+		if s.matches(strings.Fields(words)) {
+			numbers = append(numbers, strconv.FormatInt(seq, 10))
+		}
+	}
+	return numbers
 }
 
 // UpdateSearchIndex makes sure that a search finds every message stored so far. On SQLite it may have to write.
 func (db *DB) UpdateSearchIndex(ctx context.Context) error {
-	if db.postgres {
+	if db.postgres || db.refusal != nil {
 		return nil
 	}
 
@@ -114,8 +157,8 @@ func (db *DB) UpdateSearchIndex(ctx context.Context) error {
 // notIndexed picks the messages that SQLite has yet to index.
 const notIndexed = "seq > (SELECT indexed FROM agx_words_progress)"
 
-// indexNewMessages brings SQLite's index up to date.
-func (tx *Tx) indexNewMessages() {
+// wordsOfNewMessages yields the number and the distinct words of each message that SQLite has yet to index, in order.
+func (tx *Tx) wordsOfNewMessages() iter.Seq2[int64, string] {
 	type row struct {
 		seq    int64
 		packed []byte
@@ -124,16 +167,28 @@ func (tx *Tx) indexNewMessages() {
 	var next row
 	const findNew = "SELECT seq, body FROM agx_messages WHERE " + notIndexed + " ORDER BY seq"
 	tx.query(findNew).each([]any{&next.seq, &next.packed}, func() { rows = append(rows, next) })
-	if len(rows) == 0 {
-		return
-	}
 
-	for _, row := range rows {
-		var m agx.Message
-		_ = m.UnmarshalJSON(tx.unpack(row.packed)) // one that is damaged has no words, and must not stop later writes
-		tx.exec("INSERT INTO agx_words (rowid, words) VALUES ($1, $2)", row.seq, distinctWords(&m))
+	return func(yield func(int64, string) bool) {
+		for _, row := range rows {
+			var m agx.Message
+			_ = m.UnmarshalJSON(tx.unpack(row.packed)) // a damaged one has no words, and must not stop later writes
+			if !yield(row.seq, distinctWords(&m)) {
+				return
+			}
+		}
 	}
-	tx.exec("UPDATE agx_words_progress SET indexed = $1", rows[len(rows)-1].seq)
+}
+
+// indexNewMessages brings SQLite's index up to date.
+func (tx *Tx) indexNewMessages() {
+	var last int64
+	for seq, words := range tx.wordsOfNewMessages() {
+		tx.exec("INSERT INTO agx_words (rowid, words) VALUES ($1, $2)", seq, words)
+		last = seq
+	}
+	if last > 0 {
+		tx.exec("UPDATE agx_words_progress SET indexed = $1", last)
+	}
 }
 
 // unindexMessages takes a conversation's own messages out of SQLite's index.

@@ -53,11 +53,47 @@ func OpenSQLite(ctx context.Context, path string, driver Driver) (*DB, error) {
 		writer: &pool{connections: writer},
 		driver: driver,
 	}
-	if err := db.upgrade(ctx); err != nil {
+	if err := db.upgradeFile(ctx); err != nil {
 		db.Close()
 		return nil, err
 	}
 	return db, nil
+}
+
+// OpenReadOnlySQLite opens a file that cannot be written to, for a reason that every write then gives. Tables of an
+// older version are read as they are. The connections are closed with the DB, or at once if there is an error.
+func OpenReadOnlySQLite(ctx context.Context, connections *sql.DB, driver Driver, reason error) (*DB, error) {
+	connections.SetMaxOpenConns(sqliteReaders)
+	connections.SetMaxIdleConns(sqliteReaders)
+	db := &DB{
+		reader: &pool{connections: connections, options: &sql.TxOptions{ReadOnly: true}},
+		writer: &pool{connections: connections},
+		driver: driver,
+	}
+	if err := db.keepToReading(ctx, reason); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// ReadOnlySQLiteAddress returns the driver's address for reading the file at an absolute path. Settings may be added to
+// it, each after an &.
+func ReadOnlySQLiteAddress(path string) string { return sqliteAddress(path, busyTimeout) + "&mode=ro" }
+
+// upgradeFile brings the file up to date. One that is too new is only read.
+func (db *DB) upgradeFile(ctx context.Context) error {
+	version, err := db.StoredVersion(ctx)
+	if err != nil {
+		return err
+	}
+	if err := db.useWAL(ctx); err != nil {
+		return err
+	}
+	if version == Version {
+		return nil
+	}
+	return db.Write(ctx, (*Tx).migrate)
 }
 
 // sqliteAddress returns a path as a file: URL, so that a ? or a # in it is not read as a setting.
@@ -68,7 +104,8 @@ func sqliteAddress(path string, lockWait time.Duration) string {
 }
 
 // useWAL gives the file a write-ahead log, with which readers and the writer do not block each other. The file keeps
-// the setting. When two processes change it at once, SQLite fails one of them rather than have it wait.
+// the setting, but a copy made by VACUUM INTO does not. When two processes change it at once, SQLite fails one of them
+// rather than have it wait.
 func (db *DB) useWAL(ctx context.Context) error {
 	return db.whileBusy(ctx, func() error {
 		_, err := db.writer.connections.ExecContext(ctx, "PRAGMA journal_mode = WAL")

@@ -67,6 +67,9 @@ type query struct {
 }
 
 func (tx *Tx) query(statement string, args ...any) query {
+	if tx.older != nil {
+		statement = tx.older.rewrite(statement)
+	}
 	return query{tx: tx, statement: statement, args: args}
 }
 

@@ -23,6 +23,9 @@ type Tx struct {
 	// driver a goroutine for each statement.
 	ctx context.Context
 
+	// older is set while the tables are of an older version.
+	older *olderTables
+
 	// unprepared holds the statements that ran without having been prepared.
 	unprepared  []string
 	afterCommit []func()

@@ -21,21 +21,33 @@ const (
 	uniqueViolation = "23505"
 )
 
+// Its codes for a statement that was refused.
+const (
+	readOnlyTransaction   = "25006"
+	insufficientPrivilege = "42501"
+	lockNotAvailable      = "55P03"
+)
+
 func isTransient(err error) bool {
+	return hasCode(err, serializationFailure, deadlockDetected, foreignKeyViolation, uniqueViolation)
+}
+
+func isReadOnly(err error) bool {
+	_, cannotConnect := errors.AsType[*pgconn.ConnectError](err)
+	return !cannotConnect && hasCode(err, readOnlyTransaction, insufficientPrivilege)
+}
+
+func isLockTimeout(err error) bool { return hasCode(err, lockNotAvailable) }
+
+func hasCode(err error, codes ...string) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
-	if !ok {
-		return false
-	}
-	switch failure.Code {
-	case serializationFailure, deadlockDetected, foreignKeyViolation, uniqueViolation:
-		return true
-	}
-	return false
+	return ok && slices.Contains(codes, failure.Code)
 }
 
 // outageCodes holds the codes, and the classes of codes, with which a server says that it cannot serve for now.
 var outageCodes = []string{
 	"08",    // the connection failed, also a pooler's own
+	"25006", // the server has become read-only, as in a failover
 	"25P03", // the transaction was ended for standing idle
 	"53",    // the disk or the memory is full, or there are too many connections
 	"57P",   // the server is stopping or starting

@@ -47,6 +47,9 @@ func dataFolder() (string, error) {
 //
 // Several processes may have one file open at once. It must be on a local disk, since it has a write-ahead log.
 //
+// If the file or its folder is read-only, so is the store. It can then be read and searched, also if an earlier version
+// of AGX made it, and no file is changed or made. A write fails at once.
+//
 // A file that is not a database is refused, and so is one that a later version of AGX made, with [store.ErrTooNew].
 // Either is left as it is.
 func Open(ctx context.Context, path string) (*store.Store, error) {
@@ -73,7 +76,14 @@ func open(ctx context.Context, path string) (*storage.DB, error) {
 	if err := createPrivate(path); err != nil {
 		return nil, err
 	}
-	return storage.OpenSQLite(ctx, path, storage.Driver{IsTransient: isBusy, IsOutage: isOutage})
+	if target, err := filepath.EvalSymlinks(path); err == nil { // the log lies beside the file, not beside a link
+		path = target
+	}
+
+	if reason := whyReadOnly(path); reason != nil {
+		return openReadOnly(ctx, path, reason)
+	}
+	return storage.OpenSQLite(ctx, path, errorKinds)
 }
 
 // creating keeps one goroutine from using a new file before another has closed it.
@@ -99,6 +109,8 @@ func createPrivate(path string) error {
 	}
 	return file.Close()
 }
+
+var errorKinds = storage.Driver{IsTransient: isBusy, IsOutage: isOutage}
 
 // isBusy reports whether an error means that another connection has the file locked.
 func isBusy(err error) bool { return codeOf(err) == codes.SQLITE_BUSY }

@@ -1,0 +1,19 @@
+//go:build unix
+
+package sqlite
+
+import (
+	"errors"
+	"io/fs"
+	"syscall"
+)
+
+// withoutLocks names SQLite's access to files that takes no locks.
+const withoutLocks = "unix-none"
+
+// isWriteDenied reports whether a file is closed to this user's writes, or lies on a read-only file system.
+func isWriteDenied(path string) bool {
+	const forWriting = 2
+	err := syscall.Access(path, forWriting)
+	return errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.EROFS)
+}
