@@ -84,7 +84,7 @@ func TestUpgradeGetsThroughBusyTables(t *testing.T) {
 
 		var commits atomic.Int64
 		const step = "UPDATE agx_runs SET length = length + 1; SELECT pg_sleep(0.002); UPDATE agx_calls SET input = input + 1"
-		const export = "SELECT FROM agx_calls; SELECT pg_sleep(0.001); SELECT FROM agx_runs"
+		const export = "SELECT pg_sleep(0.05); SELECT FROM agx_calls; SELECT FROM agx_runs" // in the other order
 		for _, work := range []string{step, step, step, export} {
 			busy.Go(func() {
 				for ctx.Err() == nil {
