@@ -19,7 +19,7 @@ func TestOlderTablesReadAsIfMigrated(t *testing.T) {
 	check.NoError(t, errors.Join(os.WriteFile(oldPath, released, 0o600), os.WriteFile(newPath, released, 0o600)))
 
 	migrated := openNotes(t, newPath)
-	connections, err := sql.Open("sqlite", ReadOnlySQLiteAddress(oldPath))
+	connections, err := sql.Open("sqlite", SQLiteFiles{Path: oldPath}.ReadOnlyAddress())
 	check.NoError(t, err)
 	old, err := OpenReadOnlySQLite(t.Context(), connections, migrated.driver, errors.New("it is a backup"))
 	check.NoError(t, err)

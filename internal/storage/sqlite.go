@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -77,9 +78,32 @@ func OpenReadOnlySQLite(ctx context.Context, connections *sql.DB, driver Driver,
 	return db, nil
 }
 
-// ReadOnlySQLiteAddress returns the driver's address for reading the file at an absolute path. Settings may be added to
-// it, each after an &.
-func ReadOnlySQLiteAddress(path string) string { return sqliteAddress(path, busyTimeout) + "&mode=ro" }
+// SQLiteFiles is the absolute path of a database, and which of SQLite's other files lie beside it.
+type SQLiteFiles struct {
+	Path                            string
+	HasLog, HasLogIndex, HasJournal bool
+}
+
+// ReadOnlyAddress returns the driver's address for reading all that the files hold, without changing or making any.
+// Left to itself, SQLite insists on making a log and an index of the log.
+func (f SQLiteFiles) ReadOnlyAddress() string {
+	address := sqliteAddress(f.Path, busyTimeout) + "&mode=ro"
+	switch {
+	case f.HasLog && f.HasLogIndex, f.HasJournal: // a writer may be at work, so it takes locks as any reader does
+		return address + "&readonly_shm=1"
+	case f.HasLog: // a connection that believes it has the file to itself builds the index in memory
+		return address + "&vfs=" + withoutLocks() + "&_pragma=locking_mode(EXCLUSIVE)"
+	}
+	return address + "&immutable=1"
+}
+
+// withoutLocks names SQLite's access to files that takes no locks.
+func withoutLocks() string {
+	if runtime.GOOS == "windows" {
+		return "win32-none"
+	}
+	return "unix-none"
+}
 
 // upgradeFile brings the file up to date. One that is too new is only read.
 func (db *DB) upgradeFile(ctx context.Context) error {

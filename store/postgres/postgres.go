@@ -35,9 +35,9 @@ var lateParameters = []string{"search_path", "statement_timeout", "lock_timeout"
 // they are in the first schema of the search path, which ?search_path=name chooses. The store opens up to 13
 // connections, and the caller closes it. The context bounds only the opening.
 //
-// The URL may lead to a pooler such as PgBouncer, in session or transaction mode. It may also lead to a replica, or name
-// a role that only reads. The store can then be read, also if an earlier version of AGX made it, and a write fails at
-// once.
+// The URL may lead to a pooler such as PgBouncer, in session or transaction mode. It may also lead to a replica, or
+// name a role that only reads. The store can then be read, also if an earlier version of AGX made it, and a write fails
+// at once.
 //
 // If a later version of AGX made the tables, Open leaves them as they are and fails with [store.ErrTooNew]. No error
 // quotes the URL's password.

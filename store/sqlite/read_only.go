@@ -56,21 +56,16 @@ type readOnlyFile string
 func (f readOnlyFile) Driver() driver.Driver { return new(sqlite.Driver) }
 
 func (f readOnlyFile) Connect(context.Context) (driver.Conn, error) {
-	return f.Driver().Open(storage.ReadOnlySQLiteAddress(string(f)) + f.settings())
-}
-
-// settings chooses how to read the file by what lies beside it. Left to itself, SQLite insists on making a log and an
-// index of the log.
-func (f readOnlyFile) settings() string {
-	switch {
-	case f.has(logSuffix) && f.has(logIndexSuffix), f.has(journalSuffix):
-		return "&readonly_shm=1" // a writer may be at work, so it takes locks as any reader does
-	case f.has(logSuffix):
-		return "&vfs=" + withoutLocks + "&_pragma=locking_mode(EXCLUSIVE)" // the index is then built in memory
+	files := storage.SQLiteFiles{
+		Path:        string(f),
+		HasLog:      f.has(logSuffix),
+		HasLogIndex: f.has(logIndexSuffix),
+		HasJournal:  f.has(journalSuffix),
 	}
-	return "&immutable=1" // the file holds everything
+	return f.Driver().Open(files.ReadOnlyAddress())
 }
 
+// has reports whether a file beside the database may hold anything.
 func (f readOnlyFile) has(suffix string) bool {
 	info, err := os.Stat(string(f) + suffix)
 	if err != nil {

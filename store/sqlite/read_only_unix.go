@@ -8,9 +8,6 @@ import (
 	"syscall"
 )
 
-// withoutLocks names SQLite's access to files that takes no locks.
-const withoutLocks = "unix-none"
-
 // isWriteDenied reports whether a file is closed to this user's writes, or lies on a read-only file system.
 func isWriteDenied(path string) bool {
 	const forWriting = 2
