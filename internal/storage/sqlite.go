@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/url"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"time"
 )
@@ -53,11 +54,70 @@ func OpenSQLite(ctx context.Context, path string, driver Driver) (*DB, error) {
 		writer: &pool{connections: writer},
 		driver: driver,
 	}
-	if err := db.upgrade(ctx); err != nil {
+	if err := db.upgradeFile(ctx); err != nil {
 		db.Close()
 		return nil, err
 	}
 	return db, nil
+}
+
+// OpenReadOnlySQLite opens a file that cannot be written to, for a reason that every write then gives. Tables of an
+// older version are read as they are. The connections are closed with the DB, or at once if there is an error.
+func OpenReadOnlySQLite(ctx context.Context, connections *sql.DB, driver Driver, reason error) (*DB, error) {
+	connections.SetMaxOpenConns(sqliteReaders)
+	connections.SetMaxIdleConns(sqliteReaders)
+	db := &DB{
+		reader: &pool{connections: connections, options: &sql.TxOptions{ReadOnly: true}},
+		writer: &pool{connections: connections},
+		driver: driver,
+	}
+	if err := db.keepToReading(ctx, reason); err != nil {
+		db.Close()
+		return nil, err
+	}
+	return db, nil
+}
+
+// SQLiteFiles is the absolute path of a database, and which of SQLite's other files lie beside it.
+type SQLiteFiles struct {
+	Path                            string
+	HasLog, HasLogIndex, HasJournal bool
+}
+
+// ReadOnlyAddress returns the driver's address for reading all that the files hold, without changing or making any.
+// Left to itself, SQLite insists on making a log and an index of the log.
+func (f SQLiteFiles) ReadOnlyAddress() string {
+	address := sqliteAddress(f.Path, busyTimeout) + "&mode=ro"
+	switch {
+	case f.HasLog && f.HasLogIndex, f.HasJournal: // a writer may be at work, so it takes locks as any reader does
+		return address + "&readonly_shm=1"
+	case f.HasLog: // a connection that believes it has the file to itself builds the index in memory
+		return address + "&vfs=" + withoutLocks() + "&_pragma=locking_mode(EXCLUSIVE)"
+	}
+	return address + "&immutable=1"
+}
+
+// withoutLocks names SQLite's access to files that takes no locks.
+func withoutLocks() string {
+	if runtime.GOOS == "windows" {
+		return "win32-none"
+	}
+	return "unix-none"
+}
+
+// upgradeFile brings the file up to date. One that is too new is only read.
+func (db *DB) upgradeFile(ctx context.Context) error {
+	version, err := db.StoredVersion(ctx)
+	if err != nil {
+		return err
+	}
+	if err := db.useWAL(ctx); err != nil {
+		return err
+	}
+	if version == Version {
+		return nil
+	}
+	return db.Write(ctx, (*Tx).migrate)
 }
 
 // sqliteAddress returns a path as a file: URL, so that a ? or a # in it is not read as a setting.
@@ -68,7 +128,8 @@ func sqliteAddress(path string, lockWait time.Duration) string {
 }
 
 // useWAL gives the file a write-ahead log, with which readers and the writer do not block each other. The file keeps
-// the setting. When two processes change it at once, SQLite fails one of them rather than have it wait.
+// the setting, but a copy made by VACUUM INTO does not. When two processes change it at once, SQLite fails one of them
+// rather than have it wait.
 func (db *DB) useWAL(ctx context.Context) error {
 	return db.whileBusy(ctx, func() error {
 		_, err := db.writer.connections.ExecContext(ctx, "PRAGMA journal_mode = WAL")
