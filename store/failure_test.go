@@ -75,7 +75,9 @@ func TestReplySurvivesAFailingStore(t *testing.T) {
 	for name, damage := range map[string]func(*testing.T, *store.Store){
 		"closed": func(t *testing.T, st *store.Store) { check.NoError(t, st.Close()) },
 		"read-only": func(t *testing.T, st *store.Store) {
-			execute(t, st, "PRAGMA query_only = ON", "SET default_transaction_read_only = on")
+			execute(t, st, "PRAGMA query_only = ON", `
+				CREATE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE insufficient_privilege; END $$;
+				CREATE TRIGGER read_only BEFORE INSERT ON agx_calls EXECUTE FUNCTION refuse()`)
 		},
 		"full": makeFull,
 	} {

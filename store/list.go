@@ -47,8 +47,7 @@ type Page struct {
 // List returns a page of the conversations that a filter picks. One that changes while the pages are being read moves
 // to the front, so it is missing from the later pages.
 //
-// A status, cursor or search that is not valid gives an error of kind invalid_input. On SQLite, a search needs to
-// write to the store.
+// A status, cursor or search that is not valid gives an error of kind invalid_input.
 func (s *Store) List(ctx context.Context, f Filter) (*Page, error) {
 	filter, err := f.parse()
 	if err != nil {

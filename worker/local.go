@@ -7,8 +7,9 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// localQueue is the queue on SQLite, which is the table of runs itself. The worker reads it when this process queues a
-// run, when a run of its own leaves room for another, when a delay ends, and at each sweep.
+// localQueue is the table of runs itself. It is the queue on SQLite, and where River's tables cannot be used. The
+// worker reads it when this process queues a run, when a run of its own leaves room for another, when a delay ends, and
+// at each sweep.
 type localQueue struct{ worker *Worker }
 
 func (q localQueue) serve(ctx context.Context) error {

@@ -9,6 +9,7 @@
 package worker
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
@@ -92,12 +93,16 @@ func New(ctx context.Context, runner *agent.Runner, opts Options) (*Worker, erro
 //
 // A connection to an MCP server is kept for the same owner's next run. Run closes them all before it returns.
 //
-// It returns an error only if the queue cannot be started. A later failure of the store is logged, and the run is taken
-// up again by a sweep.
+// It returns an error only if the queue cannot be started, or the store is read-only. A later failure of the store is
+// logged, and the run is taken up again by a sweep.
 func (w *Worker) Run(ctx context.Context) error {
 	if len(w.runner.Teams()) == 0 {
 		<-ctx.Done()
 		return nil
+	}
+
+	if err := w.db.CheckWritable(ctx); errors.Is(err, storage.ErrReadOnly) {
+		return err
 	}
 
 	withdraw := w.announce(ctx)
@@ -121,6 +126,9 @@ func (w *Worker) work(ctx context.Context, id string) {
 	case run == nil && ctx.Err() != nil: // this worker began to drain before it had the run
 	case errors.Is(err, store.ErrTooNew):
 		log.WarnContext(ctx, "left a run for a newer worker", "id", id, "error", err)
+	case run != nil && !run.RetryAt.IsZero():
+		log.WarnContext(ctx, "delayed a run",
+			"id", id, "team", run.Team, "retry_at", run.RetryAt, "error", cmp.Or(err, errors.New(run.Detail)))
 	case run != nil && isOrdinary(run, err):
 		log.InfoContext(ctx, "run",
 			"id", id, "team", run.Team, "status", run.Status, "reason", run.Reason, "steps", run.Steps)

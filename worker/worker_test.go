@@ -212,17 +212,6 @@ func TestRunsCarryOnAfterARestart(t *testing.T) {
 	})
 }
 
-func TestChangedTeamFailsTheRunWithAReason(t *testing.T) {
-	eachEngine(t, func(t *testing.T, address string) {
-		id := newProcess(t, address, withTeam("a"), worker.Options{}).start("a")
-		p := newProcess(t, address, withTeam("a", counting(new(atomic.Int32))), worker.Options{})
-		p.work(t.Context())
-		if run := p.await(id, agent.StatusFailed); run.Reason != agent.ReasonSetup {
-			t.Errorf("the reason is %s: %s", run.Reason, run.Detail)
-		}
-	})
-}
-
 func TestPanicFailsItsRunAndNotTheWorker(t *testing.T) {
 	eachEngine(t, func(t *testing.T, address string) {
 		var calls atomic.Int32

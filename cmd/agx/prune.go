@@ -66,7 +66,8 @@ func (a *app) prune(ctx context.Context, st *store.Store, opts store.PruneOption
 	return pruneErr
 }
 
-// cutoffValue is a timeValue that refuses a span with a sign, which would reach into the future, and so pick everything.
+// cutoffValue is a timeValue that refuses a span with a sign, which would reach into the future, and so pick
+// everything.
 type cutoffValue struct{ timeValue }
 
 func (v cutoffValue) Set(text string) error {

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"sync"
@@ -65,7 +66,7 @@ func (db *DB) catchUp(ctx context.Context) {
 			_ = sleep(ctx, outagePause) // the next attempt finds that ctx has ended
 			continue
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, ErrReadOnly) { // its writer has been told of that
 			slog.Error("store: a write was lost", "error", err)
 		}
 		db.backlog.dropFirst()
