@@ -2,11 +2,13 @@ package server
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"net/http"
 	"strings"
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -26,27 +28,57 @@ var localUser = &access.Key{Scopes: []string{access.ScopeAdmin}}
 // authenticate returns the caller's key. If the store cannot be read, nobody is let in.
 func (h *httpRequest) authenticate() (*access.Key, error) {
 	if signIn := h.server.opts.Owner; signIn != nil {
+		if err := h.joinLine(); err != nil {
+			return nil, err
+		}
+		defer h.leaveLine()
 		return signedInCaller(signIn, h.r)
 	}
 
-	required, err := h.keysRequired()
-	if err != nil {
-		return nil, err
-	}
-	if !required && isLocal(h.r) {
-		return localUser, nil
+	if isLocal(h.r) {
+		required, err := h.keysRequired()
+		if err != nil {
+			return nil, err
+		}
+		if !required {
+			return localUser, nil
+		}
 	}
 
 	secret := secretOf(h.r)
 	if secret == "" {
 		return nil, unauthenticated("send an API key as Authorization: Bearer KEY; agx keys create makes one")
 	}
+	return h.lookUpKey(secret)
+}
+
+// lookUpKey takes a query, and those must be bounded: by its owner's slots for a secret that was good the last time,
+// and by the line for any other.
+func (h *httpRequest) lookUpKey(secret string) (*access.Key, error) {
+	owners := &h.server.ownerOfSecret
+	hash := sha256.Sum256([]byte(secret))
+	owner, known := owners.Load(hash)
+	if known {
+		if err := h.takeSlot(owner.(string)); err != nil {
+			return nil, err
+		}
+	} else {
+		if err := h.joinLine(); err != nil {
+			return nil, err
+		}
+		defer h.leaveLine()
+	}
+
 	key, err := access.Authenticate(h.ctx, h.server.db, secret)
 	if err != nil {
 		return nil, h.fromStore(err)
 	}
 	if key == nil {
+		owners.Delete(hash)
 		return nil, unauthenticated("the API key is unknown or revoked")
+	}
+	if !known {
+		owners.Store(hash, key.Owner)
 	}
 	return key, nil
 }
@@ -109,6 +141,9 @@ func (h *httpRequest) store() *store.Store {
 	}
 	return h.server.opts.Store.As(h.key.Owner)
 }
+
+// scope is that view, as package storage takes it.
+func (h *httpRequest) scope() storage.Scope { return storage.ScopeOf(h.store()) }
 
 // runner is to runs as store is to conversations.
 func (h *httpRequest) runner() *agent.Runner {

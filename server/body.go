@@ -21,11 +21,14 @@ const (
 
 // decodeBody reads an optional JSON body into a struct.
 func decodeBody[T any](h *httpRequest, into *T) error {
-	data, err := readAll(h.body())
+	body, err := h.readPayload()
 	if err != nil {
 		return err
 	}
-	return decodeJSON(data, into)
+	if len(body.uploads) > 0 {
+		return errs.Invalid(body.uploads[0].field, "this route takes no files")
+	}
+	return decodeJSON(body.text, into)
 }
 
 // decodeJSON refuses unknown keys, and leaves the struct as it is if there is no JSON.

@@ -5,6 +5,9 @@ import (
 	"net/http"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -31,16 +34,28 @@ func (s *Server) listConversations(h *httpRequest) error {
 }
 
 func (s *Server) readConversation(h *httpRequest) error {
-	conversation, err := h.store().Conversation(h.ctx, h.id())
+	read := h.store().Conversation
+	measure := (*storage.Tx).ConversationSize
+	media := h.query().list("media")
+	switch media {
+	case "":
+	case "links":
+		read = h.store().Outline
+		measure = (*storage.Tx).OutlineSize
+	default:
+		return errs.Invalid("media", `expected "links"`)
+	}
+
+	if err := h.holdConversation(h.id(), measure); err != nil {
+		return err
+	}
+	conversation, err := read(h.ctx, h.id())
 	if err != nil {
 		return h.fromStore(err)
 	}
 
-	for i := range conversation.Calls {
-		call := &conversation.Calls[i]
-		call.Error = hideCause(call.Error)
-	}
-	if h.r.URL.Query().Get("media") == "links" {
+	hideInCalls(conversation.Calls)
+	if media == "links" {
 		linkMedia(conversation)
 	}
 	return replyJSON(h, http.StatusOK, conversation)
@@ -62,15 +77,16 @@ func (s *Server) forkConversation(h *httpRequest) error {
 	if err := decodeBody(h, &body); err != nil {
 		return err
 	}
-	if body.Length == nil {
-		messages, err := h.store().Messages(h.ctx, h.id())
-		if err != nil {
-			return h.fromStore(err)
-		}
-		body.Length = new(len(messages))
-	}
 
-	id, err := h.store().Fork(h.ctx, h.id(), *body.Length)
+	id := ids.Ordered()
+	err := s.db.Write(h.ctx, func(tx *storage.Tx) error {
+		source, err := tx.Conversation(h.scope(), h.id())
+		if err != nil {
+			return err
+		}
+		length := cmp.Or(body.Length, &source.Length)
+		return tx.SaveFork(id, source, *length)
+	})
 	if err != nil {
 		return h.fromStore(err)
 	}

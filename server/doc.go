@@ -10,13 +10,15 @@
 //
 //  1. server.go gives the request to its route.
 //  2. site.go refuses it if it comes from another site's page.
-//  3. limits.go gives it a slot, auth.go finds out who is calling and checks the scope, and limits.go counts it against
-//     the key's rate. A public route skips this step.
-//  4. The route's function reads its input with query.go, body.go and upload.go, and does its work. The functions are
-//     in requests.go, conversations.go, media.go, runs.go, run_decisions.go, run_events.go, info.go and health.go.
-//  5. It answers through reply.go, or through stream.go if it sends events. An error or a panic goes to errors.go,
-//     which picks the status and keeps the server's own secrets out of the reply.
-//  6. handle.go logs the request, counts it in metrics.go, and gives back its slot and its memory.
+//  3. auth.go finds out who is calling and checks the scope, and limits.go gives it a slot and counts it against the
+//     key's rate. A public route skips this step.
+//  4. query.go refuses an unknown parameter. idempotency.go claims its key, or has outcome.go answer a repeat.
+//  5. The route's function reads its input with query.go, body.go and upload.go, makes room for what it will load with
+//     history.go, and does its work. The functions are in requests.go, conversations.go, media.go, runs.go,
+//     run_decisions.go, run_events.go, info.go and health.go.
+//  6. It answers through reply.go, or through stream.go if it sends events. An error or a panic goes to errors.go,
+//     which picks the status. redact.go keeps the server's own secrets out of either.
+//  7. handle.go logs the request, counts it in metrics.go, and gives back its slot and its memory.
 //
 // The remaining routes are the viewer's files, in viewer.go, and the API's description, in openapi.go.
 package server

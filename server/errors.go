@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/store"
@@ -31,6 +30,9 @@ const (
 	codeTooLarge    = "too_large"
 	codeWrongMethod = "method_not_allowed"
 )
+
+// codeShuttingDown tells the server's own error of kind overloaded from a provider's.
+const codeShuttingDown = "shutting_down"
 
 // statusClientLeft is the status that nginx logs for a request that was cancelled.
 const statusClientLeft = 499
@@ -108,7 +110,8 @@ func (h *httpRequest) replyError(err error) {
 
 // forClient returns an error as the client may see it. If it is one of the server's own, it logs the cause.
 func (h *httpRequest) forClient(err error) *agx.Error {
-	e := agx.AsError(err)
+	const seeLog = "; its log has the cause"
+	e := hideCause(agx.AsError(err))
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		e.Kind = agx.KindNotFound
@@ -116,39 +119,19 @@ func (h *httpRequest) forClient(err error) *agx.Error {
 		e.Kind = kindConflict
 	case e.Kind == agx.KindStore:
 		h.logError("serving a request", err)
-		e.Message = "the server's store failed; its log has the cause"
+		e.Message += seeLog
 		e.Retryable = true
 	case e.Kind == agx.KindInternal:
 		h.logError("serving a request", err)
-		e.Message = "the server failed; its log has the cause"
+		e.Message += seeLog
 		e.Retryable = false
 		e.RetryAfter = 0
+	case e.Kind == agx.KindCancelled && h.server.isDraining():
+		cut := shuttingDown()
+		cut.Partial = e.Partial
+		return cut
 	}
 	return e
-}
-
-// hideCause is for an error that is part of a stored record. A run keeps the error of a failed
-// step, and that may be one of the server's own, such as a panic's. The error may be nil.
-func hideCause(e *agx.Error) *agx.Error {
-	if e == nil {
-		return nil
-	}
-	hidden := *e
-	switch e.Kind {
-	case agx.KindStore:
-		hidden.Message = "the server's store failed"
-	case agx.KindInternal:
-		hidden.Message = "the server failed"
-	}
-	return &hidden
-}
-
-// hidePanic is hideCause for the detail of a run's ending, which quotes the value of a hook's panic.
-func hidePanic(reason agent.Reason, detail string) string {
-	if reason == agent.ReasonPanic {
-		return "the server failed"
-	}
-	return detail
 }
 
 // fromStore gives a kind to an error from the store or the runner, which return the database's errors as they are.
@@ -191,6 +174,16 @@ func recoverInto(err *error) {
 		panic(value) // it is the way to ask for the connection to be dropped
 	}
 	*err = &panicError{value: value, stack: string(debug.Stack())}
+}
+
+func shuttingDown() *agx.Error {
+	return &agx.Error{
+		Kind:       agx.KindOverloaded,
+		Code:       codeShuttingDown,
+		Message:    "the server is shutting down; send the request again",
+		Retryable:  true,
+		RetryAfter: busyRetryAfter,
+	}
 }
 
 func unauthenticated(message string) error {

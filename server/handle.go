@@ -22,9 +22,13 @@ type httpRequest struct {
 	// status is that of the reply, and 0 until the reply has begun.
 	status int
 
-	// bodyBytes is how much of the body has been read, and so this request's share of the memory budget.
-	bodyBytes int64
-	holdsSlot bool
+	// slot and memory are its shares of the limits, and bodyBytes is how much of the body has been read.
+	slot, memory share
+	bodyBytes    int64
+	// unparsed is the body, if it has been read and its route has yet to take it.
+	unparsed *payload
+	// claim is nil unless this is the first request with an idempotency key.
+	claim *claim
 }
 
 // id returns the {id} in the route's path, or "" if it has none.
@@ -35,6 +39,8 @@ func (s *Server) handler(rt route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		start := time.Now()
 		h := &httpRequest{server: s, w: w, r: r, ctx: contextOf(r)}
+		h.slot = share{of: s.slots, urgent: rt.urgent}
+		h.memory = share{of: s.memory, urgent: rt.urgent}
 		defer h.releaseLimits()
 
 		if err := h.serve(&rt); err != nil {
@@ -63,21 +69,25 @@ func (h *httpRequest) serve(rt *route) (err error) {
 			return err
 		}
 	}
+	if err := h.checkQuery(rt); err != nil {
+		return err
+	}
+	if rt.sharesKeyStep() && h.idempotencyKey() != "" {
+		return h.serveOnce(rt)
+	}
 	return rt.serve(h)
 }
 
 // admit decides whether a request may use a route that is not public, and sets its key.
 func (h *httpRequest) admit(rt *route) error {
-	// The slot comes first, since finding a key takes a query, and those must be bounded too.
-	if err := h.takeSlot(); err != nil {
-		return err
-	}
-
 	key, err := h.authenticate()
 	if err != nil {
 		return err
 	}
 	h.key = key
+	if err := h.takeSlot(key.Owner); err != nil {
+		return err
+	}
 	if rt.needs != anyKey && !key.Has(rt.needs) {
 		return forbidden("this API key lacks the scope " + rt.needs)
 	}

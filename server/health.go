@@ -1,10 +1,13 @@
 package server
 
 import (
+	"context"
 	"net/http"
-
-	"github.com/agx-framework/agx"
+	"time"
 )
+
+// probeTimeout is how long the store has to show that it works.
+const probeTimeout = 10 * time.Second
 
 var healthy = map[string]string{"status": "ok"}
 
@@ -15,14 +18,22 @@ func (s *Server) reportHealth(h *httpRequest) error {
 
 // reportReadiness says whether the server should be sent requests.
 func (s *Server) reportReadiness(h *httpRequest) error {
-	if s.draining.Err() != nil {
-		return &agx.Error{Kind: agx.KindOverloaded, Message: "the server is shutting down"}
+	if s.isDraining() {
+		return shuttingDown()
 	}
-	if err := s.opts.Store.Ping(h.ctx); err != nil {
-		return h.fromStore(err)
-	}
-	if err := s.db.CheckWritable(h.ctx); err != nil {
+	// Anyone may ask, so a flood of probes must not take the store's connections.
+	_, err, _ := s.readiness.Do("", func() (any, error) { return nil, s.checkStore() })
+	if err != nil {
 		return h.fromStore(err)
 	}
 	return replyJSON(h, http.StatusOK, healthy)
+}
+
+func (s *Server) checkStore() error {
+	ctx, cancel := context.WithTimeout(context.Background(), probeTimeout)
+	defer cancel()
+	if err := s.opts.Store.Ping(ctx); err != nil {
+		return err
+	}
+	return s.db.CheckWritable(ctx)
 }

@@ -9,10 +9,20 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
+// metadataParameters stands for the filters on a call's metadata.
+const metadataParameters = "metadata." + anySuffix
+
 func (s *Server) reportUsage(h *httpRequest) error {
 	q := h.query()
-	wanted := store.UsageQuery{Since: q.time("since"), Until: q.time("until")}
-	for grouping := range strings.SplitSeq(q.text("by"), ",") {
+	wanted := store.UsageQuery{
+		Since:    q.time("since"),
+		Until:    q.time("until"),
+		Owner:    q.exact("owner"),
+		Key:      q.text("key"),
+		Team:     q.exact("team"),
+		Metadata: q.family(metadataParameters),
+	}
+	for grouping := range strings.SplitSeq(q.list("by"), ",") {
 		if grouping != "" {
 			wanted.By = append(wanted.By, store.Grouping(grouping))
 		}

@@ -1,25 +1,34 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net/http"
+	"os"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-// Four limits keep some callers from using up the server. None makes a request wait, since a queue would itself hold
-// memory without bound. A request that is over one is refused, and told when to try again if that may help.
+// Five limits keep some callers from using up the server. Only the first makes a request wait, since a queue of bodies
+// would itself hold memory without bound. A request that is over one is refused, and told when to try again if that
+// may help.
 //
-// Slots bound the number of requests in flight. A request takes one before its key is looked up, and keeps it to the
+// The line bounds how many callers who are not yet known are looked up at once. They hold no slot meanwhile, so a flood
+// of wrong keys takes nothing from the callers that the server has seen before, and only delays a new one.
+//
+// Slots bound the number of requests in flight. A request takes one as soon as its owner is known, and keeps it to the
 // end of its reply.
 //
-// The memory budget bounds their bodies. Slots alone would not, since thousands of requests may each have a body of
-// the largest size. Bytes are charged as they arrive rather than as Content-Length announces them, so that a client
-// cannot take the budget by promising a body that it never sends. They stay charged to the end of the reply, because
-// the parsed request is held that long.
+// The memory budget bounds their bodies, and what they read from the store: see history.go. Slots alone would not,
+// since thousands of requests may each have a body of the largest size. Bytes are charged as they arrive rather than as
+// Content-Length announces them, so that a client cannot take the budget by promising a body that it never sends. They
+// stay charged to the end of the reply, because the parsed request is held that long.
+//
+// No owner can take the last of either, as pool.go explains. And each has a spare pool for the urgent routes, which end
+// what fills the server or show that it is full.
 //
 // The stall timeout drops a client that has stopped sending or reading, which would otherwise keep both for ever.
 //
@@ -32,29 +41,77 @@ const (
 	bodiesInBudget = 4
 	minBodyBudget  = 64 << 20
 
+	// The spare pools come on top of the limits. Urgent requests are small and soon over.
+	slotsPerSpare = 20
+	minSpareSlots = 16
+	spareMemory   = 8 << 20
+
+	// lookupsAtOnce leaves most of the store's connections to other work.
+	lookupsAtOnce = 2
+	longestInLine = 10 * time.Second
+
 	// stallTimeout is how long a body or a reply may make no progress.
 	stallTimeout = 30 * time.Second
 	// busyRetryAfter is the wait that is suggested when there is no slot or no memory.
 	busyRetryAfter = time.Second
 )
 
-// takeSlot counts the request as in flight, and refuses it if there are then too many. It is counted either way until
-// releaseLimits, which lets one atomic addition do for both the test and the taking.
-func (h *httpRequest) takeSlot() error {
-	h.holdsSlot = true
-	inFlight := h.server.inFlight.Add(1)
-	if inFlight > int64(h.server.opts.MaxConcurrent) {
-		return tooBusy("the server is at its limit of concurrent requests")
+func newSlots(opts *Options) resource {
+	most := int64(opts.MaxConcurrent)
+	return resource{common: newPool(most), spare: newPool(max(most/slotsPerSpare, minSpareSlots))}
+}
+
+func newMemory(opts *Options) resource {
+	budget := max(bodiesInBudget*int64(opts.MaxBodyBytes), minBodyBudget)
+	return resource{common: newPool(budget), spare: newPool(spareMemory)}
+}
+
+func newLine(opts *Options) chan struct{} {
+	if opts.Owner != nil { // every caller then passes the line, and the program's sign-in may be slow
+		return make(chan struct{}, opts.MaxConcurrent)
+	}
+	return make(chan struct{}, lookupsAtOnce)
+}
+
+// joinLine waits for a place to look a caller up, in the order of arrival. If it succeeds, leaveLine must follow.
+func (h *httpRequest) joinLine() error {
+	select {
+	case h.server.line <- struct{}{}:
+		return nil
+	case <-h.ctx.Done():
+		return h.ctx.Err()
+	case <-time.After(longestInLine):
+		return tooBusy("the server has too many callers to look up")
+	}
+}
+
+func (h *httpRequest) leaveLine() { <-h.server.line }
+
+// takeSlot counts the request as one of an owner's in flight, unless it is counted already.
+func (h *httpRequest) takeSlot(owner string) error {
+	if !h.slot.isEmpty() {
+		return nil
+	}
+	taken := h.slot.take(owner, 1)
+	if !taken {
+		return tooBusy("the server is at its limit of concurrent requests, or at this owner's share of it")
+	}
+	return nil
+}
+
+// holdMemory charges bytes to the budget, until the request ends.
+func (h *httpRequest) holdMemory(bytes int64) error {
+	taken := h.memory.take(h.key.Owner, bytes)
+	if !taken {
+		return tooBusy("the server is holding too many large requests and conversations")
 	}
 	return nil
 }
 
 // releaseLimits gives back the request's memory and its slot. It is deferred, so that it runs however the request ends.
 func (h *httpRequest) releaseLimits() {
-	h.server.bodyBytes.Add(-h.bodyBytes)
-	if h.holdsSlot {
-		h.server.inFlight.Add(-1)
-	}
+	h.memory.release()
+	h.slot.release()
 }
 
 // body returns the request's body under the limits. No route reads it in any other way.
@@ -71,6 +128,9 @@ func (b limitedBody) Read(p []byte) (int, error) {
 	}
 
 	h.setReadDeadline(time.Now().Add(stallTimeout))
+	if err := h.ctx.Err(); err != nil { // the deadline above may have replaced that of interruptReads
+		return 0, agx.AsError(err)
+	}
 	n, err := h.r.Body.Read(p)
 	if errors.Is(err, io.EOF) {
 		// net/http reads on, to notice a hang-up, and would cancel the request if that read timed out.
@@ -78,14 +138,32 @@ func (b limitedBody) Read(p []byte) (int, error) {
 	}
 
 	h.bodyBytes += int64(n)
-	allBodyBytes := h.server.bodyBytes.Add(int64(n))
-	if allBodyBytes > max(bodiesInBudget*maxBytes, minBodyBudget) {
-		return 0, tooBusy("the server is holding too many large requests")
-	}
 	if h.bodyBytes > maxBytes {
 		return 0, bodyTooLarge(maxBytes)
 	}
+	if err := h.holdMemory(int64(n)); err != nil {
+		return 0, err
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) && h.server.isDraining() {
+		return n, shuttingDown()
+	}
 	return n, err
+}
+
+// interruptReads makes a read of the body fail once the request's context ends, which it otherwise would not notice.
+// The caller must call stop before it returns.
+func (h *httpRequest) interruptReads() (stop func()) {
+	interrupted := make(chan struct{})
+	stopWatching := context.AfterFunc(h.ctx, func() {
+		h.setReadDeadline(time.Now())
+		close(interrupted)
+	})
+	return func() {
+		inTime := stopWatching()
+		if !inTime {
+			<-interrupted
+		}
+	}
 }
 
 // setReadDeadline and setWriteDeadline do nothing under a ResponseWriter that has no deadlines. The zero time is none.

@@ -106,7 +106,7 @@ func TestEveryBodyIsBounded(t *testing.T) {
 	r.upload(requests, field{"request", ask("smart", "Hi")}, field{"files", large}).wantError(413, agx.KindInvalidInput)
 
 	r.awaitIdle()
-	r.server.bodyBytes.Add(minBodyBudget)
+	r.server.memory.common.take(localUser.Owner, minBodyBudget)
 	r.post(requests, ask("smart", "Hi")).wantError(429, agx.KindRateLimit)
 }
 

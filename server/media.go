@@ -10,6 +10,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/media"
+	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -65,11 +66,10 @@ func linkTo(address, place string) string {
 
 // readMedia serves the attachment that a link stands for.
 func (s *Server) readMedia(h *httpRequest) error {
-	messages, err := h.store().Messages(h.ctx, h.id())
+	part, err := h.readAttachment()
 	if err != nil {
 		return h.fromStore(err)
 	}
-	part := partAt(messages, h.r.PathValue("place"))
 	_, data := part.Media()
 	if data == nil {
 		return fmt.Errorf("an attachment at that place: %w", store.ErrNotFound)
@@ -88,20 +88,35 @@ func (s *Server) readMedia(h *httpRequest) error {
 	return nil
 }
 
-// partAt returns the part at a place, or the zero part if there is none.
-func partAt(messages []agx.Message, place string) agx.Part {
-	// With the messages as the parts of one root, every index is followed in the same way.
-	var part agx.Part
-	for _, message := range messages {
-		part.Content = append(part.Content, agx.Part{Content: message.Content})
-	}
+// readAttachment returns the part at the place that the path names, and reads nothing else of its conversation.
+func (h *httpRequest) readAttachment() (part agx.Part, err error) {
+	err = h.server.db.Read(h.ctx, func(tx *storage.Tx) error {
+		c, err := tx.Conversation(h.scope(), h.id())
+		if err != nil {
+			return err
+		}
+		found, err := tx.FindAttachment(c, parsePlace(h.r.PathValue("place")))
+		if err != nil {
+			return err
+		}
+		if err := h.holdStored(found.Size); err != nil {
+			return err
+		}
+		part = tx.ReadAttachment(found)
+		return nil
+	})
+	return part, err
+}
 
+// parsePlace returns the indexes of a place, or nil if it is none.
+func parsePlace(place string) []int {
+	var indexes []int
 	for step := range strings.SplitSeq(place, ".") {
 		i, err := strconv.Atoi(step)
-		if err != nil || i < 0 || i >= len(part.Content) {
-			return agx.Part{}
+		if err != nil {
+			return nil
 		}
-		part = part.Content[i]
+		indexes = append(indexes, i)
 	}
-	return part
+	return indexes
 }

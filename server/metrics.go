@@ -55,7 +55,7 @@ func newMetrics(s *Server) *metrics {
 	}
 
 	inFlight := prometheus.GaugeOpts{Name: "agx_http_in_flight", Help: "API requests in progress, streams too."}
-	factory.NewGaugeFunc(inFlight, func() float64 { return float64(s.inFlight.Load()) })
+	factory.NewGaugeFunc(inFlight, func() float64 { return float64(s.slots.inUse()) })
 
 	return &metrics{
 		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),

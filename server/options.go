@@ -49,10 +49,13 @@ type Options struct {
 	ProviderOptions []string
 
 	// MaxBodyBytes bounds a body, and a larger one gets status 413. It defaults to the client's limit on a request.
-	// The bodies of all requests in flight may take four times as much, or 64 MiB if that is more. Past that, a request
-	// gets status 429.
+	// The bodies of all requests in flight, with the conversations and runs that they read, may take four times as
+	// much, or 64 MiB if that is more. Past that, a request gets status 429.
 	MaxBodyBytes int
 	// MaxConcurrent bounds the API requests in flight, streams too, and more get status 429. The default is 10,000.
+	//
+	// One owner can have about nine tenths of these, and of the memory. Decisions, cancellations and /metrics have a
+	// little more of both to themselves.
 	MaxConcurrent int
 	// Heartbeat is the longest silence on a stream, and how soon a run's stream ends once its key is revoked. The
 	// default is 15 seconds.

@@ -18,8 +18,14 @@ func replyJSON[T any](h *httpRequest, status int, value T) error {
 	if err != nil {
 		return err
 	}
-	h.reply(status, "application/json", append(body, '\n'))
+	h.replyEncoded(status, body)
 	return nil
+}
+
+// replyEncoded sends JSON as the whole reply, on a line of its own.
+func (h *httpRequest) replyEncoded(status int, body []byte) {
+	h.rememberBody(status, body)
+	h.reply(status, "application/json", body, []byte("\n"))
 }
 
 // replyList sends a list as an object's only key, which leaves room for more keys later.
@@ -27,16 +33,23 @@ func replyList[T any](h *httpRequest, key string, list []T) error {
 	return replyJSON(h, http.StatusOK, map[string][]T{key: list})
 }
 
-// reply sends a whole reply.
-func (h *httpRequest) reply(status int, contentType string, body []byte) {
+// reply sends a whole reply. Its body may be in pieces, which spares joining them.
+func (h *httpRequest) reply(status int, contentType string, body ...[]byte) {
+	length := 0
+	for _, piece := range body {
+		length += len(piece)
+	}
 	h.w.Header().Set("Content-Type", contentType)
-	h.w.Header().Set("Content-Length", strconv.Itoa(len(body)))
+	h.w.Header().Set("Content-Length", strconv.Itoa(length))
 	h.replyEmpty(status)
-	_ = h.write(body) // if the client has gone, there is nobody to tell
+	for _, piece := range body {
+		_ = h.write(piece) // if the client has gone, there is nobody to tell
+	}
 }
 
 // replyEmpty sends the status and the headers.
 func (h *httpRequest) replyEmpty(status int) {
+	h.rememberBody(status, nil)
 	h.status = status
 	h.w.WriteHeader(status)
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/storage"
 )
 
 // sendRequest answers a request of any type, whole or as a stream.
@@ -19,27 +20,45 @@ func (s *Server) sendRequest(h *httpRequest) error {
 	if err != nil {
 		return err
 	}
-	if req.Stream {
-		return h.streamResponse(req)
+	if err := h.holdHistory(req); err != nil {
+		return err
 	}
+	return h.respond(h.clientFor(req), req)
+}
 
-	res, err := h.clientFor(req).Do(h.ctx, req)
+func (h *httpRequest) respond(client *agx.Client, req *agx.Request) error {
+	if req.Stream {
+		return h.streamResponse(client, req)
+	}
+	res, err := client.Do(h.ctx, req)
 	if err != nil {
 		return err
 	}
 	return replyJSON(h, http.StatusOK, res)
 }
 
+// holdHistory makes room for the messages that the recorder will load.
+func (h *httpRequest) holdHistory(req *agx.Request) error {
+	if req.Conversation == "" {
+		return nil
+	}
+	return h.holdConversation(req.Conversation, (*storage.Tx).MessagesSize)
+}
+
 // streamResponse sends a request's events. If the request fails before anything was sent, the error is returned, and
 // gets its own status. After that it can only be the last event.
 //
 // If the reader leaves, so does the loop, which cancels the call. The recorder still stores what had arrived.
-func (h *httpRequest) streamResponse(req *agx.Request) error {
+func (h *httpRequest) streamResponse(client *agx.Client, req *agx.Request) error {
+	ctx := h.ctx
+	if h.claim != nil {
+		ctx = h.claim.callerCtx // hanging up is the way to stop a stream, with an idempotency key too
+	}
 	out := h.openStream(nil)
 	defer out.close()
 
 	var heldBack []byte
-	for ev, err := range h.clientFor(req).Stream(h.ctx, req) {
+	for ev, err := range client.Stream(ctx, req) {
 		if err != nil {
 			withdrawn := out.withdraw()
 			if withdrawn {
@@ -47,6 +66,7 @@ func (h *httpRequest) streamResponse(req *agx.Request) error {
 			}
 			ev.Error = h.forClient(err)
 		}
+		ev.Response = hideInResponse(ev.Response)
 		data, _ := ev.MarshalJSON() // it cannot fail
 
 		// A start with no message's id may be followed at once by an error, so it must not be what begins the stream.
@@ -72,6 +92,9 @@ func (s *Server) previewRequest(h *httpRequest) error {
 	if err != nil {
 		return err
 	}
+	if err := h.holdHistory(req); err != nil {
+		return err
+	}
 	wire, err := h.clientFor(req).Preview(h.ctx, req)
 	if err != nil {
 		return err
@@ -81,16 +104,16 @@ func (s *Server) previewRequest(h *httpRequest) error {
 
 // readRequest returns the request in the body, with its uploads, and with the conversation that the path names.
 func (h *httpRequest) readRequest() (*agx.Request, error) {
-	text, uploads, err := h.readJSONAndUploads()
+	body, err := h.readPayload()
 	if err != nil {
 		return nil, err
 	}
-	req, err := agx.ParseRequest(bytes.NewReader(text), h.server.client.Limits())
+	req, err := agx.ParseRequest(bytes.NewReader(body.text), h.server.client.Limits())
 	if err != nil {
 		return nil, err
 	}
 
-	for _, u := range uploads {
+	for _, u := range body.uploads {
 		u.addTo(req)
 	}
 	req.Conversation = cmp.Or(h.id(), req.Conversation)
@@ -154,10 +177,10 @@ func (h *httpRequest) clientFor(req *agx.Request) *agx.Client {
 	return h.server.client.With(agx.Middleware{Request: h.shield}, h.server.guard, st.Recorder())
 }
 
-// shield is the outermost middleware, and keeps from the client what is only for the log.
+// shield is the outermost middleware. It sees the outcome of a request even if the reader of its stream has left.
 //
-// It recovers a panic of a provider or of other middleware, so that the Client ends a stream as for any other error.
-// And where a reply could not be stored, it takes out the database's own words, which may name its host and its user.
+// It recovers a panic of a provider or of other middleware, so that the Client ends a stream as for any other error. It
+// stores the outcome for an idempotency key. And it moves the causes of the server's own errors to the log.
 func (h *httpRequest) shield(
 	ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler,
 ) (res *agx.Response, err error) {
@@ -165,27 +188,36 @@ func (h *httpRequest) shield(
 
 	res, err = next(ctx, req, emit)
 	if err != nil {
-		h.logUnstoredCall(err)
+		e := agx.AsError(err)
+		h.logUnstoredCall(e)
+		if wouldPayInVain(e) {
+			h.rememberFailure(e)
+		}
 		return nil, err
 	}
 	h.logUnstoredReply(res)
-	return res, nil
+	h.rememberResponse(res)
+	return hideInResponse(res), nil
+}
+
+// wouldPayInVain reports whether a failure was paid for, and is not one that may pass.
+func wouldPayInVain(e *agx.Error) bool {
+	mayPass := e.Retryable || e.Kind == agx.KindCancelled || e.Kind == agx.KindTimeout || e.Kind == agx.KindStore
+	return e.Partial != nil && !mayPass
 }
 
 // logUnstoredCall logs the store's error, if the recorder has joined one to that of a failed call.
-func (h *httpRequest) logUnstoredCall(err error) {
-	e := agx.AsError(err)
+func (h *httpRequest) logUnstoredCall(e *agx.Error) {
 	if e.Kind != agx.KindStore && errors.Is(e.Err, agx.KindStore) {
 		h.logError("storing a failed call", e.Err)
 	}
 }
 
-// logUnstoredReply moves the cause of the warning not_stored from the response to the log.
+// logUnstoredReply logs the cause of the warning not_stored.
 func (h *httpRequest) logUnstoredReply(res *agx.Response) {
-	for i, warning := range res.Warnings {
+	for _, warning := range res.Warnings {
 		if warning.Code == agx.WarnNotStored {
 			h.logError("storing a reply", errors.New(warning.Message))
-			res.Warnings[i].Message = "the reply was not stored; the server's log has the cause"
 		}
 	}
 }

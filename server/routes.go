@@ -24,6 +24,18 @@ type route struct {
 	needs string
 	// serve either sends the reply, or returns an error without having sent anything.
 	serve func(*httpRequest) error
+	// query names the parameters that it reads, with spaces between them. Any other is refused.
+	query string
+	// urgent routes are served even when the server is full.
+	urgent bool
+	// skipsKeyStep is for a POST that changes nothing, or that finds its idempotency key itself.
+	skipsKeyStep bool
+}
+
+// sharesKeyStep reports whether the shared steps see to the route's Idempotency-Key, as they do for all that change
+// something.
+func (rt *route) sharesKeyStep() bool {
+	return rt.needs != public && !strings.HasPrefix(rt.pattern, http.MethodGet) && !rt.skipsKeyStep
 }
 
 // cancelRoute is outside the rate limit: a caller must always be able to stop spending.
@@ -35,34 +47,37 @@ func (s *Server) routes() []route {
 		call    = access.ScopeCall
 		approve = access.ScopeApprove
 		admin   = access.ScopeAdmin
+
+		searchQuery = "q search model status since until limit cursor"
+		usageQuery  = "by since until owner key team " + metadataParameters
 	)
 	return []route{
 		{pattern: "POST /api/v1/requests", needs: call, serve: s.sendRequest},
-		{pattern: "POST /api/v1/requests/preview", needs: call, serve: s.previewRequest},
+		{pattern: "POST /api/v1/requests/preview", needs: call, serve: s.previewRequest, skipsKeyStep: true},
 
-		{pattern: "GET /api/v1/conversations", needs: anyKey, serve: s.listConversations},
-		{pattern: "GET /api/v1/conversations/{id}", needs: anyKey, serve: s.readConversation},
+		{pattern: "GET /api/v1/conversations", needs: anyKey, serve: s.listConversations, query: searchQuery},
+		{pattern: "GET /api/v1/conversations/{id}", needs: anyKey, serve: s.readConversation, query: "media"},
 		{pattern: "DELETE /api/v1/conversations/{id}", needs: call, serve: s.deleteConversation},
 		{pattern: "POST /api/v1/conversations/{id}/messages", needs: call, serve: s.sendRequest},
 		{pattern: "POST /api/v1/conversations/{id}/fork", needs: call, serve: s.forkConversation},
 		{pattern: "GET /api/v1/conversations/{id}/media/{place}", needs: anyKey, serve: s.readMedia},
 
-		{pattern: "POST /api/v1/runs", needs: call, serve: s.startRun},
-		{pattern: "GET /api/v1/runs", needs: anyKey, serve: s.listRuns},
+		{pattern: "POST /api/v1/runs", needs: call, serve: s.startRun, skipsKeyStep: true},
+		{pattern: "GET /api/v1/runs", needs: anyKey, serve: s.listRuns, query: "status limit before"},
 		{pattern: "GET /api/v1/runs/{id}", needs: anyKey, serve: s.readRun},
-		{pattern: "GET /api/v1/runs/{id}/events", needs: anyKey, serve: s.followRun},
-		{pattern: cancelRoute, needs: call, serve: s.cancelRun},
+		{pattern: "GET /api/v1/runs/{id}/events", needs: anyKey, serve: s.followRun, query: "after"},
+		{pattern: cancelRoute, needs: call, serve: s.cancelRun, urgent: true},
 		{pattern: "POST /api/v1/runs/{id}/resume", needs: call, serve: s.resumeRun},
-		{pattern: "POST /api/v1/runs/{id}/approve", needs: approve, serve: s.approveCall},
-		{pattern: "POST /api/v1/runs/{id}/deny", needs: approve, serve: s.denyCall},
-		{pattern: "POST /api/v1/runs/{id}/settle", needs: approve, serve: s.settleCall},
+		{pattern: "POST /api/v1/runs/{id}/approve", needs: approve, serve: s.approveCall, urgent: true},
+		{pattern: "POST /api/v1/runs/{id}/deny", needs: approve, serve: s.denyCall, urgent: true},
+		{pattern: "POST /api/v1/runs/{id}/settle", needs: approve, serve: s.settleCall, urgent: true},
 
 		{pattern: "GET /api/v1/teams", needs: anyKey, serve: s.listTeams},
-		{pattern: "GET /api/v1/usage", needs: anyKey, serve: s.reportUsage},
+		{pattern: "GET /api/v1/usage", needs: anyKey, serve: s.reportUsage, query: usageQuery},
 		{pattern: "GET /api/v1/models", needs: anyKey, serve: s.listModels},
 		{pattern: "GET /api/v1/me", needs: anyKey, serve: s.describeCaller},
 
-		{pattern: "GET /metrics", needs: admin, serve: s.serveMetrics},
+		{pattern: "GET /metrics", needs: admin, serve: s.serveMetrics, urgent: true},
 		{pattern: "GET /healthz", needs: public, serve: s.reportHealth},
 		{pattern: "GET /readyz", needs: public, serve: s.reportReadiness},
 		{pattern: "GET /openapi.json", needs: public, serve: s.serveOpenAPI},

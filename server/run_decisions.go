@@ -3,11 +3,13 @@ package server
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"net/http"
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/store"
 )
 
 func (s *Server) approveCall(h *httpRequest) error {
@@ -64,6 +66,10 @@ func (s *Server) settleCall(h *httpRequest) error {
 func (h *httpRequest) decide(decision agent.Decision) error {
 	decision.By = cmp.Or(h.key.Name, h.key.ID, h.key.Owner)
 	run, err := h.runner().Decide(h.ctx, h.id(), decision)
+	if decision.Call == "" && errors.Is(err, store.ErrConflict) {
+		// Sent again later, it could settle a call that its sender has never seen.
+		h.rememberFailure(h.forClient(err))
+	}
 	if err != nil {
 		return h.fromStore(err)
 	}

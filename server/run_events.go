@@ -6,7 +6,6 @@ import (
 	"net/http"
 	"strconv"
 
-	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
 )
@@ -19,6 +18,9 @@ import (
 func (s *Server) followRun(h *httpRequest) error {
 	after, err := lastEventID(h.r)
 	if err != nil {
+		return err
+	}
+	if err := h.holdJournal(); err != nil {
 		return err
 	}
 	run, err := h.runner().Get(h.ctx, h.id())
@@ -48,9 +50,9 @@ func (s *Server) followRun(h *httpRequest) error {
 		return nil
 	}
 
-	err = h.sendRunEvents(ctx, out, after)
+	err = h.sendRunEvents(ctx, out, after, run.Sequence)
 	if err != nil && ctx.Err() == nil {
-		s.opts.Logger.WarnContext(ctx, "ending a run's stream early", "run", run.ID, "error", err)
+		s.opts.Logger.WarnContext(ctx, "ending a run's stream early", "run", h.id(), "error", err)
 	}
 	return nil
 }
@@ -75,13 +77,17 @@ func (h *httpRequest) keyStillValid(ctx context.Context) bool {
 	return err == nil && key != nil
 }
 
-// sendRunEvents returns nil when the run has ended or the reader has left.
-func (h *httpRequest) sendRunEvents(ctx context.Context, out *stream, after int) error {
+// sendRunEvents returns nil when the run has ended or the reader has left. Once the reader has the events up to last,
+// which were stored when it came, it holds no memory, however long it waits for more.
+func (h *httpRequest) sendRunEvents(ctx context.Context, out *stream, after, last int) error {
+	if after >= last {
+		h.memory.release()
+	}
 	for ev, err := range h.runner().Events(ctx, h.id(), after) {
 		if err != nil {
 			return err
 		}
-		hideCauses(&ev)
+		h.hideInEvent(&ev)
 		data, err := ev.MarshalJSON()
 		if err != nil {
 			return err
@@ -95,15 +101,9 @@ func (h *httpRequest) sendRunEvents(ctx context.Context, out *stream, after int)
 		if !reading {
 			break
 		}
+		if ev.Sequence >= last {
+			h.memory.release()
+		}
 	}
 	return nil
-}
-
-func hideCauses(ev *agent.Event) {
-	ev.Error = hideCause(ev.Error)
-	ev.Detail = hidePanic(ev.Reason, ev.Detail)
-	for i := range ev.Attempts {
-		attempt := &ev.Attempts[i]
-		attempt.Error = hideCause(attempt.Error)
-	}
 }

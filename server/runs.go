@@ -7,6 +7,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/jsonx"
 )
 
 // ownerValue names the value of a run that holds its caller's owner. It is the one value that a tool can trust, since
@@ -19,7 +20,33 @@ func (s *Server) startRun(h *httpRequest) error {
 	if err != nil {
 		return err
 	}
+	if in.IdempotencyKey == "" {
+		return h.start(in)
+	}
+	// The runner knows the key too, for as long as the run exists. The claim covers the time after it is deleted.
+	return h.once(in.IdempotencyKey, s.digestOfStart(in), func() error { return h.start(in) })
+}
 
+// digestOfStart goes by what a run would start from, however the request spells that.
+func (s *Server) digestOfStart(in agent.Input) []byte {
+	teams := s.opts.Runner.Teams()
+	if in.Team == "" && len(teams) == 1 {
+		in.Team = teams[0]
+	}
+	files := in.Files
+	in.Files = nil
+	rest, _ := jsonx.Marshal(in) // strings always encode
+
+	sum := digest(rest)
+	for _, file := range files {
+		part, _ := file.Part() // the runner reports a bad file
+		encoded, _ := part.MarshalJSON()
+		sum = digest(sum, encoded)
+	}
+	return sum
+}
+
+func (h *httpRequest) start(in agent.Input) error {
 	// An admin may continue any owner's conversation, which stays that owner's. But a new one is always the caller's.
 	runner := h.runner()
 	if in.Conversation == "" {
@@ -33,26 +60,26 @@ func (s *Server) startRun(h *httpRequest) error {
 }
 
 func (h *httpRequest) readRunInput() (agent.Input, error) {
-	text, uploads, err := h.readJSONAndUploads()
+	body, err := h.readPayload()
 	if err != nil {
 		return agent.Input{}, err
 	}
 	var in agent.Input
-	if err := decodeJSON(text, &in); err != nil {
+	if err := decodeJSON(body.text, &in); err != nil {
 		return agent.Input{}, err
 	}
 	if err := refusePaths(in.Files...); err != nil {
 		return agent.Input{}, err
 	}
 
-	for _, u := range uploads {
+	for _, u := range body.uploads {
 		if u.field == fieldMask {
 			return agent.Input{}, errs.Invalid(fieldMask, "a run takes no mask")
 		}
 		in.Files = append(in.Files, u.file)
 	}
 
-	in.IdempotencyKey = cmp.Or(h.r.Header.Get("Idempotency-Key"), in.IdempotencyKey)
+	in.IdempotencyKey = cmp.Or(h.idempotencyKey(), in.IdempotencyKey)
 	if in.Values == nil {
 		in.Values = map[string]string{}
 	}
@@ -76,12 +103,15 @@ func (s *Server) listRuns(h *httpRequest) error {
 		return h.fromStore(err)
 	}
 	for _, run := range runs {
-		hideRunsCause(run)
+		h.hideInRun(run)
 	}
 	return replyList(h, "runs", runs)
 }
 
 func (s *Server) readRun(h *httpRequest) error {
+	if err := h.holdJournal(); err != nil {
+		return err
+	}
 	run, err := h.runner().Get(h.ctx, h.id())
 	if err != nil {
 		return h.fromStore(err)
@@ -122,12 +152,9 @@ func (s *Server) resumeRun(h *httpRequest) error {
 	return h.replyRun(http.StatusOK, run)
 }
 
+// replyRun sends a run. A repeat of the request gets the same status, and the run as it stands then.
 func (h *httpRequest) replyRun(status int, run *agent.Run) error {
-	hideRunsCause(run)
+	h.claim.finish(outcome{Status: status, Run: run.ID})
+	h.hideInRun(run)
 	return replyJSON(h, status, run)
-}
-
-func hideRunsCause(run *agent.Run) {
-	run.Error = hideCause(run.Error)
-	run.Detail = hidePanic(run.Reason, run.Detail)
 }

@@ -8,6 +8,8 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"golang.org/x/sync/singleflight"
+
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/storage"
@@ -30,10 +32,14 @@ type Server struct {
 
 	// hasKeys is set once the store is seen to have had an API key.
 	hasKeys atomic.Bool
+	// ownerOfSecret maps the SHA-256 of each secret that was good when it was last sent to its key's owner.
+	ownerOfSecret sync.Map
 
 	// The state of the limits, which limits.go explains.
-	inFlight  atomic.Int64
-	bodyBytes atomic.Int64
+	line          chan struct{}
+	slots, memory resource
+	// readiness lets the probes that overlap share one check of the store.
+	readiness singleflight.Group
 
 	// draining ends when Drain is called.
 	draining      context.Context
@@ -51,6 +57,9 @@ func New(opts Options) (*Server, error) {
 	opts.setDefaults()
 
 	s := &Server{opts: opts, db: storage.Of(opts.Store), mux: http.NewServeMux()}
+	s.line = newLine(&opts)
+	s.slots = newSlots(&opts)
+	s.memory = newMemory(&opts)
 	s.guard = access.Guard(s.db)
 	s.metrics = newMetrics(s)
 	s.client = opts.Client.With(store.Observe(s.metrics.countCall))
@@ -67,11 +76,14 @@ func New(opts Options) (*Server, error) {
 }
 
 // Drain begins a shutdown. It makes /readyz fail, so that a load balancer sends no more, and ends the streams of runs,
-// whose readers can go on from another server. Every other request is still served.
+// whose readers can go on from another server. Every other request is still served. One whose context is cancelled from
+// now on gets status 503, and is told that it may be sent again.
 //
 // Call it before [http.Server.Shutdown], which would otherwise wait for those streams, perhaps for days. It returns at
 // once, may be called again, and cannot be undone.
 func (s *Server) Drain() { s.startDraining() }
+
+func (s *Server) isDraining() bool { return s.draining.Err() != nil }
 
 // ServeHTTP answers a request. The server may be mounted under a prefix with [http.StripPrefix], with or without the
 // prefix's last slash, and never redirects.

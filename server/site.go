@@ -30,7 +30,7 @@ func (h *httpRequest) checkSite(rt *route) error {
 	origin := h.r.Header.Get("Origin")
 	if origin != "" && isListed(opts.Origins, origin) {
 		header.Set("Access-Control-Allow-Origin", origin)
-		header.Set("Access-Control-Expose-Headers", "Retry-After")
+		header.Set("Access-Control-Expose-Headers", "Retry-After, "+replayedHeader)
 		return nil
 	}
 

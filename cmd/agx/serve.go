@@ -162,7 +162,8 @@ func (a *app) newHandler(st *store.Store, svc *service, opts server.Options) (*s
 // serveHTTP serves until the listener fails or the context ends. In the second case it shuts down in three steps:
 //
 //  1. It stops listening, and ends the streams of runs, whose readers go on elsewhere. Other requests carry on.
-//  2. After the grace period it cancels the requests that are left. Each still stores its usage, and tells its client.
+//  2. After the grace period it cancels the requests that are left. Each still stores its usage, and tells its client
+//     to send it again.
 //  3. A moment later it closes any connection that is still open.
 func serveHTTP(
 	ctx context.Context, listener net.Listener, handler *server.Server, f *serveFlags, logger *slog.Logger,

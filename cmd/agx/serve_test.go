@@ -98,7 +98,7 @@ func TestServeCancelsAndStoresWhatOutlastsTheGrace(t *testing.T) {
 	s := startServing(t, "--grace", "1ms")
 	read := s.post(t, "/api/v1/requests", streamedGreeting)
 	s.stop()
-	check.Contains(t, read(), "stream.error", "cancelled")
+	check.Contains(t, read(), "stream.error", `"kind":"overloaded"`, `"retryable":true`)
 	if total := succeed(t, "", "usage", "--json").json().Get("total"); total.Get("input_tokens").Count() == 0 {
 		t.Errorf("no usage was stored: %s", total)
 	}

@@ -12,9 +12,11 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
+const groupingNames = "day, model, conversation, owner, key, team or metadata.KEY"
+
 type usageFlags struct {
 	query         store.UsageQuery
-	by            []string
+	by, metadata  []string
 	asJSON, asCSV bool
 }
 
@@ -29,26 +31,60 @@ func (a *app) usageCommand() *cobra.Command {
 		}),
 	}
 
-	cmd.Flags().StringSliceVar(&f.by, "by", []string{"day"}, "day, model or conversation; may be combined")
-	groupings := []string{"day", "model", "conversation"}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&f.by, "by", []string{"day"}, groupingNames+"; may be combined")
+	groupings := []string{"day", "model", "conversation", "owner", "key", "team"}
 	completeFlag(cmd, "by", cobra.FixedCompletions(groupings, cobra.ShellCompDirectiveNoFileComp))
-	cmd.Flags().BoolVar(&f.asCSV, "csv", false, "print CSV")
+	flags.StringVar(&f.query.Owner, "owner", "", "only the calls of this `owner`")
+	flags.StringVar(&f.query.Key, "key", "", "only those made with the API key that has this `id`")
+	flags.StringVar(&f.query.Team, "team", "", "only those of the team with this `name`")
+	flags.StringArrayVar(&f.metadata, "metadata", nil, "only those whose metadata has this `key=value`; may be repeated")
+	flags.BoolVar(&f.asCSV, "csv", false, "print CSV")
 	addPeriodFlags(cmd, &f.query.Since, &f.query.Until)
 	addJSONFlag(cmd, &f.asJSON)
 	return cmd
+}
+
+// wholeQuery adds the groupings and the metadata to the query.
+func (f *usageFlags) wholeQuery() (store.UsageQuery, error) {
+	query := f.query
+	if len(f.by) == 0 {
+		return query, usageError("--by takes %s", groupingNames)
+	}
+	for _, name := range f.by {
+		query.By = append(query.By, groupingNamed(name))
+	}
+
+	query.Metadata = map[string]string{}
+	for _, pair := range f.metadata {
+		key, value, isPair := strings.Cut(pair, "=")
+		if !isPair || key == "" {
+			return query, usageError("--metadata takes key=value, not %q", pair)
+		}
+		if _, given := query.Metadata[key]; given {
+			return query, usageError("--metadata has the key %q twice, and a call has only one value for it", key)
+		}
+		query.Metadata[key] = value
+	}
+	return query, nil
+}
+
+// groupingNamed takes a name in any letter case, but for the key of metadata.KEY, which is the user's own.
+func groupingNamed(name string) store.Grouping {
+	prefix, key, _ := strings.Cut(name, ".")
+	if strings.EqualFold(prefix, "metadata") {
+		return store.ByMetadata(key)
+	}
+	return store.Grouping(strings.ToLower(name))
 }
 
 func (a *app) reportUsage(ctx context.Context, st *store.Store, f *usageFlags) error {
 	if f.asJSON && f.asCSV {
 		return usageError("choose --json or --csv")
 	}
-	if len(f.by) == 0 {
-		return usageError("--by takes day, model or conversation")
-	}
-
-	query := f.query
-	for _, grouping := range f.by {
-		query.By = append(query.By, store.Grouping(strings.ToLower(grouping)))
+	query, err := f.wholeQuery()
+	if err != nil {
+		return err
 	}
 	report, err := st.Usage(ctx, query)
 	if err != nil {
@@ -71,7 +107,11 @@ func (a *app) printUsage(report *store.UsageReport, by []store.Grouping) error {
 
 	headings := table[0]
 	for i, name := range headings {
-		headings[i] = strings.ToUpper(strings.ReplaceAll(name, "_", " "))
+		word, key, hasKey := strings.Cut(name, ".")
+		headings[i] = strings.ToUpper(strings.ReplaceAll(word, "_", " "))
+		if hasKey {
+			headings[i] += "." + key
+		}
 	}
 	totals := table[len(table)-1]
 	totals[0] = "total"
@@ -87,7 +127,7 @@ func (a *app) printUsage(report *store.UsageReport, by []store.Grouping) error {
 func usageTable(rows []store.UsageRow, by []store.Grouping, escape func(string) string) [][]string {
 	var headings []string
 	for _, grouping := range by {
-		headings = append(headings, string(grouping))
+		headings = append(headings, escape(string(grouping)))
 	}
 	headings = append(headings, "calls", "failed", "unpriced", "simulated")
 	headings = append(headings, "input", "cache_write", "cache_read", "output", "usd")
@@ -118,8 +158,14 @@ func groupOf(row store.UsageRow, grouping store.Grouping) string {
 		return row.Model
 	case store.ByConversation:
 		return row.Conversation
+	case store.ByOwner:
+		return row.Owner
+	case store.ByKey:
+		return row.Key
+	case store.ByTeam:
+		return row.Team
 	}
-	return ""
+	return row.Metadata
 }
 
 // safeInSpreadsheet keeps a spreadsheet from running a cell as a formula.

@@ -24,7 +24,11 @@ func Unmarshal[T any](data []byte, v *T) error { return json.Unmarshal(data, v, 
 
 // UnmarshalStrict decodes JSON that a person wrote, and refuses unknown keys.
 func UnmarshalStrict[T any](data []byte, v *T) error {
-	return json.Unmarshal(data, v, asPeopleWrite, json.RejectUnknownMembers(true))
+	err := json.Unmarshal(data, v, asPeopleWrite, json.RejectUnknownMembers(true))
+	if isAboutIntegersSpelling(err) {
+		return json.Unmarshal(data, v, asPeopleWrite, json.RejectUnknownMembers(true), integersInAnySpelling)
+	}
+	return err
 }
 
 // UnmarshalOpen decodes an object into the struct known, and keeps the members
@@ -34,7 +38,12 @@ func UnmarshalOpen[T any, E ~string](data []byte, known *T, extra *E) error {
 		Known *T             `json:",embed"`
 		Rest  jsontext.Value `json:",embed"`
 	}{Known: known}
-	if err := json.Unmarshal(data, &open, asPeopleWrite); err != nil {
+	err := json.Unmarshal(data, &open, asPeopleWrite)
+	if isAboutIntegersSpelling(err) {
+		open.Rest = nil
+		err = json.Unmarshal(data, &open, asPeopleWrite, integersInAnySpelling)
+	}
+	if err != nil {
 		return err
 	}
 	*extra = ""

@@ -1,0 +1,182 @@
+package storage
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/media"
+)
+
+// An attachment is a data URL, and so a blob unless it is tiny. To read one alone, or a conversation without any, it
+// must be known which blobs of a packed message are attachments. So the message is decoded with a short stand-in for
+// each blob, which gives its skeleton, and the stand-ins show where the blobs belong.
+
+// standInPrefix is followed by the blob's index among those of its row. It is random, so no stored text can pass for one.
+var standInPrefix = "blob-" + rand.Text() + "-"
+
+// maxDataURLHeader is the most of a blob that is searched for the comma after a data URL's type.
+const maxDataURLHeader = 256
+
+// fill is unpack with other JSON in the place of each blob.
+func fill(packed []byte, literalFor func(index int, hash []byte) []byte) jsonx.Value {
+	var body []byte
+	for index := 0; ; index++ {
+		text, hash, rest := cutAtBlob(packed)
+		body = append(body, text...)
+		if hash == nil {
+			return body
+		}
+		body = append(body, literalFor(index, hash)...)
+		packed = rest
+	}
+}
+
+func skeletonOf(packed []byte) jsonx.Value {
+	return fill(packed, func(index int, _ []byte) []byte { return jsonx.Quote(standInPrefix + strconv.Itoa(index)) })
+}
+
+// blobBehind returns the index of the blob for which a string of a skeleton stands, if it stands for one.
+func blobBehind(text string) (index int, isStandIn bool) {
+	digits, hasPrefix := strings.CutPrefix(text, standInPrefix)
+	index, err := strconv.Atoi(digits)
+	return index, hasPrefix && err == nil
+}
+
+// attachmentsIn returns the indexes of the blobs that are the address of a part, in a packed message or call.
+func attachmentsIn(packed []byte) map[int]bool {
+	if bytes.IndexByte(packed, blobMark) < 0 {
+		return nil
+	}
+	indexes := map[int]bool{}
+	for _, body := range messagesWithin(skeletonOf(packed)) {
+		var m agx.Message
+		_ = m.UnmarshalJSON(body) // one that is damaged has no parts, and fails when it is read in full
+		markAttachments(indexes, m.Content)
+	}
+	return indexes
+}
+
+// messagesWithin returns a message itself, or those that a call holds.
+func messagesWithin(body jsonx.Value) []jsonx.Value {
+	if body.Get("role") != nil {
+		return []jsonx.Value{body}
+	}
+	var messages []jsonx.Value
+	for _, list := range []jsonx.Value{body.Get("input"), body.Get("response").Get("messages")} {
+		for _, message := range list.Items() {
+			messages = append(messages, message)
+		}
+	}
+	return messages
+}
+
+func markAttachments(indexes map[int]bool, parts []agx.Part) {
+	for _, part := range parts {
+		for _, address := range [...]string{part.ImageURL, part.FileURL} {
+			if index, isStandIn := blobBehind(address); isStandIn {
+				indexes[index] = true
+			}
+		}
+		markAttachments(indexes, part.Content)
+	}
+}
+
+// outline unpacks a message or a call, but ends the data URL of each attachment that is a blob at its comma.
+func (tx *Tx) outline(packed []byte) jsonx.Value {
+	attachments := attachmentsIn(packed)
+	return fill(packed, func(index int, hash []byte) []byte {
+		if !attachments[index] {
+			return tx.blob(hash)
+		}
+		var head []byte
+		tx.query("SELECT substr(data, 1, $2) FROM agx_blobs WHERE hash = $1", hash, maxDataURLHeader).row(&head)
+		header, _, hasComma := bytes.Cut(head, []byte(","))
+		literal := jsonx.Value(append(header, `,"`...))
+		if !hasComma || !media.IsDataURL(literal.Text()) {
+			return tx.blob(hash) // a long address of another kind
+		}
+		return literal
+	})
+}
+
+func (q query) outlines() []jsonx.Value {
+	var bodies []jsonx.Value
+	for _, packed := range q.byteColumn() {
+		bodies = append(bodies, q.tx.outline(packed))
+	}
+	return bodies
+}
+
+// packedMessages selects a conversation's messages as [Tx.Messages] does.
+func (tx *Tx) packedMessages(c *Conversation, from, upto int) query {
+	const statement = withLineage + `SELECT m.body FROM lineage l CROSS JOIN agx_messages m
+		WHERE m.conversation = l.seq AND m.position < l.upto AND m.position >= $3 ORDER BY m.position`
+	return tx.query(statement, c.Seq, upto, from)
+}
+
+func (tx *Tx) packedCalls(c *Conversation) query {
+	return tx.query("SELECT body FROM agx_calls WHERE conversation = $1 ORDER BY seq", c.Seq)
+}
+
+// Outline returns the JSON of a conversation's messages and calls, without the bytes of any attachment that is a blob.
+func (tx *Tx) Outline(c *Conversation) (messages, calls []jsonx.Value) {
+	return tx.packedMessages(c, 0, c.Length).outlines(), tx.packedCalls(c).outlines()
+}
+
+// Attachment is a part that has been found, and not yet read.
+type Attachment struct {
+	// Size is about how many bytes [Tx.ReadAttachment] will read.
+	Size int64
+	// skeleton is the part, and blobs are those of its message.
+	skeleton agx.Part
+	blobs    [][]byte
+}
+
+// FindAttachment returns the part at a place in a conversation: a message's index, a part's, and for a part within
+// a tool's result one more. It fails with ErrNotFound if there is none.
+func (tx *Tx) FindAttachment(c *Conversation, place []int) (Attachment, error) {
+	notFound := fmt.Errorf("an attachment at that place: %w", ErrNotFound)
+	if len(place) == 0 || place[0] < 0 || place[0] >= c.Length {
+		return Attachment{}, notFound
+	}
+	var packed []byte
+	tx.packedMessages(c, place[0], place[0]+1).row(&packed)
+	var m agx.Message
+	if err := m.UnmarshalJSON(skeletonOf(packed)); err != nil {
+		return Attachment{}, unreadableMessage(place[0], err)
+	}
+
+	part := agx.Part{Content: m.Content}
+	for _, i := range place[1:] {
+		if i < 0 || i >= len(part.Content) {
+			return Attachment{}, notFound
+		}
+		part = part.Content[i]
+	}
+
+	found := Attachment{skeleton: part, blobs: blobsIn(packed)}
+	for _, address := range [...]string{part.ImageURL, part.FileURL} {
+		if index, isStandIn := blobBehind(address); isStandIn {
+			found.Size += tx.blobSize(found.blobs[index])
+		}
+	}
+	return found, nil
+}
+
+// ReadAttachment returns a part with its address and its name, and reads no other blob.
+func (tx *Tx) ReadAttachment(a Attachment) agx.Part {
+	read := func(text string) string {
+		index, isStandIn := blobBehind(text)
+		if !isStandIn {
+			return text
+		}
+		return jsonx.Value(tx.blob(a.blobs[index])).Text()
+	}
+	part := a.skeleton
+	return agx.Part{Type: part.Type, ImageURL: read(part.ImageURL), FileURL: read(part.FileURL), Name: read(part.Name)}
+}

@@ -1,0 +1,71 @@
+package storage
+
+import (
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+// SaveFork stores a new conversation that begins with the first length messages of a source. Unlike [Tx.Fork] it needs
+// none of them in memory, and reads only those that give its title and the hash of its history, one at a time.
+//
+// A length below 0 or above the source's gives an error of kind invalid_input.
+func (tx *Tx) SaveFork(id string, source *Conversation, length int) error {
+	if length < 0 || length > source.Length {
+		const format = "conversation %q has %d messages, so it cannot fork at %d"
+		return errs.Invalid("", format, source.ID, source.Length, length)
+	}
+	fork := tx.Fork(id, source, nil)
+	fork.SetDetail("forked_at", new(jsonx.Writer).Int(length).Buf)
+	if length > 0 {
+		if err := tx.inheritStored(fork, source, length); err != nil {
+			return err
+		}
+	}
+	tx.SaveConversation(fork, nil)
+	return nil
+}
+
+// inheritStored is [Tx.Inherit] for messages that have not been loaded.
+func (tx *Tx) inheritStored(fork, source *Conversation, length int) error {
+	fork.Length = length
+	fork.inherited = length
+	const findHolder = withLineage + "SELECT seq FROM lineage WHERE inherited < $2 ORDER BY inherited DESC LIMIT 1"
+	tx.query(findHolder, source.Seq, length).row(&fork.parent)
+	if tx.ConversationAt(fork.parent) == nil { // the lock keeps it from being deleted before it can see this fork
+		return errStale
+	}
+
+	for position := 0; position < length && fork.Title == ""; position++ {
+		messages, err := Decode(tx.packedMessages(source, position, position+1).outlines())
+		if err != nil {
+			return err
+		}
+		fork.TitleFrom(Encode(messages))
+	}
+	return tx.inheritHead(fork, source, length)
+}
+
+// inheritHead begins at the last hash that is stored, and adds the messages after it.
+func (tx *Tx) inheritHead(fork, source *Conversation, length int) error {
+	if length == source.Length {
+		fork.head = source.head
+		return nil
+	}
+
+	const findLastHash = withLineage + `SELECT m.position + 1, m.chain FROM lineage l CROSS JOIN agx_messages m
+		WHERE m.conversation = l.seq AND m.position < l.upto AND m.chain IS NOT NULL ORDER BY m.position DESC LIMIT 1`
+	var hashed int
+	tx.query(findLastHash, source.Seq, length).row(&hashed, &fork.head)
+
+	for position := hashed; position < length; position++ {
+		for _, body := range tx.Messages(source, position, position+1) {
+			var m agx.Message
+			if err := m.UnmarshalJSON(body); err != nil {
+				return unreadableMessage(position, err)
+			}
+			fork.extendHead(Encode([]agx.Message{m}))
+		}
+	}
+	return nil
+}
