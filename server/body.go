@@ -21,14 +21,14 @@ const (
 
 // decodeBody reads an optional JSON body into a struct.
 func decodeBody[T any](h *httpRequest, into *T) error {
-	body, err := h.readPayload()
+	text, uploads, err := h.readJSONAndUploads()
 	if err != nil {
 		return err
 	}
-	if len(body.uploads) > 0 {
-		return errs.Invalid(body.uploads[0].field, "this route takes no files")
+	if len(uploads) > 0 {
+		return errs.Invalid(uploads[0].field, "this route takes no files")
 	}
-	return decodeJSON(body.text, into)
+	return decodeJSON(text, into)
 }
 
 // decodeJSON refuses unknown keys, and leaves the struct as it is if there is no JSON.

@@ -58,7 +58,7 @@ func (s *Server) readConversation(h *httpRequest) error {
 	if media == "links" {
 		linkMedia(conversation)
 	}
-	return replyJSON(h, http.StatusOK, conversation)
+	return replyLargeJSON(h, conversation)
 }
 
 func (s *Server) deleteConversation(h *httpRequest) error {

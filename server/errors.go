@@ -94,7 +94,7 @@ type errorBody struct {
 func (h *httpRequest) replyError(err error) {
 	e := h.forClient(err)
 	if h.status != 0 {
-		return // a panic broke off a reply that had begun, so the log is all that can tell of it
+		return // the reply had begun, so the log is all that can tell of it
 	}
 
 	status := statusOf(e)

@@ -28,6 +28,33 @@ func (h *httpRequest) replyEncoded(status int, body []byte) {
 	h.reply(status, "application/json", body, []byte("\n"))
 }
 
+// replyLargeJSON sends a value while it is being encoded, so that it is not held twice. An error may come after the
+// reply has begun, which then lacks its end.
+func replyLargeJSON[T any](h *httpRequest, value T) error {
+	h.w.Header().Set("Content-Type", "application/json")
+	h.replyEmpty(http.StatusOK)
+	out := &replyWriter{request: h}
+	err := jsonx.MarshalTo(out, value)
+	if err != nil && !out.readerLeft {
+		return err
+	}
+	_ = h.write([]byte("\n")) // if the client has gone, there is nobody to tell
+	return nil
+}
+
+type replyWriter struct {
+	request    *httpRequest
+	readerLeft bool
+}
+
+func (w *replyWriter) Write(p []byte) (int, error) {
+	if err := w.request.write(p); err != nil {
+		w.readerLeft = true
+		return 0, err
+	}
+	return len(p), nil
+}
+
 // replyList sends a list as an object's only key, which leaves room for more keys later.
 func replyList[T any](h *httpRequest, key string, list []T) error {
 	return replyJSON(h, http.StatusOK, map[string][]T{key: list})

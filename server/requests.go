@@ -104,16 +104,16 @@ func (s *Server) previewRequest(h *httpRequest) error {
 
 // readRequest returns the request in the body, with its uploads, and with the conversation that the path names.
 func (h *httpRequest) readRequest() (*agx.Request, error) {
-	body, err := h.readPayload()
+	text, uploads, err := h.readJSONAndUploads()
 	if err != nil {
 		return nil, err
 	}
-	req, err := agx.ParseRequest(bytes.NewReader(body.text), h.server.client.Limits())
+	req, err := agx.ParseRequest(bytes.NewReader(text), h.server.client.Limits())
 	if err != nil {
 		return nil, err
 	}
 
-	for _, u := range body.uploads {
+	for _, u := range uploads {
 		u.addTo(req)
 	}
 	req.Conversation = cmp.Or(h.id(), req.Conversation)

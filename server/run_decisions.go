@@ -65,6 +65,7 @@ func (s *Server) settleCall(h *httpRequest) error {
 // decide records a decision in the caller's name.
 func (h *httpRequest) decide(decision agent.Decision) error {
 	decision.By = cmp.Or(h.key.Name, h.key.ID, h.key.Owner)
+	decision.IdempotencyKey = h.idempotencyKey() // it then holds even if this server dies before it stores the outcome
 	run, err := h.runner().Decide(h.ctx, h.id(), decision)
 	if decision.Call == "" && errors.Is(err, store.ErrConflict) {
 		// Sent again later, it could settle a call that its sender has never seen.

@@ -60,19 +60,19 @@ func (h *httpRequest) start(in agent.Input) error {
 }
 
 func (h *httpRequest) readRunInput() (agent.Input, error) {
-	body, err := h.readPayload()
+	text, uploads, err := h.readJSONAndUploads()
 	if err != nil {
 		return agent.Input{}, err
 	}
 	var in agent.Input
-	if err := decodeJSON(body.text, &in); err != nil {
+	if err := decodeJSON(text, &in); err != nil {
 		return agent.Input{}, err
 	}
 	if err := refusePaths(in.Files...); err != nil {
 		return agent.Input{}, err
 	}
 
-	for _, u := range body.uploads {
+	for _, u := range uploads {
 		if u.field == fieldMask {
 			return agent.Input{}, errs.Invalid(fieldMask, "a run takes no mask")
 		}

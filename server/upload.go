@@ -34,35 +34,35 @@ type payload struct {
 	uploads []upload
 }
 
-// readAhead reads the body for a step that comes before the route, which then gets it from readPayload.
+// readAhead reads the body for a step that comes before the route, which then gets it from readJSONAndUploads.
 func (h *httpRequest) readAhead() error {
-	body, err := h.readPayload()
-	h.unparsed = &body
+	text, uploads, err := h.readJSONAndUploads()
+	h.unparsed = &payload{text: text, uploads: uploads}
 	return err
 }
 
-// readPayload reads a body that is either multipart, or JSON alone under any other Content-Type.
-func (h *httpRequest) readPayload() (payload, error) {
+// readJSONAndUploads reads a body that is either multipart, or JSON alone under any other Content-Type.
+func (h *httpRequest) readJSONAndUploads() (text []byte, uploads []upload, err error) {
 	if body := h.unparsed; body != nil {
 		h.unparsed = nil // so that the text is not held beside what is parsed from it
-		return *body, nil
+		return body.text, body.uploads, nil
 	}
 	stop := h.interruptReads()
 	defer stop()
 
 	mediaType, params, _ := mime.ParseMediaType(h.r.Header.Get("Content-Type")) // a bad one is another type
 	if mediaType != "multipart/form-data" {
-		text, err := readAll(h.body())
-		return payload{text: text}, err
+		text, err = readAll(h.body())
+		return text, nil, err
 	}
 
-	text, uploads, err := readForm(multipart.NewReader(h.body(), params["boundary"]))
+	text, uploads, err = readForm(multipart.NewReader(h.body(), params["boundary"]))
 	if err != nil {
-		return payload{}, err
+		return nil, nil, err
 	}
 	// The form may end before the body does, and only after that does net/http watch for a hang-up.
 	_, _ = io.Copy(io.Discard, h.body())
-	return payload{text: text, uploads: uploads}, nil
+	return text, uploads, nil
 }
 
 // readForm holds every file in memory, under the server's budget, and so leaves nothing on disk.

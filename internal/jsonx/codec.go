@@ -1,6 +1,7 @@
 package jsonx
 
 import (
+	"io"
 	"reflect"
 	"strings"
 
@@ -18,6 +19,9 @@ var (
 
 // Marshal encodes v compactly, with map keys sorted.
 func Marshal[T any](v T) ([]byte, error) { return json.Marshal(v, writing) }
+
+// MarshalTo is Marshal to a writer. It holds little more than the largest item of a list at a time.
+func MarshalTo[T any](w io.Writer, v T) error { return json.MarshalWrite(w, v, writing) }
 
 // Unmarshal decodes JSON that a program wrote. Unknown keys are skipped.
 func Unmarshal[T any](data []byte, v *T) error { return json.Unmarshal(data, v, tolerant) }

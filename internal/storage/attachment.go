@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"crypto/rand"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 
 // An attachment is a data URL, and so a blob unless it is tiny. To read one alone, or a conversation without any, it
 // must be known which blobs of a packed message are attachments. So the message is decoded with a short stand-in for
-// each blob, which gives its skeleton, and the stand-ins show where the blobs belong.
+// each blob, and the stand-ins show where the blobs belong.
 
 // standInPrefix is followed by the blob's index among those of its row. It is random, so no stored text can pass for one.
 var standInPrefix = "blob-" + rand.Text() + "-"
@@ -22,25 +23,36 @@ var standInPrefix = "blob-" + rand.Text() + "-"
 // maxDataURLHeader is the most of a blob that is searched for the comma after a data URL's type.
 const maxDataURLHeader = 256
 
-// fill is unpack with other JSON in the place of each blob.
-func fill(packed []byte, literalFor func(index int, hash []byte) []byte) jsonx.Value {
-	var body []byte
+// replaceMarks returns a copy of packed JSON in which each blob's mark and hash have given way to what literalFor
+// returns for them. Where that is nil, they stay.
+func replaceMarks(packed []byte, literalFor func(index int, textBefore, hash []byte) []byte) []byte {
+	var replaced []byte
 	for index := 0; ; index++ {
 		text, hash, rest := cutAtBlob(packed)
-		body = append(body, text...)
+		replaced = append(replaced, text...)
 		if hash == nil {
-			return body
+			return replaced
 		}
-		body = append(body, literalFor(index, hash)...)
+		literal := literalFor(index, text, hash)
+		if literal == nil {
+			literal = packed[len(text) : len(packed)-len(rest)]
+		}
+		replaced = append(replaced, literal...)
 		packed = rest
 	}
 }
 
-func skeletonOf(packed []byte) jsonx.Value {
-	return fill(packed, func(index int, _ []byte) []byte { return jsonx.Quote(standInPrefix + strconv.Itoa(index)) })
+// withStandIns makes packed JSON valid without reading a blob. Marks that stand side by side are pieces of one value.
+func withStandIns(packed []byte) jsonx.Value {
+	return replaceMarks(packed, func(index int, textBefore, _ []byte) []byte {
+		if len(textBefore) == 0 {
+			return []byte{}
+		}
+		return jsonx.Quote(standInPrefix + strconv.Itoa(index))
+	})
 }
 
-// blobBehind returns the index of the blob for which a string of a skeleton stands, if it stands for one.
+// blobBehind returns the index of the blob for which a string stands, if it is a stand-in.
 func blobBehind(text string) (index int, isStandIn bool) {
 	digits, hasPrefix := strings.CutPrefix(text, standInPrefix)
 	index, err := strconv.Atoi(digits)
@@ -53,7 +65,7 @@ func attachmentsIn(packed []byte) map[int]bool {
 		return nil
 	}
 	indexes := map[int]bool{}
-	for _, body := range messagesWithin(skeletonOf(packed)) {
+	for _, body := range messagesWithin(withStandIns(packed)) {
 		var m agx.Message
 		_ = m.UnmarshalJSON(body) // one that is damaged has no parts, and fails when it is read in full
 		markAttachments(indexes, m.Content)
@@ -86,28 +98,29 @@ func markAttachments(indexes map[int]bool, parts []agx.Part) {
 	}
 }
 
-// outline unpacks a message or a call, but ends the data URL of each attachment that is a blob at its comma.
-func (tx *Tx) outline(packed []byte) jsonx.Value {
+// withoutAttachments returns a packed message or call in which each attachment that was a blob ends at its comma.
+func (tx *Tx) withoutAttachments(packed []byte) []byte {
 	attachments := attachmentsIn(packed)
-	return fill(packed, func(index int, hash []byte) []byte {
+	return replaceMarks(packed, func(index int, _, hash []byte) []byte {
 		if !attachments[index] {
-			return tx.blob(hash)
+			return nil
 		}
 		var head []byte
 		tx.query("SELECT substr(data, 1, $2) FROM agx_blobs WHERE hash = $1", hash, maxDataURLHeader).row(&head)
 		header, _, hasComma := bytes.Cut(head, []byte(","))
-		literal := jsonx.Value(append(header, `,"`...))
+		literal := jsonx.Value(slices.Concat(header, []byte(`,"`)))
 		if !hasComma || !media.IsDataURL(literal.Text()) {
-			return tx.blob(hash) // a long address of another kind
+			return nil // a long address of another kind
 		}
 		return literal
 	})
 }
 
+// outlines is bodies without the bytes of their attachments.
 func (q query) outlines() []jsonx.Value {
 	var bodies []jsonx.Value
 	for _, packed := range q.byteColumn() {
-		bodies = append(bodies, q.tx.outline(packed))
+		bodies = append(bodies, q.tx.unpack(q.tx.withoutAttachments(packed)))
 	}
 	return bodies
 }
@@ -132,9 +145,9 @@ func (tx *Tx) Outline(c *Conversation) (messages, calls []jsonx.Value) {
 type Attachment struct {
 	// Size is about how many bytes [Tx.ReadAttachment] will read.
 	Size int64
-	// skeleton is the part, and blobs are those of its message.
-	skeleton agx.Part
-	blobs    [][]byte
+	// part has stand-ins for some of blobs, which are those of its message.
+	part  agx.Part
+	blobs [][]byte
 }
 
 // FindAttachment returns the part at a place in a conversation: a message's index, a part's, and for a part within
@@ -147,7 +160,7 @@ func (tx *Tx) FindAttachment(c *Conversation, place []int) (Attachment, error) {
 	var packed []byte
 	tx.packedMessages(c, place[0], place[0]+1).row(&packed)
 	var m agx.Message
-	if err := m.UnmarshalJSON(skeletonOf(packed)); err != nil {
+	if err := m.UnmarshalJSON(withStandIns(packed)); err != nil {
 		return Attachment{}, unreadableMessage(place[0], err)
 	}
 
@@ -159,7 +172,7 @@ func (tx *Tx) FindAttachment(c *Conversation, place []int) (Attachment, error) {
 		part = part.Content[i]
 	}
 
-	found := Attachment{skeleton: part, blobs: blobsIn(packed)}
+	found := Attachment{part: part, blobs: blobsIn(packed)}
 	for _, address := range [...]string{part.ImageURL, part.FileURL} {
 		if index, isStandIn := blobBehind(address); isStandIn {
 			found.Size += tx.blobSize(found.blobs[index])
@@ -177,6 +190,6 @@ func (tx *Tx) ReadAttachment(a Attachment) agx.Part {
 		}
 		return jsonx.Value(tx.blob(a.blobs[index])).Text()
 	}
-	part := a.skeleton
+	part := a.part
 	return agx.Part{Type: part.Type, ImageURL: read(part.ImageURL), FileURL: read(part.FileURL), Name: read(part.Name)}
 }
