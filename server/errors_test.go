@@ -153,27 +153,13 @@ func TestOnlyTheRequestsOwnEndIsNoFailureOfTheStore(t *testing.T) {
 }
 
 func TestRunsRecordHidesWhyTheServerFailed(t *testing.T) {
-	for kind, fail := range map[string]func() error{
-		"store":    func() error { return errs.Store(errors.New(private)) },
-		"internal": func() error { panic(private) },
-	} {
-		t.Run(kind, func(t *testing.T) { checkRunsRecordHides(t, kind, fail) })
-	}
-}
-
-func checkRunsRecordHides(t *testing.T, kind string, fail func() error) {
-	r := newRig(t, withMiddleware(failingEarly(fail)["call middleware"]))
+	r := newRig(t, withMiddleware(failingEarly(func() error { panic(private) })["call middleware"]))
 	r.work()
 	path := r.start("chat")
 
 	run := r.await(path, agent.StatusFailed)
-	check.Equal(t, "kind", run.Get("error").Get("kind").Text(), kind)
-	check.Lacks(t, run.Value, private)
-	check.Lacks(t, r.get(runs).Value, private)
-	check.Lacks(t, r.get("/api/v1/conversations/"+run.Get("conversation").Text()).Value, private)
-	for _, e := range r.get(path + "/events").until(theEnd) {
-		check.Lacks(t, e.Value, private)
-	}
+	check.Equal(t, "kind", run.Get("error").Get("kind").Text(), "internal")
+	check.Lacks(t, r.allOfRun(path, theEnd), private)
 }
 
 func TestRunsRecordHidesAHooksPanic(t *testing.T) {

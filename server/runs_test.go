@@ -72,7 +72,7 @@ func TestResumingAFailedRun(t *testing.T) {
 	r := newRig(t)
 	r.work()
 	acme := r.as("acme")
-	r.sim.Inject(agxtest.Fault{Status: 500}, agxtest.Fault{Status: 500})
+	r.sim.Inject(agxtest.Fault{Status: 400}, agxtest.Fault{Status: 400})
 	run := acme.start("chat")
 	acme.await(run, agent.StatusFailed)
 

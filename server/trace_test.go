@@ -129,7 +129,7 @@ func TestRunJoinsTheTraceOfWhoeverLastQueuedIt(t *testing.T) {
 func TestRunKeepsItsTraceInTheJournal(t *testing.T) {
 	const resumerSpan = "5555555555555555"
 	r := newTracedRig(t)
-	r.sim.Inject(agxtest.Fault{Status: 500})
+	r.sim.Inject(agxtest.Fault{Status: 400})
 	keyed := r.with("Idempotency-Key", "k").with("Tracestate", "shop=a1")
 	run := keyed.with("Traceparent", traceparent).start("payer")
 	resumer := keyed.with("Traceparent", "00-"+callerTrace+"-"+resumerSpan+"-01")
