@@ -61,13 +61,13 @@ func holdingCalls() (adjust func(*Options), arrived chan struct{}, letGo func())
 	return withMiddleware(agx.Middleware{Call: hold}), arrived, func() { close(open) }
 }
 
-// postLater makes a request on another goroutine, and returns a function that waits for its status and body.
-func (c caller) postLater(ctx context.Context, path string, body io.Reader) func() (int, string) {
+// postLater posts to /requests on another goroutine, and returns a function that waits for its status and body.
+func (c caller) postLater(ctx context.Context, body io.Reader) func() (int, string) {
 	var status int
 	var text []byte
 	var sending sync.WaitGroup
 	sending.Go(func() {
-		res, err := c.send(ctx, http.MethodPost, path, body)
+		res, err := c.send(ctx, http.MethodPost, requests, body)
 		if err != nil {
 			return
 		}
@@ -211,7 +211,7 @@ func TestRequestsAtOnceShareOneCall(t *testing.T) {
 			second := openRig(t, first.address, holding)
 			var replies []func() (int, string)
 			for _, r := range []*rig{first, second, first, second} {
-				replies = append(replies, r.keyed("k").postLater(t.Context(), requests, strings.NewReader(ask("smart", "Hi"))))
+				replies = append(replies, r.keyed("k").postLater(t.Context(), strings.NewReader(ask("smart", "Hi"))))
 			}
 			<-arrived
 			eventually(t, "all are in flight", func() bool { return first.server.slots.inUse()+second.server.slots.inUse() == 4 })
@@ -237,7 +237,7 @@ func TestCallerWhoHangsUpCanComeBackForTheReply(t *testing.T) {
 		r.server.ServeHTTP(w, req)
 	}))
 	ctx, hangUp := context.WithCancel(t.Context())
-	impatient.keyed("k").postLater(ctx, requests, strings.NewReader(ask("smart", "Hi")))
+	impatient.keyed("k").postLater(ctx, strings.NewReader(ask("smart", "Hi")))
 	<-arrived
 	hangUp()
 	<-left

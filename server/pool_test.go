@@ -62,7 +62,7 @@ func TestStalledUploadLeavesMemoryForOthersAndForUrgentRequests(t *testing.T) {
 
 	body, sending := io.Pipe()
 	defer sending.Close()
-	acme.postLater(t.Context(), requests, body)
+	acme.postLater(t.Context(), body)
 	_, err := io.WriteString(sending, strings.Repeat(" ", budget*9/10))
 	check.NoError(t, err)
 	eventually(t, "it has arrived", func() bool { return r.server.memory.inUse() == budget*9/10 })
@@ -84,7 +84,7 @@ func TestUnknownCallersTakeNothingFromKnownOnes(t *testing.T) {
 	}
 	var strangers []func() (int, string)
 	for range 10 {
-		strangers = append(strangers, r.with("X-Api-Key", "agx_wrong").postLater(t.Context(), requests, nil))
+		strangers = append(strangers, r.with("X-Api-Key", "agx_wrong").postLater(t.Context(), nil))
 	}
 	r.get("/api/v1/me").want(401)
 	acme.get("/api/v1/me").want(200)

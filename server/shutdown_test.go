@@ -33,12 +33,12 @@ func TestRequestCutByShutdownMayBeSentAgain(t *testing.T) {
 
 	upload, sending := io.Pipe()
 	defer sending.Close()
-	replies := []func() (int, string){c.postLater(t.Context(), requests, upload)}
+	replies := []func() (int, string){c.postLater(t.Context(), upload)}
 	_, err := io.WriteString(sending, "{")
 	check.NoError(t, err)
 	for _, stream := range []string{whole, streamed} {
 		for _, sender := range []caller{c, c.keyed(stream)} {
-			replies = append(replies, sender.postLater(t.Context(), requests, strings.NewReader(ask("smart", "Hi", stream))))
+			replies = append(replies, sender.postLater(t.Context(), strings.NewReader(ask("smart", "Hi", stream))))
 			<-arrived
 		}
 	}

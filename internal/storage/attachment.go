@@ -17,7 +17,7 @@ import (
 // must be known which blobs of a packed message are attachments. So the message is decoded with a short stand-in for
 // each blob, and the stand-ins show where the blobs belong.
 
-// standInPrefix is followed by the blob's index among those of its row. It is random, so no stored text can pass for one.
+// standInPrefix is followed by the blob's index within its row. It is random, so no stored text can pass for one.
 var standInPrefix = "blob-" + rand.Text() + "-"
 
 // maxDataURLHeader is the most of a blob that is searched for the comma after a data URL's type.
