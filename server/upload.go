@@ -28,8 +28,28 @@ type upload struct {
 	file  agx.File
 }
 
+// payload is a body: its JSON, and the files beside that if it is multipart.
+type payload struct {
+	text    []byte
+	uploads []upload
+}
+
+// readAhead reads the body for a step that comes before the route, which then gets it from readJSONAndUploads.
+func (h *httpRequest) readAhead() error {
+	text, uploads, err := h.readJSONAndUploads()
+	h.unparsed = &payload{text: text, uploads: uploads}
+	return err
+}
+
 // readJSONAndUploads reads a body that is either multipart, or JSON alone under any other Content-Type.
 func (h *httpRequest) readJSONAndUploads() (text []byte, uploads []upload, err error) {
+	if body := h.unparsed; body != nil {
+		h.unparsed = nil // so that the text is not held beside what is parsed from it
+		return body.text, body.uploads, nil
+	}
+	stop := h.interruptReads()
+	defer stop()
+
 	mediaType, params, _ := mime.ParseMediaType(h.r.Header.Get("Content-Type")) // a bad one is another type
 	if mediaType != "multipart/form-data" {
 		text, err = readAll(h.body())

@@ -1,6 +1,7 @@
 package jsonx
 
 import (
+	"io"
 	"reflect"
 	"strings"
 
@@ -19,12 +20,19 @@ var (
 // Marshal encodes v compactly, with map keys sorted.
 func Marshal[T any](v T) ([]byte, error) { return json.Marshal(v, writing) }
 
+// MarshalTo is Marshal to a writer. It holds little more than the largest item of a list at a time.
+func MarshalTo[T any](w io.Writer, v T) error { return json.MarshalWrite(w, v, writing) }
+
 // Unmarshal decodes JSON that a program wrote. Unknown keys are skipped.
 func Unmarshal[T any](data []byte, v *T) error { return json.Unmarshal(data, v, tolerant) }
 
 // UnmarshalStrict decodes JSON that a person wrote, and refuses unknown keys.
 func UnmarshalStrict[T any](data []byte, v *T) error {
-	return json.Unmarshal(data, v, asPeopleWrite, json.RejectUnknownMembers(true))
+	err := json.Unmarshal(data, v, asPeopleWrite, json.RejectUnknownMembers(true))
+	if isAboutIntegersSpelling(err) {
+		return json.Unmarshal(data, v, asPeopleWrite, json.RejectUnknownMembers(true), integersInAnySpelling)
+	}
+	return err
 }
 
 // UnmarshalOpen decodes an object into the struct known, and keeps the members
@@ -34,7 +42,12 @@ func UnmarshalOpen[T any, E ~string](data []byte, known *T, extra *E) error {
 		Known *T             `json:",embed"`
 		Rest  jsontext.Value `json:",embed"`
 	}{Known: known}
-	if err := json.Unmarshal(data, &open, asPeopleWrite); err != nil {
+	err := json.Unmarshal(data, &open, asPeopleWrite)
+	if isAboutIntegersSpelling(err) {
+		open.Rest = nil
+		err = json.Unmarshal(data, &open, asPeopleWrite, integersInAnySpelling)
+	}
+	if err != nil {
 		return err
 	}
 	*extra = ""
