@@ -93,7 +93,7 @@ func (h *httpRequest) admit(rt *route) error {
 	}
 	h.ctx = access.WithKeyID(h.ctx, key.ID)
 
-	if rt.needs == access.ScopeCall && rt.pattern != cancelRoute {
+	if rt.needs == access.ScopeCall && !rt.urgent {
 		if err := access.CheckRate(h.ctx, h.server.db, key); err != nil {
 			return h.fromStore(err)
 		}

@@ -190,6 +190,7 @@ func TestDocumentHasEveryField(t *testing.T) {
 		"Run":          reflect.TypeFor[agent.Run](),
 		"Waiting":      reflect.TypeFor[agent.Waiting](),
 		"RunEvent":     reflect.TypeFor[agent.EventInfo](),
+		"BulkResult":   reflect.TypeFor[agent.BulkResult](),
 		"Route":        reflect.TypeFor[agent.Route](),
 		"Attempt":      reflect.TypeFor[agent.Attempt](),
 	} {

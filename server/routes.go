@@ -26,7 +26,8 @@ type route struct {
 	serve func(*httpRequest) error
 	// query names the parameters that it reads, with spaces between them. Any other is refused.
 	query string
-	// urgent routes are served even when the server is full.
+	// urgent routes are served even when the server is full, or the key is over
+	// its rate: a caller must always be able to stop spending.
 	urgent bool
 	// skipsKeyStep is for a POST that changes nothing, or that finds its idempotency key itself.
 	skipsKeyStep bool
@@ -37,9 +38,6 @@ type route struct {
 func (rt *route) sharesKeyStep() bool {
 	return rt.needs != public && !strings.HasPrefix(rt.pattern, http.MethodGet) && !rt.skipsKeyStep
 }
-
-// cancelRoute is outside the rate limit: a caller must always be able to stop spending.
-const cancelRoute = "POST /api/v1/runs/{id}/cancel"
 
 // routes lists the API. A test holds openapi.json to it.
 func (s *Server) routes() []route {
@@ -63,10 +61,12 @@ func (s *Server) routes() []route {
 		{pattern: "GET /api/v1/conversations/{id}/media/{place}", needs: anyKey, serve: s.readMedia},
 
 		{pattern: "POST /api/v1/runs", needs: call, serve: s.startRun, skipsKeyStep: true},
-		{pattern: "GET /api/v1/runs", needs: anyKey, serve: s.listRuns, query: "status limit before"},
+		{pattern: "GET /api/v1/runs", needs: anyKey, serve: s.listRuns, query: "status team limit before"},
+		{pattern: "POST /api/v1/runs/cancel", needs: call, serve: s.cancelRuns, urgent: true},
+		{pattern: "POST /api/v1/runs/resume", needs: call, serve: s.resumeRuns},
 		{pattern: "GET /api/v1/runs/{id}", needs: anyKey, serve: s.readRun},
 		{pattern: "GET /api/v1/runs/{id}/events", needs: anyKey, serve: s.followRun, query: "after"},
-		{pattern: cancelRoute, needs: call, serve: s.cancelRun, urgent: true},
+		{pattern: "POST /api/v1/runs/{id}/cancel", needs: call, serve: s.cancelRun, urgent: true},
 		{pattern: "POST /api/v1/runs/{id}/resume", needs: call, serve: s.resumeRun},
 		{pattern: "POST /api/v1/runs/{id}/approve", needs: approve, serve: s.approveCall, urgent: true},
 		{pattern: "POST /api/v1/runs/{id}/deny", needs: approve, serve: s.denyCall, urgent: true},

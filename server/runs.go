@@ -91,6 +91,7 @@ func (s *Server) listRuns(h *httpRequest) error {
 	q := h.query()
 	filter := agent.Filter{
 		Status: agent.Status(q.text("status")),
+		Team:   q.text("team"),
 		Limit:  q.count("limit"),
 		Before: q.text("before"),
 	}
@@ -127,6 +128,8 @@ func (s *Server) cancelRun(h *httpRequest) error {
 	return h.replyRun(http.StatusOK, run)
 }
 
+var errOverridesTeam = forbidden("only an admin's key can change limits or force a run")
+
 // resumeRun hands a run that stopped, failed or was interrupted back to the workers.
 func (s *Server) resumeRun(h *httpRequest) error {
 	var body struct {
@@ -138,7 +141,7 @@ func (s *Server) resumeRun(h *httpRequest) error {
 	}
 	overridesTeam := body.Force || body.Limits != agent.Limits{}
 	if overridesTeam && !h.isAdmin() {
-		return forbidden("only an admin's key can change limits or force a run")
+		return errOverridesTeam
 	}
 
 	run, err := h.runner().Requeue(h.ctx, h.id(), agent.ResumeOptions{Limits: body.Limits, Force: body.Force})

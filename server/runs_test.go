@@ -162,3 +162,21 @@ func TestStuckReaderHoldsUpNobody(t *testing.T) {
 	r.post(run+"/approve", "").want(200)
 	check.Equal(t, "the end", events.last().Get("status").Text(), "completed")
 }
+
+func TestRunsInBulk(t *testing.T) {
+	r := newRig(t)
+	acme := r.as("acme")
+	for _, c := range []caller{acme, acme, r.as("globex")} {
+		c.post(runs, `{"team":"chat","prompt":"Hi"}`).want(202)
+	}
+	acme.post(runs, `{"team":"unsure","prompt":"Hi"}`).want(202)
+
+	acme.post(runs+"/cancel", `{}`).wantError(400, agx.KindInvalidInput)
+	acme.post(runs+"/resume", `{"status":"queued","limits":{"steps":99}}`).wantError(403, agx.KindPermission)
+	check.Equal(t, "queued again", acme.post(runs+"/resume", `{"status":"queued"}`).want(200).Get("changed").Count(), 3)
+	for range 2 {
+		result := acme.keyed("clear").post(runs+"/cancel", `{"status":"queued","team":"chat"}`).want(200)
+		check.Equal(t, "cancelled", result.Get("changed").Count(), 2)
+	}
+	check.Equal(t, "the other team's run", acme.get(runs+"?team=unsure").want(200).Get("runs").First().Get("status").Text(), "queued")
+}
