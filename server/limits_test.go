@@ -94,7 +94,7 @@ func TestEveryBodyIsBounded(t *testing.T) {
 	large := ask("smart", strings.Repeat("x", 1000))
 	for _, rt := range r.server.routes() {
 		method, path, _ := strings.Cut(rt.pattern, " ")
-		if method != http.MethodPost || rt.pattern == cancelRoute {
+		if method != http.MethodPost || rt.urgent {
 			continue
 		}
 		path = strings.ReplaceAll(path, "{id}", "any")
