@@ -12,6 +12,7 @@ import (
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/runtrace"
+	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -40,6 +41,8 @@ type driver struct {
 	panics *panics
 	// abandoned has the ids of the calls whose tools are running on past their time.
 	abandoned sync.Map
+	// bases holds the last stored call of each agent, to which its next request refers.
+	bases sent.Bases
 
 	// Model requests end as soon as the driver is to stop. Tools, which act on the world, get to finish.
 	modelCtx, toolCtx     context.Context

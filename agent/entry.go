@@ -129,7 +129,7 @@ type entry struct {
 	RetryAt time.Time  `json:"retry_at,omitzero"`
 
 	// calls are stored with the entry, in the table of calls.
-	calls []store.Call
+	calls []loggedCall
 	// mayPass says that an ending's cause may go away by itself. It is not stored.
 	mayPass bool
 }

@@ -6,6 +6,8 @@ import (
 	"sync"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
@@ -18,11 +20,22 @@ type callLog struct {
 
 	mu    sync.Mutex
 	calls []store.Call
+	// requests says how each call differs from the step's request.
+	requests sent.Log
 	// originals holds the response of each call as the client got it. The call has a copy,
 	// since middleware that did not wait for it may still be changing the original while it is saved.
 	originals []*agx.Response
 	// closed says that the step has been reported.
 	closed bool
+}
+
+// loggedCall is a call that is ready to be stored.
+type loggedCall struct {
+	store.Call
+	// request is what is kept of its request, or nil.
+	request jsonx.Value
+	// onStored is nil unless later steps are to refer to it.
+	onStored func()
 }
 
 type callLogKey struct{}
@@ -44,17 +57,18 @@ func collectCall(ctx context.Context, call store.Call) {
 	call.Agent = l.step.member.name
 	call.Position = l.step.position
 
-	inTime := l.add(call)
+	inTime := l.add(ctx, call)
 	if !inTime {
 		late := stamped(&entry{Type: entryModelFailed, Agent: call.Agent})
-		late.addCall(call)
+		late.addCall(l.late(call))
 		_ = l.driver.saveLate(context.Background(), late) // nobody is left to tell
 	}
 }
 
-func (l *callLog) add(call store.Call) (inTime bool) {
+func (l *callLog) add(ctx context.Context, call store.Call) (inTime bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.requests.Add(ctx, l.step.request, call.ID, call.Error)
 	if l.closed {
 		return false
 	}
@@ -66,14 +80,68 @@ func (l *callLog) add(call store.Call) (inTime bool) {
 	return true
 }
 
+// late is for a call that ends after its step. It may be stored before the step's other calls, so it refers to none.
+func (l *callLog) late(call store.Call) loggedCall {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return loggedCall{Call: call, request: l.requests.Record(call.ID, l.outline())}
+}
+
 // closeInto adds the calls so far to the step's entry.
 func (l *callLog) closeInto(e *entry) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.closed = true
-	for _, call := range l.calls {
-		e.addCall(call)
+	if len(l.calls) == 0 {
+		return
 	}
+
+	outline := l.outline()
+	for _, call := range l.calls {
+		logged := loggedCall{Call: call, request: l.requests.Record(call.ID, outline)}
+		if base := l.requests.Base(call.ID, outline, call.Response); base != nil {
+			logged.onStored = func() { l.driver.bases.Set(call.Agent, base) }
+		}
+		e.addCall(logged)
+		outline = l.requests.After(call.ID, outline)
+	}
+}
+
+// outline refers the step's request to the agent's last call that is known to be stored, or else to the conversation.
+func (l *callLog) outline() sent.Outline {
+	d := l.driver
+	agent := l.step.member.name
+	bare := sent.NewOutline(l.step.request)
+	base := d.bases.Get(agent)
+	outline := bare.Against(base, d.history)
+
+	const inFirstStep = 2 // the instructions and the task
+	if base == nil && outline.Literals() > inFirstStep {
+		return bare.Against(d.storedBase(agent), d.history)
+	}
+	return outline
+}
+
+// storedBase returns the last call that an agent made in this run under an earlier driver, or nil. Without it, a run
+// that waits for approval at each step would store its whole thread at each.
+func (d *driver) storedBase(agent string) (base *sent.Base) {
+	_ = d.runner.db().Read(d.modelCtx, func(tx *storage.Tx) error { // a failure costs only space
+		c, err := tx.Conversation(d.runner.scope(), d.conversation)
+		if err != nil {
+			return err
+		}
+		for call := range tx.NewestCalls(c) {
+			if !call.Get("run").Is(d.runID) {
+				break
+			}
+			if call.Get("agent").Is(agent) {
+				base, err = sent.LoadBase(tx, c, call.Get("id").Text())
+				break
+			}
+		}
+		return err
+	})
+	return base
 }
 
 // noteAnswer finds the call that gave a response, and has it stored with that response, as middleware and hooks leave
@@ -99,7 +167,7 @@ func messageID(res *agx.Response) string {
 	return res.Messages[0].ID
 }
 
-func (e *entry) addCall(call store.Call) {
+func (e *entry) addCall(call loggedCall) {
 	e.calls = append(e.calls, call)
 	e.Totals = e.Totals.Add(call.Totals())
 	e.Attempts = append(e.Attempts, Attempt{
@@ -119,16 +187,9 @@ func (e *entry) ProviderCalls() ([]storage.Call, error) {
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, storage.Call{
-			ID:        call.ID,
-			StartedAt: call.StartedAt,
-			Model:     call.Model,
-			Key:       call.Key,
-			Team:      call.Team,
-			Metadata:  call.Metadata,
-			Totals:    storage.Totals(call.Totals()),
-			Body:      body,
-		})
+		row := storage.NewCall(body, call.request, storage.Totals(call.Totals()))
+		row.OnStored = call.onStored
+		rows = append(rows, row)
 	}
 	return rows, nil
 }

@@ -7,12 +7,13 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
 // Call is the record of one call to a provider, whether or not it succeeded. A request may take several.
 type Call struct {
-	// ID is unique among all calls. It is empty on an older record.
+	// ID is unique among all calls, and names it to [Store.Request]. It is empty on an older record.
 	ID string `json:"id,omitzero"`
 	// StartedAt is when the call began, in UTC and to the microsecond.
 	StartedAt time.Time `json:"started_at"`
@@ -59,7 +60,7 @@ type Call struct {
 }
 
 // MarshalJSON implements [encoding/json.Marshaler]. It keeps all of the response, even for an embedding or a
-// transcription, whose own JSON leaves some of it out.
+// transcription, whose own JSON leaves some of it out. A secret in an address among its RequestParams is masked.
 func (c Call) MarshalJSON() ([]byte, error) {
 	type withoutMethods Call
 	rest := withoutMethods(c)
@@ -70,7 +71,9 @@ func (c Call) MarshalJSON() ([]byte, error) {
 	}
 
 	// The response is most of the bytes. Adding it by hand spares the library checking them again.
-	response, err := lossless(*c.Response).MarshalJSON()
+	kept := *c.Response
+	kept.RequestParams = sent.MaskAddresses(kept.RequestParams)
+	response, err := lossless(kept).MarshalJSON()
 	if err != nil {
 		return nil, err
 	}
@@ -123,26 +126,36 @@ func decodeCalls(bodies []jsonx.Value) ([]Call, error) {
 
 // row returns the call as it is stored, given its JSON.
 func (c Call) row(body jsonx.Value) storage.Call {
-	return storage.Call{
-		ID:        c.ID,
-		StartedAt: c.StartedAt,
-		Model:     c.Model,
-		Key:       c.Key,
-		Team:      c.Team,
-		Metadata:  c.Metadata,
-		Totals:    storage.Totals(c.Totals()),
-		Body:      body,
-	}
+	return storage.NewCall(body, nil, storage.Totals(c.Totals()))
 }
 
-// insert adds the call to a conversation that is saved.
-func (c Call) insert(tx *storage.Tx, conversation *storage.Conversation) error {
+// insert adds the call to a conversation that is saved, with what is kept of its request, which may be nil.
+func (c Call) insert(tx *storage.Tx, conversation *storage.Conversation, request jsonx.Value) error {
+	var vectors [][]float32
+	if c.Response != nil && len(c.Response.Embeddings) > 0 {
+		vectors = c.Response.Embeddings
+		c.Response = new(*c.Response)
+		c.Response.Embeddings = [][]float32{}
+	}
 	body, err := c.MarshalJSON()
 	if err != nil {
 		return err
 	}
-	tx.InsertCall(conversation, c.row(body))
+
+	row := storage.NewCall(body, request, storage.Totals(c.Totals()))
+	row.Vectors = vectors
+	tx.InsertCall(conversation, row)
 	return nil
+}
+
+// spend returns the call's line in the ledger, with none of its content.
+func (c Call) spend() storage.Call {
+	totals := storage.Totals(c.Totals())
+	c.Input = nil
+	c.Error = nil
+	c.Response = nil
+	body, _ := c.MarshalJSON() // what is left cannot fail
+	return storage.NewCall(body, nil, totals)
 }
 
 func (c Call) isStored(tx *storage.Tx) bool {

@@ -61,7 +61,7 @@ func (s *Store) Conversation(ctx context.Context, id string) (*Conversation, err
 		}
 		whole = Conversation{Summary: summarize(tx, c)}
 		messages = tx.Messages(c, 0, c.Length)
-		calls = tx.Calls(c)
+		calls = tx.CallsWithoutRequests(c)
 		for _, run := range tx.RunsOf(c) {
 			whole.Runs = append(whole.Runs, run.ID)
 		}
@@ -114,20 +114,7 @@ func summarize(tx *storage.Tx, c *storage.Conversation) Summary {
 		Length:     c.Length,
 		ForkedFrom: details.Get("forked_from").Text(),
 		ForkedAt:   details.Get("forked_at").Count(),
-		Metadata:   readMetadata(details.Get("metadata")),
+		Metadata:   storage.ReadMetadata(details.Get("metadata")),
 		Totals:     Totals(tx.Totals(c)),
 	}
-}
-
-// readMetadata returns nil for an empty object. A value that is not a string, which only an import can bring, is given
-// as its JSON.
-func readMetadata(object jsonx.Value) map[string]string {
-	var metadata map[string]string
-	for key, value := range object.Members() {
-		if metadata == nil {
-			metadata = map[string]string{}
-		}
-		metadata[key] = value.TextOrRaw()
-	}
-	return metadata
 }

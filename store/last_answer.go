@@ -42,7 +42,7 @@ func (s *Store) LastAnswer(ctx context.Context, id string, kind agx.RequestType)
 
 // findAnswer looks in a conversation, and then in each that it was forked from.
 func (s *Store) findAnswer(tx *storage.Tx, c *storage.Conversation, kind agx.RequestType) (jsonx.Value, error) {
-	var best jsonx.Value
+	var best *storage.PackedCall
 	bestRank := unrelatedAnswer
 	visited := map[string]bool{} // an import can name any conversation as its source
 	for !visited[c.ID] {
@@ -50,10 +50,10 @@ func (s *Store) findAnswer(tx *storage.Tx, c *storage.Conversation, kind agx.Req
 		for call := range tx.NewestCalls(c) {
 			rank := rankOf(call, kind)
 			if rank == realAnswer {
-				return call, nil
+				return call.WithoutRequest(), nil
 			}
 			if rank > bestRank {
-				best = call
+				best = &call
 				bestRank = rank
 			}
 		}
@@ -72,7 +72,10 @@ func (s *Store) findAnswer(tx *storage.Tx, c *storage.Conversation, kind agx.Req
 		}
 		c = source
 	}
-	return best, nil
+	if best == nil {
+		return nil, nil
+	}
+	return best.WithoutRequest(), nil
 }
 
 // answerRank says how well a call shows where a request may go.
@@ -87,7 +90,7 @@ const (
 	realAnswer
 )
 
-func rankOf(call jsonx.Value, kind agx.RequestType) answerRank {
+func rankOf(call storage.PackedCall, kind agx.RequestType) answerRank {
 	called := agx.RequestType(call.Get("type").Text())
 	isSimulated := call.Get("simulated").Kind() == 't'
 	isSameType := pin.SameType(called, kind)

@@ -8,6 +8,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/sent"
 )
 
 // Observe returns middleware that passes the record of each call to receive, and stores nothing. A call that is refused
@@ -31,7 +32,7 @@ func (receive observer) call(
 	record := describe(call, started, res, err)
 	record.Key = access.KeyID(ctx)
 	if record.Error == nil || !record.Error.BeforeSending() {
-		receive(ctx, record)
+		receive(sent.WithFitted(ctx, call.Request), record)
 	}
 	return res, err
 }

@@ -14,8 +14,9 @@ import (
 )
 
 // Recorder returns middleware that stores every call, and continues the conversation that a request names. A request
-// that names none, but repeats a stored history, continues or forks that conversation, so history is stored once. Take
-// the next turn's id from Response.Conversation, since it is not always the one that was sent.
+// that names none, but repeats a stored history, continues or forks that conversation if it can be nobody else's: its
+// last stored reply has the msg_id that it was given, or only one conversation matches and has the same metadata.
+// Take the next turn's id from Response.Conversation, since it is not always the one that was sent.
 //
 // A request that names a conversation and no model goes to the provider, the model and the address of
 // [Store.LastAnswer]. If the client no longer has that provider at that address, the request fails and nothing is sent.
@@ -48,7 +49,7 @@ func (r *recorder) record(
 ) (*agx.Response, error) {
 	db := r.store.db()
 	if db.IsRecorded(ctx) && req.Conversation == "" { // by an outer recorder, or by a run
-		return next(ctx, req, emit)
+		return next(r.nested(ctx, req), req, emit)
 	}
 
 	whole, history, err := r.withHistory(ctx, req)
@@ -62,7 +63,7 @@ func (r *recorder) record(
 	}
 
 	recording := newRecording(r.store, req, history)
-	inner := context.WithValue(db.MarkRecorded(ctx), r, recording)
+	inner := context.WithValue(db.MarkRecorded(ctx), r, destination{recording: recording, request: req})
 	if last != nil {
 		place := pin.Of(last.Provider, last.Model, last.Address, pin.SameType(last.Type, req.Type))
 		whole.Model = place.Name()
@@ -82,9 +83,25 @@ func (r *recorder) record(
 	return stored, nil
 }
 
+// destination is what a context holds: where its calls are gathered, and which request they are made for.
+type destination struct {
+	recording *recording
+	request   *agx.Request
+}
+
+// nested returns the context for a request that middleware makes in the course of another. Its calls are stored with
+// the other's, but each with its own request.
+func (r *recorder) nested(ctx context.Context, req *agx.Request) context.Context {
+	outer, ok := ctx.Value(r).(destination)
+	if !ok {
+		return ctx
+	}
+	return context.WithValue(ctx, r, destination{recording: outer.recording, request: req})
+}
+
 func (r *recorder) collect(ctx context.Context, call Call) {
-	if recording, ok := ctx.Value(r).(*recording); ok {
-		recording.add(ctx, call)
+	if to, ok := ctx.Value(r).(destination); ok {
+		to.recording.add(ctx, to.request, call)
 	}
 }
 

@@ -8,6 +8,8 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/dryrun"
 	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -28,10 +30,11 @@ type recording struct {
 
 	// mu is held while writing too, so that a late call waits to learn where its request was stored.
 	mu sync.Mutex
-	// turn gathers the request's calls. It is nil once the request has ended.
-	turn *turn
-	// place is where late calls go.
-	place place
+	// turn gathers the request's calls, until it has ended.
+	turn  *turn
+	ended bool
+	// saved says where late calls go. Unless the turn was stored, it has only a place.
+	saved savedTurn
 }
 
 // place says where in the store a request's reply is, or would have been.
@@ -45,19 +48,20 @@ func newRecording(s *Store, req *agx.Request, history []agx.Message) *recording 
 	return &recording{
 		store: s,
 		turn:  &turn{scope: s.scope(), request: req, history: history},
-		place: place{conversation: req.Conversation, position: len(history)},
+		saved: savedTurn{place: place{conversation: req.Conversation, position: len(history)}},
 	}
 }
 
-// add takes a call that has ended.
-func (r *recording) add(ctx context.Context, call Call) {
+// add takes a call that has ended, and the request that it was made for.
+func (r *recording) add(ctx context.Context, req *agx.Request, call Call) {
 	if call.Response != nil { // the original goes on through the client, and may be changed while this is being saved
 		call.Response = new(*call.Response)
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.turn != nil {
+	r.turn.log.Add(ctx, req, call.ID, call.Error)
+	if !r.ended {
 		r.turn.calls = append(r.turn.calls, call)
 		return
 	}
@@ -72,12 +76,12 @@ func (r *recording) finish(ctx context.Context, res *agx.Response) (*agx.Respons
 	defer r.mu.Unlock()
 
 	turn := r.turn
-	r.turn = nil
+	r.ended = true
 	if len(turn.calls) == 0 && !isMiddlewaresTurn(ctx, res) {
 		return res, nil
 	}
 
-	turn.messages = storage.Encode(turn.request.Messages)
+	turn.encode()
 	var saved savedTurn
 	newID := ids.Ordered()
 	err := r.write(ctx, func(tx *storage.Tx) (err error) {
@@ -90,7 +94,7 @@ func (r *recording) finish(ctx context.Context, res *agx.Response) (*agx.Respons
 		r.keepSpend(turn.calls...)
 		return nil, err
 	}
-	r.place = saved.place
+	r.saved = saved
 	return saved.response, nil
 }
 
@@ -103,20 +107,30 @@ func isMiddlewaresTurn(ctx context.Context, res *agx.Response) bool {
 // saveLate adds a call to its request's conversation, and leaves the rest of that as it is. If the conversation has
 // been deleted, it fails. If the request stored none, the call gets one with no messages.
 func (r *recording) saveLate(ctx context.Context, call Call) error {
-	call.Position = r.place.position
-	if r.place.conversation == "" {
-		return r.saveInNewConversation(ctx, call)
+	call.Position = r.saved.place.position
+	request := r.turn.log.Record(call.ID, r.lateOutline())
+	if r.saved.place.conversation == "" {
+		return r.saveInNewConversation(ctx, call, request)
 	}
 	return r.write(ctx, func(tx *storage.Tx) error {
-		c, err := tx.Conversation(r.store.scope(), r.place.conversation)
+		c, err := tx.Conversation(r.store.scope(), r.saved.place.conversation)
 		if err != nil || call.isStored(tx) {
 			return err
 		}
-		return call.insert(tx, c)
+		return call.insert(tx, c, request)
 	})
 }
 
-func (r *recording) saveInNewConversation(ctx context.Context, call Call) error {
+// lateOutline returns the request's outline for a late call, which may refer only to what has been stored.
+func (r *recording) lateOutline() sent.Outline {
+	if r.saved.updated != 0 {
+		return r.saved.outline
+	}
+	r.turn.encode()
+	return r.turn.outline.WithConversation(0, len(r.turn.history)).WithMessages(r.turn.messages)
+}
+
+func (r *recording) saveInNewConversation(ctx context.Context, call Call, request jsonx.Value) error {
 	id := ids.Ordered()
 	err := r.write(ctx, func(tx *storage.Tx) error {
 		if call.isStored(tx) {
@@ -126,12 +140,12 @@ func (r *recording) saveInNewConversation(ctx context.Context, call Call) error 
 		c.Model = call.Model
 		c.Status = string(call.Status)
 		tx.SaveConversation(c, nil)
-		return call.insert(tx, c)
+		return call.insert(tx, c, request)
 	})
 	if err != nil {
 		return err
 	}
-	r.place.conversation = id
+	r.saved.place.conversation = id
 	return nil
 }
 
@@ -154,7 +168,7 @@ func (r *recording) write(ctx context.Context, work func(*storage.Tx) error) err
 func (r *recording) keepSpend(calls ...Call) {
 	var rows []storage.Call
 	for _, call := range calls {
-		rows = append(rows, call.row(nil))
+		rows = append(rows, call.spend())
 	}
 	r.store.db().KeepSpend(r.store.scope().Owner, rows)
 }

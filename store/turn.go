@@ -5,6 +5,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -12,12 +13,20 @@ import (
 type turn struct {
 	scope   storage.Scope
 	request *agx.Request
-	// messages are the request's. They are encoded before the transaction, for which other writers may have to wait.
+	// messages are the request's, and outline has its settings. Both are set by encode.
 	messages []storage.Message
+	outline  sent.Outline
 	// history is that of the conversation which the request names, as it was when the request began.
 	history []agx.Message
 	// calls are in the order in which they ended.
 	calls []Call
+	log   sent.Log
+}
+
+// encode does what need not wait for the transaction, for which other writers may have to wait.
+func (t *turn) encode() {
+	t.messages = storage.Encode(t.request.Messages)
+	t.outline = sent.NewOutline(t.request)
 }
 
 // savedTurn is the outcome of saving a turn.
@@ -27,19 +36,21 @@ type savedTurn struct {
 	response *agx.Response
 	// updated is the time that the conversation was given.
 	updated int64
+	// outline is that of the request, for any further call.
+	outline sent.Outline
 }
 
 // save writes the turn. The response is nil if the request failed, and there must then be a call. A new conversation,
 // if one is needed, gets newID. A transaction may run more than once, so save changes neither the turn nor res.
 func (t *turn) save(tx *storage.Tx, newID string, res *agx.Response) (savedTurn, error) {
-	c, asked := t.findConversation(tx, newID, res != nil)
-	if err := storage.Check(asked); err != nil {
+	to := t.findTarget(tx, newID, res != nil)
+	if err := storage.Check(to.asked); err != nil {
 		return savedTurn{}, err
 	}
 	if res == nil {
-		return t.saveFailure(tx, c, asked)
+		return t.saveFailure(tx, to)
 	}
-	return t.saveReply(tx, c, asked, res)
+	return t.saveReply(tx, to, res)
 }
 
 // isSaved reports whether an earlier attempt to save the turn went through, and only its answer was lost.
@@ -54,46 +65,10 @@ func (t *turn) isSaved(tx *storage.Tx, attempt savedTurn) bool {
 	return t.calls[0].isStored(tx)
 }
 
-// findConversation returns the conversation that the request belongs to, which may not be saved yet, and those of the
-// request's messages that are new to it.
-func (t *turn) findConversation(
-	tx *storage.Tx, newID string, answered bool,
-) (*storage.Conversation, []storage.Message) {
-	messages := t.messages
-	if t.request.Conversation == "" {
-		return t.recognize(tx, newID, messages)
-	}
-
-	c, err := tx.Conversation(t.scope, t.request.Conversation)
-	if err != nil { // it was deleted meanwhile, and its history must not come back
-		return storage.NewConversation(newID, t.scope.Owner), messages
-	}
-	// If another writer was first, this reply knows nothing of that turn.
-	if answered && (c.Length != len(t.history) || checkNoOpenRun(tx, c) != nil) {
-		return tx.Fork(newID, c, storage.Encode(t.history)), messages
-	}
-	return c, messages
-}
-
-// recognize is findConversation for a request that names none, and may have brought a stored history itself.
-func (t *turn) recognize(
-	tx *storage.Tx, newID string, messages []storage.Message,
-) (*storage.Conversation, []storage.Message) {
-	source, shared := tx.Recognize(t.scope.Owner, messages)
-	if source == nil {
-		return storage.NewConversation(newID, t.scope.Owner), messages
-	}
-	if shared == source.Length && checkNoOpenRun(tx, source) == nil {
-		return source, messages[shared:]
-	}
-	return tx.Fork(newID, source, messages[:shared]), messages[shared:]
-}
-
 // saveReply adds the request's messages and the reply to the conversation. The call that produced the reply is stored
 // with the response as the caller gets it. Its Usage and Cost stay its own.
-func (t *turn) saveReply(
-	tx *storage.Tx, c *storage.Conversation, asked []storage.Message, res *agx.Response,
-) (savedTurn, error) {
+func (t *turn) saveReply(tx *storage.Tx, to target, res *agx.Response) (savedTurn, error) {
+	c := to.conversation
 	reply := *res
 	reply.Conversation = c.ID
 	if reply.Type == agx.TypeEmbedding {
@@ -111,25 +86,28 @@ func (t *turn) saveReply(
 		deciding = producer
 	}
 
-	at := place{conversation: c.ID, position: c.Length + len(asked)}
+	position := c.Length + len(to.asked)
+	outline := to.outline.WithConversation(c.Length, position)
 	t.describe(c, deciding)
-	tx.SaveConversation(c, append(asked, storage.Encode(reply.Messages)...))
-	return savedTurn{place: at, response: &reply, updated: c.Updated}, insertCalls(tx, c, calls, at.position)
+	tx.SaveConversation(c, append(to.asked, storage.Encode(reply.Messages)...))
+	saved, err := t.insertCalls(tx, c, calls, position, outline)
+	saved.response = &reply
+	return saved, err
 }
 
 // saveFailure adds no messages to the conversation. They are kept with the last call instead.
-func (t *turn) saveFailure(tx *storage.Tx, c *storage.Conversation, asked []storage.Message) (savedTurn, error) {
+func (t *turn) saveFailure(tx *storage.Tx, to target) (savedTurn, error) {
+	c := to.conversation
 	calls := slices.Clone(t.calls)
 	last := &calls[len(calls)-1]
-	for _, m := range asked {
+	for _, m := range to.asked {
 		last.Input = append(last.Input, *m.Message)
 	}
 
-	at := place{conversation: c.ID, position: c.Length}
-	c.TitleFrom(asked)
+	c.TitleFrom(to.asked)
 	t.describe(c, last)
 	tx.SaveConversation(c, nil)
-	return savedTurn{place: at}, insertCalls(tx, c, calls, at.position)
+	return t.insertCalls(tx, c, calls, c.Length, to.outline.WithMessages(to.asked))
 }
 
 // describe updates what a list shows of the conversation, from the request and the call that decided its outcome.
@@ -148,14 +126,17 @@ func (t *turn) describe(c *storage.Conversation, call *Call) {
 	}
 }
 
-func insertCalls(tx *storage.Tx, c *storage.Conversation, calls []Call, position int) error {
+func (t *turn) insertCalls(
+	tx *storage.Tx, c *storage.Conversation, calls []Call, position int, outline sent.Outline,
+) (savedTurn, error) {
 	for _, call := range calls {
 		call.Position = position
-		if err := call.insert(tx, c); err != nil {
-			return err
+		if err := call.insert(tx, c, t.log.Record(call.ID, outline)); err != nil {
+			return savedTurn{}, err
 		}
+		outline = t.log.After(call.ID, outline)
 	}
-	return nil
+	return savedTurn{place: place{conversation: c.ID, position: position}, updated: c.Updated, outline: outline}, nil
 }
 
 // dropVectors gives each call of an embedding a copy of its response with no vectors.

@@ -13,7 +13,8 @@ import (
 // journal, and in other conversations. So a long JSON string is stored once, as a blob, under its SHA-256.
 //
 // Packed JSON has a mark and the hash where the string stood, quotes and all. The mark is a NUL, which JSON text cannot
-// hold. Nothing else is touched, so unpacking gives back the very same bytes.
+// hold. Nothing else is touched, so unpacking gives back the very same bytes. A call may have blobs of two more
+// kinds, which call_pack.go describes.
 //
 // agx_blob_uses says which conversations use which blobs, and a blob is deleted with its last user. On PostgreSQL a
 // write may see a blob just as a delete removes it. A foreign key then fails one of the two, and it is run again.
@@ -98,10 +99,18 @@ func (tx *Tx) unpack(packed []byte) jsonx.Value {
 	var body []byte
 	for hash != nil {
 		body = append(body, text...)
-		body = append(body, tx.blob(hash)...)
+		body = tx.appendBlob(body, hash)
 		text, hash, rest = cutAtBlob(rest)
 	}
 	return append(body, text...)
+}
+
+func (tx *Tx) appendBlob(body, hash []byte) []byte {
+	data := tx.blob(hash)
+	if holdsVectors(data) {
+		return tx.appendVectors(body, data)
+	}
+	return append(body, data...)
 }
 
 // cutAtBlob returns the text before the first blob of packed JSON, that blob's hash, and what follows. If there is no

@@ -3,7 +3,6 @@ package storage
 import (
 	"crypto/sha256"
 	"slices"
-	"sort"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
@@ -36,9 +35,9 @@ func link(chain, data []byte) []byte {
 func (m Message) extend(chain []byte) []byte {
 	body := m.Body
 	switch {
-	case hasCacheMark(m.Content): // callers move a mark to the newest message on every turn
+	case HasCacheMark(m.Content): // callers move a mark to the newest message on every turn
 		unmarked := *m.Message
-		unmarked.Content = withoutCacheMarks(m.Content)
+		unmarked.Content = WithoutCacheMarks(m.Content)
 		body, _ = unmarked.MarshalJSON() // it cannot fail
 	case m.Foreign: // a caller will send it back as AGX spells it
 		body, _ = m.MarshalJSON()
@@ -46,30 +45,33 @@ func (m Message) extend(chain []byte) []byte {
 	return link(chain, afterID(body))
 }
 
-func hasCacheMark(parts []agx.Part) bool {
-	return slices.ContainsFunc(parts, func(p agx.Part) bool { return p.Cache != nil || hasCacheMark(p.Content) })
+// HasCacheMark reports whether one of the parts has a cache mark, or a part within one.
+func HasCacheMark(parts []agx.Part) bool {
+	return slices.ContainsFunc(parts, func(p agx.Part) bool { return p.Cache != nil || HasCacheMark(p.Content) })
 }
 
-func withoutCacheMarks(parts []agx.Part) []agx.Part {
+// WithoutCacheMarks returns a copy of the parts that has none.
+func WithoutCacheMarks(parts []agx.Part) []agx.Part {
 	unmarked := slices.Clone(parts)
 	for i := range unmarked {
 		unmarked[i].Cache = nil
-		unmarked[i].Content = withoutCacheMarks(unmarked[i].Content)
+		unmarked[i].Content = WithoutCacheMarks(unmarked[i].Content)
 	}
 	return unmarked
 }
 
+const idOpening = `{"msg_id":`
+
 // afterID returns a message's JSON from its first key other than msg_id, which callers often drop. AGX writes msg_id
 // first, if there is one.
 func afterID(body jsonx.Value) []byte {
-	const opening = `{"msg_id":`
 	scanner := jsonx.Scan(body)
-	hasID := scanner.Literal(opening)
+	hasID := scanner.Literal(idOpening)
 	if !hasID {
 		return body[len("{"):]
 	}
 	id := scanner.Skip()
-	return body[len(opening)+len(id)+len(","):]
+	return body[len(idOpening)+len(id)+len(","):]
 }
 
 // extendHead hashes messages onto the conversation's history. It returns the hash to store with each, which is nil
@@ -102,52 +104,4 @@ func prefixesOf(owner string, history []Message) []prefix {
 		}
 	}
 	return prefixes
-}
-
-// Recognize finds the owner's conversation that shares the most of a history, up to one of its assistant's messages,
-// and returns it with the number of messages shared. It returns nil and 0 if there is none. In a writing transaction
-// the conversation is locked.
-func (tx *Tx) Recognize(owner string, history []Message) (source *Conversation, shared int) {
-	holder, shared := tx.longestStored(prefixesOf(owner, history))
-	if shared == 0 {
-		return nil, 0
-	}
-	source = tx.ConversationAt(holder)
-	if source == nil { // it was deleted meanwhile
-		return nil, 0
-	}
-	return source, shared
-}
-
-// longestStored returns the length of the longest prefix that is stored, or 0, and the conversation that holds its end.
-func (tx *Tx) longestStored(prefixes []prefix) (holder int64, length int) {
-	if len(prefixes) == 0 {
-		return 0, 0
-	}
-
-	// Fast path: the caller has added a turn to a history that is stored whole.
-	last := len(prefixes) - 1
-	holder, found := tx.holderOf(prefixes[last])
-	if found {
-		return holder, prefixes[last].length
-	}
-
-	// If a prefix is stored, so are all the shorter ones, which allows a binary search. After a hit it looks only at
-	// longer prefixes, so the last hit is the longest.
-	sort.Search(last, func(i int) (missing bool) {
-		seq, found := tx.holderOf(prefixes[i])
-		if found {
-			holder = seq
-			length = prefixes[i].length
-		}
-		return !found
-	})
-	return holder, length
-}
-
-// holderOf returns the row number of the conversation that most recently stored the last message of a prefix.
-func (tx *Tx) holderOf(p prefix) (seq int64, found bool) {
-	const statement = "SELECT conversation FROM agx_messages WHERE chain = $1 ORDER BY seq DESC LIMIT 1"
-	found = tx.query(statement, p.chain).row(&seq)
-	return seq, found
 }
