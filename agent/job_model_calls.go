@@ -60,7 +60,7 @@ func collectCall(ctx context.Context, call store.Call) {
 	inTime := l.add(ctx, call)
 	if !inTime {
 		late := stamped(&entry{Type: entryModelFailed, Agent: call.Agent})
-		late.addCall(l.late(call))
+		late.addLogged(l.late(call))
 		_ = l.driver.saveLate(context.Background(), late) // nobody is left to tell
 	}
 }
@@ -102,7 +102,7 @@ func (l *callLog) closeInto(e *entry) {
 		if base := l.requests.Base(call.ID, outline, call.Response); base != nil {
 			logged.onStored = func() { l.driver.bases.Set(call.Agent, base) }
 		}
-		e.addCall(logged)
+		e.addLogged(logged)
 		outline = l.requests.After(call.ID, outline)
 	}
 }
@@ -134,7 +134,7 @@ func (d *driver) storedBase(agent string) (base *sent.Base) {
 			if !call.Get("run").Is(d.runID) {
 				break
 			}
-			if call.Get("agent").Is(agent) {
+			if call.Get("agent").Is(agent) && call.Get("request") != nil {
 				base, err = sent.LoadBase(tx, c, call.Get("id").Text())
 				break
 			}
@@ -167,7 +167,10 @@ func messageID(res *agx.Response) string {
 	return res.Messages[0].ID
 }
 
-func (e *entry) addCall(call loggedCall) {
+// addCall adds a call whose request is not known.
+func (e *entry) addCall(call store.Call) { e.addLogged(loggedCall{Call: call}) }
+
+func (e *entry) addLogged(call loggedCall) {
 	e.calls = append(e.calls, call)
 	e.Totals = e.Totals.Add(call.Totals())
 	e.Attempts = append(e.Attempts, Attempt{
