@@ -258,6 +258,17 @@ func TestSecretsInARequestAreNotStored(t *testing.T) {
 	})
 }
 
+func TestOwnSecretUnderAnyNameIsNotStoredWithARequest(t *testing.T) {
+	const token = "tk-5f0c1e77a9b24d38"
+	t.Setenv("SHOP_API_TOKEN", token)
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	req := saying("", "", "Hi")
+	req.ProviderOptions = map[string]json.RawMessage{"claude": json.RawMessage(`{"note":"use ` + token + `"}`)}
+	answer(t, scripted(st, agxtest.Reply{Text: "Yes"}), req)
+	check.Contains(t, export(t, st), "use ****")
+	check.Lacks(t, export(t, st), token)
+}
+
 func TestRequestThatIsNotThere(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		id := create(t, st, agx.User("Private"), agx.Assistant("Noted"))

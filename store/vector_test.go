@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
 	"io"
 	"iter"
@@ -61,7 +62,7 @@ func TestLargeEmbeddingIsStoredInChunks(t *testing.T) {
 		line := export(t, st)
 		copied := stores.Open(t, stores.Address(t, "sqlite"))
 		importAll(t, copied, line)
-		check.Equal(t, "the second export is the same", export(t, copied) == line, true)
+		check.Equal(t, "the second export's hash", sha256.Sum256([]byte(export(t, copied))), sha256.Sum256([]byte(line)))
 		for _, st := range []*store.Store{st, copied} {
 			check.Equal(t, "chunks", rows(t, st, "agx_blobs"), 4)
 			check.Equal(t, "chunks over 1 MiB", rows(t, st, "agx_blobs WHERE length(data) > 1048576"), 0)

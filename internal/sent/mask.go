@@ -20,7 +20,7 @@ func maskOptions(options map[string]json.RawMessage) map[string]json.RawMessage 
 	}
 	masked := make(map[string]json.RawMessage, len(options))
 	for provider, object := range options {
-		m := masker{byName: true}
+		m := masker{isThorough: true}
 		m.write("", jsonx.Value(object), false)
 		masked[provider] = m.Buf
 	}
@@ -40,8 +40,8 @@ func MaskAddresses(value json.RawMessage) json.RawMessage {
 // masker copies JSON, and masks the secrets in its addresses.
 type masker struct {
 	jsonx.Writer
-	// byName also masks each string that stands anywhere under a secret's name.
-	byName bool
+	// isThorough also masks each string that stands anywhere under a secret's name, and this process's own secrets.
+	isThorough bool
 }
 
 func (m *masker) write(name string, value jsonx.Value, isSecret bool) {
@@ -49,7 +49,8 @@ func (m *masker) write(name string, value jsonx.Value, isSecret bool) {
 	case '{':
 		m.Open('{')
 		for key, member := range value.Members() {
-			namesSecret := m.byName && name != "properties" && isSecretName(key) // a schema only describes its properties
+			isInSchema := name == "properties" // which only describes what it names
+			namesSecret := m.isThorough && !isInSchema && isSecretName(key)
 			m.Key(key)
 			m.write(key, member, isSecret || namesSecret)
 		}
@@ -61,14 +62,20 @@ func (m *masker) write(name string, value jsonx.Value, isSecret bool) {
 		}
 		m.Close(']')
 	case '"':
-		if isSecret {
-			m.String(secret.Mask)
-		} else {
-			m.String(maskAddress(value.Text()))
-		}
+		m.String(m.masked(value.Text(), isSecret))
 	default:
 		m.Raw(value)
 	}
+}
+
+func (m *masker) masked(text string, isSecret bool) string {
+	switch {
+	case isSecret:
+		return secret.Mask
+	case m.isThorough:
+		return secret.Redact(maskAddress(text))
+	}
+	return maskAddress(text)
 }
 
 func isSecretName(name string) bool {

@@ -46,7 +46,8 @@ func extended(pieces []piece, next piece) []piece {
 	if next.length() == 0 {
 		return pieces
 	}
-	if last := len(pieces) - 1; last >= 0 && next.Of != "" && pieces[last].Of == next.Of && pieces[last].Upto == next.From {
+	last := len(pieces) - 1
+	if last >= 0 && next.Of != "" && pieces[last].Of == next.Of && pieces[last].Upto == next.From {
 		pieces[last].Upto = next.Upto
 		return pieces
 	}

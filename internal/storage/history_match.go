@@ -52,7 +52,8 @@ func (tx *Tx) match(p prefix) Match {
 	var match Match
 	var holder int64
 	var opening []byte
-	const statement = "SELECT conversation, substr(body, 1, 64) FROM agx_messages WHERE chain = $1 ORDER BY seq DESC LIMIT 2"
+	const statement = `SELECT conversation, substr(body, 1, 64) FROM agx_messages
+		WHERE chain = $1 ORDER BY seq DESC LIMIT 2`
 	tx.query(statement, p.chain).each([]any{&holder, &opening}, func() {
 		if match.Length > 0 {
 			match.IsOnly = false
