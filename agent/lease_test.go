@@ -227,7 +227,7 @@ func TestListFindsAnInterruptedRunBehindLiveOnes(t *testing.T) {
 func TestWorkersCarryOnAStartedRun(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		offers := 0
-		storage.Of(st).AttachJobQueue(func(context.Context, *sql.Tx, *storage.Run, time.Duration) error {
+		storage.Of(st).AttachJobQueue(func(context.Context, *sql.Tx, *storage.Run, time.Time) error {
 			offers++
 			return nil
 		})

@@ -27,6 +27,10 @@ func (c caller) makeBelongings() belongings {
 	return belongings{conversation: res.Get("conversation").Text(), run: run.Get("id").Text()}
 }
 
+func isBulk(rt route) bool {
+	return rt.pattern == "POST "+runs+"/cancel" || rt.pattern == "POST "+runs+"/resume"
+}
+
 // reach makes a well-formed request of a route, aimed at the belongings.
 func (c caller) reach(rt route, b belongings) *answer {
 	c.t.Helper()
@@ -43,6 +47,11 @@ func (c caller) reach(rt route, b belongings) *answer {
 		body = ask(claudeModel, "More", `"conversation":"`+id+`"`)
 	case path == runs:
 		body = `{"team":"chat","prompt":"More","conversation":"` + b.conversation + `"}`
+	case isBulk(rt):
+		body = `{"status":"waiting"}`
+		if strings.HasSuffix(path, "/resume") {
+			body = `{"status":"failed"}`
+		}
 	case strings.HasSuffix(path, "/settle"):
 		body = `{"retry":true}`
 	}
@@ -100,7 +109,7 @@ func (c caller) checkCannotReach(rt route, b belongings) {
 	switch {
 	case rt.needs == access.ScopeAdmin:
 		a.wantError(403, agx.KindPermission)
-	case namesBelongings:
+	case namesBelongings && !isBulk(rt):
 		a.wantError(404, agx.KindNotFound)
 	default:
 		check.Lacks(c.t, a.want(200).Value, b.conversation, b.run, "private", `"acme"`, `"calls":1`, `"calls":2`)

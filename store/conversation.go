@@ -52,6 +52,22 @@ type Conversation struct {
 // Conversation returns a conversation with its messages and calls, all as they were at one moment. It fails with
 // ErrNotFound if there is none with the id.
 func (s *Store) Conversation(ctx context.Context, id string) (*Conversation, error) {
+	return s.readConversation(ctx, id, func(tx *storage.Tx, c *storage.Conversation) (messages, calls []jsonx.Value) {
+		return tx.Messages(c, 0, c.Length), tx.CallsWithoutRequests(c)
+	})
+}
+
+// Outline is [Store.Conversation] without the bytes of its attachments, and so takes little memory however many there
+// are. A data URL of a kilobyte or more is cut after its type, as in "data:image/png;base64,". The result is for
+// showing, and must not be sent to a model.
+func (s *Store) Outline(ctx context.Context, id string) (*Conversation, error) {
+	return s.readConversation(ctx, id, (*storage.Tx).Outline)
+}
+
+// bodyReader returns the JSON of a conversation's messages and calls.
+type bodyReader func(*storage.Tx, *storage.Conversation) (messages, calls []jsonx.Value)
+
+func (s *Store) readConversation(ctx context.Context, id string, readBodies bodyReader) (*Conversation, error) {
 	var whole Conversation
 	var messages, calls []jsonx.Value
 	err := s.db().Read(ctx, func(tx *storage.Tx) error {
@@ -60,8 +76,7 @@ func (s *Store) Conversation(ctx context.Context, id string) (*Conversation, err
 			return err
 		}
 		whole = Conversation{Summary: summarize(tx, c)}
-		messages = tx.Messages(c, 0, c.Length)
-		calls = tx.CallsWithoutRequests(c)
+		messages, calls = readBodies(tx, c)
 		for _, run := range tx.RunsOf(c) {
 			whole.Runs = append(whole.Runs, run.ID)
 		}

@@ -88,18 +88,7 @@ func (s *Store) Fork(ctx context.Context, id string, length int) (string, error)
 		if err != nil {
 			return err
 		}
-		if length < 0 || length > source.Length {
-			const format = "conversation %q has %d messages, so it cannot fork at %d"
-			return errs.Invalid("", format, id, source.Length, length)
-		}
-
-		prefix, err := storage.Decode(tx.Messages(source, 0, length))
-		if err != nil {
-			return err
-		}
-		fork := tx.Fork(forkID, source, storage.Encode(prefix))
-		tx.SaveConversation(fork, nil)
-		return nil
+		return tx.SaveFork(forkID, source, length)
 	})
 	if err != nil {
 		return "", err

@@ -150,7 +150,7 @@ func packedLine(tx *storage.Tx, c *storage.Conversation) storage.Packed {
 	}
 
 	writeArray(w, "messages", tx.PackedMessages(c, c.Length))
-	writeArray(w, "calls", tx.Calls(c))
+	writeArray(w, "calls", tx.PackedCalls(c))
 	w.Key("runs").Open('[')
 	for _, run := range tx.RunsOf(c) {
 		writeRun(w, tx, &run)

@@ -110,7 +110,7 @@ func (in *incoming) knownCalls(tx *storage.Tx, c *storage.Conversation) int {
 	if len(in.calls) == 0 {
 		return 0
 	}
-	return commonPrefix(tx, tx.Calls(c), in.callBodies)
+	return commonPrefix(tx, tx.PackedCalls(c), in.callBodies)
 }
 
 // commonPrefix returns how many of their first values two lists share. The stored ones may be packed, and are unpacked

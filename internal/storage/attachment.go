@@ -125,20 +125,12 @@ func (q query) outlines() []jsonx.Value {
 	return bodies
 }
 
-// packedMessages selects a conversation's messages as [Tx.Messages] does.
-func (tx *Tx) packedMessages(c *Conversation, from, upto int) query {
-	const statement = withLineage + `SELECT m.body FROM lineage l CROSS JOIN agx_messages m
-		WHERE m.conversation = l.seq AND m.position < l.upto AND m.position >= $3 ORDER BY m.position`
-	return tx.query(statement, c.Seq, upto, from)
-}
-
-func (tx *Tx) packedCalls(c *Conversation) query {
-	return tx.query("SELECT body FROM agx_calls WHERE conversation = $1 ORDER BY seq", c.Seq)
-}
-
 // Outline returns the JSON of a conversation's messages and calls, without the bytes of any attachment that is a blob.
 func (tx *Tx) Outline(c *Conversation) (messages, calls []jsonx.Value) {
-	return tx.packedMessages(c, 0, c.Length).outlines(), tx.packedCalls(c).outlines()
+	for _, packed := range tx.callsOf(c).byteColumn() {
+		calls = append(calls, tx.packedCall(tx.withoutAttachments(packed)).WithoutRequest())
+	}
+	return tx.messagesBetween(c, 0, c.Length).outlines(), calls
 }
 
 // Attachment is a part that has been found, and not yet read.
@@ -158,7 +150,7 @@ func (tx *Tx) FindAttachment(c *Conversation, place []int) (Attachment, error) {
 		return Attachment{}, notFound
 	}
 	var packed []byte
-	tx.packedMessages(c, place[0], place[0]+1).row(&packed)
+	tx.messagesBetween(c, place[0], place[0]+1).row(&packed)
 	var m agx.Message
 	if err := m.UnmarshalJSON(withStandIns(packed)); err != nil {
 		return Attachment{}, unreadableMessage(place[0], err)

@@ -83,17 +83,20 @@ func (tx *Tx) HasCall(startedAt time.Time, id string) bool {
 	return tx.query(statement, startedAt.UnixMicro(), Clean(id)).exists()
 }
 
-const selectCalls = "SELECT body FROM agx_calls WHERE conversation = $1 ORDER BY seq"
+// callsOf selects the bodies of a conversation's calls, oldest first.
+func (tx *Tx) callsOf(c *Conversation) query {
+	return tx.query("SELECT body FROM agx_calls WHERE conversation = $1 ORDER BY seq", c.Seq)
+}
 
 // Calls returns the JSON of a conversation's calls, oldest first, byte for byte as it was inserted.
 func (tx *Tx) Calls(c *Conversation) []jsonx.Value {
-	return tx.query(selectCalls, c.Seq).bodies()
+	return tx.callsOf(c).bodies()
 }
 
 // CallsWithoutRequests is [Tx.Calls] with [PackedCall.WithoutRequest] for each.
 func (tx *Tx) CallsWithoutRequests(c *Conversation) []jsonx.Value {
 	var bodies []jsonx.Value
-	for _, packed := range tx.query(selectCalls, c.Seq).byteColumn() {
+	for _, packed := range tx.callsOf(c).byteColumn() {
 		bodies = append(bodies, tx.packedCall(packed).WithoutRequest())
 	}
 	return bodies

@@ -49,11 +49,16 @@ func (tx *Tx) Inherit(fork, source *Conversation, prefix []Message) {
 	}
 	fork.TitleFrom(prefix)
 	fork.extendHead(prefix)
-	fork.Length = len(prefix)
-	fork.inherited = len(prefix)
+	tx.adopt(fork, source, len(prefix))
+}
+
+// adopt gives a fork the parent that holds the last of the messages which it inherits.
+func (tx *Tx) adopt(fork, source *Conversation, length int) {
+	fork.Length = length
+	fork.inherited = length
 
 	const findHolder = withLineage + "SELECT seq FROM lineage WHERE inherited < $2 ORDER BY inherited DESC LIMIT 1"
-	tx.query(findHolder, source.Seq, len(prefix)).row(&fork.parent)
+	tx.query(findHolder, source.Seq, length).row(&fork.parent)
 
 	// Locking the parent keeps it from being deleted before it can see this fork.
 	parent := tx.ConversationAt(fork.parent)

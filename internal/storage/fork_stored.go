@@ -28,16 +28,9 @@ func (tx *Tx) SaveFork(id string, source *Conversation, length int) error {
 
 // inheritStored is [Tx.Inherit] for messages that have not been loaded.
 func (tx *Tx) inheritStored(fork, source *Conversation, length int) error {
-	fork.Length = length
-	fork.inherited = length
-	const findHolder = withLineage + "SELECT seq FROM lineage WHERE inherited < $2 ORDER BY inherited DESC LIMIT 1"
-	tx.query(findHolder, source.Seq, length).row(&fork.parent)
-	if tx.ConversationAt(fork.parent) == nil { // the lock keeps it from being deleted before it can see this fork
-		return errStale
-	}
-
+	tx.adopt(fork, source, length)
 	for position := 0; position < length && fork.Title == ""; position++ {
-		messages, err := Decode(tx.packedMessages(source, position, position+1).outlines())
+		messages, err := Decode(tx.messagesBetween(source, position, position+1).outlines())
 		if err != nil {
 			return err
 		}

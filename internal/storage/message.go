@@ -5,16 +5,27 @@ import "github.com/agx-framework/agx/internal/jsonx"
 // Messages returns the JSON of a conversation's messages, inherited or its own, from one position up to but not
 // including another. Positions count from 0.
 func (tx *Tx) Messages(c *Conversation, from, upto int) []jsonx.Value {
-	if from >= c.inherited { // fast path: no ancestor has a share
-		const own = `SELECT body FROM agx_messages
-			WHERE conversation = $1 AND position < $2 AND position >= $3 ORDER BY position`
-		return tx.query(own, c.Seq, upto, from).bodies()
-	}
+	return tx.messagesBetween(c, from, upto).bodies()
+}
 
-	// CROSS JOIN makes SQLite begin with the lineage, and look each one's messages up by index.
-	const all = withLineage + `SELECT m.body FROM lineage l CROSS JOIN agx_messages m
+// messagesBetween selects the bodies of a conversation's messages, from one position up to but not including another.
+func (tx *Tx) messagesBetween(c *Conversation, from, upto int) query {
+	const own = `SELECT body FROM agx_messages
+		WHERE conversation = $1 AND position < $2 AND position >= $3 ORDER BY position`
+	// Each engine must begin with the lineage, and look each one's messages up by index. CROSS JOIN makes SQLite do
+	// so, and OFFSET PostgreSQL, which expects a long lineage and would rather read the whole table.
+	const allOnSQLite = withLineage + `SELECT m.body FROM lineage l CROSS JOIN agx_messages m
 		WHERE m.conversation = l.seq AND m.position < l.upto AND m.position >= $3 ORDER BY m.position`
-	return tx.query(all, c.Seq, upto, from).bodies()
+	const allOnPostgres = withLineage + `SELECT m.body FROM lineage l, LATERAL (SELECT position, body FROM agx_messages
+		WHERE conversation = l.seq AND position < l.upto AND position >= $3 OFFSET 0) m ORDER BY m.position`
+
+	switch {
+	case from >= c.inherited: // fast path: no ancestor has a share
+		return tx.query(own, c.Seq, upto, from)
+	case tx.db.postgres:
+		return tx.query(allOnPostgres, c.Seq, upto, from)
+	}
+	return tx.query(allOnSQLite, c.Seq, upto, from)
 }
 
 // insertMessage stores a message, and sees to its words as search.go describes. Chain may be nil.

@@ -11,25 +11,8 @@ func (tx *Tx) PackedMessages(c *Conversation, limit int) []Packed {
 	return tx.messagesBetween(c, 0, limit).packed()
 }
 
-// messagesBetween selects the bodies of a conversation's messages, from one position up to but not including another.
-func (tx *Tx) messagesBetween(c *Conversation, from, upto int) query {
-	const own = `SELECT body FROM agx_messages
-		WHERE conversation = $1 AND position < $2 AND position >= $3 ORDER BY position`
-	// Each engine must begin with the lineage, and look each one's messages up by index. CROSS JOIN makes SQLite do
-	// so, and OFFSET PostgreSQL, which expects a long lineage and would rather read the whole table.
-	const allOnSQLite = withLineage + `SELECT m.body FROM lineage l CROSS JOIN agx_messages m
-		WHERE m.conversation = l.seq AND m.position < l.upto AND m.position >= $3 ORDER BY m.position`
-	const allOnPostgres = withLineage + `SELECT m.body FROM lineage l, LATERAL (SELECT position, body FROM agx_messages
-		WHERE conversation = l.seq AND position < l.upto AND position >= $3 OFFSET 0) m ORDER BY m.position`
-
-	switch {
-	case from >= c.inherited: // fast path: no ancestor has a share
-		return tx.query(own, c.Seq, upto, from)
-	case tx.db.postgres:
-		return tx.query(allOnPostgres, c.Seq, upto, from)
-	}
-	return tx.query(allOnSQLite, c.Seq, upto, from)
-}
+// PackedCalls returns a conversation's calls, oldest first.
+func (tx *Tx) PackedCalls(c *Conversation) []Packed { return tx.callsOf(c).packed() }
 
 // PackedEntries returns at most limit of the first entries of a run's journal.
 func (tx *Tx) PackedEntries(r *Run, limit int) []Packed {

@@ -5,17 +5,17 @@ package storage
 
 // MessagesSize is the size of a conversation's messages.
 func (tx *Tx) MessagesSize(c *Conversation) int64 {
-	return tx.packedMessages(c, 0, c.Length).unpackedSize(noBlobs)
+	return tx.messagesBetween(c, 0, c.Length).unpackedSize(noBlobs)
 }
 
 // ConversationSize is the size of a conversation's messages and calls.
 func (tx *Tx) ConversationSize(c *Conversation) int64 {
-	return tx.MessagesSize(c) + tx.packedCalls(c).unpackedSize(noBlobs)
+	return tx.MessagesSize(c) + tx.callsOf(c).unpackedSize(noBlobs)
 }
 
 // OutlineSize is the size of what [Tx.Outline] returns.
 func (tx *Tx) OutlineSize(c *Conversation) int64 {
-	return tx.packedMessages(c, 0, c.Length).unpackedSize(attachmentsIn) + tx.packedCalls(c).unpackedSize(attachmentsIn)
+	return tx.messagesBetween(c, 0, c.Length).unpackedSize(attachmentsIn) + tx.callsOf(c).unpackedSize(attachmentsIn)
 }
 
 // JournalSize is the size of a run's entries.
