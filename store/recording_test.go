@@ -68,12 +68,13 @@ func openLossy(t *testing.T) (*store.Store, *atomic.Bool) {
 	config, err := pgx.ParseConfig(stores.Address(t, "postgres"))
 	check.NoError(t, err)
 	armed := new(atomic.Bool)
+	never := func(error) bool { return false }
+	isLost := func(err error) bool { return errors.Is(err, errAnswerLost) }
 	db, err := storage.OpenPostgres(t.Context(), storage.Postgres{
-		Pool: sql.OpenDB(lossy{stdlib.GetConnector(*config), armed}),
-		Driver: storage.Driver{
-			IsTransient: func(error) bool { return false },
-			IsOutage:    func(err error) bool { return errors.Is(err, errAnswerLost) },
-		},
+		Pool:          sql.OpenDB(lossy{stdlib.GetConnector(*config), armed}),
+		Driver:        storage.Driver{IsTransient: never, IsOutage: isLost},
+		IsReadOnly:    never,
+		IsLockTimeout: never,
 	})
 	check.NoError(t, err)
 	t.Cleanup(func() { db.Close() })
