@@ -149,15 +149,15 @@ func (j *toolJob) invoke(ctx context.Context) attempt {
 			return j.endedWith(errorResult("The call was refused: %v", err))
 		}
 	}
-	// By now another process may have the run, and a person may have chosen to retry the call.
-	holdsLease := j.driver.lease.Confirm(ctx)
-	switch {
-	case !holdsLease:
-		return attempt{withdrawn: "the process could not be sure that it still had the run"}
-	case j.driver.toolCtx.Err() != nil:
-		return attempt{withdrawn: "the process was stopping"}
-	case ctx.Err() != nil:
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) { // another attempt might take just as long to get here
 		return j.endedWith(errorResult("The call was not run: %v", context.Cause(ctx)))
+	}
+	// By now another process may have the run, and a person may have chosen to retry the call.
+	if !j.driver.lease.Confirm(ctx) {
+		return attempt{withdrawn: "the process could not be sure that it still had the run"}
+	}
+	if ctx.Err() != nil {
+		return attempt{withdrawn: "the process was stopping"}
 	}
 
 	result, err := j.tool.Run(ctx, j.call)

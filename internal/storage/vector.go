@@ -88,11 +88,12 @@ func holdsVectors(blob []byte) bool { return len(blob) >= vectorsHeader && blob[
 
 // appendVectors adds the JSON of a chunk of vectors to the JSON before it.
 func (tx *Tx) appendVectors(before, chunk []byte) []byte {
-	w := jsonx.Writer{Buf: before}
 	flags := chunk[1]
+	opening := byte(',')
 	if flags&opensList != 0 {
-		w.Buf = append(w.Buf, '[')
+		opening = '['
 	}
+	w := jsonx.Writer{Buf: append(before, opening)}
 
 	var vector []float32
 	for rest := chunk[vectorsHeader:]; len(rest) >= wordBytes; {
