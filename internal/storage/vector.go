@@ -93,7 +93,7 @@ func (tx *Tx) appendVectors(before, chunk []byte) []byte {
 	if flags&opensList != 0 {
 		opening = '['
 	}
-	w := jsonx.Writer{Buf: append(before, opening)}
+	var w jsonx.Writer
 
 	var vector []float32
 	for rest := chunk[vectorsHeader:]; len(rest) >= wordBytes; {
@@ -113,5 +113,5 @@ func (tx *Tx) appendVectors(before, chunk []byte) []byte {
 	if flags&closesList != 0 {
 		w.Close(']')
 	}
-	return w.Buf
+	return append(append(before, opening), w.Buf...)
 }
