@@ -1,0 +1,9 @@
+name: desk
+agents:
+  clerk: {model: gpt-6-luna, instructions: File the expense., tools: [file]}
+tools:
+  file:
+    parameters: {type: object, properties: {total: {type: number}}, required: [total]}
+    command: [tee, -a, ledger]
+    approval: true
+limits: {steps: 20, outage: 876000h}
