@@ -73,7 +73,13 @@ func TestTheNextRunIsToldHowFarEachOpenCallHadCome(t *testing.T) {
 	cancelled, err := r.Cancel(t.Context(), v.Run)
 	check.NoError(t, err)
 
-	next := r.expect(agent.StatusCompleted)(r.Run(t.Context(), agent.Input{Prompt: "Well?", Conversation: cancelled.Conversation}))
+	followUp := agent.Input{Prompt: "Well?", Conversation: cancelled.Conversation}
+	check.ErrorIs(t, errorOf(r.Run(t.Context(), followUp)), store.ErrConflict) // the tool's result is still to come
+
+	// Its process falls silent.
+	_, err = storage.Of(r.Store()).Pool().ExecContext(t.Context(), "DELETE FROM agx_attempts")
+	check.NoError(t, err)
+	next := r.expect(agent.StatusCompleted)(r.Run(t.Context(), followUp))
 	wantResults(t, &agent.Run{Messages: r.script.Requests()[1].Messages}, "error: may or may not", "error: was not run")
 
 	v.leave <- nil
@@ -238,4 +244,55 @@ func TestAListReadsNoJournals(t *testing.T) {
 		check.Equal(t, "the answer", r.onlyRun().Answer, "Sorry.")
 		wantListed()
 	})
+}
+
+func TestALateResultIsStoredBeforeARetryIsAllowed(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		pay := newGate("pay")
+		pay.Timeout = 100 * time.Millisecond
+		r := scriptedOn(t, st, solo(pay.Tool), calling("pay"))
+		run := r.run(agent.StatusWaiting)
+		v := <-pay.entered
+		for !r.get(run.ID).Waiting[0].Running {
+			time.Sleep(time.Millisecond)
+		}
+
+		v.leave <- nil
+		for retry := (agent.Decision{Action: agent.Retry}); ; {
+			_, err := r.Decide(t.Context(), run.ID, retry)
+			check.ErrorIs(t, err, store.ErrConflict)
+			if !strings.Contains(err.Error(), "still running") {
+				break
+			}
+		}
+		wantResults(t, r.get(run.ID), "ok")
+	})
+}
+
+func TestACancelledCallIsClosedWhenItsAbandonedToolFails(t *testing.T) {
+	pay := newGate("pay")
+	pay.Timeout = 100 * time.Millisecond
+	r := scripted(t, solo(pay.Tool), calling("pay"))
+	run := r.run(agent.StatusWaiting)
+	v := <-pay.entered
+	for !r.get(run.ID).Waiting[0].Running {
+		time.Sleep(time.Millisecond)
+	}
+	check.NoError(t, errorOf(r.Cancel(t.Context(), run.ID)))
+
+	v.leave <- v.ctx.Err()
+	for len(resultParts(r.get(run.ID).Messages)) == 0 {
+		time.Sleep(time.Millisecond)
+	}
+	r.wantStored(r.get(run.ID), "error: may or may not")
+}
+
+func TestACallThatWasToBeRetriedMayStillHaveRun(t *testing.T) {
+	pay := toolOf("pay", func(context.Context) (string, error) { return "", agent.ErrUnknownOutcome })
+	r := scripted(t, solo(pay), calling("pay"))
+	id := r.run(agent.StatusWaiting).ID
+	r.decide(id, agent.Decision{Action: agent.Retry})
+	cancelled, err := r.Cancel(t.Context(), id)
+	check.NoError(t, err)
+	wantResults(t, cancelled, "error: may or may not")
 }

@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"testing"
 
 	"github.com/agx-framework/agx"
@@ -75,4 +76,22 @@ func TestAWebhookMayBeatTheToolThatAskedForIt(t *testing.T) {
 			check.Lacks(t, joinNames(r.journal(v.Run)), string(agent.RunWaiting))
 		}
 	})
+}
+
+func TestACallOfARunThatWasLeftBehindCannotBeApproved(t *testing.T) {
+	pay, _ := counted("pay")
+	pay.Approval = true
+	var down error
+	team := withToolset(solo(pay), func() error { return down })
+	r := scripted(t, team, calling(`pay {"usd":1}`, `pay {"usd":2}`), says("Nothing was paid."))
+	run := r.run(agent.StatusWaiting)
+	denial := agent.Decision{Call: run.Waiting[0].Call, Action: agent.Deny, Text: "not UTF-8: \xff", IdempotencyKey: "no"}
+	r.decide(run.ID, denial)
+	r.decide(run.ID, denial)
+	down = errors.New("down")
+	r.resume(run.ID, agent.StatusFailed)
+
+	down = nil
+	r.expect(agent.StatusCompleted)(r.Run(t.Context(), agent.Input{Prompt: "Well?", Conversation: run.Conversation}))
+	check.ErrorIs(t, errorOf(r.Decide(t.Context(), run.ID, agent.Decision{Action: agent.Approve})), store.ErrConflict)
 }

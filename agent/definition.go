@@ -6,7 +6,6 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -60,17 +59,31 @@ func (d definition) version() string {
 	return hex.EncodeToString(sum[:6])
 }
 
-// hasChangedFor reports whether a tool may do something else than it did when its call was approved or last started.
-func (d definition) hasChangedFor(c *toolCall, tool *Tool) bool {
+// changesFor names the settings by which a tool may do something else than it did when its call was approved or last
+// started. It returns nil if there are none.
+func (d definition) changesFor(c *toolCall, tool *Tool) []string {
+	var changes []string
 	// A toolset's tools are not in the definition, so the entry that asked has what is known of them.
 	if asked := c.asked; asked != nil {
-		sameParameters := sameJSON(asked.Parameters, tool.Parameters)
-		sameFlags := asked.Flags == tool.flags() || asked.Flags == "" // the first release stored none
-		if !sameParameters || !sameFlags {
-			return true
+		if !sameJSON(asked.Parameters, tool.Parameters) {
+			changes = append(changes, "parameters")
+		}
+		if asked.Flags != tool.flags() && asked.Flags != "" { // the first release stored none
+			changes = append(changes, "flags")
 		}
 	}
-	return !maps.Equal(d.termsOf(c.thread.agent, tool), c.definition.termsOf(c.thread.agent, tool))
+
+	now := d.termsOf(c.thread.agent, tool)
+	then := c.definition.termsOf(c.thread.agent, tool)
+	for _, terms := range [...]map[string]string{now, then} {
+		for key := range terms {
+			if now[key] != then[key] {
+				changes = append(changes, key)
+			}
+		}
+	}
+	slices.Sort(changes)
+	return slices.Compact(changes)
 }
 
 func (t *Tool) flags() string {

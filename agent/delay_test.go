@@ -10,6 +10,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -162,4 +163,52 @@ func TestARunsCallsAreInTheLedgerUnderItsTeamAndMetadata(t *testing.T) {
 	report, err := r.Store().Usage(t.Context(), store.UsageQuery{By: []store.Grouping{store.ByTeam, store.ByMetadata("user")}})
 	check.NoError(t, err)
 	check.Equal(t, "the report", report.Rows, []store.UsageRow{{Team: "team", Metadata: "ann", Totals: report.Total}})
+}
+
+// withToolset gives a team's agent a toolset with no tools, which calls a function when it is opened.
+func withToolset(team *agent.Team, open func() error) *agent.Team {
+	supply := func(context.Context) ([]*agent.Tool, func(), error) { return nil, nil, open() }
+	team.Agents[0].Toolsets = []agent.Toolset{supply}
+	return team
+}
+
+func TestAnOutageIsOverOnceAToolHasRun(t *testing.T) {
+	pay, _ := counted("pay")
+	pay.Approval = true
+	var down error
+	team := withToolset(solo(pay), func() error { return down })
+	team.Limits.Outage = time.Nanosecond
+	r := scripted(t, team, calling(`pay {"usd":1}`, `pay {"usd":2}`))
+	id := r.start()
+	waiting := r.expect(agent.StatusWaiting)(r.work(id)).Waiting
+
+	for i, call := range waiting {
+		r.decide(id, agent.Decision{Call: call.Call, Action: agent.Approve})
+		down = errors.New("down")
+		check.ErrorIs(t, errorOf(r.work(id)), agent.ErrUnfinished)
+		r.wantDelayed(id, agent.ReasonSetup) // and not failed, as if the first outage had lasted
+
+		if i == 0 {
+			down = nil
+			r.makeDue()
+			r.expect(agent.StatusWaiting)(r.work(id))
+		}
+	}
+}
+
+func TestAToolsetsPanicIsNoOutage(t *testing.T) {
+	r := scripted(t, withToolset(solo(), func() error { panic("a bug") }))
+	check.Contains(t, r.expect(agent.StatusFailed)(r.work(r.start())).Detail, "a bug")
+}
+
+func TestAQueuedRunSaysThatNoWorkerHasItsTeam(t *testing.T) {
+	r := scripted(t, solo())
+	id := r.start()
+	check.Contains(t, r.get(id).Detail, "no worker")
+
+	check.NoError(t, storage.Of(r.Store()).Write(t.Context(), func(tx *storage.Tx) error {
+		tx.AnnounceWorker("worker", map[string]string{"team": "any version"}, time.Hour)
+		return nil
+	}))
+	check.Equal(t, "the detail with a worker", r.get(id).Detail, "")
 }

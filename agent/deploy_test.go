@@ -12,6 +12,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/store"
 )
 
 func TestNewInstructionsApplyToARunInFlight(t *testing.T) {
@@ -67,7 +68,8 @@ func TestAnApprovalIsForTheToolAsItWas(t *testing.T) {
 			}
 			r := scripted(t, teamWith(pay, file), calling("pay"), says("Paid."))
 			id := r.run(agent.StatusWaiting).ID
-			r.decide(id, agent.Decision{Action: agent.Approve})
+			first := agent.Decision{Call: r.get(id).Waiting[0].Call, Action: agent.Approve}
+			r.decide(id, first)
 
 			changed := *pay
 			if test.change != nil {
@@ -76,6 +78,7 @@ func TestAnApprovalIsForTheToolAsItWas(t *testing.T) {
 			deployed := r.withTeam(teamWith(&changed, strings.Replace(file, cmp.Or(test.old, "\x00"), test.new, 1)))
 			if test.asksAgain {
 				check.Contains(t, deployed.resume(id, agent.StatusWaiting).Waiting[0].Detail, "the tool has changed")
+				check.ErrorIs(t, errorOf(deployed.Decide(t.Context(), id, first)), store.ErrConflict) // a repeat is not for this
 				check.Equal(t, "runs before the second approval", runs.Load(), 0)
 				deployed.decide(id, agent.Decision{Action: agent.Approve})
 			}

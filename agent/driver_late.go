@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/agx-framework/agx/internal/durable"
+	"github.com/agx-framework/agx/internal/process"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -61,13 +62,12 @@ func (d *driver) saveWithoutLease(ctx context.Context) {
 	}
 }
 
-// saveLate stores facts that come too late for the driver's loop. Any goroutine may call it.
-func (d *driver) saveLate(ctx context.Context, facts ...*entry) error {
-	err := d.lease.Write(ctx, appendingLate(facts))
-	if err != nil {
+// saveLate is appendLate for what comes too late for the driver's loop. Any goroutine may call it. It has nobody to
+// tell of a failure: if that is for good, a person settles the call.
+func (d *driver) saveLate(facts []*entry, ended ...string) {
+	if err := d.lease.Write(context.Background(), appendingLate(facts, ended)); err != nil {
 		d.keepForLater(facts, err)
 	}
-	return err
 }
 
 // keepForLater takes facts that could not be written. They are when the store is back, or if the
@@ -75,7 +75,7 @@ func (d *driver) saveLate(ctx context.Context, facts ...*entry) error {
 func (d *driver) keepForLater(facts []*entry, failure error) {
 	db := d.runner.db()
 	if len(facts) > 0 && db.IsOutage(failure) {
-		d.lease.WriteLater(appendingLate(facts))
+		d.lease.WriteLater(appendingLate(facts, nil))
 	}
 	for _, fact := range facts {
 		calls, _ := fact.ProviderCalls() // what does not encode could not have been stored either
@@ -83,8 +83,8 @@ func (d *driver) keepForLater(facts []*entry, failure error) {
 	}
 }
 
-func appendingLate(facts []*entry) func(durable.Journal[*entry]) error {
-	return func(j durable.Journal[*entry]) error { return journal{j}.appendLate(facts, nil) }
+func appendingLate(facts []*entry, ended []string) func(durable.Journal[*entry]) error {
+	return func(j durable.Journal[*entry]) error { return journal{j}.appendLate(facts, ended) }
 }
 
 // appendLate records what still matters of facts that come outside the lease: the reports of tools, and what requests
@@ -104,6 +104,9 @@ func (j journal) appendLate(facts []*entry, ended []string) error {
 		if err := j.appendLateFact(s, fact); err != nil {
 			return err
 		}
+	}
+	for _, call := range ended {
+		j.Tx.EndAttempt(j.Row, call, process.Self())
 	}
 	if s.endedAs(StatusCancelled) {
 		if err := j.finishCancelled(s, ended); err != nil {

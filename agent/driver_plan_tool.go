@@ -20,7 +20,7 @@ func (d *driver) planTool(m *member, c *toolCall) {
 	tool := m.toolFor(c)
 	// A call that has started, and yet is not in flight, was started by a process that has gone.
 	switch {
-	case c.started && (tool == nil || !tool.Repeatable || d.state.definition.hasChangedFor(c, tool)):
+	case c.started && (tool == nil || !tool.Repeatable || d.state.definition.changesFor(c, tool) != nil):
 		// It may or may not have taken effect. If the model were told that,
 		// it would simply make the call again, so a person has to find out.
 		d.addIntention(c.waitingFor(WaitOutcome, "the process ended while the tool was running"))
@@ -36,7 +36,8 @@ func (d *driver) planTool(m *member, c *toolCall) {
 }
 
 func (d *driver) planAttempt(tool *Tool, c *toolCall) {
-	approvalIsStale := c.approved && d.state.definition.hasChangedFor(c, tool)
+	changes := d.state.definition.changesFor(c, tool)
+	approvalIsStale := c.approved && changes != nil
 	needsApproval := approvalIsStale || (tool.Approval && !c.approved)
 	if len(d.toolsInFlight) >= d.limits.Parallel && !needsApproval {
 		return // it is planned when another tool reports
@@ -53,7 +54,10 @@ func (d *driver) planAttempt(tool *Tool, c *toolCall) {
 		waiting.Parameters = tool.Parameters
 		waiting.Flags = tool.flags()
 		if approvalIsStale {
-			waiting.Detail = "the tool has changed since this call was approved"
+			// Under its old id, a repeat of the first approval would settle this one unseen.
+			waiting.Replaces = c.id
+			waiting.Call = d.state.freeID(c.id)
+			waiting.Detail = "the tool has changed since this call was approved: its " + strings.Join(changes, ", ")
 		}
 		d.addIntention(waiting)
 	case tool.Run == nil:

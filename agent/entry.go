@@ -97,6 +97,8 @@ type entry struct {
 	Cut      int       `json:"cut,omitzero"`
 	Read     *bookmark `json:"read,omitzero"`
 	Excerpts excerpts  `json:"excerpts,omitempty"`
+	// Tokens is the size of the last prompt and reply of the run before.
+	Tokens int `json:"tokens,omitzero"`
 
 	// These are for the entries about a tool call.
 
@@ -105,6 +107,8 @@ type entry struct {
 	Arguments json.RawMessage `json:"arguments,omitzero"`
 	// Parameters is the tool's schema, kept so that edited arguments can be checked with no team at hand.
 	Parameters json.RawMessage `json:"parameters,omitzero"`
+	// Replaces is the call's earlier id, when it waits for approval again under a new one.
+	Replaces string `json:"replaces,omitzero"`
 	// Flags are the tool's, when a call waits for approval.
 	Flags    string     `json:"flags,omitzero"`
 	External bool       `json:"external,omitzero"`

@@ -32,6 +32,21 @@ type excerpts map[string]int
 
 func placeOf(message, part int) string { return fmt.Sprintf("%d.%d", message, part) }
 
+func parsePlace(place string) (message, part int, ok bool) {
+	_, err := fmt.Sscanf(place, "%d.%d", &message, &part)
+	return message, part, err == nil && message >= 0 && part >= 0
+}
+
+// before returns the places in so many first messages, sorted.
+func (e excerpts) before(cut int) (places []string) {
+	for _, place := range slices.Sorted(maps.Keys(e)) {
+		if message, _, ok := parsePlace(place); ok && message < cut {
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
 // sizedResult is a result's place, and the bytes of it that the agent would be shown.
 type sizedResult struct {
 	place string
@@ -119,8 +134,8 @@ func (t *thread) withExcerpts(history []agx.Message, reader string) []agx.Messag
 
 // findResult returns the indexes of the result at a place, if there is one.
 func findResult(history []agx.Message, place string) (message, part int, found bool) {
-	_, err := fmt.Sscanf(place, "%d.%d", &message, &part)
-	if err != nil || message < 0 || message >= len(history) || part < 0 || part >= len(history[message].Content) {
+	message, part, ok := parsePlace(place)
+	if !ok || message >= len(history) || part >= len(history[message].Content) {
 		return 0, 0, false
 	}
 	return message, part, history[message].Content[part].Type == agx.PartToolResult

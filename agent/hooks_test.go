@@ -3,6 +3,7 @@ package agent_test
 import (
 	"context"
 	"errors"
+	"slices"
 	"testing"
 
 	"github.com/agx-framework/agx"
@@ -70,4 +71,15 @@ func TestTraceSpansTheRunAndItsTools(t *testing.T) {
 		return ctx, func(error) { ended = append(ended, name) }
 	}}).run(agent.StatusCompleted)
 	check.Equal(t, "spans", ended, []string{"pay", "team"})
+}
+
+func TestAToolThatAHookRemovesInPlaceIsNotRun(t *testing.T) {
+	pay, runs := counted("pay")
+	withhold := func(_ context.Context, _ agent.Step, req *agx.Request) error {
+		req.Tools = slices.DeleteFunc(req.Tools, func(tool agx.Tool) bool { return tool.Name == "pay" })
+		return nil
+	}
+	r := scripted(t, solo(pay, adder()), calling("pay"), says("No.")).hooked(agent.Hooks{BeforeModel: withhold})
+	wantResults(t, r.run(agent.StatusCompleted), "error: was not offered")
+	check.Equal(t, "runs of the tool", runs.Load(), 0)
 }

@@ -61,9 +61,9 @@ type turn struct {
 
 func (m *member) fillTurn(req *agx.Request, t turn) {
 	req.Messages = slices.Concat(m.system, t.history)
-	req.Tools = m.offered
+	req.Tools = slices.Clone(m.offered) // a hook may change it in place
 	if t.hasExcerpts {
-		req.Tools = append(slices.Clip(m.offered), readerTool(m.readerName()))
+		req.Tools = append(req.Tools, readerTool(m.readerName()))
 	}
 	req.Cache = &agx.Cache{}
 	req.MaxTokens = m.MaxTokens

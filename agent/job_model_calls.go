@@ -61,7 +61,7 @@ func collectCall(ctx context.Context, call store.Call) {
 	if !inTime {
 		late := stamped(&entry{Type: entryModelFailed, Agent: call.Agent})
 		late.addLogged(l.late(call))
-		_ = l.driver.saveLate(context.Background(), late) // nobody is left to tell
+		l.driver.saveLate([]*entry{late})
 	}
 }
 

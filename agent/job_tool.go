@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/process"
 	"github.com/agx-framework/agx/internal/secret"
 )
@@ -44,7 +45,7 @@ func (d *driver) toolWork(tool *Tool, c toolCall) work {
 		Agent:          c.thread.agent,
 		Tool:           tool.Name,
 		Arguments:      c.arguments,
-		IdempotencyKey: d.runID + ":" + c.id,
+		IdempotencyKey: d.runID + ":" + c.firstID,
 		Values:         d.values,
 	}
 	return j.run
@@ -88,15 +89,15 @@ func (j *toolJob) attemptInTime(ctx context.Context) attempt {
 	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the tool did not finish within %s", timeout))
 	defer cancel()
 
+	live := j.driver.lease.Attempt(j.call.ID)
 	done := make(chan attempt)
 	abandoned := make(chan struct{})
 	go func() {
-		live := j.driver.lease.Attempt(j.call.ID)
 		a := j.invokeGuarded(process.WithWatcher(ctx, live.RunsIn))
-		live.End()
 		select {
 		case done <- a:
 		case <-abandoned:
+			live.StopRenewing()
 			j.settleLate(a)
 			j.driver.abandoned.Delete(j.call.ID)
 		}
@@ -104,11 +105,13 @@ func (j *toolJob) attemptInTime(ctx context.Context) attempt {
 
 	select {
 	case a := <-done:
+		j.end(live)
 		return a
 	case <-ctx.Done():
 	}
 	select {
 	case a := <-done:
+		j.end(live)
 		return a
 	case <-time.After(cancelGrace):
 		j.driver.abandoned.Store(j.call.ID, true)
@@ -117,17 +120,26 @@ func (j *toolJob) attemptInTime(ctx context.Context) attempt {
 	}
 }
 
+// end tells the store that the tool has returned. Without the lease that is left to the write of its outcome, or a
+// person could retry the call in between.
+func (j *toolJob) end(live *durable.Attempt) {
+	if j.driver.lease.IsKnownToHold() {
+		live.End()
+	} else {
+		live.StopRenewing()
+	}
+}
+
+// settleLate ends an attempt that was abandoned, and records its outcome if it has one.
 func (j *toolJob) settleLate(a attempt) {
-	var fact *entry
+	var facts []*entry
 	switch {
 	case a.withdrawn != "":
-		fact = j.planned.withdrawn(a.withdrawn)
+		facts = append(facts, stamped(j.planned.withdrawn(a.withdrawn)))
 	case a.result != nil && !j.tool.External:
-		fact = j.planned.finishedWith(a.result)
-	default:
-		return
+		facts = append(facts, stamped(j.planned.finishedWith(a.result)))
 	}
-	_ = j.driver.saveLate(context.Background(), stamped(fact)) // if this fails for good, a person settles the call
+	j.driver.saveLate(facts, j.call.ID)
 }
 
 // invokeGuarded takes any panic for an unknown outcome. The user's code

@@ -3,6 +3,7 @@ package agent
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -63,7 +64,10 @@ func (d *driver) prepareMembers(ctx context.Context) (release func()) {
 			d.members[m.name] = m
 			continue
 		}
+		_, panicked := errors.AsType[panicError](err)
 		switch {
+		case panicked:
+			d.endWith(failedIn(ReasonSetup, err.Error()))
 		case d.isOutOfTime():
 			d.endWith(d.stoppedByTime())
 		case ctx.Err() == nil: // or else the process is stopping, and the run is only handed back

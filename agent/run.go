@@ -81,7 +81,7 @@ type Run struct {
 	Status Status `json:"status"`
 	// Reason says why it stopped or failed, or is queued for later.
 	Reason Reason `json:"reason,omitzero"`
-	// Detail says that in words, or why this version of AGX cannot go on with
+	// Detail says that in words, or that no worker has its team, or why this version of AGX cannot go on with
 	// it. For a cancelled run it names the calls that may or may not have taken effect.
 	Detail string `json:"detail,omitzero"`
 	// Error is set with ReasonModel.

@@ -122,8 +122,8 @@ func (s *state) standing(runID string) standing {
 // describeDoubts names the calls of a cancelled run that have started and have no known outcome, or returns "".
 func (s *state) describeDoubts() string {
 	var names []string
-	for _, c := range s.calls {
-		if c.inDoubt || (c.started && c.result == nil) {
+	for id, c := range s.calls {
+		if id == c.id && (c.inDoubt || c.mayHaveRun()) {
 			names = append(names, c.describe())
 		}
 	}
@@ -162,15 +162,18 @@ func (j journal) describeFromRow() *Run {
 	if s.Sequence != j.Row.Length {
 		return nil
 	}
-	return j.markRunning(newRunFrom(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation), d, s))
+	return j.addPresent(newRunFrom(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation), d, s))
 }
 
 func (j journal) describe(s *state) *Run {
-	return j.markRunning(s.describe(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation)))
+	return j.addPresent(s.describe(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation)))
 }
 
-// markRunning sets Waiting.Running, which the journal cannot tell.
-func (j journal) markRunning(run *Run) *Run {
+// addPresent adds what the journal cannot tell: that a queued run has no worker, and which attempts are still running.
+func (j journal) addPresent(run *Run) *Run {
+	if run.Status == StatusQueued && run.Detail == "" && j.Row.Managed && !j.Tx.HasWorker(j.Row) {
+		run.Detail = "no worker has its team now"
+	}
 	if !slices.ContainsFunc(run.Waiting, func(w Waiting) bool { return w.WaitsFor == WaitOutcome }) {
 		return run
 	}

@@ -6,7 +6,6 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
-	"github.com/agx-framework/agx/internal/runtrace"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
@@ -55,16 +54,7 @@ func (r *Runner) RequeueAll(ctx context.Context, pick Selection, limits Limits) 
 	}
 
 	return r.changeAll(ctx, pick, func(j journal, entries []*entry, s *state) error {
-		if !j.Row.Managed {
-			return storage.Conflictf("the run was not started for workers, so it must be resumed by its id")
-		}
-		if _, err := j.mayResume(entries, s, ResumeOptions{}); err != nil {
-			return err
-		}
-		resumed := stamped(&entry{Type: entryResumed, Limits: limits, Trace: runtrace.CallerFrom(ctx)})
-		r.addCutCalls(resumed, j, s)
-		s.apply(resumed)
-		return j.queue(resumed)
+		return r.handBack(ctx, j, entries, s, limits)
 	})
 }
 

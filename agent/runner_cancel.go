@@ -4,7 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/agx-framework/agx/internal/process"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -71,7 +70,7 @@ func (c *toolCall) givenUp() *entry {
 	switch {
 	case c.route != nil:
 		return c.finishedWith(c.answerWith(errorResult("The run ended before the agents had answered.")))
-	case c.started || (c.waiting != nil && c.waiting.WaitsFor == WaitResult):
+	case c.mayHaveRun() || (c.waiting != nil && c.waiting.WaitsFor == WaitResult):
 		return c.finishedInDoubt(errorResult("The run ended with this call under way. It may or may not have taken effect."))
 	}
 	return c.finishedWith(c.answerWith(errorResult("The call was not run, because the run ended first.")))
@@ -80,9 +79,6 @@ func (c *toolCall) givenUp() *entry {
 // finishCancelled closes the calls whose attempts in this process have ended, since no driver will come to do so. Once
 // the last of the lead's has a result, the conversation gets them.
 func (j journal) finishCancelled(s *state, ended []string) error {
-	for _, call := range ended {
-		j.Tx.EndAttempt(j.Row, call, process.Self())
-	}
 	length := j.Row.Length
 	liveElsewhere := j.Tx.LiveAttempts(j.Row)
 	isOver := func(c *toolCall) bool { return slices.Contains(ended, c.id) && !liveElsewhere[c.id] }

@@ -81,8 +81,10 @@ func (r *Runner) Decide(ctx context.Context, id string, d Decision) (*Run, error
 		if err != nil {
 			return err
 		}
-		if d.Action == Retry && j.Tx.LiveAttempts(j.Row)[c.id] {
-			return storage.Conflictf("call %q is still running, so it cannot be retried; its result may yet settle it", c.id)
+		if d.letsToolRun() {
+			if err := j.checkMayRun(s, c); err != nil {
+				return err
+			}
 		}
 		decided, err := d.entryFor(c)
 		if err != nil {
@@ -92,6 +94,19 @@ func (r *Runner) Decide(ctx context.Context, id string, d Decision) (*Run, error
 		s.apply(decided)
 		return j.AppendExternal(decided)
 	})
+}
+
+func (d *Decision) letsToolRun() bool { return d.Action == Approve || d.Action == Retry }
+
+// checkMayRun refuses leave to run a call while an attempt is under way, or when the run could never act on it.
+func (j journal) checkMayRun(s *state, c *toolCall) error {
+	if j.Tx.LiveAttempts(j.Row)[c.id] {
+		return storage.Conflictf("call %q is still running, so it cannot be retried; its result may yet settle it", c.id)
+	}
+	if s.ended == nil {
+		return nil
+	}
+	return j.checkNotLeftBehind(s)
 }
 
 // findFirst returns the decision that was made with the same idempotency key, or nil.
@@ -107,12 +122,15 @@ func (d *Decision) findFirst(entries []*entry) *entry {
 func (d *Decision) checkSameAs(first *entry) error {
 	sameCall := d.Call == "" || d.Call == first.Call
 	sameArguments := d.Action != Approve || sameJSON(d.Arguments, first.Arguments)
-	sameText := first.Result == nil || first.Result.Output == d.result().Output
+	sameText := first.Result == nil || first.Result.Output == asStored(d.result().Output)
 	if sameCall && d.Action == first.Action && sameArguments && sameText {
 		return nil
 	}
 	return storage.Conflictf("the idempotency key was used for another decision: %s", first.describeDecision())
 }
+
+// asStored returns text as JSON gives it back, with U+FFFD for each byte that is not UTF-8.
+func asStored(text string) string { return string([]rune(text)) }
 
 // describeDecision says who decided what, and when.
 func (e *entry) describeDecision() string {
@@ -138,6 +156,9 @@ func (d *Decision) findCall(s *state) (*toolCall, error) {
 	c := s.calls[d.Call]
 	if c == nil {
 		return nil, fmt.Errorf("call %q: %w", d.Call, store.ErrNotFound)
+	}
+	if c.id != d.Call {
+		return nil, notWaiting(fmt.Sprintf("the tool has changed, so call %q is now %q", d.Call, c.id), c.decided)
 	}
 	// An external tool's result may come back before the entry that waits for it is written.
 	aboutToWait := c.external && c.started && c.result == nil
@@ -179,7 +200,7 @@ func (d *Decision) entryFor(c *toolCall) (*entry, error) {
 	e.By = d.By
 	e.Arguments = arguments
 	e.IdempotencyKey = storage.Clean(d.IdempotencyKey)
-	if d.Action != Approve && d.Action != Retry {
+	if !d.letsToolRun() {
 		e.Result = c.answerWith(d.result())
 	}
 	return e, nil

@@ -32,6 +32,16 @@ func (r *Runner) Get(ctx context.Context, id string) (*Run, error) {
 	return run, nil
 }
 
+// HasWorker reports whether a run is managed, and some live worker on the store has its team.
+func (r *Runner) HasWorker(ctx context.Context, id string) (found bool, err error) {
+	err = r.db().Read(ctx, func(tx *storage.Tx) error {
+		row, err := tx.Run(r.scope(), id)
+		found = err == nil && tx.HasWorker(row)
+		return err
+	})
+	return found, err
+}
+
 // Filter picks runs. A zero field picks all.
 type Filter struct {
 	// Status StatusRunning also picks the interrupted runs.

@@ -51,12 +51,38 @@ func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Ru
 
 // Requeue hands a stopped, failed, interrupted or delayed run to the workers, and returns at once.
 // It is managed from then on. Requeue refuses, and leaves alone, the same runs as Resume.
+//
+// A Runner with no teams can hand back only a run that is managed already, and leaves the workers to check its team.
 func (r *Runner) Requeue(ctx context.Context, id string, opts ResumeOptions) (*Run, error) {
+	if len(r.teams) == 0 {
+		return r.change(ctx, id, func(j journal, entries []*entry, s *state) error {
+			return r.handBack(ctx, j, entries, s, opts.Limits)
+		})
+	}
 	run, _, err := r.reopen(ctx, id, opts, func(j journal, _ *Team, _ []*entry, resumed *entry) error {
 		j.Row.Managed = true
 		return j.queue(resumed)
 	})
 	return run, err
+}
+
+// handBack queues a managed run again, under whatever team the workers have.
+func (r *Runner) handBack(ctx context.Context, j journal, entries []*entry, s *state, limits Limits) error {
+	if err := limits.check(); err != nil {
+		return err
+	}
+	if !j.Row.Managed {
+		return storage.Conflictf("the run was not started for workers, so it must be resumed by its id, with its team")
+	}
+	mayResume, err := j.mayResume(entries, s, ResumeOptions{})
+	if err != nil || !mayResume {
+		return err
+	}
+
+	resumed := stamped(&entry{Type: entryResumed, Limits: limits, Trace: runtrace.CallerFrom(ctx)})
+	r.addCutCalls(resumed, j, s)
+	s.apply(resumed)
+	return j.queue(resumed)
 }
 
 // A resumer appends the entry that resumes a run, and says who is to work on it.
@@ -121,12 +147,8 @@ func (j journal) mayResume(entries []*entry, s *state, opts ResumeOptions) (bool
 	if err := durable.CheckKnown(entries); err != nil {
 		return false, err // it stays as it is, for a process that knows
 	}
-	// What came later may have done the same work, and the turns would be mixed.
-	if later := j.laterRun(); later != nil {
-		return false, storage.Conflictf("the conversation has gone on with run %s", later.ID)
-	}
-	if s.ended != nil && !j.isLastInConversation(s) {
-		return false, storage.Conflictf("the conversation has gone on since the run ended")
+	if err := j.checkNotLeftBehind(s); err != nil {
+		return false, err
 	}
 	if j.Row.Imported && !opts.Force {
 		return false, fmt.Errorf("the run was imported, so its tools do not run unasked: %w", ErrChanged)
@@ -134,10 +156,22 @@ func (j journal) mayResume(entries []*entry, s *state, opts ResumeOptions) (bool
 	return true, nil
 }
 
+// checkNotLeftBehind refuses a run whose conversation has gone on without it. What came later may have done the same
+// work, and the turns would be mixed.
+func (j journal) checkNotLeftBehind(s *state) error {
+	if later := j.laterRun(); later != nil {
+		return storage.Conflictf("the conversation has gone on with run %s", later.ID)
+	}
+	if s.ended != nil && !j.isLastInConversation(s) {
+		return storage.Conflictf("the conversation has gone on since the run ended")
+	}
+	return nil
+}
+
 // isForOthers reports whether the run has another version of the team, which a live worker has too. So during a deploy
 // an old worker does not put a new run back under the old definition.
 func (j journal) isForOthers(team *Team) bool {
-	return j.Row.TeamVersion != team.definition().version() && j.Tx.IsServed(j.Row.Team, j.Row.TeamVersion)
+	return j.Row.TeamVersion != team.definition().version() && j.Tx.ServedVersions(j.Row.Team)[j.Row.TeamVersion]
 }
 
 // checkCanServe returns the reason why this runner could not go on with a run.

@@ -232,6 +232,9 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 		if open := tx.OpenRun(c); open != nil {
 			return nil, nil, storage.Conflictf("run %s of this conversation has not ended", open.ID)
 		}
+		if err := tx.CheckNotBusy(c); err != nil {
+			return nil, nil, err
+		}
 		messages = followOn(tx, c, started)
 	}
 	started.History = c.Length + len(messages)
@@ -263,8 +266,8 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 	return row, d, err
 }
 
-// followOn gives a run's first entry the summary and the excerpts of the conversation's last run. If that
-// ended with tool calls open, followOn returns their results, which must come before the new prompt.
+// followOn gives a run's first entry the summary, the excerpts and the prompt's size of the conversation's last run. If
+// that ended with tool calls open, followOn returns their results, which must come before the new prompt.
 func followOn(tx *storage.Tx, c *storage.Conversation, started *entry) (results []agx.Message) {
 	last := tx.LastRun(c)
 	if last == nil {
@@ -278,6 +281,7 @@ func followOn(tx *storage.Tx, c *storage.Conversation, started *entry) (results 
 	s := fold(entries)
 	lead := s.lead()
 
+	started.Tokens = lead.tokens
 	started.Excerpts = lead.excerpts
 	if summary := lead.checkpoint; summary != nil && summary.Read != nil && summary.Cut <= c.Length {
 		started.Summary = summary.Summary

@@ -30,7 +30,7 @@ type state struct {
 
 	// threads has one for each agent that has had a task. The first, the lead, answers the user.
 	threads []*thread
-	// calls holds every tool call of the run, by its id.
+	// calls holds every tool call of the run, under each id that it has had.
 	calls map[string]*toolCall
 	// decided is the last decision on any of them.
 	decided *entry
@@ -158,6 +158,7 @@ func (s *state) applyStart(e *entry) {
 	s.definition = definition{text: e.Definition, file: e.File}
 	s.limits = e.Limits
 	s.applyExcerpts(e)
+	s.thread(e.Agent).tokens = e.Tokens
 	if e.Summary != "" {
 		s.thread(e.Agent).checkpoint = e
 	}

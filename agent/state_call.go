@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/agx-framework/agx"
 )
@@ -19,9 +20,11 @@ import (
 //	waiting  ──> started (approved, or retried), or result (denied, supplied, failed, or the tool's own came late)
 type toolCall struct {
 	// id is unique in the run. The part has the model's own, which may not be.
-	id     string
-	thread *thread
-	part   agx.Part
+	id string
+	// firstID is its id from before it was asked about again, which its idempotency key keeps.
+	firstID string
+	thread  *thread
+	part    agx.Part
 	// origin is that of the tool that the model was offered under this name, if it had one.
 	origin string
 	// arguments are the model's, unless a person has edited them.
@@ -39,7 +42,9 @@ type toolCall struct {
 	// decided is the last decision on it.
 	decided *entry
 	// started says that an attempt has started and has no known outcome.
-	started  bool
+	started bool
+	// retried says that a person gave up on such an attempt, which may have taken effect all the same.
+	retried  bool
 	attempts int
 	external bool
 	// route is set once a supervisor's call has given out its task.
@@ -53,8 +58,10 @@ type toolCall struct {
 }
 
 func (s *state) openCall(t *thread, part agx.Part, reply *entry) {
+	id := s.freeID(cmp.Or(part.CallID, "call")) // some servers use an id again in a later turn
 	c := &toolCall{
-		id:        cmp.Or(part.CallID, "call"),
+		id:        id,
+		firstID:   id,
 		thread:    t,
 		part:      part,
 		arguments: json.RawMessage(cmp.Or(part.Arguments, "{}")),
@@ -62,18 +69,24 @@ func (s *state) openCall(t *thread, part agx.Part, reply *entry) {
 		cut:       reply.stoppedShort(),
 		withheld:  slices.Contains(reply.Withheld, part.Name),
 	}
-	for s.calls[c.id] != nil { // some servers use an id again in a later turn
-		c.id += "-" + strconv.Itoa(len(s.calls))
-	}
 	s.calls[c.id] = c
 	t.open = append(t.open, c)
 }
 
+// freeID returns the wanted id, with a suffix if a call of the run has had that.
+func (s *state) freeID(wanted string) string {
+	for s.calls[wanted] != nil {
+		wanted += "-" + strconv.Itoa(len(s.calls))
+	}
+	return wanted
+}
+
 func (s *state) applyToCall(e *entry) {
-	c := s.calls[e.Call]
+	c := s.calls[cmp.Or(e.Replaces, e.Call)]
 	if c == nil || c.result != nil { // the first result stands
 		return
 	}
+	s.failingSince = time.Time{}
 	switch e.Type {
 	case entryRouted:
 		c.route = cmp.Or(e.Route, &Route{})
@@ -92,6 +105,8 @@ func (s *state) applyToCall(e *entry) {
 		}
 	case entryWaiting:
 		c.waiting = e
+		c.id = e.Call
+		s.calls[c.id] = c
 		if e.WaitsFor == WaitApproval {
 			c.approved = false
 			c.asked = e
@@ -103,6 +118,7 @@ func (s *state) applyToCall(e *entry) {
 		c.decided = e
 		c.waiting = nil
 		c.started = false
+		c.retried = c.retried || e.Action == Retry
 		c.approved = true
 		if e.Arguments != nil {
 			c.arguments = e.Arguments
@@ -114,6 +130,9 @@ func (s *state) applyToCall(e *entry) {
 		c.close(*e.Result)
 	}
 }
+
+// mayHaveRun reports whether a call has no result, although an attempt may have taken effect.
+func (c *toolCall) mayHaveRun() bool { return c.result == nil && (c.started || c.retried) }
 
 // assign gives an agent a task from the supervisor.
 func (t *thread) assign(instructions string) {

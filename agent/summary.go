@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/media"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -172,12 +173,22 @@ func transcriptOf(m agx.Message) string {
 				text.WriteString("result: " + p.Output + "\n")
 				write(p.Content)
 			case agx.PartImage, agx.PartFile:
-				text.WriteString(string(m.Role) + " attached a file " + p.Name + "\n")
+				text.WriteString(string(m.Role) + " attached a file " + p.Name + contentOf(p) + "\n")
 			}
 		}
 	}
 	write(m.Content)
 	return text.String()
+}
+
+// contentOf continues a transcript's line about an attachment. Only text can be read in pieces.
+func contentOf(attachment agx.Part) string {
+	if mediaType, payload := media.Split(attachment.FileURL); media.IsText(mediaType) {
+		if text, err := media.Decode(payload); err == nil {
+			return ":\n" + string(text)
+		}
+	}
+	return " (it cannot be shown here, so say that the summary does not cover it)"
 }
 
 // withSummary returns what is sent of the thread's full history, which it may
@@ -193,6 +204,9 @@ func (t *thread) withSummary(history []agx.Message) []agx.Message {
 		opening.Content = slices.Clip(history[task].Content)
 	}
 	summary := agx.Part{Type: agx.PartText, Text: "A summary of the work so far:\n" + t.checkpoint.Summary}
+	if places := t.excerpts.before(cut); places != nil { // the notes that named them are no longer sent
+		summary.Text += "\nOf these results only parts were seen, and the rest can still be read: " + strings.Join(places, ", ")
+	}
 	opening.Content = append(opening.Content, summary)
 
 	// Reasoning is signed together with the history before it, so what predates the summary would be refused.

@@ -159,3 +159,57 @@ func TestAPromptThatCannotShrinkFailsTheRun(t *testing.T) {
 	check.ErrorIs(t, errorOf(r.Run(t.Context(), agent.Input{Prompt: "Go."})), agx.KindContextLength)
 	check.Equal(t, "model calls", len(r.script.Requests()), 1)
 }
+
+func TestAnAttachedTextIsReadBeforeItIsSummarised(t *testing.T) {
+	var rows strings.Builder
+	for i := range 2000 {
+		fmt.Fprintf(&rows, "note%d;\n", i)
+	}
+	dump := &agent.Tool{Name: "dump", Run: func(context.Context, agent.Call) (agent.Result, error) {
+		return agent.Result{Files: []agx.File{{Name: "rows.txt", Data: []byte(rows.String())}}}, nil
+	}}
+	model := &strictModel{takes: 12_000, answer: func(req *agx.Request) agx.Message {
+		if !strings.Contains(req.Messages[len(req.Messages)-1].Text(), "piece") {
+			return callOf("dump", "{}")
+		}
+		return agx.Assistant("Done.")
+	}}
+	refuseFiles := func(req *agx.Request) (agx.Message, error) {
+		if len(resultParts(req.Messages)) > 0 {
+			return agx.Message{}, tooLong.Err
+		}
+		return model.reply(req)
+	}
+	answering(t, nil, solo(dump), 4000, refuseFiles).run(agent.StatusCompleted)
+	check.Contains(t, strings.Join(model.accepted, ""), "note0;", "note1000;", "note1999;")
+}
+
+func TestASummaryNamesTheResultsThatWereSeenInPart(t *testing.T) {
+	sizes := []int{50_000, 900, 901, 902, 903, 904, 905}
+	dump := toolOf("dump", func(context.Context) (string, error) {
+		defer func() { sizes = sizes[1:] }()
+		return strings.Repeat("x", sizes[0]), nil
+	})
+	model := &strictModel{takes: 6000, answer: func(*agx.Request) agx.Message {
+		if len(sizes) == 0 {
+			return agx.Assistant("Done.")
+		}
+		return callOf("dump", "{}")
+	}}
+	answering(t, nil, solo(dump), 4000, model.reply).run(agent.StatusCompleted)
+	check.Contains(t, model.accepted[len(model.accepted)-1], "piece", "can still be read: 2.0")
+}
+
+func TestTheNextRunKnowsThatTheWindowIsNearlyFull(t *testing.T) {
+	nearlyFull := says("Yes.")
+	nearlyFull.Usage = agx.Usage{InputTokens: 900}
+	r := scripted(t, solo(), says("One."), nearlyFull, says("A summary."), says("Three."))
+	r.script.Info.ContextWindow = 1000
+
+	var run agent.Run
+	for range 3 {
+		run = *r.expect(agent.StatusCompleted)(r.Run(t.Context(), agent.Input{Prompt: "And?", Conversation: run.Conversation}))
+	}
+	check.Contains(t, joinNames(r.journal(run.ID)), string(agent.RunCheckpoint))
+	check.Equal(t, "the answer", run.Answer, "Three.")
+}

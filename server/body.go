@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 	"io"
+	"os"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
@@ -64,6 +65,9 @@ func readAll(body io.Reader) ([]byte, error) {
 func fromBody(err error) error {
 	if overLimit, ok := errors.AsType[*agx.Error](err); ok {
 		return overLimit
+	}
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		return &agx.Error{Kind: agx.KindTimeout, Code: codeStalled, Message: "the body stopped arriving", Retryable: true}
 	}
 	return errs.Invalid("", "reading the body: %v", err)
 }

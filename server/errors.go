@@ -25,10 +25,11 @@ import (
 // kindConflict is the one kind that only the server has.
 const kindConflict agx.ErrorKind = "conflict"
 
-// The codes that give an error of kind invalid_input a status of its own.
+// The codes that give an error a status other than its kind's.
 const (
 	codeTooLarge    = "too_large"
 	codeWrongMethod = "method_not_allowed"
+	codeStalled     = "body_stalled"
 )
 
 // codeShuttingDown tells the server's own error of kind overloaded from a provider's.
@@ -65,6 +66,8 @@ func statusOf(e *agx.Error) int {
 	switch e.Code {
 	case codeTooLarge:
 		return http.StatusRequestEntityTooLarge
+	case codeStalled:
+		return http.StatusRequestTimeout
 	case codeWrongMethod:
 		return http.StatusMethodNotAllowed
 	}
@@ -111,12 +114,16 @@ func (h *httpRequest) replyError(err error) {
 // forClient returns an error as the client may see it. If it is one of the server's own, it logs the cause.
 func (h *httpRequest) forClient(err error) *agx.Error {
 	const seeLog = "; its log has the cause"
-	e := hideCause(agx.AsError(err))
-	switch {
+	e := agx.AsError(err)
+	switch { // these have no kind of their own, and must not pass for internal
 	case errors.Is(err, store.ErrNotFound):
 		e.Kind = agx.KindNotFound
 	case errors.Is(err, store.ErrConflict):
 		e.Kind = kindConflict
+	}
+
+	e = hideCause(e)
+	switch {
 	case e.Kind == agx.KindStore:
 		h.logError("serving a request", err)
 		e.Message += seeLog

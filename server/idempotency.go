@@ -34,6 +34,9 @@ const (
 	longestWait  = 2 * storage.ClaimTerm
 
 	renewalsPerTerm = 5
+	// secondChance is how long a claim is seen to have lapsed before it is taken over. After an outage of the store all
+	// have lapsed, and a request that is still in flight renews its own in that time.
+	secondChance = 2 * storage.ClaimTerm / renewalsPerTerm
 	// claimTimeout bounds how long a reply waits for the end of its claim to be written, which can also be done later.
 	claimTimeout = 5 * time.Second
 )
@@ -99,7 +102,9 @@ func (h *httpRequest) keySpace() string {
 // awaitClaim returns the outcome of an earlier request, or nil once the key is this one's.
 func (h *httpRequest) awaitClaim(wanted storage.Claim) (jsonx.Value, error) {
 	giveUp := time.After(longestWait)
+	renewalDue := time.Now().Add(secondChance)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
+		wanted.TakeOver = time.Now().After(renewalDue)
 		result, err := h.tryClaim(wanted)
 		switch {
 		case err != nil:
@@ -108,6 +113,8 @@ func (h *httpRequest) awaitClaim(wanted storage.Claim) (jsonx.Value, error) {
 			return nil, keyConflict(codeKeyReused, "this idempotency key was used with other input, or on another route")
 		case result.Granted || result.Outcome != nil:
 			return result.Outcome, nil
+		case !result.Lapsed:
+			renewalDue = time.Now().Add(secondChance)
 		}
 
 		select {

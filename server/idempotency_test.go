@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
@@ -278,4 +279,23 @@ func TestKeysDoNotLast(t *testing.T) {
 		r.keyed("a").post(requests, ask("smart", "Something else")).want(200)
 		check.Equal(t, "keys", r.countRows("agx_idempotency"), 1)
 	})
+}
+
+func TestARequestInFlightKeepsItsKeyThroughAnOutageOfTheStore(t *testing.T) {
+	adjust, arrived, letGo := holdingCalls()
+	r := newRig(t, adjust)
+	first := r.keyed("k").postLater(t.Context(), strings.NewReader(ask("smart", "Hi")))
+	<-arrived
+	r.execute("UPDATE agx_idempotency SET alive_until = 0") // no renewal could be written
+
+	second := r.keyed("k").postLater(t.Context(), strings.NewReader(ask("smart", "Hi")))
+	for r.countRows("agx_idempotency WHERE alive_until = 0") > 0 {
+		time.Sleep(10 * time.Millisecond)
+	}
+	letGo()
+	for _, wait := range []func() (int, string){first, second} {
+		status, _ := wait()
+		check.Equal(t, "the status", status, 200)
+	}
+	check.Equal(t, "calls", len(r.sim.Requests()), 1)
 }

@@ -180,3 +180,17 @@ func TestRunsInBulk(t *testing.T) {
 	}
 	check.Equal(t, "the other team's run", acme.get(runs+"?team=unsure").want(200).Get("runs").First().Get("status").Text(), "queued")
 }
+
+func TestAConflictAndAnUnknownIDSayWhy(t *testing.T) {
+	r := newRig(t)
+	r.work()
+	acme := r.as("acme", "call", "approve")
+	run := acme.await(acme.start("payer"), agent.StatusWaiting)
+	path := runs + "/" + run.Get("id").Text()
+	call := `{"call":` + string(run.Get("waiting").First().Get("call")) + `}`
+	acme.post(path+"/approve", call).want(200)
+
+	why := func(a *answer) string { return a.Get("error").Get("message").Text() }
+	check.Contains(t, why(acme.post(path+"/deny", call).wantError(409, kindConflict)), `chose "approve"`)
+	check.Contains(t, why(acme.get(runs+"/nothing").wantError(404, agx.KindNotFound)), `run "nothing"`)
+}

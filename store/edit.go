@@ -48,23 +48,13 @@ func (s *Store) Append(ctx context.Context, id string, length int, messages ...a
 		if c.Length != length {
 			return storage.Conflictf("conversation %q has %d messages, not %d", id, c.Length, length)
 		}
-		if err := checkNoOpenRun(tx, c); err != nil {
+		if err := tx.CheckNotBusy(c); err != nil {
 			return err
 		}
 		c.Updated = storage.Now()
 		tx.SaveConversation(c, encoded)
 		return nil
 	})
-}
-
-// checkNoOpenRun refuses to add to a conversation that a run is writing to. A run's turns are added when it ends, so
-// a message would land before them, and the record would read as if the agent had seen it.
-func checkNoOpenRun(tx *storage.Tx, c *storage.Conversation) error {
-	if run := tx.OpenRun(c); run != nil && !run.Imported {
-		const format = "run %s of this conversation is %s, and would not see the message; wait for it to end, or cancel it"
-		return storage.Conflictf(format, run.ID, run.Status)
-	}
-	return nil
 }
 
 func encodeChecked(messages []agx.Message) ([]storage.Message, error) {

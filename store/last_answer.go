@@ -13,6 +13,7 @@ import (
 
 // LastAnswer returns the call that last answered a request of this type in a conversation. Text, vision and JSON count
 // as one type, which the empty one also stands for. A fork with no answer of its own has its source's.
+// An embedding's vectors are left out.
 //
 // If there is none, the result is the next best sign of where the conversation may go, or nil. For text, which sends
 // the whole history, that is an image or a transcript. Then comes a simulated call, and then one that failed.
@@ -50,7 +51,7 @@ func (s *Store) findAnswer(tx *storage.Tx, c *storage.Conversation, kind agx.Req
 		for call := range tx.NewestCalls(c) {
 			rank := rankOf(call, kind)
 			if rank == realAnswer {
-				return call.WithoutRequest(), nil
+				return call.WithoutVectors().WithoutRequest(), nil
 			}
 			if rank > bestRank {
 				best = &call
@@ -75,7 +76,7 @@ func (s *Store) findAnswer(tx *storage.Tx, c *storage.Conversation, kind agx.Req
 	if best == nil {
 		return nil, nil
 	}
-	return best.WithoutRequest(), nil
+	return best.WithoutVectors().WithoutRequest(), nil
 }
 
 // answerRank says how well a call shows where a request may go.
@@ -97,6 +98,8 @@ func rankOf(call storage.PackedCall, kind agx.RequestType) answerRank {
 	isInHistory := called != agx.TypeEmbedding && pin.SameType(kind, agx.TypeText)
 	hasFailed := call.Get("status").Is(string(agx.StatusFailed))
 	switch {
+	case call.Get("provider").Text() == "" && call.Get("model").Text() == "": // a crash cut it, and nobody knows more
+		return unrelatedAnswer
 	case hasFailed && isSameType:
 		return failedAnswer
 	case hasFailed:

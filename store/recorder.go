@@ -52,7 +52,7 @@ func (r *recorder) record(
 		return next(r.nested(ctx, req), req, emit)
 	}
 
-	whole, history, err := r.withHistory(ctx, req)
+	whole, earlier, err := r.withHistory(ctx, req)
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +62,8 @@ func (r *recorder) record(
 		return nil, err
 	}
 
-	recording := newRecording(r.store, req, history)
+	recording := newRecording(r.store, req, earlier)
+	defer recording.finishAfterPanic(ctx)
 	inner := context.WithValue(db.MarkRecorded(ctx), r, destination{recording: recording, request: req})
 	if last != nil {
 		place := pin.Of(last.Provider, last.Model, last.Address, pin.SameType(last.Type, req.Type))
@@ -105,42 +106,51 @@ func (r *recorder) collect(ctx context.Context, call Call) {
 	}
 }
 
+// history is the conversation that a request continues, as it was when the request began.
+type history struct {
+	// owner is the conversation's, or for a new one the store's. The calls count for it, whatever is deleted meanwhile.
+	owner    string
+	messages []agx.Message
+}
+
 // withHistory loads the conversation that a request names, and returns a copy of the request that has those messages
 // in place of the name. A request that names none is returned as it is.
-func (r *recorder) withHistory(ctx context.Context, req *agx.Request) (*agx.Request, []agx.Message, error) {
+func (r *recorder) withHistory(ctx context.Context, req *agx.Request) (*agx.Request, history, error) {
 	if req.Conversation == "" {
-		return req, nil, nil
+		return req, history{owner: r.store.scope().Owner}, nil
 	}
 
-	history, err := r.loadHistory(ctx, req.Conversation)
+	earlier, err := r.loadHistory(ctx, req.Conversation)
 	if err != nil {
-		return nil, nil, asRequestError(err)
+		return nil, history{}, asRequestError(err)
 	}
 
 	whole := *req
 	whole.Conversation = ""
-	whole.Messages = slices.Concat(history, req.Messages)
-	return &whole, history, nil
+	whole.Messages = slices.Concat(earlier.messages, req.Messages)
+	return &whole, earlier, nil
 }
 
 // loadHistory returns the messages of a conversation that may be continued now.
-func (r *recorder) loadHistory(ctx context.Context, id string) ([]agx.Message, error) {
+func (r *recorder) loadHistory(ctx context.Context, id string) (loaded history, err error) {
 	var bodies []jsonx.Value
-	err := r.store.db().Read(ctx, func(tx *storage.Tx) error {
+	err = r.store.db().Read(ctx, func(tx *storage.Tx) error {
 		c, err := tx.Conversation(r.store.scope(), id)
 		if err != nil {
 			return err
 		}
-		if err := checkNoOpenRun(tx, c); err != nil {
+		if err := tx.CheckNotBusy(c); err != nil {
 			return err
 		}
+		loaded.owner = c.Owner
 		bodies = tx.Messages(c, 0, c.Length)
 		return nil
 	})
 	if err != nil {
-		return nil, err
+		return history{}, err
 	}
-	return storage.Decode(bodies)
+	loaded.messages, err = storage.Decode(bodies)
+	return loaded, err
 }
 
 // lastAnswerFor returns the call whose model is to answer a request, or nil if that is not for the store to say.

@@ -44,11 +44,11 @@ type place struct {
 	position     int
 }
 
-func newRecording(s *Store, req *agx.Request, history []agx.Message) *recording {
+func newRecording(s *Store, req *agx.Request, earlier history) *recording {
 	return &recording{
 		store: s,
-		turn:  &turn{scope: s.scope(), request: req, history: history},
-		saved: savedTurn{place: place{conversation: req.Conversation, position: len(history)}},
+		turn:  &turn{scope: s.scope(), owner: earlier.owner, request: req, history: earlier.messages},
+		saved: savedTurn{place: place{conversation: req.Conversation, position: len(earlier.messages)}},
 	}
 }
 
@@ -96,6 +96,13 @@ func (r *recording) finish(ctx context.Context, res *agx.Response) (*agx.Respons
 	}
 	r.saved = saved
 	return saved.response, nil
+}
+
+// finishAfterPanic stores the calls of a request that never returned, since they were paid for all the same.
+func (r *recording) finishAfterPanic(ctx context.Context) {
+	if !r.ended { // only this goroutine sets it
+		_, _ = r.finish(ctx, nil) // if it fails, their spend is still kept
+	}
 }
 
 // isMiddlewaresTurn reports whether a response that took no call, as from a cache, is a turn of a conversation.
@@ -170,5 +177,5 @@ func (r *recording) keepSpend(calls ...Call) {
 	for _, call := range calls {
 		rows = append(rows, call.spend())
 	}
-	r.store.db().KeepSpend(r.store.scope().Owner, rows)
+	r.store.db().KeepSpend(r.turn.owner, rows)
 }

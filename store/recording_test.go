@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"database/sql/driver"
 	"errors"
+	"fmt"
 	"sync/atomic"
 	"testing"
 
@@ -169,4 +170,35 @@ func TestMessageThatRacesWithARunGoesToAFork(t *testing.T) {
 			check.Equal(t, "the source's messages", load(t, st, ida.first).Length, 2)
 		}
 	})
+}
+
+func TestCallIsKeptWhenMiddlewarePanicsAfterIt(t *testing.T) {
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	buggy := func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
+		_, _ = next(ctx, req, emit)
+		panic("a bug")
+	}
+	defer func() {
+		check.Equal(t, "the panic", fmt.Sprint(recover()), "a bug")
+		check.Equal(t, "calls", rows(t, st, "agx_calls"), 1)
+	}()
+	client := agxtest.Script(agxtest.Reply{Text: "Yes"}).Client().With(st.Recorder(), agx.Middleware{Request: buggy})
+	answer(t, client, saying("", "", "Hi"))
+}
+
+func TestCallStaysItsOwnersWhenTheConversationIsReplaced(t *testing.T) {
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	acme := st.As("acme")
+	id := create(t, acme, agx.User("a"), agx.Assistant("b"))
+	shorter := export(t, st, id)
+	check.NoError(t, st.Append(t.Context(), id, 2, agx.User("c"), agx.Assistant("d")))
+
+	client := meanwhile(st, agxtest.Script(agxtest.Reply{Text: "Yes"}), func() {
+		check.NoError(t, st.Delete(t.Context(), id))
+		importAll(t, st, shorter)
+	})
+	res := answer(t, client, saying("", id, "e"))
+	c := load(t, acme, res.Conversation)
+	check.Equal(t, "its length", c.Length, 2)
+	check.Equal(t, "its first message", c.Messages[0].Text(), "e")
 }

@@ -332,3 +332,11 @@ func TestRequestsTakeLittleSpace(t *testing.T) {
 	_, err = st.Request(t.Context(), c.ID, c.Calls[0].ID)
 	check.Contains(t, fmt.Sprint(err), "damaged")
 }
+
+func TestUnknownKeysOfAToolAreNotStored(t *testing.T) {
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	req := saying(onClaude, "", "Hi")
+	req.Tools = []agx.Tool{{Name: "look", Extra: `{"authorization":"misplaced"}`}}
+	answer(t, newRig(t, st).Client, req)
+	check.Lacks(t, export(t, st), "misplaced")
+}

@@ -12,6 +12,7 @@ import (
 // turn is a request with its calls, ready to be written into a conversation.
 type turn struct {
 	scope   storage.Scope
+	owner   string
 	request *agx.Request
 	// messages are the request's, and outline has its settings. Both are set by encode.
 	messages []storage.Message

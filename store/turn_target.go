@@ -5,6 +5,7 @@ import (
 	"maps"
 	"strings"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
@@ -26,11 +27,12 @@ func (t *turn) findTarget(tx *storage.Tx, newID string, answered bool) target {
 	}
 
 	c, err := tx.Conversation(t.scope, t.request.Conversation)
-	if err != nil { // it was deleted meanwhile, and its history must not come back, even as a call's request
-		return target{conversation: storage.NewConversation(newID, t.scope.Owner), asked: t.messages}
+	wasDeleted := err != nil || c.Length < len(t.history) // a shorter one has been imported in its place
+	if wasDeleted {                                       // its history must not come back, even as a call's request
+		return target{conversation: storage.NewConversation(newID, t.owner), asked: t.messages}
 	}
 	// If another writer was first, this reply knows nothing of that turn.
-	if answered && (c.Length != len(t.history) || checkNoOpenRun(tx, c) != nil) {
+	if answered && (c.Length != len(t.history) || tx.CheckNotBusy(c) != nil) {
 		c = tx.Fork(newID, c, storage.Encode(t.history))
 	}
 	return target{conversation: c, asked: t.messages, outline: t.outline.WithConversation(0, len(t.history))}
@@ -47,7 +49,7 @@ func (t *turn) recognize(tx *storage.Tx, newID string) target {
 	shared := t.messages[:match.Length]
 	to := target{conversation: source, asked: t.messages[match.Length:]}
 	switch {
-	case mayJoin && source.Length == match.Length && checkNoOpenRun(tx, source) == nil:
+	case mayJoin && source.Length == match.Length && !hasOnlyFailed(tx, source) && tx.CheckNotBusy(source) == nil:
 	case hasReplyAt(tx, source, match.Length-1):
 		to.conversation = tx.Fork(newID, source, shared)
 	default: // they share only an example or a set greeting, which anyone may send
@@ -104,6 +106,20 @@ func hasReplyAt(tx *storage.Tx, c *storage.Conversation, position int) bool {
 		}
 	}
 	return false
+}
+
+// hasOnlyFailed reports whether a conversation has calls, and no answer to any. Its messages may then be ones that it
+// only shared with another that has been deleted, while the question that failed is its user's own.
+func hasOnlyFailed(tx *storage.Tx, c *storage.Conversation) bool {
+	if c.Status != string(agx.StatusFailed) {
+		return false
+	}
+	for call := range tx.NewestCalls(c) {
+		if !call.Get("status").Is(string(agx.StatusFailed)) {
+			return false
+		}
+	}
+	return true
 }
 
 // startAnew returns a new conversation. To save space it shares a match's messages, but only as far as they have the

@@ -233,3 +233,19 @@ func BenchmarkSameGreeting(b *testing.B) {
 		}
 	}
 }
+
+func TestNobodyJoinsAConversationThatOnlyInheritedAGreeting(t *testing.T) {
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	r := newRig(t, st)
+	greeted := func(question string) agx.Request {
+		return agx.Request{Model: onClaude, Messages: []agx.Message{agx.User("Hi"), agx.Assistant("Welcome"), agx.User(question)}}
+	}
+	first := answer(t, r.Client, greeted("the first question"))
+	r.sim.Inject(agxtest.Fault{Status: 400})
+	_, err := r.Do(t.Context(), new(greeted("a private question")))
+	check.ErrorIs(t, err, agx.KindInvalidRequest)
+	check.NoError(t, st.Delete(t.Context(), first.Conversation))
+
+	third := answer(t, r.Client, greeted("the third question"))
+	check.Lacks(t, asJSON(t, load(t, st, third.Conversation)), "a private question")
+}

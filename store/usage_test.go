@@ -144,3 +144,12 @@ func TestACallThatWasCutIsNotFree(t *testing.T) {
 		}
 	}
 }
+
+func TestLedgerKeepsOnlyMetadataOfTheSizeOfLabels(t *testing.T) {
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	req := saying(onClaude, "", "Hi")
+	req.Metadata = map[string]string{"customer": "acme", "document": strings.Repeat("x", 1000)}
+	res := answer(t, newRig(t, st).Client, req)
+	check.Equal(t, "the call's own", len(load(t, st, res.Conversation).Calls[0].Metadata["document"]), 1000)
+	check.Equal(t, "bytes in the ledger", number(t, st, "SELECT length(metadata) FROM agx_calls"), len(`{"customer":"acme"}`))
+}

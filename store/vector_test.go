@@ -8,6 +8,7 @@ import (
 	"iter"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -133,4 +134,22 @@ func BenchmarkEmbedding(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestVectorsAreMeasuredAsJSONAndNotReadToFindTheModel(t *testing.T) {
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	res := answer(t, newRig(t, st).Client, agx.Request{Model: "text-embedding-3-small", Input: slices.Repeat([]string{"a"}, 20)})
+
+	last, err := st.LastAnswer(t.Context(), res.Conversation, agx.TypeEmbedding)
+	check.NoError(t, err)
+	check.Equal(t, "vectors of the last answer", len(last.Response.Embeddings), 0)
+
+	check.NoError(t, storage.Of(st).Read(t.Context(), func(tx *storage.Tx) error {
+		c, err := tx.Conversation(storage.Scope{}, res.Conversation)
+		read := int64(len(tx.Calls(c)[0]))
+		if measured := tx.ConversationSize(c); measured < read*3/4 {
+			t.Errorf("%d bytes were measured, and %d read", measured, read)
+		}
+		return err
+	}))
 }

@@ -107,13 +107,12 @@ func (a *app) decideAndResume(
 		return err
 	}
 	// A decision cannot be taken back, so a team's file that does not load must be found out first.
-	runner, err := a.restoreRunner(runs.Store(), run, f)
+	view, runner, err := a.prepareToResume(ctx, runs, run, f)
 	teamInProgram := errors.Is(err, errTeamInProgram)
 	if err != nil && !teamInProgram {
 		return err
 	}
 
-	view := a.newRunView(*f)
 	waiting := run
 	run, err = runs.Decide(ctx, id, decision)
 	if errors.Is(err, store.ErrConflict) {

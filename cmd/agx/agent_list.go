@@ -24,7 +24,13 @@ func (a *app) agentListCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(a.stdout, page)
 			}
-			return a.printRuns(page)
+			if err := a.printRuns(page); err != nil {
+				return err
+			}
+			if len(page) > 0 && len(page) == filter.Limit {
+				a.note("There may be more: add --before %s", page[len(page)-1].ID)
+			}
+			return nil
 		}),
 	}
 

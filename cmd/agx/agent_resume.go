@@ -39,7 +39,7 @@ func (a *app) resumeRun(ctx context.Context, runs *agent.Runner, id string, f *a
 	if err != nil {
 		return err
 	}
-	runner, err := a.restoreRunner(runs.Store(), run, f)
+	view, runner, err := a.prepareToResume(ctx, runs, run, f)
 	if errors.Is(err, errTeamInProgram) {
 		return usageError("team %q is in a Go program, which must resume the run", run.Team)
 	}
@@ -47,7 +47,6 @@ func (a *app) resumeRun(ctx context.Context, runs *agent.Runner, id string, f *a
 		return err
 	}
 
-	view := a.newRunView(*f)
 	resumed, err := view.resume(ctx, runner, run)
 	return view.conclude(ctx, runner, resumed, err)
 }

@@ -41,16 +41,8 @@ func (a *app) replay(ctx context.Context, runs *agent.Runner, run *agent.Run) er
 	view := toStdout.newRunView(agentFlags{})
 	view.replaying = true
 
-	ctx, cancel := context.WithTimeout(ctx, replayTimeout)
-	defer cancel()
-	for ev, err := range runs.Events(ctx, run.ID, 0) {
-		if err != nil {
-			return err
-		}
-		view.show(ev)
-		if ev.Sequence >= run.Sequence {
-			break // or it would follow the run from here on
-		}
+	if err := view.showEvents(ctx, runs, run, 0); err != nil {
+		return err
 	}
 	view.summarize(run)
 
@@ -58,6 +50,25 @@ func (a *app) replay(ctx context.Context, runs *agent.Runner, run *agent.Run) er
 	if run.Imported && run.Source != nil {
 		definition := jsonx.Indent(jsonx.Value(run.Source.Definition))
 		view.note("It was imported. Its team, from %s, was:\n%s", run.Source.File, definition)
+	}
+	return nil
+}
+
+// showEvents shows the events after a sequence number, up to the run's own.
+func (v *runView) showEvents(ctx context.Context, runs *agent.Runner, run *agent.Run, after int) error {
+	if after >= run.Sequence {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, replayTimeout)
+	defer cancel()
+	for ev, err := range runs.Events(ctx, run.ID, after) {
+		if err != nil {
+			return err
+		}
+		v.show(ev)
+		if ev.Sequence >= run.Sequence {
+			break // or it would follow the run from here on
+		}
 	}
 	return nil
 }

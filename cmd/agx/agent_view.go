@@ -27,6 +27,8 @@ type runView struct {
 	live bool
 	// replaying adds what a person who followed the run would know already, such as the prompt.
 	replaying bool
+	// following says that workers carry the run on, and not this process.
+	following bool
 	// lastReply is the text of the last reply that was shown.
 	lastReply string
 }

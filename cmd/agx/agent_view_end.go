@@ -14,6 +14,9 @@ import (
 // resume works on a run, and shows its events. Like Runner.Resume, it may return both a run and an error.
 func (v *runView) resume(ctx context.Context, runner *agent.Runner, run *agent.Run) (*agent.Run, error) {
 	opts := agent.ResumeOptions{Limits: v.flags.limits, Force: v.flags.force, OnEvent: v.show}
+	if v.following {
+		return v.handBack(ctx, runner, run, opts)
+	}
 	resumed, err := runner.Resume(ctx, run.ID, opts)
 	if errors.Is(err, agent.ErrChanged) {
 		return nil, v.needsForce(run)

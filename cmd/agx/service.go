@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"io"
 	"log/slog"
+	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -83,6 +85,9 @@ func (a *app) newService(ctx context.Context, st *store.Store, f *serviceFlags) 
 	}
 
 	svc := &service{client: client, logger: a.newLogger(f.logLevel), close: func() {}}
+	if a.stderr == io.Writer(os.Stderr) { // the store and the runs log rare faults there, and all lines must be alike
+		slog.SetDefault(svc.logger)
+	}
 	exporters, err := newSpanExporters(ctx, svc.logger, a.stdout)
 	if err != nil {
 		return nil, err

@@ -118,7 +118,8 @@ func (a *app) printUsage(report *store.UsageReport, by []store.Grouping) error {
 	err := a.printTable(table)
 
 	if n := report.Total.Unpriced; n > 0 {
-		a.note("%d of the calls had no price, so the total is too low. Prices can be set under models in agx.yaml.", n)
+		a.note("%d of the calls were cut or had no price, so the total may be too low. "+
+			"Prices can be set under models in agx.yaml.", n)
 	}
 	return err
 }

@@ -66,16 +66,23 @@ func (a *Attempt) renew() {
 	}
 }
 
-// End is called when the action has returned.
+// End is called when the action has returned, and its outcome is stored or is safe with the holder of the lease.
 func (a *Attempt) End() {
+	stored := a.StopRenewing()
+	if stored {
+		// If this fails, the attempt lapses.
+		_ = a.write(func(tx *storage.Tx, run *storage.Run) { tx.EndAttempt(run, a.action, process.Self()) })
+	}
+}
+
+// StopRenewing takes the place of End when the write that stores the outcome is to end the attempt too. It reports
+// whether the store may have the attempt.
+func (a *Attempt) StopRenewing() (stored bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.ended = true
 	a.timer.Stop()
-	if a.stored {
-		// If this fails, the attempt lapses.
-		_ = a.write(func(tx *storage.Tx, run *storage.Run) { tx.EndAttempt(run, a.action, process.Self()) })
-	}
+	return a.stored
 }
 
 func (a *Attempt) write(change func(*storage.Tx, *storage.Run)) error {

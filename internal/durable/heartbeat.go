@@ -99,13 +99,10 @@ func (l *Lease[E]) renew(ctx context.Context) (Beat, error) {
 // trying a database that fails until ctx ends.
 func (l *Lease[E]) Confirm(ctx context.Context) bool {
 	for renewals := 0; ; {
-		heldUntil := l.heldUntil.Load()
-		if heldUntil == nil {
+		if l.heldUntil.Load() == nil {
 			return false
 		}
-		// The monotonic clock stands still while a machine is suspended, and the wall clock can be put back.
-		left := min(time.Until(*heldUntil), time.Until(heldUntil.Round(0)))
-		if left > l.terms.Duration/beatsPerLease || renewals == maxConfirmations {
+		if l.IsKnownToHold() || renewals == maxConfirmations {
 			return true
 		}
 
@@ -119,4 +116,15 @@ func (l *Lease[E]) Confirm(ctx context.Context) bool {
 			renewals++
 		}
 	}
+}
+
+// IsKnownToHold is [Lease.Confirm] that goes by the last renewal alone.
+func (l *Lease[E]) IsKnownToHold() bool {
+	heldUntil := l.heldUntil.Load()
+	if heldUntil == nil {
+		return false
+	}
+	// The monotonic clock stands still while a machine is suspended, and the wall clock can be put back.
+	left := min(time.Until(*heldUntil), time.Until(heldUntil.Round(0)))
+	return left > l.terms.Duration/beatsPerLease
 }

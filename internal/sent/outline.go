@@ -87,6 +87,10 @@ func NewOutline(req *agx.Request) Outline {
 	settings.Conversation = ""
 	settings.Fallback = nil
 	settings.Extra = ""
+	settings.Tools = slices.Clone(req.Tools)
+	for i := range settings.Tools {
+		settings.Tools[i].Extra = ""
+	}
 
 	text, err := settings.MarshalJSON()
 	if err != nil { // a setting that this type of request does not use, and so was never checked

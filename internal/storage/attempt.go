@@ -52,3 +52,10 @@ func (tx *Tx) LiveAttempts(r *Run) map[string]bool {
 	}
 	return live
 }
+
+func (tx *Tx) checkNoLiveAttempt(r *Run) error {
+	if len(tx.LiveAttempts(r)) > 0 {
+		return Conflictf("a tool of run %s is still running; try again when it has ended", r.ID)
+	}
+	return nil
+}

@@ -111,10 +111,19 @@ func (c PackedCall) Get(keys ...string) jsonx.Value {
 
 // WithoutRequest returns the call's JSON with null for its request, which may be far larger than the rest.
 func (c PackedCall) WithoutRequest() jsonx.Value {
-	request := c.skeleton.Get("request")
-	if request == nil {
-		return c.tx.unpack(c.packed)
+	return c.tx.unpack(c.without(c.skeleton.Get("request")))
+}
+
+// WithoutVectors returns the call with null for an embedding's vectors.
+func (c PackedCall) WithoutVectors() PackedCall {
+	return c.tx.packedCall(c.without(c.skeleton.Get("response").Get("embeddings")))
+}
+
+// without returns the packed JSON with null for a value of the skeleton, if that is not nil.
+func (c PackedCall) without(value jsonx.Value) []byte {
+	if value == nil {
+		return c.packed
 	}
-	start := offsetIn(c.skeleton, request)
-	return c.tx.unpack(slices.Concat(c.packed[:start], []byte("null"), c.packed[start+len(request):]))
+	start := offsetIn(c.skeleton, value)
+	return slices.Concat(c.packed[:start], []byte("null"), c.packed[start+len(value):])
 }

@@ -41,8 +41,8 @@ func (tx *Tx) CheckNoLiveRun(c *Conversation) error {
 		if run.IsOpen() && !run.Imported {
 			return Conflictf("its run %s is %s; let that end, or cancel it first", run.ID, run.Status)
 		}
-		if len(tx.LiveAttempts(&run)) > 0 {
-			return Conflictf("a tool of its run %s is still running; try again when it has ended", run.ID)
+		if err := tx.checkNoLiveAttempt(&run); err != nil {
+			return err
 		}
 	}
 	return nil

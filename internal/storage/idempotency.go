@@ -29,6 +29,8 @@ type Claim struct {
 	Key, Input []byte
 	// Token is unique to the request.
 	Token string
+	// TakeOver lets it replace a claim that has lapsed.
+	TakeOver bool
 }
 
 // ClaimResult says what became of a [Claim]. If no field is set, another request with the same input is in flight.
@@ -37,6 +39,8 @@ type ClaimResult struct {
 	Granted bool
 	// OtherInput says that the key was used for something else.
 	OtherInput bool
+	// Lapsed says that the other request's claim was not renewed. That may be only because the store was down.
+	Lapsed bool
 	// Outcome is that of the first request with the key, if that had the same input and has ended.
 	Outcome jsonx.Value
 }
@@ -56,8 +60,9 @@ func (tx *Tx) Claim(c Claim) ClaimResult {
 			return ClaimResult{OtherInput: true}
 		case outcome != nil:
 			return ClaimResult{Outcome: outcome}
-		case aliveUntil > now && !process.Died(holder):
-			return ClaimResult{}
+		case process.Died(holder):
+		case aliveUntil > now || !c.TakeOver:
+			return ClaimResult{Lapsed: aliveUntil <= now}
 		}
 	}
 	if found {

@@ -34,6 +34,12 @@ func (tx *Tx) insertLedgerRow(conversation int64, owner string, call Call, packe
 		cost.micros, cost.picos, packedBody)
 }
 
+// The ledger is never pruned, so it takes only metadata that has the size of labels. The call itself keeps all of it.
+const (
+	maxLabelBytes  = 512
+	maxLabelsBytes = 8 << 10
+)
+
 // metadataColumn returns JSON that both engines' functions can read, which PostgreSQL's cannot with a NUL in it.
 func metadataColumn(metadata map[string]string) sql.NullString {
 	if len(metadata) == 0 {
@@ -42,7 +48,9 @@ func metadataColumn(metadata map[string]string) sql.NullString {
 	var w jsonx.Writer
 	w.Open('{')
 	for _, name := range slices.Sorted(maps.Keys(metadata)) {
-		w.Field(Clean(name), Clean(metadata[name]))
+		if len(name) <= maxLabelBytes && len(metadata[name]) <= maxLabelBytes && len(w.Buf) < maxLabelsBytes {
+			w.Field(Clean(name), Clean(metadata[name]))
+		}
 	}
 	return sql.NullString{String: string(w.Close('}').Buf), Valid: true}
 }

@@ -62,8 +62,7 @@ func (tx *Tx) DueRunsWithoutJob(versions map[string]string) []Run {
 
 // dueAmong leaves out the runs that are held, which SQL alone cannot tell, and those that are for other workers.
 func (tx *Tx) dueAmong(candidates string, versions map[string]string) []Run {
-	type teamVersion struct{ team, version string }
-	served := map[teamVersion]bool{}
+	served := map[string]map[string]bool{}
 	now := tx.Clock()
 
 	return slices.DeleteFunc(tx.query(candidates, now).runs(), func(r Run) bool {
@@ -74,11 +73,10 @@ func (tx *Tx) dueAmong(candidates string, versions map[string]string) []Run {
 		if own == r.TeamVersion {
 			return false
 		}
-		theirs := teamVersion{r.Team, r.TeamVersion}
-		if _, asked := served[theirs]; !asked {
-			served[theirs] = tx.IsServed(r.Team, r.TeamVersion)
+		if served[r.Team] == nil {
+			served[r.Team] = tx.ServedVersions(r.Team)
 		}
-		return served[theirs]
+		return served[r.Team][r.TeamVersion]
 	})
 }
 

@@ -132,6 +132,20 @@ func (tx *Tx) OpenRun(c *Conversation) *Run {
 	return tx.query(selectRuns+" WHERE conversation = $1 AND "+runIsOpen+" LIMIT 1", c.Seq).run()
 }
 
+// CheckNotBusy fails with ErrConflict while a run has more to add to a conversation. Its turns are added when it ends,
+// and a cancelled tool's result when that does, so a message would land before them, as if the agent had seen it.
+func (tx *Tx) CheckNotBusy(c *Conversation) error {
+	run := tx.LastRun(c)
+	switch {
+	case run == nil || run.Imported:
+		return nil
+	case run.IsOpen():
+		const format = "run %s of this conversation is %s, and would not see the message; wait for it to end, or cancel it"
+		return Conflictf(format, run.ID, run.Status)
+	}
+	return tx.checkNoLiveAttempt(run)
+}
+
 // LaterRun returns a run that began after r in the same conversation, or nil. To keep one from starting meanwhile, lock
 // the conversation first.
 func (tx *Tx) LaterRun(r *Run) *Run {

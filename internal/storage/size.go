@@ -1,5 +1,7 @@
 package storage
 
+import "bytes"
+
 // These methods say how many bytes of JSON a read would return, so that a server can make room first. They hold one
 // packed row at a time, and read no blob.
 
@@ -23,6 +25,11 @@ func (tx *Tx) JournalSize(r *Run) int64 {
 	return tx.query("SELECT body FROM agx_entries WHERE run = $1", r.Seq).unpackedSize(noBlobs)
 }
 
+// packedVectors is in the row of a call whose vectors are blobs. Their JSON is about vectorsAsJSON times their size.
+var packedVectors = append([]byte(`"embeddings":`), blobMark)
+
+const vectorsAsJSON = 3
+
 func noBlobs([]byte) map[int]bool { return nil }
 
 // unpackedSize adds up the query's only column, which is packed JSON. A blob counts each time that it is used, unless
@@ -33,9 +40,13 @@ func (q query) unpackedSize(leftOut func(packed []byte) map[int]bool) (size int6
 	q.each([]any{&packed}, func() {
 		size += int64(len(packed))
 		skipped := leftOut(packed)
+		weight := int64(1)
+		if bytes.Contains(packed, packedVectors) {
+			weight = vectorsAsJSON
+		}
 		for index, hash := range blobsIn(packed) {
 			if !skipped[index] {
-				uses[string(hash)]++
+				uses[string(hash)] += weight
 			}
 		}
 	})

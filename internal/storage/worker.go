@@ -20,12 +20,18 @@ func (tx *Tx) AnnounceWorker(id string, versions map[string]string, term time.Du
 	}
 }
 
-// IsServed reports whether a live worker has this version of a team.
-func (tx *Tx) IsServed(team, version string) (served bool) {
-	const statement = "SELECT holder FROM agx_workers WHERE team = $1 AND team_version = $2 AND alive_until > $3"
-	var holder string
-	tx.query(statement, team, version, tx.Clock()).each([]any{&holder}, func() {
-		served = served || !process.Died(holder)
+// ServedVersions returns the versions of a team that live workers have.
+func (tx *Tx) ServedVersions(team string) map[string]bool {
+	const statement = "SELECT team_version, holder FROM agx_workers WHERE team = $1 AND alive_until > $2"
+	served := map[string]bool{}
+	var version, holder string
+	tx.query(statement, team, tx.Clock()).each([]any{&version, &holder}, func() {
+		if !process.Died(holder) {
+			served[version] = true
+		}
 	})
 	return served
 }
+
+// HasWorker reports whether a run is managed, and a live worker has some version of its team.
+func (tx *Tx) HasWorker(r *Run) bool { return r.Managed && len(tx.ServedVersions(r.Team)) > 0 }
