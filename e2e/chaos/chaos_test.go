@@ -3,14 +3,15 @@
 package chaos
 
 import (
-	"context"
+	"fmt"
 	"os"
 	"strconv"
-	"sync"
 	"testing"
+	"time"
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/e2e/internal/harness"
+	"github.com/agx-framework/agx/e2e/internal/payments"
 	"github.com/agx-framework/agx/internal/check"
 )
 
@@ -22,121 +23,140 @@ func TestMain(m *testing.M) {
 // trial is a cluster with a record of what was done to it.
 type trial struct {
 	*cluster
+	size     size
+	approver *approver
+	// runs holds their ids, by the number of the invoice that each pays.
 	runs []string
+	// batchesLeft counts the calls of startBatch that are still to come.
+	batchesLeft int
 	// struck holds the runs that a worker had at a fault. Only those may have an unknown outcome.
 	struck map[string]bool
+	// settled counts the unknown outcomes that needed a person.
+	settled int
 }
 
+// Nothing that the provider does costs a process its runs, so after these faults not one call may be in doubt.
+var providerFaults = []func(*trial){
+	(*trial).providerOutage,
+	(*trial).rateLimitStorm,
+}
+
+var clusterFaults = []func(*trial){
+	(*trial).fullDisk,
+	(*trial).killInPayment,
+	(*trial).killInLookUp,
+	(*trial).killInModelCall,
+	(*trial).freeze,
+	(*trial).restartDatabase,
+	(*trial).drain,
+	(*trial).rollingDeploy,
+}
+
+// batchesPerFault is how often each fault calls startBatch.
+const batchesPerFault = 2
+
+var batches = batchesPerFault * (len(providerFaults) + len(clusterFaults))
+
 func TestRunsSurviveFaults(t *testing.T) {
-	total, flags := trialSize(t)
-	c := &trial{cluster: newCluster(t, flags...), struck: map[string]bool{}}
+	size := trialSize(t)
+	c := &trial{cluster: newCluster(t, size.flags...), size: size, batchesLeft: batches, struck: map[string]bool{}}
+	c.approver = startApprover(c.cluster)
 
-	ctx, stopApproving := context.WithCancel(t.Context())
-	var approving sync.WaitGroup
-	approving.Go(func() { c.approveAll(ctx) })
-	defer approving.Wait()
-	defer stopApproving()
+	for _, strike := range providerFaults {
+		strike(c)
+	}
+	c.finishRuns()
+	c.checkNothingInDoubt()
 
-	// Each fault has an equal share of the runs. The last of its share makes sure that a worker enters the tool.
-	for i, fault := range faults {
-		runsByThen := total * (i + 1) / len(faults)
-		for len(c.runs) < runsByThen-1 {
-			c.startRun()
-		}
-		worker := c.workerInside(fault.tool, c.startRun)
-		fault.strike(c, worker)
+	for _, strike := range clusterFaults {
+		strike(c)
 	}
-	settled := c.finish()
+	c.finishRuns()
+	c.approver.stop()
+	for _, worker := range c.workers {
+		check.NoError(t, worker.Stop())
+	}
 
-	c.checkPayments()
-	unknown := 0
-	for _, id := range c.runs {
-		unknown += c.checkJournal(id)
-	}
-	if unknown == 0 {
-		t.Error("no fault caught a run inside pay")
-	}
-	t.Logf("%d runs; %d were held at a fault, %d had an unknown outcome, and %d of those needed a person",
-		total, len(c.struck), unknown, settled)
-	for _, server := range c.servers {
+	check.Equal(t, "runs", len(c.runs), size.runs)
+	c.team.CheckPaid(c.runs)
+	c.checkJournals()
+	c.checkLedger()
+	c.checkRequests()
+	for _, server := range c.liveServers() {
 		check.NoError(t, server.Stop())
 	}
 }
 
-// trialSize returns the number of runs, and the flags for every process.
-func trialSize(t *testing.T) (runs int, flags []string) {
+// size is what differs between the quick trial and the full one.
+type size struct {
+	runs int
+	// flags are for every process.
+	flags []string
+	// These faults last until they have had their effect, and at least this long. A full disk outlasts the lease.
+	outage, storm, fullDisk time.Duration
+}
+
+func trialSize(t *testing.T) size {
 	setting := os.Getenv("AGX_CHAOS_RUNS")
 	if setting == "" {
-		return 30, []string{"--lease", "3s"}
+		return size{runs: 60, flags: []string{"--lease", "3s"}, fullDisk: 4 * time.Second}
 	}
 	runs, err := strconv.Atoi(setting)
-	if err != nil || runs < len(faults) {
-		t.Fatalf("AGX_CHAOS_RUNS must be a number of at least %d", len(faults))
+	if err != nil || runs < batches {
+		t.Fatalf("AGX_CHAOS_RUNS must be a number of at least %d", batches)
 	}
-	return runs, nil
+	return size{runs: runs, outage: time.Minute, storm: 20 * time.Second, fullDisk: 20 * time.Second}
 }
 
-func (c *trial) startRun() {
-	id := c.start(len(c.runs))
-	c.runs = append(c.runs, id)
+// startBatch starts an equal share of the runs that are left.
+func (c *trial) startBatch() { c.startBatchAt(c.anyServer) }
+
+func (c *trial) startBatchAt(server func() harness.API) {
+	for range (c.size.runs - len(c.runs)) / c.batchesLeft {
+		c.startRun(server)
+	}
+	c.batchesLeft--
 }
 
-// finish settles each unknown outcome until every run has ended, and then stops the workers.
-// It returns how many it settled.
-func (c *trial) finish() int {
-	settled := 0
-	c.await("every run to end", func() bool {
+// startRun repeats its request through an outage, which the idempotency key makes safe.
+func (c *trial) startRun(server func() harness.API) {
+	invoice := len(c.runs)
+	body := fmt.Sprintf(`{"prompt":%q,"idempotency_key":"%d"}`, payments.Prompt(invoice), invoice)
+	var run agent.Run
+	harness.Await(c.t, "a run to start", func() bool {
+		err := server().Post(c.t.Context(), "/runs", body).Decode(&run)
+		return err == nil
+	})
+	c.runs = append(c.runs, run.ID)
+}
+
+// runOf returns the id of the run that a request to the provider is for.
+func (c *trial) runOf(request string) string {
+	return c.runs[payments.InvoiceIn(request)]
+}
+
+// finishRuns settles each unknown outcome until every run has ended.
+func (c *trial) finishRuns() {
+	harness.Await(c.t, "every run to end", func() bool {
 		for _, call := range c.waiting(c.t.Context(), agent.WaitOutcome) {
-			if err := c.settle(call); err == nil {
-				settled++
-			}
+			c.settle(call)
 		}
 		return c.openRuns() == 0
 	})
-	for _, worker := range c.workers {
-		check.NoError(c.t, worker.Stop())
-	}
-	return settled
 }
 
-// checkPayments fails unless each run paid exactly once, and nothing else paid at all.
-func (c *trial) checkPayments() {
-	paid := c.payments()
-	for _, id := range c.runs {
-		check.Equal(c.t, "payments of run "+id, paid[id], 1)
+// settle acts as the person who looks in the tool's record to decide a payment whose outcome is unknown.
+func (c *trial) settle(call agent.Waiting) {
+	if call.Running {
+		return
 	}
-	check.Equal(c.t, "runs that paid", len(paid), len(c.runs))
-}
-
-// checkJournal fails unless a run completed, with no gap in its events and one good result for each tool call.
-// It returns the number of unknown outcomes, which only a payment that a fault struck may have.
-func (c *trial) checkJournal(id string) int {
-	var ending agent.Event // not always the last: a woken worker still records what its model call cost
-	runningTool := ""
-	results := map[string]int{}
-	unknown := 0
-	for i, event := range c.events(id) {
-		check.Equal(c.t, "the number of an event of run "+id, event.Sequence, i+1)
-		switch {
-		case event.Name == agent.RunEnded:
-			ending = event
-		case event.Name == agent.ToolStarted:
-			runningTool = event.Tool
-		case event.Name == agent.ToolFinished:
-			runningTool = ""
-			results[event.Call]++
-			if results[event.Call] > 1 || event.Part.IsError {
-				c.t.Errorf("run %s: result %d of %s is %q", id, results[event.Call], event.Tool, event.Part.Output)
-			}
-		case event.WaitsFor == agent.WaitOutcome:
-			unknown++
-			if runningTool != pay || !c.struck[id] {
-				c.t.Errorf("run %s waited for a person inside %q; held at a fault: %t", id, runningTool, c.struck[id])
-			}
-		}
+	verdict := `"retry":true`
+	if c.team.Paid()[call.Run][call.Call] > 0 {
+		verdict = `"result":"done"`
 	}
-	if ending.Status != agent.StatusCompleted {
-		c.t.Errorf("run %s ended as %q: %s", id, ending.Status, ending.Detail)
+	body := fmt.Sprintf(`{"call":%q,%s}`, call.Call, verdict)
+	reply := c.anyServer().Post(c.t.Context(), "/runs/"+call.Run+"/settle", body)
+	if reply.Err() == nil {
+		c.settled++
 	}
-	return unknown
 }

@@ -1,8 +1,9 @@
-// Package chaos tests real servers, workers and PostgreSQL while they are killed, frozen and restarted.
+// Package chaos tests real servers, workers and PostgreSQL through a bad week: the provider is down and then rate
+// limited, the disk fills, processes are killed, frozen and restarted, every approval is repeated, and a changed team
+// is deployed.
 //
-// Each run has a clerk look up an invoice, which may be repeated, and then pay it, which may not. The tools write
-// down each attempt themselves, so the test can tell from outside AGX that every run paid exactly once. Begin reading
-// at TestRunsSurviveFaults.
+// The tools and the provider keep their own records, so the test can tell from outside AGX that each payment was made
+// exactly once, and that the ledger has what was served. Begin reading at TestRunsSurviveFaults.
 //
-// AGX_CHAOS_RUNS sets the number of runs, and selects the default lease in place of a short one.
+// AGX_CHAOS_RUNS sets the number of runs, and selects the default lease and long outages in place of short ones.
 package chaos

@@ -3,65 +3,175 @@
 package chaos
 
 import (
+	"net/http"
+	"slices"
 	"syscall"
 	"time"
 
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/e2e/internal/harness"
+	"github.com/agx-framework/agx/e2e/internal/meter"
+	"github.com/agx-framework/agx/e2e/internal/payments"
 	"github.com/agx-framework/agx/internal/check"
 )
 
-// fault is something that goes wrong while a worker is inside a tool.
-type fault struct {
-	tool string
-	// strike does it to that worker, and returns once the cluster has recovered.
-	strike func(*trial, *harness.Process)
+// Each fault starts two batches of runs, strikes while they are under way, and returns once its cause is gone.
+
+func (c *trial) providerOutage() {
+	c.refuseFor(c.size.outage, meter.Refusal{Status: http.StatusServiceUnavailable})
 }
 
-var faults = []fault{
-	{tool: pay, strike: (*trial).kill},
-	{tool: lookUp, strike: (*trial).kill},
-	{tool: pay, strike: (*trial).freeze},
-	{tool: pay, strike: (*trial).restartDatabase},
-	{tool: pay, strike: (*trial).kill},
-	{tool: pay, strike: (*trial).drain},
+func (c *trial) rateLimitStorm() {
+	c.refuseFor(c.size.storm, meter.Refusal{Status: http.StatusTooManyRequests, RetryAfter: time.Second})
 }
 
-func (c *trial) kill(worker *harness.Process) {
-	worker.Kill()
-	c.awaitTakeover(worker, "dead")
-	c.replaceWorker(worker)
+// refuseFor has the provider refuse one batch halfway through its runs, and the next from the start.
+func (c *trial) refuseFor(atLeast time.Duration, refusal meter.Refusal) {
+	_, release := c.team.Catch(payments.Pay, c.startBatch)
+	restore := c.provider.Refuse(refusal)
+	start := time.Now()
+	release()
+	c.startBatch()
+
+	harness.Await(c.t, "a run to say why it is delayed, and until when", func() bool {
+		queued, _ := c.anyServer().Runs(c.t.Context(), agent.StatusQueued)
+		return slices.ContainsFunc(queued, func(run agent.Run) bool {
+			return !run.RetryAt.IsZero() && run.Error != nil && run.Error.Status == refusal.Status
+		})
+	})
+	time.Sleep(atLeast - time.Since(start))
+	restore()
+	c.t.Logf("the provider answered %d for %.1f s", refusal.Status, time.Since(start).Seconds())
 }
 
-// freeze stops a worker until it has lost its leases. It then wakes up fenced, in the middle of its work.
-func (c *trial) freeze(worker *harness.Process) {
+// fullDisk lets a payment and some calls to models end while nothing can be written.
+func (c *trial) fullDisk() {
+	_, releasePayment := c.team.Catch(payments.Pay, c.startBatch)
+	_, releaseReplies := c.workerInModelCall()
+	c.setDiskFull(true)
+	start := time.Now()
+	releasePayment()
+	releaseReplies()
+
+	for _, server := range c.liveServers() {
+		harness.Await(c.t, "a server to say that it is not ready", func() bool { return !c.isReady(server) })
+		const request = `{"model":"gpt-6-luna","messages":[{"role":"user","content":"Is this free?"}]}`
+		reply := server.API(c.key).Post(c.t.Context(), "/requests", request)
+		check.Equal(c.t, "the status of a capped key's request", reply.Status, http.StatusServiceUnavailable)
+	}
+	time.Sleep(c.size.fullDisk - time.Since(start))
+	c.markAllStruck()
+	c.setDiskFull(false)
+	c.t.Logf("the disk was full for %.1f s", time.Since(start).Seconds())
+
+	for _, server := range c.liveServers() {
+		harness.Await(c.t, "a server to be ready again", func() bool { return c.isReady(server) })
+	}
+}
+
+func (c *trial) isReady(server *harness.Process) bool {
+	res, err := http.Get(server.URL + "/readyz")
+	check.NoError(c.t, err)
+	defer res.Body.Close()
+	return res.StatusCode == http.StatusOK
+}
+
+func (c *trial) killInPayment() {
+	c.startBatch()
+	c.kill(c.workerInTool(payments.Pay))
+}
+
+func (c *trial) killInLookUp() {
+	c.startBatch()
+	c.kill(c.workerInTool(payments.LookUp))
+}
+
+func (c *trial) killInModelCall() {
+	c.startBatch()
+	c.kill(c.workerInModelCall())
+}
+
+func (c *trial) kill(worker *worker, release func()) {
+	// The others may take a dead worker's runs before they can be listed, but not those of one that has just stopped.
 	check.NoError(c.t, worker.Signal(syscall.SIGSTOP))
-	c.awaitTakeover(worker, "frozen")
+	held := c.heldBy(worker)
+	worker.Kill()
+	release()
+	c.awaitTakeover(worker, held, "dead")
+	c.removeWorker(worker)
+	c.addWorker()
+}
+
+// freeze stops a worker until it has lost its leases. It then wakes up fenced, with a payment and replies to record.
+func (c *trial) freeze() {
+	worker, releasePayment := c.workerInTool(payments.Pay)
+	_, releaseReplies := c.workerInModelCall()
+	check.NoError(c.t, worker.Signal(syscall.SIGSTOP))
+	held := c.heldBy(worker)
+	releasePayment()
+	releaseReplies()
+	c.awaitTakeover(worker, held, "frozen")
 	check.NoError(c.t, worker.Signal(syscall.SIGCONT))
 }
 
 // restartDatabase counts every held run as struck, since the outage may outlast a lease.
-func (c *trial) restartDatabase(*harness.Process) {
+func (c *trial) restartDatabase() {
+	c.startBatch()
+	_, release := c.workerInTool(payments.Pay)
 	c.markAllStruck()
 	start := time.Now()
+	release()
 	c.controlPostgres("restart")
 	c.t.Logf("the database restarted in %.1f s", time.Since(start).Seconds())
-	c.await("the database", func() bool { return c.db.Ping() == nil })
+	harness.Await(c.t, "the database", func() bool { return c.db.Ping() == nil })
 	c.markAllStruck()
 }
 
-// drain stops a worker gently, which strikes no run.
-func (c *trial) drain(worker *harness.Process) {
-	check.NoError(c.t, worker.Stop())
-	check.Equal(c.t, "the runs that a drained worker kept", c.heldBy(worker), nil)
-	c.replaceWorker(worker)
+// drain stops one worker gently inside a payment, and another while it waits for a model. That strikes no run.
+func (c *trial) drain() {
+	worker, release := c.workerInTool(payments.Pay)
+	c.addWorker()
+	time.AfterFunc(500*time.Millisecond, release) // well within the grace
+	c.stopWorker(worker)
+
+	worker, release = c.workerInModelCall()
+	c.addWorker()
+	c.stopWorker(worker)
+	release()
 }
 
-// awaitTakeover waits until a worker holds no lease. The state is for messages.
-func (c *trial) awaitTakeover(worker *harness.Process, state string) {
+func (c *trial) stopWorker(worker *worker) {
+	check.NoError(c.t, worker.Stop())
+	check.Equal(c.t, "the runs that a drained worker kept", c.heldBy(worker), nil)
+	worker.drained = true
+	c.removeWorker(worker)
+}
+
+// workerInTool starts a batch, and returns a worker that stays inside a tool until it is released.
+func (c *trial) workerInTool(tool string) (caught *worker, release func()) {
+	run, release := c.team.Catch(tool, c.startBatch)
+	caught = c.holderOf(run)
+	if caught == nil {
+		c.t.Fatalf("run %s is inside %s, and no worker has it", run, tool)
+	}
+	return caught, release
+}
+
+// workerInModelCall starts a batch, and returns a worker that has been billed for a reply. No reply is sent to any
+// worker until they are released.
+func (c *trial) workerInModelCall() (caught *worker, release func()) {
+	release = c.provider.Hold()
+	earlier := len(c.provider.Requests())
+	c.startBatch()
+	harness.Await(c.t, "a worker to ask a model", func() bool { return len(c.provider.Requests()) > earlier })
+	return c.everyWorker[c.provider.Requests()[earlier].Key], release
+}
+
+// awaitTakeover waits until a worker holds no lease, and marks all that it had as struck. The state is for messages.
+func (c *trial) awaitTakeover(worker *worker, heldAtFirst []string, state string) {
 	start := time.Now()
-	heldAtFirst := c.heldBy(worker)
 	c.markStruck(heldAtFirst)
-	c.await("a "+state+" worker's runs to move on", func() bool {
+	harness.Await(c.t, "a "+state+" worker's runs to move on", func() bool {
 		held := c.heldBy(worker)
 		c.markStruck(held)
 		return len(held) == 0

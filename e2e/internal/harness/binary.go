@@ -1,6 +1,7 @@
 // Package harness builds the agx command, and runs it as real processes on loopback.
 //
-// Begin at [Serve] and [Work]. A package that uses them, or [Binary], calls [RemoveBinary] from its TestMain.
+// Begin at [Serve] and [Work], or in a test at [Start]. A package that uses them, or [Binary], calls [RemoveBinary]
+// from its TestMain.
 package harness
 
 import (
@@ -29,10 +30,14 @@ func build() (string, error) {
 		return "", err
 	}
 	buildFolder = folder
+	return Build(Root(), folder)
+}
 
+// Build compiles the agx of a source tree into a folder, and returns its path.
+func Build(source, folder string) (string, error) {
 	path := filepath.Join(folder, "agx")
 	cmd := exec.Command("go", "build", "-o", path, "./cmd/agx")
-	cmd.Dir = Root()
+	cmd.Dir = source
 	if output, err := cmd.CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building agx: %w\n%s", err, output)
 	}

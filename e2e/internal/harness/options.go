@@ -2,14 +2,19 @@ package harness
 
 import (
 	"cmp"
+	"errors"
 	"os"
+	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 // Options describes a process. It inherits no key and no configuration.
 type Options struct {
 	// Dir is its working folder and its home. It is required.
 	Dir string
+	// Binary is the program to run, and defaults to [Binary].
+	Binary string
 	// Store is a path or a URL, and defaults to agx.db in Dir.
 	Store string
 	// Provider is the loopback base URL of every provider. With none, the process simulates them.
@@ -18,6 +23,31 @@ type Options struct {
 	Args []string
 	// Env adds NAME=value pairs, which win over those that the other fields set.
 	Env []string
+}
+
+// command returns agx with some arguments, and then those of the options.
+func (o Options) command(args ...string) (*exec.Cmd, error) {
+	if o.Dir == "" {
+		return nil, errors.New("a process needs a folder")
+	}
+	binary := o.Binary
+	if binary == "" {
+		built, err := Binary()
+		if err != nil {
+			return nil, err
+		}
+		binary = built
+	}
+	cmd := exec.Command(binary, slices.Concat(args, o.Args)...)
+	cmd.Dir = o.Dir
+	cmd.Env = o.environment()
+	return cmd, nil
+}
+
+// With returns a copy that has more Args.
+func (o Options) With(args ...string) Options {
+	o.Args = slices.Concat(o.Args, args)
+	return o
 }
 
 func (o Options) environment() []string {

@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"syscall"
 	"time"
 )
@@ -60,20 +59,14 @@ func start(opts Options, readyMessage string, command ...string) (*Process, erro
 }
 
 func newProcess(opts Options, readyMessage string, command []string) (*Process, error) {
-	if opts.Dir == "" {
-		return nil, errors.New("a process needs a folder")
-	}
-	binary, err := Binary()
-	if err != nil {
-		return nil, err
-	}
 	if opts.Provider == "" {
 		command = append(command, "--simulate")
 	}
+	cmd, err := opts.command(command...)
+	if err != nil {
+		return nil, err
+	}
 	stderr := newLog(readyMessage)
-	cmd := exec.Command(binary, slices.Concat(command, opts.Args)...)
-	cmd.Dir = opts.Dir
-	cmd.Env = opts.environment()
 	cmd.Stderr = stderr
 	cmd.SysProcAttr = dieWithParent()
 	return &Process{cmd: cmd, log: stderr, exited: make(chan struct{})}, nil
