@@ -30,12 +30,16 @@ func Await(t testing.TB, what string, done func() bool) {
 	}
 }
 
-// Start calls [Serve] or [Work], and ends the process with the test. If that has failed, it shows the process's
-// warnings and errors.
+// Start calls [Serve] or [Work], which must succeed, and then [Own].
 func Start(t testing.TB, start func(Options) (*Process, error), opts Options) *Process {
 	t.Helper()
 	p, err := start(opts)
 	check.NoError(t, err)
+	return Own(t, p)
+}
+
+// Own ends a process with the test, and returns it. If the test has failed, it shows its warnings and errors.
+func Own(t testing.TB, p *Process) *Process {
 	t.Cleanup(func() {
 		p.Kill()
 		for line := range strings.Lines(p.Log()) {

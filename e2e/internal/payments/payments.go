@@ -30,8 +30,11 @@ const (
 	ChangedFile = "changed.yaml"
 )
 
-// PerRun is how many payments a run makes.
-const PerRun = 2
+// PerRun is how many payments a run makes, and StepsPerRun how many replies it needs.
+const (
+	PerRun      = 2
+	StepsPerRun = 6
+)
 
 // The sentence that the change replaces, in the instructions of both agents.
 const (
