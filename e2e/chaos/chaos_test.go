@@ -132,7 +132,11 @@ func (c *trial) startRun(server func() harness.API) {
 
 // runOf returns the id of the run that a request to the provider is for.
 func (c *trial) runOf(request string) string {
-	return c.runs[payments.InvoiceIn(request)]
+	invoice := payments.InvoiceIn(request)
+	if invoice < 0 {
+		c.t.Fatalf("the provider got a request that is no run's: %s", request)
+	}
+	return c.runs[invoice]
 }
 
 // finishRuns settles each unknown outcome until every run has ended.
