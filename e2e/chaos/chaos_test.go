@@ -5,6 +5,7 @@ package chaos
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"testing"
 	"time"
@@ -27,7 +28,7 @@ type trial struct {
 	approver *approver
 	// runs holds their ids, by the number of the invoice that each pays.
 	runs []string
-	// batchesLeft counts the calls of startBatch that are still to come.
+	// batchesLeft counts the batches of runs that are still to be started.
 	batchesLeft int
 	// struck holds the runs that a worker had at a fault. Only those may have an unknown outcome.
 	struck map[string]bool
@@ -52,7 +53,7 @@ var clusterFaults = []func(*trial){
 	(*trial).rollingDeploy,
 }
 
-// batchesPerFault is how often each fault calls startBatch.
+// batchesPerFault is how many batches of runs each fault starts.
 const batchesPerFault = 2
 
 var batches = batchesPerFault * (len(providerFaults) + len(clusterFaults))
@@ -109,22 +110,35 @@ func trialSize(t *testing.T) size {
 }
 
 // startBatch starts an equal share of the runs that are left.
-func (c *trial) startBatch() { c.startBatchAt(c.anyServer) }
-
-func (c *trial) startBatchAt(server func() harness.API) {
-	for range (c.size.runs - len(c.runs)) / c.batchesLeft {
-		c.startRun(server)
+func (c *trial) startBatch() {
+	for range c.nextBatch() {
+		c.startRun(c.anyServer())
 	}
+}
+
+// startBatchAt is startBatch at one of the servers, and returns the ids of the runs.
+func (c *trial) startBatchAt(server int) []string {
+	first := len(c.runs)
+	for range c.nextBatch() {
+		c.startRun(c.liveServers()[server].API(c.key))
+	}
+	return slices.Clone(c.runs[first:])
+}
+
+// nextBatch counts a batch as started, and returns its size.
+func (c *trial) nextBatch() int {
+	runs := (c.size.runs - len(c.runs)) / c.batchesLeft
 	c.batchesLeft--
+	return runs
 }
 
 // startRun repeats its request through an outage, which the idempotency key makes safe.
-func (c *trial) startRun(server func() harness.API) {
+func (c *trial) startRun(server harness.API) {
 	invoice := len(c.runs)
 	body := fmt.Sprintf(`{"prompt":%q,"idempotency_key":"%d"}`, payments.Prompt(invoice), invoice)
 	var run agent.Run
 	harness.Await(c.t, "a run to start", func() bool {
-		err := server().Post(c.t.Context(), "/runs", body).Decode(&run)
+		err := server.Post(c.t.Context(), "/runs", body).Decode(&run)
 		return err == nil
 	})
 	c.runs = append(c.runs, run.ID)

@@ -7,32 +7,31 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/e2e/internal/harness"
-	"github.com/agx-framework/agx/e2e/internal/meter"
 	"github.com/agx-framework/agx/e2e/internal/payments"
+	"github.com/agx-framework/agx/internal/check"
 )
 
-// rollingDeploy replaces every process, one at a time, by one with changed instructions. For a while old and new
-// workers are both at work. The approver leaves before the last old worker does, so that some runs wait across it.
+// rollingDeploy replaces every process, one at a time, by one with changed instructions. While both kinds of worker are
+// there, each must get the runs of its own kind of server. The approver leaves before the last old worker does, so that
+// some runs wait across the change.
 func (c *trial) rollingDeploy() {
 	old := slices.Clone(c.workers)
 	c.teamFile = payments.ChangedFile
 	c.addWorker()
 	c.replaceServer(0)
 
-	first := len(c.runs)
-	c.startBatchAt(func() harness.API { return c.liveServers()[0].API(c.key) })
-	c.awaitRequest("a new run to get the new instructions beside the old workers", c.runs[first], true)
+	for _, id := range c.startBatchAt(0) {
+		c.checkFirstInstructions(id, true)
+	}
 	for _, worker := range old[1:] {
 		c.stopWorker(worker)
 		c.addWorker()
 	}
 
 	resume := c.approver.pause()
-	first = len(c.runs)
-	c.startBatchAt(func() harness.API { return c.liveServers()[1].API(c.key) })
-	waiting := c.runs[first:]
+	waiting := c.startBatchAt(1)
 	for _, id := range waiting {
-		c.awaitRequest("the old server's run to get the old instructions beside the new workers", id, false)
+		c.checkFirstInstructions(id, false)
 		harness.Await(c.t, "a run to wait for approval", func() bool {
 			run, _ := c.anyServer().Run(c.t.Context(), id)
 			return run.Status == agent.StatusWaiting
@@ -43,15 +42,26 @@ func (c *trial) rollingDeploy() {
 
 	resume()
 	for _, id := range waiting {
-		c.awaitRequest("a run that waited to go on under the new instructions", id, true)
+		harness.Await(c.t, "a run that waited to go on under the new instructions", func() bool {
+			return slices.ContainsFunc(c.requestsOf(id), payments.IsChanged)
+		})
 	}
 }
 
-// awaitRequest waits until a run has asked a model, with the changed instructions or with the first.
-func (c *trial) awaitRequest(what, run string, changed bool) {
-	harness.Await(c.t, what, func() bool {
-		return slices.ContainsFunc(c.provider.Served(), func(r meter.Request) bool {
-			return c.runOf(r.Body) == run && payments.IsChanged(r.Body) == changed
-		})
-	})
+// checkFirstInstructions waits for a run's first request, which must have the changed instructions or must not.
+func (c *trial) checkFirstInstructions(run string, changed bool) {
+	harness.Await(c.t, "a run to ask a model", func() bool { return len(c.requestsOf(run)) > 0 })
+	first := c.requestsOf(run)[0]
+	check.Equal(c.t, "whether run "+run+" began under the new instructions", payments.IsChanged(first), changed)
+}
+
+// requestsOf returns the bodies of those that a run has been served.
+func (c *trial) requestsOf(run string) []string {
+	var bodies []string
+	for _, request := range c.provider.Served() {
+		if c.runOf(request.Body) == run {
+			bodies = append(bodies, request.Body)
+		}
+	}
+	return bodies
 }

@@ -5,6 +5,7 @@ package chaos
 import (
 	"net/http"
 	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -131,8 +132,10 @@ func (c *trial) restartDatabase() {
 func (c *trial) drain() {
 	worker, release := c.workerInTool(payments.Pay)
 	c.addWorker()
-	time.AfterFunc(500*time.Millisecond, release) // well within the grace
-	c.stopWorker(worker)
+	check.NoError(c.t, worker.Signal(syscall.SIGTERM))
+	harness.Await(c.t, "a worker to begin draining", func() bool { return strings.Contains(worker.Log(), "draining") })
+	release()
+	c.awaitDrained(worker)
 
 	worker, release = c.workerInModelCall()
 	c.addWorker()
@@ -141,7 +144,12 @@ func (c *trial) drain() {
 }
 
 func (c *trial) stopWorker(worker *worker) {
-	check.NoError(c.t, worker.Stop())
+	check.NoError(c.t, worker.Signal(syscall.SIGTERM))
+	c.awaitDrained(worker)
+}
+
+func (c *trial) awaitDrained(worker *worker) {
+	check.NoError(c.t, worker.Wait())
 	check.Equal(c.t, "the runs that a drained worker kept", c.heldBy(worker), nil)
 	worker.drained = true
 	c.removeWorker(worker)

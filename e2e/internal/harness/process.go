@@ -106,6 +106,11 @@ func (p *Process) Signal(signal os.Signal) error {
 // Stop sends SIGTERM, waits, and fails unless the exit status is 0.
 func (p *Process) Stop() error {
 	_ = p.Signal(syscall.SIGTERM) // it may have ended already
+	return p.Wait()
+}
+
+// Wait is the rest of Stop, for a process that has been sent its signal.
+func (p *Process) Wait() error {
 	select {
 	case <-p.exited:
 	case <-time.After(patience):
