@@ -34,7 +34,7 @@ func reserve(ctx context.Context, db *storage.DB, key *Key, usd agx.USD) (reserv
 	r := reservation{db: db, id: ids.Ordered(), keyID: key.ID}
 	var refused error
 	var mayBeStored bool
-	err := db.Write(ctx, func(tx *storage.Tx) error {
+	err := writeInLine(ctx, db, key.ID, func(tx *storage.Tx) error {
 		// A refusal is not the transaction's error, which on SQLite would make those that share its commit start again.
 		refused = checkCap(tx, key)
 		if refused == nil {
@@ -86,7 +86,7 @@ func (r reservation) settle(ctx context.Context, usd agx.USD) {
 		tx.Settle(r.id, r.keyID, usd)
 		return nil
 	}
-	if err := r.db.Write(ctx, settle); err != nil {
+	if err := writeInLine(ctx, r.db, r.keyID, settle); err != nil {
 		r.db.WriteLater(settle)
 	}
 }
@@ -99,7 +99,7 @@ func CheckRate(ctx context.Context, db *storage.DB, key *Key) error {
 		return nil
 	}
 	var wait time.Duration
-	err := db.Write(ctx, func(tx *storage.Tx) error {
+	err := writeInLine(ctx, db, key.ID, func(tx *storage.Tx) error {
 		wait = tx.PaceKey(key.ID, key.PerMinute)
 		return nil
 	})
