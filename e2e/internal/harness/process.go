@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
-	"slices"
 	"syscall"
 	"time"
 )
@@ -60,20 +59,14 @@ func start(opts Options, readyMessage string, command ...string) (*Process, erro
 }
 
 func newProcess(opts Options, readyMessage string, command []string) (*Process, error) {
-	if opts.Dir == "" {
-		return nil, errors.New("a process needs a folder")
-	}
-	binary, err := Binary()
-	if err != nil {
-		return nil, err
-	}
 	if opts.Provider == "" {
 		command = append(command, "--simulate")
 	}
+	cmd, err := opts.command(command...)
+	if err != nil {
+		return nil, err
+	}
 	stderr := newLog(readyMessage)
-	cmd := exec.Command(binary, slices.Concat(command, opts.Args)...)
-	cmd.Dir = opts.Dir
-	cmd.Env = opts.environment()
 	cmd.Stderr = stderr
 	cmd.SysProcAttr = dieWithParent()
 	return &Process{cmd: cmd, log: stderr, exited: make(chan struct{})}, nil
@@ -113,6 +106,11 @@ func (p *Process) Signal(signal os.Signal) error {
 // Stop sends SIGTERM, waits, and fails unless the exit status is 0.
 func (p *Process) Stop() error {
 	_ = p.Signal(syscall.SIGTERM) // it may have ended already
+	return p.Wait()
+}
+
+// Wait is the rest of Stop, for a process that has been sent its signal.
+func (p *Process) Wait() error {
 	select {
 	case <-p.exited:
 	case <-time.After(patience):
