@@ -296,3 +296,18 @@ func TestACallThatWasToBeRetriedMayStillHaveRun(t *testing.T) {
 	check.NoError(t, err)
 	wantResults(t, cancelled, "error: may or may not")
 }
+
+func TestAConversationIsNotDeletedUnderAnAbandonedTool(t *testing.T) {
+	pay := newGate("pay")
+	r := scripted(t, solo(pay.Tool), calling("pay")).withGrace(time.Millisecond)
+	holder := r.background(t.Context(), agent.Input{})
+	v := <-pay.entered
+	check.NoError(t, errorOf(r.Cancel(t.Context(), v.Run)))
+	run := r.expect(agent.StatusCancelled)(holder())
+	check.ErrorIs(t, r.Store().Delete(t.Context(), run.Conversation), store.ErrConflict)
+
+	v.leave <- nil
+	for r.Store().Delete(t.Context(), run.Conversation) != nil {
+		time.Sleep(time.Millisecond)
+	}
+}

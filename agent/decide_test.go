@@ -95,3 +95,25 @@ func TestACallOfARunThatWasLeftBehindCannotBeApproved(t *testing.T) {
 	r.expect(agent.StatusCompleted)(r.Run(t.Context(), agent.Input{Prompt: "Well?", Conversation: run.Conversation}))
 	check.ErrorIs(t, errorOf(r.Decide(t.Context(), run.ID, agent.Decision{Action: agent.Approve})), store.ErrConflict)
 }
+
+func TestARetrySentTwiceIsForOneAttempt(t *testing.T) {
+	var ids []string
+	pay := toolOf("pay", func(ctx context.Context) (string, error) {
+		ids = append(ids, agent.CallFrom(ctx).ID)
+		return "", agent.ErrUnknownOutcome
+	})
+	r := scripted(t, solo(pay), calling("pay"), says("Paid."))
+	first := r.run(agent.StatusWaiting).Waiting[0]
+	click := agent.Decision{Call: first.Call, Action: agent.Retry}
+	r.decide(first.Run, click)
+	second := r.resume(first.Run, agent.StatusWaiting).Waiting[0]
+	check.Contains(t, second.Detail, first.Call)
+	check.ErrorIs(t, errorOf(r.Decide(t.Context(), first.Run, click)), store.ErrConflict)
+
+	r.decide(first.Run, agent.Decision{Call: second.Call, Action: agent.Retry})
+	r.resume(first.Run, agent.StatusWaiting)
+	check.Equal(t, "the ids that the tool saw", ids, []string{first.Call, first.Call, first.Call})
+
+	r.decide(first.Run, agent.Decision{Call: first.Call, Action: agent.Supply, Text: "paid"})
+	wantResults(t, r.resume(first.Run, agent.StatusCompleted), "paid")
+}

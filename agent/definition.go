@@ -47,6 +47,7 @@ func (a *Agent) writeDefinition(w *jsonx.Writer) {
 		w.Key("approval").Bool(tool.Approval)
 		w.Key("repeatable").Bool(tool.Repeatable)
 		w.Key("external").Bool(tool.External)
+		w.Optional("version", tool.Version)
 		w.Close('}')
 	}
 	w.Close(']')
@@ -67,6 +68,9 @@ func (d definition) changesFor(c *toolCall, tool *Tool) []string {
 	if asked := c.asked; asked != nil {
 		if !sameJSON(asked.Parameters, tool.Parameters) {
 			changes = append(changes, "parameters")
+		}
+		if asked.Version != tool.Version {
+			changes = append(changes, "version")
 		}
 		if asked.Flags != tool.flags() && asked.Flags != "" { // the first release stored none
 			changes = append(changes, "flags")

@@ -43,13 +43,14 @@ func TestAnApprovalIsForTheToolAsItWas(t *testing.T) {
 		inToolset bool
 		asksAgain bool
 	}{
-		"parameters":         {change: func(t *agent.Tool) { t.Parameters = []byte(`{"type":"object"}`) }, asksAgain: true},
-		"no approval":        {change: func(t *agent.Tool) { t.Approval = false }, asksAgain: true},
-		"a toolset's flag":   {change: func(t *agent.Tool) { t.Repeatable = true }, inToolset: true, asksAgain: true},
-		"the command":        {old: "./pay", new: "./pay-twice", asksAgain: true},
-		"the environment":    {old: "test", new: "live", asksAgain: true},
-		"the description":    {old: "Pays", new: "Pays a bill"},
-		"a default, spelled": {old: `"approval":true`, new: `"Approval":true,"repeatable":false,"timeout":"1m"`},
+		"parameters":          {change: func(t *agent.Tool) { t.Parameters = []byte(`{"type":"object"}`) }, asksAgain: true},
+		"no approval":         {change: func(t *agent.Tool) { t.Approval = false }, asksAgain: true},
+		"a toolset's flag":    {change: func(t *agent.Tool) { t.Repeatable = true }, inToolset: true, asksAgain: true},
+		"a toolset's version": {change: func(t *agent.Tool) { t.Version = "2" }, inToolset: true, asksAgain: true},
+		"the command":         {old: "./pay", new: "./pay-twice", asksAgain: true},
+		"the environment":     {old: "test", new: "live", asksAgain: true},
+		"the description":     {old: "Pays", new: "Pays a bill"},
+		"a default, spelled":  {old: `"approval":true`, new: `"Approval":true,"repeatable":false,"timeout":"1m"`},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pay, runs := counted("pay")

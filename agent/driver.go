@@ -39,7 +39,7 @@ type driver struct {
 	began  time.Time
 	events *emitter
 	panics *panics
-	// abandoned has the ids of the calls whose tools are running on past their time.
+	// abandoned has the first ids of the calls whose tools are running on past their time.
 	abandoned sync.Map
 	// bases holds the last stored call of each agent, to which its next request refers.
 	bases sent.Bases
@@ -68,7 +68,7 @@ type driver struct {
 	modelsInFlight map[string]bool
 	toolsInFlight  map[string]bool
 	reports        chan report
-	// started holds the ids of all the calls that this driver has started a tool for.
+	// started holds the first ids of all the calls that this driver has started a tool for.
 	started []string
 
 	// ending is how the run will end, once nothing is in flight.
@@ -235,7 +235,7 @@ func (d *driver) result(ctx context.Context) (*Run, error) {
 	}
 	run := d.state.describe(&d.row, status, d.conversation)
 	for i, w := range run.Waiting {
-		_, run.Waiting[i].Running = d.abandoned.Load(w.Call)
+		_, run.Waiting[i].Running = d.abandoned.Load(d.state.calls[w.Call].firstID)
 	}
 	return run, run.unfinished()
 }

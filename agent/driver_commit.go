@@ -21,6 +21,7 @@ func (d *driver) addIntention(e *entry) {
 
 func (d *driver) apply(e *entry) {
 	e.ElapsedMS = time.Since(d.began).Milliseconds()
+	d.state.renameIfAskedAgain(e)
 	d.state.apply(stamped(e))
 }
 

@@ -41,10 +41,7 @@ func (d *driver) saveWithoutLease(ctx context.Context) {
 	if len(facts) == 0 && d.storeErr != nil {
 		return
 	}
-	var ended []string
-	if d.idle() {
-		ended = d.started
-	}
+	ended := slices.DeleteFunc(slices.Clone(d.started), d.isStillRunning)
 
 	var status Status
 	err := d.lease.Write(ctx, func(j durable.Journal[*entry]) error {
@@ -60,6 +57,13 @@ func (d *driver) saveWithoutLease(ctx context.Context) {
 	if d.idle() { // or else it tries again with the next report
 		d.keepForLater(facts, err)
 	}
+}
+
+// isStillRunning takes a call's first id, and reports whether the tool that was started for it has yet to return.
+func (d *driver) isStillRunning(call string) bool {
+	_, isAbandoned := d.abandoned.Load(call)
+	c := d.state.calls[call]
+	return isAbandoned || (c != nil && d.toolsInFlight[c.id])
 }
 
 // saveLate is appendLate for what comes too late for the driver's loop. Any goroutine may call it. It has nobody to
@@ -88,7 +92,7 @@ func appendingLate(facts []*entry, ended []string) func(durable.Journal[*entry])
 }
 
 // appendLate records what still matters of facts that come outside the lease: the reports of tools, and what requests
-// to a model cost. Ended holds the ids of calls whose attempts have ended, whether or not they had anything to report.
+// to a model cost. Ended holds the first ids of the calls whose attempts have ended, with or without a report.
 func (j journal) appendLate(facts []*entry, ended []string) error {
 	entries, err := j.All()
 	if err != nil {
@@ -96,11 +100,7 @@ func (j journal) appendLate(facts []*entry, ended []string) error {
 	}
 	s := fold(entries)
 
-	ended = slices.Clone(ended)
 	for _, fact := range facts {
-		if fact.Call != "" {
-			ended = append(ended, fact.Call)
-		}
 		if err := j.appendLateFact(s, fact); err != nil {
 			return err
 		}

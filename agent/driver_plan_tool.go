@@ -53,10 +53,8 @@ func (d *driver) planAttempt(tool *Tool, c *toolCall) {
 		waiting := c.waitingFor(WaitApproval, "")
 		waiting.Parameters = tool.Parameters
 		waiting.Flags = tool.flags()
+		waiting.Version = tool.Version
 		if approvalIsStale {
-			// Under its old id, a repeat of the first approval would settle this one unseen.
-			waiting.Replaces = c.id
-			waiting.Call = d.state.freeID(c.id)
 			waiting.Detail = "the tool has changed since this call was approved: its " + strings.Join(changes, ", ")
 		}
 		d.addIntention(waiting)
@@ -67,7 +65,7 @@ func (d *driver) planAttempt(tool *Tool, c *toolCall) {
 		started.Arguments = c.arguments
 		started.External = tool.External
 		d.addIntention(started)
-		d.started = append(d.started, c.id)
+		d.started = append(d.started, c.firstID)
 		d.planJob(d.toolsInFlight, c.id, d.toolWork(tool, *c))
 	}
 }

@@ -107,9 +107,10 @@ type entry struct {
 	Arguments json.RawMessage `json:"arguments,omitzero"`
 	// Parameters is the tool's schema, kept so that edited arguments can be checked with no team at hand.
 	Parameters json.RawMessage `json:"parameters,omitzero"`
-	// Replaces is the call's earlier id, when it waits for approval again under a new one.
+	// Replaces is the call's earlier id, when it is asked about again under a new one.
 	Replaces string `json:"replaces,omitzero"`
-	// Flags are the tool's, when a call waits for approval.
+	// Flags and Version are the tool's, when a call waits for approval.
+	Version  string     `json:"version,omitzero"`
 	Flags    string     `json:"flags,omitzero"`
 	External bool       `json:"external,omitzero"`
 	Route    *Route     `json:"route,omitzero"`
@@ -118,7 +119,7 @@ type entry struct {
 	Action   Action     `json:"action,omitzero"`
 	By       string     `json:"by,omitzero"`
 	Detail   string     `json:"detail,omitzero"`
-	// Attempt says which start of the call a result or a withdrawal is about.
+	// Attempt says which start of the call a result, a wait or a withdrawal is about.
 	Attempt int `json:"attempt,omitzero"`
 	// InDoubt marks a result which says that the call may or may not have run.
 	InDoubt bool `json:"in_doubt,omitzero"`
@@ -182,7 +183,9 @@ func decodeEntry(body jsonx.Value) (*entry, error) {
 func (e *entry) EntryID() string { return e.ID }
 
 // Supersedes implements durable.Entry. A tool call's first result stands.
-func (e *entry) Supersedes(fact *entry) bool { return e.Result != nil && e.Call == fact.Call }
+func (e *entry) Supersedes(fact *entry) bool {
+	return e.Result != nil && e.Call == cmp.Or(fact.Replaces, fact.Call)
+}
 
 // Unknown implements durable.Entry.
 func (e *entry) Unknown() string {

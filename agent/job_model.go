@@ -149,14 +149,14 @@ func (d *driver) summarize(s step, p piece) report {
 		if p.canShrink && r.fact.isOverflow() {
 			r.ending = nil // the next piece is smaller
 		}
-	case textx.Blank(res.Text()) || res.Object.StopReason == agx.StopRefusal:
+	case textx.Blank(withoutThought(res.Text())) || res.Object.StopReason == agx.StopRefusal:
 		// Going on with no summary, the agent would have forgotten what it did, and would do it again.
 		r.failWithBadOutput("the model gave no summary of the earlier turns")
 	case res.Object.Status == agx.StatusIncomplete:
 		r.failWithBadOutput("the summary of the earlier turns was cut short")
 	default:
 		r.fact.Type = entryCheckpoint
-		r.fact.Summary = res.Text()
+		r.fact.Summary = withoutThought(res.Text())
 		r.fact.Cut = p.cut
 		r.fact.Read = &p.end
 	}

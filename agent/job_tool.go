@@ -40,7 +40,7 @@ type attempt struct {
 func (d *driver) toolWork(tool *Tool, c toolCall) work {
 	j := &toolJob{driver: d, tool: tool, planned: c}
 	j.call = Call{
-		ID:             c.id,
+		ID:             c.firstID,
 		Run:            d.runID,
 		Agent:          c.thread.agent,
 		Tool:           tool.Name,
@@ -59,12 +59,8 @@ func (j *toolJob) run() report {
 
 	c := &j.planned
 	switch {
-	case a.withdrawn != "":
-		return report{fact: c.withdrawn(a.withdrawn)}
-	case a.result != nil && j.tool.External && !a.result.IsError: // it has only started the work
-		return report{fact: c.waitingFor(WaitResult, a.result.Output)}
-	case a.result != nil:
-		return report{fact: c.finishedWith(a.result)}
+	case a.unknown == nil:
+		return report{fact: j.factOf(a)}
 	case j.driver.toolCtx.Err() != nil:
 		return report{} // the driver is stopping. The next one finds the call started and not finished, as after a crash.
 	case j.tool.Repeatable:
@@ -72,6 +68,17 @@ func (j *toolJob) run() report {
 		return report{fact: c.finishedInDoubt(result)}
 	}
 	return report{fact: c.waitingFor(WaitOutcome, a.unknown.Error())}
+}
+
+// factOf returns the entry for an attempt whose outcome is known.
+func (j *toolJob) factOf(a attempt) *entry {
+	switch {
+	case a.withdrawn != "":
+		return j.planned.withdrawn(a.withdrawn)
+	case j.tool.External && !a.result.IsError: // it has only started the work
+		return j.planned.waitingFor(WaitResult, a.result.Output)
+	}
+	return j.planned.finishedWith(a.result)
 }
 
 func (a attempt) spanError() error {
@@ -133,11 +140,8 @@ func (j *toolJob) end(live *durable.Attempt) {
 // settleLate ends an attempt that was abandoned, and records its outcome if it has one.
 func (j *toolJob) settleLate(a attempt) {
 	var facts []*entry
-	switch {
-	case a.withdrawn != "":
-		facts = append(facts, stamped(j.planned.withdrawn(a.withdrawn)))
-	case a.result != nil && !j.tool.External:
-		facts = append(facts, stamped(j.planned.finishedWith(a.result)))
+	if a.unknown == nil {
+		facts = append(facts, stamped(j.factOf(a)))
 	}
 	j.driver.saveLate(facts, j.call.ID)
 }

@@ -259,3 +259,32 @@ func TestResumeDrivesARunWhoseLeaseLapsedAsItWasTaken(t *testing.T) {
 	id := r.expect(agent.StatusQueued)(r.Start(t.Context(), agent.Input{Prompt: "Go."})).ID
 	check.Equal(t, "answer", r.resume(id, agent.StatusCompleted).Answer, "Hello.")
 }
+
+func TestExternalWorkThatStartedLateIsNotRetried(t *testing.T) {
+	pay := newGate("pay")
+	pay.External = true
+	r := scripted(t, solo(pay.Tool), calling("pay"))
+	holder := r.background(t.Context(), agent.Input{})
+	v := <-pay.entered
+	r.lapseLeases()
+	r.resume(v.Run, agent.StatusWaiting)
+
+	v.leave <- nil
+	check.ErrorIs(t, errorOf(holder()), agent.ErrBusy)
+	check.Equal(t, "the wait", r.get(v.Run).Waiting[0].WaitsFor, agent.WaitResult)
+}
+
+func TestAWorkerTakesNoRunJustAfterAnOutageOfTheStore(t *testing.T) {
+	pay := newGate("pay")
+	r := scripted(t, solo(pay.Tool), calling("pay"), says("Paid."))
+	holder := r.background(t.Context(), agent.Input{})
+	v := <-pay.entered
+
+	outage := func(*storage.Tx) error { return context.DeadlineExceeded }
+	check.ErrorIs(t, storage.Of(r.Store()).Write(t.Context(), outage), context.DeadlineExceeded)
+	r.lapseLeases()
+	check.ErrorIs(t, errorOf(r.work(v.Run)), agent.ErrBusy)
+
+	v.leave <- nil
+	r.expect(agent.StatusCompleted)(holder())
+}

@@ -27,15 +27,16 @@ type details struct {
 // standing is what each entry may change.
 type standing struct {
 	// Sequence is the length of the journal that it was made from, which shows whether a stored copy is up to date.
-	Sequence int          `json:"sequence"`
-	Steps    int          `json:"steps,omitzero"`
-	Totals   store.Totals `json:"totals,omitzero"`
-	Reason   Reason       `json:"reason,omitzero"`
-	Detail   string       `json:"detail,omitzero"`
-	Error    *agx.Error   `json:"error,omitzero"`
-	RetryAt  time.Time    `json:"retry_at,omitzero"`
-	Answer   string       `json:"answer,omitzero"`
-	Waiting  []Waiting    `json:"waiting,omitempty"`
+	Sequence int               `json:"sequence"`
+	Steps    int               `json:"steps,omitzero"`
+	Totals   store.Totals      `json:"totals,omitzero"`
+	Reason   Reason            `json:"reason,omitzero"`
+	Detail   string            `json:"detail,omitzero"`
+	Error    *agx.Error        `json:"error,omitzero"`
+	RetryAt  time.Time         `json:"retry_at,omitzero"`
+	Answer   string            `json:"answer,omitzero"`
+	Waiting  []Waiting         `json:"waiting,omitempty"`
+	FirstIDs map[string]string `json:"first_ids,omitempty"`
 }
 
 func newRunFrom(row *storage.Run, status Status, conversation string, d details, s standing) *Run {
@@ -116,7 +117,19 @@ func (s *state) standing(runID string) standing {
 	for _, c := range s.waitingCalls() {
 		now.Waiting = append(now.Waiting, c.waiting.waiting(runID))
 	}
+	now.FirstIDs = s.firstIDs()
 	return now
+}
+
+// firstIDs maps the ids of the waiting calls that were asked about again to those that their attempts have.
+func (s *state) firstIDs() map[string]string {
+	ids := map[string]string{}
+	for _, c := range s.waitingCalls() {
+		if c.id != c.firstID {
+			ids[c.id] = c.firstID
+		}
+	}
+	return ids
 }
 
 // describeDoubts names the calls of a cancelled run that have started and have no known outcome, or returns "".
@@ -162,15 +175,15 @@ func (j journal) describeFromRow() *Run {
 	if s.Sequence != j.Row.Length {
 		return nil
 	}
-	return j.addPresent(newRunFrom(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation), d, s))
+	return j.addPresent(newRunFrom(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation), d, s), s.FirstIDs)
 }
 
 func (j journal) describe(s *state) *Run {
-	return j.addPresent(s.describe(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation)))
+	return j.addPresent(s.describe(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation)), s.firstIDs())
 }
 
 // addPresent adds what the journal cannot tell: that a queued run has no worker, and which attempts are still running.
-func (j journal) addPresent(run *Run) *Run {
+func (j journal) addPresent(run *Run, firstIDs map[string]string) *Run {
 	if run.Status == StatusQueued && run.Detail == "" && j.Row.Managed && !j.Tx.HasWorker(j.Row) {
 		run.Detail = "no worker has its team now"
 	}
@@ -179,7 +192,7 @@ func (j journal) addPresent(run *Run) *Run {
 	}
 	live := j.Tx.LiveAttempts(j.Row)
 	for i, w := range run.Waiting {
-		run.Waiting[i].Running = w.WaitsFor == WaitOutcome && live[w.Call]
+		run.Waiting[i].Running = w.WaitsFor == WaitOutcome && live[cmp.Or(firstIDs[w.Call], w.Call)]
 	}
 	return run
 }

@@ -64,7 +64,7 @@ func NewRunner(opts Options) (*Runner, error) {
 		Grace:    cmp.Or(opts.Grace, defaultGrace),
 	}
 	if opts.Client != nil {
-		r.client = opts.Client.With(access.Guard(r.db()), store.Observe(collectCall))
+		r.client = opts.Client.With(access.RunGuard(r.db()), store.Observe(collectCall))
 	}
 
 	for _, team := range opts.Teams {

@@ -54,7 +54,7 @@ func (r *Runner) RequeueAll(ctx context.Context, pick Selection, limits Limits) 
 	}
 
 	return r.changeAll(ctx, pick, func(j journal, entries []*entry, s *state) error {
-		return r.handBack(ctx, j, entries, s, limits)
+		return r.requeueManaged(ctx, j, entries, s, limits)
 	})
 }
 

@@ -28,7 +28,7 @@ func (r *Runner) cancel(j journal, s *state) error {
 	r.addCutCalls(ended, j, s)
 	j.noteRunningTools(s)
 	live := j.Tx.LiveAttempts(j.Row)
-	if err := j.closeCalls(s, func(c *toolCall) bool { return !live[c.id] }); err != nil {
+	if err := j.closeCalls(s, func(c *toolCall) bool { return !live[c.firstID] }); err != nil {
 		return err
 	}
 	return j.endExternally(s, ended)
@@ -42,7 +42,7 @@ func (j journal) noteRunningTools(s *state) {
 	}
 	for _, c := range s.openCalls() {
 		if c.started && c.waiting == nil {
-			j.Tx.SaveAttempt(j.Row, storage.Attempt{Action: c.id, Holder: j.Row.Holder, AliveUntil: j.Row.LeaseUntil})
+			j.Tx.SaveAttempt(j.Row, storage.Attempt{Action: c.firstID, Holder: j.Row.Holder, AliveUntil: j.Row.LeaseUntil})
 		}
 	}
 }
@@ -81,7 +81,7 @@ func (c *toolCall) givenUp() *entry {
 func (j journal) finishCancelled(s *state, ended []string) error {
 	length := j.Row.Length
 	liveElsewhere := j.Tx.LiveAttempts(j.Row)
-	isOver := func(c *toolCall) bool { return slices.Contains(ended, c.id) && !liveElsewhere[c.id] }
+	isOver := func(c *toolCall) bool { return slices.Contains(ended, c.firstID) && !liveElsewhere[c.firstID] }
 	if err := j.closeCalls(s, isOver); err != nil {
 		return err
 	}

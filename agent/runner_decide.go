@@ -75,7 +75,7 @@ func (r *Runner) Decide(ctx context.Context, id string, d Decision) (*Run, error
 			return err // such an entry may have settled the call already
 		}
 		if first := d.findFirst(entries); first != nil {
-			return d.checkSameAs(first)
+			return d.checkSameAs(s, first)
 		}
 		c, err := d.findCall(s)
 		if err != nil {
@@ -100,7 +100,7 @@ func (d *Decision) letsToolRun() bool { return d.Action == Approve || d.Action =
 
 // checkMayRun refuses leave to run a call while an attempt is under way, or when the run could never act on it.
 func (j journal) checkMayRun(s *state, c *toolCall) error {
-	if j.Tx.LiveAttempts(j.Row)[c.id] {
+	if j.Tx.LiveAttempts(j.Row)[c.firstID] {
 		return storage.Conflictf("call %q is still running, so it cannot be retried; its result may yet settle it", c.id)
 	}
 	if s.ended == nil {
@@ -119,8 +119,8 @@ func (d *Decision) findFirst(entries []*entry) *entry {
 	return nil
 }
 
-func (d *Decision) checkSameAs(first *entry) error {
-	sameCall := d.Call == "" || d.Call == first.Call
+func (d *Decision) checkSameAs(s *state, first *entry) error {
+	sameCall := d.Call == "" || s.calls[d.Call] == s.calls[first.Call]
 	sameArguments := d.Action != Approve || sameJSON(d.Arguments, first.Arguments)
 	sameText := first.Result == nil || first.Result.Output == asStored(d.result().Output)
 	if sameCall && d.Action == first.Action && sameArguments && sameText {
@@ -157,8 +157,9 @@ func (d *Decision) findCall(s *state) (*toolCall, error) {
 	if c == nil {
 		return nil, fmt.Errorf("call %q: %w", d.Call, store.ErrNotFound)
 	}
-	if c.id != d.Call {
-		return nil, notWaiting(fmt.Sprintf("the tool has changed, so call %q is now %q", d.Call, c.id), c.decided)
+	givesResult := d.Action == Supply || d.Action == Fail // which is as true under the id that the tool knows
+	if c.id != d.Call && !givesResult {
+		return nil, notWaiting(fmt.Sprintf("call %q was asked about again, as %q", d.Call, c.id), c.decided)
 	}
 	// An external tool's result may come back before the entry that waits for it is written.
 	aboutToWait := c.external && c.started && c.result == nil

@@ -56,7 +56,7 @@ func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Ru
 func (r *Runner) Requeue(ctx context.Context, id string, opts ResumeOptions) (*Run, error) {
 	if len(r.teams) == 0 {
 		return r.change(ctx, id, func(j journal, entries []*entry, s *state) error {
-			return r.handBack(ctx, j, entries, s, opts.Limits)
+			return r.requeueManaged(ctx, j, entries, s, opts.Limits)
 		})
 	}
 	run, _, err := r.reopen(ctx, id, opts, func(j journal, _ *Team, _ []*entry, resumed *entry) error {
@@ -66,8 +66,8 @@ func (r *Runner) Requeue(ctx context.Context, id string, opts ResumeOptions) (*R
 	return run, err
 }
 
-// handBack queues a managed run again, under whatever team the workers have.
-func (r *Runner) handBack(ctx context.Context, j journal, entries []*entry, s *state, limits Limits) error {
+// requeueManaged queues a managed run again, under whatever team the workers have.
+func (r *Runner) requeueManaged(ctx context.Context, j journal, entries []*entry, s *state, limits Limits) error {
 	if err := limits.check(); err != nil {
 		return err
 	}
@@ -136,7 +136,7 @@ func (r *Runner) reopen(ctx context.Context, id string, opts ResumeOptions, resu
 // mayResume reports whether the run is one to go on with, under any team. One that is to be left as it is has no error.
 func (j journal) mayResume(entries []*entry, s *state, opts ResumeOptions) (bool, error) {
 	switch status := j.status(); {
-	case status == StatusRunning:
+	case status == StatusRunning, status == StatusInterrupted && opts.OnlyIfDue && j.Tx.MayBeHeld(j.Row, j.Tx.Clock()):
 		return false, ErrBusy
 	case status == StatusWaiting || status == StatusCompleted || status == StatusCancelled || !status.known():
 		return false, nil

@@ -157,10 +157,12 @@ func (s *state) applyStart(e *entry) {
 	s.started = *e
 	s.definition = definition{text: e.Definition, file: e.File}
 	s.limits = e.Limits
-	s.applyExcerpts(e)
-	s.thread(e.Agent).tokens = e.Tokens
+
+	lead := s.thread(e.Agent)
+	lead.tokens = e.Tokens
+	maps.Copy(lead.excerpts, e.Excerpts)
 	if e.Summary != "" {
-		s.thread(e.Agent).checkpoint = e
+		lead.checkpoint = e
 	}
 }
 

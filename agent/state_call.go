@@ -21,7 +21,7 @@ import (
 type toolCall struct {
 	// id is unique in the run. The part has the model's own, which may not be.
 	id string
-	// firstID is its id from before it was asked about again, which its idempotency key keeps.
+	// firstID is its id from before it was asked about again. Its tool and its attempts know it by that.
 	firstID string
 	thread  *thread
 	part    agx.Part
@@ -81,6 +81,20 @@ func (s *state) freeID(wanted string) string {
 	return wanted
 }
 
+// renameIfAskedAgain gives a new id to an entry that waits for the same decision as its call has had before. Under the
+// old one, a repeat of that decision would settle this wait unseen.
+func (s *state) renameIfAskedAgain(e *entry) {
+	if e.Type != entryWaiting {
+		return
+	}
+	c := s.calls[e.Call]
+	if (e.WaitsFor == WaitApproval && c.asked != nil) || (e.WaitsFor == WaitOutcome && c.retried) {
+		e.Replaces = c.id
+		e.Call = s.freeID(c.firstID)
+		e.Detail += "; the tool knows the call as " + c.firstID
+	}
+}
+
 func (s *state) applyToCall(e *entry) {
 	c := s.calls[cmp.Or(e.Replaces, e.Call)]
 	if c == nil || c.result != nil { // the first result stands
@@ -105,8 +119,10 @@ func (s *state) applyToCall(e *entry) {
 		}
 	case entryWaiting:
 		c.waiting = e
-		c.id = e.Call
-		s.calls[c.id] = c
+		if e.Replaces != "" {
+			c.id = e.Call
+			s.calls[c.id] = c
+		}
 		if e.WaitsFor == WaitApproval {
 			c.approved = false
 			c.asked = e
@@ -217,6 +233,8 @@ func (s *state) acceptsLate(e *entry) bool {
 		return e.Attempt == c.attempts || !e.Result.IsError
 	case entryToolWithdrawn:
 		return e.Attempt == c.attempts && c.started
+	case entryWaiting: // an external tool has started its work after all
+		return e.WaitsFor == WaitResult && e.Attempt == c.attempts && c.started
 	}
 	return false
 }
@@ -259,6 +277,7 @@ func (c *toolCall) withdrawn(why string) *entry {
 func (c *toolCall) waitingFor(reason WaitReason, detail string) *entry {
 	e := c.newEntry(entryWaiting)
 	e.WaitsFor = reason
+	e.Attempt = c.attempts
 	e.Detail = detail
 	e.Arguments = c.arguments
 	return e

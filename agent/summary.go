@@ -205,7 +205,8 @@ func (t *thread) withSummary(history []agx.Message) []agx.Message {
 	}
 	summary := agx.Part{Type: agx.PartText, Text: "A summary of the work so far:\n" + t.checkpoint.Summary}
 	if places := t.excerpts.before(cut); places != nil { // the notes that named them are no longer sent
-		summary.Text += "\nOf these results only parts were seen, and the rest can still be read: " + strings.Join(places, ", ")
+		const note = "\nOf these results only parts were seen, and the rest can still be read: "
+		summary.Text += note + strings.Join(places, ", ")
 	}
 	opening.Content = append(opening.Content, summary)
 

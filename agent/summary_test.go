@@ -213,3 +213,18 @@ func TestTheNextRunKnowsThatTheWindowIsNearlyFull(t *testing.T) {
 	check.Contains(t, joinNames(r.journal(run.ID)), string(agent.RunCheckpoint))
 	check.Equal(t, "the answer", run.Answer, "Three.")
 }
+
+func TestAThoughtIsNoSummary(t *testing.T) {
+	model := &strictModel{takes: 100_000, answer: func(*agx.Request) agx.Message { return callOf("read", "{}") }}
+	thinksOnly := func(req *agx.Request) (agx.Message, error) {
+		reply, err := model.reply(req)
+		if model.pieces > 0 {
+			reply = agx.Assistant("<think>Let me see.</think>")
+		}
+		return reply, err
+	}
+	read := toolOf("read", func(context.Context) (string, error) { return strings.Repeat("fact ", 300), nil })
+	team := solo(read)
+	team.Limits.Repeats = 100
+	check.Contains(t, answering(t, nil, team, 1000, thinksOnly).run(agent.StatusFailed).Error.Message, "no summary")
+}

@@ -34,6 +34,9 @@ type Tool struct {
 	External bool
 	// Timeout bounds one call. The default is five minutes.
 	Timeout time.Duration
+	// Version is any word that you change when Run comes to do something else, which AGX cannot see for itself.
+	// A call that was approved under another is asked about again.
+	Version string
 	// Origin says where a Toolset's tool comes from, as in "wiki/search", and must not change during a run. If its Name
 	// is taken, it is offered under one made of this, such as wiki_search. With no Origin, that is an error instead.
 	Origin string
@@ -52,7 +55,7 @@ type Toolset func(context.Context) (tools []*Tool, release func(), err error)
 
 // Call is one call of a tool.
 type Call struct {
-	// ID is unique in the run.
+	// ID is unique in the run, and the same on every attempt.
 	ID string
 	// Run is the run's id. Agent and Tool are the names of who made the call, and of what it calls.
 	Run, Agent, Tool string

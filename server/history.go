@@ -21,10 +21,10 @@ func (h *httpRequest) holdConversation(id string, measure func(*storage.Tx, *sto
 	})
 }
 
-// holdJournal makes room for the entries of the run that the path names.
-func (h *httpRequest) holdJournal() error {
+// holdJournal makes room for the entries of a run.
+func (h *httpRequest) holdJournal(id string) error {
 	return h.holdMeasured(func(tx *storage.Tx) (int64, error) {
-		run, err := tx.Run(h.scope(), h.id())
+		run, err := tx.Run(h.scope(), id)
 		if err != nil {
 			return 0, err
 		}
@@ -50,5 +50,9 @@ func (h *httpRequest) holdMeasured(measure func(*storage.Tx) (int64, error)) err
 // quarters of it, which lets one such request through at a time.
 func (h *httpRequest) holdStored(size int64) error {
 	most := h.server.memory.common.capacity / 4 * 3
-	return h.holdMemory(min(size, most))
+	err := h.holdMemory(min(size, most))
+	if err != nil && h.memory.urgent { // a large run must still be possible to end, though only a few at a time
+		return h.holdMemory(min(size, spareMemory/4))
+	}
+	return err
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"strconv"
 	"strings"
 	"sync"
 	"testing"
@@ -298,4 +299,21 @@ func TestARequestInFlightKeepsItsKeyThroughAnOutageOfTheStore(t *testing.T) {
 		check.Equal(t, "the status", status, 200)
 	}
 	check.Equal(t, "calls", len(r.sim.Requests()), 1)
+}
+
+func TestAClientThatHangsUpLeavesNoKeyClaimed(t *testing.T) {
+	eachEngine(t, func(t *testing.T, r *rig) {
+		for i := range 150 { // some leave while their claim is being committed
+			ctx, hangUp := context.WithTimeout(t.Context(), time.Duration(200+25*i)*time.Microsecond)
+			res, err := r.keyed(strconv.Itoa(i)).send(ctx, http.MethodPost, requests, strings.NewReader(ask("smart", "Hi")))
+			if err == nil {
+				res.Body.Close()
+			}
+			hangUp()
+			r.awaitIdle()
+		}
+		r.keyed("last").post(requests, ask("smart", "Hi")).want(200) // by when the server has seen all the others
+		r.awaitIdle()
+		check.Equal(t, "open claims", r.countRows("agx_idempotency WHERE outcome IS NULL"), 0)
+	})
 }

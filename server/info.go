@@ -12,6 +12,9 @@ import (
 // metadataParameters stands for the filters on a call's metadata.
 const metadataParameters = "metadata." + anySuffix
 
+// bytesInUsageRow is about the size of a row's JSON. A report by conversation has very many.
+const bytesInUsageRow = 250
+
 func (s *Server) reportUsage(h *httpRequest) error {
 	q := h.query()
 	wanted := store.UsageQuery{
@@ -34,6 +37,9 @@ func (s *Server) reportUsage(h *httpRequest) error {
 	report, err := h.store().Usage(h.ctx, wanted)
 	if err != nil {
 		return h.fromStore(err)
+	}
+	if err := h.holdStored(int64(len(report.Rows)) * bytesInUsageRow); err != nil {
+		return err
 	}
 	return replyJSON(h, http.StatusOK, report)
 }

@@ -104,6 +104,9 @@ func (h *httpRequest) repeat(stored jsonx.Value) error {
 }
 
 func (h *httpRequest) repeatRun(earlier outcome) error {
+	if err := h.holdJournal(earlier.Run); err != nil {
+		return err
+	}
 	run, err := h.runner().Get(h.ctx, earlier.Run)
 	if err != nil {
 		return h.fromStore(err)

@@ -64,6 +64,9 @@ func (s *Server) settleCall(h *httpRequest) error {
 
 // decide records a decision in the caller's name.
 func (h *httpRequest) decide(decision agent.Decision) error {
+	if err := h.holdJournal(h.id()); err != nil {
+		return err
+	}
 	decision.By = cmp.Or(h.key.Name, h.key.ID, h.key.Owner)
 	decision.IdempotencyKey = h.idempotencyKey() // it then holds even if this server dies before it stores the outcome
 	run, err := h.runner().Decide(h.ctx, h.id(), decision)

@@ -20,7 +20,7 @@ func (s *Server) followRun(h *httpRequest) error {
 	if err != nil {
 		return err
 	}
-	if err := h.holdJournal(); err != nil {
+	if err := h.holdJournal(h.id()); err != nil {
 		return err
 	}
 	run, err := h.runner().Get(h.ctx, h.id())

@@ -110,7 +110,7 @@ func (s *Server) listRuns(h *httpRequest) error {
 }
 
 func (s *Server) readRun(h *httpRequest) error {
-	if err := h.holdJournal(); err != nil {
+	if err := h.holdJournal(h.id()); err != nil {
 		return err
 	}
 	run, err := h.runner().Get(h.ctx, h.id())
@@ -121,6 +121,9 @@ func (s *Server) readRun(h *httpRequest) error {
 }
 
 func (s *Server) cancelRun(h *httpRequest) error {
+	if err := h.holdJournal(h.id()); err != nil {
+		return err
+	}
 	run, err := h.runner().Cancel(h.ctx, h.id())
 	if err != nil {
 		return h.fromStore(err)
@@ -144,6 +147,9 @@ func (s *Server) resumeRun(h *httpRequest) error {
 		return errOverridesTeam
 	}
 
+	if err := h.holdJournal(h.id()); err != nil {
+		return err
+	}
 	run, err := h.runner().Requeue(h.ctx, h.id(), agent.ResumeOptions{Limits: body.Limits, Force: body.Force})
 	if err != nil {
 		return h.fromStore(err)

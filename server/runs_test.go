@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -193,4 +194,18 @@ func TestAConflictAndAnUnknownIDSayWhy(t *testing.T) {
 	why := func(a *answer) string { return a.Get("error").Get("message").Text() }
 	check.Contains(t, why(acme.post(path+"/deny", call).wantError(409, kindConflict)), `chose "approve"`)
 	check.Contains(t, why(acme.get(runs+"/nothing").wantError(404, agx.KindNotFound)), `run "nothing"`)
+}
+
+func TestWhatIsDoneToARunIsChargedItsJournal(t *testing.T) {
+	r := newRig(t)
+	acme := r.as("acme")
+	body := fmt.Sprintf(`{"team":"payer","prompt":%q}`, strings.Repeat("word ", 60_000))
+	path := runs + "/" + acme.post(runs, body).want(202).Get("id").Text()
+	r.awaitIdle()
+
+	memory := r.server.memory
+	memory.common.take("", memory.common.capacity-1000)
+	acme.post(path+"/resume", "").wantError(429, agx.KindRateLimit)
+	acme.post(path+"/cancel", "").want(200) // from the spare pool
+	memory.common.giveBack("", memory.common.capacity-1000)
 }

@@ -60,7 +60,7 @@ type Call struct {
 }
 
 // MarshalJSON implements [encoding/json.Marshaler]. It keeps all of the response, even for an embedding or a
-// transcription, whose own JSON leaves some of it out. A secret in an address among its RequestParams is masked.
+// transcription, whose own JSON leaves some of it out. A secret among its RequestParams is masked.
 func (c Call) MarshalJSON() ([]byte, error) {
 	type withoutMethods Call
 	rest := withoutMethods(c)
@@ -72,7 +72,9 @@ func (c Call) MarshalJSON() ([]byte, error) {
 
 	// The response is most of the bytes. Adding it by hand spares the library checking them again.
 	kept := *c.Response
-	kept.RequestParams = sent.MaskAddresses(kept.RequestParams)
+	if len(kept.RequestParams) > 0 {
+		kept.RequestParams = sent.Mask(kept.RequestParams)
+	}
 	response, err := lossless(kept).MarshalJSON()
 	if err != nil {
 		return nil, err

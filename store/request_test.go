@@ -340,3 +340,9 @@ func TestUnknownKeysOfAToolAreNotStored(t *testing.T) {
 	answer(t, newRig(t, st).Client, req)
 	check.Lacks(t, export(t, st), "misplaced")
 }
+
+func TestSecretsInRequestParamsAreNotStored(t *testing.T) {
+	const params = `{"headers":{"X-Team":"hunter2"},"credentials":{"value":"hunter2"},"seed":1}`
+	stored := asJSON(t, store.Call{Response: &agx.Response{RequestParams: []byte(params)}})
+	check.Contains(t, stored, strings.ReplaceAll(params, "hunter2", "****"))
+}

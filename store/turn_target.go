@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx"
@@ -77,7 +78,7 @@ func (t *turn) identify(tx *storage.Tx, match storage.Match) (source *storage.Co
 	}
 
 	// Of several matches, the one with the same metadata need not be the right one: that may be a time or a counter.
-	if !match.IsOnly {
+	if !match.IsOnly || slices.ContainsFunc(t.messages[match.Length:], wasIssuedElsewhere) {
 		return nil, false
 	}
 	source = tx.ConversationAt(match.Newest)
@@ -85,6 +86,11 @@ func (t *turn) identify(tx *storage.Tx, match storage.Match) (source *storage.Co
 		return nil, false
 	}
 	return source, true
+}
+
+// wasIssuedElsewhere takes a message that is not stored. A reply with an id shows that the history came another way.
+func wasIssuedElsewhere(m storage.Message) bool {
+	return m.Role == agx.RoleAssistant && looksIssued(m.ID)
 }
 
 // looksIssued reports whether a msg_id has the shape of a UUID, as a reply's does. A caller's own, such as "2", may be

@@ -249,3 +249,15 @@ func TestNobodyJoinsAConversationThatOnlyInheritedAGreeting(t *testing.T) {
 	third := answer(t, r.Client, greeted("the third question"))
 	check.Lacks(t, asJSON(t, load(t, st, third.Conversation)), "a private question")
 }
+
+func TestHistoryWithAnUnknownReplyJoinsNobody(t *testing.T) {
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	r := newRig(t, st)
+	first := answer(t, r.Client, saying(onClaude, "", "Hi"))
+
+	elsewhere := agx.Assistant("Noted")
+	elsewhere.ID = ids.UUID()
+	history := []agx.Message{agx.User("Hi"), agx.Assistant(first.Text()), agx.User("My secret"), elsewhere, agx.User("And?")}
+	answer(t, r.Client, agx.Request{Model: onClaude, Messages: history})
+	check.Equal(t, "the first conversation's length", load(t, st, first.Conversation).Length, 2)
+}

@@ -2,6 +2,9 @@ package store_test
 
 import (
 	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"slices"
 	"strings"
 	"testing"
@@ -10,6 +13,7 @@ import (
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -152,4 +156,25 @@ func TestLedgerKeepsOnlyMetadataOfTheSizeOfLabels(t *testing.T) {
 	res := answer(t, newRig(t, st).Client, req)
 	check.Equal(t, "the call's own", len(load(t, st, res.Conversation).Calls[0].Metadata["document"]), 1000)
 	check.Equal(t, "bytes in the ledger", number(t, st, "SELECT length(metadata) FROM agx_calls"), len(`{"customer":"acme"}`))
+}
+
+func TestACallWhoseConnectionIsLostIsNotFree(t *testing.T) {
+	hangsUp := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
+		_, _ = io.Copy(io.Discard, r.Body)
+		panic(http.ErrAbortHandler)
+	}))
+	defer hangsUp.Close()
+	st := stores.Open(t, stores.Address(t, "sqlite"))
+	client, err := agx.NewClient(testkit.Options(hangsUp.URL, agx.HTTPOptions{}))
+	check.NoError(t, err)
+	ask := func() {
+		_, err := client.With(st.Recorder()).Do(t.Context(), new(saying(onChat, "", "Hi")))
+		check.ErrorIs(t, err, agx.KindNetwork)
+	}
+
+	ask()
+	lost := rows(t, st, "agx_calls")
+	hangsUp.Close() // a connection that is refused costs nothing
+	ask()
+	check.Equal(t, "unpriced", number(t, st, "SELECT sum(unpriced) FROM agx_calls"), lost)
 }

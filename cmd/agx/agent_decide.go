@@ -126,6 +126,11 @@ func (a *app) decideAndResume(
 		return nil
 	}
 
+	isRepeat := run.Sequence == waiting.Sequence
+	if isRepeat && run.Status.Ended() { // it must not go on past what has stopped the run since
+		return view.conclude(ctx, runner, run, whyUnfinished(run))
+	}
+
 	resumed, err := view.resume(ctx, runner, run)
 	if errors.Is(err, agent.ErrBusy) {
 		a.note("Recorded. The process that has the run carries on with it.")

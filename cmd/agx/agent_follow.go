@@ -1,8 +1,8 @@
 package main
 
 import (
+	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -34,18 +34,20 @@ func (a *app) prepareToResume(
 	return view, runner, err
 }
 
-// handBack is resume for a run that workers carry on.
-func (v *runView) handBack(
+// resumeByWorkers is resume for a run that workers carry on. After a decision, that has queued it already.
+func (v *runView) resumeByWorkers(
 	ctx context.Context, runs *agent.Runner, run *agent.Run, opts agent.ResumeOptions,
 ) (*agent.Run, error) {
-	now, err := runs.Requeue(ctx, run.ID, opts)
-	if errors.Is(err, agent.ErrBusy) && opts.Limits == (agent.Limits{}) { // a worker was quicker
-		now, err = runs.Get(ctx, run.ID)
+	shown := run.Sequence
+	isHalted := run.Status.Ended() || !run.RetryAt.IsZero()
+	if isHalted || opts.Limits != (agent.Limits{}) {
+		requeued, err := runs.Requeue(ctx, run.ID, opts)
+		if err != nil {
+			return nil, err
+		}
+		run = requeued
 	}
-	if err != nil {
-		return nil, err
-	}
-	return v.follow(ctx, runs, now, run.Sequence)
+	return v.follow(ctx, runs, run, shown)
 }
 
 // follow shows a run's events after a sequence number, until it ends, waits, is delayed or has no worker.
@@ -55,7 +57,11 @@ func (v *runView) follow(ctx context.Context, runs *agent.Runner, run *agent.Run
 			return run, err
 		}
 		shown = run.Sequence
-		if !isUnderWay(run) {
+		hasWorker, err := runs.HasWorker(ctx, run.ID)
+		if err != nil {
+			return run, err
+		}
+		if !isUnderWay(run, hasWorker) {
 			return run, whyUnfinished(run)
 		}
 
@@ -68,17 +74,16 @@ func (v *runView) follow(ctx context.Context, runs *agent.Runner, run *agent.Run
 	}
 }
 
+// isUnderWay reports whether a worker has a run, or is about to.
+func isUnderWay(run *agent.Run, hasWorker bool) bool {
+	isDue := run.Status == agent.StatusInterrupted || (run.Status == agent.StatusQueued && run.RetryAt.IsZero())
+	return run.Status == agent.StatusRunning || (isDue && hasWorker)
+}
+
+// whyUnfinished returns the command's error for a run that this process has not worked on, or nil.
 func whyUnfinished(run *agent.Run) error {
 	if run.Status == agent.StatusCompleted || run.Status == agent.StatusWaiting {
 		return nil
 	}
-	if cause := causeOf(run.Error, run.Detail); cause != "" {
-		return fmt.Errorf("%w: %s", agent.ErrUnfinished, cause)
-	}
-	return fmt.Errorf("%w: it is %s", agent.ErrUnfinished, run.Status)
-}
-
-// isUnderWay reports whether a worker has a run, or is about to. A queued one has a detail only if none is.
-func isUnderWay(run *agent.Run) bool {
-	return run.Status == agent.StatusRunning || (run.Status == agent.StatusQueued && run.Detail == "")
+	return fmt.Errorf("%w: %s", agent.ErrUnfinished, cmp.Or(causeOf(run.Error, run.Detail), "it is "+string(run.Status)))
 }

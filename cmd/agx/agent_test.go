@@ -249,3 +249,14 @@ func TestAToolCannotPassOnAKeyFromTheConfiguration(t *testing.T) {
 	check.Contains(t, stored, "api_key: ****")
 	check.Lacks(t, stored, key)
 }
+
+func TestARepeatedDecisionDoesNotResumeAStoppedRun(t *testing.T) {
+	isolate(t)
+	id := pausedRun(t, clerkTeam+"limits: {steps: 1}\n")
+	var sequences [2]int
+	for i := range sequences {
+		exits(t, exitFailed, "agent", "approve", id, "--idempotency-key", "click")
+		sequences[i] = exits(t, exitOK, "agent", "show", id, "--json").json().Get("sequence").Count()
+	}
+	check.Equal(t, "the journal's length after the repeat", sequences[1], sequences[0])
+}

@@ -15,7 +15,7 @@ import (
 func (v *runView) resume(ctx context.Context, runner *agent.Runner, run *agent.Run) (*agent.Run, error) {
 	opts := agent.ResumeOptions{Limits: v.flags.limits, Force: v.flags.force, OnEvent: v.show}
 	if v.following {
-		return v.handBack(ctx, runner, run, opts)
+		return v.resumeByWorkers(ctx, runner, run, opts)
 	}
 	resumed, err := runner.Resume(ctx, run.ID, opts)
 	if errors.Is(err, agent.ErrChanged) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -169,8 +170,10 @@ func (c *trial) settle(call agent.Waiting) {
 		return
 	}
 	verdict := `"retry":true`
-	if c.team.Paid()[call.Run][call.Call] > 0 {
-		verdict = `"result":"done"`
+	for paid := range c.team.Paid()[call.Run] {
+		if call.Call == paid || strings.HasSuffix(call.Detail, " "+paid) { // it has a new id if it was retried before
+			verdict = `"result":"done"`
+		}
 	}
 	body := fmt.Sprintf(`{"call":%q,%s}`, call.Call, verdict)
 	reply := c.anyServer().Post(c.t.Context(), "/runs/"+call.Run+"/settle", body)

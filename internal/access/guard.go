@@ -2,11 +2,13 @@ package access
 
 import (
 	"context"
+	"database/sql"
 	"fmt"
 	"slices"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -32,10 +34,18 @@ func KeyID(ctx context.Context) string {
 // A call that it refuses fails with [Code], and the kind permission or quota. If the key cannot be read, or it has
 // a cap and the store cannot record, the call fails with the kind store.
 func Guard(db *storage.DB) agx.Middleware {
-	return agx.Middleware{Call: guard{db}.call}
+	return agx.Middleware{Call: guard{db: db}.call}
 }
 
-type guard struct{ db *storage.DB }
+// RunGuard is [Guard] for the calls of runs, whose journals account for a call that a crash cuts.
+func RunGuard(db *storage.DB) agx.Middleware {
+	return agx.Middleware{Call: guard{db: db, isForRuns: true}.call}
+}
+
+type guard struct {
+	db        *storage.DB
+	isForRuns bool
+}
 
 func (g guard) call(
 	ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error),
@@ -56,15 +66,30 @@ func (g guard) call(
 		return next(ctx)
 	}
 
-	reserved, err := reserve(ctx, g.db, key, forecast(call))
+	wanted := g.reservationFor(key, call)
+	reserved, err := reserve(ctx, g.db, key, wanted)
 	if err != nil {
 		return nil, err
 	}
-	cost := forecast(call) // if next panics
+	cost := wanted.USD // if next panics
 	defer func() { reserved.settle(ctx, cost) }()
 	res, err := next(ctx)
 	cost = spend(call, res, err)
 	return res, err
+}
+
+func (g guard) reservationFor(key *Key, call agx.Call) storage.Reservation {
+	return storage.Reservation{
+		Call: storage.Call{
+			ID:       ids.Ordered(),
+			Key:      key.ID,
+			Provider: call.Provider,
+			Model:    call.Model,
+			Metadata: call.Request.Metadata,
+		},
+		USD:   forecast(call),
+		Owner: sql.NullString{String: key.Owner, Valid: !g.isForRuns},
+	}
 }
 
 // admit returns the reason why a key may not make a call, whatever it has spent, or nil. A key that was revoked is nil.

@@ -84,13 +84,13 @@ func TestACallThatWasNeverSettledStaysSpent(t *testing.T) {
 		db := storage.Of(st)
 		ctx := cappedKey(t, st)
 		check.NoError(t, db.Write(ctx, func(tx *storage.Tx) error {
-			tx.Reserve("lost", access.KeyID(ctx), agx.Dollars(40))
+			tx.Reserve(storage.Reservation{Call: storage.Call{ID: "lost", Key: access.KeyID(ctx)}, USD: agx.Dollars(40)})
 			return nil
 		}))
 		_, err := access.Guard(db).Call(ctx, access.PricedCall(), reply)
 		check.Equal(t, "worth trying again while it is in flight", agx.AsError(err).Retryable, true)
 
-		_, err = db.Pool().Exec("UPDATE agx_reservations SET created_at = 0")
+		_, err = db.Pool().Exec("UPDATE agx_reservations SET created_at = $1", time.Now().Add(-time.Hour).UnixMicro())
 		check.NoError(t, err)
 		_, err = access.Guard(db).Call(ctx, access.PricedCall(), reply)
 		check.ErrorIs(t, err, agx.KindQuota)
@@ -162,4 +162,28 @@ func TestRateIsSharedBetweenProcesses(t *testing.T) {
 			check.Equal(t, "requests that passed", passed.Load(), 2)
 		})
 	}
+}
+
+func TestAnAbandonedReservationBecomesALineInTheLedger(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		db := storage.Of(st)
+		ctx := cappedKey(t, st)
+		call := access.PricedCall()
+		call.Request.Metadata = map[string]string{"user": "u1"}
+
+		// While each call is in flight, its reservation comes to look a day old, and the key makes another.
+		for _, guard := range []agx.Middleware{access.Guard(db), access.RunGuard(db)} {
+			_, err := guard.Call(ctx, call, func(ctx context.Context) (*agx.Response, error) {
+				_, err := db.Pool().Exec("UPDATE agx_reservations SET created_at = 1")
+				check.NoError(t, err)
+				return guard.Call(ctx, call, reply)
+			})
+			check.NoError(t, err)
+		}
+
+		wantSpent(t, st, "32.000001")
+		report, err := st.As("acme").Usage(ctx, store.UsageQuery{Key: access.KeyID(ctx), Metadata: call.Request.Metadata})
+		check.NoError(t, err)
+		check.Equal(t, "the ledger, which leaves a run's call to its journal", report.Total, store.Totals{Calls: 1, Failed: 1, Unpriced: 1})
+	})
 }

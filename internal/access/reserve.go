@@ -7,7 +7,6 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
-	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -25,20 +24,20 @@ type reservation struct {
 }
 
 // reserve sets an amount aside, or returns the reason why the key may not spend it.
-func reserve(ctx context.Context, db *storage.DB, key *Key, usd agx.USD) (reservation, error) {
+func reserve(ctx context.Context, db *storage.DB, key *Key, wanted storage.Reservation) (reservation, error) {
 	// What this process has yet to record may have used the cap up.
 	if err := db.CheckCaughtUp(); err != nil {
 		return reservation{}, errs.Store(err)
 	}
 
-	r := reservation{db: db, id: ids.Ordered(), keyID: key.ID}
+	r := reservation{db: db, id: wanted.Call.ID, keyID: key.ID}
 	var refused error
 	var mayBeStored bool
 	err := writeInLine(ctx, db, key.ID, func(tx *storage.Tx) error {
 		// A refusal is not the transaction's error, which on SQLite would make those that share its commit start again.
 		refused = checkCap(tx, key)
 		if refused == nil {
-			tx.Reserve(r.id, key.ID, usd)
+			tx.Reserve(wanted)
 			mayBeStored = true
 		}
 		return nil
@@ -64,6 +63,9 @@ func checkCap(tx *storage.Tx, key *Key) error {
 	}
 	reserved := tx.Reserved(key.ID)
 	spent := row.Spent.Add(reserved.Cut)
+	if !reserved.Cut.IsZero() {
+		tx.SettleAbandoned(key.ID)
+	}
 
 	if spent.Compare(key.CapUSD) >= 0 {
 		return refusal(agx.KindQuota, "this API key has spent its cap of $%s", key.CapUSD)

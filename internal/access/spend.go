@@ -5,6 +5,7 @@ import (
 	"maps"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
 )
 
 // The rules of thumb by which a cost is estimated.
@@ -12,6 +13,8 @@ const (
 	// usualReplyTokens stands in for a request's limit on tokens, and maxReplyTokens bounds that limit.
 	usualReplyTokens = 4096
 	maxReplyTokens   = 1 << 20
+	// madeImageTokens is about what a large image of high quality takes.
+	madeImageTokens = 8192
 
 	textBytesPerToken = 4
 	// attachmentTokens is about what a photograph or a page takes.
@@ -33,6 +36,10 @@ func forecast(call agx.Call) agx.USD {
 	var usage agx.Usage
 	if hasPricedOutput(call) {
 		usage.OutputTokens = min(cmp.Or(call.Request.MaxTokens, usualReplyTokens), maxReplyTokens)
+	}
+	if call.Request.Type == agx.TypeImage {
+		options := cmp.Or(call.Request.Image, &agx.ImageOptions{})
+		usage.OutputTokens = max(options.N, 1) * madeImageTokens
 	}
 	return estimate(call, usage, agx.Billing{})
 }
@@ -86,7 +93,7 @@ func WasCut(failure *agx.Error) bool {
 	case agx.KindTimeout:
 		return failure.Status == 0 // with a status, it was the provider that gave up
 	case agx.KindNetwork:
-		return failure.Partial != nil
+		return failure.Partial != nil || failure.Code == errs.CodeConnectionLost
 	}
 	return false
 }

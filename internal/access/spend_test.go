@@ -71,3 +71,9 @@ func TestCappedKeyMayCallAServerThatStatesItsCost(t *testing.T) {
 	check.NoError(t, admit(key, call))
 	check.Equal(t, "the reservation", forecast(call), agx.Dollars(0.000175))
 }
+
+func TestEachImageIsForecast(t *testing.T) {
+	call := PricedCall()
+	call.Request = &agx.Request{Type: agx.TypeImage, Image: &agx.ImageOptions{N: 10}}
+	check.Equal(t, "the forecast", forecast(call), agx.Dollars(10*madeImageTokens))
+}

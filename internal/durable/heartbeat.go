@@ -12,8 +12,8 @@ const (
 	beatsPerLease = 5
 	// maxConfirmations is how many renewals must do, if a lease is so short that each takes most of it.
 	maxConfirmations = 3
-	// confirmPause separates Confirm's attempts during an outage.
-	confirmPause = 100 * time.Millisecond
+	// retryPause separates the attempts to renew during an outage.
+	retryPause = 250 * time.Millisecond
 )
 
 // Beat is what a renewal found.
@@ -40,16 +40,19 @@ func (l *Lease[E]) KeepAlive(onLost func()) (beats <-chan Beat, stop func()) {
 	go func() {
 		defer close(stopped)
 		ticks := time.Tick(l.terms.Duration / beatsPerLease)
+		var retry <-chan time.Time
 		for {
 			select {
 			case <-ctx.Done():
 				return
 			case <-ticks:
 			case <-notifications:
+			case <-retry:
 			}
 			beat, err := l.renew(ctx)
 			if err != nil {
-				continue // the next beat tries again
+				retry = time.After(retryPause)
+				continue
 			}
 			if beat.lost {
 				onLost()
@@ -111,7 +114,7 @@ func (l *Lease[E]) Confirm(ctx context.Context) bool {
 			return false
 		}
 		if err != nil {
-			time.Sleep(confirmPause)
+			time.Sleep(retryPause)
 		} else {
 			renewals++
 		}

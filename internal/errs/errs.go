@@ -16,3 +16,6 @@ func Invalid(path, format string, args ...any) error {
 func Store(cause error) error {
 	return &agx.Error{Kind: agx.KindStore, Message: cause.Error(), Err: cause}
 }
+
+// CodeConnectionLost marks an error of kind network whose request may have reached the provider.
+const CodeConnectionLost = "connection_lost"

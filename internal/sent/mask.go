@@ -1,7 +1,6 @@
 package sent
 
 import (
-	"bytes"
 	"encoding/json"
 	"net/url"
 	"strings"
@@ -18,31 +17,22 @@ func maskOptions(options map[string]json.RawMessage) map[string]json.RawMessage 
 	if len(options) == 0 {
 		return nil
 	}
-	masked := make(map[string]json.RawMessage, len(options))
+	all := make(map[string]json.RawMessage, len(options))
 	for provider, object := range options {
-		m := masker{isThorough: true}
-		m.write("", jsonx.Value(object), false)
-		masked[provider] = m.Buf
+		all[provider] = Mask(object)
 	}
-	return masked
+	return all
 }
 
-// MaskAddresses returns JSON in which no string is an address with a secret.
-func MaskAddresses(value json.RawMessage) json.RawMessage {
-	if !bytes.Contains(value, []byte("/")) {
-		return value
-	}
+// Mask returns a copy of JSON with no secret in it: none in an address, none of this process's own, and no string that
+// stands anywhere under a secret's name.
+func Mask(value json.RawMessage) json.RawMessage {
 	var m masker
 	m.write("", jsonx.Value(value), false)
 	return m.Buf
 }
 
-// masker copies JSON, and masks the secrets in its addresses.
-type masker struct {
-	jsonx.Writer
-	// isThorough also masks each string that stands anywhere under a secret's name, and this process's own secrets.
-	isThorough bool
-}
+type masker struct{ jsonx.Writer }
 
 func (m *masker) write(name string, value jsonx.Value, isSecret bool) {
 	switch value.Kind() {
@@ -50,7 +40,7 @@ func (m *masker) write(name string, value jsonx.Value, isSecret bool) {
 		m.Open('{')
 		for key, member := range value.Members() {
 			isInSchema := name == "properties" // which only describes what it names
-			namesSecret := m.isThorough && !isInSchema && isSecretName(key)
+			namesSecret := !isInSchema && isSecretName(key)
 			m.Key(key)
 			m.write(key, member, isSecret || namesSecret)
 		}
@@ -62,20 +52,17 @@ func (m *masker) write(name string, value jsonx.Value, isSecret bool) {
 		}
 		m.Close(']')
 	case '"':
-		m.String(m.masked(value.Text(), isSecret))
+		m.String(maskText(value.Text(), isSecret))
 	default:
 		m.Raw(value)
 	}
 }
 
-func (m *masker) masked(text string, isSecret bool) string {
-	switch {
-	case isSecret:
+func maskText(text string, isSecret bool) string {
+	if isSecret {
 		return secret.Mask
-	case m.isThorough:
-		return secret.Redact(maskAddress(text))
 	}
-	return maskAddress(text)
+	return secret.Redact(maskAddress(text))
 }
 
 func isSecretName(name string) bool {

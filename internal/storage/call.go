@@ -12,12 +12,12 @@ import (
 // Call is a call to a provider as it is stored: its JSON, and beside that its line in the ledger.
 type Call struct {
 	// ID is empty on a call that version 1 stored.
-	ID        string
-	StartedAt time.Time
-	Model     string
-	// Key is the id of the API key that made it, and Team that of the run. Either may be empty.
-	Key, Team string
-	Metadata  map[string]string
+	ID              string
+	StartedAt       time.Time
+	Provider, Model string
+	// Key is the id of the API key that made it, Run that of its run, and Team the run's. Each may be empty.
+	Key, Run, Team string
+	Metadata       map[string]string
 	// Totals is what store.Call.Totals returns for this call.
 	Totals Totals
 	// Body is the JSON of the store.Call.
@@ -41,6 +41,10 @@ func NewCall(body, request jsonx.Value, totals Totals) Call {
 			call.StartedAt, _ = time.Parse(time.RFC3339Nano, value.Text()) // it was written as a time, or read as one
 		case "model":
 			call.Model = value.Text()
+		case "provider":
+			call.Provider = value.Text()
+		case "run":
+			call.Run = value.Text()
 		case "key":
 			call.Key = value.Text()
 		case "team":

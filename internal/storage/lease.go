@@ -22,6 +22,12 @@ func (r *Run) Held(now int64) bool {
 	return r.Holder != "" && r.LeaseUntil > now && !process.Died(r.Holder)
 }
 
+// MayBeHeld is [Run.Held] for a worker that would take the run over. An outage of the store makes every lease lapse, so
+// after one the holders are given a moment to renew. Their model calls would otherwise be paid for twice.
+func (tx *Tx) MayBeHeld(r *Run, now int64) bool {
+	return r.Held(now) || (r.Holder != "" && tx.db.isRecovering() && !process.Died(r.Holder))
+}
+
 // RenewLease makes the lease with an epoch last for a term from now, and returns the length of the run's journal. A
 // lease that has lapsed can be renewed, as long as nobody has taken the run over. If somebody has, or the run was
 // released or deleted, it changes nothing and reports false.

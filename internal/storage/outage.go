@@ -17,6 +17,8 @@ const (
 	attemptTimeout = 45 * time.Second
 	// probeEvery bounds how often CheckWritable writes, and is how long it remembers that another write failed.
 	probeEvery = 2 * time.Second
+	// recovery is time enough after an outage for each live process to renew its leases.
+	recovery = 2 * time.Second
 )
 
 // IsOutage reports whether a transaction failed for a reason that may pass.
@@ -33,6 +35,8 @@ type health struct {
 	lastFailure error
 	failedAt    time.Time
 	probedAt    time.Time
+	// recoveredAt is when the last outage ended.
+	recoveredAt time.Time
 }
 
 // noteWrite takes the outcome of a write. One that its caller gave up on says nothing of the database.
@@ -41,8 +45,9 @@ func (db *DB) noteWrite(ctx context.Context, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	switch {
-	case err == nil:
+	case err == nil && !h.failingSince.IsZero():
 		h.failingSince = time.Time{}
+		h.recoveredAt = time.Now()
 	case ctx.Err() == nil && db.IsOutage(err):
 		h.lastFailure = err
 		h.failedAt = time.Now()
@@ -50,6 +55,14 @@ func (db *DB) noteWrite(ctx context.Context, err error) {
 			h.failingSince = h.failedAt
 		}
 	}
+}
+
+// isRecovering reports whether an outage is going on, or has only just ended.
+func (db *DB) isRecovering() bool {
+	h := &db.health
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	return !h.failingSince.IsZero() || time.Since(h.recoveredAt) < recovery
 }
 
 // OutageLasted returns for how long writes have been failing, or 0.

@@ -67,7 +67,7 @@ func (tx *Tx) dueAmong(candidates string, versions map[string]string) []Run {
 
 	return slices.DeleteFunc(tx.query(candidates, now).runs(), func(r Run) bool {
 		own, hasTeam := versions[r.Team]
-		if !hasTeam || r.Held(now) {
+		if !hasTeam || tx.MayBeHeld(&r, now) {
 			return true
 		}
 		if own == r.TeamVersion {

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"database/sql"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -10,8 +11,12 @@ import (
 // A reservation sets a call's forecast cost aside, from before the call until it is settled. One that is never settled
 // stands for a call that was cut, and goes on counting, so a crash cannot make a call free.
 
-// longestCall is when a reservation is taken to be cut, if its process is not known to have died.
-const longestCall = 30 * time.Minute
+// Unless its process is known to have died, a reservation counts as spent after longestCall, and can still be settled
+// until abandonedAfter.
+const (
+	longestCall    = 30 * time.Minute
+	abandonedAfter = 24 * time.Hour
+)
 
 // Reserved adds up a key's reservations.
 type Reserved struct {
@@ -21,17 +26,14 @@ type Reserved struct {
 // Reserved returns what is set aside for a key. To keep that from growing meanwhile, lock the key first.
 func (tx *Tx) Reserved(keyID string) (sum Reserved) {
 	oldest := tx.Clock() - longestCall.Microseconds()
-	died := map[string]bool{}
+	hasDied := deaths{}
 
 	var holder string
 	var created int64
 	var amount money
 	const statement = "SELECT holder, created_at, micros, picos FROM agx_reservations WHERE api_key = $1"
 	tx.query(statement, keyID).each([]any{&holder, &created, &amount.micros, &amount.picos}, func() {
-		if _, asked := died[holder]; !asked {
-			died[holder] = process.Died(holder)
-		}
-		if created < oldest || died[holder] {
+		if created < oldest || hasDied.of(holder) {
 			sum.Cut = sum.Cut.Add(tx.toUSD(amount))
 		} else {
 			sum.InFlight = sum.InFlight.Add(tx.toUSD(amount))
@@ -40,12 +42,68 @@ func (tx *Tx) Reserved(keyID string) (sum Reserved) {
 	return sum
 }
 
-// Reserve sets an amount aside for a call that this process is about to make with a key.
-func (tx *Tx) Reserve(id, keyID string, usd agx.USD) {
-	const statement = `INSERT INTO agx_reservations (id, api_key, holder, created_at, micros, picos)
-		VALUES ($1, $2, $3, $4, $5, $6)`
-	amount := tx.toMoney(usd)
-	tx.exec(statement, id, keyID, process.Self(), tx.Clock(), amount.micros, amount.picos)
+// Reservation is what is set aside for a call that this process is about to make.
+type Reservation struct {
+	// Call has the reservation's own ID, the Key, and what else is known of the call beforehand.
+	Call Call
+	USD  agx.USD
+	// Owner is the key's. It is not Valid for a run's call, since the run's journal accounts for that if it is cut.
+	Owner sql.NullString
+}
+
+// Reserve stores a reservation.
+func (tx *Tx) Reserve(r Reservation) {
+	const statement = `INSERT INTO agx_reservations
+		(id, api_key, holder, created_at, micros, picos, owner, provider, model, metadata)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
+	amount := tx.toMoney(r.USD)
+	tx.exec(statement, r.Call.ID, r.Call.Key, process.Self(), tx.Clock(), amount.micros, amount.picos,
+		r.Owner, Clean(r.Call.Provider), Clean(r.Call.Model), metadataColumn(r.Call.Metadata))
+}
+
+// SettleAbandoned charges a key for the reservations that nobody will settle, and enters their calls in the ledger as
+// unpriced. The key must be locked.
+func (tx *Tx) SettleAbandoned(keyID string) {
+	oldest := tx.Clock() - abandonedAfter.Microseconds()
+	var abandoned []Reservation
+	var r Reservation
+	var holder string
+	var created int64
+	var amount money
+	var metadata []byte
+	const statement = `SELECT id, holder, created_at, micros, picos, owner, provider, model, metadata
+		FROM agx_reservations WHERE api_key = $1 AND (holder <> $2 OR created_at < $3)`
+	destinations := []any{
+		&r.Call.ID, &holder, &created, &amount.micros, &amount.picos, &r.Owner, &r.Call.Provider, &r.Call.Model, &metadata,
+	}
+	hasDied := deaths{}
+	tx.query(statement, keyID, process.Self(), oldest).each(destinations, func() {
+		if created < oldest || hasDied.of(holder) {
+			r.USD = tx.toUSD(amount)
+			r.Call.StartedAt = Time(created)
+			r.Call.Metadata = ReadMetadata(metadata)
+			abandoned = append(abandoned, r)
+		}
+	})
+
+	for _, r := range abandoned {
+		tx.Settle(r.Call.ID, keyID, r.USD)
+		r.Call.Key = keyID
+		r.Call.Totals = Totals{Calls: 1, Failed: 1, Unpriced: 1}
+		if r.Owner.Valid {
+			tx.InsertSpend(r.Owner.String, []Call{r.Call})
+		}
+	}
+}
+
+// deaths remembers which processes are known to have died, since asking the system is slow.
+type deaths map[string]bool
+
+func (d deaths) of(holder string) bool {
+	if _, asked := d[holder]; !asked {
+		d[holder] = process.Died(holder)
+	}
+	return d[holder]
 }
 
 // Settle ends a reservation, and adds what the call cost to what its key has spent. Repeating it changes nothing.

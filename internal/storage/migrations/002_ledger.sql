@@ -2,6 +2,8 @@
 -- conversation 0 and an empty body. So a call costs one write, and a process of version 1 that is still running adds to
 -- the ledger without knowing of it.
 ALTER TABLE agx_calls ADD COLUMN id TEXT NOT NULL DEFAULT '';
+ALTER TABLE agx_calls ADD COLUMN provider TEXT NOT NULL DEFAULT '';
+ALTER TABLE agx_calls ADD COLUMN run TEXT NOT NULL DEFAULT '';
 ALTER TABLE agx_calls ADD COLUMN api_key TEXT NOT NULL DEFAULT '';
 ALTER TABLE agx_calls ADD COLUMN team TEXT NOT NULL DEFAULT '';
 -- A JSON object of strings.
@@ -19,7 +21,12 @@ CREATE TABLE agx_reservations (
 	holder     TEXT NOT NULL,
 	created_at BIGINT NOT NULL,
 	micros     BIGINT NOT NULL,
-	picos      BIGINT NOT NULL
+	picos      BIGINT NOT NULL,
+	-- The rest is for the call's line in the ledger, should it be cut. The owner is NULL if a run's journal sees to that.
+	owner      TEXT,
+	provider   TEXT NOT NULL,
+	model      TEXT NOT NULL,
+	metadata   TEXT
 );
 CREATE INDEX agx_reservations_key ON agx_reservations (api_key);
 
