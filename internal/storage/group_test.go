@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -23,7 +24,8 @@ func isBusy(err error) bool {
 // openNotes opens a file that has a table of notes beside AGX's own.
 func openNotes(t *testing.T, path string) *DB {
 	t.Helper()
-	db, err := OpenSQLite(t.Context(), path, Driver{IsTransient: isBusy, IsOutage: isBusy})
+	open := func(address string) (*sql.DB, error) { return sql.Open("sqlite", address) }
+	db, err := OpenSQLite(t.Context(), path, open, Driver{IsTransient: isBusy, IsOutage: isBusy})
 	check.NoError(t, err)
 	t.Cleanup(func() { db.Close() })
 	_, err = db.Pool().Exec("CREATE TABLE IF NOT EXISTS notes (n INTEGER)")

@@ -64,7 +64,7 @@ func (tx *Tx) hasJobTables(tables JobTables) (whole bool, err error) {
 		return false, fmt.Errorf("%w: this role may not write to them", ErrForeignQueue)
 	}
 
-	whole, err = tables.AreWhole(tx.ctx, tx.sql, tx.schema())
+	whole, err = tables.AreWhole(tx.ctx, tx.onServer(), tx.schema())
 	if err == nil && !whole {
 		return false, fmt.Errorf("%w: another program has them at an older version", ErrForeignQueue)
 	}
@@ -81,10 +81,10 @@ func (tx *Tx) extendJobTables(tables JobTables) (whole bool, err error) {
 
 	schema := tx.schema()
 	tx.exec("DELETE FROM agx_queue_setup")
-	if err := tables.MigrateOnce(tx.ctx, tx.sql, schema); err != nil {
+	if err := tables.MigrateOnce(tx.ctx, tx.onServer(), schema); err != nil {
 		return false, err
 	}
-	whole, err = tables.AreWhole(tx.ctx, tx.sql, schema)
+	whole, err = tables.AreWhole(tx.ctx, tx.onServer(), schema)
 	if !whole {
 		tx.exec("INSERT INTO agx_queue_setup VALUES ($1)", Now())
 	}

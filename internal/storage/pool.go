@@ -3,38 +3,62 @@ package storage
 import (
 	"context"
 	"database/sql"
-	"sync"
 )
 
-// pool is a set of connections that either read or write, with the statements that have been prepared for them.
+// pool is a set of connections that either read or write.
 type pool struct {
 	connections *sql.DB
-	options     *sql.TxOptions
-	// statements maps a statement's text to its *sql.Stmt. The texts are made of this package's constants and never
-	// hold a value, so there are few of them.
-	statements sync.Map
+	// options are for PostgreSQL.
+	options *sql.TxOptions
 }
 
-// prepared returns the prepared form of a statement, or nil if it has none yet.
-func (p *pool) prepared(statement string) *sql.Stmt {
-	known, ok := p.statements.Load(statement)
-	if !ok {
-		return nil
-	}
-	return known.(*sql.Stmt)
+// transaction is a *sql.Tx on PostgreSQL, and a *fileTransaction on SQLite.
+type transaction interface {
+	ExecContext(ctx context.Context, statement string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, statement string, args ...any) (*sql.Rows, error)
+	Commit() error
+	// Rollback must always be called. It has no effect after a commit.
+	Rollback() error
 }
 
-// prepare spares later transactions the parsing of a statement. If that fails, they only run a little slower.
-func (p *pool) prepare(ctx context.Context, statement string) {
-	if p.prepared(statement) != nil {
-		return
+func (db *DB) begin(ctx context.Context, p *pool) (transaction, error) {
+	if db.postgres {
+		return p.connections.BeginTx(ctx, p.options)
 	}
-	prepared, err := p.connections.PrepareContext(ctx, statement)
+
+	conn, err := p.connections.Conn(ctx)
 	if err != nil {
-		return
+		return nil, err
 	}
-	_, raced := p.statements.LoadOrStore(statement, prepared)
-	if raced {
-		prepared.Close()
+	statement := "BEGIN"
+	if p == db.writer {
+		statement = "BEGIN IMMEDIATE" // take the lock here, where SQLite can wait for it
 	}
+	if _, err := conn.ExecContext(ctx, statement); err != nil {
+		conn.Close()
+		return nil, err
+	}
+	return &fileTransaction{Conn: conn}, nil
+}
+
+// fileTransaction does without a *sql.Tx, which starts a goroutine for itself and one for each query. Waking those
+// takes a tenth of the time of a small commit.
+type fileTransaction struct {
+	*sql.Conn
+	committed bool
+}
+
+func (t *fileTransaction) Commit() error {
+	_, err := t.ExecContext(context.Background(), "COMMIT")
+	t.committed = err == nil
+	return err
+}
+
+// Rollback also gives the connection back.
+func (t *fileTransaction) Rollback() (err error) {
+	defer t.Close()
+	if !t.committed {
+		_, err = t.ExecContext(context.Background(), "ROLLBACK")
+	}
+	return err
 }

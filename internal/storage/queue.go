@@ -39,7 +39,7 @@ func (tx *Tx) Enqueue(run *Run, delay time.Duration) {
 		at = Time(tx.Clock()).Add(delay)
 	}
 	if !tx.failed() {
-		tx.fail((*queue)(tx.ctx, tx.sql, run, at))
+		tx.fail((*queue)(tx.ctx, tx.onServer(), run, at))
 	}
 }
 

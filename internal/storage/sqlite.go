@@ -24,25 +24,24 @@ const (
 )
 
 // writerSettings apply to the connection that writes.
-const writerSettings = "&_txlock=immediate" + // take the lock at BEGIN, where SQLite can wait for it
-	"&_pragma=synchronous(FULL)" + // a commit returns once it is on disk
+const writerSettings = "&_pragma=synchronous(FULL)" + // a commit returns once it is on disk
 	"&_pragma=secure_delete(ON)" + // deleted text is overwritten
 	"&_pragma=temp_store(MEMORY)"
 
 // OpenSQLite opens the file at an absolute path, and makes or updates its tables. It fails with ErrTooNew, and leaves
 // the file as it is, if they have a later version.
 //
-// The caller must have imported modernc.org/sqlite. Its only transient error is that another connection has the file
-// locked.
-func OpenSQLite(ctx context.Context, path string, driver Driver) (*DB, error) {
-	reader, err := sql.Open("sqlite", sqliteAddress(path, busyTimeout))
+// Open takes an address for modernc.org/sqlite. That driver's only transient error is that another connection has the
+// file locked.
+func OpenSQLite(ctx context.Context, path string, open func(string) (*sql.DB, error), driver Driver) (*DB, error) {
+	reader, err := open(sqliteAddress(path, busyTimeout))
 	if err != nil {
 		return nil, err
 	}
 	reader.SetMaxOpenConns(sqliteReaders)
 	reader.SetMaxIdleConns(sqliteReaders)
 
-	writer, err := sql.Open("sqlite", sqliteAddress(path, busySlice)+writerSettings)
+	writer, err := open(sqliteAddress(path, busySlice) + writerSettings)
 	if err != nil {
 		reader.Close()
 		return nil, err
@@ -50,7 +49,7 @@ func OpenSQLite(ctx context.Context, path string, driver Driver) (*DB, error) {
 	writer.SetMaxOpenConns(1)
 
 	db := &DB{
-		reader: &pool{connections: reader, options: &sql.TxOptions{ReadOnly: true}},
+		reader: &pool{connections: reader},
 		writer: &pool{connections: writer},
 		driver: driver,
 	}
@@ -67,7 +66,7 @@ func OpenReadOnlySQLite(ctx context.Context, connections *sql.DB, driver Driver,
 	connections.SetMaxOpenConns(sqliteReaders)
 	connections.SetMaxIdleConns(sqliteReaders)
 	db := &DB{
-		reader: &pool{connections: connections, options: &sql.TxOptions{ReadOnly: true}},
+		reader: &pool{connections: connections},
 		writer: &pool{connections: connections},
 		driver: driver,
 	}

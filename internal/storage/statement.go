@@ -2,20 +2,6 @@ package storage
 
 import "database/sql"
 
-// prepared returns a statement's prepared form, or nil if it is to be sent as text. The PostgreSQL driver prepares
-// statements by itself.
-func (tx *Tx) prepared(statement string) *sql.Stmt {
-	if tx.db.postgres {
-		return nil
-	}
-	known := tx.pool.prepared(statement)
-	if known == nil {
-		tx.unprepared = append(tx.unprepared, statement)
-		return nil
-	}
-	return tx.sql.StmtContext(tx.ctx, known)
-}
-
 // exec runs a statement that returns no rows, and reports how many it changed.
 func (tx *Tx) exec(statement string, args ...any) (changed int64) {
 	result := tx.execResult(statement, args)
@@ -48,11 +34,7 @@ func (tx *Tx) execResult(statement string, args []any) (result sql.Result) {
 	if tx.failed() {
 		return nil
 	}
-	if prepared := tx.prepared(statement); prepared != nil {
-		result, tx.err = prepared.ExecContext(tx.ctx, args...)
-	} else {
-		result, tx.err = tx.sql.ExecContext(tx.ctx, statement, args...)
-	}
+	result, tx.err = tx.sql.ExecContext(tx.ctx, statement, args...)
 	if tx.err != nil {
 		return nil
 	}
@@ -83,11 +65,7 @@ func (q query) each(destinations []any, visit func()) {
 	}
 
 	var rows *sql.Rows
-	if prepared := tx.prepared(q.statement); prepared != nil {
-		rows, tx.err = prepared.QueryContext(tx.ctx, q.args...)
-	} else {
-		rows, tx.err = tx.sql.QueryContext(tx.ctx, q.statement, q.args...)
-	}
+	rows, tx.err = tx.sql.QueryContext(tx.ctx, q.statement, q.args...)
 	if tx.err != nil {
 		return
 	}

@@ -14,7 +14,7 @@ import (
 type Tx struct {
 	db   *DB
 	pool *pool
-	sql  *sql.Tx
+	sql  transaction
 	err  error
 
 	// caller is the context of whoever the work is being done for. It is checked before each statement.
@@ -26,8 +26,6 @@ type Tx struct {
 	// older is set while the tables are of an older version.
 	older *olderTables
 
-	// unprepared holds the statements that ran without having been prepared.
-	unprepared  []string
 	afterCommit []func()
 }
 
@@ -40,7 +38,7 @@ func (db *DB) transact(ctx context.Context, pool *pool, work func(*Tx) error) er
 	if !db.postgres {
 		driverCtx = context.WithoutCancel(ctx)
 	}
-	begun, err := pool.connections.BeginTx(driverCtx, pool.options)
+	begun, err := db.begin(driverCtx, pool)
 	if err != nil {
 		return err
 	}
@@ -64,12 +62,13 @@ func (db *DB) transact(ctx context.Context, pool *pool, work func(*Tx) error) er
 	return nil
 }
 
-// end gives the connection back. Only then can new statements be prepared, since that needs a connection too.
-func (tx *Tx) end() {
-	_ = tx.sql.Rollback() // it has no effect after a commit
-	for _, statement := range tx.unprepared {
-		tx.pool.prepare(tx.ctx, statement)
-	}
+// end gives the connection back.
+func (tx *Tx) end() { _ = tx.sql.Rollback() } // it fails only if the transaction has ended by itself
+
+// onServer returns the transaction for a library that keeps tables of its own in PostgreSQL. On SQLite it is nil.
+func (tx *Tx) onServer() *sql.Tx {
+	begun, _ := tx.sql.(*sql.Tx)
+	return begun
 }
 
 // onCommit has f run once the transaction is durable, and not at all if it fails.

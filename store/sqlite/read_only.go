@@ -45,7 +45,7 @@ func whyReadOnly(path string) error {
 
 // openReadOnly opens a store without changing or making any file.
 func openReadOnly(ctx context.Context, path string, reason error) (*storage.DB, error) {
-	pool := sql.OpenDB(readOnlyFile(path))
+	pool := sql.OpenDB(keepingConnector{readOnlyFile(path)})
 	pool.SetConnMaxLifetime(readOnlyLifetime)
 	return storage.OpenReadOnlySQLite(ctx, pool, errorKinds, reason)
 }

@@ -83,7 +83,7 @@ func open(ctx context.Context, path string) (*storage.DB, error) {
 	if reason := whyReadOnly(path); reason != nil {
 		return openReadOnly(ctx, path, reason)
 	}
-	return storage.OpenSQLite(ctx, path, errorKinds)
+	return storage.OpenSQLite(ctx, path, openPool, errorKinds)
 }
 
 // creating keeps one goroutine from using a new file before another has closed it.
