@@ -15,8 +15,8 @@ const exportVersion = 1
 const (
 	// A transaction of an export takes no more conversations once it has gathered exportBatchBytes.
 	exportBatchBytes = 256 << 10
-	// A line whose media and long texts come to more than exportPieceBytes is written in pieces of about that size.
-	exportPieceBytes = 4 << 20
+	// A line of more than exportPieceBytes is written in pieces of about that size.
+	exportPieceBytes = 1 << 20
 )
 
 // Export writes conversations to w as JSON Lines, which [Store.Import] reads. Each line is one whole conversation, with
@@ -26,7 +26,7 @@ const (
 // With no ids it writes all that the store sees, oldest first, and holds only a few in memory at a time. Each line is
 // consistent, but the export is not one snapshot of the store. API keys are not exported.
 //
-// A line of several megabytes takes more than one write. If its conversation is deleted between two of them, Export
+// A line of over a megabyte takes more than one write. If its conversation is deleted between two of them, Export
 // stops with ErrConflict, and leaves that line unfinished.
 func (s *Store) Export(ctx context.Context, w io.Writer, ids ...string) error {
 	ex := exporter{store: s, w: w}
@@ -48,7 +48,7 @@ type exporter struct {
 	// ready is the text to write next.
 	ready []byte
 	// rest is what ready lacks of its last line, which is that of the conversation with the id last.
-	rest storage.Packed
+	rest []storage.Packed
 	last string
 }
 
@@ -137,53 +137,63 @@ func (ex *exporter) flush(ctx context.Context) error {
 
 // packedLine returns a conversation's line. Stored JSON is copied and never encoded again, so that key order, long
 // numbers and unknown keys survive.
-func packedLine(tx *storage.Tx, c *storage.Conversation) storage.Packed {
-	w := new(jsonx.Writer).Open('{')
+func packedLine(tx *storage.Tx, c *storage.Conversation) []storage.Packed {
+	w := new(lineWriter)
+	w.Open('{')
 	w.Key("version").Int(exportVersion)
 	w.Field("id", c.ID)
 	w.Optional("owner", c.Owner)
 	w.Optional("title", c.Title)
-	writeTimes(w, c.Created, c.Updated)
+	w.times(c.Created, c.Updated)
 	if len(c.Details) > len("{}") {
 		members := c.Details[1 : len(c.Details)-1]
 		w.Verbatim(string(members))
 	}
 
-	writeArray(w, "messages", tx.PackedMessages(c, c.Length))
-	writeArray(w, "calls", tx.PackedCalls(c))
+	w.array("messages", tx.PackedMessages(c, c.Length))
+	w.array("calls", tx.PackedCalls(c))
 	w.Key("runs").Open('[')
 	for _, run := range tx.RunsOf(c) {
-		writeRun(w, tx, &run)
+		w.run(tx, &run)
 	}
 	w.Close(']')
 
 	w.Close('}')
-	return append(w.Buf, '\n')
+	return append(w.done, append(w.Buf, '\n'))
 }
 
-func writeRun(w *jsonx.Writer, tx *storage.Tx, run *storage.Run) {
+// lineWriter keeps a line as a list of parts, so that the stored rows, which may come to megabytes, are never joined.
+type lineWriter struct {
+	done []storage.Packed
+	// Writer has the part that follows those.
+	jsonx.Writer
+}
+
+func (w *lineWriter) run(tx *storage.Tx, run *storage.Run) {
 	w.Open('{')
 	w.Field("id", run.ID)
 	w.Field("team", run.Team)
 	w.Field("status", run.Status)
-	writeTimes(w, run.Created, run.Updated)
-	writeArray(w, "journal", tx.PackedEntries(run, run.Length))
+	w.times(run.Created, run.Updated)
+	w.array("journal", tx.PackedEntries(run, run.Length))
 	w.Close('}')
 }
 
-func writeTimes(w *jsonx.Writer, created, updated int64) {
+func (w *lineWriter) times(created, updated int64) {
 	w.Field("created_at", storage.Time(created).Format(time.RFC3339Nano))
 	w.Field("updated_at", storage.Time(updated).Format(time.RFC3339Nano))
 }
 
-// writeArray writes a key whose value is an array of stored JSON, byte for byte.
-func writeArray[Body ~[]byte](w *jsonx.Writer, key string, bodies []Body) {
+// array writes a key whose value is an array of stored JSON, byte for byte.
+func (w *lineWriter) array(key string, bodies []storage.Packed) {
 	w.Key(key).Open('[')
+	w.done = append(w.done, w.Buf)
+	comma := storage.Packed(",")
 	for i, body := range bodies {
 		if i > 0 {
-			w.Buf = append(w.Buf, ',')
+			w.done = append(w.done, comma)
 		}
-		w.Buf = append(w.Buf, body...)
+		w.done = append(w.done, body)
 	}
-	w.Close(']')
+	w.Buf = []byte("]")
 }

@@ -1,6 +1,10 @@
 package storage
 
-import "github.com/agx-framework/agx/internal/jsonx"
+import (
+	"slices"
+
+	"github.com/agx-framework/agx/internal/jsonx"
+)
 
 // Packed is JSON as it is stored, with a hash in the place of each long string: see blob.go. Plain JSON is also
 // packed JSON, so the two may be joined.
@@ -30,19 +34,24 @@ func (q query) packed() []Packed {
 // Unpack returns the JSON that was packed.
 func (tx *Tx) Unpack(packed Packed) jsonx.Value { return tx.unpack(packed) }
 
-// AppendUnpacked unpacks JSON onto the end of text. It stops after the first long string that makes text reach a
-// length, and returns the rest, which a later transaction can unpack as long as its conversation is stored.
-func (tx *Tx) AppendUnpacked(text []byte, packed Packed, length int) (longer []byte, rest Packed) {
-	for {
-		_, hash, after := cutAtBlob(packed)
-		if hash == nil {
-			return append(text, packed...), nil
-		}
-		throughBlob := packed[:len(packed)-len(after)]
-		text = append(text, tx.unpack(throughBlob)...)
+// AppendUnpacked unpacks the parts of some JSON onto the end of text, until that reaches a length. It returns the rest,
+// which a later transaction can unpack as long as its conversation is stored. Parts is not changed.
+func (tx *Tx) AppendUnpacked(text []byte, parts []Packed, length int) (longer []byte, rest []Packed) {
+	for i, part := range parts {
 		if len(text) >= length {
-			return text, after
+			return text, parts[i:]
 		}
-		packed = after
+		for len(part) > 0 {
+			plain, hash, after := cutAtBlob(part)
+			text = append(text, plain...)
+			if hash != nil {
+				text = tx.appendBlob(text, hash)
+			}
+			part = after
+			if len(part) > 0 && len(text) >= length {
+				return text, slices.Concat([]Packed{part}, parts[i+1:])
+			}
+		}
 	}
+	return text, nil
 }
