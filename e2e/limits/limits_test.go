@@ -37,8 +37,8 @@ func TestCapCountsTheCallsOfAKilledServer(t *testing.T) {
 		f.killInCalls(cutCalls)
 		f.spendAll()
 
-		audit := f.provider.Audit(t, f.options)
-		check.Equal(t, "replies that the ledger lacks", len(audit.Cut), cutCalls)
+		audit := f.provider.AuditWithAbandoned(t, f.options, cutCalls)
+		check.Equal(t, "replies that the ledger has only as unpriced", len(audit.Cut), cutCalls)
 		f.checkWithinOneCall(audit.Priced[0].Cost.USD)
 	})
 }

@@ -26,13 +26,19 @@ type Audit struct {
 // tokens than the provider's, or that was never served. Whether anything may have been cut is for the caller to say.
 func (p *Provider) Audit(t testing.TB, opts harness.Options) Audit {
 	t.Helper()
+	return p.AuditWithAbandoned(t, opts, 0)
+}
+
+// AuditWithAbandoned is Audit after a server was killed in some requests, which are in the ledger and in no export.
+func (p *Provider) AuditWithAbandoned(t testing.TB, opts harness.Options, abandoned int) Audit {
+	t.Helper()
 	served := p.Served()
 	unmatched := map[Bill]int{}
 	for _, request := range served {
 		unmatched[request.Bill]++
 	}
 
-	var audit Audit
+	audit := Audit{Totals: store.Totals{Calls: abandoned, Failed: abandoned, Unpriced: abandoned}}
 	for _, call := range Calls(t, opts) {
 		totals := call.Totals()
 		audit.Totals = audit.Totals.Add(totals)
