@@ -110,6 +110,11 @@ func TestARetrySentTwiceIsForOneAttempt(t *testing.T) {
 	check.Contains(t, second.Detail, first.Call)
 	check.ErrorIs(t, errorOf(r.Decide(t.Context(), first.Run, click)), store.ErrConflict)
 
+	stale := agent.Decision{Call: first.Call, Action: agent.Fail, Text: "the first attempt did not pay"}
+	check.ErrorIs(t, errorOf(r.Decide(t.Context(), first.Run, stale)), store.ErrConflict)
+	events := r.journal(first.Run)
+	check.Equal(t, "the id that the event replaces", events[len(events)-1].Replaces, first.Call)
+
 	r.decide(first.Run, agent.Decision{Call: second.Call, Action: agent.Retry})
 	r.resume(first.Run, agent.StatusWaiting)
 	check.Equal(t, "the ids that the tool saw", ids, []string{first.Call, first.Call, first.Call})

@@ -121,6 +121,7 @@ func (j journal) appendLate(facts []*entry, ended []string) error {
 
 func (j journal) appendLateFact(s *state, fact *entry) error {
 	if s.acceptsLate(fact) {
+		fact.Call = s.calls[fact.Call].id // it may have been asked about again meanwhile
 		s.apply(fact)
 		return j.AppendExternal(fact)
 	}

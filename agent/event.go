@@ -75,8 +75,10 @@ type EventInfo struct {
 	// At is when a durable event happened.
 	At time.Time `json:"at,omitzero"`
 
-	// Call is the id of a tool call, which all the events about it share.
+	// Call is the id of a tool call, which the events about it share until one Replaces it.
 	Call string `json:"call,omitzero"`
+	// Replaces is the call's earlier id, on a RunWaiting that asks about it again under a new one.
+	Replaces string `json:"replaces,omitzero"`
 	// Tool is the name of that call's tool.
 	Tool string `json:"tool,omitzero"`
 	// Arguments are the call's when it starts or waits, and a person's own when they were edited.
@@ -158,6 +160,7 @@ func (e *entry) event(runID string, sequence int) Event {
 		Agent:     e.Agent,
 		At:        e.At,
 		Call:      e.Call,
+		Replaces:  e.Replaces,
 		Tool:      e.Tool,
 		Arguments: e.Arguments,
 		Route:     e.Route,

@@ -120,7 +120,7 @@ func (d *Decision) findFirst(entries []*entry) *entry {
 }
 
 func (d *Decision) checkSameAs(s *state, first *entry) error {
-	sameCall := d.Call == "" || s.calls[d.Call] == s.calls[first.Call]
+	sameCall := d.Call == "" || d.Call == first.Call || (first.Result != nil && s.calls[d.Call] == s.calls[first.Call])
 	sameArguments := d.Action != Approve || sameJSON(d.Arguments, first.Arguments)
 	sameText := first.Result == nil || first.Result.Output == asStored(d.result().Output)
 	if sameCall && d.Action == first.Action && sameArguments && sameText {
@@ -157,8 +157,7 @@ func (d *Decision) findCall(s *state) (*toolCall, error) {
 	if c == nil {
 		return nil, fmt.Errorf("call %q: %w", d.Call, store.ErrNotFound)
 	}
-	givesResult := d.Action == Supply || d.Action == Fail // which is as true under the id that the tool knows
-	if c.id != d.Call && !givesResult {
+	if c.id != d.Call && !d.holdsForAnyAttempt(c) {
 		return nil, notWaiting(fmt.Sprintf("call %q was asked about again, as %q", d.Call, c.id), c.decided)
 	}
 	// An external tool's result may come back before the entry that waits for it is written.
@@ -167,6 +166,13 @@ func (d *Decision) findCall(s *state) (*toolCall, error) {
 		return nil, notWaiting(fmt.Sprintf("call %q is not waiting", d.Call), c.decided)
 	}
 	return c, nil
+}
+
+// holdsForAnyAttempt reports whether a decision may name a call by an earlier id, which is the one that its tool knows.
+// That one attempt failed says nothing of a later one, unless the word comes from the external work itself.
+func (d *Decision) holdsForAnyAttempt(c *toolCall) bool {
+	isInDoubtAgain := c.retried && c.waiting != nil && c.waiting.WaitsFor == WaitOutcome
+	return d.Action == Supply || (d.Action == Fail && !isInDoubtAgain)
 }
 
 func onlyWaitingCall(s *state) (*toolCall, error) {

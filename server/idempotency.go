@@ -135,7 +135,7 @@ func (h *httpRequest) tryClaim(wanted storage.Claim) (result storage.ClaimResult
 	if err := h.server.db.CheckCaughtUp(); err != nil {
 		return result, err
 	}
-	err = h.server.db.Write(h.ctx, func(tx *storage.Tx) error {
+	err = h.server.db.WriteUncut(h.ctx, func(tx *storage.Tx) error {
 		result = tx.Claim(wanted)
 		return nil
 	})

@@ -312,8 +312,6 @@ func TestAClientThatHangsUpLeavesNoKeyClaimed(t *testing.T) {
 			hangUp()
 			r.awaitIdle()
 		}
-		r.keyed("last").post(requests, ask("smart", "Hi")).want(200) // by when the server has seen all the others
-		r.awaitIdle()
-		check.Equal(t, "open claims", r.countRows("agx_idempotency WHERE outcome IS NULL"), 0)
+		eventually(t, "no claim is open", func() bool { return r.countRows("agx_idempotency WHERE outcome IS NULL") == 0 })
 	})
 }

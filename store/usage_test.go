@@ -174,7 +174,8 @@ func TestACallWhoseConnectionIsLostIsNotFree(t *testing.T) {
 
 	ask()
 	lost := rows(t, st, "agx_calls")
-	hangsUp.Close() // a connection that is refused costs nothing
-	ask()
+	client, err = agx.NewClient(testkit.Options(strings.Replace(hangsUp.URL, "http", "https", 1), agx.HTTPOptions{}))
+	check.NoError(t, err)
+	ask() // a handshake that fails costs nothing
 	check.Equal(t, "unpriced", number(t, st, "SELECT sum(unpriced) FROM agx_calls"), lost)
 }

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -42,6 +43,9 @@ func (v *runView) resumeByWorkers(
 	isHalted := run.Status.Ended() || !run.RetryAt.IsZero()
 	if isHalted || opts.Limits != (agent.Limits{}) {
 		requeued, err := runs.Requeue(ctx, run.ID, opts)
+		if errors.Is(err, agent.ErrBusy) && opts.Limits == (agent.Limits{}) { // a worker was quicker
+			requeued, err = runs.Get(ctx, run.ID)
+		}
 		if err != nil {
 			return nil, err
 		}

@@ -44,7 +44,7 @@ func writeInLine(ctx context.Context, db *storage.DB, keyID string, work func(*s
 		return ctx.Err()
 	}
 	defer func() { <-l.front }()
-	return db.Write(ctx, work)
+	return db.WriteUncut(ctx, work)
 }
 
 func joinLine(id lineID) (l *line, leave func()) {

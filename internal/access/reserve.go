@@ -42,11 +42,11 @@ func reserve(ctx context.Context, db *storage.DB, key *Key, wanted storage.Reser
 		}
 		return nil
 	})
-	if err == nil {
+	if err == nil && ctx.Err() == nil {
 		return r, refused
 	}
 
-	if mayBeStored && db.IsServer() { // it may have been only the commit's answer that was lost
+	if mayBeStored && (err == nil || db.IsServer()) { // it may have been only the commit's answer that was lost
 		r.settle(ctx, agx.USD{})
 	}
 	if ctx.Err() != nil {

@@ -96,6 +96,20 @@ func (db *DB) Write(ctx context.Context, work func(*Tx) error) error {
 	return err
 }
 
+// uncutTimeout outlasts the lock of a process that has frozen.
+const uncutTimeout = 15 * time.Second
+
+// WriteUncut is [DB.Write] for something that its caller must undo if it leaves. PostgreSQL may still commit a write
+// that the end of ctx has cut, even after the undoing, so there it goes on.
+func (db *DB) WriteUncut(ctx context.Context, work func(*Tx) error) error {
+	if !db.postgres || ctx.Err() != nil {
+		return db.Write(ctx, work)
+	}
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), uncutTimeout)
+	defer cancel()
+	return db.Write(ctx, work)
+}
+
 func (db *DB) write(ctx context.Context, work func(*Tx) error) error {
 	if db.refusal != nil {
 		return db.refusal

@@ -6,13 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net"
-	"strings"
 	"sync"
 	"time"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -148,21 +145,7 @@ func (w *watchedBody) explain(err error, otherwise agx.ErrorKind) *agx.Error {
 		return &agx.Error{Kind: agx.KindCutStream, Retryable: true, Message: "the reply ended before its closing signal"}
 	}
 	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	failure := &agx.Error{Kind: otherwise, Retryable: !untrusted, Message: err.Error(), Err: err}
-	if otherwise == agx.KindNetwork && wasLost(err) {
-		failure.Code = errs.CodeConnectionLost
-	}
-	return failure
-}
-
-// wasLost reports whether a connection failed after it had been made. The errors of HTTP/2 have no exported types.
-func wasLost(err error) bool {
-	if op, ok := errors.AsType[*net.OpError](err); ok {
-		return op.Op == "read"
-	}
-	text := err.Error()
-	isHTTP2 := strings.HasPrefix(text, "http2: ") || strings.HasPrefix(text, "stream error: ")
-	return isHTTP2 || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+	return &agx.Error{Kind: otherwise, Retryable: !untrusted, Message: err.Error(), Err: err}
 }
 
 func errTimeout(format string, limit time.Duration) *agx.Error {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"net/http"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -33,6 +34,8 @@ type Response struct {
 	buffer *readBuffer
 	head   []byte
 	events *sse.Reader
+	// wasWritten says that all of the request has gone out.
+	wasWritten atomic.Bool
 }
 
 // Close ends the call, and frees the memory that the body or the events were read into.

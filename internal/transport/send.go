@@ -8,9 +8,11 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptrace"
 	"net/url"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
 )
 
 // Request is what to send to an Endpoint.
@@ -36,6 +38,7 @@ func (e *Endpoint) Do(ctx context.Context, req *Request) (*Response, error) {
 	}
 	res := &Response{endpoint: e}
 	ctx = res.body.watch(ctx, &e.config.HTTP)
+	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: res.noteWritten})
 	if err := res.send(e.newHTTPRequest(ctx, req), req.Body); err != nil {
 		res.Close()
 		return nil, res.redactError(err)
@@ -50,13 +53,18 @@ func (r *Response) send(req *http.Request, body []byte) *agx.Error {
 		return agx.AsError(err)
 	}
 
+	r.wasWritten.Store(false) // a signer may have made a request of its own
 	r.body.startClock()
 	reply, err := r.endpoint.client.Do(req) //nolint:bodyclose // Response.Close does
 	if wrapper, ok := errors.AsType[*url.Error](err); ok {
 		err = wrapper.Err // the wrapper prints the query string
 	}
 	if err != nil {
-		return r.body.explain(err, agx.KindNetwork)
+		failure := r.body.explain(err, agx.KindNetwork)
+		if failure.Kind == agx.KindNetwork && r.wasWritten.Load() {
+			failure.Code = errs.CodeConnectionLost
+		}
+		return failure
 	}
 	r.Status = reply.StatusCode
 	r.header = reply.Header
@@ -64,6 +72,8 @@ func (r *Response) send(req *http.Request, body []byte) *agx.Error {
 	r.body.attach(reply.Body)
 	return nil
 }
+
+func (r *Response) noteWritten(info httptrace.WroteRequestInfo) { r.wasWritten.Store(info.Err == nil) }
 
 // newHTTPRequest fills in the struct itself, since http.NewRequest would print the address only to parse it again.
 func (e *Endpoint) newHTTPRequest(ctx context.Context, req *Request) *http.Request {

@@ -79,6 +79,8 @@ export class Feed {
 
   /** Puts a result, from a tool or from a person, beside its call. Returns the call if it is yet to be shown. @param {RunEvent} event */
   trackCall(event) {
+    const earlier = this.calls.get(event.replaces);
+    if (earlier) this.calls.set(event.call, earlier);
     const started = event.eventName === "tool.started";
     if (started || (event.eventName === "run.waiting" && !this.calls.has(event.call))) this.calls.set(event.call, callView(event));
     if (started) return this.calls.get(event.call);

@@ -52,10 +52,11 @@ export class Timeline {
     for (const agent of event.route?.next ?? []) this.lane(agent); // in the order asked for, whoever answers first
     const key = event.call ? "call " + event.call : "agent " + event.agent;
     const begin = (/** @type {Span["kind"]} */ kind, /** @type {string} */ label) => this.open.set(key, lane.spans[lane.spans.push({ kind, label, start: at }) - 1]);
-    const current = this.open.get(key);
+    const earlierKey = event.replaces ? "call " + event.replaces : key;
+    const current = this.open.get(earlierKey);
     if (event.live) return void (current || begin("model", "answering"));
 
-    if (current && this.open.delete(key)) {
+    if (current && this.open.delete(earlierKey)) {
       if (event.call) current.end = at;
       else lane.spans.splice(lane.spans.indexOf(current), 1); // the attempts have its true times
     }

@@ -27,7 +27,7 @@ interface Run {
 interface Attempt { provider: string; model: string; started_at: string; latency_ms: number; error?: Fault }
 interface StreamEvent { eventName: string; indexes: { contentIndex: number }; response: Reply; error?: Fault }
 interface RunEvent extends StreamEvent {
-  sequence: number; live?: boolean; agent?: string; at?: string; call?: string; tool?: string; arguments?: object; waits_for?: string;
+  sequence: number; live?: boolean; agent?: string; at?: string; call?: string; replaces?: string; tool?: string; arguments?: object; waits_for?: string;
   route?: { next: string[]; instructions: string; message_to_human?: string }; action?: string; by?: string;
   attempts?: Attempt[]; totals?: Totals; status?: string; reason?: string; detail?: string;
 }
