@@ -39,28 +39,28 @@ func (a *app) prepareToResume(
 func (v *runView) resumeByWorkers(
 	ctx context.Context, runs *agent.Runner, run *agent.Run, opts agent.ResumeOptions,
 ) (*agent.Run, error) {
-	shown := run.Sequence
 	isHalted := run.Status.Ended() || !run.RetryAt.IsZero()
-	if isHalted || opts.Limits != (agent.Limits{}) {
-		requeued, err := runs.Requeue(ctx, run.ID, opts)
-		if errors.Is(err, agent.ErrBusy) && opts.Limits == (agent.Limits{}) { // a worker was quicker
-			requeued, err = runs.Get(ctx, run.ID)
-		}
-		if err != nil {
+	hasLimits := opts.Limits != agent.Limits{}
+	if isHalted || hasLimits {
+		_, err := runs.Requeue(ctx, run.ID, opts)
+		workerWasQuicker := errors.Is(err, agent.ErrBusy) && !hasLimits
+		if err != nil && !workerWasQuicker {
 			return nil, err
 		}
-		run = requeued
 	}
-	return v.follow(ctx, runs, run, shown)
+	return v.follow(ctx, runs, run)
 }
 
-// follow shows a run's events after a sequence number, until it ends, waits, is delayed or has no worker.
-func (v *runView) follow(ctx context.Context, runs *agent.Runner, run *agent.Run, shown int) (*agent.Run, error) {
+// follow shows what has happened since a run was read, until it ends, waits, is delayed or has no worker.
+func (v *runView) follow(ctx context.Context, runs *agent.Runner, shown *agent.Run) (*agent.Run, error) {
 	for {
-		if err := v.showEvents(ctx, runs, run, shown); err != nil {
+		run, err := runs.Get(ctx, shown.ID)
+		if err != nil {
+			return shown, err
+		}
+		if err := v.showEvents(ctx, runs, run, shown.Sequence); err != nil {
 			return run, err
 		}
-		shown = run.Sequence
 		hasWorker, err := runs.HasWorker(ctx, run.ID)
 		if err != nil {
 			return run, err
@@ -69,12 +69,8 @@ func (v *runView) follow(ctx context.Context, runs *agent.Runner, run *agent.Run
 			return run, whyUnfinished(run)
 		}
 
+		shown = run
 		time.Sleep(followEvery)
-		later, err := runs.Get(ctx, run.ID)
-		if err != nil {
-			return run, err
-		}
-		run = later
 	}
 }
 
