@@ -28,6 +28,13 @@ func (r *rig) wantStored(run *agent.Run, want ...string) {
 	wantResults(r.t, &agent.Run{Messages: r.conversation(run).Messages}, want...)
 }
 
+// awaitRunning waits until the store says of a run's first waiting call that its attempt is running, or is not.
+func (r *rig) awaitRunning(id string, running bool) {
+	for r.get(id).Waiting[0].Running != running {
+		time.Sleep(time.Millisecond)
+	}
+}
+
 func TestACancelledToolFinishesWithinItsGrace(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		pay := newGate("pay")
@@ -123,17 +130,13 @@ func TestNoRetryWhileTheFirstAttemptLives(t *testing.T) {
 		run := r.run(agent.StatusWaiting)
 		v := <-pay.entered
 		check.Equal(t, "running, as its process sees it", run.Waiting[0].Running, true)
-		for !r.get(run.ID).Waiting[0].Running {
-			time.Sleep(time.Millisecond)
-		}
+		r.awaitRunning(run.ID, true)
 		_, err := r.Decide(t.Context(), run.ID, agent.Decision{Action: agent.Retry})
 		check.ErrorIs(t, err, store.ErrConflict)
 		check.Contains(t, err.Error(), "still running")
 
 		v.leave <- v.ctx.Err()
-		for r.get(run.ID).Waiting[0].Running {
-			time.Sleep(time.Millisecond)
-		}
+		r.awaitRunning(run.ID, false)
 		r.decide(run.ID, agent.Decision{Action: agent.Retry})
 	})
 }
@@ -253,9 +256,7 @@ func TestALateResultIsStoredBeforeARetryIsAllowed(t *testing.T) {
 		r := scriptedOn(t, st, solo(pay.Tool), calling("pay"))
 		run := r.run(agent.StatusWaiting)
 		v := <-pay.entered
-		for !r.get(run.ID).Waiting[0].Running {
-			time.Sleep(time.Millisecond)
-		}
+		r.awaitRunning(run.ID, true)
 
 		v.leave <- nil
 		for retry := (agent.Decision{Action: agent.Retry}); ; {
@@ -275,9 +276,7 @@ func TestACancelledCallIsClosedWhenItsAbandonedToolFails(t *testing.T) {
 	r := scripted(t, solo(pay.Tool), calling("pay"))
 	run := r.run(agent.StatusWaiting)
 	v := <-pay.entered
-	for !r.get(run.ID).Waiting[0].Running {
-		time.Sleep(time.Millisecond)
-	}
+	r.awaitRunning(run.ID, true)
 	check.NoError(t, errorOf(r.Cancel(t.Context(), run.ID)))
 
 	v.leave <- v.ctx.Err()

@@ -113,7 +113,7 @@ func TestARunFailsOnceItsOutageHasLastedTooLong(t *testing.T) {
 func TestAToolsetThatIsDownDelaysAManagedRun(t *testing.T) {
 	failure := errors.New("the server is restarting")
 	team := solo()
-	team.Agents[0].Toolsets = []agent.Toolset{func(context.Context) ([]*agent.Tool, func(), error) { return nil, nil, failure }}
+	withToolset(team, func() error { return failure })
 	r := scripted(t, team, agxtest.Reply{Text: "Done."})
 	id := r.start()
 	check.ErrorIs(t, errorOf(r.work(id)), agent.ErrUnfinished)

@@ -36,8 +36,11 @@ func (d *driver) planTool(m *member, c *toolCall) {
 }
 
 func (d *driver) planAttempt(tool *Tool, c *toolCall) {
-	changes := d.state.definition.changesFor(c, tool)
-	approvalIsStale := c.approved && changes != nil
+	var changes []string
+	if c.approved {
+		changes = d.state.definition.changesFor(c, tool)
+	}
+	approvalIsStale := changes != nil
 	needsApproval := approvalIsStale || (tool.Approval && !c.approved)
 	if len(d.toolsInFlight) >= d.limits.Parallel && !needsApproval {
 		return // it is planned when another tool reports

@@ -27,15 +27,16 @@ type details struct {
 // standing is what each entry may change.
 type standing struct {
 	// Sequence is the length of the journal that it was made from, which shows whether a stored copy is up to date.
-	Sequence int               `json:"sequence"`
-	Steps    int               `json:"steps,omitzero"`
-	Totals   store.Totals      `json:"totals,omitzero"`
-	Reason   Reason            `json:"reason,omitzero"`
-	Detail   string            `json:"detail,omitzero"`
-	Error    *agx.Error        `json:"error,omitzero"`
-	RetryAt  time.Time         `json:"retry_at,omitzero"`
-	Answer   string            `json:"answer,omitzero"`
-	Waiting  []Waiting         `json:"waiting,omitempty"`
+	Sequence int          `json:"sequence"`
+	Steps    int          `json:"steps,omitzero"`
+	Totals   store.Totals `json:"totals,omitzero"`
+	Reason   Reason       `json:"reason,omitzero"`
+	Detail   string       `json:"detail,omitzero"`
+	Error    *agx.Error   `json:"error,omitzero"`
+	RetryAt  time.Time    `json:"retry_at,omitzero"`
+	Answer   string       `json:"answer,omitzero"`
+	Waiting  []Waiting    `json:"waiting,omitempty"`
+	// FirstIDs maps the ids of the waiting calls that were asked about again to those that their attempts have.
 	FirstIDs map[string]string `json:"first_ids,omitempty"`
 }
 
@@ -114,22 +115,14 @@ func (s *state) standing(runID string) standing {
 		now.Detail = s.describeDoubts()
 		return now
 	}
+	now.FirstIDs = map[string]string{}
 	for _, c := range s.waitingCalls() {
 		now.Waiting = append(now.Waiting, c.waiting.waiting(runID))
-	}
-	now.FirstIDs = s.firstIDs()
-	return now
-}
-
-// firstIDs maps the ids of the waiting calls that were asked about again to those that their attempts have.
-func (s *state) firstIDs() map[string]string {
-	ids := map[string]string{}
-	for _, c := range s.waitingCalls() {
 		if c.id != c.firstID {
-			ids[c.id] = c.firstID
+			now.FirstIDs[c.id] = c.firstID
 		}
 	}
-	return ids
+	return now
 }
 
 // describeDoubts names the calls of a cancelled run that have started and have no known outcome, or returns "".
@@ -175,15 +168,18 @@ func (j journal) describeFromRow() *Run {
 	if s.Sequence != j.Row.Length {
 		return nil
 	}
-	return j.addPresent(newRunFrom(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation), d, s), s.FirstIDs)
+	return j.describeWith(d, s)
 }
 
 func (j journal) describe(s *state) *Run {
-	return j.addPresent(s.describe(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation)), s.firstIDs())
+	run := j.describeWith(s.details(), s.standing(j.Row.ID))
+	run.Messages = s.lead().messages
+	return run
 }
 
-// addPresent adds what the journal cannot tell: that a queued run has no worker, and which attempts are still running.
-func (j journal) addPresent(run *Run, firstIDs map[string]string) *Run {
+// describeWith adds what the journal cannot tell: that a queued run has no worker, and which attempts are running.
+func (j journal) describeWith(d details, s standing) *Run {
+	run := newRunFrom(j.Row, j.status(), j.Tx.ConversationID(j.Row.Conversation), d, s)
 	if run.Status == StatusQueued && run.Detail == "" && j.Row.Managed && !j.Tx.HasWorker(j.Row) {
 		run.Detail = "no worker has its team now"
 	}
@@ -192,7 +188,7 @@ func (j journal) addPresent(run *Run, firstIDs map[string]string) *Run {
 	}
 	live := j.Tx.LiveAttempts(j.Row)
 	for i, w := range run.Waiting {
-		run.Waiting[i].Running = w.WaitsFor == WaitOutcome && live[cmp.Or(firstIDs[w.Call], w.Call)]
+		run.Waiting[i].Running = w.WaitsFor == WaitOutcome && live[cmp.Or(s.FirstIDs[w.Call], w.Call)]
 	}
 	return run
 }

@@ -55,6 +55,9 @@ func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Ru
 // A Runner with no teams can hand back only a run that is managed already, and leaves the workers to check its team.
 func (r *Runner) Requeue(ctx context.Context, id string, opts ResumeOptions) (*Run, error) {
 	if len(r.teams) == 0 {
+		if err := opts.Limits.check(); err != nil {
+			return nil, err
+		}
 		return r.change(ctx, id, func(j journal, entries []*entry, s *state) error {
 			return r.requeueManaged(ctx, j, entries, s, opts.Limits)
 		})
@@ -68,9 +71,6 @@ func (r *Runner) Requeue(ctx context.Context, id string, opts ResumeOptions) (*R
 
 // requeueManaged queues a managed run again, under whatever team the workers have.
 func (r *Runner) requeueManaged(ctx context.Context, j journal, entries []*entry, s *state, limits Limits) error {
-	if err := limits.check(); err != nil {
-		return err
-	}
 	if !j.Row.Managed {
 		return storage.Conflictf("the run was not started for workers, so it must be resumed by its id, with its team")
 	}

@@ -64,9 +64,9 @@ func (q query) each(destinations []any, visit func()) {
 		return
 	}
 
-	var rows *sql.Rows
-	rows, tx.err = tx.sql.QueryContext(tx.ctx, q.statement, q.args...)
-	if tx.err != nil {
+	rows, err := tx.sql.QueryContext(tx.ctx, q.statement, q.args...)
+	if err != nil {
+		tx.fail(err)
 		return
 	}
 	defer rows.Close()
