@@ -3,6 +3,6 @@ import globals from "globals";
 
 export default [
   js.configs.recommended,
-  { files: ["server/viewer/**"], languageOptions: { globals: globals.browser } },
-  { files: ["examples/**"], languageOptions: { globals: globals.node } },
+  { files: ["server/viewer/**", "examples/support/page/**"], languageOptions: { globals: globals.browser } },
+  { files: ["examples/stream-client/**"], languageOptions: { globals: globals.node } },
 ];

@@ -95,7 +95,7 @@ func (e *Event) unpack(res *Response) {
 
 func (r *Response) isAtMostOnePart() bool {
 	for _, m := range r.Messages {
-		if len(m.Content) > 1 || m.Segments != nil || m.ReasoningReset || m.Extra != "" {
+		if len(m.Content) > 1 || m.Segments != nil || m.ReasoningReset || m.Agent != "" || m.Extra != "" {
 			return false
 		}
 	}

@@ -31,6 +31,7 @@ func (m *Message) write(w *jsonx.Writer) {
 	if m.ReasoningReset {
 		w.Key("reasoning_reset").Bool(true)
 	}
+	w.Optional("team_agent", m.Agent)
 	w.Members(jsonx.Value(m.Extra))
 	w.Close('}')
 }
@@ -44,6 +45,7 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 		Content        oneOrMany[Part] `json:"content"`
 		Segments       []Segment       `json:"segments"`
 		ReasoningReset bool            `json:"reasoning_reset"`
+		Agent          string          `json:"team_agent"`
 	}
 	var extra Extra
 	if err := jsonx.UnmarshalOpen(data, &read, &extra); err != nil {
@@ -55,6 +57,7 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 		Content:        read.Content,
 		Segments:       read.Segments,
 		ReasoningReset: read.ReasoningReset,
+		Agent:          read.Agent,
 		Extra:          extra,
 	}
 	if strings.EqualFold(string(m.Role), chatSystemRole) {

@@ -37,6 +37,9 @@ type Message struct {
 	// ReasoningReset marks a reply for which the provider refused the reasoning
 	// in earlier messages. That reasoning is not sent again.
 	ReasoningReset bool `json:"reasoning_reset,omitzero"`
+	// Agent is set by package agent, and is never sent. On a reply it names who gave it, in a team with hand-offs.
+	// On a tool's result that came after later messages, it names who had made the call.
+	Agent string `json:"team_agent,omitzero"`
 	// Extra holds its unknown keys.
 	Extra Extra `json:"-"`
 }

@@ -27,7 +27,7 @@ const (
 //
 // There is no shell. The arguments arrive as JSON on standard input, and standard
 // output is the result: text, an image or a PDF. A status other than 0 is an
-// error for the model. The environment gains AGX_RUN_ID, AGX_CALL_ID,
+// error for the model. The environment gains AGX_RUN_ID, AGX_CALL_ID, AGX_OWNER, AGX_CONVERSATION_ID,
 // AGX_IDEMPOTENCY_KEY and AGX_VALUES, and loses every variable whose name suggests a secret,
 // that leads to a database, as DATABASE_URL and PGHOST do, or that holds a URL with a password.
 //
@@ -44,7 +44,13 @@ type Command struct {
 	HideEnv []string
 	// MaxOutput is how many bytes of output are kept. The default is 20 MiB.
 	MaxOutput int
+	// Asks lets the program put a question to the user, as [Ask] does: it prints the question, and exits with status 3.
+	// It is then run again, with all the call's answers so far in AGX_ANSWERS, as [{"question":…,"answer":…}].
+	Asks bool
 }
+
+// exitAsks is the status with which a program asks. The command agx has the same for a run that waits.
+const exitAsks = 3
 
 // Run runs the program, and kills it and its children when ctx ends. If the
 // program is killed, by that or by anything else, the error is an ErrUnknownOutcome.
@@ -59,6 +65,10 @@ func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 	stdout := &process.Output{Limit: cmp.Or(c.MaxOutput, maxCommandOutput)}
 	stderr := &process.Output{Limit: maxCommandErrors}
 	cmd := c.prepare(call)
+	if c.Asks {
+		answers, _ := jsonx.Marshal(takeAnswers(ctx)) // strings always encode
+		cmd.Env = append(cmd.Env, "AGX_ANSWERS="+string(answers))
+	}
 	cmd.Stdout = stdout
 	cmd.Stderr = stderr
 	wait, err := process.Start(cmd)
@@ -78,6 +88,9 @@ func (c Command) Run(ctx context.Context, call Call) (Result, error) {
 		return resultOfCommand(stdout, &secrets), nil
 	case cmd.ProcessState == nil || !cmd.ProcessState.Exited() || ctx.Err() != nil:
 		return Result{}, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+	case c.Asks && cmd.ProcessState.ExitCode() == exitAsks:
+		_, err := Ask(ctx, strings.TrimSpace(stdout.Text(maxCommandErrors, secrets.RedactStart)))
+		return Result{}, err
 	}
 	complaint := stderr.Text(maxCommandErrors, secrets.RedactErrorStart)
 	output := fmt.Sprintf("%v\n%s\n%s", err, complaint, stdout.Text(stdout.Limit, secrets.RedactStart))
@@ -90,6 +103,8 @@ func (c Command) prepare(call Call) *exec.Cmd {
 	cmd.Env = append(cmd.Env,
 		"AGX_RUN_ID="+call.Run,
 		"AGX_CALL_ID="+call.ID,
+		"AGX_OWNER="+call.Owner,
+		"AGX_CONVERSATION_ID="+call.Conversation,
 		"AGX_IDEMPOTENCY_KEY="+call.IdempotencyKey,
 		"AGX_VALUES="+string(values),
 	)

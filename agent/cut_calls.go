@@ -15,7 +15,7 @@ func (r *Runner) addCutCalls(e *entry, j journal, s *state) {
 		return
 	}
 	for _, t := range s.threads {
-		if !t.hasNextTurn() {
+		if !t.hasNextTurn() || t.crew.isOver() {
 			continue
 		}
 		target := r.targetOf(j.Row.Team, t.agent)
@@ -42,7 +42,7 @@ func (r *Runner) addCutCalls(e *entry, j journal, s *state) {
 // targetOf returns where an agent's requests go, or nothing if this runner cannot tell.
 func (r *Runner) targetOf(teamName, agent string) agx.Target {
 	if team := r.teams[teamName]; team != nil {
-		if a := team.member(agent); a != nil {
+		if a := team.memberAt(agent); a != nil {
 			target, _ := r.resolve(a.Model)
 			return target
 		}

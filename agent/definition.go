@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -27,16 +28,25 @@ func (t *Team) definition() definition {
 	var w jsonx.Writer
 	w.Open('{')
 	for _, a := range t.members() {
-		a.writeDefinition(w.Key(t.nameOf(a)))
+		a.writeDefinition(w.Key(t.nameOf(a)), t.nameOf(a) == t.Start)
 	}
 	return definition{text: w.Close('}').Buf}
 }
 
-func (a *Agent) writeDefinition(w *jsonx.Writer) {
+func (a *Agent) writeDefinition(w *jsonx.Writer, starts bool) {
 	w.Open('{')
 	w.Optional("description", a.Description)
 	w.Field("model", a.Model)
 	w.Optional("instructions", a.Instructions)
+	if starts {
+		w.Key("start").Bool(true)
+	}
+	if len(a.Handoffs) > 0 {
+		w.Key("handoffs").Strings(a.Handoffs)
+	}
+	if len(a.Context) > 0 {
+		w.Key("context").Strings(a.Context)
+	}
 	w.Key("output").Raw(a.Output)
 	w.Key("tools").Open('[')
 	for _, tool := range a.Tools {
@@ -48,9 +58,26 @@ func (a *Agent) writeDefinition(w *jsonx.Writer) {
 		w.Key("repeatable").Bool(tool.Repeatable)
 		w.Key("external").Bool(tool.External)
 		w.Optional("version", tool.Version)
+		if len(tool.ApprovalWhen) > 0 {
+			w.Key("approval_when").Raw(tool.ApprovalWhen)
+		}
+		if tool.Team != nil {
+			tool.Team.definition().writeNested(w.Key("team"))
+		}
 		w.Close('}')
 	}
 	w.Close(']')
+	w.Close('}')
+}
+
+// writeNested writes a team as it stands in the definition of a team that has it as a tool. Package teamfile writes the
+// same shape. The file's name only says that there is one.
+func (d definition) writeNested(w *jsonx.Writer) {
+	w.Open('{')
+	if d.file != "" {
+		w.Field("file", filepath.Base(d.file))
+	}
+	w.Key("definition").Raw(d.text)
 	w.Close('}')
 }
 
@@ -66,7 +93,7 @@ func (d definition) changesFor(c *toolCall, tool *Tool) []string {
 	var changes []string
 	// A toolset's tools are not in the definition, so the entry that asked has what is known of them.
 	if asked := c.asked; asked != nil {
-		if !sameJSON(asked.Parameters, tool.Parameters) {
+		if !sameJSON(asked.Parameters, tool.parameters()) {
 			changes = append(changes, "parameters")
 		}
 		if asked.Version != tool.Version {
@@ -77,8 +104,8 @@ func (d definition) changesFor(c *toolCall, tool *Tool) []string {
 		}
 	}
 
-	now := d.termsOf(c.thread.agent, tool)
-	then := c.definition.termsOf(c.thread.agent, tool)
+	now := d.termsOf(c.agent, tool)
+	then := c.definition.termsOf(c.agent, tool)
 	for _, terms := range [...]map[string]string{now, then} {
 		for key := range terms {
 			if now[key] != then[key] {
@@ -91,11 +118,16 @@ func (d definition) changesFor(c *toolCall, tool *Tool) []string {
 }
 
 func (t *Tool) flags() string {
-	return fmt.Sprintf("approval=%t repeatable=%t external=%t", t.Approval, t.Repeatable, t.External)
+	flags := fmt.Sprintf("approval=%t repeatable=%t external=%t", t.Approval, t.Repeatable, t.External)
+	if t.Team != nil {
+		flags += " team"
+	}
+	return flags
 }
 
-// harmlessKeys are the settings of a tool or a server that do not change what one call does.
-var harmlessKeys = []string{"description", "timeout", "maxoutput", "tools"}
+// harmlessKeys are the settings of a tool or a server that do not change what one call does. A team's own
+// calls are approved one by one.
+var harmlessKeys = []string{"description", "timeout", "maxoutput", "tools", "approvalwhen", "team"}
 
 // termsOf returns the settings that say what a tool does. One that is false or null is the same as a missing one.
 func (d definition) termsOf(agent string, tool *Tool) map[string]string {
@@ -111,6 +143,10 @@ func (d definition) termsOf(agent string, tool *Tool) map[string]string {
 
 // settingsOf returns the object that defines a tool, or the server that it comes from, or nil.
 func (d definition) settingsOf(agent string, tool *Tool) jsonx.Value {
+	if caller, rest, isNested := strings.Cut(agent, "/"); isNested {
+		teamTool, inner, _ := strings.Cut(rest, "/")
+		return d.nested(caller, teamTool).settingsOf(inner, tool)
+	}
 	if d.file == "" {
 		for _, settings := range d.text.Get(agent).Get("tools").Items() {
 			if settings.Get("name").Is(tool.Name) {
@@ -131,6 +167,16 @@ func (d definition) settingsOf(agent string, tool *Tool) jsonx.Value {
 		}
 	}
 	return nil
+}
+
+// nested returns the definition of the team that is an agent's tool.
+func (d definition) nested(agent, tool string) definition {
+	for key, team := range d.settingsOf(agent, &Tool{Name: tool}).Members() {
+		if jsonx.FoldKey(key) == "team" {
+			return definition{text: team.Get("definition"), file: team.Get("file").Text()}
+		}
+	}
+	return definition{}
 }
 
 // sameJSON compares bytes, but for white space.

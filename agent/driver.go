@@ -20,7 +20,7 @@ import (
 //
 // One goroutine owns the state and the journal. It repeats three steps: plan the entries and the jobs that the state
 // calls for (driver_plan.go), commit the entries (driver_commit.go), and only then start the jobs. A job is a request
-// to a model or a tool's run. It has a goroutine of its own, touches no state, and comes back as an entry.
+// to a model, a tool's run or a chore. It has a goroutine of its own, touches no state, and comes back as an entry.
 // When a commit leaves no job in flight, the run has ended or waits, and the same commit lets the lease go.
 type driver struct {
 	// These do not change once the loop has begun, so jobs may read them.
@@ -30,11 +30,14 @@ type driver struct {
 	runID        string
 	conversation string
 	// history is the conversation before this run.
-	history  []agx.Message
-	values   map[string]string
-	metadata map[string]string
-	owner    string
-	limits   Limits
+	history []agx.Message
+	// earlierThreads holds what each of a supervisor's agents did in its earlier runs.
+	earlierThreads map[string][]agx.Message
+	values         map[string]string
+	metadata       map[string]string
+	owner          string
+	keyID          string
+	limits         Limits
 	// began is when the run would have begun, had it never paused.
 	began  time.Time
 	events *emitter
@@ -43,18 +46,25 @@ type driver struct {
 	abandoned sync.Map
 	// bases holds the last stored call of each agent, to which its next request refers.
 	bases sent.Bases
+	spent meter
 
 	// Model requests end as soon as the driver is to stop. Tools, which act on the world, get to finish.
 	modelCtx, toolCtx     context.Context
 	stopModels, stopTools context.CancelFunc
+	// cancelled ends when the run is cancelled, for the calls that its tools make.
+	cancelled context.Context
+	cancel    context.CancelFunc
 
 	// The rest belongs to the driver's goroutine.
 
 	// row is the run as the last commit left it.
 	row   storage.Run
 	state *state
-	// members holds the team's agents, by name.
-	members map[string]*member
+	// rosters holds the crews that are ready, by id.
+	rosters map[string]*roster
+	// stepCtx is for the steps that are in flight. A message that interrupts ends it, and the next step gets a new one.
+	stepCtx   context.Context
+	interrupt context.CancelFunc
 	// opening holds the entries that were written with the lease, until they are announced.
 	opening []*entry
 	// batch has been applied to the state, and is not yet durable.
@@ -64,9 +74,11 @@ type driver struct {
 
 	// planned holds the jobs that start once the batch is durable. They already count as in flight.
 	planned []job
-	// modelsInFlight holds agents' names, and toolsInFlight calls' ids.
-	modelsInFlight map[string]bool
+	// modelsInFlight holds threads, and toolsInFlight calls' ids.
+	modelsInFlight map[threadID]bool
 	toolsInFlight  map[string]bool
+	// choresInFlight holds the other jobs, which act on nothing and so can be repeated.
+	choresInFlight map[chore]bool
 	reports        chan report
 	// started holds the first ids of all the calls that this driver has started a tool for.
 	started []string
@@ -109,10 +121,14 @@ func (r *Runner) takeOver(j journal, team *Team, earlier []*entry, opening ...*e
 		row:            *j.Row,
 		state:          s,
 		opening:        opening,
-		modelsInFlight: map[string]bool{},
+		keyID:          s.started.Key,
+		rosters:        map[string]*roster{},
+		modelsInFlight: map[threadID]bool{},
+		choresInFlight: map[chore]bool{},
 		toolsInFlight:  map[string]bool{},
 		reports:        make(chan report),
 	}
+	d.spent.add(s.totals)
 	if s.started.History > 0 {
 		d.history, err = storage.Decode(j.Tx.Messages(c, 0, s.started.History))
 	}
@@ -121,7 +137,7 @@ func (r *Runner) takeOver(j journal, team *Team, earlier []*entry, opening ...*e
 
 // drive works on the run until it ends or waits, or until this process has to leave it.
 func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err error) {
-	ctx = access.WithKeyID(ctx, d.state.started.Key)
+	ctx = access.WithKeyID(ctx, d.keyID)
 	ctx = runtrace.WithCaller(ctx, d.state.caller)
 	ctx, endSpan := d.trace(ctx, nil)
 	defer func() { endSpan(err) }()
@@ -130,6 +146,8 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 	defer d.stopModels()
 	d.toolCtx, d.stopTools = context.WithCancel(context.WithoutCancel(ctx))
 	defer d.stopTools()
+	d.cancelled, d.cancel = context.WithCancel(context.Background())
+	defer d.cancel()
 	if d.limits.Time > 0 {
 		timeUp := time.AfterFunc(d.timeLeft(), d.stopModels)
 		defer timeUp.Stop()
@@ -141,14 +159,30 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 
 	beats, stopHeartbeat := d.lease.KeepAlive(d.stopModels)
 	defer stopHeartbeat()
-	releaseToolsets := d.prepareMembers(ctx)
-	defer releaseToolsets()
+	defer d.releaseRosters()
+	d.prepare()
 
 	d.loop(ctx, beats)
 	if d.grace != nil {
 		d.grace.Stop()
 	}
 	return d.result(ctx)
+}
+
+// prepare makes the run's own team ready. If that fails, it has the run end.
+func (d *driver) prepare() {
+	if err := d.loadEarlierThreads(d.modelCtx); err != nil {
+		d.endWith(d.failedToPrepare(fmt.Errorf("the conversation's earlier runs: %w", err)))
+		return
+	}
+	ready := d.rosterWork(d.state.own, d.team)
+	d.take(ready())
+}
+
+func (d *driver) releaseRosters() {
+	for _, r := range d.rosters {
+		r.release()
+	}
 }
 
 // loop advances whenever something has happened, until nothing is in flight.
@@ -213,7 +247,9 @@ func (d *driver) advance(ctx context.Context, stale bool) {
 	d.saveWithoutLease(ctx)
 }
 
-func (d *driver) idle() bool { return len(d.modelsInFlight)+len(d.toolsInFlight) == 0 }
+func (d *driver) idle() bool {
+	return len(d.modelsInFlight)+len(d.toolsInFlight)+len(d.choresInFlight) == 0
+}
 
 // result returns what Runner.Run does, once the loop has ended.
 func (d *driver) result(ctx context.Context) (*Run, error) {

@@ -34,10 +34,11 @@ func (d *driver) commit(ctx context.Context) (committed bool, err error) {
 	if delay := d.state.delay; delay != nil {
 		batch.Delay = delay.wait()
 	}
-	if ended := d.state.ended; ended != nil && batch.Release == string(ended.Status) {
-		batch.Also = func(j durable.Journal[*entry]) {
-			journal{j}.addToConversation(d.state.lead().messages[d.inConversation:], ended.Status)
-		}
+	switch ended := d.state.ended; {
+	case ended != nil && batch.Release == string(ended.Status):
+		batch.Also = d.addingToConversation(ended.Status)
+	case d.state.inConversation > d.inConversation: // the prompt has come through the inbox
+		batch.Also = d.addingToConversation(StatusRunning)
 	}
 	result, err := d.lease.Commit(ctx, batch)
 	if err != nil {
@@ -62,6 +63,12 @@ func (d *driver) commit(ctx context.Context) (committed bool, err error) {
 	d.batch = durable.Batch[*entry]{}
 	d.announce(ctx, batch.Entries())
 	return true, nil
+}
+
+func (d *driver) addingToConversation(status Status) func(durable.Journal[*entry]) {
+	return func(j durable.Journal[*entry]) {
+		journal{j}.addToConversation(d.state.lead().messages[d.inConversation:d.state.inConversation], status)
+	}
 }
 
 // releaseAs returns the status to leave the run in with this commit, or "" to keep the lease.

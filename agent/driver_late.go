@@ -20,6 +20,7 @@ func (d *driver) fence(status Status) {
 	d.batch.Intentions = nil
 	d.stopModels()
 	if status == StatusCancelled {
+		d.cancel()
 		d.beginGrace()
 	}
 }
@@ -135,6 +136,7 @@ func (j journal) appendLateFact(s *state, fact *entry) error {
 		Type:     entryModelFailed,
 		At:       fact.At,
 		Agent:    fact.Agent,
+		Parent:   fact.Parent,
 		Totals:   fact.Totals,
 		Attempts: fact.Attempts,
 		Late:     true,

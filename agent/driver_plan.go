@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"fmt"
 	"time"
 )
 
@@ -18,9 +17,19 @@ func (d *driver) plan() {
 	if err := d.panics.first(); err != nil {
 		d.endWith(failedIn(ReasonPanic, err.Error()))
 	}
+	if fatal := d.state.fatal; fatal != nil {
+		d.endWith(failedIn(ReasonTool, fatal.Tool+": "+fatal.Result.Output))
+	}
+	if d.state.isInterrupted() && d.interrupt != nil {
+		d.interrupt()
+	}
+
 	for {
 		before := d.batch.Len()
 		d.planThreads()
+		if d.batch.Len() == before {
+			d.planSettingAside()
+		}
 		if d.batch.Len() == before {
 			break
 		}
@@ -30,57 +39,96 @@ func (d *driver) plan() {
 	}
 }
 
+// isWindingUp reports whether nothing new may begin. What is in flight may finish.
+func (d *driver) isWindingUp() bool { return d.ending != nil || d.leaving }
+
 func (d *driver) planThreads() {
+	// While a message waits for the guards, nothing else begins, so that no tool can run ahead of them.
+	if m := d.state.unchecked(); m != nil && !d.isWindingUp() {
+		d.planChore(chore{choreGuard, m.id}, func() work { return d.inputGuardWork(*m) })
+		return
+	}
 	// Routing adds threads on the way, so this cannot range over them.
-	for i := 0; i < len(d.state.threads); i++ {
-		if d.ending != nil || d.leaving {
-			return // what is in flight may finish, but nothing new begins
+	for i := 0; i < len(d.state.threads) && !d.isWindingUp(); i++ {
+		if t := d.state.threads[i]; d.planRoster(t.crew) {
+			d.planThread(t)
 		}
-		d.planThread(d.state.threads[i])
 	}
 }
 
-// planThread moves an agent's open tool calls on, or else gives it its next turn.
-func (d *driver) planThread(t *thread) {
-	m := d.members[t.agent]
+// memberFor returns a crew's agent. If the team no longer has it, it has the run end, and returns nil.
+func (d *driver) memberFor(c *crew, agent string) *member {
+	m := d.rosters[c.id()].members[agent]
 	if m == nil {
-		if t.answer == nil {
-			d.endWith(failedIn(ReasonSetup, lacksAgent+t.agent))
-		}
+		d.endWith(failedIn(ReasonSetup, lacksAgent+agent))
+	}
+	return m
+}
+
+// planThread moves an agent's open tool calls on, and then gives it its next turn, if it has one.
+func (d *driver) planThread(t *thread) {
+	d.planCalls(t)
+	if d.modelsInFlight[t.id()] {
 		return
 	}
-	d.planCalls(m, t)
+	if t == d.state.lead() && len(t.open) == 0 {
+		d.planReading()
+	}
+	if t.hasNextTurn() && !d.isWindingUp() {
+		d.planTurn(t)
+	}
+}
 
-	if !t.hasNextTurn() || d.modelsInFlight[t.agent] {
+func (d *driver) planTurn(t *thread) {
+	m := d.memberFor(t.crew, t.agent)
+	if m == nil {
 		return
 	}
 	if stop := d.limitReached(t); stop != nil {
 		d.endWith(stop)
 		return
 	}
-	history := d.fullHistory(t)
+	if halted := d.haltFor(t); halted != nil {
+		d.addIntention(halted)
+		return
+	}
+
+	history := d.fullHistory(m, t)
 	if shortened := t.nextExcerpts(history, m.window); shortened != nil {
 		d.addIntention(shortened)
 	}
-	d.planJob(d.modelsInFlight, t.agent, d.modelWork(m, t, t.withExcerpts(history, m.readerName())))
+	planJob(d, d.modelsInFlight, t.id(), d.modelWork(m, t, t.withExcerpts(history, m.readerName())))
 }
 
-func (d *driver) planCalls(m *member, t *thread) {
+func (d *driver) planCalls(t *thread) {
 	routeIsOpen := false
-	for _, c := range t.open {
+	for _, c := range t.openCalls() {
+		if !c.isOpen() || c.waiting != nil || d.toolsInFlight[c.id] || d.choresInFlight[c.hookChore()] {
+			continue
+		}
+		m := d.memberFor(t.crew, c.agent)
 		switch {
-		case c.result != nil || c.waiting != nil || d.toolsInFlight[c.id]:
+		case m == nil:
+			return
 		case c.cut:
 			d.closeCall(c, errorResult("The reply ended before this call was whole, so it was not run."))
-		case c.withheld:
+		case c.interrupted:
+			d.closeCall(c, notRunForMessage)
+		case c.withheld && m.offers(c.part.Name):
 			d.closeCall(c, errorResult("The tool %q was not offered for this turn, so the call was not run.", c.part.Name))
+		case c.crew != nil:
+			d.planTeamResult(c)
 		case c.part.Name == m.readerName() && len(t.excerpts) > 0:
-			d.closeCall(c, t.readResult(d.fullHistory(t), c.arguments))
+			d.closeCall(c, t.readResult(d.fullHistory(m, t), c.arguments))
+		case m.handoffTo(c.part.Name) != "":
+			d.planHandoff(m, c)
 		case !m.supervises || c.part.Name != routeName:
 			d.planTool(m, c)
-		case !routeIsOpen: // routes go one at a time, since two may name the same agent
-			d.planRoute(c)
-			routeIsOpen = c.result == nil
+		case c.isAside():
+			d.planRoute(m, c)
+		case !routeIsOpen: // a reply's routes go one at a time, since two may name the same agent
+			d.planRoute(m, c)
+			routeIsOpen = c.isOpen()
 		}
 	}
 }
@@ -92,16 +140,20 @@ func (d *driver) closeCall(c *toolCall, result Result) {
 
 // planEnd ends the run if it is over. Otherwise it waits for a decision, or is handed back. Nothing is in flight.
 func (d *driver) planEnd() {
-	answer := d.state.lead().answer
+	s := d.state
+	answer := s.lead().answer
 	switch {
-	case d.ending != nil && (answer == nil || d.ending.Reason == ReasonPanic):
+	case d.ending != nil && (!s.isFinished() || d.ending.Reason == ReasonPanic):
 		// A limit is no reason to withhold an answer that has come, but a panic must be seen.
 		d.addIntention(d.endOrDelay())
-	case answer != nil && answer.stoppedShort():
+	case s.isFinished() && answer.stoppedShort():
 		d.addIntention(stoppedBy(ReasonIncomplete, "the answer stopped with "+answer.whyShort()))
-	case answer != nil:
+	case s.isFinished():
 		d.addIntention(&entry{Type: entryEnded, Status: StatusCompleted, Message: answer.Message})
-	case !d.leaving && len(d.state.waitingCalls()) == 0: // no decision could ever wake it
+	case d.leaving || len(s.waitingCalls()) > 0:
+	case s.refusal != nil && len(s.lead().messages) == 0:
+		d.addIntention(stoppedBy(ReasonGuard, s.refusal.Detail))
+	default: // no decision could ever wake it
 		d.addIntention(failedIn(ReasonSetup, "the run's journal leaves nothing to do"))
 	}
 }
@@ -124,30 +176,15 @@ func (d *driver) endWith(ending *entry) {
 
 // limitReached returns the entry that stops the run, if a limit rules out another turn for this thread.
 func (d *driver) limitReached(t *thread) *entry {
-	limits, s := d.limits, d.state
-	spent := s.totals.USD.Add(s.totals.SimulatedUSD)
-	switch {
-	case t.emptyTurns >= maxEmptyTurns:
+	if t.emptyTurns >= maxEmptyTurns {
 		return stoppedBy(ReasonIncomplete, t.agent+" gave no answer: its turn was empty, and so was the next")
-	case s.steps+len(d.modelsInFlight) >= limits.Steps:
-		return stoppedBy(ReasonSteps, fmt.Sprintf("the run has reached its step limit of %d", limits.Steps))
-	case limits.Tokens > 0 && s.totals.Tokens() >= limits.Tokens:
-		detail := fmt.Sprintf("the run has used %d tokens, and its limit is %d", s.totals.Tokens(), limits.Tokens)
-		return stoppedBy(ReasonTokens, detail)
-	case !limits.USD.IsZero() && spent.Compare(limits.USD) >= 0:
-		return stoppedBy(ReasonUSD, fmt.Sprintf("the run has spent $%s, and its limit is $%s", spent, limits.USD))
-	case d.isOutOfTime():
-		return d.stoppedByTime()
-	case t.isLooping(limits.Repeats):
-		return stoppedBy(ReasonLoop, fmt.Sprintf("%s has taken the same steps %d times in a row", t.agent, limits.Repeats))
 	}
-	return nil
+	soFar := progress{steps: d.state.steps + len(d.modelsInFlight), totals: d.state.totals, worked: time.Since(d.began)}
+	return d.limits.reachedBy("the run", soFar, t)
 }
 
 func (d *driver) timeLeft() time.Duration { return d.limits.Time - time.Since(d.began) }
 
 func (d *driver) isOutOfTime() bool { return d.limits.Time > 0 && d.timeLeft() <= 0 }
 
-func (d *driver) stoppedByTime() *entry {
-	return stoppedBy(ReasonTime, fmt.Sprintf("the run has worked for its limit of %s", d.limits.Time))
-}
+func (d *driver) stoppedByTime() *entry { return d.limits.outOfTime("the run") }

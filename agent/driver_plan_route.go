@@ -9,19 +9,19 @@ import (
 
 // planRoute moves on a supervisor's call of the route tool. No job runs for it. Routing gives the agents a
 // task, which gives each of them the next turn, and the call's result is their answers, once all have one.
-func (d *driver) planRoute(c *toolCall) {
+func (d *driver) planRoute(m *member, c *toolCall) {
 	if c.route == nil {
-		d.beginRoute(c)
+		d.beginRoute(m, c)
 		return
 	}
 	var answers jsonx.Writer
 	answers.Open('[')
 	for _, agent := range c.route.Next {
-		answer := d.state.thread(agent).answer
+		answer := c.thread.crew.find(m.prefix + agent).answer
 		if answer == nil {
 			return // it is still at work
 		}
-		answers.Open('{').Field("agent", agent).Field("answer", answer.Message.Text())
+		answers.Open('{').Field("agent", agent).Field("answer", answer.words())
 		if answer.stoppedShort() {
 			answers.Field("stopped_with", answer.whyShort())
 		}
@@ -30,9 +30,9 @@ func (d *driver) planRoute(c *toolCall) {
 	d.closeCall(c, Result{Output: string(answers.Close(']').Buf)})
 }
 
-func (d *driver) beginRoute(c *toolCall) {
+func (d *driver) beginRoute(m *member, c *toolCall) {
 	arguments := jsonx.Value(c.arguments)
-	known := d.team.agentNames()
+	known := m.team.agentNames()
 	list := strings.Join(known, ", ")
 	route := &Route{
 		Instructions:   arguments.Get("instructions").Text(),
@@ -41,6 +41,10 @@ func (d *driver) beginRoute(c *toolCall) {
 	for _, name := range arguments.Get("next").Items() {
 		if !slices.Contains(known, name.Text()) {
 			d.closeCall(c, errorResult("There is no agent named %s. The agents are: %s.", name, list))
+			return
+		}
+		if c.thread.hasRoutedAside(name.Text()) {
+			d.closeCall(c, errorResult("%s is still at work on your earlier task. Its answer will come.", name.Text()))
 			return
 		}
 		if !slices.Contains(route.Next, name.Text()) {
@@ -56,4 +60,10 @@ func (d *driver) beginRoute(c *toolCall) {
 	routed := c.newEntry(entryRouted)
 	routed.Route = route
 	d.addIntention(routed)
+}
+
+// hasRoutedAside reports whether a route that was set aside still needs an agent's answer.
+func (t *thread) hasRoutedAside(agent string) bool {
+	namesIt := func(c *toolCall) bool { return c.route != nil && slices.Contains(c.route.Next, agent) }
+	return slices.ContainsFunc(t.aside, namesIt)
 }

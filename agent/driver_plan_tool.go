@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx/internal/jsonx"
@@ -24,16 +25,29 @@ func (d *driver) planTool(m *member, c *toolCall) {
 		// It may or may not have taken effect. If the model were told that,
 		// it would simply make the call again, so a person has to find out.
 		d.addIntention(c.waitingFor(WaitOutcome, "the process ended while the tool was running"))
-	case c.started && c.attempts >= maxAttempts:
+	case c.started && c.attempts-len(c.answers) >= maxAttempts:
 		result := errorResult("The tool was interrupted %d times, and may or may not have run.", c.attempts)
 		d.addIntention(c.finishedInDoubt(result))
 	case tool == nil:
 		known := strings.Join(m.toolNames(), ", ")
 		d.closeCall(c, errorResult("There is no tool named %q. The tools are: %s.", c.part.Name, known))
+	case c.repeatsOneAside():
+		d.closeCall(c, errorResult("The same call was made before, and is not done yet. Its result will come."))
 	default:
 		d.planAttempt(tool, c)
 	}
 }
+
+// repeatsOneAside reports whether a model has made a call again that still waits, which would have it done twice.
+func (c *toolCall) repeatsOneAside() bool {
+	isSame := func(other *toolCall) bool {
+		return other.part.Name == c.part.Name && sameJSON([]byte(other.part.Arguments), []byte(c.part.Arguments))
+	}
+	isNew := !c.isAside() && c.attempts == 0 && c.asked == nil
+	return isNew && slices.ContainsFunc(c.thread.aside, isSame)
+}
+
+func (c *toolCall) hookChore() chore { return chore{choreHook, c.firstID} }
 
 func (d *driver) planAttempt(tool *Tool, c *toolCall) {
 	var changes []string
@@ -41,12 +55,12 @@ func (d *driver) planAttempt(tool *Tool, c *toolCall) {
 		changes = d.state.definition.changesFor(c, tool)
 	}
 	approvalIsStale := changes != nil
-	needsApproval := approvalIsStale || (tool.Approval && !c.approved)
+	needsApproval := approvalIsStale || (!c.approved && tool.needsApproval(c.arguments))
 	if len(d.toolsInFlight) >= d.limits.Parallel && !needsApproval {
 		return // it is planned when another tool reports
 	}
 	// The arguments are checked first, so that nobody is asked to approve a call that could not run.
-	if err := checkArguments(tool.Parameters, c.arguments); err != nil {
+	if err := checkArguments(tool.parameters(), c.arguments); err != nil {
 		d.closeCall(c, errorResult("The arguments are invalid: %v", err))
 		return
 	}
@@ -54,13 +68,15 @@ func (d *driver) planAttempt(tool *Tool, c *toolCall) {
 	switch {
 	case needsApproval:
 		waiting := c.waitingFor(WaitApproval, "")
-		waiting.Parameters = tool.Parameters
+		waiting.Parameters = tool.parameters()
 		waiting.Flags = tool.flags()
 		waiting.Version = tool.Version
 		if approvalIsStale {
 			waiting.Detail = "the tool has changed since this call was approved: its " + strings.Join(changes, ", ")
 		}
-		d.addIntention(waiting)
+		d.planApproval(tool, c, waiting)
+	case tool.Team != nil:
+		d.planTeamStart(tool, c)
 	case tool.Run == nil:
 		d.addIntention(c.waitingFor(WaitResult, ""))
 	default:
@@ -69,8 +85,17 @@ func (d *driver) planAttempt(tool *Tool, c *toolCall) {
 		started.External = tool.External
 		d.addIntention(started)
 		d.started = append(d.started, c.firstID)
-		d.planJob(d.toolsInFlight, c.id, d.toolWork(tool, *c))
+		planJob(d, d.toolsInFlight, c.id, d.newToolJob(tool, *c).run)
 	}
+}
+
+// planApproval has a call wait, unless the hook refuses it. Nobody is asked about a call that could not run.
+func (d *driver) planApproval(tool *Tool, c *toolCall, waiting *entry) {
+	if d.runner.hooks.BeforeTool == nil {
+		d.addIntention(waiting)
+		return
+	}
+	d.planChore(c.hookChore(), func() work { return d.newToolJob(tool, *c).screenFor(waiting) })
 }
 
 // checkArguments validates a model's arguments, or a person's, against a tool's schema.

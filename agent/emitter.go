@@ -26,7 +26,7 @@ type emitter struct {
 func newEmitter(db *storage.DB, row *storage.Run, onEvent func(Event), panics *panics) *emitter {
 	em := &emitter{runID: row.ID, panics: panics, onEvent: onEvent}
 	if row.Managed {
-		em.publisher = &publisher{db: db, runID: row.ID}
+		em.publisher = newPublisher(db, row.ID)
 	}
 	return em
 }
@@ -34,14 +34,7 @@ func newEmitter(db *storage.DB, row *storage.Run, onEvent func(Event), panics *p
 // close waits until the live events have been published.
 func (em *emitter) close() {
 	if em.publisher != nil {
-		em.publisher.wait()
-	}
-}
-
-// flush publishes the live events so far. It comes before a reply is committed, after which its deltas are stale.
-func (em *emitter) flush() {
-	if em.publisher != nil {
-		em.publisher.flush()
+		em.publisher.close()
 	}
 }
 
@@ -84,40 +77,79 @@ func (em *emitter) catchUp(ctx context.Context, runner *Runner) {
 	}
 }
 
-func (em *emitter) sendLive(agent string, inner agx.Event) {
+// liveTurn sends the live events of one turn of an agent's.
+type liveTurn struct {
+	emitter    *emitter
+	about      EventInfo
+	supervises bool
+	// isHeard says that someone could be listening.
+	isHeard bool
+	shown   draft
+	notes   routeNotes
+}
+
+func (em *emitter) beginTurn(id threadID, supervises, isToUser bool) *liveTurn {
 	em.mu.Lock()
 	defer em.mu.Unlock()
-	ev := Event{Event: inner, EventInfo: EventInfo{Run: em.runID, Sequence: em.sequence, Live: true, Agent: agent}}
+	return &liveTurn{
+		emitter:    em,
+		about:      EventInfo{Run: em.runID, Live: true, Agent: id.agent, Parent: id.parent, Inner: !isToUser},
+		supervises: supervises,
+		isHeard:    em.onEvent != nil || em.publisher != nil,
+	}
+}
+
+// callback returns the one for the turn's stream. It is nil when nobody could be listening, so that the reply is not
+// streamed.
+func (t *liveTurn) callback() func(agx.Event) {
+	if !t.isHeard {
+		return nil
+	}
+	t.notes = routeNotes{}
+	return t.relay
+}
+
+func (t *liveTurn) relay(ev agx.Event) {
+	if ev.Name == agx.StreamReset {
+		clear(t.notes)
+	}
+	if ev.Name.IsDelta() || ev.Name == agx.StreamStarted || ev.Name == agx.StreamReset {
+		t.send(ev)
+	}
+	if !t.supervises || ev.Name != agx.ToolCallDelta || ev.Part.Name != routeName {
+		return
+	}
+	if text := t.notes.add(ev); text != "" {
+		ev.Name = RouteMessageDelta
+		ev.Part = agx.Part{Type: agx.PartText, Text: text}
+		t.send(ev)
+	}
+}
+
+func (t *liveTurn) send(inner agx.Event) {
+	em := t.emitter
+	em.mu.Lock()
+	defer em.mu.Unlock()
+	t.shown.add(inner)
+	ev := Event{Event: inner, EventInfo: t.about}
+	ev.Sequence = em.sequence
 	em.deliver(ev)
 	if em.publisher != nil {
 		em.publisher.add(ev)
 	}
 }
 
-// liveCallback returns the callback for the stream of one agent's turn. It
-// returns nil when nobody could be listening, so that the reply is not streamed.
-func (em *emitter) liveCallback(m *member) func(agx.Event) {
-	em.mu.Lock()
-	defer em.mu.Unlock()
-	if em.onEvent == nil && em.publisher == nil {
-		return nil
+// finish makes the deltas add up to the reply, which is nil if there is none. It comes before that is committed, after
+// which they are stale.
+func (t *liveTurn) finish(reply *agx.Message) {
+	if !t.isHeard {
+		return
 	}
-	notes := routeNotes{}
-	return func(ev agx.Event) {
-		if ev.Name == agx.StreamReset {
-			clear(notes)
-		}
-		if ev.Name.IsDelta() || ev.Name == agx.StreamStarted || ev.Name == agx.StreamReset {
-			em.sendLive(m.name, ev)
-		}
-		if !m.supervises || ev.Name != agx.ToolCallDelta || ev.Part.Name != routeName {
-			return
-		}
-		if text := notes.add(ev); text != "" {
-			ev.Name = RouteMessageDelta
-			ev.Part = agx.Part{Type: agx.PartText, Text: text}
-			em.sendLive(m.name, ev)
-		}
+	for _, ev := range t.shown.rest(reply) {
+		t.send(ev)
+	}
+	if p := t.emitter.publisher; p != nil {
+		p.endTurn(threadID{parent: t.about.Parent, agent: t.about.Agent})
 	}
 }
 

@@ -39,6 +39,17 @@ const (
 	entryShortened     entryType = "shortened"      // an agent is shown only part of some results
 	entryDelayed       entryType = "delayed"        // the run waits for a failure to pass
 	entryEnded         entryType = "ended"          // the run ended, until it is resumed
+
+	entryMessageSent    entryType = "message_sent"    // a user's message came into the inbox
+	entryMessagePassed  entryType = "message_passed"  // the input guards let it through
+	entryMessageRefused entryType = "message_refused" // they did not, and it left the inbox
+	entryMessageRead    entryType = "message_read"    // it joined the lead's thread
+	entryResultRead     entryType = "result_read"     // so did the result of a call that was set aside
+	entryHandedOff      entryType = "handed_off"      // another agent has the user
+	entryTeamStarted    entryType = "team_started"    // a call gave a team its task
+	entryHalted         entryType = "halted"          // an agent was stopped short of its answer, and the run goes on
+	entryChosen         entryType = "chosen"          // what Agent.ForRun chose
+	entryModelUsed      entryType = "model_used"      // a call through the run's client, and what it cost
 )
 
 func (t entryType) known() bool { return eventNames[t] != "" }
@@ -51,6 +62,10 @@ type entry struct {
 	// ElapsedMS is how long processes had worked on the run.
 	ElapsedMS int64  `json:"elapsed_ms,omitzero"`
 	Agent     string `json:"agent,omitzero"`
+	// Parent is the first id of the call whose team the agent is in. It is empty for the run's own team.
+	Parent string `json:"parent,omitzero"`
+	// Inner marks a reply that is not to the user.
+	Inner bool `json:"inner,omitzero"`
 	// Trace is the span of the request that a started, resumed or decided came of, if it had one.
 	Trace runtrace.Caller `json:"trace,omitzero"`
 
@@ -67,6 +82,25 @@ type entry struct {
 	// Key is the id of the server's API key whose limits the run is under.
 	Key      string            `json:"key,omitzero"`
 	Metadata map[string]string `json:"metadata,omitempty"`
+	// Guarded says whether a message must pass the input guards before it is read.
+	Guarded *bool `json:"guarded,omitzero"`
+	// Unread holds the messages that the run before ended without having checked.
+	Unread []agx.Message `json:"unread,omitempty"`
+	// Memories holds what the run before knew of each agent but the one that this run begins with.
+	Memories map[string]recollection `json:"memories,omitempty"`
+
+	// These are for the entries about the inbox.
+
+	// Of is the id of the message_sent that an entry is about.
+	Of string `json:"of,omitzero"`
+	// Interrupt says that the message cuts the requests to models that are under way.
+	Interrupt bool `json:"interrupt,omitzero"`
+
+	// To is the agent that gets the user, or the task of a team_started.
+	To string `json:"to,omitzero"`
+	// Instructions and Tools are those of a chosen.
+	Instructions string   `json:"instructions,omitzero"`
+	Tools        []string `json:"tools,omitempty"`
 
 	// These are for the entries that come of a request to a model.
 
@@ -119,6 +153,11 @@ type entry struct {
 	Action   Action     `json:"action,omitzero"`
 	By       string     `json:"by,omitzero"`
 	Detail   string     `json:"detail,omitzero"`
+	// Question is what a tool asks the user, and Text the answer.
+	Question string `json:"question,omitzero"`
+	Text     string `json:"text,omitzero"`
+	// Fatal marks a result with which its tool ends the run.
+	Fatal bool `json:"fatal,omitzero"`
 	// Attempt says which start of the call a result, a wait or a withdrawal is about.
 	Attempt int `json:"attempt,omitzero"`
 	// InDoubt marks a result which says that the call may or may not have run.
@@ -159,6 +198,9 @@ func failedInModel(err *agx.Error) *entry {
 	return &entry{Type: entryEnded, Status: StatusFailed, Reason: ReasonModel, Error: err}
 }
 
+// threadID returns that of the thread which the entry is about.
+func (e *entry) threadID() threadID { return threadID{parent: e.Parent, agent: e.Agent} }
+
 // isOverflow reports whether a provider refused a step's prompt as too long.
 func (e *entry) isOverflow() bool { return e.Error != nil && e.Error.Kind == agx.KindContextLength }
 
@@ -166,7 +208,9 @@ func (e *entry) isOverflow() bool { return e.Error != nil && e.Error.Kind == agx
 func (e *entry) stoppedShort() bool { return e.Incomplete || e.StopReason == agx.StopRefusal }
 
 // whyShort returns the word for what stopped a reply short.
-func (e *entry) whyShort() string { return cmp.Or(string(e.StopReason), string(agx.StatusIncomplete)) }
+func (e *entry) whyShort() string {
+	return cmp.Or(string(e.Reason), string(e.StopReason), string(agx.StatusIncomplete))
+}
 
 // decodeEntry reads only the id and the time of an entry whose type is unknown. Its other keys may mean anything.
 func decodeEntry(body jsonx.Value) (*entry, error) {

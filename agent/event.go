@@ -29,6 +29,17 @@ const (
 	RunDelayed      agx.EventName = "run.delayed"      // a managed run waits for a failure to pass
 	RunEnded        agx.EventName = "run.ended"        // not always the last, since a run can be resumed
 
+	MessageSent    agx.EventName = "message.sent"     // a user's message came into the inbox
+	MessagePassed  agx.EventName = "message.passed"   // the input guards let it through
+	MessageRefused agx.EventName = "message.refused"  // they did not, and no agent will see it
+	MessageRead    agx.EventName = "message.read"     // the agent that has the user will see it in its next turn
+	ResultRead     agx.EventName = "result.read"      // it will see the result of a call that had waited over a message
+	AgentHandedOff agx.EventName = "agent.handed_off" // another agent has the user; this is also its call's result
+	AgentHalted    agx.EventName = "agent.halted"     // an agent was stopped short of its answer, and the run goes on
+	AgentPrepared  agx.EventName = "agent.prepared"   // Agent.ForRun has made its choice
+	TeamStarted    agx.EventName = "team.started"     // a call gave a team its task; ToolFinished has the answer
+	ModelUsed      agx.EventName = "model.used"       // a tool or a guard made a request through the run's client
+
 	// RouteMessageDelta is a piece of the supervisor's message_to_human.
 	RouteMessageDelta agx.EventName = "route.message.delta"
 )
@@ -53,6 +64,17 @@ var eventNames = map[entryType]agx.EventName{
 	entryShortened:     ResultShortened,
 	entryDelayed:       RunDelayed,
 	entryEnded:         RunEnded,
+
+	entryMessageSent:    MessageSent,
+	entryMessagePassed:  MessagePassed,
+	entryMessageRefused: MessageRefused,
+	entryMessageRead:    MessageRead,
+	entryResultRead:     ResultRead,
+	entryHandedOff:      AgentHandedOff,
+	entryHalted:         AgentHalted,
+	entryChosen:         AgentPrepared,
+	entryTeamStarted:    TeamStarted,
+	entryModelUsed:      ModelUsed,
 }
 
 // Event is an event of a run. As JSON it is an agx.Event with more keys.
@@ -70,8 +92,12 @@ type EventInfo struct {
 	Sequence int `json:"sequence"`
 	// Live marks an event that is only for display, and is not replayed.
 	Live bool `json:"live,omitzero"`
-	// Agent names the agent that it concerns, if there is one.
+	// Agent names the agent that it concerns, if there is one. In a called team that is a path.
 	Agent string `json:"agent,omitzero"`
+	// Parent is the id of the call whose team that agent is in, as it was first. It is empty for the run's own team.
+	Parent string `json:"parent,omitzero"`
+	// Inner marks a reply, or a live event of one, that is for another agent and not for the user.
+	Inner bool `json:"inner,omitzero"`
 	// At is when a durable event happened.
 	At time.Time `json:"at,omitzero"`
 
@@ -85,6 +111,14 @@ type EventInfo struct {
 	Arguments json.RawMessage `json:"arguments,omitzero"`
 	// Route is set on RouteStarted.
 	Route *Route `json:"route,omitzero"`
+	// To names the agent that gets the user on AgentHandedOff, and the task on TeamStarted.
+	To string `json:"to,omitzero"`
+	// InboxID is the same on all the events about one message that was sent to the run.
+	InboxID string `json:"inbox_id,omitzero"`
+	// Tools names those that were chosen, on AgentPrepared.
+	Tools []string `json:"tools,omitempty"`
+	// Question is a tool's, on RunWaiting and on the RunDecided that answers it.
+	Question string `json:"question,omitzero"`
 	// WaitsFor is set on RunWaiting.
 	WaitsFor WaitReason `json:"waits_for,omitzero"`
 	// Action is what was decided, on RunDecided.
@@ -97,11 +131,12 @@ type EventInfo struct {
 	Totals store.Totals `json:"totals,omitzero"`
 	// Status says how the run ended, on RunEnded.
 	Status Status `json:"status,omitzero"`
-	// Reason says why, if it stopped or failed, and on RunDelayed.
+	// Reason says why, if it stopped or failed, on RunDelayed, and on the event of what was cut short.
 	Reason Reason `json:"reason,omitzero"`
 	// RetryAt is when the run is tried again, on RunDelayed.
 	RetryAt time.Time `json:"retry_at,omitzero"`
-	// Detail is an explanation for people, or on RunCheckpoint the summary.
+	// Detail is an explanation for people, or on RunCheckpoint the summary, on AgentPrepared the instructions,
+	// and on a RunDecided with Answer the user's words.
 	Detail string `json:"detail,omitzero"`
 }
 
@@ -138,7 +173,7 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 	if err := jsonx.UnmarshalOpen([]byte(e.Extra), &e.EventInfo, &e.Extra); err != nil {
 		return err
 	}
-	hasMessage := e.Name == UserMessage || e.Name == ModelReplied || e.Status == StatusCompleted
+	hasMessage := e.Name == UserMessage || e.Name == MessageSent || e.Name == ModelReplied || e.Status == StatusCompleted
 	if !hasMessage {
 		return nil
 	}
@@ -158,7 +193,13 @@ func (e *entry) event(runID string, sequence int) Event {
 		Run:       runID,
 		Sequence:  sequence,
 		Agent:     e.Agent,
+		Parent:    e.Parent,
+		Inner:     e.Inner,
 		At:        e.At,
+		To:        e.To,
+		InboxID:   e.Of,
+		Tools:     e.Tools,
+		Question:  e.Question,
 		Call:      e.Call,
 		Replaces:  e.Replaces,
 		Tool:      e.Tool,
@@ -174,8 +215,15 @@ func (e *entry) event(runID string, sequence int) Event {
 		RetryAt:   e.RetryAt,
 		Detail:    cmp.Or(e.Detail, e.Unknown()),
 	}
-	if e.Type == entryCheckpoint {
+	switch e.Type {
+	case entryCheckpoint:
 		ev.Detail = e.Summary
+	case entryChosen:
+		ev.Detail = e.Instructions
+	case entryDecided:
+		ev.Detail = e.Text
+	case entryMessageSent:
+		ev.InboxID = e.ID
 	}
 	if e.Result != nil {
 		ev.Role = agx.RoleTool

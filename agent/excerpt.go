@@ -106,7 +106,10 @@ func (t *thread) nextExcerpts(history []agx.Message, window int) *entry {
 	}
 	places := strings.Join(slices.Sorted(maps.Keys(next)), ", ")
 	detail := "too large for the model's window, and so shortened to its start and end: result " + places
-	return &entry{Type: entryShortened, Agent: t.agent, Excerpts: next, Detail: detail}
+	shortened := t.newEntry(entryShortened)
+	shortened.Excerpts = next
+	shortened.Detail = detail
+	return shortened
 }
 
 // isToBlame reports whether a prompt that was too long is better mended by shortening a result than by a summary.

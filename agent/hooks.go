@@ -19,8 +19,8 @@ type Hooks struct {
 	// AfterModel may change the reply before it is stored, though its live events have already gone out.
 	// An error stops the run with ReasonGuard, and the reply is paid for but not used.
 	AfterModel func(context.Context, Step, *agx.Response) error
-	// BeforeTool is called just before a tool runs, and so after any approval.
-	// Its error goes to the model in place of the result, and the tool does not run.
+	// BeforeTool is called just before a tool runs. If the call needs approval, it is also called before a person is
+	// asked, with Call.BeforeApproval. Its error goes to the model in place of the result, and the tool does not run.
 	BeforeTool func(context.Context, Call) error
 	// AfterTool may change the result. Its error goes to the model in place of it.
 	AfterTool func(context.Context, Call, *Result) error
@@ -32,12 +32,18 @@ type Hooks struct {
 	Trace func(context.Context, Span) (_ context.Context, end func(error))
 }
 
-// Step says whose model call a hook is about.
+// Step says which run and agent a hook, a guard or Agent.ForRun is called for.
 type Step struct {
-	// Run is the run's id, and Agent the agent's name.
+	// Run is the run's id, and Agent the agent's name. In a called team that is a path, as in billing/audit/checker.
 	Run, Agent string
+	// Owner is the run's, as given to Runner.As, and Conversation is its conversation's id.
+	Owner, Conversation string
 	// Values are the run's own, from Input.Values. They must not be changed.
 	Values map[string]string
+}
+
+func (d *driver) stepOf(id threadID) Step {
+	return Step{Run: d.runID, Agent: id.agent, Owner: d.owner, Conversation: d.conversation, Values: d.values}
 }
 
 // Span is a stretch of work by one process: on a run until it ends or waits, or on one attempt at a tool call.

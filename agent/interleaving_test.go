@@ -37,7 +37,13 @@ func TestPromisesHoldWhereverTheDriverCrashes(t *testing.T) {
 		for entry := 1; entry <= entriesInTrial; entry++ {
 			t.Run(fmt.Sprintf("seed %d, entry %d", seed, entry), func(t *testing.T) {
 				t.Parallel()
-				newTrial(t, rand.New(rand.NewPCG(uint64(seed), uint64(entry)))).play(entry)
+				newTrial(t, rand.New(rand.NewPCG(uint64(seed), uint64(entry))), payments).play(entry)
+			})
+		}
+		for entry := 1; entry <= entriesInChat; entry++ {
+			t.Run(fmt.Sprintf("a chat, seed %d, entry %d", seed, entry), func(t *testing.T) {
+				t.Parallel()
+				newChatTrial(t, rand.New(rand.NewPCG(uint64(seed), uint64(entry)))).play(entry)
 			})
 		}
 	}
@@ -51,7 +57,10 @@ type trial struct {
 	t       *testing.T
 	random  *rand.Rand
 	address string
-	id      string
+	story   story
+	// whenWaiting is what the person does while the first worker goes on.
+	whenWaiting func(*agent.Run)
+	id          string
 	// decisions holds all that the person has sent.
 	decisions []agent.Decision
 
@@ -70,11 +79,25 @@ type trialWorker struct {
 	mustNotRun atomic.Value
 }
 
-func newTrial(t *testing.T, random *rand.Rand) *trial {
+// story is a trial's team, and what its model says.
+type story struct {
+	team func(*trial, *trialWorker) *agent.Team
+	turn func(*agx.Request) agx.Message
+}
+
+var payments = story{
+	team: func(tr *trial, w *trialWorker) *agent.Team {
+		return solo(tr.tool(w, "look"), tr.tool(w, "mail"), tr.tool(w, "pay"))
+	},
+	turn: func(req *agx.Request) agx.Message { return trialTurn(len(resultParts(req.Messages))) },
+}
+
+func newTrial(t *testing.T, random *rand.Rand, s story) *trial {
 	tr := &trial{
-		t: t, random: random, address: stores.Address(t, "sqlite"),
+		t: t, random: random, story: s, address: stores.Address(t, "sqlite"),
 		effects: map[string]int{}, retries: map[string]int{}, approved: map[string]bool{},
 	}
+	tr.whenWaiting = func(run *agent.Run) { tr.send(agent.Decision{Call: run.Waiting[0].Call, Action: agent.Approve}) }
 	tr.rig = tr.newWorker("Help.").rig
 	tr.id = tr.start()
 	return tr
@@ -82,7 +105,7 @@ func newTrial(t *testing.T, random *rand.Rand) *trial {
 
 func (tr *trial) newWorker(instructions string) *trialWorker {
 	w := new(trialWorker)
-	team := solo(tr.tool(w, "look"), tr.tool(w, "mail"), tr.tool(w, "pay"))
+	team := tr.story.team(tr, w)
 	team.Agents[0].Instructions = instructions
 	w.rig = answering(tr.t, stores.Open(tr.t, tr.address), team, 0, func(req *agx.Request) (agx.Message, error) {
 		if !w.dead.Load() {
@@ -90,7 +113,7 @@ func (tr *trial) newWorker(instructions string) *trialWorker {
 			defer tr.mu.Unlock()
 			tr.served++
 		}
-		return trialTurn(len(resultParts(req.Messages))), nil
+		return tr.story.turn(req), nil
 	}).with(func(o *agent.Options) { o.Lease = trialLease })
 	return w
 }
@@ -159,6 +182,7 @@ func (tr *trial) play(crashAt int) {
 // The function that it returns ends that, by waking the worker or killing it, and waits for it.
 func (tr *trial) driveUntil(entry int) (wake func()) {
 	w := tr.newWorker("Help.")
+	id := tr.id
 	frozen := make(chan agent.Event, 1)
 	thaw := make(chan struct{})
 	done := make(chan struct{})
@@ -172,7 +196,7 @@ func (tr *trial) driveUntil(entry int) (wake func()) {
 		defer close(done)
 		defer once.Do(func() { close(frozen) })
 		for {
-			run, _ := w.Resume(context.Background(), tr.id, agent.ResumeOptions{OnlyIfDue: true, OnEvent: freeze})
+			run, _ := w.Resume(context.Background(), id, agent.ResumeOptions{OnlyIfDue: true, OnEvent: freeze})
 			select {
 			case <-thaw:
 				return
@@ -181,7 +205,7 @@ func (tr *trial) driveUntil(entry int) (wake func()) {
 			if run == nil || run.Status != agent.StatusWaiting {
 				return
 			}
-			tr.send(agent.Decision{Call: run.Waiting[0].Call, Action: agent.Approve})
+			tr.whenWaiting(run)
 		}
 	}()
 
@@ -196,7 +220,7 @@ func (tr *trial) driveUntil(entry int) (wake func()) {
 	length := tr.get(tr.id).Sequence
 	dies := tr.random.IntN(2) == 0
 	return sync.OnceFunc(func() {
-		if last.Name == agent.ToolStarted && tr.get(tr.id).Sequence > length && tr.wasTakenOver(length) {
+		if last.Name == agent.ToolStarted && tr.get(id).Sequence > length && tr.wasTakenOver(id, length) {
 			w.mustNotRun.Store(last.Call)
 		}
 		if dies {
@@ -210,8 +234,8 @@ func (tr *trial) driveUntil(entry int) (wake func()) {
 }
 
 // wasTakenOver reports whether someone has resumed or cancelled the run since its journal had a length.
-func (tr *trial) wasTakenOver(length int) bool {
-	later := joinNames(tr.journal(tr.id)[length:])
+func (tr *trial) wasTakenOver(id string, length int) bool {
+	later := joinNames(tr.journal(id)[length:])
 	return strings.Contains(later, string(agent.RunResumed)) || strings.Contains(later, string(agent.RunEnded))
 }
 
@@ -230,6 +254,8 @@ func (tr *trial) decideOne() {
 	d := agent.Decision{Call: waiting[0].Call, Action: agent.Approve}
 	tr.mu.Lock()
 	switch {
+	case waiting[0].WaitsFor == agent.WaitAnswer:
+		d.Action = agent.Answer
 	case waiting[0].WaitsFor == agent.WaitApproval && tr.random.IntN(4) == 0:
 		d.Action = agent.Deny
 	case waiting[0].WaitsFor == agent.WaitOutcome && tr.effects[d.Call] > 0:

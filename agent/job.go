@@ -1,12 +1,26 @@
 package agent
 
-// job is a request to a model, or a tool's run.
+// job is a request to a model, a tool's run, or a chore.
 type job struct {
-	// inFlight is the driver's set that the job counts in, and key is what it counts as.
-	inFlight map[string]bool
-	key      string
-	work     work
+	work work
+	// land takes it out of the driver's set of those in flight.
+	land func()
 }
+
+// chore names a job that only asks the user's code, or makes a crew ready.
+type chore struct {
+	kind choreKind
+	// about is the first id of a call, or the id of a message.
+	about string
+}
+
+type choreKind int
+
+const (
+	choreGuard  choreKind = iota // the input guards check a message
+	choreHook                    // a tool's hook is asked about a call that has no job of its own
+	choreRoster                  // the team that a call has started is made ready
+)
 
 // work is what a job does on its own goroutine. It is made by the driver's, with copies of all that it needs.
 type work func() report
@@ -19,13 +33,25 @@ type report struct {
 	ending *entry
 	// member, if it is set, is the agent with the tools that its turn was offered.
 	member *member
-	job    job
+	// roster, if it is set, is that of a crew, and choices are the entries that came of making it.
+	roster  *roster
+	choices []*entry
+	// crew is the id of the roster's or the member's crew.
+	crew string
+	job  job
 }
 
 // planJob counts a job as in flight at once, so that planning sees it, though it starts only after the next commit.
-func (d *driver) planJob(inFlight map[string]bool, key string, do work) {
+func planJob[K comparable](d *driver, inFlight map[K]bool, key K, do work) {
 	inFlight[key] = true
-	d.planned = append(d.planned, job{inFlight: inFlight, key: key, work: do})
+	d.planned = append(d.planned, job{work: do, land: func() { delete(inFlight, key) }})
+}
+
+// planChore plans a chore, unless it is in flight.
+func (d *driver) planChore(key chore, prepare func() work) {
+	if !d.choresInFlight[key] {
+		planJob(d, d.choresInFlight, key, prepare())
+	}
 }
 
 func (d *driver) startJobs() {
@@ -38,7 +64,7 @@ func (d *driver) startJobs() {
 // abandonJobs forgets the planned jobs, whose entries were not committed.
 func (d *driver) abandonJobs() {
 	for _, j := range d.planned {
-		delete(j.inFlight, j.key)
+		j.land()
 	}
 	d.planned = nil
 }
@@ -56,13 +82,23 @@ func (j job) run() report {
 
 // receive takes a job's report, on the driver's goroutine.
 func (d *driver) receive(r report) {
-	delete(r.job.inFlight, r.job.key)
+	r.job.land()
+	d.take(r)
+}
+
+func (d *driver) take(r report) {
 	if r.ending != nil && r.ending.Reason == ReasonModel {
 		r.ending.mayPass = mayPass(r.ending.Error, r.fact.Attempts)
 	}
 	d.endWith(r.ending)
-	if r.member != nil {
-		d.members[r.member.name] = r.member
+	if r.roster != nil {
+		d.rosters[r.crew] = r.roster
+	}
+	if roster := d.rosters[r.crew]; roster != nil && r.member != nil {
+		roster.members[r.member.name] = r.member
+	}
+	for _, chosen := range r.choices {
+		d.addFact(chosen)
 	}
 	if r.fact != nil && !d.state.isAboutClosedCall(r.fact) {
 		d.addFact(r.fact)

@@ -54,12 +54,13 @@ func collectCall(ctx context.Context, call store.Call) {
 	}
 	call.Run = l.driver.runID
 	call.Team = l.driver.team.name()
-	call.Agent = l.step.member.name
+	call.Agent = l.step.thread.agent
 	call.Position = l.step.position
 
+	l.driver.spent.add(call.Totals())
 	inTime := l.add(ctx, call)
 	if !inTime {
-		late := stamped(&entry{Type: entryModelFailed, Agent: call.Agent})
+		late := stamped(&entry{Type: entryModelFailed, Agent: call.Agent, Parent: l.step.thread.parent})
 		late.addLogged(l.late(call))
 		l.driver.saveLate([]*entry{late})
 	}
@@ -99,7 +100,7 @@ func (l *callLog) closeInto(e *entry) {
 	outline := l.outline()
 	for _, call := range l.calls {
 		logged := loggedCall{Call: call, request: l.requests.Record(call.ID, outline)}
-		if base := l.requests.Base(call.ID, outline, call.Response); base != nil {
+		if base := l.requests.Base(call.ID, outline, call.Response); base != nil && !l.step.isSummary {
 			logged.onStored = func() { l.driver.bases.Set(call.Agent, base) }
 		}
 		e.addLogged(logged)
@@ -110,20 +111,20 @@ func (l *callLog) closeInto(e *entry) {
 // outline refers the step's request to the agent's last call that is known to be stored, or else to the conversation.
 func (l *callLog) outline() sent.Outline {
 	d := l.driver
-	agent := l.step.member.name
+	agent := l.step.thread.agent
 	bare := sent.NewOutline(l.step.request)
 	base := d.bases.Get(agent)
 	outline := bare.Against(base, d.history)
 
-	const inFirstStep = 2 // the instructions and the task
+	const inFirstStep = 3 // the instructions, a summary and the task
 	if base == nil && outline.Literals() > inFirstStep {
 		return bare.Against(d.storedBase(agent), d.history)
 	}
 	return outline
 }
 
-// storedBase returns the last call that an agent made in this run under an earlier driver, or nil. Without it, a run
-// that waits for approval at each step would store its whole thread at each.
+// storedBase returns the last call that an agent made in the conversation under an earlier driver, or nil. Without it,
+// a thread that is not the conversation's own would be stored whole at each run, and after each wait.
 func (d *driver) storedBase(agent string) (base *sent.Base) {
 	_ = d.runner.db().Read(d.modelCtx, func(tx *storage.Tx) error { // a failure costs only space
 		c, err := tx.Conversation(d.runner.scope(), d.conversation)
@@ -131,17 +132,24 @@ func (d *driver) storedBase(agent string) (base *sent.Base) {
 			return err
 		}
 		for call := range tx.NewestCalls(c) {
-			if !call.Get("run").Is(d.runID) {
-				break
+			if !call.Get("agent").Is(agent) || !isTurn(call.Get("request")) {
+				continue
 			}
-			if call.Get("agent").Is(agent) && call.Get("request") != nil {
-				base, err = sent.LoadBase(tx, c, call.Get("id").Text())
-				break
+			base, err = sent.LoadBase(tx, c, call.Get("id").Text())
+			if err == nil && !call.Get("run").Is(d.runID) {
+				base = base.HistoryOnly()
 			}
+			break
 		}
 		return err
 	})
 	return base
+}
+
+// isTurn takes what is kept of a call's request, which may be nothing. A summary's has no message that a turn will.
+func isTurn(request jsonx.Value) bool {
+	first := request.Get("messages").First().Get("message").Get("content").First()
+	return request != nil && !first.Get("text").Is(summaryInstructions)
 }
 
 // noteAnswer finds the call that gave a response, and has it stored with that response, as middleware and hooks leave

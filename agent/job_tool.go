@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -26,29 +27,36 @@ type toolJob struct {
 	// planned is a copy of the call as it was when the attempt was planned, and call is what the tool is told of it.
 	planned toolCall
 	call    Call
+	by      threadID
 }
 
-// attempt is how an attempt ended. Exactly one of its fields is set.
+// attempt is how an attempt ended. Exactly one of result, question, unknown and withdrawn is set.
 type attempt struct {
 	result *agx.Part
+	// fatal says that the result is to end the run.
+	fatal bool
+	// question is what the tool needs to know of the user.
+	question string
 	// unknown says why it cannot be told whether the tool took effect.
 	unknown error
 	// withdrawn says why the tool was not run, when another attempt may well run it.
 	withdrawn string
 }
 
-func (d *driver) toolWork(tool *Tool, c toolCall) work {
-	j := &toolJob{driver: d, tool: tool, planned: c}
+func (d *driver) newToolJob(tool *Tool, c toolCall) *toolJob {
+	j := &toolJob{driver: d, tool: tool, planned: c, by: threadID{parent: c.thread.crew.id(), agent: c.agent}}
 	j.call = Call{
 		ID:             c.firstID,
 		Run:            d.runID,
-		Agent:          c.thread.agent,
+		Agent:          c.agent,
+		Owner:          d.owner,
+		Conversation:   d.conversation,
 		Tool:           tool.Name,
 		Arguments:      c.arguments,
 		IdempotencyKey: d.runID + ":" + c.firstID,
 		Values:         d.values,
 	}
-	return j.run
+	return j
 }
 
 // run makes the attempt, and says what to record of it.
@@ -75,10 +83,16 @@ func (j *toolJob) factOf(a attempt) *entry {
 	switch {
 	case a.withdrawn != "":
 		return j.planned.withdrawn(a.withdrawn)
+	case a.question != "":
+		waiting := j.planned.waitingFor(WaitAnswer, "")
+		waiting.Question = a.question
+		return waiting
 	case j.tool.External && !a.result.IsError: // it has only started the work
 		return j.planned.waitingFor(WaitResult, a.result.Output)
 	}
-	return j.planned.finishedWith(a.result)
+	finished := j.planned.finishedWith(a.result)
+	finished.Fatal = a.fatal
+	return finished
 }
 
 func (a attempt) spanError() error {
@@ -88,12 +102,18 @@ func (a attempt) spanError() error {
 	return a.unknown
 }
 
+// context returns the one that the tool and its hooks get.
+func (j *toolJob) context(ctx context.Context) (context.Context, context.CancelFunc) {
+	timeout := cmp.Or(j.tool.Timeout, defaultToolTimeout)
+	ctx = context.WithValue(ctx, callKey{}, j.call)
+	ctx = j.driver.withClient(ctx, j.by, j.tool.Name)
+	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the tool did not finish within %s", timeout))
+}
+
 // attemptInTime runs the tool within its time limit. Go cannot stop a function that ignores its context, so the tool
 // has a goroutine of its own, which can be abandoned. If it returns even later, its result still settles the call.
 func (j *toolJob) attemptInTime(ctx context.Context) attempt {
-	timeout := cmp.Or(j.tool.Timeout, defaultToolTimeout)
-	ctx = context.WithValue(ctx, callKey{}, j.call)
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the tool did not finish within %s", timeout))
+	ctx, cancel := j.context(ctx)
 	defer cancel()
 
 	live := j.driver.lease.Attempt(j.call.ID)
@@ -159,11 +179,11 @@ func (j *toolJob) invokeGuarded(ctx context.Context) attempt {
 
 // invoke runs the tool between its hooks.
 func (j *toolJob) invoke(ctx context.Context) attempt {
-	hooks := &j.driver.runner.hooks
-	if hooks.BeforeTool != nil {
-		if err := guarded(func() error { return hooks.BeforeTool(ctx, j.call) }); err != nil {
-			return j.endedWith(errorResult("The call was refused: %v", err))
-		}
+	if refused := j.checkAnswer(ctx); refused != nil {
+		return *refused
+	}
+	if refused := j.beforeTool(ctx); refused != nil {
+		return *refused
 	}
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) { // another attempt might take just as long to get here
 		return j.endedWith(errorResult("The call was not run: %v", context.Cause(ctx)))
@@ -176,22 +196,22 @@ func (j *toolJob) invoke(ctx context.Context) attempt {
 		return attempt{withdrawn: "the process was stopping"}
 	}
 
-	result, err := j.tool.Run(ctx, j.call)
+	asked := &questions{unused: slices.Clone(j.planned.answers)}
+	result, err := j.tool.Run(context.WithValue(ctx, questionsKey{}, asked), j.call)
 	switch {
 	case err != nil && ctx.Err() != nil: // it was cut off, perhaps halfway
 		return attempt{unknown: context.Cause(ctx)}
 	case errors.Is(err, ErrUnknownOutcome):
 		return endedInDoubt(err)
+	case err != nil && asked.unanswered() != "":
+		return attempt{question: asked.unanswered()}
 	case err != nil:
 		result = Result{Output: err.Error(), IsError: true}
 	}
 
-	if hooks.AfterTool != nil {
-		if err := guarded(func() error { return hooks.AfterTool(ctx, j.call, &result) }); err != nil {
-			return j.endedWith(errorResult("The tool ran, but its result is withheld: %v", err))
-		}
-	}
-	return j.endedWith(result)
+	a := j.afterTool(ctx, result)
+	a.fatal = a.fatal || errors.Is(err, ErrFatal)
+	return a
 }
 
 // endedWith masks this process's secrets, which an error of a Go tool may quote. A command has masked its own.

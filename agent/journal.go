@@ -89,11 +89,13 @@ func (j journal) queue(entries ...*entry) error {
 // endExternally ends a run for someone who has no lease, and fences its holder.
 func (j journal) endExternally(s *state, ended *entry) error {
 	// The turns must not land behind what has followed the run.
-	if j.laterRun() == nil && (s.ended == nil || j.isLastInConversation(s)) {
-		j.addToConversation(s.lead().messages[s.inConversation:], ended.Status)
+	isLast := j.laterRun() == nil && (s.ended == nil || j.isLastInConversation(s))
+	stored := s.inConversation
+	s.apply(stamped(ended))
+	if isLast {
+		j.addToConversation(s.lead().messages[stored:], ended.Status)
 	}
 	j.Revoke(string(ended.Status))
-	s.apply(stamped(ended))
 	return j.AppendExternal(ended)
 }
 

@@ -2,11 +2,13 @@ package agent
 
 import (
 	"cmp"
+	"fmt"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/store"
 )
 
 // Limits bounds a whole run, over all its agents. A zero field takes its default, and none may be negative.
@@ -22,7 +24,8 @@ type Limits struct {
 	USD agx.USD
 	// Time bounds the time that processes work on the run, so waiting does not count. It has no default.
 	Time time.Duration
-	// Repeats is how often an agent may take the same steps in a row. The default is 3, and the least is 2.
+	// Repeats is how often an agent may take the same steps in a row, or be handed the user for one message.
+	// The default is 3, and the least is 2.
 	Repeats int
 	// Parallel bounds the tools that run at once. More calls wait their turn. The default is 8.
 	Parallel int
@@ -89,4 +92,47 @@ func (l Limits) check() error {
 		return errs.Invalid("limits", "a limit cannot be negative, and repeats is at least 2")
 	}
 	return nil
+}
+
+// spentBy returns the entry that stops a run or a called team whose totals have reached a limit that is set, or nil.
+func (l Limits) spentBy(who string, totals store.Totals) *entry {
+	spent := totals.USD.Add(totals.SimulatedUSD)
+	switch {
+	case l.Tokens > 0 && totals.Tokens() >= l.Tokens:
+		detail := fmt.Sprintf("%s has used %d tokens, and its limit is %d", who, totals.Tokens(), l.Tokens)
+		return stoppedBy(ReasonTokens, detail)
+	case !l.USD.IsZero() && spent.Compare(l.USD) >= 0:
+		return stoppedBy(ReasonUSD, fmt.Sprintf("%s has spent $%s, and its limit is $%s", who, spent, l.USD))
+	}
+	return nil
+}
+
+// progress is how far a run or a called team has come.
+type progress struct {
+	steps  int
+	totals store.Totals
+	worked time.Duration
+}
+
+// reachedBy is spentBy for all the limits that rule out another turn for a thread.
+func (l Limits) reachedBy(who string, p progress, t *thread) *entry {
+	if l.Steps > 0 && p.steps >= l.Steps {
+		return stoppedBy(ReasonSteps, fmt.Sprintf("%s has reached its step limit of %d", who, l.Steps))
+	}
+	if stop := l.spentBy(who, p.totals); stop != nil {
+		return stop
+	}
+	switch {
+	case l.Time > 0 && p.worked >= l.Time:
+		return l.outOfTime(who)
+	case l.Repeats > 0 && t.timesHanded() >= l.Repeats:
+		return stoppedBy(ReasonLoop, fmt.Sprintf("%s was handed the user %d times for one message", t.agent, l.Repeats))
+	case l.Repeats > 0 && t.isLooping(l.Repeats):
+		return stoppedBy(ReasonLoop, fmt.Sprintf("%s has taken the same steps %d times in a row", t.agent, l.Repeats))
+	}
+	return nil
+}
+
+func (l Limits) outOfTime(who string) *entry {
+	return stoppedBy(ReasonTime, fmt.Sprintf("%s has worked for its limit of %s", who, l.Time))
 }

@@ -6,54 +6,54 @@ import (
 	"github.com/agx-framework/agx"
 )
 
-// liveText holds what a follower has been shown of each agent's present turn. A follower may read a reply from the
-// journal while its last deltas are still on their way, and it then makes them up from the reply.
-type liveText map[string]*liveTurn
-
-type liveTurn struct {
-	// last is the turn's latest event, and parts maps a part's index to its text so far.
-	last  Event
-	parts map[int]*strings.Builder
+// draft is what a reader has been shown of one reply. The deltas of text since the last reset always add up to the
+// reply's, though it was held back, a hook changed it, or some were lost on the way.
+type draft struct {
+	isOpen bool
+	msgID  string
+	text   strings.Builder
 }
 
-func (shown liveText) add(ev Event) {
-	turn := shown[ev.Agent]
-	if turn == nil || ev.Name == agx.StreamReset || ev.MsgID != turn.last.MsgID {
-		turn = &liveTurn{parts: map[int]*strings.Builder{}}
-		shown[ev.Agent] = turn
+func (d *draft) add(ev agx.Event) {
+	d.isOpen = true
+	d.msgID = ev.MsgID
+	switch ev.Name {
+	case agx.StreamReset:
+		d.text.Reset()
+	case agx.TextDelta, agx.JSONDelta:
+		d.text.WriteString(ev.Part.Text)
 	}
-	turn.last = ev
-	if ev.Name != agx.TextDelta && ev.Name != agx.JSONDelta {
-		return
-	}
-	if turn.parts[ev.ContentIndex] == nil {
-		turn.parts[ev.ContentIndex] = new(strings.Builder)
-	}
-	turn.parts[ev.ContentIndex].WriteString(ev.Part.Text)
 }
 
 var deltaOf = map[agx.PartType]agx.EventName{agx.PartText: agx.TextDelta, agx.PartJSON: agx.JSONDelta}
 
-// finish ends an agent's turn, and returns the deltas that complete the text of its reply, which may be nil.
-func (shown liveText) finish(agent string, reply *agx.Message) []Event {
-	turn := shown[agent]
-	delete(shown, agent)
-	if turn == nil || reply == nil || reply.ID != turn.last.MsgID {
-		return nil
+// rest returns the events that turn the draft into a reply, or that withdraw it if that is nil.
+func (d *draft) rest(reply *agx.Message) (events []agx.Event) {
+	shown := d.text.String()
+	if shown != "" && (reply == nil || !strings.HasPrefix(reply.Text(), shown)) {
+		events = append(events, agx.Event{Name: agx.StreamReset, MsgID: d.msgID, Role: agx.RoleAssistant})
+		shown = ""
+	}
+	if reply == nil {
+		return events
+	}
+	if !d.isOpen && reply.Text() != "" {
+		events = append(events, agx.Event{Name: agx.StreamStarted, MsgID: reply.ID, Role: reply.Role})
 	}
 
-	var deltas []Event
+	skip := len(shown)
 	for i, part := range reply.Content {
-		soFar := ""
-		if text := turn.parts[i]; text != nil {
-			soFar = text.String()
+		name := deltaOf[part.Type]
+		if name == "" {
+			continue
 		}
-		rest, continues := strings.CutPrefix(part.Text, soFar)
-		if name := deltaOf[part.Type]; name != "" && continues && rest != "" {
+		text := part.Text[min(skip, len(part.Text)):]
+		skip -= len(part.Text) - len(text)
+		if text != "" {
 			delta := agx.Event{Name: name, MsgID: reply.ID, Role: reply.Role, ContentIndex: i}
-			delta.Part = agx.Part{Type: part.Type, Text: rest}
-			deltas = append(deltas, Event{Event: delta, EventInfo: turn.last.EventInfo})
+			delta.Part = agx.Part{Type: part.Type, Text: text}
+			events = append(events, delta)
 		}
 	}
-	return deltas
+	return events
 }

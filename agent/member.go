@@ -1,27 +1,37 @@
 package agent
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/toolset"
 )
 
 // member is an agent made ready for a run. Its prompt and its tools stay the same from step to step, since prompt
 // caches and signed reasoning depend on that. Only when a server's tools change does a new member take its place.
 type member struct {
 	*Agent
-	name       string
+	team *Team
+	// name is its crew's prefix, and then its own.
+	name, prefix string
+	// depth is how many teams its own is within.
+	depth      int
 	supervises bool
-	toolsets   []*openToolset
+	// builtIn holds the tools that the driver answers itself, and reserved the names that no other may have.
+	builtIn  []agx.Tool
+	reserved map[string]bool
+	// toolsets holds the agent's own, and then the last few, which were chosen for the run.
+	toolsets       []*openToolset
+	sharedToolsets int
+	// forRun holds the paragraphs of its prompt that are this run's own.
+	forRun []string
+	// marksCache says that its provider takes a cache mark before those.
+	marksCache bool
 	// system holds its system message, if it has one.
 	system []agx.Message
-	// tools holds what it can run, and offered what the model is shown, which includes a supervisor's route tool.
+	// tools holds what it can run, and offered what the model is shown, which includes routes and hand-offs.
 	tools   map[string]*Tool
 	offered []agx.Tool
 	// contested holds the names that more than one tool wants.
@@ -38,6 +48,8 @@ func (m *member) toolNames() []string {
 	return names
 }
 
+func (m *member) offers(tool string) bool { return slices.Contains(m.toolNames(), tool) }
+
 // toolFor returns the tool that a call was made to, or nil if that is gone.
 // Another tool that has its name by now must not run in its place.
 func (m *member) toolFor(c *toolCall) *Tool {
@@ -52,59 +64,9 @@ func (m *member) toolFor(c *toolCall) *Tool {
 	return nil
 }
 
-// prepareMembers opens each agent's toolsets, and returns what releases them. If that fails, it has the run end.
-func (d *driver) prepareMembers(ctx context.Context) (release func()) {
-	var toolsets []*openToolset
-	d.members = map[string]*member{}
-	for _, a := range d.team.members() {
-		m := d.newMember(a)
-		toolsets = append(toolsets, m.toolsets...)
-		err := d.prepareMember(m)
-		if err == nil {
-			d.members[m.name] = m
-			continue
-		}
-		_, panicked := errors.AsType[panicError](err)
-		switch {
-		case panicked:
-			d.endWith(failedIn(ReasonSetup, err.Error()))
-		case d.isOutOfTime():
-			d.endWith(d.stoppedByTime())
-		case ctx.Err() == nil: // or else the process is stopping, and the run is only handed back
-			d.endWith(failedForNow(ReasonSetup, err.Error()))
-		}
-		break
-	}
-	return func() {
-		for _, set := range toolsets {
-			set.release()
-		}
-	}
-}
-
-func (d *driver) newMember(a *Agent) *member {
-	m := &member{Agent: a, name: d.team.nameOf(a), supervises: a == d.team.Supervisor}
-	for _, supply := range a.Toolsets {
-		m.toolsets = append(m.toolsets, &openToolset{supply: supply, slot: toolset.NewSlot(d.modelCtx, d.row.Owner)})
-	}
-	if target, err := d.runner.resolve(a.Model); err == nil {
-		m.window = cmp.Or(target.Info.MaxInputTokens, target.Info.ContextWindow)
-	}
-	return m
-}
-
-func (d *driver) prepareMember(m *member) error {
-	for _, set := range m.toolsets {
-		if err := set.open(d.modelCtx); err != nil {
-			return fmt.Errorf("the tools of %s: %w", m.name, err)
-		}
-	}
-	return m.equip(d.team, d.state.originsFor(m.name))
-}
-
 // upToDate returns the member to take the next turn with: m, unless a server's tools have changed. It runs in the
 // turn's job, when none of the agent's tools is running.
-func (m *member) upToDate(ctx context.Context, team *Team, called origins) (*member, error) {
+func (m *member) upToDate(ctx context.Context, called origins) (*member, error) {
 	changed := false
 	for _, set := range m.toolsets {
 		if set.hasChanged() {
@@ -116,47 +78,63 @@ func (m *member) upToDate(ctx context.Context, team *Team, called origins) (*mem
 		return m, nil
 	}
 	next := *m
-	return &next, next.equip(team, called)
+	return &next, next.equip(called)
 }
 
 // equip sets the member's prompt and tools, from its agent and from what its toolsets last supplied.
-func (m *member) equip(team *Team, called origins) error {
+func (m *member) equip(called origins) error {
 	tools, contested := m.nameTools(called)
-	if err := checkTools(tools, m.name, m.supervises); err != nil {
+	if err := checkTools(tools, m.name, maps.Clone(m.reserved), m.depth); err != nil {
 		return err
 	}
 
 	m.contested = contested
 	m.tools = map[string]*Tool{}
-	m.offered = nil
-	if m.supervises {
-		m.offered = append(m.offered, routeTool(team))
-	}
+	m.offered = slices.Clone(m.builtIn)
 	for _, tool := range tools {
 		m.tools[tool.Name] = tool
-		m.offered = append(m.offered, agx.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.Parameters})
+		offer := agx.Tool{Name: tool.Name, Description: tool.Description, Parameters: tool.parameters(), Strict: tool.Strict}
+		m.offered = append(m.offered, offer)
 	}
 
 	m.system = nil
-	if prompt := m.prompt(team); prompt != "" {
-		m.system = []agx.Message{agx.System(prompt)}
+	if prompt := m.prompt(); prompt != nil {
+		m.system = []agx.Message{{Role: agx.RoleSystem, Content: prompt}}
 	}
 	return nil
 }
 
-// prompt returns the agent's own instructions, and then its servers'.
-func (m *member) prompt(team *Team) string {
-	paragraphs := []string{m.Instructions}
+// prompt returns a part with what all runs share, and then one with this run's own. Either may be missing.
+func (m *member) prompt() (parts []agx.Part) {
+	instructions := m.Instructions
 	if m.supervises {
-		paragraphs[0] = supervisorInstructions(team)
+		instructions = supervisorInstructions(m.team)
 	}
-	for _, set := range m.toolsets {
+	shared := paragraphs([]string{instructions}, m.toolsets[:m.sharedToolsets])
+	own := paragraphs(m.forRun, m.toolsets[m.sharedToolsets:])
+
+	if shared != "" {
+		parts = append(parts, agx.Part{Type: agx.PartText, Text: shared})
+	}
+	if own == "" {
+		return parts
+	}
+	if shared != "" && m.marksCache {
+		parts[0].Cache = &agx.Cache{}
+	}
+	return append(parts, agx.Part{Type: agx.PartText, Text: own})
+}
+
+// paragraphs joins some texts, and then the instructions of the toolsets' servers.
+func paragraphs(texts []string, toolsets []*openToolset) string {
+	texts = slices.Clone(texts)
+	for _, set := range toolsets {
 		for _, server := range set.servers {
-			paragraphs = append(paragraphs, server.Instructions)
+			texts = append(texts, server.Instructions)
 		}
 	}
-	paragraphs = slices.DeleteFunc(paragraphs, func(text string) bool { return text == "" })
-	return strings.Join(paragraphs, "\n\n")
+	texts = slices.DeleteFunc(texts, func(text string) bool { return text == "" })
+	return strings.Join(texts, "\n\n")
 }
 
 // takeWarnings returns what its toolsets have had to report since its last turn.

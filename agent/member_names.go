@@ -12,7 +12,7 @@ import (
 // Servers choose their tools' names without knowing of each other, so two may want the same one. Names are given out
 // in this order:
 //
-//  1. The route tool, the agent's own tools and any other tool with no Origin have theirs, which never change.
+//  1. Routes, hand-offs, the agent's own tools and any other tool with no Origin have theirs, which never change.
 //  2. A name that the model has called in this run stays with the tool that it meant, even if that tool is gone.
 //     The journal records these, so they hold over a resume, whatever the servers offer by then.
 //  3. Any other tool has its own name if that is free. The earlier toolset goes first.
@@ -25,7 +25,7 @@ type origins map[string]string
 // It also returns the names that a tool wanted and did not get.
 func (m *member) nameTools(called origins) (tools []*Tool, contested []string) {
 	tools = slices.Clone(m.Tools)
-	names := namer{taken: map[string]bool{routeName: m.supervises}, given: map[string]string{}}
+	names := namer{taken: maps.Clone(m.reserved), given: map[string]string{}}
 	for _, tool := range m.Tools {
 		names.taken[tool.Name] = true
 	}

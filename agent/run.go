@@ -46,7 +46,7 @@ const (
 	ReasonTime       Reason = "time_limit"  // Limits.Time
 	ReasonLoop       Reason = "loop"        // Limits.Repeats
 	ReasonUnpriced   Reason = "unpriced"    // a reply's cost was unknown, under a dollar limit
-	ReasonGuard      Reason = "guard"       // a model hook returned an error
+	ReasonGuard      Reason = "guard"       // a guard refused a message, or a model hook returned an error
 	ReasonIncomplete Reason = "incomplete"  // the final answer was cut short or refused, or an agent gave none
 )
 
@@ -55,7 +55,11 @@ const (
 	ReasonModel Reason = "model_error" // a request failed, or its provider or middleware panicked; see Run.Error
 	ReasonSetup Reason = "setup_error" // the team or a toolset could not be made ready
 	ReasonPanic Reason = "panic"       // OnEvent, OnWait or Trace panicked
+	ReasonTool  Reason = "tool_error"  // a tool returned ErrFatal
 )
+
+// ReasonInterrupted is not a run's. It is on the event of a step or an agent that a user's message cut short.
+const ReasonInterrupted Reason = "interrupted"
 
 // Errors to test for with errors.Is.
 var (
@@ -98,6 +102,10 @@ type Run struct {
 	CreatedAt time.Time `json:"created_at"`
 	// UpdatedAt is when its journal last changed.
 	UpdatedAt time.Time `json:"updated_at"`
+	// Agent names the agent that has the user.
+	Agent string `json:"agent,omitzero"`
+	// Unread counts the messages in its inbox. If it has ended, no guard had checked them, and the next run gets them.
+	Unread int `json:"unread,omitzero"`
 	// Answer is the final answer, once it is completed.
 	Answer string `json:"answer,omitzero"`
 	// Messages holds this run's turns of the agent that answers the user. Runner.List leaves it out.
@@ -129,6 +137,8 @@ const (
 	WaitResult WaitReason = "result"
 	// WaitOutcome is a person's word on a call that may or may not have run. It takes Supply, Fail or Retry.
 	WaitOutcome WaitReason = "unknown_outcome"
+	// WaitAnswer is the user's answer to a tool's question. It takes Answer or Fail. See [Ask].
+	WaitAnswer WaitReason = "answer"
 )
 
 // Waiting is a call that needs a Decision.
@@ -137,7 +147,7 @@ type Waiting struct {
 	Run string `json:"run"`
 	// Call is the call's id, for Decision.Call.
 	Call string `json:"call"`
-	// Agent names the agent that made it.
+	// Agent names the agent that made it. In a called team that is a path, as in billing/audit/checker.
 	Agent string `json:"agent"`
 	// Tool names the tool.
 	Tool string `json:"tool"`
@@ -145,6 +155,8 @@ type Waiting struct {
 	Arguments json.RawMessage `json:"arguments"`
 	// WaitsFor says which actions it takes.
 	WaitsFor WaitReason `json:"waits_for"`
+	// Question is what the tool asks, with WaitAnswer.
+	Question string `json:"question,omitzero"`
 	// Detail says why an outcome is unknown or approval is asked again, or holds what an external tool's Run returned.
 	Detail string `json:"detail,omitzero"`
 	// Running says that an attempt whose outcome is unknown is still under way. Its result may yet settle the call,
@@ -162,6 +174,7 @@ func (e *entry) waiting(runID string) Waiting {
 		Tool:      e.Tool,
 		Arguments: e.Arguments,
 		WaitsFor:  e.WaitsFor,
+		Question:  e.Question,
 		Detail:    e.Detail,
 		Since:     e.At,
 	}

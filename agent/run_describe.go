@@ -34,6 +34,8 @@ type standing struct {
 	Detail   string       `json:"detail,omitzero"`
 	Error    *agx.Error   `json:"error,omitzero"`
 	RetryAt  time.Time    `json:"retry_at,omitzero"`
+	Agent    string       `json:"agent,omitzero"`
+	Unread   int          `json:"unread,omitzero"`
 	Answer   string       `json:"answer,omitzero"`
 	Waiting  []Waiting    `json:"waiting,omitempty"`
 	// FirstIDs maps the ids of the waiting calls that were asked about again to those that their attempts have.
@@ -63,6 +65,8 @@ func newRunFrom(row *storage.Run, status Status, conversation string, d details,
 		Detail:   s.Detail,
 		Error:    s.Error,
 		RetryAt:  s.RetryAt,
+		Agent:    s.Agent,
+		Unread:   s.Unread,
 		Answer:   s.Answer,
 		Waiting:  s.Waiting,
 	}
@@ -76,11 +80,7 @@ func (s *state) describe(row *storage.Run, status Status, conversation string) *
 }
 
 func (s *state) details() details {
-	d := details{Values: s.started.Values, Source: s.source()}
-	if messages := s.lead().messages; len(messages) > 0 {
-		d.Title = storage.Title(messages[0].Text())
-	}
-	return d
+	return details{Title: storage.Title(s.prompt.Text()), Values: s.started.Values, Source: s.source()}
 }
 
 // source returns the team file as the run has it, or nil. Its limits are stored apart, and are put back.
@@ -97,7 +97,7 @@ func (s *state) source() *Source {
 }
 
 func (s *state) standing(runID string) standing {
-	now := standing{Sequence: s.length, Steps: s.steps, Totals: s.totals}
+	now := standing{Sequence: s.length, Steps: s.steps, Totals: s.totals, Agent: s.lead().agent, Unread: len(s.unread())}
 	if why := cmp.Or(s.ended, s.delay); why != nil {
 		now.Reason = why.Reason
 		now.Detail = why.Detail
@@ -108,7 +108,7 @@ func (s *state) standing(runID string) standing {
 		now.Detail = "its journal has " + s.unknown + ", so it needs a newer version of AGX"
 	}
 	if answer := s.lead().answer; s.endedAs(StatusCompleted) && answer != nil {
-		now.Answer = answer.Message.Text()
+		now.Answer = answer.words()
 	}
 
 	if s.endedAs(StatusCancelled) {

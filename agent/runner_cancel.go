@@ -68,10 +68,12 @@ func (j journal) closeCalls(s *state, pick func(*toolCall) bool) error {
 // givenUp returns the entry that closes a call whose run has ended for good. It says truly how far the call had come.
 func (c *toolCall) givenUp() *entry {
 	switch {
-	case c.route != nil:
+	case c.isDelegated():
 		return c.finishedWith(c.answerWith(errorResult("The run ended before the agents had answered.")))
 	case c.mayHaveRun() || (c.waiting != nil && c.waiting.WaitsFor == WaitResult):
 		return c.finishedInDoubt(errorResult("The run ended with this call under way. It may or may not have taken effect."))
+	case c.waiting != nil && c.waiting.WaitsFor == WaitAnswer, len(c.answers) > 0:
+		return c.finishedWith(c.answerWith(errorResult("The run ended while this call had a question for the user.")))
 	}
 	return c.finishedWith(c.answerWith(errorResult("The call was not run, because the run ended first.")))
 }

@@ -32,14 +32,17 @@ const (
 	Fail Action = "fail"
 	// Retry runs a call whose outcome was unknown again.
 	Retry Action = "retry"
+	// Answer gives a tool the user's answer to its question, and runs it again. Fail ends the call instead.
+	Answer Action = "answer"
 )
 
-var actions = []Action{Approve, Deny, Supply, Fail, Retry}
+var actions = []Action{Approve, Deny, Supply, Fail, Retry, Answer}
 
 var actionsFor = map[WaitReason][]Action{
 	WaitApproval: {Approve, Deny},
 	WaitResult:   {Supply, Fail},
 	WaitOutcome:  {Supply, Fail, Retry},
+	WaitAnswer:   {Answer, Fail},
 }
 
 // Decision settles one waiting call.
@@ -51,7 +54,8 @@ type Decision struct {
 	Action Action `json:"action"`
 	// Arguments replaces the call's, with Approve. They must fit the tool's schema, and the model is told of the change.
 	Arguments json.RawMessage `json:"arguments,omitzero"`
-	// Text is the result with Supply, and the reason with Deny and Fail. The model reads it.
+	// Text is the result with Supply, and the reason with Deny and Fail. The model reads those.
+	// With Answer it is the user's words, which the tool reads.
 	Text string `json:"text,omitzero"`
 	// By names who decided, for the record. It is not checked.
 	By string `json:"by,omitzero"`
@@ -77,16 +81,7 @@ func (r *Runner) Decide(ctx context.Context, id string, d Decision) (*Run, error
 		if first := d.findFirst(entries); first != nil {
 			return d.checkSameAs(s, first)
 		}
-		c, err := d.findCall(s)
-		if err != nil {
-			return err
-		}
-		if d.letsToolRun() {
-			if err := j.checkMayRun(s, c); err != nil {
-				return err
-			}
-		}
-		decided, err := d.entryFor(c)
+		decided, err := d.entryIn(j, s)
 		if err != nil {
 			return err
 		}
@@ -96,7 +91,23 @@ func (r *Runner) Decide(ctx context.Context, id string, d Decision) (*Run, error
 	})
 }
 
-func (d *Decision) letsToolRun() bool { return d.Action == Approve || d.Action == Retry }
+// entryIn returns the entry for the decision, or the reason why the run does not take it.
+func (d *Decision) entryIn(j journal, s *state) (*entry, error) {
+	c, err := d.findCall(s)
+	if err != nil {
+		return nil, err
+	}
+	if d.letsToolRun() {
+		if err := j.checkMayRun(s, c); err != nil {
+			return nil, err
+		}
+	}
+	return d.entryFor(c)
+}
+
+func (d *Decision) letsToolRun() bool {
+	return d.Action == Approve || d.Action == Retry || d.Action == Answer
+}
 
 // checkMayRun refuses leave to run a call while an attempt is under way, or when the run could never act on it.
 func (j journal) checkMayRun(s *state, c *toolCall) error {
@@ -123,6 +134,9 @@ func (d *Decision) checkSameAs(s *state, first *entry) error {
 	sameCall := d.Call == "" || d.Call == first.Call || (first.Result != nil && s.calls[d.Call] == s.calls[first.Call])
 	sameArguments := d.Action != Approve || sameJSON(d.Arguments, first.Arguments)
 	sameText := first.Result == nil || first.Result.Output == asStored(d.result().Output)
+	if d.Action == Answer {
+		sameText = first.Text == asStored(d.Text)
+	}
 	if sameCall && d.Action == first.Action && sameArguments && sameText {
 		return nil
 	}
@@ -172,7 +186,8 @@ func (d *Decision) findCall(s *state) (*toolCall, error) {
 // That one attempt failed says nothing of a later one, unless the word comes from the external work itself.
 func (d *Decision) holdsForAnyAttempt(c *toolCall) bool {
 	isInDoubtAgain := c.retried && c.waiting != nil && c.waiting.WaitsFor == WaitOutcome
-	return d.Action == Supply || (d.Action == Fail && !isInDoubtAgain)
+	asksAgain := c.waiting != nil && c.waiting.WaitsFor == WaitAnswer
+	return d.Action == Supply || (d.Action == Fail && !isInDoubtAgain && !asksAgain)
 }
 
 func onlyWaitingCall(s *state) (*toolCall, error) {
@@ -207,6 +222,10 @@ func (d *Decision) entryFor(c *toolCall) (*entry, error) {
 	e.By = d.By
 	e.Arguments = arguments
 	e.IdempotencyKey = storage.Clean(d.IdempotencyKey)
+	if d.Action == Answer {
+		e.Question = waiting.Question
+		e.Text = asStored(d.Text)
+	}
 	if !d.letsToolRun() {
 		e.Result = c.answerWith(d.result())
 	}

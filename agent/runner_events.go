@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"iter"
-	"strings"
 	"time"
 
 	"github.com/agx-framework/agx/internal/durable"
@@ -23,17 +22,21 @@ const (
 // all of them, or the last Sequence that you saw. It goes on while the run waits, and ends when the run does, or else
 // with an error, such as that of ctx.
 //
-// For a run from Start it also yields live events. A slow reader misses some of those, and holds nobody up.
+// For a run from Start it also yields live events. A reader that joins during a reply first gets its text so far, and
+// the deltas of text since the last agx.StreamReset add up to the reply's. A slow reader holds nobody up.
 func (r *Runner) Events(ctx context.Context, id string, after int) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		// Subscribing comes before the first read, so that nothing falls between the two.
 		notifications, unsubscribe := r.db().Subscribe(durable.Topic(id), notificationBuffer)
 		defer unsubscribe()
 		polls := time.Tick(pollEvery)
-		f := follower{runner: r, id: id, after: max(after, 0), yield: yield, lastReply: map[string]int{}, shown: liveText{}}
+		f := follower{runner: r, id: id, after: max(after, 0), yield: yield, turns: map[threadID]*followedTurn{}}
 
 		f.catchUp(ctx)
+		f.isLive = true
+		f.isBehind = f.row.Managed && f.row.Status == storage.RunRunning
 		for !f.done {
+			f.askIfBehind(ctx)
 			select {
 			case <-ctx.Done():
 				f.fail(ctx.Err())
@@ -57,9 +60,16 @@ type follower struct {
 	yield  func(Event, error) bool
 	// after is the number of the last durable event that was yielded.
 	after int
-	// lastReply holds the number of each agent's last reply. A live event from before it is stale.
-	lastReply map[string]int
-	shown     liveText
+	// row is the run as it was last read.
+	row storage.Run
+	// isLive says that it has read what was stored before it came.
+	isLive bool
+	turns  map[threadID]*followedTurn
+	// resumed is the number of the last entry after which no earlier live event counts.
+	resumed int
+	// isBehind says that it may lack live events, and asked is when it last asked for them.
+	isBehind bool
+	asked    time.Time
 	// done says that the run has ended, or that the loop has.
 	done bool
 }
@@ -78,56 +88,33 @@ func (f *follower) fail(err error) {
 // catchUp yields the durable events so far.
 func (f *follower) catchUp(ctx context.Context) {
 	for !f.done {
-		entries, status, err := f.read(ctx)
+		entries, err := f.read(ctx)
 		if err != nil {
 			f.fail(err)
 			return
 		}
 		for _, e := range entries {
-			if e.Type == entryModelReplied || (e.Type == entryModelFailed && !e.Late) {
-				for _, ev := range f.shown.finish(e.Agent, e.Message) {
-					ev.Sequence = f.after
-					f.send(ev)
-				}
-				f.lastReply[e.Agent] = f.after + 1
-			}
+			f.finishDrafts(e)
 			f.after++
 			f.send(e.event(f.id, f.after))
 		}
 		if len(entries) < entriesPerRead {
-			f.done = f.done || status.Ended()
+			f.done = f.done || Status(f.row.Status).Ended()
 			return
 		}
 	}
 }
 
-// read returns the next entries, and the run's status at the same moment.
-func (f *follower) read(ctx context.Context) (entries []*entry, status Status, err error) {
+// read returns the next entries, and notes the run's row at the same moment.
+func (f *follower) read(ctx context.Context) (entries []*entry, err error) {
 	err = f.runner.db().Read(ctx, func(tx *storage.Tx) error {
 		j, err := openJournal(tx, f.runner.scope(), f.id)
 		if err != nil {
 			return err
 		}
-		status = Status(j.Row.Status)
+		f.row = *j.Row
 		entries, err = j.Read(f.after, entriesPerRead)
 		return err
 	})
-	return entries, status, err
-}
-
-// relayLive yields the live events in a notification, one on each line, each after the durable ones before it.
-func (f *follower) relayLive(ctx context.Context, notification string) {
-	for line := range strings.Lines(notification) {
-		var ev Event
-		if err := ev.UnmarshalJSON([]byte(line)); err != nil {
-			continue // live events are only for display
-		}
-		if ev.Sequence > f.after {
-			f.catchUp(ctx)
-		}
-		if ev.Sequence >= f.lastReply[ev.Agent] {
-			f.shown.add(ev)
-			f.send(ev)
-		}
-	}
+	return entries, err
 }

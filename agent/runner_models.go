@@ -31,6 +31,14 @@ func (r *Runner) checkModels(team *Team, limits Limits) error {
 					"%s has no price, so a dollar limit cannot hold; give it one under models in agx.yaml", target.Model)
 			}
 		}
+		for _, tool := range a.Tools {
+			if tool.Team == nil {
+				continue
+			}
+			if err := r.checkModels(tool.Team, limits.or(tool.Team.Limits)); err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

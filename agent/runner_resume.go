@@ -176,7 +176,7 @@ func (j journal) isForOthers(team *Team) bool {
 
 // checkCanServe returns the reason why this runner could not go on with a run.
 func (r *Runner) checkCanServe(team *Team, s *state, limits Limits, opts ResumeOptions) error {
-	for _, t := range s.threads {
+	for _, t := range s.own.threads {
 		if opts.OnlyIfDue && team.member(t.agent) == nil && t.answer == nil { // for anyone else, the driver fails the run
 			return errors.New(lacksAgent + t.agent)
 		}
@@ -211,6 +211,9 @@ func (r *Runner) resumedUnder(team *Team, j journal, s *state) *entry {
 		resumed.Definition = now.text
 		resumed.File = now.file
 		resumed.Detail = fmt.Sprintf("the team has changed, from version %s to %s", s.definition.version(), now.version())
+	}
+	if guarded := len(team.InputGuards) > 0; guarded != s.guarded {
+		resumed.Guarded = &guarded
 	}
 	r.addCutCalls(resumed, j, s)
 	return resumed

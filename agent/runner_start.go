@@ -2,6 +2,7 @@ package agent
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -9,7 +10,6 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
-	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/runtrace"
@@ -30,7 +30,8 @@ type Input struct {
 	// Conversation is a stored conversation that the run continues. While
 	// another run of it has not ended, starting fails with store.ErrConflict.
 	Conversation string `json:"conversation,omitzero"`
-	// Values reach every tool, also after a resume, and never the model. They are stored, so keep secrets out of them.
+	// Values reach every tool, also after a resume. A model sees only those that its Agent.Context names.
+	// They are stored, so keep secrets out of them.
 	Values map[string]string `json:"values,omitempty"`
 	// Metadata labels the run's calls in the ledger, as a request's does. See store.ByMetadata.
 	Metadata map[string]string `json:"metadata,omitempty"`
@@ -80,7 +81,9 @@ func (r *Runner) Start(ctx context.Context, in Input) (*Run, error) {
 
 // newRun is a run that has been checked, and is about to be stored.
 type newRun struct {
-	team *Team
+	// team is nil if the run takes its definition over from the one before, in a runner that lacks it.
+	team     *Team
+	teamName string
 	// started and prompt are its first two entries.
 	started, prompt *entry
 	// model is the first agent's, for the conversation to show until a call has been made.
@@ -88,6 +91,8 @@ type newRun struct {
 	version string
 	key     string
 	managed bool
+	// queued says that this process does not take its lease.
+	queued bool
 }
 
 // create stores a run, or finds the one that its idempotency key started.
@@ -98,6 +103,7 @@ func (r *Runner) create(ctx context.Context, in Input, managed bool) (row *stora
 		return nil, nil, err
 	}
 	run.managed = managed
+	run.queued = managed
 
 	err = r.db().Write(ctx, func(tx *storage.Tx) error {
 		c, err := r.conversationFor(tx, in.Conversation)
@@ -119,7 +125,10 @@ func (r *Runner) checkInput(ctx context.Context, in *Input) (*newRun, error) {
 	if err != nil {
 		return nil, err
 	}
-	message, err := in.message()
+	if err := access.CheckTeam(ctx, team.name()); err != nil {
+		return nil, err
+	}
+	message, err := userMessage(in.Prompt, in.Files, "prompt")
 	if err != nil {
 		return nil, err
 	}
@@ -136,28 +145,42 @@ func (r *Runner) checkInput(ctx context.Context, in *Input) (*newRun, error) {
 		return nil, err
 	}
 
-	lead := team.members()[0]
-	target, _ := r.resolve(lead.Model) // checkModels has just done so
-	definition := team.definition()
+	return r.newRunOf(ctx, team, in, message), nil
+}
+
+// newRunOf takes input that has been checked.
+func (r *Runner) newRunOf(ctx context.Context, team *Team, in *Input, prompt *agx.Message) *newRun {
+	lead := team.first()
+	target, _ := r.resolve(lead.Model) // it is only for display
+	run := newRunUnder(ctx, team.definition(), in, prompt)
+	run.team = team
+	run.teamName = team.name()
+	run.model = target.Model
+	run.started.Agent = team.nameOf(lead)
+	run.started.TeamLimits = team.Limits
+	if len(team.InputGuards) > 0 {
+		run.started.Guarded = new(true)
+	}
+	return run
+}
+
+// newRunUnder returns a run with all that does not need its team.
+func newRunUnder(ctx context.Context, d definition, in *Input, prompt *agx.Message) *newRun {
 	return &newRun{
-		team:    team,
-		model:   target.Model,
 		key:     in.IdempotencyKey,
-		version: definition.version(),
+		version: d.version(),
 		started: stamped(&entry{
 			Type:       entryStarted,
-			Agent:      team.nameOf(lead),
-			Definition: definition.text,
-			File:       definition.file,
+			Definition: d.text,
+			File:       d.file,
 			Metadata:   maps.Clone(in.Metadata),
 			Values:     maps.Clone(in.Values),
 			Limits:     in.Limits,
-			TeamLimits: team.Limits,
 			Key:        access.KeyID(ctx),
 			Trace:      runtrace.CallerFrom(ctx),
 		}),
-		prompt: stamped(&entry{Type: entryUserMessage, Agent: team.nameOf(lead), Message: message}),
-	}, nil
+		prompt: stamped(&entry{Type: entryUserMessage, Message: prompt}),
+	}
 }
 
 func checkIdempotencyKey(key string) error {
@@ -167,12 +190,13 @@ func checkIdempotencyKey(key string) error {
 	return nil
 }
 
-func (in *Input) message() (*agx.Message, error) {
+// userMessage takes the name of the field that the text came in, for its error.
+func userMessage(text string, files []agx.File, field string) (*agx.Message, error) {
 	m := agx.Message{Role: agx.RoleUser}
-	if !textx.Blank(in.Prompt) {
-		m = agx.User(in.Prompt)
+	if !textx.Blank(text) {
+		m = agx.User(text)
 	}
-	for i, f := range in.Files {
+	for i, f := range files {
 		part, err := f.Part()
 		if err != nil {
 			return nil, errs.Invalid(fmt.Sprintf("files[%d]", i), "%s", agx.AsError(err).Message)
@@ -180,7 +204,7 @@ func (in *Input) message() (*agx.Message, error) {
 		m.Content = append(m.Content, part)
 	}
 	if len(m.Content) == 0 {
-		return nil, errs.Invalid("prompt", "a run needs a prompt or a file")
+		return nil, errs.Invalid(field, "a run needs a prompt or a file")
 	}
 	return &m, nil
 }
@@ -207,7 +231,7 @@ func (run *newRun) checkSameAs(earlier journal, c *storage.Conversation) error {
 		return err
 	}
 	started, prompt := first[0], first[1]
-	sameTeam := earlier.Row.Team == run.team.name()
+	sameTeam := earlier.Row.Team == run.teamName
 	sameConversation := c.Seq == 0 || c.Seq == earlier.Row.Conversation
 	sameValues := maps.Equal(started.Values, run.started.Values) && maps.Equal(started.Metadata, run.started.Metadata)
 	if sameTeam && sameConversation && sameValues && sameMessage(prompt.Message, run.prompt.Message) {
@@ -224,9 +248,11 @@ func sameMessage(a, b *agx.Message) bool {
 	return bytes.Equal(encoded[0].Body, encoded[1].Body)
 }
 
-// insert adds the prompt to the conversation, and stores the run: queued if it is managed, and else under a lease.
+// insert adds the prompt to the conversation, and stores the run: queued, or else under a lease.
 func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*storage.Run, *driver, error) {
-	started := new(*run.started) // the transaction may run more than once
+	// The transaction may run more than once, so it changes copies.
+	started := new(*run.started)
+	prompt := new(*run.prompt)
 	var messages []agx.Message
 	if c.Seq != 0 {
 		if open := tx.OpenRun(c); open != nil {
@@ -235,19 +261,27 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 		if err := tx.CheckNotBusy(c); err != nil {
 			return nil, nil, err
 		}
-		messages = followOn(tx, c, started)
+		messages = followOn(tx, c, run, started)
 	}
 	started.History = c.Length + len(messages)
+	prompt.Agent = started.Agent
+
+	// The prompt may have to pass guards, or wait behind older messages. It then joins the conversation when it is read.
+	if started.Guarded != nil || started.Unread != nil || run.team == nil {
+		prompt.Type = entryMessageSent
+	} else {
+		messages = append(messages, *prompt.Message)
+	}
 	c.Updated = storage.Now()
 	c.Status = string(agx.StatusIncomplete)
-	c.Model = run.model
-	tx.SaveConversation(c, storage.Encode(append(messages, *run.prompt.Message)))
+	c.Model = cmp.Or(run.model, c.Model)
+	tx.SaveConversation(c, storage.Encode(messages))
 
 	row := &storage.Run{
 		ID:             ids.Ordered(),
 		Conversation:   c.Seq,
 		Owner:          c.Owner,
-		Team:           run.team.name(),
+		Team:           run.teamName,
 		TeamVersion:    run.version,
 		Created:        c.Updated,
 		IdempotencyKey: sql.NullString{String: storage.Clean(run.key), Valid: run.key != ""},
@@ -257,43 +291,11 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 	j := journalOf(tx, row)
 	var d *driver
 	var err error
-	if run.managed {
-		err = j.queue(started, run.prompt)
+	if run.queued {
+		err = j.queue(started, prompt)
 	} else {
-		d, err = r.takeOver(j, run.team, nil, started, run.prompt)
+		d, err = r.takeOver(j, run.team, nil, started, prompt)
 	}
-	j.saveForLists(fold([]*entry{started, run.prompt}))
+	j.saveForLists(fold([]*entry{started, prompt}))
 	return row, d, err
-}
-
-// followOn gives a run's first entry the summary, the excerpts and the prompt's size of the conversation's last run. If
-// that ended with tool calls open, followOn returns their results, which must come before the new prompt.
-func followOn(tx *storage.Tx, c *storage.Conversation, started *entry) (results []agx.Message) {
-	last := tx.LastRun(c)
-	if last == nil {
-		return nil
-	}
-	j := journalOf(tx, last)
-	entries, err := j.All()
-	if err != nil || durable.CheckKnown(entries) != nil {
-		return nil // the new run can do without
-	}
-	s := fold(entries)
-	lead := s.lead()
-
-	started.Tokens = lead.tokens
-	started.Excerpts = lead.excerpts
-	if summary := lead.checkpoint; summary != nil && summary.Read != nil && summary.Cut <= c.Length {
-		started.Summary = summary.Summary
-		started.Cut = summary.Cut
-		started.Read = summary.Read
-	}
-
-	if !j.isLastInConversation(s) {
-		return nil
-	}
-	for _, call := range s.openCalls() {
-		s.apply(call.givenUp())
-	}
-	return lead.messages[s.inConversation:]
 }

@@ -3,7 +3,7 @@ package agent
 import (
 	"cmp"
 	"maps"
-	"slices"
+	"strconv"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -17,6 +17,8 @@ type state struct {
 	// length is the number of entries that were applied.
 	length  int
 	started entry
+	// prompt is the first message that was sent to it.
+	prompt agx.Message
 	// definition is the team's, as of the last start or resume.
 	definition definition
 	// limits are those that were set for this run, over the team's.
@@ -28,12 +30,24 @@ type state struct {
 	steps   int
 	totals  store.Totals
 
-	// threads has one for each agent that has had a task. The first, the lead, answers the user.
+	// own is the crew of the run's own team, and threads has those of every crew, in the order that they began.
+	own     *crew
 	threads []*thread
+	// inbox holds what the lead has yet to read, oldest first.
+	inbox []*mail
+	// guarded says that the team has input guards. refusal is the last message that they refused.
+	guarded bool
+	refusal *entry
+	// recordings holds the user's audio that has no transcript yet.
+	recordings []agx.Part
+	// choices holds what Agent.ForRun has chosen, under the team's present definition.
+	choices map[threadID]*entry
 	// calls holds every tool call of the run, under each id that it has had.
 	calls map[string]*toolCall
 	// decided is the last decision on any of them.
 	decided *entry
+	// fatal is the result with which a tool has asked to end the run, until it is resumed.
+	fatal *entry
 	// ended is the entry that ended the run, or nil if it has been resumed since.
 	ended *entry
 	// delay is the entry that queued the run for later, or nil if it has been resumed since.
@@ -43,79 +57,32 @@ type state struct {
 	// unknown describes the first entry that this program does not understand, if there is one.
 	unknown string
 
-	// fromUser is how many of the lead's messages are the user's: the prompt, and the transcripts of its audio.
-	fromUser int
 	// inConversation is how many of the lead's messages have been added to the conversation.
 	inConversation int
 }
 
-// thread is one agent's side of a run.
-type thread struct {
-	agent    string
-	messages []agx.Message
-	// open holds the tool calls of its last reply, until all of them have results.
-	open []*toolCall
-	// answer is its last reply, if that called no tool and it has had no task since.
-	answer *entry
-	// rounds holds a hash of each finished round of tool calls, to notice loops.
-	rounds []uint64
-	// called holds the origins of the tools that it has called.
-	called origins
-	// emptyTurns counts its empty turns since its last reply.
-	emptyTurns int
-
-	// tokens is the size of its last prompt and reply. overflowed says that the provider refused the next as too long.
-	tokens     int
-	overflowed bool
-	// checkpoint is its latest summary, and messagesAtCheckpoint is how many messages it had then.
-	checkpoint           *entry
-	messagesAtCheckpoint int
-	// unfinished is a summary that has more pieces to read, and piecesRefused counts the pieces that were too long.
-	unfinished    *entry
-	piecesRefused int
-	// excerpts holds the results of which it is shown only a part.
-	excerpts excerpts
-}
-
-// hasNextTurn reports whether the agent is to be asked for its next message.
-func (t *thread) hasNextTurn() bool {
-	return len(t.open) == 0 && len(t.messages) > 0 && t.answer == nil
-}
-
 // fold computes a run's state from its journal.
 func fold(entries []*entry) *state {
-	s := &state{calls: map[string]*toolCall{}}
+	s := &state{own: newCrew(nil), calls: map[string]*toolCall{}, choices: map[threadID]*entry{}}
 	for _, e := range entries {
 		s.apply(e)
-	}
-	if len(s.threads) == 0 { // an imported journal may be anything
-		s.thread("")
 	}
 	return s
 }
 
-func (s *state) lead() *thread { return s.threads[0] }
+// lead returns the thread of the agent that answers the user.
+func (s *state) lead() *thread {
+	if s.own.lead == nil { // an imported journal may be anything
+		return s.threadIn(s.own, "")
+	}
+	return s.own.lead
+}
 
 func (s *state) endedAs(status Status) bool { return s.ended != nil && s.ended.Status == status }
 
-// thread returns an agent's thread, which it adds the first time.
-func (s *state) thread(agent string) *thread {
-	if i := slices.IndexFunc(s.threads, func(t *thread) bool { return t.agent == agent }); i >= 0 {
-		return s.threads[i]
-	}
-	t := &thread{agent: agent, called: origins{}, excerpts: excerpts{}}
-	s.threads = append(s.threads, t)
-	return t
-}
-
-// originsFor returns a copy of the origins of the tools that an agent has called.
-func (s *state) originsFor(agent string) origins {
-	for _, t := range s.threads {
-		if t.agent == agent {
-			return maps.Clone(t.called)
-		}
-	}
-	return nil
+// isFinished reports whether the user has the answer, with nothing left to read or to wait for.
+func (s *state) isFinished() bool {
+	return s.lead().answer != nil && len(s.inbox) == 0 && len(s.lead().aside) == 0 && s.fatal == nil
 }
 
 // apply brings the state up to date with the journal's next entry.
@@ -123,9 +90,15 @@ func (s *state) apply(e *entry) {
 	s.length++
 	s.elapsed = max(s.elapsed, time.Duration(e.ElapsedMS)*time.Millisecond)
 	s.totals = s.totals.Add(e.Totals)
+	for c := s.crewOf(e.Parent); c != s.own; c = c.outer() {
+		c.totals = c.totals.Add(e.Totals)
+	}
 	s.caller = cmp.Or(e.Trace, s.caller)
 	if s.unknown == "" {
 		s.unknown = e.Unknown()
+	}
+	if s.prompt.Role == "" && e.Message != nil && (e.Type == entryUserMessage || e.Type == entryMessageSent) {
+		s.prompt = *e.Message
 	}
 
 	switch e.Type {
@@ -143,8 +116,18 @@ func (s *state) apply(e *entry) {
 		s.applyCheckpoint(e)
 	case entryShortened:
 		s.applyExcerpts(e)
-	case entryRouted, entryToolStarted, entryToolWithdrawn, entryToolFinished, entryWaiting, entryDecided:
+	case entryRouted, entryTeamStarted, entryToolStarted, entryToolWithdrawn, entryToolFinished,
+		entryWaiting, entryDecided:
 		s.applyToCall(e)
+	case entryMessageSent, entryMessagePassed, entryMessageRefused, entryMessageRead, entryResultRead:
+		s.applyToInbox(e)
+	case entryHandedOff:
+		s.applyToCall(e)
+		s.crewOf(e.Parent).handTo(e.To)
+	case entryHalted:
+		s.thread(e).answer = e
+	case entryChosen:
+		s.choices[e.threadID()] = e
 	case entryDelayed:
 		s.delay = e
 		s.failingSince = cmp.Or(s.failingSince, e.At)
@@ -157,12 +140,17 @@ func (s *state) applyStart(e *entry) {
 	s.started = *e
 	s.definition = definition{text: e.Definition, file: e.File}
 	s.limits = e.Limits
+	s.guarded = e.Guarded != nil && *e.Guarded
 
-	lead := s.thread(e.Agent)
-	lead.tokens = e.Tokens
-	maps.Copy(lead.excerpts, e.Excerpts)
-	if e.Summary != "" {
-		lead.checkpoint = e
+	for agent, recalled := range e.Memories {
+		s.own.memories[agent] = recalled.memory()
+	}
+	leads := recollection{Summary: e.Summary, Cut: e.Cut, Read: e.Read, Excerpts: e.Excerpts, Tokens: e.Tokens}
+	s.own.memories[e.Agent] = leads.memory()
+	s.thread(e)
+
+	for i := range e.Unread {
+		s.inbox = append(s.inbox, &mail{id: e.ID + "." + strconv.Itoa(i), message: e.Unread[i]})
 	}
 }
 
@@ -171,6 +159,10 @@ func (s *state) applyResume(e *entry) {
 	s.limits = e.Limits.or(s.limits)
 	if e.Definition != nil {
 		s.definition = definition{text: e.Definition, file: e.File}
+		clear(s.choices)
+	}
+	if e.Guarded != nil {
+		s.guarded = *e.Guarded
 	}
 	if s.ended == nil {
 		return
@@ -178,29 +170,51 @@ func (s *state) applyResume(e *entry) {
 
 	// A person has chosen to go on, so what stopped the run must not stop it again at once.
 	s.ended = nil
-	for i, t := range s.threads {
-		t.rounds = nil
+	s.fatal = nil
+	for _, t := range s.threads {
+		t.forgetRepeats()
 		t.emptyTurns = min(t.emptyTurns, maxEmptyTurns-1)
-		if i == 0 && t.answer != nil && t.answer.stoppedShort() {
+		if t == s.lead() && t.answer != nil && t.answer.stoppedShort() {
 			t.answer = nil
 		}
 	}
 }
 
 func (s *state) applyUserMessage(e *entry) {
-	t := s.thread(e.Agent)
-	if e.Message == nil || t != s.lead() {
+	if e.Message == nil || s.thread(e) != s.lead() {
 		return
 	}
-	t.messages = append(t.messages, *e.Message)
-	s.fromUser++
+	if len(s.recordings) > 0 { // it is the transcript of the first
+		s.recordings = s.recordings[1:]
+	}
+	s.hear(*e.Message)
+}
+
+// hear gives the lead a message of the user's.
+func (s *state) hear(message agx.Message) {
+	s.own.hear(message)
+	for _, part := range message.Content {
+		if isAudio(part) {
+			s.recordings = append(s.recordings, part)
+		}
+	}
 	s.failingSince = time.Time{}
-	s.inConversation = max(s.inConversation, 1) // the prompt was added when the run started
+	if s.ended == nil {
+		s.inConversation = max(s.inConversation, 1) // the same transaction adds a run's first message
+	}
+}
+
+// countStep counts a step of a thread's for the run, and for each crew that the thread is within.
+func (s *state) countStep(t *thread) {
+	s.steps++
+	for c := t.crew; c != s.own; c = c.outer() {
+		c.steps++
+	}
 }
 
 func (s *state) applyReply(e *entry) {
-	t := s.thread(e.Agent)
-	s.steps++
+	t := s.thread(e)
+	s.countStep(t)
 	s.failingSince = time.Time{}
 	if e.Message == nil {
 		return
@@ -208,6 +222,9 @@ func (s *state) applyReply(e *entry) {
 	t.messages = append(t.messages, *e.Message)
 	t.overflowed = false
 	t.emptyTurns = 0
+	if t == s.lead() {
+		s.recordings = nil
+	}
 	maps.Copy(t.called, e.Origins)
 	if e.Usage != nil {
 		t.tokens = e.Usage.PromptTokens() + e.Usage.OutputTokens
@@ -233,7 +250,7 @@ func (s *state) applyFailure(e *entry) {
 	if e.Late {
 		return
 	}
-	t := s.thread(e.Agent)
+	t := s.thread(e)
 	if e.isOverflow() && e.ForSummary {
 		t.piecesRefused++
 	}
@@ -243,7 +260,7 @@ func (s *state) applyFailure(e *entry) {
 	if !e.Empty {
 		return
 	}
-	s.steps++
+	s.countStep(t)
 	t.emptyTurns++
 	if t.emptyTurns == 1 {
 		t.messages = append(t.messages, agx.User(askAgain))
@@ -251,13 +268,13 @@ func (s *state) applyFailure(e *entry) {
 }
 
 func (s *state) applyCheckpoint(e *entry) {
-	t := s.thread(e.Agent)
+	t := s.thread(e)
 	s.failingSince = time.Time{}
 	if e.Read != nil && e.Read.Message < e.Cut {
 		t.unfinished = e
 		return
 	}
-	s.steps++
+	s.countStep(t)
 	t.unfinished = nil
 	t.checkpoint = e
 	t.messagesAtCheckpoint = len(t.messages)
@@ -266,7 +283,7 @@ func (s *state) applyCheckpoint(e *entry) {
 }
 
 func (s *state) applyExcerpts(e *entry) {
-	t := s.thread(e.Agent)
+	t := s.thread(e)
 	maps.Copy(t.excerpts, e.Excerpts)
 	t.tokens = 0
 	t.overflowed = false
@@ -276,22 +293,6 @@ func (s *state) applyEnd(e *entry) {
 	s.ended = e
 	s.delay = nil
 	s.failingSince = time.Time{}
-	if len(s.threads) > 0 {
-		s.inConversation = len(s.lead().messages) // the same transaction added them
-	}
-}
-
-// longestLoop is the most rounds in a pattern that isLooping looks for.
-const longestLoop = 4
-
-// isLooping reports whether the thread's last rounds are one pattern, repeated so many times.
-func (t *thread) isLooping(repeats int) bool {
-	for period := 1; period <= longestLoop && repeats <= len(t.rounds)/period; period++ {
-		// A list has a period if it equals itself when shifted by that much.
-		recent := t.rounds[len(t.rounds)-period*repeats:]
-		if slices.Equal(recent[period:], recent[:len(recent)-period]) {
-			return true
-		}
-	}
-	return false
+	s.readAll()
+	s.inConversation = len(s.lead().messages) // the same transaction added them
 }

@@ -24,7 +24,9 @@ type toolCall struct {
 	// firstID is its id from before it was asked about again. Its tool and its attempts know it by that.
 	firstID string
 	thread  *thread
-	part    agx.Part
+	// agent made the call. The thread may have another by now.
+	agent string
+	part  agx.Part
 	// origin is that of the tool that the model was offered under this name, if it had one.
 	origin string
 	// arguments are the model's, unless a person has edited them.
@@ -34,6 +36,8 @@ type toolCall struct {
 	cut bool
 	// withheld says that the model was not offered the tool.
 	withheld bool
+	// interrupted says that a message which interrupts came before the reply did.
+	interrupted bool
 
 	approved bool
 	// asked is the last entry that waited for its approval, and definition the team's when it last did so or started.
@@ -49,6 +53,10 @@ type toolCall struct {
 	external bool
 	// route is set once a supervisor's call has given out its task.
 	route *Route
+	// crew is set once a call of a team has given that its task.
+	crew *crew
+	// answers holds what the user has told the tool, in order.
+	answers []answer
 
 	// waiting is the entry that waits for a decision, until one comes.
 	waiting *entry
@@ -60,17 +68,20 @@ type toolCall struct {
 func (s *state) openCall(t *thread, part agx.Part, reply *entry) {
 	id := s.freeID(cmp.Or(part.CallID, "call")) // some servers use an id again in a later turn
 	c := &toolCall{
-		id:        id,
-		firstID:   id,
-		thread:    t,
-		part:      part,
-		arguments: json.RawMessage(cmp.Or(part.Arguments, "{}")),
-		origin:    reply.Origins[part.Name],
-		cut:       reply.stoppedShort(),
-		withheld:  slices.Contains(reply.Withheld, part.Name),
+		id:          id,
+		firstID:     id,
+		thread:      t,
+		agent:       t.agent,
+		interrupted: s.isInterrupted(),
+		part:        part,
+		arguments:   json.RawMessage(cmp.Or(part.Arguments, "{}")),
+		origin:      reply.Origins[part.Name],
+		cut:         reply.stoppedShort(),
+		withheld:    slices.Contains(reply.Withheld, part.Name),
 	}
 	s.calls[c.id] = c
 	t.open = append(t.open, c)
+	t.hasCalled = true
 }
 
 // freeID returns the wanted id, with a suffix if a call of the run has had that.
@@ -88,9 +99,13 @@ func (s *state) renameIfAskedAgain(e *entry) {
 		return
 	}
 	c := s.calls[e.Call]
-	if (e.WaitsFor == WaitApproval && c.asked != nil) || (e.WaitsFor == WaitOutcome && c.retried) {
+	isQuestion := e.WaitsFor == WaitAnswer && len(c.answers) > 0
+	isDecision := (e.WaitsFor == WaitApproval && c.asked != nil) || (e.WaitsFor == WaitOutcome && c.retried)
+	if isQuestion || isDecision {
 		e.Replaces = c.id
 		e.Call = s.freeID(c.firstID)
+	}
+	if isDecision {
 		e.Detail += "; the tool knows the call as " + c.firstID
 	}
 }
@@ -105,8 +120,13 @@ func (s *state) applyToCall(e *entry) {
 	case entryRouted:
 		c.route = cmp.Or(e.Route, &Route{})
 		for _, agent := range c.route.Next {
-			s.thread(agent).assign(c.route.Instructions)
+			s.threadIn(c.thread.crew, c.thread.crew.prefix()+agent).assign(c.route.Instructions)
 		}
+	case entryTeamStarted:
+		c.crew = newCrew(c)
+		c.crew.began = s.elapsed
+		s.threadIn(c.crew, e.To)
+		c.crew.hear(agx.User(e.Text))
 	case entryToolStarted:
 		c.started = true
 		c.attempts++
@@ -128,6 +148,9 @@ func (s *state) applyToCall(e *entry) {
 			c.asked = e
 			c.definition = s.definition
 		}
+		if e.WaitsFor == WaitAnswer { // the attempt has ended, and the answer starts another
+			c.started = false
+		}
 	case entryDecided:
 		// A decision with no result lets the call run, whether it is an approval or a retry.
 		s.decided = e
@@ -135,7 +158,10 @@ func (s *state) applyToCall(e *entry) {
 		c.waiting = nil
 		c.started = false
 		c.retried = c.retried || e.Action == Retry
-		c.approved = true
+		c.approved = c.approved || e.Action != Answer
+		if e.Action == Answer {
+			c.answers = append(c.answers, answer{Question: e.Question, Text: e.Text})
+		}
 		if e.Arguments != nil {
 			c.arguments = e.Arguments
 			c.edited = true
@@ -143,21 +169,17 @@ func (s *state) applyToCall(e *entry) {
 	}
 	if e.Result != nil {
 		c.inDoubt = e.InDoubt
-		c.close(*e.Result)
+		s.close(c, *e.Result)
+	}
+	if e.Fatal && s.ended == nil {
+		s.fatal = e
 	}
 }
 
 // mayHaveRun reports whether a call has no result, although an attempt may have taken effect.
 func (c *toolCall) mayHaveRun() bool { return c.result == nil && (c.started || c.retried) }
 
-// assign gives an agent a task from the supervisor.
-func (t *thread) assign(instructions string) {
-	t.messages = append(t.messages, agx.User("Your task, from the supervisor:\n"+instructions))
-	t.answer = nil
-	t.rounds = nil // a new task may well take the same steps as the last
-}
-
-func (c *toolCall) close(result agx.Part) {
+func (s *state) close(c *toolCall, result agx.Part) {
 	result.CallID = c.part.CallID
 	if c.edited {
 		result.Output = "[A person changed the arguments to " + string(c.arguments) + "]\n" + result.Output
@@ -165,17 +187,31 @@ func (c *toolCall) close(result agx.Part) {
 	c.result = &result
 	c.waiting = nil
 
-	if !slices.ContainsFunc(c.thread.open, func(other *toolCall) bool { return other.result == nil }) {
+	switch {
+	case c.isAside():
+		s.deliverLate(c)
+	case !slices.ContainsFunc(c.thread.open, (*toolCall).isOpen):
 		c.thread.closeRound()
 	}
 }
 
-// closeRound gives the thread all of a reply's results as one message,
-// in the order of the calls. With no call open, the agent has the next turn.
+func (c *toolCall) isOpen() bool  { return c.result == nil }
+func (c *toolCall) isAside() bool { return slices.Contains(c.thread.aside, c) }
+
+// isDelegated reports whether the call's result is the answer of other agents, who have their task.
+func (c *toolCall) isDelegated() bool { return c.route != nil || c.crew != nil }
+
+// closeRound gives the thread all of a reply's results as one message, in the order of the calls, and sets aside the
+// calls that have none. With no call open, the agent has the next turn.
 func (t *thread) closeRound() {
 	results := agx.Message{Role: agx.RoleTool}
 	round := fnv.New64a()
 	for _, c := range t.open {
+		if c.isOpen() {
+			results.Content = append(results.Content, c.notDoneYet())
+			t.aside = append(t.aside, c)
+			continue
+		}
 		results.Content = append(results.Content, *c.result)
 		c.writeFingerprint(round)
 	}
@@ -197,15 +233,16 @@ func (c *toolCall) writeFingerprint(hash io.Writer) {
 	}
 }
 
-// openCalls lists the calls that have no result.
+// openCalls lists the thread's calls that have no result, oldest first.
+func (t *thread) openCalls() []*toolCall {
+	return slices.DeleteFunc(slices.Concat(t.aside, t.open), func(c *toolCall) bool { return !c.isOpen() })
+}
+
+// openCalls lists those of all threads.
 func (s *state) openCalls() []*toolCall {
 	var open []*toolCall
 	for _, t := range s.threads {
-		for _, c := range t.open {
-			if c.result == nil {
-				open = append(open, c)
-			}
-		}
+		open = append(open, t.openCalls()...)
 	}
 	return open
 }
@@ -233,8 +270,8 @@ func (s *state) acceptsLate(e *entry) bool {
 		return e.Attempt == c.attempts || !e.Result.IsError
 	case entryToolWithdrawn:
 		return e.Attempt == c.attempts && c.started
-	case entryWaiting: // an external tool has started its work after all
-		return e.WaitsFor == WaitResult && e.Attempt == c.attempts && c.started
+	case entryWaiting: // an external tool has started its work after all, or a tool has a question
+		return (e.WaitsFor == WaitResult || e.WaitsFor == WaitAnswer) && e.Attempt == c.attempts && c.started
 	}
 	return false
 }
@@ -242,7 +279,7 @@ func (s *state) acceptsLate(e *entry) bool {
 // The rest of this file makes the entries about a call.
 
 func (c *toolCall) newEntry(kind entryType) *entry {
-	return &entry{Type: kind, Agent: c.thread.agent, Call: c.id, Tool: c.part.Name}
+	return &entry{Type: kind, Agent: c.agent, Parent: c.thread.crew.id(), Call: c.id, Tool: c.part.Name}
 }
 
 // answerWith returns a result as the part that answers this call.

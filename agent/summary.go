@@ -34,12 +34,12 @@ const summaryInstructions = "Summarise this transcript for the agent that will c
 	"Keep the goal, decisions, exact names, numbers and ids, every action already taken with its result, " +
 	"and what is left to do. If it begins with a summary so far, yours replaces that, so keep what it says too."
 
-// lastCut returns the cut of the thread's latest summary, or 0.
-func (t *thread) lastCut() int {
-	if t.checkpoint == nil {
+// lastCut returns the cut of the agent's latest summary, or 0.
+func (m *memory) lastCut() int {
+	if m.checkpoint == nil {
 		return 0
 	}
-	return max(t.checkpoint.Cut, 0)
+	return max(m.checkpoint.Cut, 0)
 }
 
 // unsummarised returns the messages of a full history that come after the last cut.

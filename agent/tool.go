@@ -15,6 +15,10 @@ import (
 // when a payment's connection drops. A panic or a timeout counts as the same. Tool.Repeatable says what follows.
 var ErrUnknownOutcome = errors.New("the outcome is unknown")
 
+// ErrFatal is for a tool or a tool's hook to return, wrapped or not, to fail the run with ReasonTool. The error is the
+// call's result, and no model is asked again unless the run is resumed. Tools that are running get to finish.
+var ErrFatal = errors.New("the run cannot go on")
+
 // Tool is something that an agent can do. [NewTool] makes one of a Go function.
 type Tool struct {
 	// Name is 1 to 64 letters, digits, '_' and '-'. Description tells the model what it does, and when to use it.
@@ -25,8 +29,16 @@ type Tool struct {
 	// and the run goes on. Its context ends at Timeout, and Options.Grace after a shutdown or a cancellation.
 	Run func(context.Context, Call) (Result, error)
 
+	// Team, in place of Run, has a whole team answer the call. It works within the same run, and so shares its owner,
+	// values, totals, limits, waiting calls and end. It sees only its task, which is the arguments as JSON. With no
+	// Parameters the tool takes one text, named task. Teams may be nested eight deep.
+	Team *Team
+	// Strict is as in agx.Tool.
+	Strict bool
 	// Approval makes each call wait for a person.
 	Approval bool
+	// ApprovalWhen, in place of Approval, is a JSON Schema. A call waits for a person if its arguments fit it.
+	ApprovalWhen json.RawMessage
 	// Repeatable says that a call may run again when its outcome is unknown, as a lookup may. After a crash it is then
 	// run again, and after a timeout the model is told. Otherwise the call waits for a person to settle it.
 	Repeatable bool
@@ -59,6 +71,10 @@ type Call struct {
 	ID string
 	// Run is the run's id. Agent and Tool are the names of who made the call, and of what it calls.
 	Run, Agent, Tool string
+	// Owner is the run's, as given to Runner.As, and Conversation is its conversation's id.
+	Owner, Conversation string
+	// BeforeApproval tells Hooks.BeforeTool that a person is about to be asked, and the tool is not about to run.
+	BeforeApproval bool
 	// Arguments is a JSON object that fits the tool's Parameters: the model's, or a person's if they were edited.
 	Arguments json.RawMessage
 	// IdempotencyKey is the same on every attempt of this call, and on no other call. Pass it on to a service that
@@ -118,6 +134,14 @@ func resultOf[Out any](out Out) Result {
 		return Result{Output: "Done, but the result could not be encoded: " + err.Error()}
 	}
 	return Result{Output: string(text)}
+}
+
+// parameters returns the schema that the model is shown, and that arguments are checked against.
+func (t *Tool) parameters() json.RawMessage {
+	if t.Team != nil && len(t.Parameters) == 0 {
+		return json.RawMessage(taskParameters)
+	}
+	return t.Parameters
 }
 
 func errorResult(format string, args ...any) Result {

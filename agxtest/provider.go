@@ -5,12 +5,14 @@ import (
 	"context"
 	"fmt"
 	"iter"
+	"path"
 	"slices"
 	"strings"
 	"sync"
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/asker"
 )
 
 // Reply is one scripted answer. The zero value is a turn with no content.
@@ -18,7 +20,7 @@ import (
 type Reply struct {
 	// Text is what the model says. It is streamed a word at a time.
 	Text string
-	// Calls are the tool calls that follow Text. Their ids are call_N_M, for the Mth tool call of the Nth reply.
+	// Calls are the tool calls that follow Text. Their ids are call_N_M, for the Mth tool call of the Nth request.
 	Calls []Call
 	// Usage defaults to ten tokens in and five out.
 	Usage agx.Usage
@@ -34,20 +36,51 @@ type Reply struct {
 // that it got. Make one with [Script].
 //
 // Every call takes one reply, and so does a retry, a fallback or a corrective turn. A Provider is safe for concurrent
-// use. Calls that overlap each take a reply of their own, but in no fixed order.
+// use. Calls that overlap each take a reply of their own, but in no fixed order, so give
+// the agents of a team their own with [Provider.For].
 type Provider struct {
 	// Info describes every model, for a test that needs a price or a limit. The zero value accepts everything and has
 	// no price. Set it before the first call.
 	Info agx.ModelInfo
 
-	replies []Reply
-
-	mu       sync.Mutex
+	mu sync.Mutex
+	// scripts holds the replies for each agent that has its own, and under "" the rest.
+	scripts  map[string]*script
 	requests []agx.Request
+	// agents holds who made each request, or "".
+	agents []string
+}
+
+type script struct {
+	replies []Reply
+	used    int
 }
 
 // Script returns a Provider with the given replies. A call beyond them fails with an error that says so.
-func Script(replies ...Reply) *Provider { return &Provider{replies: slices.Clone(replies)} }
+func Script(replies ...Reply) *Provider { return new(Provider).For("", replies...) }
+
+// For adds replies that only one agent of a team gets, and returns p. That agent then takes none of the others.
+//
+// An agent in a team that is a tool is found by its path, as in billing/audit/checker, or else by its own name. What
+// a tool asks through the run's client is found in the same way, as billing/refund or refund.
+func (p *Provider) For(agent string, replies ...Reply) *Provider {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	s := p.scriptOf(agent)
+	s.replies = append(s.replies, replies...)
+	return p
+}
+
+// scriptOf adds an empty script the first time. The caller holds the lock.
+func (p *Provider) scriptOf(agent string) *script {
+	if p.scripts == nil {
+		p.scripts = map[string]*script{}
+	}
+	if p.scripts[agent] == nil {
+		p.scripts[agent] = new(script)
+	}
+	return p.scripts[agent]
+}
 
 // Client returns a new client that sends every model to p, and retries without waiting.
 // Its only provider and its default model are both named "script".
@@ -71,6 +104,19 @@ func (p *Provider) Requests() []agx.Request {
 	return slices.Clone(p.requests)
 }
 
+// RequestsOf is [Provider.Requests] for one agent, which is named as for [Provider.For].
+func (p *Provider) RequestsOf(agent string) []agx.Request {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	var requests []agx.Request
+	for i, name := range p.agents {
+		if name == agent || path.Base(name) == agent {
+			requests = append(requests, p.requests[i])
+		}
+	}
+	return requests
+}
+
 // Model implements [agx.Provider]. It returns Info under the given name.
 func (p *Provider) Model(name string) agx.ModelInfo {
 	info := p.Info
@@ -79,11 +125,10 @@ func (p *Provider) Model(name string) agx.ModelInfo {
 }
 
 // Send implements [agx.Provider]. It takes the next reply when the sequence is read.
-// It never waits, and so does not look at the context.
-func (p *Provider) Send(_ context.Context, req *agx.Request) iter.Seq2[agx.Event, error] {
+// It never waits, and so does not notice that the context has ended.
+func (p *Provider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Event, error] {
 	return func(yield func(agx.Event, error) bool) {
-		number := p.record(req)
-		reply := p.reply(number)
+		reply, number := p.take(asker.From(ctx), req)
 
 		for word := range strings.SplitAfterSeq(reply.Text, " ") {
 			if word == "" {
@@ -103,19 +148,24 @@ func (p *Provider) Send(_ context.Context, req *agx.Request) iter.Seq2[agx.Event
 	}
 }
 
-// record keeps a request and returns the number of its call, counted from 1.
-func (p *Provider) record(req *agx.Request) int {
+// take keeps a request, and returns its reply and the number of its call, counted from 1 over all agents.
+func (p *Provider) take(agent string, req *agx.Request) (reply Reply, number int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.requests = append(p.requests, *req)
-	return len(p.requests)
-}
+	p.agents = append(p.agents, agent)
 
-func (p *Provider) reply(number int) Reply {
-	if number > len(p.replies) {
-		return Reply{Err: fmt.Errorf("agxtest: call %d, but the script has %d replies", number, len(p.replies))}
+	s := cmp.Or(p.scripts[agent], p.scripts[path.Base(agent)], p.scriptOf(""))
+	s.used++
+	if s.used <= len(s.replies) {
+		return s.replies[s.used-1], len(p.requests)
 	}
-	return p.replies[number-1]
+	whose := "the script"
+	if len(p.scripts) > 1 && agent != "" {
+		whose += " for " + agent
+	}
+	err := fmt.Errorf("agxtest: call %d, but %s has %d replies", s.used, whose, len(s.replies))
+	return Reply{Err: err}, len(p.requests)
 }
 
 func (r Reply) failure(req *agx.Request, number int) *agx.Error {

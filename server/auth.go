@@ -3,9 +3,12 @@ package server
 import (
 	"cmp"
 	"crypto/sha256"
+	"errors"
 	"net/http"
 	"strings"
+	"time"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/storage"
@@ -15,7 +18,7 @@ import (
 // Every caller is described by an access.Key, so that the routes need not know how it was recognised. There are three
 // ways, and the first that applies decides:
 //
-//  1. The program has its own sign-in, Options.Owner. The store's keys are then not looked at.
+//  1. The program has its own sign-in, Options.SignIn or Owner. The store's keys are then not looked at.
 //  2. The store has never had a key, and the request comes straight from this machine. The caller is an admin.
 //  3. The request carries the secret of a key. That is looked up every time, so that revoking it takes effect at once.
 //
@@ -27,12 +30,12 @@ var localUser = &access.Key{Scopes: []string{access.ScopeAdmin}}
 
 // authenticate returns the caller's key. If the store cannot be read, nobody is let in.
 func (h *httpRequest) authenticate() (*access.Key, error) {
-	if signIn := h.server.opts.Owner; signIn != nil {
+	if h.server.opts.SignIn != nil {
 		if err := h.joinLine(); err != nil {
 			return nil, err
 		}
 		defer h.leaveLine()
-		return signedInCaller(signIn, h.r)
+		return h.signIn()
 	}
 
 	if isLocal(h.r) {
@@ -75,25 +78,50 @@ func (h *httpRequest) lookUpKey(secret string) (*access.Key, error) {
 	}
 	if key == nil {
 		owners.Delete(hash)
-		return nil, unauthenticated("the API key is unknown or revoked")
+		return nil, unauthenticated("the API key is unknown or revoked, or has expired")
 	}
 	if !known {
 		owners.Store(hash, key.Owner)
 	}
+	if !known && !key.ExpiresAt.IsZero() { // short-lived keys would otherwise fill the map
+		time.AfterFunc(time.Until(key.ExpiresAt), func() { owners.Delete(hash) })
+	}
 	return key, nil
 }
 
-// signedInCaller makes up a key for the owner that the program's sign-in names. It has no id, and so no limits.
-func signedInCaller(signIn func(*http.Request) (string, error), r *http.Request) (*access.Key, error) {
-	owner, err := signIn(r)
+// signIn makes up a key for the caller that the program recognises.
+func (h *httpRequest) signIn() (*access.Key, error) {
+	caller, err := h.server.opts.SignIn(h.r)
 	if err != nil {
 		return nil, unauthenticated(err.Error())
 	}
 	// A missing header must not become an owner that all such callers share.
-	if !access.ValidOwner(owner) {
+	if !access.ValidOwner(caller.Owner) {
 		return nil, unauthenticated("the caller is not signed in")
 	}
-	return &access.Key{Owner: owner, Scopes: []string{access.ScopeCall, access.ScopeApprove}}, nil
+
+	wanted := access.Key{
+		Owner:     caller.Owner,
+		Teams:     caller.Teams,
+		Models:    caller.Models,
+		Values:    caller.Values,
+		CapUSD:    caller.CapUSD,
+		PerMinute: caller.PerMinute,
+	}
+	for _, scope := range caller.Scopes {
+		wanted.Scopes = append(wanted.Scopes, string(scope))
+	}
+	if wanted.Scopes == nil {
+		wanted.Scopes = []string{access.ScopeChat}
+	}
+	key, err := access.SignIn(h.ctx, h.server.db, wanted)
+	if errors.Is(err, agx.KindInvalidInput) { // the mistake is the program's, and not the client's
+		return nil, errors.New("SignIn: " + agx.AsError(err).Message)
+	}
+	if err != nil {
+		return nil, h.fromStore(err)
+	}
+	return key, nil
 }
 
 // keysRequired reports whether the store has ever had a key. Revoking the last one must not open the server, so a yes

@@ -43,6 +43,10 @@ func (c caller) reach(rt route, b belongings) *answer {
 	body := ""
 	switch {
 	case method != http.MethodPost:
+	case path == runs+"/{id}/messages":
+		body = `{"text":"More"}`
+	case path == userKeys:
+		body = `{"user":"ann"}`
 	case strings.HasPrefix(path, requests) || strings.HasSuffix(path, "/messages"):
 		body = ask(claudeModel, "More", `"conversation":"`+id+`"`)
 	case path == runs:
@@ -107,7 +111,7 @@ func (c caller) checkCannotReach(rt route, b belongings) {
 	a := c.reach(rt, b)
 	namesBelongings := strings.Contains(rt.pattern, "{") || strings.HasPrefix(rt.pattern, "POST")
 	switch {
-	case rt.needs == access.ScopeAdmin:
+	case rt.needs == access.ScopeAdmin || rt.needs == access.ScopeMint:
 		a.wantError(403, agx.KindPermission)
 	case namesBelongings && !isBulk(rt):
 		a.wantError(404, agx.KindNotFound)
@@ -124,6 +128,8 @@ func TestEveryRouteAdmitsItsScope(t *testing.T) {
 		"call":    r.as("acme", "call"),
 		"approve": r.as("acme", "approve"),
 		"admin":   r.as("root", "admin"),
+		"chat":    r.as("acme", "chat"),
+		"mint":    r.as("acme", "mint"),
 	}
 
 	for _, rt := range r.server.routes() {
@@ -132,6 +138,7 @@ func TestEveryRouteAdmitsItsScope(t *testing.T) {
 		b := nothing
 		for scope, c := range callers {
 			allowed := rt.needs == public || rt.needs == anyKey || rt.needs == scope || scope == "admin"
+			allowed = allowed || (rt.needs == "chat" && scope == "call")
 			if !allowed {
 				c.reach(rt, nothing).wantError(403, agx.KindPermission)
 				continue

@@ -26,6 +26,10 @@ func (s *Server) listConversations(h *httpRequest) error {
 		return q.err
 	}
 
+	if h.isEndUser() && filter.Search != "" {
+		return forbidden("an end user cannot search, since that would also find what tools have said")
+	}
+
 	page, err := h.store().List(h.ctx, filter)
 	if err != nil {
 		return h.fromStore(err)
@@ -57,6 +61,10 @@ func (s *Server) readConversation(h *httpRequest) error {
 	hideInCalls(conversation.Calls)
 	if media == "links" {
 		linkMedia(conversation)
+	}
+	if h.isEndUser() {
+		conversation.Messages = onlySaid(conversation.Messages)
+		conversation.Calls = []store.Call{}
 	}
 	return replyLargeJSON(h, conversation)
 }

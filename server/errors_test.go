@@ -119,6 +119,7 @@ func TestEveryRouteReportsABrokenStore(t *testing.T) {
 	needsNoStore := map[string]bool{
 		"GET /api/v1/teams": true, "GET /api/v1/models": true, "GET /api/v1/me": true,
 		"GET /metrics": true, "GET /healthz": true, "GET /openapi.json": true,
+		"POST " + userKeys: true, // it is refused under a sign-in
 	}
 	for _, engine := range stores.Engines {
 		t.Run(engine, func(t *testing.T) {

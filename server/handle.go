@@ -91,9 +91,9 @@ func (h *httpRequest) admit(rt *route) error {
 	if rt.needs != anyKey && !key.Has(rt.needs) {
 		return forbidden("this API key lacks the scope " + rt.needs)
 	}
-	h.ctx = access.WithKeyID(h.ctx, key.ID)
+	h.ctx = access.WithTeams(access.WithKeyID(h.ctx, key.ID), key)
 
-	if rt.needs == access.ScopeCall && !rt.urgent {
+	if rt.isRated() {
 		if err := access.CheckRate(h.ctx, h.server.db, key); err != nil {
 			return h.fromStore(err)
 		}

@@ -54,7 +54,12 @@ func (s *Server) listModels(h *httpRequest) error {
 }
 
 func (s *Server) listTeams(h *httpRequest) error {
-	return replyList(h, "teams", s.opts.Runner.Teams())
+	return replyList(h, "teams", h.teams())
+}
+
+// teams returns the names of those that the caller may use.
+func (h *httpRequest) teams() []string {
+	return slices.DeleteFunc(h.server.opts.Runner.Teams(), func(team string) bool { return !h.key.MayUse(team) })
 }
 
 func (s *Server) describeCaller(h *httpRequest) error {

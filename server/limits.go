@@ -67,7 +67,7 @@ func newMemory(opts *Options) resource {
 }
 
 func newLine(opts *Options) chan struct{} {
-	if opts.Owner != nil { // every caller then passes the line, and the program's sign-in may be slow
+	if opts.SignIn != nil { // every caller then passes the line, and the program's sign-in may be slow
 		return make(chan struct{}, opts.MaxConcurrent)
 	}
 	return make(chan struct{}, lookupsAtOnce)

@@ -90,12 +90,17 @@ func (s *Server) readMedia(h *httpRequest) error {
 
 // readAttachment returns the part at the place that the path names, and reads nothing else of its conversation.
 func (h *httpRequest) readAttachment() (part agx.Part, err error) {
+	place := parsePlace(h.r.PathValue("place"))
+	isInResult := len(place) > 2
+	if isInResult && h.isEndUser() {
+		return part, fmt.Errorf("an attachment at that place: %w", store.ErrNotFound)
+	}
 	err = h.server.db.Read(h.ctx, func(tx *storage.Tx) error {
 		c, err := tx.Conversation(h.scope(), h.id())
 		if err != nil {
 			return err
 		}
-		found, err := tx.FindAttachment(c, parsePlace(h.r.PathValue("place")))
+		found, err := tx.FindAttachment(c, place)
 		if err != nil {
 			return err
 		}

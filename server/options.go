@@ -37,6 +37,8 @@ type Options struct {
 	// many goroutines at once. The owner that it returns may call and approve, with no limit, and is never an admin.
 	// An error, whose text the client sees, or an empty owner refuses the request with status 401.
 	Owner func(*http.Request) (string, error)
+	// SignIn, in place of Owner, also says what the caller may do. It is called, and its error is taken, in the same way.
+	SignIn func(*http.Request) (Caller, error)
 	// Hosts lists the host names to accept on loopback beside localhost, as behind a proxy. "*" is any. A request
 	// under such a name is never taken for the local user's.
 	Hosts []string
@@ -65,6 +67,24 @@ type Options struct {
 	Logger *slog.Logger
 }
 
+// Caller is someone whom [Options.SignIn] has recognised. The fields are as in [store.Key].
+type Caller struct {
+	// Owner is whose data the caller sees. An empty one refuses the request with status 401.
+	Owner string
+	// Scopes says what the caller may do. The default is store.ScopeChat alone, which cannot approve.
+	Scopes []store.KeyScope
+	// Teams lists the teams that the caller may use. Empty allows all.
+	Teams []string
+	// Models lists the models that the caller's requests and runs may use. Empty allows all.
+	Models []string
+	// Values are given to each run that the caller starts, and the caller cannot change them.
+	Values map[string]string
+	// CapUSD limits what the owner may ever spend under a cap, on all servers together. Return a higher one to raise it.
+	CapUSD agx.USD
+	// PerMinute limits the owner's requests to the routes that start work.
+	PerMinute int
+}
+
 const (
 	defaultMaxConcurrent = 10_000
 	defaultHeartbeat     = 15 * time.Second
@@ -73,6 +93,9 @@ const (
 func (o *Options) validate() error {
 	if o.Client == nil || o.Store == nil {
 		return errors.New("a server needs a client and a store")
+	}
+	if o.Owner != nil && o.SignIn != nil {
+		return errors.New("a server takes either Owner or SignIn")
 	}
 	if o.MaxBodyBytes < 0 || o.MaxConcurrent < 0 || o.Heartbeat < 0 {
 		return errors.New("a server's limits cannot be negative")
@@ -97,6 +120,12 @@ func isOrigin(text string) bool {
 func (o *Options) setDefaults() {
 	if o.Runner == nil {
 		o.Runner, _ = agent.NewRunner(agent.Options{Store: o.Store}) // a store is all that it needs
+	}
+	if owner := o.Owner; owner != nil {
+		o.SignIn = func(r *http.Request) (Caller, error) {
+			name, err := owner(r)
+			return Caller{Owner: name, Scopes: []store.KeyScope{store.ScopeCall, store.ScopeApprove}}, err
+		}
 	}
 	o.MaxBodyBytes = cmp.Or(o.MaxBodyBytes, o.Client.Limits().RequestBytes, limit.RequestBytes)
 	o.MaxConcurrent = cmp.Or(o.MaxConcurrent, defaultMaxConcurrent)

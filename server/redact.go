@@ -79,6 +79,9 @@ func hideInCalls(calls []store.Call) {
 func (h *httpRequest) hideInRun(run *agent.Run) {
 	run.Detail = h.shownDetail(run.Detail, run.Reason, run.Error)
 	run.Error = h.shownError(run.Error, run.Reason)
+	if h.isEndUser() {
+		showRunToEndUser(run)
+	}
 }
 
 func (h *httpRequest) hideInEvent(ev *agent.Event) {
@@ -88,6 +91,9 @@ func (h *httpRequest) hideInEvent(ev *agent.Event) {
 	for i := range ev.Attempts {
 		attempt := &ev.Attempts[i]
 		attempt.Error = hideCause(attempt.Error)
+	}
+	if h.isEndUser() {
+		*ev = eventForEndUser(*ev)
 	}
 }
 

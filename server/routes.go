@@ -39,9 +39,17 @@ func (rt *route) sharesKeyStep() bool {
 	return rt.needs != public && !strings.HasPrefix(rt.pattern, http.MethodGet) && !rt.skipsKeyStep
 }
 
+// isRated reports whether a request counts against its key's rate.
+func (rt *route) isRated() bool {
+	startsWork := rt.needs == access.ScopeChat || rt.needs == access.ScopeCall || rt.needs == access.ScopeMint
+	return startsWork && !rt.urgent
+}
+
 // routes lists the API. A test holds openapi.json to it.
 func (s *Server) routes() []route {
 	const (
+		chat    = access.ScopeChat
+		mint    = access.ScopeMint
 		call    = access.ScopeCall
 		approve = access.ScopeApprove
 		admin   = access.ScopeAdmin
@@ -60,18 +68,20 @@ func (s *Server) routes() []route {
 		{pattern: "POST /api/v1/conversations/{id}/fork", needs: call, serve: s.forkConversation},
 		{pattern: "GET /api/v1/conversations/{id}/media/{place}", needs: anyKey, serve: s.readMedia},
 
-		{pattern: "POST /api/v1/runs", needs: call, serve: s.startRun, skipsKeyStep: true},
+		{pattern: "POST /api/v1/runs", needs: chat, serve: s.startRun, skipsKeyStep: true},
 		{pattern: "GET /api/v1/runs", needs: anyKey, serve: s.listRuns, query: "status team limit before"},
 		{pattern: "POST /api/v1/runs/cancel", needs: call, serve: s.cancelRuns, urgent: true},
 		{pattern: "POST /api/v1/runs/resume", needs: call, serve: s.resumeRuns},
 		{pattern: "GET /api/v1/runs/{id}", needs: anyKey, serve: s.readRun},
 		{pattern: "GET /api/v1/runs/{id}/events", needs: anyKey, serve: s.followRun, query: "after"},
-		{pattern: "POST /api/v1/runs/{id}/cancel", needs: call, serve: s.cancelRun, urgent: true},
+		{pattern: "POST /api/v1/runs/{id}/messages", needs: chat, serve: s.sendToRun},
+		{pattern: "POST /api/v1/runs/{id}/cancel", needs: chat, serve: s.cancelRun, urgent: true},
 		{pattern: "POST /api/v1/runs/{id}/resume", needs: call, serve: s.resumeRun},
 		{pattern: "POST /api/v1/runs/{id}/approve", needs: approve, serve: s.approveCall, urgent: true},
 		{pattern: "POST /api/v1/runs/{id}/deny", needs: approve, serve: s.denyCall, urgent: true},
 		{pattern: "POST /api/v1/runs/{id}/settle", needs: approve, serve: s.settleCall, urgent: true},
 
+		{pattern: "POST /api/v1/user-keys", needs: mint, serve: s.mintKey},
 		{pattern: "GET /api/v1/teams", needs: anyKey, serve: s.listTeams},
 		{pattern: "GET /api/v1/usage", needs: anyKey, serve: s.reportUsage, query: usageQuery},
 		{pattern: "GET /api/v1/models", needs: anyKey, serve: s.listModels},

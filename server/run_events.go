@@ -74,7 +74,7 @@ func (h *httpRequest) keyStillValid(ctx context.Context) bool {
 		return true // the caller was let in with no API key
 	}
 	key, err := access.Find(ctx, h.server.db, h.key.ID)
-	return err == nil && key != nil
+	return err == nil && key != nil && !key.HasExpired()
 }
 
 // sendRunEvents returns nil when the run has ended or the reader has left. Once the reader has the events up to last,
@@ -86,6 +86,9 @@ func (h *httpRequest) sendRunEvents(ctx context.Context, out *stream, after, las
 	for ev, err := range h.runner().Events(ctx, h.id(), after) {
 		if err != nil {
 			return err
+		}
+		if h.isEndUser() && !isForEndUser(ev) {
+			continue
 		}
 		h.hideInEvent(&ev)
 		data, err := ev.MarshalJSON()

@@ -24,15 +24,11 @@ func (s *Server) startRun(h *httpRequest) error {
 		return h.start(in)
 	}
 	// The runner knows the key too, for as long as the run exists. The claim covers the time after it is deleted.
-	return h.once(in.IdempotencyKey, s.digestOfStart(in), func() error { return h.start(in) })
+	return h.once(in.IdempotencyKey, digestOfStart(in), func() error { return h.start(in) })
 }
 
 // digestOfStart goes by what a run would start from, however the request spells that.
-func (s *Server) digestOfStart(in agent.Input) []byte {
-	teams := s.opts.Runner.Teams()
-	if in.Team == "" && len(teams) == 1 {
-		in.Team = teams[0]
-	}
+func digestOfStart(in agent.Input) []byte {
 	files := in.Files
 	in.Files = nil
 	rest, _ := jsonx.Marshal(in) // strings always encode
@@ -60,31 +56,83 @@ func (h *httpRequest) start(in agent.Input) error {
 }
 
 func (h *httpRequest) readRunInput() (agent.Input, error) {
-	text, uploads, err := h.readJSONAndUploads()
+	var in agent.Input
+	if err := decodeWithFiles(h, &in, &in.Files); err != nil {
+		return agent.Input{}, err
+	}
+	if h.isEndUser() && len(in.Metadata) > 0 {
+		return agent.Input{}, forbidden("an end user cannot set metadata")
+	}
+	values, err := h.valuesFor(in.Values)
 	if err != nil {
 		return agent.Input{}, err
 	}
-	var in agent.Input
-	if err := decodeJSON(text, &in); err != nil {
-		return agent.Input{}, err
-	}
-	if err := refusePaths(in.Files...); err != nil {
-		return agent.Input{}, err
-	}
-
-	for _, u := range uploads {
-		if u.field == fieldMask {
-			return agent.Input{}, errs.Invalid(fieldMask, "a run takes no mask")
-		}
-		in.Files = append(in.Files, u.file)
-	}
+	in.Values = values
+	in.Values[ownerValue] = h.key.Owner
 
 	in.IdempotencyKey = cmp.Or(h.idempotencyKey(), in.IdempotencyKey)
-	if in.Values == nil {
-		in.Values = map[string]string{}
+	if teams := h.teams(); in.Team == "" && len(teams) == 1 {
+		in.Team = teams[0]
 	}
-	in.Values[ownerValue] = h.key.Owner
 	return in, nil
+}
+
+// decodeWithFiles reads a body for a run, and adds its uploads to the list of files in it.
+func decodeWithFiles[T any](h *httpRequest, into *T, files *[]agx.File) error {
+	text, uploads, err := h.readJSONAndUploads()
+	if err != nil {
+		return err
+	}
+	if err := decodeJSON(text, into); err != nil {
+		return err
+	}
+	if err := refusePaths(*files...); err != nil {
+		return err
+	}
+	for _, u := range uploads {
+		if u.field == fieldMask {
+			return errs.Invalid(fieldMask, "a run takes no mask")
+		}
+		*files = append(*files, u.file)
+	}
+	return nil
+}
+
+// valuesFor returns the values that the caller gave, with those that are fixed for it. Tools trust them, and an end
+// user could otherwise give one that the program forgot to fix.
+func (h *httpRequest) valuesFor(given map[string]string) (map[string]string, error) {
+	if h.isEndUser() && len(given) > 0 {
+		return nil, forbidden("an end user cannot set values")
+	}
+	return h.key.WithFixedValues(given)
+}
+
+// sendToRun gives a message to a run, or starts its conversation's next one.
+func (s *Server) sendToRun(h *httpRequest) error {
+	var m agent.Message
+	if err := decodeWithFiles(h, &m, &m.Files); err != nil {
+		return err
+	}
+	values, err := h.valuesFor(m.Values)
+	if err != nil {
+		return err
+	}
+	m.Values = values
+	m.Managed = true
+	m.IdempotencyKey = cmp.Or(h.idempotencyKey(), m.IdempotencyKey)
+	delete(m.Values, ownerValue)
+	if !h.isAdmin() { // an admin only speaks in the owner's conversation
+		m.Values[ownerValue] = h.key.Owner
+	}
+
+	if err := h.holdJournal(h.id()); err != nil {
+		return err
+	}
+	run, err := h.runner().Send(h.ctx, h.id(), m)
+	if err != nil {
+		return h.fromStore(err)
+	}
+	return h.replyRun(http.StatusAccepted, run)
 }
 
 func (s *Server) listRuns(h *httpRequest) error {

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -15,10 +16,16 @@ type KeyScope string
 
 // The scopes.
 const (
-	// ScopeCall may send requests, change conversations, and start, cancel and resume runs.
+	// ScopeChat is an end user's. It may start runs, send them messages and cancel them, but give them no values or
+	// metadata. Without ScopeCall or ScopeApprove, it reads only what was said to and by its owner: no tool's arguments
+	// or result, no reasoning and no instructions.
+	ScopeChat KeyScope = access.ScopeChat
+	// ScopeCall may do all that ScopeChat may. It may also send requests, change conversations and resume runs.
 	ScopeCall KeyScope = access.ScopeCall
 	// ScopeApprove may take decisions on tool calls that wait for a person.
 	ScopeApprove KeyScope = access.ScopeApprove
+	// ScopeMint may make short-lived keys for its own users, whose owners are its own, a slash and a name.
+	ScopeMint KeyScope = access.ScopeMint
 	// ScopeAdmin may do all that the others may, on every owner's data, and read the server's metrics.
 	ScopeAdmin KeyScope = access.ScopeAdmin
 )
@@ -37,14 +44,20 @@ type Key struct {
 	// Models lists the models that the key may use, as name or provider:name, where * is any text. The list is checked
 	// after aliases are resolved. An empty list allows every model.
 	Models []string `json:"models,omitempty"`
-	// PerMinute limits the key's requests to the routes that need ScopeCall. All servers on the store count together.
-	// Zero sets no limit.
+	// Teams lists the teams whose runs the key may start and send messages to. An empty list allows every team.
+	Teams []string `json:"teams,omitempty"`
+	// Values are given to each run that the key starts, and its holder cannot change them. See agent.Input.Values.
+	Values map[string]string `json:"values,omitempty"`
+	// PerMinute limits the key's requests to the routes that start work or mint a key. All servers on the store count
+	// together. Zero sets no limit.
 	PerMinute int `json:"per_minute,omitzero"`
 	// CapUSD limits what the key may ever spend, though its last call can pass that. A key with a cap is refused any
 	// model that has no price. Zero sets no cap.
 	CapUSD agx.USD `json:"cap_usd,omitzero"`
 	// SpentUSD is what the key has spent. The store counts it only for a key with a cap.
 	SpentUSD agx.USD `json:"spent_usd,omitzero"`
+	// ExpiresAt is when the key stops being accepted. The runs that it started go on. Zero means never.
+	ExpiresAt time.Time `json:"expires_at,omitzero"`
 	// CreatedAt is when the key was made, in UTC. The store sets it.
 	CreatedAt time.Time `json:"created_at"`
 	// RevokedAt is when the key was revoked, in UTC, and zero until then. The store sets it.
@@ -57,8 +70,8 @@ type Key struct {
 // Once a store has had a key, a server on it needs one on every route with data, even after all are revoked.
 //
 // A key with no valid owner, an unknown scope or a negative rate gives an error of kind invalid_input. On a view from
-// [Store.As] the owner may be left out, and is the view's. There, another owner or ScopeAdmin gives an error of kind
-// permission.
+// [Store.As] the owner may be left out, and is the view's. There, another owner, ScopeMint or ScopeAdmin gives an
+// error of kind permission.
 func (s *Store) CreateKey(ctx context.Context, key Key) (created Key, secret string, err error) {
 	if scope := s.scope(); scope.Restricted {
 		if err := checkKeyOfView(key, scope); err != nil {
@@ -82,10 +95,14 @@ func checkKeyOfView(key Key, view storage.Scope) error {
 	if slices.Contains(key.Scopes, ScopeAdmin) {
 		return &agx.Error{Kind: agx.KindPermission, Message: "one owner's view cannot make an admin key"}
 	}
+	if slices.Contains(key.Scopes, ScopeMint) {
+		return &agx.Error{Kind: agx.KindPermission, Message: "one owner's view cannot make a key that mints others"}
+	}
 	return nil
 }
 
-// Keys returns the API keys, revoked ones too, oldest first. A view from [Store.As] returns only its owner's.
+// Keys returns the API keys, revoked ones too, oldest first. It leaves out those that were minted for end users.
+// A view from [Store.As] returns only its owner's.
 func (s *Store) Keys(ctx context.Context) ([]Key, error) {
 	records, err := access.List(ctx, s.db(), s.scope())
 	if err != nil {
@@ -115,6 +132,9 @@ func (k Key) record() access.Key {
 		Models:    slices.Clone(k.Models),
 		PerMinute: k.PerMinute,
 		CapUSD:    k.CapUSD,
+		Teams:     slices.Clone(k.Teams),
+		Values:    maps.Clone(k.Values),
+		ExpiresAt: k.ExpiresAt.UTC(),
 	}
 	for _, scope := range k.Scopes {
 		record.Scopes = append(record.Scopes, string(scope))
@@ -130,6 +150,9 @@ func keyOf(record access.Key) Key {
 		Models:    record.Models,
 		PerMinute: record.PerMinute,
 		CapUSD:    record.CapUSD,
+		Teams:     record.Teams,
+		Values:    record.Values,
+		ExpiresAt: record.ExpiresAt,
 		SpentUSD:  record.SpentUSD,
 		CreatedAt: record.CreatedAt,
 		RevokedAt: record.RevokedAt,

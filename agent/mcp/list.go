@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -93,13 +94,14 @@ func (o *opening) newTool(name string, l *listing) (*agent.Tool, error) {
 	}
 
 	return &agent.Tool{
-		Name:        o.legalName(name, l.names),
-		Origin:      o.name + "/" + name,
-		Description: o.secrets.redactKeys(listed.Description),
-		Parameters:  parameters,
-		Approval:    selects(o.server.Approval, name),
-		Repeatable:  selects(o.server.Repeatable, name),
-		Timeout:     o.server.Timeout,
+		Name:         o.legalName(name, l.names),
+		Origin:       o.name + "/" + name,
+		Description:  o.secrets.redactKeys(listed.Description),
+		Parameters:   parameters,
+		Approval:     selects(o.server.Approval, name),
+		ApprovalWhen: o.server.ApprovalWhen[name],
+		Repeatable:   selects(o.server.Repeatable, name),
+		Timeout:      o.server.Timeout,
 		Run: func(ctx context.Context, call agent.Call) (agent.Result, error) {
 			return o.callTool(ctx, name, call)
 		},
@@ -156,8 +158,10 @@ func (o *opening) warnOfStrayOutput(s *session) {
 
 // checkNames refuses a name that the server does not offer. A misspelt name must not leave a tool unguarded.
 func (s Server) checkNames(offered []string) error {
-	for _, name := range slices.Concat(s.Only, s.Approval, s.Repeatable) {
-		if name != everyTool && !slices.Contains(offered, name) {
+	named := slices.Concat(s.Only, s.Approval, s.Repeatable)
+	named = slices.DeleteFunc(named, func(name string) bool { return name == everyTool })
+	for _, name := range slices.AppendSeq(named, maps.Keys(s.ApprovalWhen)) {
+		if !slices.Contains(offered, name) {
 			return fmt.Errorf("it has no tool %q; it has %s", name, strings.Join(offered, ", "))
 		}
 	}

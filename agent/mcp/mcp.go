@@ -20,6 +20,7 @@ package mcp
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -66,11 +67,13 @@ type Server struct {
 	// concurrently. Two runs use the same connection only if they have the same handler, so give each user their own.
 	OAuth auth.OAuthHandler
 
-	// Only limits the tools to these. The default is all. Here and in the next two fields, a tool is named as the
+	// Only limits the tools to these. The default is all. Here and in the next three fields, a tool is named as the
 	// server names it, "*" stands for all, and a name that the server lacks is an error.
 	Only []string
 	// Approval names the tools whose calls wait for a person. The default is none.
 	Approval []string
+	// ApprovalWhen holds an agent.Tool.ApprovalWhen for each tool that Approval does not name. "*" is not taken here.
+	ApprovalWhen map[string]json.RawMessage
 	// Repeatable names the tools that may run again after an unknown outcome. The default is none: a server's own
 	// hints are not trusted.
 	Repeatable []string

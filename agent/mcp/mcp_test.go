@@ -2,6 +2,7 @@ package mcp_test
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -59,12 +60,14 @@ func TestTools(t *testing.T) {
 		server := serve(t, transport, "")
 		server.Only = []string{"echo", "take.photo", "refuse"}
 		server.Approval = []string{"take.photo"}
+		server.ApprovalWhen = map[string]json.RawMessage{"refuse": []byte(`{"required":["a"]}`)}
 		server.Repeatable = []string{"*"}
 
 		tools, _ := connect(t, server)
 		check.Equal(t, "the tools", slices.Sorted(maps.Keys(tools)), []string{"echo", "refuse", "take_photo"})
 		check.Equal(t, "echo's approval", tools["echo"].Approval, false)
 		check.Equal(t, "take_photo's approval", tools["take_photo"].Approval, true)
+		check.Equal(t, "refuse's rule", tools["refuse"].ApprovalWhen, server.ApprovalWhen["refuse"])
 		check.Equal(t, "echo's being repeatable", tools["echo"].Repeatable, true)
 
 		const arguments = `{"z":12345678901234567890,"a":0.10}`
@@ -79,6 +82,11 @@ func TestTools(t *testing.T) {
 		server.Approval = []string{"ecko"}
 		_, _, err = server.Tools(t.Context())
 		check.Contains(t, fmt.Sprint(err), `no tool "ecko"`)
+
+		server.Approval = nil
+		server.ApprovalWhen["*"] = []byte("{}")
+		_, _, err = server.Tools(t.Context())
+		check.Contains(t, fmt.Sprint(err), `no tool "*"`)
 	})
 }
 

@@ -2,7 +2,9 @@ package teamfile
 
 import (
 	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -25,10 +27,13 @@ type builder struct {
 	text jsonx.Value // the same file, as JSON
 	path string
 	opts Options
+	// within holds the paths of the files that have this one as a tool, and teams those that it has, by the tool's name.
+	within []string
+	teams  map[string]*agent.Team
 }
 
-func build(doc *yamlx.Document, path string, opts Options) (*agent.Team, error) {
-	b := &builder{text: doc.JSON, path: path, opts: opts}
+func build(doc *yamlx.Document, path string, opts Options, within []string) (*agent.Team, error) {
+	b := &builder{text: doc.JSON, path: path, opts: opts, within: within, teams: map[string]*agent.Team{}}
 	if err := yamlx.Decode(doc, &b.file); err != nil {
 		return nil, err
 	}
@@ -58,7 +63,7 @@ func (b *builder) team() (*agent.Team, error) {
 		Name:        cmp.Or(b.file.Name, b.defaultName()),
 		Transcriber: b.file.Transcriber,
 		Limits:      b.file.Limits,
-		Source:      &agent.Source{File: b.path, Definition: json.RawMessage(withoutSecrets(b.text))},
+		Start:       b.file.Start,
 	}
 	if b.file.Supervisor != nil {
 		supervisor, err := b.agent("", "supervisor", *b.file.Supervisor)
@@ -74,6 +79,11 @@ func (b *builder) team() (*agent.Team, error) {
 		}
 		team.Agents = append(team.Agents, a)
 	}
+
+	if err := b.addGuards(team); err != nil {
+		return nil, err
+	}
+	team.Source = &agent.Source{File: b.path, Definition: json.RawMessage(b.withNestedTeams(withoutSecrets(b.text)))}
 
 	if err := team.Validate(); err != nil {
 		return nil, err
@@ -109,6 +119,20 @@ func (b *builder) agent(name, path string, e agentEntry) (*agent.Agent, error) {
 		MaxTokens:    e.MaxTokens,
 		Temperature:  e.Temperature,
 		Reasoning:    e.Reasoning,
+		Handoffs:     e.Handoffs,
+		Context:      e.Context,
+
+		TopP:              e.TopP,
+		Stop:              e.Stop,
+		Seed:              e.Seed,
+		ToolChoice:        e.ToolChoice,
+		ParallelToolCalls: e.ParallelToolCalls,
+		Corrections:       e.Corrections,
+		Strict:            e.Strict,
+		ServiceTier:       e.ServiceTier,
+		ProviderOptions:   expandOptions(e.ProviderOptions),
+		Cache:             e.Cache.options,
+		NoCache:           e.Cache.isOff,
 	}
 
 	for i, tool := range e.Tools {
@@ -134,7 +158,11 @@ func (b *builder) addToolOrServer(a *agent.Agent, name, usedAt string) error {
 		if err := e.check("tools." + name); err != nil {
 			return err
 		}
-		a.Tools = append(a.Tools, b.tool(name, e))
+		tool := b.tool(name, e)
+		if err := b.addTeam(tool, e.Team); err != nil {
+			return err
+		}
+		a.Tools = append(a.Tools, tool)
 		return nil
 	}
 	if _, ok := b.file.MCP[name]; ok {
@@ -167,41 +195,69 @@ func (b *builder) addServer(a *agent.Agent, name, usedAt string) error {
 
 func (b *builder) tool(name string, e toolEntry) *agent.Tool {
 	tool := &agent.Tool{
-		Name:        name,
-		Description: e.Description,
-		Parameters:  nilIfNull(e.Parameters),
-		Approval:    e.Approval,
-		Repeatable:  e.Repeatable,
-		External:    e.External,
-		Timeout:     time.Duration(e.Timeout),
+		Name:         name,
+		Description:  e.Description,
+		Parameters:   nilIfNull(e.Parameters),
+		Approval:     e.Approval,
+		Repeatable:   e.Repeatable,
+		External:     e.External,
+		Timeout:      time.Duration(e.Timeout),
+		ApprovalWhen: e.ApprovalWhen,
+		Strict:       e.Strict,
 	}
-	if len(e.Command) > 0 {
-		program := agent.Command{
-			Args:      e.Command,
-			Dir:       b.folder(),
-			Env:       expandAll(e.Env),
-			HideEnv:   b.opts.HideEnv,
-			MaxOutput: e.MaxOutput,
-		}
-		tool.Run = program.Run
+	if len(e.Command) == 0 {
+		return tool
+	}
+	tool.Run = b.program(e).Run
+	if e.Fatal {
+		tool.Run = endingRunOnError(tool.Run)
 	}
 	return tool
+}
+
+func (b *builder) program(e toolEntry) agent.Command {
+	return agent.Command{
+		Args:      e.Command,
+		Dir:       b.folder(),
+		Env:       expandAll(e.Env),
+		HideEnv:   b.opts.HideEnv,
+		MaxOutput: e.MaxOutput,
+		Asks:      e.Asks,
+	}
+}
+
+type runFunc = func(context.Context, agent.Call) (agent.Result, error)
+
+func endingRunOnError(run runFunc) runFunc {
+	return func(ctx context.Context, call agent.Call) (agent.Result, error) {
+		result, err := run(ctx, call)
+		switch {
+		case errors.Is(err, agent.ErrUnknownOutcome): // a person must find out first
+			return result, err
+		case err != nil:
+			return result, fmt.Errorf("%w: %w", agent.ErrFatal, err)
+		case result.IsError:
+			return result, fmt.Errorf("%w: %s", agent.ErrFatal, result.Output)
+		}
+		return result, nil
+	}
 }
 
 // server leaves out the OAuth handler.
 func (b *builder) server(name string, e mcpEntry) mcp.Server {
 	return mcp.Server{
-		Name:       name,
-		Command:    e.Command,
-		Dir:        b.folder(),
-		Env:        expandAll(e.Env),
-		HideEnv:    b.opts.HideEnv,
-		URL:        textx.Expand(e.URL),
-		Headers:    expandAll(e.Headers),
-		Only:       e.Tools,
-		Approval:   e.Approval,
-		Repeatable: e.Repeatable,
-		Timeout:    time.Duration(e.Timeout),
+		Name:         name,
+		Command:      e.Command,
+		Dir:          b.folder(),
+		Env:          expandAll(e.Env),
+		HideEnv:      b.opts.HideEnv,
+		URL:          textx.Expand(e.URL),
+		Headers:      expandAll(e.Headers),
+		Only:         e.Tools,
+		Approval:     e.Approval,
+		ApprovalWhen: e.ApprovalWhen,
+		Repeatable:   e.Repeatable,
+		Timeout:      time.Duration(e.Timeout),
 	}
 }
 
@@ -210,6 +266,19 @@ func expandAll(values map[string]word) map[string]string {
 	expanded := make(map[string]string, len(values))
 	for name, value := range values {
 		expanded[name] = textx.Expand(string(value))
+	}
+	return expanded
+}
+
+// expandOptions does the same in every text of an agent's provider options.
+func expandOptions(options map[string]json.RawMessage) map[string]json.RawMessage {
+	if len(options) == 0 {
+		return nil
+	}
+	expand := func(_ bool, text jsonx.Value) jsonx.Value { return jsonx.Quote(textx.Expand(text.Text())) }
+	expanded := map[string]json.RawMessage{}
+	for provider, object := range options {
+		expanded[provider] = json.RawMessage(mapTexts(jsonx.Value(object), false, expand))
 	}
 	return expanded
 }

@@ -38,6 +38,9 @@ func checkApprovals(team jsonx.Value) error {
 		if approval := member(entry, "approval"); approval != nil && !approval.Present() {
 			return errs.Invalid(path+".approval", "write true or false")
 		}
+		if rule := member(entry, "approvalwhen"); rule != nil && rule.Kind() != '{' {
+			return errs.Invalid(path+".approval_when", "write a JSON Schema that the arguments are to fit")
+		}
 	}
 	return nil
 }
@@ -48,6 +51,18 @@ func (e agentEntry) check(path string) error {
 	}
 	if e.Temperature != nil && (*e.Temperature < 0 || *e.Temperature > maxTemperature) {
 		return errs.Invalid(path+".temperature", "it is from 0 to %d", maxTemperature)
+	}
+	if e.TopP != nil && (*e.TopP < 0 || *e.TopP > 1) {
+		return errs.Invalid(path+".top_p", "it is from 0 to 1")
+	}
+	for _, provider := range sortedKeys(e.ProviderOptions) {
+		options := jsonx.Value(e.ProviderOptions[provider])
+		if !options.IsObject() {
+			return errs.Invalid(path+".provider_options."+provider, "expected a provider's name, with its options under it")
+		}
+		if err := checkVariables(path+".provider_options."+provider, string(options)); err != nil {
+			return err
+		}
 	}
 	if e.Reasoning == nil {
 		return nil
@@ -64,6 +79,9 @@ func (e agentEntry) check(path string) error {
 func (e toolEntry) check(path string) error {
 	if e.MaxOutput < 0 {
 		return errs.Invalid(path+".max_output", "it cannot be negative")
+	}
+	if (e.Asks || e.Fatal) && len(e.Command) == 0 {
+		return errs.Invalid(path, "asks and fatal are for a tool with a command")
 	}
 	return checkValues(path+".env", e.Env)
 }

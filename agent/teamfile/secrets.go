@@ -6,11 +6,12 @@ import (
 
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/secret"
+	"github.com/agx-framework/agx/internal/sent"
 )
 
 // A run stores its team file, and whoever can read the store must not find a key in it. This file makes the copy.
 //
-// It looks only at where a tool or a server can be given a secret: env, headers, oauth, url and command. There it hides
+// It looks only at where a secret can be given: env, headers, oauth, url, command and provider_options. There it hides
 //
 //   - a whole value that its place marks as a secret: any header, a variable or a key of oauth with a secret's name,
 //     and the argument after a flag with such a name;
@@ -42,16 +43,19 @@ var (
 // withoutSecrets returns a team file less the secrets that are written out in it.
 func withoutSecrets(team jsonx.Value) jsonx.Value {
 	return mapMembers(team, func(section string, entries jsonx.Value) jsonx.Value {
-		if !isKey(section, "tools") && !isKey(section, "mcp") {
-			return entries
+		switch {
+		case isKey(section, "supervisor"):
+			return hideInEntry("", entries)
+		case isKey(section, "tools"), isKey(section, "mcp"), isKey(section, "agents"):
+			return mapMembers(entries, hideInEntry)
 		}
-		return mapMembers(entries, func(_ string, entry jsonx.Value) jsonx.Value {
-			return mapMembers(entry, hideInSetting)
-		})
+		return entries
 	})
 }
 
-// hideInSetting takes one key of a tool or a server.
+func hideInEntry(_ string, entry jsonx.Value) jsonx.Value { return mapMembers(entry, hideInSetting) }
+
+// hideInSetting takes one key of a tool, a server or an agent.
 func hideInSetting(key string, value jsonx.Value) jsonx.Value {
 	switch {
 	case isKey(key, "headers"):
@@ -63,8 +67,20 @@ func hideInSetting(key string, value jsonx.Value) jsonx.Value {
 		return hideWithin(jsonx.Quote(address))
 	case isKey(key, "command") && value.Kind() == '[':
 		return hideInCommand(value)
+	case isKey(key, "provideroptions"):
+		return mapTexts(value, false, hideInOption)
 	}
 	return value
+}
+
+func hideInOption(isSecret bool, text jsonx.Value) jsonx.Value {
+	switch {
+	case isSecret:
+		return hideWhole(text)
+	case isHTTPAddress(text.Text()):
+		return hideInSetting("url", text)
+	}
+	return hideWithin(text)
 }
 
 func hideInVariable(name string, value jsonx.Value) jsonx.Value {
@@ -145,4 +161,22 @@ func mapMembers(object jsonx.Value, change func(key string, value jsonx.Value) j
 		w.Key(key).Raw(change(key, value))
 	}
 	return w.Close('}').Buf
+}
+
+// mapTexts returns provider options with each string changed. Change is told if that stands under a secret's name.
+func mapTexts(value jsonx.Value, isSecret bool, change func(isSecret bool, text jsonx.Value) jsonx.Value) jsonx.Value {
+	switch value.Kind() {
+	case '"':
+		return change(isSecret, value)
+	case '[':
+		var w jsonx.Writer
+		w.Open('[')
+		for _, item := range value.Items() {
+			w.Raw(mapTexts(item, isSecret, change))
+		}
+		return w.Close(']').Buf
+	}
+	return mapMembers(value, func(key string, member jsonx.Value) jsonx.Value {
+		return mapTexts(member, isSecret || sent.IsSecretName(key), change)
+	})
 }

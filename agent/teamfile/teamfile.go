@@ -47,7 +47,9 @@ type Options struct {
 //
 // A mistake in the file gives an *agx.Error of kind invalid_input, whose Path has the file, the line and the column.
 // If there is no such file, the error also matches fs.ErrNotExist.
-func Load(path string, opts Options) (*agent.Team, error) {
+func Load(path string, opts Options) (*agent.Team, error) { return load(path, opts, nil) }
+
+func load(path string, opts Options, within []string) (*agent.Team, error) {
 	doc, err := yamlx.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -56,7 +58,7 @@ func Load(path string, opts Options) (*agent.Team, error) {
 	if err != nil {
 		return nil, err
 	}
-	return build(doc, absolute, opts)
+	return build(doc, absolute, opts, within)
 }
 
 // FromSource rebuilds a team from the copy that a run stored, for when its file is gone. source is the run's Source,
@@ -65,11 +67,15 @@ func Load(path string, opts Options) (*agent.Team, error) {
 // It checks all that [Load] does. It also fails if the file had secrets written out in it, since they were not stored,
 // or if the file has commands and the folder that they run in is gone too.
 func FromSource(source *agent.Source, opts Options) (*agent.Team, error) {
+	return fromSource(source, opts, nil)
+}
+
+func fromSource(source *agent.Source, opts Options, within []string) (*agent.Team, error) {
 	doc := yamlx.FromJSON("the run's copy of "+source.File, jsonx.Value(source.Definition))
 	if err := checkRebuildable(doc.JSON, filepath.Dir(source.File)); err != nil {
 		return nil, doc.Locate(err)
 	}
-	return build(doc, source.File, opts)
+	return build(doc, source.File, opts, within)
 }
 
 // checkRebuildable refuses a stored copy whose tools could not run as they did.
@@ -77,6 +83,11 @@ func checkRebuildable(team jsonx.Value, folder string) error {
 	_, err := os.Stat(folder)
 	folderIsGone := err != nil
 
+	for path, entry := range agentsIn(team) {
+		if bytes.Contains(member(entry, "provideroptions"), []byte(hidden)) {
+			return errs.Invalid(path, "a secret in its provider_options was not stored, so the file is needed")
+		}
+	}
 	for path, entry := range toolsAndServers(team) {
 		if bytes.Contains(entry, []byte(hidden)) {
 			return errs.Invalid(path, "its secret was not stored, so the file is needed")

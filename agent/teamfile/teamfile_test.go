@@ -91,6 +91,18 @@ func TestErrorsNameTheirLine(t *testing.T) {
 		{repeatable, "timeout: 30", 14, "such as 30s"},
 		{repeatable, "max_output: -1", 14, "negative"},
 		{repeatable, `env: {A: "${AGX_TEST_UNSET}"}`, 14, "AGX_TEST_UNSET is not set"},
+		{repeatable, "approval_when:", 14, "JSON Schema"},
+		{repeatable, "approval_when: {required: [total]}", 14, "leave out one of the two"},
+		{repeatable, "team: gone.yaml", 14, "gone.yaml"},
+		{repeatable, "team: desk.yaml", 14, "its own tool"},
+		{repeatable, "team: [a]", 14, "name of a team's file"},
+		{model, "handoffs: [other]", 5, "no supervisor"},
+		{model, "cache: {tll: 1h}", 5, "lifetime"},
+		{model, "top_p: 2", 5, "from 0 to 1"},
+		{model, "provider_options: {top_k: 5}", 5, "a provider's name"},
+		{model, `provider_options: {claude: {a: "${AGX_TEST_UNSET}"}}`, 5, "is not set"},
+		{"limits:", "guards: {input: [uplod]}\nlimits:", 17, `did you mean "upload"`},
+		{"limits:", "guards: {output: upload}\nlimits:", 17, "cannot wait"},
 		{"[./ledger, add]", "./ledger add", 12, "no shell"},
 		{"[./ledger, add]", "[./ledger, ~]", 12, "word 2"},
 		{"[./ledger, add]", "[]", 9, "something to run"},
@@ -166,4 +178,25 @@ func TestFromSource(t *testing.T) {
 		_, err := teamfile.FromSource(source, teamfile.Options{})
 		check.Contains(t, fmt.Sprint(err), "the run's copy of gone/desk.yaml: "+want)
 	}
+}
+
+func TestProviderOptionsKeepTheirSecretsOutOfTheSource(t *testing.T) {
+	t.Setenv("AGX_TEST_TOKEN", `from "the" environment`)
+	const file = `agents:
+  a:
+    cache: {ttl: 1h}
+    provider_options: {claude: {top_k: 5, mcp_servers: [{authorization_token: %q}]}}
+`
+	team, err := load(t, fmt.Sprintf(file, "${AGX_TEST_TOKEN}"))
+	check.NoError(t, err)
+	team, err = teamfile.FromSource(team.Source, teamfile.Options{})
+	check.NoError(t, err)
+	check.Contains(t, team.Agents[0].ProviderOptions["claude"], `"top_k":5`, `from \"the\" environment`)
+	check.Equal(t, "the cache", team.Agents[0].Cache, &agx.Cache{TTL: "1h"})
+
+	team, err = load(t, fmt.Sprintf(file, "written-out-123"))
+	check.NoError(t, err)
+	check.Lacks(t, team.Source.Definition, "written-out-123")
+	_, err = teamfile.FromSource(team.Source, teamfile.Options{})
+	check.Contains(t, fmt.Sprint(err), "the file is needed")
 }

@@ -1,9 +1,12 @@
 package teamfile
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
@@ -72,4 +75,47 @@ func (s *selection) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	return (*names)(s).UnmarshalJSON(data)
+}
+
+// cacheSetting reads true, false, or a mapping with a ttl.
+type cacheSetting struct {
+	isOff   bool
+	options *agx.Cache
+}
+
+func (c *cacheSetting) UnmarshalJSON(data []byte) error {
+	switch string(data) {
+	case "true", "null":
+		return nil
+	case "false":
+		c.isOff = true
+		return nil
+	}
+	var options struct {
+		TTL string `json:"ttl"`
+	}
+	if err := jsonx.UnmarshalStrict(data, &options); err != nil {
+		return errors.New("expected true, false, or a lifetime as in {ttl: 1h}")
+	}
+	c.options = &agx.Cache{TTL: options.TTL}
+	return nil
+}
+
+// teamReference reads the name of a team's file. In the copy that a run stores, that file's own copy stands beside it.
+type teamReference struct {
+	file       string
+	definition json.RawMessage
+}
+
+func (r *teamReference) UnmarshalJSON(data []byte) error {
+	switch v := jsonx.Value(data); {
+	case v.Kind() == '"' && v.Text() != "":
+		r.file = v.Text()
+	case v.Get("file").Text() != "" && v.Get("definition").Present():
+		r.file = v.Get("file").Text()
+		r.definition = slices.Clone([]byte(v.Get("definition")))
+	default:
+		return errors.New("expected the name of a team's file")
+	}
+	return nil
 }

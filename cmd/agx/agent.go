@@ -24,6 +24,8 @@ func (a *app) agentCommand() *cobra.Command {
 	}
 	cmd.AddCommand(
 		a.agentRunCommand(),
+		a.agentChatCommand(),
+		a.agentSendCommand(),
 		a.agentResumeCommand(),
 		a.agentApproveCommand(),
 		a.agentDenyCommand(),

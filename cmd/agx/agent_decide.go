@@ -131,13 +131,5 @@ func (a *app) decideAndResume(
 		return view.conclude(ctx, runner, run, whyUnfinished(run))
 	}
 
-	resumed, err := view.resume(ctx, runner, run)
-	if errors.Is(err, agent.ErrBusy) {
-		a.note("Recorded. The process that has the run carries on with it.")
-		return nil
-	}
-	if resumed == nil {
-		a.note("The decision is recorded, but the run has not gone on.")
-	}
-	return view.conclude(ctx, runner, resumed, err)
+	return view.goOn(ctx, runner, run, "decision")
 }

@@ -29,13 +29,17 @@ func (a *app) agentRunCommand() *cobra.Command {
 		}),
 	}
 
+	f.registerInput(cmd)
+	cmd.Flags().StringVar(&f.idempotencyKey, "idempotency-key", "", "start no second run with this `key`")
+	return cmd
+}
+
+func (f *agentRunFlags) registerInput(cmd *cobra.Command) {
 	f.register(cmd)
 	addFileFlag(cmd, &f.files)
 	flags := cmd.Flags()
 	flags.StringVar(&f.conversation, "conversation", "", "continue the conversation with this `id`")
-	flags.Var(f.values, "value", "a `name=value` for the tools; may be repeated")
-	flags.StringVar(&f.idempotencyKey, "idempotency-key", "", "start no second run with this `key`")
-	return cmd
+	flags.Var(f.values, "value", "a `name=value` for the tools and an agent's context; may be repeated")
 }
 
 // startRun works on a new run until it ends or waits.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path"
 	"strings"
 	"time"
 
@@ -31,6 +32,10 @@ type runView struct {
 	following bool
 	// lastReply is the text of the last reply that was shown.
 	lastReply string
+	// interim is the last answer to the user that has not been printed. The run may go on after it.
+	interim string
+	// chatting leaves out what would come between every two turns of a chat.
+	chatting bool
 }
 
 func (a *app) newRunView(f agentFlags) *runView {
@@ -44,6 +49,7 @@ var decisionWords = map[agent.Action]string{
 	agent.Supply:  "was given its result",
 	agent.Fail:    "was marked as failed",
 	agent.Retry:   "is to run again",
+	agent.Answer:  "was answered",
 }
 
 // show takes the run's events, one at a time.
@@ -55,11 +61,25 @@ func (v *runView) show(ev agent.Event) {
 
 	switch ev.Name {
 	case agent.RunStarted:
-		v.note("Run %s", ev.Run)
+		if !v.chatting {
+			v.note("Run %s", ev.Run)
+		}
 	case agent.UserMessage:
 		v.showUserMessage(ev)
+	case agent.MessageSent:
+		if !v.chatting {
+			v.script.line("user", "%s", ev.Response.Text())
+		}
+	case agent.MessageRefused:
+		v.script.line("run", "%s", ev.Detail)
+	case agent.AgentHandedOff:
+		v.script.line(ev.Agent, "hands the user to %s", path.Base(ev.To))
+	case agent.TeamStarted:
+		v.script.line(ev.Agent, "asks the team %s %s", ev.Tool, textx.Excerpt(string(ev.Arguments), maxDetail))
+	case agent.AgentHalted:
+		v.script.line(ev.Agent, "was halted: %s", ev.Detail)
 	case agx.TextDelta, agent.RouteMessageDelta:
-		if v.live {
+		if v.live && ev.Parent == "" { // two calls of a team have agents of the same names, whose words would mix
 			v.script.speak(ev.Agent, ev.Part.Text)
 		}
 	case agx.StreamReset, agent.ModelFailed:
@@ -106,6 +126,9 @@ func (v *runView) showReply(ev agent.Event) {
 		return
 	}
 	v.lastReply = ev.Response.Text()
+	if !ev.Inner && len(ev.Response.ToolCalls()) == 0 {
+		v.interim = v.lastReply
+	}
 	v.script.finish(ev.Agent, wordsToPerson(ev.Response))
 
 	if ev.Detail != "" {

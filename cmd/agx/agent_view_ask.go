@@ -16,6 +16,8 @@ func describeWait(waiting agent.Waiting) string {
 	call := fmt.Sprintf("%s %s", waiting.Tool, arguments)
 
 	switch {
+	case waiting.WaitsFor == agent.WaitAnswer:
+		return fmt.Sprintf("%s asks, for %s: %s", waiting.Agent, waiting.Tool, indentRest(waiting.Question))
 	case waiting.WaitsFor == agent.WaitApproval && waiting.Detail != "":
 		return fmt.Sprintf("%s asks again to run %s: %s", waiting.Agent, call, waiting.Detail)
 	case waiting.WaitsFor == agent.WaitApproval:
@@ -71,6 +73,12 @@ func (m menu) find(typed string) (chosen choice, found bool) {
 // the call waiting, or the input ends.
 func (a *app) askForDecision(ctx context.Context, waiting agent.Waiting) (decision agent.Decision, decided bool) {
 	a.note("\n%s", describeWait(waiting))
+	if waiting.WaitsFor == agent.WaitAnswer {
+		typed, err := a.prompt(ctx, "Your answer, or Enter to leave it waiting: ")
+		decision = agent.Decision{Call: waiting.Call, Action: agent.Answer, Text: typed, By: userName()}
+		return decision, err == nil && typed != ""
+	}
+
 	menu := menus[waiting.WaitsFor]
 	if waiting.Running { // it takes no retry
 		menu = menus[agent.WaitResult]

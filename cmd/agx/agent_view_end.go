@@ -24,6 +24,19 @@ func (v *runView) resume(ctx context.Context, runner *agent.Runner, run *agent.R
 	return resumed, err
 }
 
+// goOn resumes a run in which a decision or a message has just been recorded, and concludes.
+func (v *runView) goOn(ctx context.Context, runner *agent.Runner, run *agent.Run, what string) error {
+	resumed, err := v.resume(ctx, runner, run)
+	if errors.Is(err, agent.ErrBusy) {
+		v.note("Recorded. The process that has the run carries on with it.")
+		return nil
+	}
+	if resumed == nil {
+		v.note("The %s is recorded, but the run has not gone on.", what)
+	}
+	return v.conclude(ctx, runner, resumed, err)
+}
+
 // needsForce says why a run does not go on without --force, and how to give that.
 func (v *runView) needsForce(run *agent.Run) error {
 	return usageError("the run was imported, so its tools do not run unasked. "+
@@ -41,17 +54,8 @@ func (v *runView) teamFlag() string {
 // conclude takes what Runner.Run or resume returned, and returns the command's error. While the run waits and there is
 // a person to ask, it asks and goes on. Then it prints the answer and the summary.
 func (v *runView) conclude(ctx context.Context, runner *agent.Runner, run *agent.Run, err error) error {
-	for err == nil && run.Status == agent.StatusWaiting && v.canAsk() {
-		v.script.flush()
-		decision, decided := v.askForDecision(ctx, run.Waiting[0])
-		if !decided {
-			break
-		}
-		// A decision that is refused, as for arguments that do not fit, leaves the call waiting to be asked about again.
-		if _, err := runner.Decide(ctx, run.ID, decision); err != nil {
-			v.report(err)
-		}
-		run, err = v.resume(ctx, runner, run)
+	if v.canAsk() {
+		run, err = v.askWhileWaiting(ctx, runner, run, err)
 	}
 	if run == nil {
 		return err
@@ -71,21 +75,54 @@ func (v *runView) conclude(ctx context.Context, runner *agent.Runner, run *agent
 	return err
 }
 
+// askWhileWaiting takes and returns what Runner.Run does. It asks about each call that waits, and goes on after each
+// decision, until the person has left all that are there.
+func (v *runView) askWhileWaiting(
+	ctx context.Context, runner *agent.Runner, run *agent.Run, err error,
+) (*agent.Run, error) {
+	for left := 0; err == nil && ctx.Err() == nil && run.Status == agent.StatusWaiting && left < len(run.Waiting); {
+		v.script.flush()
+		if err := v.printAnswer(run); err != nil {
+			return run, err
+		}
+		decision, decided := v.askForDecision(ctx, run.Waiting[left])
+		if !decided {
+			left++
+			continue
+		}
+		// A decision that is refused, as for arguments that do not fit, leaves the call waiting to be asked about again.
+		if _, err := runner.Decide(ctx, run.ID, decision); err != nil {
+			v.report(err)
+		}
+		run, err = v.resume(ctx, runner, run)
+		left = 0
+	}
+	return run, err
+}
+
 // canAsk reports whether a person would see a question, and could answer it.
 func (v *runView) canAsk() bool {
 	return !v.flags.asJSON && isTerminal(v.stdin) && isTerminal(v.stderr)
 }
 
-// printAnswer prints a completed run's answer, unless the same terminal has just shown it as progress.
+// printAnswer prints a completed run's answer, or what a waiting one has said meanwhile, unless the same terminal has
+// just shown that as progress.
 func (v *runView) printAnswer(run *agent.Run) error {
-	if run.Status != agent.StatusCompleted || v.flags.asJSON {
+	answer := v.interim
+	v.interim = ""
+	switch {
+	case v.flags.asJSON:
+		return nil
+	case run.Status == agent.StatusCompleted:
+		answer = run.Answer
+	case run.Status != agent.StatusWaiting || answer == "":
 		return nil
 	}
-	onScreen := v.live && isTerminal(v.stdout) && v.lastReply == run.Answer
+	onScreen := v.live && isTerminal(v.stdout) && v.lastReply == answer
 	if onScreen {
 		return nil
 	}
-	return v.printf("%s\n", run.Answer)
+	return v.printf("%s\n", answer)
 }
 
 // flagToRaise holds the flag that lets a run go on past each limit.
@@ -130,6 +167,8 @@ func (v *runView) commandToDecide(run *agent.Run, waiting agent.Waiting) string 
 	switch {
 	case waiting.WaitsFor == agent.WaitApproval:
 		return "agx agent approve " + target + "    (or deny)"
+	case waiting.WaitsFor == agent.WaitAnswer:
+		return "agx agent send " + target + " ANSWER"
 	case waiting.WaitsFor == agent.WaitResult || waiting.Running:
 		return "agx agent settle " + target + " --result TEXT    (or --fail REASON)"
 	}

@@ -21,7 +21,7 @@ func (a *app) keysCommand() *cobra.Command {
 }
 
 func (a *app) keysCreateCommand() *cobra.Command {
-	var key store.Key
+	key := store.Key{Values: map[string]string{}}
 	var scopes []string
 	var asJSON bool
 	cmd := &cobra.Command{
@@ -34,6 +34,9 @@ func (a *app) keysCreateCommand() *cobra.Command {
 		// An empty list allows every model, which is not what a script with an unset variable meant.
 		if flags.Changed("model") && len(key.Models) == 0 {
 			return usageError("--model needs a name; leave it out to allow every model")
+		}
+		if flags.Changed("team") && len(key.Teams) == 0 {
+			return usageError("--team needs a name; leave it out to allow every team")
 		}
 		for _, scope := range scopes {
 			key.Scopes = append(key.Scopes, store.KeyScope(scope))
@@ -49,9 +52,11 @@ func (a *app) keysCreateCommand() *cobra.Command {
 	flags.StringVar(&key.Owner, "owner", "default", "whose data the key sees")
 	flags.StringVar(&key.Name, "name", "", "a label, also recorded with its approvals")
 	flags.StringSliceVar(&scopes, "scope", []string{string(store.ScopeCall)},
-		"call, approve, or admin for every owner's data")
+		"chat for an end user, call, approve, mint for users' keys, or admin for every owner's data")
+	flags.StringSliceVar(&key.Teams, "team", nil, "allow only these `teams`")
+	flags.Var(pairsValue(key.Values), "value", "a `name=value` that is fixed for its runs; may be repeated")
 	flags.StringSliceVar(&key.Models, "model", nil, "allow only these `models`; * matches any text")
-	flags.IntVar(&key.PerMinute, "per-minute", 0, "limit on calling requests, on each server")
+	flags.IntVar(&key.PerMinute, "per-minute", 0, "limit on requests that start work")
 	flags.Var(dollarsValue{&key.CapUSD}, "cap", "limit on all that the key ever spends")
 	addJSONFlag(cmd, &asJSON)
 	return cmd

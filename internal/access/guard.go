@@ -28,6 +28,9 @@ func KeyID(ctx context.Context) string {
 	return id
 }
 
+// HasCaller reports whether a context has been through [WithKeyID], even with no id.
+func HasCaller(ctx context.Context) bool { return ctx.Value(keyIDKey{}) != nil }
+
 // Guard returns middleware that holds calls to the limits of the key in their context, and charges a capped key for
 // them. It checks each call rather than each request, so that no alias, fallback or agent gets round a limit.
 //
@@ -62,23 +65,29 @@ func (g guard) call(
 	if err := admit(key, call); err != nil {
 		return nil, err
 	}
-	if !key.isCapped() {
+	capped := key.capped()
+	if len(capped) == 0 {
 		return next(ctx)
 	}
 
-	wanted := g.reservationFor(key, call)
-	reserved, err := reserve(ctx, g.db, key, wanted)
-	if err != nil {
-		return nil, err
+	var cost agx.USD
+	for i, k := range capped {
+		wanted := reservationFor(k, call)
+		wanted.Owner = sql.NullString{String: key.Owner, Valid: !g.isForRuns && i == 0} // a cut call is entered once
+		reserved, err := reserve(ctx, g.db, k, wanted)
+		if err != nil {
+			return nil, err
+		}
+		defer func() { reserved.settle(ctx, cost) }()
 	}
-	cost := wanted.USD // if next panics
-	defer func() { reserved.settle(ctx, cost) }()
+
+	cost = forecast(call) // if next panics
 	res, err := next(ctx)
 	cost = spend(call, res, err)
 	return res, err
 }
 
-func (g guard) reservationFor(key *Key, call agx.Call) storage.Reservation {
+func reservationFor(key *Key, call agx.Call) storage.Reservation {
 	return storage.Reservation{
 		Call: storage.Call{
 			ID:       ids.Ordered(),
@@ -87,8 +96,7 @@ func (g guard) reservationFor(key *Key, call agx.Call) storage.Reservation {
 			Model:    call.Model,
 			Metadata: call.Request.Metadata,
 		},
-		USD:   forecast(call),
-		Owner: sql.NullString{String: key.Owner, Valid: !g.isForRuns},
+		USD: forecast(call),
 	}
 }
 
@@ -100,7 +108,7 @@ func admit(key *Key, call agx.Call) error {
 	if !key.Allows(call.Provider, call.Model) {
 		return refusal(agx.KindPermission, "this API key may not use %s", call.Model)
 	}
-	if !key.isCapped() || call.Info.StatesCost {
+	if len(key.capped()) == 0 || call.Info.StatesCost {
 		return nil
 	}
 

@@ -14,7 +14,11 @@ const (
 	ScopeCall    = "call"
 	ScopeApprove = "approve"
 	ScopeAdmin   = "admin"
+	ScopeChat    = "chat"
+	ScopeMint    = "mint"
 )
+
+var scopes = []string{ScopeChat, ScopeCall, ScopeApprove, ScopeMint, ScopeAdmin}
 
 // Key is an API key's record, whose JSON is what the store holds. store.Key is its public form, and explains the
 // fields. The secret itself is stored only as a hash.
@@ -29,23 +33,49 @@ type Key struct {
 	SpentUSD  agx.USD   `json:"spent_usd,omitzero"`
 	CreatedAt time.Time `json:"created_at"`
 	RevokedAt time.Time `json:"revoked_at,omitzero"`
+
+	Teams     []string          `json:"teams,omitempty"`
+	Values    map[string]string `json:"values,omitempty"`
+	ExpiresAt time.Time         `json:"expires_at,omitzero"`
+	// Parent is the id of a key whose models, rate and cap also hold for this one, and with which it is revoked.
+	Parent string `json:"parent,omitzero"`
+
+	// parent is that key, once this one has been found.
+	parent *Key
 }
 
 // ValidOwner reports whether a name is stored as it is, so that it cannot stand for another owner.
 func ValidOwner(name string) bool { return name != "" && name == storage.Clean(name) }
 
-// Has reports whether the key has a scope. An admin's has all.
+// Has reports whether the key has a scope. An admin's has all, and one that may call may also chat.
 func (k *Key) Has(scope string) bool {
+	if scope == ScopeChat && slices.Contains(k.Scopes, ScopeCall) {
+		return true
+	}
 	return slices.Contains(k.Scopes, scope) || slices.Contains(k.Scopes, ScopeAdmin)
 }
 
+// HasExpired reports whether the key is past its time. The runs that it started still go on under its limits.
+func (k *Key) HasExpired() bool { return !k.ExpiresAt.IsZero() && !time.Now().Before(k.ExpiresAt) }
+
 func (k *Key) isRevoked() bool { return !k.RevokedAt.IsZero() }
 
-func (k *Key) isCapped() bool { return !k.CapUSD.IsZero() }
+// capped returns those of the key and its parents that have a cap.
+func (k *Key) capped() (keys []*Key) {
+	for ; k != nil; k = k.parent {
+		if !k.CapUSD.IsZero() {
+			keys = append(keys, k)
+		}
+	}
+	return keys
+}
 
 // Allows reports whether the key may use a provider's model. An entry of its list names the model with or without the
 // provider, and may hold *. An empty list allows all.
 func (k *Key) Allows(provider, model string) bool {
+	if k.parent != nil && !k.parent.Allows(provider, model) {
+		return false
+	}
 	if len(k.Models) == 0 {
 		return true
 	}

@@ -24,13 +24,18 @@ var errNoSuchKey = fmt.Errorf("no key has this id: %w", storage.ErrNotFound)
 // Create stores a new key, and returns it with its secret. It sets the key's id, times and spend itself, and gives it
 // ScopeCall if it has no scope. A key that is not valid gives an error of kind invalid_input.
 func Create(ctx context.Context, db *storage.DB, key Key) (created Key, secret string, err error) {
-	if err := key.validate(); err != nil {
-		return Key{}, "", err
-	}
 	if len(key.Scopes) == 0 {
 		key.Scopes = []string{ScopeCall}
 	}
-	key.ID = "key_" + strings.ToLower(rand.Text()[:idLength])
+	key.Parent = ""
+	return create(ctx, db, "key_", key)
+}
+
+func create(ctx context.Context, db *storage.DB, idPrefix string, key Key) (created Key, secret string, err error) {
+	if err := key.validate(); err != nil {
+		return Key{}, "", err
+	}
+	key.ID = idPrefix + strings.ToLower(rand.Text()[:idLength])
 	key.CreatedAt = storage.Time(storage.Now())
 	key.RevokedAt = time.Time{}
 	key.SpentUSD = agx.USD{}
@@ -41,7 +46,7 @@ func Create(ctx context.Context, db *storage.DB, key Key) (created Key, secret s
 		return Key{}, "", err
 	}
 	err = db.Write(ctx, func(tx *storage.Tx) error {
-		tx.InsertKey(key.ID, hash(secret), body)
+		tx.SaveKey(key.ID, hash(secret), body)
 		return nil
 	})
 	if err != nil {
@@ -55,8 +60,8 @@ func (k *Key) validate() error {
 		return errs.Invalid("", "a key needs an owner, and its rate cannot be negative")
 	}
 	for _, scope := range k.Scopes {
-		if scope != ScopeCall && scope != ScopeApprove && scope != ScopeAdmin {
-			return errs.Invalid("", "a scope is call, approve or admin, not %q", scope)
+		if !slices.Contains(scopes, scope) {
+			return errs.Invalid("", "a scope is chat, call, approve, mint or admin, not %q", scope)
 		}
 	}
 	return nil
@@ -110,9 +115,14 @@ func Any(ctx context.Context, db *storage.DB) (found bool, err error) {
 	return found, err
 }
 
-// Authenticate returns the key with a secret. It returns nil and no error if there is none, or it was revoked.
+// Authenticate returns the key with a secret. It returns nil and no error if there is none, or it was revoked or
+// has expired.
 func Authenticate(ctx context.Context, db *storage.DB, secret string) (*Key, error) {
-	return findLive(ctx, db, func(tx *storage.Tx) *storage.Key { return tx.KeyByHash(hash(secret)) })
+	key, err := findLive(ctx, db, func(tx *storage.Tx) *storage.Key { return tx.KeyByHash(hash(secret)) })
+	if key == nil || key.HasExpired() {
+		return nil, err
+	}
+	return key, nil
 }
 
 // Find returns the key with an id. It returns nil and no error if there is none, or it was revoked.
@@ -132,6 +142,13 @@ func findLive(ctx context.Context, db *storage.DB, lookUp func(*storage.Tx) *sto
 
 	key, err := decode(row)
 	if err != nil || key.isRevoked() {
+		return nil, err
+	}
+	if key.Parent == "" {
+		return key, nil
+	}
+	key.parent, err = Find(ctx, db, key.Parent)
+	if key.parent == nil {
 		return nil, err
 	}
 	return key, nil

@@ -97,6 +97,15 @@ func (r reservation) settle(ctx context.Context, usd agx.USD) {
 // worth may come at once. A request that is over the rate gets an error with [Code], and any other error is the
 // store's.
 func CheckRate(ctx context.Context, db *storage.DB, key *Key) error {
+	for ; key != nil; key = key.parent {
+		if err := checkOwnRate(ctx, db, key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func checkOwnRate(ctx context.Context, db *storage.DB, key *Key) error {
 	if key.PerMinute == 0 {
 		return nil
 	}

@@ -14,6 +14,8 @@ const (
 	maxConfirmations = 3
 	// retryPause separates the attempts to renew during an outage.
 	retryPause = 250 * time.Millisecond
+	// lookEvery is how soon a holder notices what another process has appended to a SQLite file, which tells nobody.
+	lookEvery = 200 * time.Millisecond
 )
 
 // Beat is what a renewal found.
@@ -40,7 +42,10 @@ func (l *Lease[E]) KeepAlive(onLost func()) (beats <-chan Beat, stop func()) {
 	go func() {
 		defer close(stopped)
 		ticks := time.Tick(l.terms.Duration / beatsPerLease)
-		var retry <-chan time.Time
+		var retry, looks <-chan time.Time
+		if !l.terms.DB.IsServer() {
+			looks = time.Tick(lookEvery)
+		}
 		for {
 			select {
 			case <-ctx.Done():
@@ -48,6 +53,11 @@ func (l *Lease[E]) KeepAlive(onLost func()) (beats <-chan Beat, stop func()) {
 			case <-ticks:
 			case <-notifications:
 			case <-retry:
+			case <-looks:
+				if beat, err := l.look(ctx); err == nil && !beat.lost {
+					replace(latest, beat)
+					continue
+				}
 			}
 			beat, err := l.renew(ctx)
 			if err != nil {
@@ -74,6 +84,18 @@ func replace(latest chan Beat, beat Beat) {
 	default:
 	}
 	latest <- beat
+}
+
+// look is a beat that only reads.
+func (l *Lease[E]) look(ctx context.Context) (beat Beat, err error) {
+	err = l.terms.DB.Read(ctx, func(tx *storage.Tx) error {
+		row, err := tx.Run(storage.Scope{}, l.runID)
+		if err == nil {
+			beat = Beat{lost: row.Epoch != l.epoch, length: row.Length}
+		}
+		return err
+	})
+	return beat, err
 }
 
 func (l *Lease[E]) renew(ctx context.Context) (Beat, error) {

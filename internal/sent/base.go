@@ -16,6 +16,18 @@ type Base struct {
 	messages []agx.Message
 }
 
+// HistoryOnly returns a copy whose settings and system messages no request will refer to. These seldom change, so
+// reading a record would otherwise lead back through every call of a long conversation.
+func (b *Base) HistoryOnly() *Base {
+	messages := slices.Clone(b.messages)
+	for i, m := range messages {
+		if m.Role == agx.RoleSystem {
+			messages[i] = agx.Message{}
+		}
+	}
+	return &Base{id: b.id, messages: messages}
+}
+
 // Bases holds a Base for each of some names. The zero value is ready to use, and safe for concurrent use.
 type Bases struct {
 	mu     sync.Mutex
@@ -95,7 +107,7 @@ func isSame(a, b *agx.Message) bool {
 	first := &a.Content[0]
 	other := &b.Content[0]
 	if first == other {
-		return a.ReasoningReset == b.ReasoningReset && a.Extra == b.Extra
+		return a.ReasoningReset == b.ReasoningReset && a.Agent == b.Agent && a.Extra == b.Extra
 	}
 	return first.Text == other.Text && first.CallID == other.CallID && reflect.DeepEqual(a, b)
 }

@@ -40,7 +40,7 @@ func (m *masker) write(name string, value jsonx.Value, isSecret bool) {
 		m.Open('{')
 		for key, member := range value.Members() {
 			isInSchema := name == "properties" // which only describes what it names
-			namesSecret := !isInSchema && isSecretName(key)
+			namesSecret := !isInSchema && IsSecretName(key)
 			m.Key(key)
 			m.write(key, member, isSecret || namesSecret)
 		}
@@ -65,7 +65,8 @@ func maskText(text string, isSecret bool) string {
 	return secret.Redact(maskAddress(text))
 }
 
-func isSecretName(name string) bool {
+// IsSecretName reports whether all that stands under a key of provider options is secret.
+func IsSecretName(name string) bool {
 	const routesCache = "prompt_cache_key"
 	return strings.HasSuffix(strings.ToLower(name), "headers") || (secret.IsRequestField(name) && name != routesCache)
 }

@@ -51,7 +51,6 @@ func (tx *Tx) CheckNoLiveRun(c *Conversation) error {
 func (tx *Tx) deleteRuns(c *Conversation) {
 	const ofItsRuns = " WHERE run IN (SELECT seq FROM agx_runs WHERE conversation = $1)"
 	tx.exec("DELETE FROM agx_entries"+ofItsRuns, c.Seq)
-	tx.exec("DELETE FROM agx_inbox"+ofItsRuns, c.Seq)
 	tx.exec("DELETE FROM agx_attempts"+ofItsRuns, c.Seq)
 	tx.exec("DELETE FROM agx_runs WHERE conversation = $1", c.Seq)
 }

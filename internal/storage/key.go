@@ -15,6 +15,12 @@ type Key struct {
 	Spent agx.USD
 }
 
+// UserKeyPrefix begins the id of an end user's key. There may be very many, and only their ids find them.
+const UserKeyPrefix = "user_"
+
+// exceptUserKeys is a range that the index serves in any collation, since all other ids begin with "key_".
+const exceptUserKeys = " WHERE id < 'u'"
+
 const selectKeys = "SELECT body, micros, picos FROM agx_keys"
 
 // keys returns the rows of a query that begins with selectKeys.
@@ -37,11 +43,13 @@ func (q query) key() *Key {
 	return &all[0]
 }
 
-// Keys returns the keys of all owners, in no particular order.
-func (tx *Tx) Keys() []Key { return tx.query(selectKeys).keys() }
+// Keys returns the keys of all owners but end users, in no particular order.
+func (tx *Tx) Keys() []Key { return tx.query(selectKeys + exceptUserKeys).keys() }
 
-// HasKeys reports whether there is any key, revoked or not.
-func (tx *Tx) HasKeys() bool { return tx.query("SELECT 1 FROM agx_keys LIMIT 1").exists() }
+// HasKeys reports whether there is any such key, revoked or not.
+func (tx *Tx) HasKeys() bool {
+	return tx.query("SELECT 1 FROM agx_keys" + exceptUserKeys + " LIMIT 1").exists()
+}
 
 // Key returns the key with an id, or nil. In a writing transaction the row is locked.
 func (tx *Tx) Key(id string) *Key {
@@ -53,9 +61,11 @@ func (tx *Tx) KeyByHash(hash []byte) *Key {
 	return tx.query(selectKeys+" WHERE hash = $1", hash).key()
 }
 
-// InsertKey stores a new key, which has spent nothing.
-func (tx *Tx) InsertKey(id string, hash, body []byte) {
-	tx.exec("INSERT INTO agx_keys (id, hash, micros, picos, body) VALUES ($1, $2, 0, 0, $3)", id, hash, body)
+// SaveKey stores a new key, which has spent nothing. If the id is taken, it only replaces that key's JSON.
+func (tx *Tx) SaveKey(id string, hash, body []byte) {
+	const statement = `INSERT INTO agx_keys (id, hash, micros, picos, body) VALUES ($1, $2, 0, 0, $3)
+		ON CONFLICT (id) DO UPDATE SET body = excluded.body`
+	tx.exec(statement, id, hash, body)
 }
 
 // UpdateKey replaces a key's JSON.

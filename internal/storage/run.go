@@ -157,6 +157,19 @@ func (tx *Tx) LastRun(c *Conversation) *Run {
 	return tx.query(selectRuns+" WHERE conversation = $1 ORDER BY seq DESC LIMIT 1", c.Seq).run()
 }
 
+// RunBefore returns the run that came just before one in its conversation, or nil.
+func (tx *Tx) RunBefore(r *Run) *Run {
+	const earlier = " WHERE conversation = $1 AND seq < $2 ORDER BY seq DESC LIMIT 1"
+	return tx.query(selectRuns+earlier, r.Conversation, r.Seq).run()
+}
+
+// RunWithEntry returns the run of r's conversation whose journal has an entry with an id, or nil.
+func (tx *Tx) RunWithEntry(r *Run, id string) *Run {
+	const hasEntry = ` WHERE conversation = $1
+		AND EXISTS (SELECT 1 FROM agx_entries e WHERE e.run = agx_runs.seq AND e.id = $2) LIMIT 1`
+	return tx.query(selectRuns+hasEntry, r.Conversation, Clean(id)).run()
+}
+
 // RunsOf returns a conversation's runs, oldest first.
 func (tx *Tx) RunsOf(c *Conversation) []Run {
 	return tx.query(selectRuns+" WHERE conversation = $1 ORDER BY seq", c.Seq).runs()

@@ -19,7 +19,7 @@ function decision(w, run) {
   /** @param {string} label @param {string} verb @param {() => object} body */
   const button = (label, verb, body, style = "") => action(label, slot, async () => {
     await post(path`runs/${w.run}/${verb}`, { call: w.call, ...body() });
-    const outcome = { approve: "Approved", deny: "Denied" }[verb] ?? "Settled";
+    const outcome = { approve: "Approved", deny: "Denied", messages: "Answered" }[verb] ?? "Settled";
     const receipt = h("p", { className: "muted", role: "status", tabIndex: -1 }, `${outcome} ${w.tool}. `, run && h("a", { href: address("runs", run.id) }, "Follow the run"));
     fill(card, receipt).classList.remove("decision");
     receipt.focus({ preventScroll: true });
@@ -34,16 +34,17 @@ function decision(w, run) {
     editor.focus();
   };
   const original = editor.value;
+  const forQuestion = w.waits_for === "answer" && [field(w.question ?? "", text), button("Answer", "messages", () => ({ text: text.value }), "primary")];
   const controls = w.waits_for === "approval"
     ? [button("Approve", "approve", () => (editor.value === original ? {} : { arguments: parseTyped(editor.value) }), "primary"), edit,
       field("Reason, if you deny it", text), button("Deny", "deny", () => ({ reason: text.value }), "danger")]
     : [field("The result, or why it failed", text), button("It succeeded", "settle", () => ({ result: text.value }), "primary"),
       button("It failed", "settle", () => ({ error: text.value }), "danger"), w.waits_for === "unknown_outcome" && !w.running && button("Run it again", "settle", () => ({ retry: true }))];
-  const verb = { approval: "asks to run", result: "waits for the result of" }[w.waits_for] ?? (w.running ? "is still running" : "may or may not have run");
+  const verb = { approval: "asks to run", result: "waits for the result of", answer: "has a question from" }[w.waits_for] ?? (w.running ? "is still running" : "may or may not have run");
   return fill(card,
     h("header", {}, h("h2", {}, `${w.agent} ${verb} `, h("code", {}, w.tool)),
       h("p", "muted", run && h("a", { href: address("runs", run.id) }, run.title || run.team), `${run ? " · " : ""}Since ${when(w.since)}${w.detail ? " · " + w.detail : ""}`)),
-    shown, h("div", "row", ...controls), slot);
+    shown, h("div", "row", ...(forQuestion || controls)), slot);
 }
 
 /**

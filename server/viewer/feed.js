@@ -4,7 +4,7 @@ import { describe, textOf } from "./format.js";
 import { markdown } from "./markdown.js";
 import { partView, result, warnings } from "./message.js";
 
-const decisions = { approve: "approved", deny: "denied", supply: "gave the result of", fail: "failed", retry: "retried" };
+const decisions = { approve: "approved", deny: "denied", supply: "gave the result of", fail: "failed", retry: "retried", answer: "answered" };
 
 /** @param {RunEvent} event */
 const callView = (event) => h("div", "tool", h("div", {}, h("h4", {}, "Call of ", h("code", {}, event.tool)), code(event.arguments ?? "")));
@@ -22,6 +22,7 @@ function describeEvent(event) {
   const note = (/** @type {string} */ text) => h("p", "muted", text);
   switch (event.eventName) {
     case "user.message":
+    case "message.sent":
     case "model.replied":
       return [...setbacks(event.attempts), ...warnings(event.response.warnings), ...parts.filter((part) => part.type !== "tool_call").map((part) => partView(part))];
     case "model.failed":
@@ -29,7 +30,12 @@ function describeEvent(event) {
     case "route.started":
       return [event.route?.message_to_human && markdown(event.route.message_to_human), note(`→ ${event.route?.next.join(", ")}: ${event.route?.instructions}`)];
     case "run.decided":
-      return [note(`${event.by || "A person"} ${decisions[/** @type {keyof decisions} */ (event.action)]} ${event.tool}.`)];
+      return [note(`${event.by || "A person"} ${decisions[/** @type {keyof decisions} */ (event.action)]} ${event.tool}.`), event.action === "answer" && note(`${event.question} ${event.detail}`)];
+    case "agent.handed_off":
+      return [note(`${event.to} has the user now.`)];
+    case "message.refused":
+    case "agent.halted":
+      return [h("p", "notice waiting", event.detail)];
     case "run.checkpoint":
       return [note("Older turns were summarised.")];
     case "result.shortened":
@@ -55,11 +61,12 @@ export class Feed {
   /** @param {RunEvent} event */
   add(event) {
     const agent = event.agent ?? "";
+    const thread = `${event.parent ?? ""} ${agent}`; // two calls of a team have agents of the same names
     if (event.eventName === "run.resumed" || event.eventName === "run.ended") for (const name of this.drafts.keys()) this.withdraw(name);
-    if (/^(model\.|stream\.reset)/.test(event.eventName)) this.withdraw(agent);
+    if (/^(model\.|stream\.reset)/.test(event.eventName)) this.withdraw(thread);
     if (/^(stream\.(text|json)|route\.message)\.delta$/.test(event.eventName)) {
-      const draft = this.drafts.get(agent) ?? this.element.appendChild(h("article", "turn draft", h("h2", {}, agent), h("p")));
-      this.drafts.set(agent, draft);
+      const draft = this.drafts.get(thread) ?? this.element.appendChild(h("article", "turn draft", h("h2", {}, agent), h("p")));
+      this.drafts.set(thread, draft);
       draft.lastElementChild?.append(textOf(event.response.messages?.[0]));
     }
     if (!event.live) this.record(event);
@@ -69,7 +76,7 @@ export class Feed {
   record(event) {
     const content = [...describeEvent(event), this.trackCall(event)].filter((child) => child instanceof Element);
     if (!content.length) return;
-    const fromUser = event.eventName === "user.message";
+    const fromUser = event.eventName === "user.message" || event.eventName === "message.sent";
     const speaker = fromUser ? (event.attempts ? "transcript" : "user") : (event.agent ?? "run");
     if (!this.turn || this.turn.firstChild?.textContent !== speaker) {
       this.turn = this.element.insertBefore(h("article", fromUser ? "turn user" : "turn", h("h2", {}, speaker)), this.element.querySelector(".draft"));
@@ -81,7 +88,7 @@ export class Feed {
   trackCall(event) {
     const earlier = this.calls.get(event.replaces);
     if (earlier) this.calls.set(event.call, earlier);
-    const started = event.eventName === "tool.started";
+    const started = event.eventName === "tool.started" || event.eventName === "team.started";
     if (started || (event.eventName === "run.waiting" && !this.calls.has(event.call))) this.calls.set(event.call, callView(event));
     if (started) return this.calls.get(event.call);
     const outcome = event.response.messages?.[0]?.content.find((part) => part.type === "tool_result");
@@ -92,9 +99,9 @@ export class Feed {
     return call.parentNode ? undefined : call;
   }
 
-  /** @param {string} agent */
-  withdraw(agent) {
-    this.drafts.get(agent)?.remove();
-    this.drafts.delete(agent);
+  /** @param {string} thread */
+  withdraw(thread) {
+    this.drafts.get(thread)?.remove();
+    this.drafts.delete(thread);
   }
 }

@@ -60,7 +60,7 @@ export class Timeline {
       if (event.call) current.end = at;
       else lane.spans.splice(lane.spans.indexOf(current), 1); // the attempts have its true times
     }
-    if (event.eventName === "tool.started") begin("tool", event.tool ?? "");
+    if (event.eventName === "tool.started" || event.eventName === "team.started") begin("tool", event.tool ?? "");
     if (event.eventName === "route.started") begin("route", "→ " + event.route?.next.join(", "));
     if (event.eventName === "run.waiting") begin("wait", event.waits_for?.replace("_", " ") ?? "");
     if (event.totals) lane.totals.push(event.totals);

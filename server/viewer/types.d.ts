@@ -19,7 +19,7 @@ interface Summary {
   forked_from?: string; forked_at?: number; metadata?: Record<string, string>;
 }
 interface Conversation extends Summary { messages: Message[]; calls: Call[]; runs?: string[] }
-interface Waiting { run: string; call: string; agent: string; tool: string; arguments: object; waits_for: string; detail?: string; running?: boolean; since: string }
+interface Waiting { run: string; call: string; agent: string; tool: string; arguments: object; waits_for: string; question?: string; detail?: string; running?: boolean; since: string }
 interface Run {
   id: string; team: string; status: string; reason?: string; detail?: string; error?: Fault; retry_at?: string; conversation: string; title: string;
   updated_at: string; steps: number; totals: Totals; waiting?: Waiting[]; sequence: number;
@@ -29,6 +29,7 @@ interface StreamEvent { eventName: string; indexes: { contentIndex: number }; re
 interface RunEvent extends StreamEvent {
   sequence: number; live?: boolean; agent?: string; at?: string; call?: string; replaces?: string; tool?: string; arguments?: object; waits_for?: string;
   route?: { next: string[]; instructions: string; message_to_human?: string }; action?: string; by?: string;
+  parent?: string; to?: string; question?: string;
   attempts?: Attempt[]; totals?: Totals; status?: string; reason?: string; detail?: string;
 }
 interface UsageRow extends Totals { day: string; model: string }

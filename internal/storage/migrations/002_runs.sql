@@ -6,18 +6,11 @@ ALTER TABLE agx_runs ADD COLUMN team_version TEXT NOT NULL DEFAULT '';
 ALTER TABLE agx_runs ADD COLUMN details BYTES;
 ALTER TABLE agx_runs ADD COLUMN summary BYTES;
 
--- What drives the run, the run that started it, and the messages that it has yet to read. Every run is a team's, with
--- no parent and an empty inbox, but these are here so that other runs will need no change to this table.
+-- What drives the run, and the run that started it. Every run is a team's, with no parent, but these are here so that
+-- other runs will need no change to this table.
 ALTER TABLE agx_runs ADD COLUMN kind TEXT NOT NULL DEFAULT 'team';
 ALTER TABLE agx_runs ADD COLUMN parent BIGINT;
 CREATE INDEX agx_runs_children ON agx_runs (parent) WHERE parent IS NOT NULL;
-CREATE TABLE agx_inbox (
-	seq  ROW_KEY,
-	run  BIGINT NOT NULL,
-	id   TEXT NOT NULL,
-	body BYTES NOT NULL,
-	UNIQUE (run, id)
-);
 
 CREATE TABLE agx_attempts (
 	run         BIGINT NOT NULL,

@@ -1,0 +1,79 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/secret"
+)
+
+// Guard checks a message to or from a team, which it must not change. It may be called from several goroutines at
+// once, and again after a crash. [ClientFrom] gives it a client that counts in the run's totals.
+//
+// An error or a panic refuses the message, and its text is the reason, which the user may be shown. Two kinds of error
+// say instead that the guard could not tell: [ErrUnknownOutcome], and an *agx.Error that is Retryable. The run then
+// fails, or is delayed if it is managed, and the message is checked again when it goes on.
+type Guard func(context.Context, Step, agx.Message) error
+
+// verdict is what guards made of a message. Both fields are empty if it passed.
+type verdict struct {
+	refusal string
+	// ending is set if they could not tell.
+	ending *entry
+}
+
+// check passes a message through guards, until one objects.
+func (d *driver) check(ctx context.Context, guards []Guard, about threadID, message agx.Message) verdict {
+	ctx = d.withClient(ctx, about, "guard")
+	for _, guard := range guards {
+		err := guarded(func() error { return guard(ctx, d.stepOf(about), message) })
+		if err == nil {
+			continue
+		}
+		failure, isTyped := errors.AsType[*agx.Error](err)
+		if ctx.Err() != nil || errors.Is(err, ErrUnknownOutcome) || (isTyped && failure.Retryable) {
+			return verdict{ending: failedForNow(ReasonSetup, "a guard could not check a message: "+err.Error())}
+		}
+		return verdict{refusal: "a guard refused the message: " + secret.Redact(err.Error())}
+	}
+	return verdict{}
+}
+
+// inputGuardWork checks a message in the inbox.
+func (d *driver) inputGuardWork(m mail) work {
+	lead := d.state.lead().id()
+	return func() report {
+		v := d.check(d.modelCtx, d.team.InputGuards, lead, m.message)
+		switch {
+		case v.ending != nil:
+			return report{ending: unlessCutOff(d.modelCtx, v.ending)}
+		case v.refusal != "":
+			return report{fact: &entry{Type: entryMessageRefused, Of: m.id, Detail: v.refusal}}
+		}
+		return report{fact: &entry{Type: entryMessagePassed, Of: m.id}}
+	}
+}
+
+// toUser returns a reply as the user would get it: without reasoning and tool calls, but with what a supervisor says as
+// it routes.
+func toUser(reply agx.Message, supervises bool) agx.Message {
+	shown := agx.Message{ID: reply.ID, Role: reply.Role, Agent: reply.Agent}
+	for _, part := range reply.Content {
+		switch {
+		case isSaid(part):
+			shown.Content = append(shown.Content, part)
+		case supervises && part.Type == agx.PartToolCall && part.Name == routeName:
+			if note := jsonx.Value(part.Arguments).Get("message_to_human").Text(); note != "" {
+				shown.Content = append(shown.Content, agx.Part{Type: agx.PartText, Text: note})
+			}
+		}
+	}
+	return shown
+}
+
+// isSaid reports whether a part of a reply is for the user.
+func isSaid(p agx.Part) bool {
+	return p.Type == agx.PartText || p.Type == agx.PartJSON || p.Type == agx.PartImage || p.Type == agx.PartFile
+}

@@ -1,0 +1,98 @@
+package agent
+
+import (
+	"context"
+	"errors"
+
+	"github.com/agx-framework/agx"
+)
+
+// beforeTool returns how the attempt ends if the hook refuses the call, or nil.
+func (j *toolJob) beforeTool(ctx context.Context) *attempt {
+	hook := j.driver.runner.hooks.BeforeTool
+	if hook == nil {
+		return nil
+	}
+	err := guarded(func() error { return hook(ctx, j.call) })
+	if err == nil {
+		return nil
+	}
+	refused := j.endedWith(errorResult("The call was refused: %v", err))
+	refused.fatal = errors.Is(err, ErrFatal)
+	return &refused
+}
+
+// afterTool ends the attempt with a result, as the hook leaves it.
+func (j *toolJob) afterTool(ctx context.Context, result Result) attempt {
+	hook := j.driver.runner.hooks.AfterTool
+	if hook == nil {
+		return j.endedWith(result)
+	}
+	err := guarded(func() error { return hook(ctx, j.call, &result) })
+	if err != nil {
+		result = errorResult("The tool ran, but its result is withheld: %v", err)
+	}
+	a := j.endedWith(result)
+	a.fatal = errors.Is(err, ErrFatal)
+	return a
+}
+
+// checkAnswer passes the user's last answer through the input guards, like any other message of theirs. It returns how
+// the attempt ends if that does not pass, or nil.
+func (j *toolJob) checkAnswer(ctx context.Context) *attempt {
+	answers := j.planned.answers
+	if len(answers) == 0 {
+		return nil
+	}
+	v := j.driver.check(ctx, j.driver.team.InputGuards, j.by, agx.User(answers[len(answers)-1].Text))
+	if v.ending != nil {
+		v.refusal = v.ending.Detail
+	}
+	if v.refusal == "" {
+		return nil
+	}
+	return new(j.endedWith(errorResult("The call was not finished. The user was asked a question, and %s", v.refusal)))
+}
+
+// screenFor returns the chore that asks the hook about a call before it waits for approval or starts a team, and for
+// the latter that team's input guards too. It reports the given entry, unless one of them refuses.
+func (j *toolJob) screenFor(next *entry) work {
+	d := j.driver
+	j.call.BeforeApproval = next.Type == entryWaiting
+	return func() report {
+		ctx, cancel := j.context(d.modelCtx)
+		defer cancel()
+
+		refused := j.beforeTool(ctx)
+		if refused == nil && next.Type == entryTeamStarted {
+			v := d.check(ctx, j.tool.Team.InputGuards, j.by, agx.User(next.Text))
+			if v.ending != nil {
+				return report{ending: unlessCutOff(d.modelCtx, v.ending)}
+			}
+			if v.refusal != "" {
+				refused = new(j.endedWith(errorResult("The team was not started: %s", v.refusal)))
+			}
+		}
+
+		switch {
+		case d.modelCtx.Err() != nil: // the hook may only have been cut off, so the next driver asks again
+			return report{}
+		case refused != nil:
+			return report{fact: j.factOf(*refused)}
+		}
+		return report{fact: next}
+	}
+}
+
+// finishWith returns the chore that closes a team's call with its answer.
+func (j *toolJob) finishWith(result Result) work {
+	return func() report {
+		ctx, cancel := j.context(j.driver.modelCtx)
+		defer cancel()
+		a := j.afterTool(ctx, result)
+		if j.driver.modelCtx.Err() != nil {
+			return report{}
+		}
+		return report{fact: j.factOf(a)}
+	}
+}

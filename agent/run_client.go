@@ -1,0 +1,121 @@
+package agent
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/asker"
+	"github.com/agx-framework/agx/internal/durable"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/store"
+)
+
+// ClientFrom returns the run's client, for the context of a tool, a tool's hook, a [Guard] or Agent.ForRun. It returns
+// nil for any other context.
+//
+// Its calls are stored with the run, for its owner, and count in its totals. They are held to the limits of its API
+// key, are refused with the kind quota once the run is at its limit of tokens, dollars or time, and end if it is
+// cancelled. They are not steps, and their messages do not join the conversation.
+func ClientFrom(ctx context.Context) *agx.Client {
+	use, ok := ctx.Value(clientUseKey{}).(*clientUse)
+	if !ok {
+		return nil
+	}
+	return use.driver.runner.client.With(agx.Middleware{Request: use.request, Call: use.call})
+}
+
+type clientUseKey struct{}
+
+// clientUse says on whose behalf the run's client is used.
+type clientUse struct {
+	driver *driver
+	// by has a path for its agent, such as billing/refund.
+	by threadID
+}
+
+// withClient returns a context for ClientFrom, for something that works on an agent's behalf.
+func (d *driver) withClient(ctx context.Context, agent threadID, what string) context.Context {
+	agent.agent += "/" + what
+	return context.WithValue(ctx, clientUseKey{}, &clientUse{driver: d, by: agent})
+}
+
+// request journals a request's calls as soon as it ends, since its tool may never report.
+func (u *clientUse) request(
+	ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler,
+) (*agx.Response, error) {
+	d := u.driver
+	if req.Conversation != "" {
+		return nil, errs.Invalid("conversation", "the run's client stores its calls with the run, and continues no other")
+	}
+	ctx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	stopWatching := context.AfterFunc(d.cancelled, cancel)
+	defer stopWatching()
+
+	labelled := *req
+	labelled.Metadata = map[string]string{}
+	maps.Copy(labelled.Metadata, req.Metadata)
+	maps.Copy(labelled.Metadata, d.metadata)
+
+	calls := d.newCallLog(step{thread: u.by, request: &labelled, position: len(d.history)})
+	defer u.record(calls)
+	ctx = asker.With(access.WithKeyID(ctx, d.keyID), u.by.agent)
+	return next(d.runner.db().MarkRecorded(calls.into(ctx)), &labelled, emit)
+}
+
+// record writes beside the driver, which finds the entry at its next commit.
+func (u *clientUse) record(calls *callLog) {
+	used := stamped(&entry{Type: entryModelUsed, Agent: u.by.agent, Parent: u.by.parent})
+	calls.closeInto(used)
+	if len(used.calls) == 0 {
+		return
+	}
+	err := u.driver.lease.Write(context.Background(), func(j durable.Journal[*entry]) error {
+		err := j.Append(used)
+		j.Save()
+		return err
+	})
+	if err != nil {
+		u.driver.keepForLater([]*entry{used}, err)
+	}
+}
+
+func (u *clientUse) call(
+	ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error),
+) (*agx.Response, error) {
+	d := u.driver
+	stop := d.limits.spentBy("the run", d.spent.get())
+	switch {
+	case d.cancelled.Err() != nil:
+		return nil, context.Canceled
+	case stop == nil && d.isOutOfTime():
+		stop = d.stoppedByTime()
+	case stop == nil && !d.limits.USD.IsZero() && call.Info.Price == nil && !call.Info.StatesCost:
+		stop = stoppedBy(ReasonUnpriced, call.Model+" has no price, so the run's dollar limit cannot hold")
+	}
+	if stop != nil {
+		return nil, &agx.Error{Kind: agx.KindQuota, Code: string(stop.Reason), Message: stop.Detail}
+	}
+	return next(ctx)
+}
+
+// meter adds up a run's calls as they end, which is sooner than its state does. It is safe for concurrent use.
+type meter struct {
+	mu     sync.Mutex
+	totals store.Totals
+}
+
+func (m *meter) add(totals store.Totals) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.totals = m.totals.Add(totals)
+}
+
+func (m *meter) get() store.Totals {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.totals
+}

@@ -1,0 +1,106 @@
+package agent
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+// followedTurn is what a follower has been shown of a thread's present turn.
+type followedTurn struct {
+	shown draft
+	about EventInfo
+	// draft is the id of the publisher's, and next the index of the line that is to come.
+	draft string
+	next  int
+	// lastReply is the number of the entry that ended the turn before. A live event from before it is stale.
+	lastReply int
+}
+
+func (f *follower) turnOf(id threadID) *followedTurn {
+	if f.turns[id] == nil {
+		f.turns[id] = &followedTurn{about: EventInfo{Run: f.id, Live: true, Agent: id.agent, Parent: id.parent}}
+	}
+	return f.turns[id]
+}
+
+// relayLive yields the live events in a notification, one on each line, each after the durable ones before it.
+func (f *follower) relayLive(ctx context.Context, notification string) {
+	for text := range strings.Lines(notification) {
+		line := jsonx.Value(strings.TrimSpace(text))
+		var ev Event
+		if err := ev.UnmarshalJSON(line.Without(keyDraft, keyIndex)); err != nil {
+			continue // live events are only for display
+		}
+		if ev.Sequence > f.after {
+			f.catchUp(ctx)
+		}
+		t := f.turnOf(threadID{parent: ev.Parent, agent: ev.Agent})
+		if ev.Sequence >= max(t.lastReply, f.resumed) {
+			f.relayLine(t, ev, line.Get(keyDraft).Text(), line.Get(keyIndex).Count())
+		}
+	}
+}
+
+// relayLine yields an event only if it is the next of its draft.
+func (f *follower) relayLine(t *followedTurn, ev Event, draft string, index int) {
+	switch {
+	case draft == "": // an older version numbers none
+	case draft != t.draft && index == 0:
+		if ev.Name != agx.StreamReset {
+			f.sendRest(t, nil) // the reset may have been missed
+		}
+		t.draft = draft
+		t.next = 1
+	case draft == t.draft && index == t.next:
+		t.next++
+	default:
+		f.isBehind = f.isBehind || draft != t.draft || index > t.next
+		return
+	}
+	t.about.Inner = ev.Inner
+	t.shown.add(ev.Event)
+	ev.Sequence = f.after
+	f.send(ev)
+}
+
+// askIfBehind has the run's publisher send the text so far again.
+func (f *follower) askIfBehind(ctx context.Context) {
+	if f.isBehind && time.Since(f.asked) >= replayEvery {
+		f.isBehind = false
+		f.asked = time.Now()
+		f.runner.db().Publish(ctx, replayTopic(f.id), "")
+	}
+}
+
+// finishDrafts comes before an entry is yielded. It completes the text of a reply, whose last deltas may still be on
+// their way, and withdraws text that will have no reply.
+func (f *follower) finishDrafts(e *entry) {
+	switch {
+	case e.Type == entryModelReplied || (e.Type == entryModelFailed && !e.Late):
+		t := f.turnOf(e.threadID())
+		wasStreamed := f.isLive && f.row.Managed && !e.Inner
+		if t.shown.isOpen || wasStreamed {
+			f.sendRest(t, e.Message)
+		}
+		*t = followedTurn{about: t.about, lastReply: f.after + 1}
+	case e.Type == entryResumed || e.Type == entryEnded:
+		for _, t := range f.turns {
+			f.sendRest(t, nil)
+		}
+		clear(f.turns)
+		f.resumed = f.after + 1
+	}
+}
+
+func (f *follower) sendRest(t *followedTurn, reply *agx.Message) {
+	for _, inner := range t.shown.rest(reply) {
+		t.shown.add(inner)
+		ev := Event{Event: inner, EventInfo: t.about}
+		ev.Sequence = f.after
+		f.send(ev)
+	}
+}

@@ -1,0 +1,80 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agx-framework/agx/agent"
+)
+
+func (a *app) agentSendCommand() *cobra.Command {
+	var f agentFlags
+	var m agent.Message
+	var files []string
+	cmd := &cobra.Command{
+		Use:   "send RUN_ID TEXT",
+		Short: "Send a user's message to a run, answer its question, or start its conversation's next run",
+		Args:  cobra.MinimumNArgs(2),
+	}
+	f.registerForResuming(cmd)
+	addFileFlag(cmd, &files)
+	flags := cmd.Flags()
+	flags.BoolVar(&m.Interrupt, "interrupt", false, "cut the model call that is under way")
+	flags.StringVar(&m.Call, "call", "", "the `id` of the call whose question this answers")
+	flags.StringVar(&m.IdempotencyKey, "idempotency-key", "", "a second command with the same `key` sends nothing")
+
+	cmd.RunE = a.withRuns(func(ctx context.Context, runs *agent.Runner, args []string) (err error) {
+		if flags.Changed("call") && m.Call == "" {
+			return usageError("--call takes a call's id")
+		}
+		m.Text = strings.Join(args[1:], " ")
+		if err := checkTyped(m.Text); err != nil {
+			return err
+		}
+		m.Files, err = readAttachments(files)
+		if err != nil {
+			return err
+		}
+		return a.sendAndResume(ctx, runs, args[0], m, &f)
+	})
+	return cmd
+}
+
+// sendAndResume records a message, and then works on its run, unless that is for another program or process to do.
+func (a *app) sendAndResume(ctx context.Context, runs *agent.Runner, id string, m agent.Message, f *agentFlags) error {
+	addressed, err := runs.Get(ctx, id)
+	if err != nil {
+		return err
+	}
+	// A message cannot be taken back, so a team's file that does not load must be found out first.
+	view, runner, err := a.prepareToResume(ctx, runs, addressed, f)
+	if err != nil && !errors.Is(err, errTeamInProgram) {
+		return err
+	}
+	run, err := cmp.Or(runner, runs).Send(ctx, id, m)
+	if err != nil {
+		return err
+	}
+
+	if run.ID != addressed.ID {
+		a.note("Run %s", run.ID)
+	}
+	if run.Team != addressed.Team {
+		view, runner, err = a.prepareToResume(ctx, runs, run, f)
+	}
+	if err != nil && !errors.Is(err, errTeamInProgram) {
+		return err
+	}
+	if runner == nil {
+		a.note("Sent. The run goes on in the Go program that has team %q.", run.Team)
+		return nil
+	}
+	if run.Status.Ended() { // it is a repeat, and must not go on past what has stopped the run since
+		return view.conclude(ctx, runner, run, whyUnfinished(run))
+	}
+	return view.goOn(ctx, runner, run, "message")
+}

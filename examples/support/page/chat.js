@@ -1,0 +1,138 @@
+/**
+ * @typedef {{role: string, team_agent?: string, content: {text?: string}[]}} Message
+ * @typedef {{call: string, tool: string, arguments: object}} Waiting
+ * @typedef {{id: string, conversation: string, waiting?: Waiting[]}} Run
+ * @typedef {{eventName: string, agent?: string, to?: string, status?: string, reason?: string, response: {messages?: Message[]}}} RunEvent
+ */
+
+const log = /** @type {HTMLElement} */ (document.getElementById("log"));
+const desk = /** @type {HTMLElement} */ (document.getElementById("desk"));
+const form = /** @type {HTMLFormElement} */ (document.getElementById("say"));
+const input = /** @type {HTMLInputElement} */ (document.getElementById("text"));
+const customer = /** @type {HTMLSelectElement} */ (document.getElementById("customer"));
+
+/** The run that is being followed. @type {string | undefined} */
+let runID;
+/** @type {EventSource | undefined} */
+let events;
+/** The reply that is being written. @type {HTMLElement | undefined} */
+let draft;
+
+/** @param {string} path @param {object} [body] makes it a POST @param {Record<string, string>} [headers] */
+async function api(path, body, headers = {}) {
+  const post = body && { method: "POST", body: JSON.stringify(body) };
+  const reply = await fetch("/api/v1/" + path, { ...post, headers: { "Content-Type": "application/json", ...headers } });
+  const json = await reply.json();
+  if (!reply.ok) throw new Error(json.error.message);
+  return json;
+}
+
+/** @param {string} who @param {string} text */
+function line(who, text) {
+  const p = log.appendChild(document.createElement("p"));
+  p.dataset.who = who;
+  p.textContent = text;
+  return p;
+}
+
+/** @param {Message | undefined} message */
+const textOf = (message) => message?.content.map((part) => part.text ?? "").join("") ?? "";
+
+/** @param {Error} error */
+const complain = (error) => line("note", error.message);
+
+/** @param {RunEvent} event */
+function show(event) {
+  const text = textOf(event.response.messages?.[0]);
+  switch (event.eventName) {
+    case "stream.text.delta":
+      draft ??= line(event.agent ?? "", "");
+      draft.append(text);
+      break;
+    case "stream.reset":
+    case "model.replied":
+      draft?.remove();
+      draft = undefined;
+      if (text) line(event.agent ?? "", text);
+      break;
+    case "user.message":
+    case "message.sent":
+      line("you", text);
+      break;
+    case "agent.handed_off":
+      line("note", `${event.to} has joined.`);
+      break;
+    case "run.waiting":
+      line("note", "That needs a manager. You can go on writing.");
+      showDesk().catch(complain);
+      break;
+    case "run.decided":
+      showDesk().catch(complain);
+      break;
+    case "run.ended":
+      if (event.status !== "completed") line("note", `That did not work (${event.reason ?? event.status}).`);
+  }
+}
+
+/** Shows a run from its first event. An EventSource goes on by itself after a lost connection. @param {string} id */
+function follow(id) {
+  if (id === runID) return;
+  runID = id;
+  events?.close();
+  events = new EventSource(`/api/v1/runs/${id}/events`);
+  events.onmessage = (message) => show(JSON.parse(message.data));
+}
+
+/** The customer's own sign-in would be refused here, and is not shown a call's arguments. */
+async function showDesk() {
+  const asManager = { "X-Manager": "yes" };
+  /** @type {Run | undefined} */
+  const run = runID ? await api(`runs/${runID}`, undefined, asManager) : undefined;
+  desk.replaceChildren(run?.waiting ? "" : "Nothing waits.");
+  for (const waiting of run?.waiting ?? []) {
+    const row = desk.appendChild(document.createElement("p"));
+    row.append(`${waiting.tool} ${JSON.stringify(waiting.arguments)} `);
+    for (const verb of ["approve", "deny"]) {
+      const button = row.appendChild(document.createElement("button"));
+      button.textContent = verb;
+      button.onclick = () => api(`runs/${run?.id}/${verb}`, { call: waiting.call }, asManager).catch(complain);
+    }
+  }
+}
+
+/** Takes up the customer's last conversation, if there is one. */
+async function signIn() {
+  document.cookie = `customer=${customer.value}; path=/; samesite=strict`;
+  events?.close();
+  runID = undefined;
+  draft = undefined;
+  log.replaceChildren();
+
+  /** @type {{runs: Run[]}} */
+  const { runs: [last] } = await api("runs?limit=1");
+  if (last) {
+    /** @type {{messages: Message[]}} */
+    const { messages } = await api(`conversations/${last.conversation}`);
+    const { messages: ofRun = [], status } = await api(`runs/${last.id}`);
+    const inRun = ["queued", "running", "interrupted", "waiting"].includes(status) ? 1 : ofRun.length;
+    for (const message of messages.slice(0, messages.length - inRun)) line(message.team_agent ?? "you", textOf(message));
+    follow(last.id);
+  }
+  await showDesk();
+}
+
+form.addEventListener("submit", async (submitted) => {
+  submitted.preventDefault();
+  const text = input.value;
+  input.value = "";
+  try {
+    /** @type {Run} */
+    const run = runID ? await api(`runs/${runID}/messages`, { text }) : await api("runs", { prompt: text });
+    follow(run.id);
+  } catch (error) {
+    input.value = text;
+    complain(/** @type {Error} */ (error));
+  }
+});
+customer.onchange = () => signIn().catch(complain);
+await signIn().catch(complain);
