@@ -38,7 +38,7 @@ type Message struct {
 	// in earlier messages. That reasoning is not sent again.
 	ReasoningReset bool `json:"reasoning_reset,omitzero"`
 	// Agent is set by package agent, and is never sent. On a reply it names who gave it, in a team with hand-offs.
-	// On a tool's result that came after later messages, it names who had made the call.
+	// On a late result of a tool's, or on words that AGX has put in the user's place, it names whom they are for.
 	Agent string `json:"team_agent,omitzero"`
 	// Extra holds its unknown keys.
 	Extra Extra `json:"-"`

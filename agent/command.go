@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os/exec"
 	"strings"
 	"time"
@@ -56,45 +57,104 @@ const exitAsks = 3
 // program is killed, by that or by anything else, the error is an ErrUnknownOutcome.
 // On Unix they are also killed if this process dies while the program runs.
 func (c Command) Run(ctx context.Context, call Call) (Result, error) {
-	if len(c.Args) == 0 {
-		return Result{}, errors.New("the tool has no command")
-	}
-	if err := ctx.Err(); err != nil {
+	ended, err := c.execute(ctx, call)
+	switch {
+	case err != nil:
+		return Result{}, err
+	case ended.failure == nil:
+		return resultOfCommand(ended.stdout, &ended.secrets), nil
+	case c.Asks && ended.status == exitAsks:
+		_, err := Ask(ctx, ended.words())
 		return Result{}, err
 	}
-	stdout := &process.Output{Limit: cmp.Or(c.MaxOutput, maxCommandOutput)}
-	stderr := &process.Output{Limit: maxCommandErrors}
+	printed := ended.stdout.Text(ended.stdout.Limit, ended.secrets.RedactStart)
+	output := fmt.Sprintf("%v\n%s\n%s", ended.failure, ended.complaint(), printed)
+	return Result{Output: strings.TrimSpace(output), IsError: true}, nil
+}
+
+// exitCannotRun is the first of the statuses with which a shell says that a program could not be run, or was killed.
+const exitCannotRun = 126
+
+// Guard is a [Guard] that gives the program {"text":…,"message":…}, and waits for as long as ctx allows. A status from
+// 1 to 125 refuses the message, and standard output is the reason. With any other failure the guard could not tell.
+func (c Command) Guard(ctx context.Context, step Step, message agx.Message) error {
+	whole, _ := message.MarshalJSON() // it cannot fail
+	var input jsonx.Writer
+	input.Open('{').Field("text", message.Text()).Key("message").Raw(whole).Close('}')
+	call := Call{Run: step.Run, Owner: step.Owner, Conversation: step.Conversation, Values: step.Values}
+	call.Arguments = input.Buf
+
+	ended, err := c.execute(ctx, call)
+	switch {
+	case errors.Is(err, ErrUnknownOutcome):
+		return err
+	case err != nil:
+		return fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
+	case ended.failure == nil:
+		return nil
+	case ended.status >= exitCannotRun:
+		return fmt.Errorf("%w: %w: %s", ErrUnknownOutcome, ended.failure, ended.complaint())
+	}
+	if complaint := ended.complaint(); complaint != "" {
+		slog.WarnContext(ctx, "agent: a guard refuses a message", "run", step.Run, "stderr", complaint)
+	}
+	return errors.New(cmp.Or(ended.words(), "it gave no reason"))
+}
+
+// exit is how a program ended by itself.
+type exit struct {
+	// failure is nil for the status 0.
+	failure        error
+	status         int
+	stdout, stderr *process.Output
+	secrets        secret.Set
+}
+
+// words returns the start of standard output, for the user.
+func (e *exit) words() string {
+	return strings.TrimSpace(e.stdout.Text(maxCommandErrors, e.secrets.RedactStart))
+}
+
+func (e *exit) complaint() string { return e.stderr.Text(maxCommandErrors, e.secrets.RedactErrorStart) }
+
+// execute returns an error if the program could not be started, or was killed.
+func (c Command) execute(ctx context.Context, call Call) (*exit, error) {
+	if len(c.Args) == 0 {
+		return nil, errors.New("the tool has no command")
+	}
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	ended := &exit{
+		stdout: &process.Output{Limit: cmp.Or(c.MaxOutput, maxCommandOutput)},
+		stderr: &process.Output{Limit: maxCommandErrors},
+	}
 	cmd := c.prepare(call)
 	if c.Asks {
 		answers, _ := jsonx.Marshal(takeAnswers(ctx)) // strings always encode
 		cmd.Env = append(cmd.Env, "AGX_ANSWERS="+string(answers))
 	}
-	cmd.Stdout = stdout
-	cmd.Stderr = stderr
+	cmd.Stdout = ended.stdout
+	cmd.Stderr = ended.stderr
 	wait, err := process.Start(cmd)
 	if err != nil {
-		return Result{}, err
+		return nil, err
 	}
 	process.ReportStart(ctx, cmd)
 	spare := context.AfterFunc(ctx, func() { process.Kill(cmd) })
 	defer spare()
-
-	var secrets secret.Set
-	secrets.AddProgram(c.Args, c.Env, c.HideEnv)
+	ended.secrets.AddProgram(c.Args, c.Env, c.HideEnv)
 
 	err = wait()
 	switch {
 	case err == nil || errors.Is(err, exec.ErrWaitDelay):
-		return resultOfCommand(stdout, &secrets), nil
+		return ended, nil
 	case cmd.ProcessState == nil || !cmd.ProcessState.Exited() || ctx.Err() != nil:
-		return Result{}, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
-	case c.Asks && cmd.ProcessState.ExitCode() == exitAsks:
-		_, err := Ask(ctx, strings.TrimSpace(stdout.Text(maxCommandErrors, secrets.RedactStart)))
-		return Result{}, err
+		return nil, fmt.Errorf("%w: %w", ErrUnknownOutcome, err)
 	}
-	complaint := stderr.Text(maxCommandErrors, secrets.RedactErrorStart)
-	output := fmt.Sprintf("%v\n%s\n%s", err, complaint, stdout.Text(stdout.Limit, secrets.RedactStart))
-	return Result{Output: strings.TrimSpace(output), IsError: true}, nil
+	ended.failure = err
+	ended.status = cmd.ProcessState.ExitCode()
+	return ended, nil
 }
 
 func (c Command) prepare(call Call) *exec.Cmd {

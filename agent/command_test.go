@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path/filepath"
@@ -13,6 +14,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/check"
 )
@@ -101,4 +103,13 @@ func TestCommandIsKilledWithItsChildren(t *testing.T) {
 	if outcome := <-ended; err != nil || !errors.Is(outcome, agent.ErrUnknownOutcome) {
 		t.Errorf("got %v and %v", outcome, err)
 	}
+}
+
+func TestACommandAsAGuard(t *testing.T) {
+	verdict := func(script string) error {
+		return commandScript(script).Guard(t.Context(), agent.Step{}, agx.User("Hi."))
+	}
+	check.NoError(t, verdict(`grep -q '^{"text":"Hi.","message":{"role":"user"'`))
+	check.Equal(t, "the reason", fmt.Sprint(verdict("echo Not that.; echo a traceback >&2; exit 1")), "Not that.")
+	check.ErrorIs(t, verdict("no-such-program"), agent.ErrUnknownOutcome)
 }

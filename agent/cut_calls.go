@@ -32,7 +32,7 @@ func (r *Runner) addCutCalls(e *entry, j journal, s *state) {
 			Run:       j.Row.ID,
 			Agent:     t.agent,
 			Team:      j.Row.Team,
-			Key:       s.started.Key,
+			Key:       s.key,
 			Metadata:  s.started.Metadata,
 			Error:     &agx.Error{Kind: agx.KindCancelled, Message: "the process ended or fell silent during the call"},
 		})

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -36,7 +37,6 @@ type driver struct {
 	values         map[string]string
 	metadata       map[string]string
 	owner          string
-	keyID          string
 	limits         Limits
 	// began is when the run would have begun, had it never paused.
 	began  time.Time
@@ -46,7 +46,10 @@ type driver struct {
 	abandoned sync.Map
 	// bases holds the last stored call of each agent, to which its next request refers.
 	bases sent.Bases
-	spent meter
+	// key holds state.key as of the last plan.
+	key atomic.Pointer[string]
+	// budgets holds a *budget for each crew, by its id.
+	budgets sync.Map
 
 	// Model requests end as soon as the driver is to stop. Tools, which act on the world, get to finish.
 	modelCtx, toolCtx     context.Context
@@ -121,14 +124,13 @@ func (r *Runner) takeOver(j journal, team *Team, earlier []*entry, opening ...*e
 		row:            *j.Row,
 		state:          s,
 		opening:        opening,
-		keyID:          s.started.Key,
 		rosters:        map[string]*roster{},
 		modelsInFlight: map[threadID]bool{},
 		choresInFlight: map[chore]bool{},
 		toolsInFlight:  map[string]bool{},
 		reports:        make(chan report),
 	}
-	d.spent.add(s.totals)
+	d.budgets.Store("", &budget{who: "the run", limits: d.limits, spent: s.totals})
 	if s.started.History > 0 {
 		d.history, err = storage.Decode(j.Tx.Messages(c, 0, s.started.History))
 	}
@@ -137,7 +139,8 @@ func (r *Runner) takeOver(j journal, team *Team, earlier []*entry, opening ...*e
 
 // drive works on the run until it ends or waits, or until this process has to leave it.
 func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err error) {
-	ctx = access.WithKeyID(ctx, d.keyID)
+	d.key.Store(new(d.state.key))
+	ctx = d.underKey(ctx)
 	ctx = runtrace.WithCaller(ctx, d.state.caller)
 	ctx, endSpan := d.trace(ctx, nil)
 	defer func() { endSpan(err) }()
@@ -167,6 +170,11 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 		d.grace.Stop()
 	}
 	return d.result(ctx)
+}
+
+// underKey returns a context whose calls are held to the limits of the run's API key.
+func (d *driver) underKey(ctx context.Context) context.Context {
+	return access.WithKeyID(ctx, *d.key.Load())
 }
 
 // prepare makes the run's own team ready. If that fails, it has the run end.

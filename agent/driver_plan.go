@@ -14,6 +14,7 @@ func (d *driver) plan() {
 	if d.lease.TooNew() != nil {
 		return // the state leaves out something that a newer process wrote, so nothing follows from it
 	}
+	d.key.Store(new(d.state.key))
 	if err := d.panics.first(); err != nil {
 		d.endWith(failedIn(ReasonPanic, err.Error()))
 	}
@@ -48,6 +49,10 @@ func (d *driver) planThreads() {
 		d.planChore(chore{choreGuard, m.id}, func() work { return d.inputGuardWork(*m) })
 		return
 	}
+	if c := d.state.uncheckedAnswer(); c != nil && !d.isWindingUp() {
+		d.planChore(chore{choreGuard, c.firstID}, func() work { return d.answerGuardWork(c) })
+		return
+	}
 	// Routing adds threads on the way, so this cannot range over them.
 	for i := 0; i < len(d.state.threads) && !d.isWindingUp(); i++ {
 		if t := d.state.threads[i]; d.planRoster(t.crew) {
@@ -80,16 +85,22 @@ func (d *driver) planThread(t *thread) {
 }
 
 func (d *driver) planTurn(t *thread) {
+	if d.state.beginsWithStranger(t, d.team) {
+		handedOff := t.newEntry(entryHandedOff)
+		handedOff.To = d.team.nameOf(d.team.first())
+		handedOff.Detail = lacksAgent + t.agent
+		d.addIntention(handedOff)
+	}
 	m := d.memberFor(t.crew, t.agent)
 	if m == nil {
 		return
 	}
-	if stop := d.limitReached(t); stop != nil {
-		d.endWith(stop)
-		return
-	}
 	if halted := d.haltFor(t); halted != nil {
 		d.addIntention(halted)
+		return
+	}
+	if stop := d.limitReached(t); stop != nil {
+		d.endWith(stop)
 		return
 	}
 
@@ -112,7 +123,7 @@ func (d *driver) planCalls(t *thread) {
 			return
 		case c.cut:
 			d.closeCall(c, errorResult("The reply ended before this call was whole, so it was not run."))
-		case c.interrupted:
+		case d.state.isInterrupted() && !c.hasBegun():
 			d.closeCall(c, notRunForMessage)
 		case c.withheld && m.offers(c.part.Name):
 			d.closeCall(c, errorResult("The tool %q was not offered for this turn, so the call was not run.", c.part.Name))
@@ -179,7 +190,8 @@ func (d *driver) limitReached(t *thread) *entry {
 	if t.emptyTurns >= maxEmptyTurns {
 		return stoppedBy(ReasonIncomplete, t.agent+" gave no answer: its turn was empty, and so was the next")
 	}
-	soFar := progress{steps: d.state.steps + len(d.modelsInFlight), totals: d.state.totals, worked: time.Since(d.began)}
+	steps := d.state.steps - d.state.stepsBefore + len(d.modelsInFlight)
+	soFar := progress{steps: steps, totals: d.state.totals, worked: time.Since(d.began)}
 	return d.limits.reachedBy("the run", soFar, t)
 }
 

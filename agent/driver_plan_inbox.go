@@ -45,7 +45,7 @@ func (d *driver) planSettingAside() {
 	}
 	// What only queues behind them, such as a hand-off, might be out of date by its turn.
 	for _, c := range slices.Clone(lead.open) {
-		if c.isOpen() && c.waiting == nil && !c.isDelegated() {
+		if c.isOpen() && !c.hasBegun() {
 			d.closeCall(c, notRunForMessage)
 		}
 	}

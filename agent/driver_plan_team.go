@@ -50,9 +50,13 @@ func (d *driver) planRoster(c *crew) (isReady bool) {
 		return ready != nil
 	}
 
-	if tool := d.teamToolOf(c.call); tool != nil {
-		d.planChore(chore{choreRoster, c.id()}, func() work { return d.rosterWork(c, tool.Team) })
+	tool := d.teamToolOf(c.call)
+	if tool == nil {
+		return false
 	}
+	own := &budget{who: "the team", limits: tool.Team.Limits, outer: d.budgetOf(c.outer().id()), spent: c.totals}
+	d.budgets.LoadOrStore(c.id(), own)
+	d.planChore(chore{choreRoster, c.id()}, func() work { return d.rosterWork(c, tool.Team) })
 	return false
 }
 

@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx/internal/jsonx"
@@ -31,20 +30,11 @@ func (d *driver) planTool(m *member, c *toolCall) {
 	case tool == nil:
 		known := strings.Join(m.toolNames(), ", ")
 		d.closeCall(c, errorResult("There is no tool named %q. The tools are: %s.", c.part.Name, known))
-	case c.repeatsOneAside():
+	case c.isRepeat:
 		d.closeCall(c, errorResult("The same call was made before, and is not done yet. Its result will come."))
 	default:
 		d.planAttempt(tool, c)
 	}
-}
-
-// repeatsOneAside reports whether a model has made a call again that still waits, which would have it done twice.
-func (c *toolCall) repeatsOneAside() bool {
-	isSame := func(other *toolCall) bool {
-		return other.part.Name == c.part.Name && sameJSON([]byte(other.part.Arguments), []byte(c.part.Arguments))
-	}
-	isNew := !c.isAside() && c.attempts == 0 && c.asked == nil
-	return isNew && slices.ContainsFunc(c.thread.aside, isSame)
 }
 
 func (c *toolCall) hookChore() chore { return chore{choreHook, c.firstID} }

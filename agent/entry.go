@@ -79,7 +79,7 @@ type entry struct {
 	TeamLimits Limits `json:"team_limits,omitzero"`
 	// History is how many messages the conversation had before the run.
 	History int `json:"history,omitzero"`
-	// Key is the id of the server's API key whose limits the run is under.
+	// Key is the id of the server's API key whose limits the run is under from here on. A message has one too.
 	Key      string            `json:"key,omitzero"`
 	Metadata map[string]string `json:"metadata,omitempty"`
 	// Guarded says whether a message must pass the input guards before it is read.

@@ -3,8 +3,11 @@ package agent
 import (
 	"context"
 	"errors"
+	"log/slog"
+	"slices"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/secret"
 )
@@ -12,9 +15,10 @@ import (
 // Guard checks a message to or from a team, which it must not change. It may be called from several goroutines at
 // once, and again after a crash. [ClientFrom] gives it a client that counts in the run's totals.
 //
-// An error or a panic refuses the message, and its text is the reason, which the user may be shown. Two kinds of error
-// say instead that the guard could not tell: [ErrUnknownOutcome], and an *agx.Error that is Retryable. The run then
-// fails, or is delayed if it is managed, and the message is checked again when it goes on.
+// An error refuses the message, and its text is the reason, which the user may be shown. A panic or a provider's error
+// refuses it too, but is only logged. Some errors say instead that the guard could not tell: [ErrUnknownOutcome],
+// a context's, and an *agx.Error that is Retryable or is about a key or a quota. The run then fails, or is delayed if
+// it is managed, and the message is checked again when it goes on.
 type Guard func(context.Context, Step, agx.Message) error
 
 // verdict is what guards made of a message. Both fields are empty if it passed.
@@ -29,16 +33,37 @@ func (d *driver) check(ctx context.Context, guards []Guard, about threadID, mess
 	ctx = d.withClient(ctx, about, "guard")
 	for _, guard := range guards {
 		err := guarded(func() error { return guard(ctx, d.stepOf(about), message) })
-		if err == nil {
-			continue
+		if err != nil {
+			return verdictOf(ctx, message, err)
 		}
-		failure, isTyped := errors.AsType[*agx.Error](err)
-		if ctx.Err() != nil || errors.Is(err, ErrUnknownOutcome) || (isTyped && failure.Retryable) {
-			return verdict{ending: failedForNow(ReasonSetup, "a guard could not check a message: "+err.Error())}
-		}
-		return verdict{refusal: "a guard refused the message: " + secret.Redact(err.Error())}
 	}
 	return verdict{}
+}
+
+func verdictOf(ctx context.Context, message agx.Message, err error) verdict {
+	if limit, isAtLimit := errors.AsType[limitError](err); isAtLimit {
+		return verdict{ending: limit.stop}
+	}
+	failure, isTyped := errors.AsType[*agx.Error](err)
+	notAboutTheMessage := []error{
+		ErrUnknownOutcome, context.Canceled, context.DeadlineExceeded,
+		agx.KindQuota, agx.KindMissingKey, agx.KindAuthentication, agx.KindStore,
+	}
+	couldNotTell := slices.ContainsFunc(notAboutTheMessage, func(cause error) bool { return errors.Is(err, cause) })
+	if couldNotTell || ctx.Err() != nil || (isTyped && (failure.Retryable || failure.Code == access.Code)) {
+		return verdict{ending: failedForNow(ReasonSetup, "a guard could not check a message: "+err.Error())}
+	}
+
+	reason := secret.Redact(err.Error())
+	_, panicked := errors.AsType[panicError](err)
+	if panicked || (isTyped && failure.Provider != "") { // such words are not for the user
+		slog.WarnContext(ctx, "agent: a guard failed, and so refuses a message", "error", reason)
+		reason = "it could not be checked"
+	}
+	if message.Role == agx.RoleAssistant {
+		return verdict{refusal: "a guard refused the reply: " + reason}
+	}
+	return verdict{refusal: "a guard refused the message: " + reason}
 }
 
 // inputGuardWork checks a message in the inbox.
@@ -53,6 +78,25 @@ func (d *driver) inputGuardWork(m mail) work {
 			return report{fact: &entry{Type: entryMessageRefused, Of: m.id, Detail: v.refusal}}
 		}
 		return report{fact: &entry{Type: entryMessagePassed, Of: m.id}}
+	}
+}
+
+// answerGuardWork checks the user's last answer to a call's question. If that is refused, the call fails.
+func (d *driver) answerGuardWork(c *toolCall) work {
+	lead := d.state.lead().id()
+	message := agx.User(c.answers[len(c.answers)-1].Text)
+	passed := c.newEntry(entryMessagePassed)
+	planned := *c
+	return func() report {
+		v := d.check(d.modelCtx, d.team.InputGuards, lead, message)
+		switch {
+		case v.ending != nil:
+			return report{ending: unlessCutOff(d.modelCtx, v.ending)}
+		case v.refusal != "":
+			result := errorResult("The call was not finished. The user was asked a question, and %s", v.refusal)
+			return report{fact: planned.finishedWith(planned.answerWith(result))}
+		}
+		return report{fact: passed}
 	}
 }
 

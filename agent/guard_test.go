@@ -11,6 +11,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 )
 
@@ -169,4 +170,56 @@ func TestAToolCanEndTheRun(t *testing.T) {
 	check.Equal(t, "the reason", run.Reason, agent.ReasonTool)
 	check.Contains(t, run.Detail, "fail: the account is closed")
 	check.Equal(t, "the answer after a resume", r.resume(run.ID, agent.StatusCompleted).Answer, "Sorry.")
+}
+
+func TestWhichErrorsOfAGuardRefuse(t *testing.T) {
+	consult := func(ctx context.Context, _ agent.Step, _ agx.Message) error {
+		_, err := agent.ClientFrom(ctx).Do(ctx, &agx.Request{Messages: []agx.Message{agx.User("Is it fine?")}})
+		return err
+	}
+	for name, c := range map[string]struct {
+		guard  agent.Guard
+		reason agent.Reason
+		unread int
+	}{
+		"a timeout":          {func(context.Context, agent.Step, agx.Message) error { return context.DeadlineExceeded }, agent.ReasonSetup, 1},
+		"a panic":            {func(context.Context, agent.Step, agx.Message) error { panic("private") }, agent.ReasonGuard, 0},
+		"a provider's error": {consult, agent.ReasonGuard, 0},
+		"the run's limit": {func(ctx context.Context, step agent.Step, m agx.Message) error {
+			_ = consult(ctx, step, m)
+			return consult(ctx, step, m)
+		}, agent.ReasonTokens, 1},
+	} {
+		t.Run(name, func(t *testing.T) {
+			team := guardedBy(c.guard)
+			team.Limits.Tokens = 1
+			r := scripted(t, team, agxtest.Reply{Text: "x", Err: &agx.Error{Kind: agx.KindInvalidRequest, Message: "private"}})
+			run, _ := r.Run(t.Context(), agent.Input{Prompt: "Go."})
+			check.Equal(t, "the reason", run.Reason, c.reason)
+			check.Equal(t, "unread", run.Unread, c.unread)
+			check.Lacks(t, run.Detail, "private")
+		})
+	}
+}
+
+func TestQuestionsAndAnswersAreGuardedLikeAnyMessage(t *testing.T) {
+	isDown := true
+	team := guardedBy(func(_ context.Context, _ agent.Step, m agx.Message) error {
+		if isDown && m.Text() == "Yes." {
+			return agent.ErrUnknownOutcome
+		}
+		return nil
+	}, confirming("Sure?", "Some poison?"))
+	team.OutputGuards = []agent.Guard{noPoison}
+	r := scripted(t, team, calling("confirm"), says("Done."))
+	run := r.say(r.run(agent.StatusWaiting).ID, "Yes.", agent.StatusFailed)
+	isDown = false
+	wantResults(t, r.resume(run.ID, agent.StatusCompleted), "error: was not put to the user")
+}
+
+func TestARuleMustNameTheToolsParameters(t *testing.T) {
+	pay, _ := counted("pay")
+	pay.Parameters = []byte(`{"type":"object","properties":{"usd":{"type":"number"}}}`)
+	pay.ApprovalWhen = []byte(`{"anyOf":[{"required":["uds"]}]}`)
+	check.Contains(t, fmt.Sprint(solo(pay).Validate()), `no parameter "uds"`)
 }

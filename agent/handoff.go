@@ -15,6 +15,9 @@ import (
 // handoffPrefix and an agent's name make that of the tool which passes the user to it.
 const handoffPrefix = "transfer_to_"
 
+// hasHanded stands in the result of a hand-off that took place.
+const hasHanded = " has handed the conversation to "
+
 const handoffParameters = `{"type":"object","properties":{"note":{"type":"string",` +
 	`"description":"What the next agent needs from your tools' results. It sees only what you and the user have said"}}}`
 
@@ -50,6 +53,10 @@ func (m *member) handoffTo(tool string) string {
 // planHandoff comes after the reply's other calls have their results, which the next agent will not see. So if one of
 // them has failed, this agent keeps the user, and can say so.
 func (d *driver) planHandoff(m *member, c *toolCall) {
+	if c.isAside() { // the run ended before its turn came, with a message unread
+		d.closeCall(c, notRunForMessage)
+		return
+	}
 	others := slices.DeleteFunc(slices.Clone(c.thread.open), func(other *toolCall) bool {
 		return m.handoffTo(other.part.Name) != ""
 	})
@@ -68,7 +75,7 @@ func (d *driver) planHandoff(m *member, c *toolCall) {
 		}
 	}
 
-	words := "[" + m.team.nameOf(m.Agent) + " has handed the conversation to " + next + ".]"
+	words := "[" + m.team.nameOf(m.Agent) + hasHanded + next + ".]"
 	if note := jsonx.Value(c.arguments).Get("note").Text(); note != "" {
 		words += "\n[Its note: " + note + "]"
 	}
@@ -93,7 +100,7 @@ func asSeenBy(history []agx.Message, m *member) []agx.Message {
 		case isOwn:
 		case message.Role == agx.RoleAssistant:
 			history[i] = onlyWords(message)
-		case isLateResult(message):
+		case message.Agent != "": // it was added for another agent
 			history[i] = agx.Message{}
 		case message.Role == agx.RoleTool:
 			history[i] = wordOfHandoff(m.team, reply, message)
@@ -121,7 +128,7 @@ func wordOfHandoff(team *Team, reply, results agx.Message) agx.Message {
 	calls := slices.DeleteFunc(slices.Clone(reply.Content), func(p agx.Part) bool { return p.Type != agx.PartToolCall })
 	for i, result := range results.Content[:min(len(calls), len(results.Content))] {
 		next, isHandoff := strings.CutPrefix(calls[i].Name, handoffPrefix)
-		if isHandoff && team.member(next) != nil && !result.IsError {
+		if isHandoff && team.member(next) != nil && strings.Contains(result.Output, hasHanded) {
 			return agx.User(result.Output)
 		}
 	}

@@ -1,6 +1,7 @@
 package agent_test
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -87,6 +88,21 @@ func TestWhoHasTheUserInAForkAndAfterADeploy(t *testing.T) {
 
 	smaller := &agent.Team{Agents: []*agent.Agent{{Name: "front"}}}
 	check.Equal(t, "with billing gone", r.withTeam(smaller).next(first, "Hello?", agent.StatusCompleted).Agent, "front")
+}
+
+func TestASenderWithNoTeamStrandsNobodyWithAnAgentThatIsGone(t *testing.T) {
+	r := scripted(t, desk(nil, nil), calling("transfer_to_billing"), says("Here."), says("Alone."))
+	next := newRig(t, agent.Options{Store: r.Store()}).send(r.run(agent.StatusCompleted).ID, agent.Message{Text: "Hello?"})
+	smaller := &agent.Team{Agents: []*agent.Agent{{Name: "front"}}}
+	check.Equal(t, "who has the user", r.expect(agent.StatusCompleted)(r.withTeam(smaller).work(next.ID)).Agent, "front")
+}
+
+func TestAHandoffThatAnEndingOvertookDoesNotHappenLater(t *testing.T) {
+	pay, _ := payment()
+	fail := toolOf("fail", func(context.Context) (string, error) { return "", agent.ErrFatal })
+	r := scripted(t, desk(tools(pay, fail), nil), calling("fail", "pay", "transfer_to_billing"), says("Sorry."))
+	run := r.sendingAfterOneReply(agent.Message{Text: "Also."}).run(agent.StatusFailed)
+	check.Equal(t, "who has the user", r.resume(run.ID, agent.StatusWaiting).Agent, "front")
 }
 
 func TestTheNextAgentCannotCallItsPredecessorsTools(t *testing.T) {

@@ -34,15 +34,17 @@ func followOn(tx *storage.Tx, c *storage.Conversation, run *newRun, started *ent
 		recalled = s.recallAll(c.Length)
 	}
 	started.remember(recalled)
+	started.Unread = s.unread()
 
-	if !j.isLastInConversation(s) {
+	stored, isLast := j.storedTurns(s)
+	if !isLast {
 		return nil
 	}
 	for _, call := range s.openCalls() {
 		s.apply(call.givenUp())
 	}
-	started.Unread = s.unread()
-	return s.lead().messages[s.inConversation:]
+	s.readAtEnd(false)
+	return s.lead().messages[stored:]
 }
 
 // lastSpeaker returns the agent that a conversation's last reply names, or "".
@@ -61,6 +63,12 @@ func (run *newRun) beginWith(agent string, started *entry) {
 	if run.team == nil || (run.team.handsOff() && run.team.member(agent) != nil) {
 		started.Agent = agent
 	}
+}
+
+// beginsWithStranger reports whether a thread is the lead, and has only taken over from the run before an agent that
+// the team no longer has. A runner that lacked the team could not have known that.
+func (s *state) beginsWithStranger(t *thread, team *Team) bool {
+	return t == s.lead() && s.steps == 0 && s.started.History > 0 && team.member(t.agent) == nil
 }
 
 // recallAll returns what the next run is to know of each agent. Length is the conversation's.

@@ -54,12 +54,12 @@ func TestAMessageSentDuringTheLastStepIsRead(t *testing.T) {
 }
 
 func TestAMessageIsReadAfterTheCallsOfItsStep(t *testing.T) {
-	for _, interrupts := range []bool{false, true} {
+	for interrupts, runs := range map[bool]int32{false: 1, true: 0} {
 		look, looks := counted("look")
 		r := scripted(t, solo(look), calling("look"), says("Noted.")).sendingAfterOneReply(agent.Message{Text: "Stop.", Interrupt: interrupts})
 		r.run(agent.StatusCompleted)
-		check.Equal(t, "whether the tool ran", looks.Load() == 1, !interrupts)
-		check.Equal(t, "whether the message came last", strings.HasSuffix(r.shown("agent"), "user text: Stop.\n"), true)
+		check.Equal(t, "runs of the tool", looks.Load(), runs)
+		check.Equal(t, "the last message", r.script.Requests()[1].Messages[4].Text(), "Stop.")
 	}
 }
 
@@ -321,4 +321,118 @@ func TestDeltasAddUpToAReplyThatAHookChanged(t *testing.T) {
 	var live liveText
 	run := r.expect(agent.StatusCompleted)(r.Run(t.Context(), agent.Input{Prompt: "Go.", OnEvent: live.show}))
 	check.Equal(t, "the live text", live.text, run.Answer)
+}
+
+func TestAnInterruptionStopsEveryCallThatHasNotBegun(t *testing.T) {
+	stop := agent.Message{Text: "Stop.", Interrupt: true}
+	t.Run("once it has passed the guards", func(t *testing.T) {
+		look, looks := counted("look")
+		scripted(t, guardedBy(noPoison, look), calling("look"), says("Noted.")).sendingAfterOneReply(stop).run(agent.StatusCompleted)
+		check.Equal(t, "looks", looks.Load(), 0)
+	})
+	t.Run("one that waits its turn", func(t *testing.T) {
+		first := newGate("first")
+		look, _ := counted("look")
+		team := solo(first.Tool, look)
+		team.Limits.Parallel = 1
+		r := scripted(t, team, calling("first", "look"), says("Noted."))
+		wait := r.background(t.Context(), agent.Input{})
+		visit := <-first.entered
+		r.send(visit.Run, stop)
+		visit.leave <- nil
+		wantResults(t, r.expect(agent.StatusCompleted)(wait()), "ok", "error: not run")
+	})
+}
+
+func TestACallThatWasSetAsideIsNotMadeAgain(t *testing.T) {
+	ship, shipments := counted("ship")
+	ship.External = true
+	r := scripted(t, solo(ship), calling(`ship {"a":1,"b":2}`), calling(`ship {"b":2.0,"a":1}`), says("Shipped."))
+	run := r.run(agent.StatusWaiting)
+
+	// Its result comes while the model is making it again.
+	supply := sync.OnceFunc(func() { r.decide(run.ID, agent.Decision{Action: agent.Supply, Text: "gone"}) })
+	r.hooked(agent.Hooks{AfterModel: func(context.Context, agent.Step, *agx.Response) error {
+		supply()
+		return nil
+	}}).say(run.ID, "Well?", agent.StatusCompleted)
+	check.Equal(t, "shipments", shipments.Load(), 1)
+}
+
+func TestTalkingDoesNotGiveUpACallThatWaits(t *testing.T) {
+	pay, payments := payment()
+	team := solo(pay)
+	team.OutputGuards = []agent.Guard{noPoison}
+	team.Limits = agent.Limits{Steps: 2, Tokens: 90}
+	r := scripted(t, team, calling("pay"), says("Soon."), says("Soon."), says("Soon."), says("poison"), says("Soon."), says("Soon."), says("Paid."))
+	id := r.run(agent.StatusWaiting).ID
+	for range 3 { // more than its steps
+		r.say(id, "How long?", agent.StatusWaiting)
+	}
+	r.say(id, "How long?", agent.StatusStopped)
+	check.Equal(t, "the run after a refused reply", r.say(id, "Hello?", agent.StatusWaiting).ID, id)
+
+	check.Equal(t, "the reason", r.say(id, "Hello?", agent.StatusStopped).Reason, agent.ReasonTokens)
+	check.ErrorIs(t, errorOf(r.Send(t.Context(), id, agent.Message{Text: "Hello?"})), store.ErrConflict)
+	r.decide(id, agent.Decision{Action: agent.Approve})
+	r.expect(agent.StatusCompleted)(r.Resume(t.Context(), id, agent.ResumeOptions{Limits: agent.Limits{Tokens: 1000, Steps: 10}}))
+	check.Equal(t, "payments", payments(), 1)
+}
+
+func TestACancelledRunPassesOnEachLateResultAndUncheckedMessage(t *testing.T) {
+	slow := newGate("slow")
+	isChecking := make(chan struct{})
+	var once sync.Once
+	guard := func(ctx context.Context, _ agent.Step, m agx.Message) (err error) {
+		if m.Text() == "Unchecked." {
+			once.Do(func() {
+				close(isChecking)
+				<-ctx.Done()
+				err = ctx.Err()
+			})
+		}
+		return err
+	}
+	r := scripted(t, guardedBy(guard, slow.Tool), calling(`slow {"n":1}`, `slow {"n":2}`), says("Done."))
+	wait := r.background(t.Context(), agent.Input{})
+	first := <-slow.entered
+	second := <-slow.entered
+	r.send(first.Run, agent.Message{Text: "Checked."})
+	r.send(first.Run, agent.Message{Text: "Unchecked."})
+	<-isChecking
+	cancelled, err := r.Cancel(t.Context(), first.Run)
+	check.NoError(t, err)
+
+	length := r.conversation(cancelled).Length
+	first.leave <- nil
+	for r.conversation(cancelled).Length == length {
+		time.Sleep(time.Millisecond)
+	}
+	second.leave <- nil
+	r.expect(agent.StatusCancelled)(wait())
+	r.say(first.Run, "Next.", agent.StatusCompleted)
+	for text, want := range map[string]int{"is done.]": 2, "Checked.": 1, "Unchecked.": 1} {
+		check.Equal(t, text, strings.Count(r.shown("agent"), text), want)
+	}
+}
+
+func TestAnAgentIsStillOwedTheUserAfterAFailure(t *testing.T) {
+	pay, _ := payment()
+	r := scripted(t, desk(nil, tools(pay)))
+	r.script.For("front", calling("transfer_to_billing"), says("It ships."), agxtest.Reply{Err: agx.KindInvalidRequest}, says("Bye."))
+	r.script.For("billing", calling("pay"), calling("transfer_to_front"), says("Denied."))
+	run := r.say(r.run(agent.StatusWaiting).ID, "My parcel?", agent.StatusWaiting)
+	r.send(run.ID, agent.Message{Text: "Thanks."})
+	r.decide(run.ID, agent.Decision{Action: agent.Deny})
+	r.resume(run.ID, agent.StatusFailed)
+	check.Equal(t, "the answer", r.resume(run.ID, agent.StatusCompleted).Answer, "Denied.")
+}
+
+func TestValuesThatComeWithAMessageAreTheNextRuns(t *testing.T) {
+	r := scripted(t, solo(), says("One."), says("Two."))
+	id := r.start()
+	free := map[string]string{"plan": "free"}
+	check.Equal(t, "the run's own", len(r.send(id, agent.Message{Text: "Downgrade.", Values: free}).Values), 0)
+	r.resume(id, agent.StatusCompleted)
+	check.Equal(t, "the next run's", r.say(id, "Hello.", agent.StatusCompleted).Values, free)
 }

@@ -115,7 +115,7 @@ func (d *driver) ask(s step) (*agx.Response, report) {
 	about := d.stepOf(s.thread)
 	fact := &entry{Type: entryModelFailed, Agent: s.thread.agent, Parent: s.thread.parent}
 	calls := d.newCallLog(s)
-	ctx := asker.With(calls.into(s.ctx), s.thread.agent)
+	ctx := asker.With(calls.into(d.underKey(s.ctx)), s.thread.agent)
 	defer calls.closeInto(fact)
 
 	if hooks.BeforeModel != nil {

@@ -57,7 +57,7 @@ func collectCall(ctx context.Context, call store.Call) {
 	call.Agent = l.step.thread.agent
 	call.Position = l.step.position
 
-	l.driver.spent.add(call.Totals())
+	l.driver.budgetOf(l.step.thread.parent).add(call.Totals())
 	inTime := l.add(ctx, call)
 	if !inTime {
 		late := stamped(&entry{Type: entryModelFailed, Agent: call.Agent, Parent: l.step.thread.parent})

@@ -26,6 +26,8 @@ type turn struct {
 	hasExcerpts bool
 	// hasCalled says that it has called a tool since its last message or task.
 	hasCalled bool
+	// hasCallsAside says that one of its tools may run beside this turn, so that no toolset can be opened again.
+	hasCallsAside bool
 
 	isToUser bool
 	// guards check its reply. isHeldBack says that nothing of it is streamed, because of these or an outer team's.
@@ -35,12 +37,13 @@ type turn struct {
 
 func (d *driver) nextTurn(m *member, t *thread, history []agx.Message) turn {
 	next := turn{
-		called:      maps.Clone(t.called),
-		canShrink:   t.cutAfterOverflow(history, m.window) > 0 || t.largestResult(history).size > minExcerpt*shrinkFactor,
-		afterEmpty:  t.emptyTurns > 0,
-		hasExcerpts: len(t.excerpts) > 0,
-		hasCalled:   t.hasCalled,
-		isToUser:    t == d.state.lead(),
+		called:        maps.Clone(t.called),
+		canShrink:     t.cutAfterOverflow(history, m.window) > 0 || t.largestResult(history).size > minExcerpt*shrinkFactor,
+		afterEmpty:    t.emptyTurns > 0,
+		hasExcerpts:   len(t.excerpts) > 0,
+		hasCalled:     t.hasCalled,
+		hasCallsAside: len(t.aside) > 0,
+		isToUser:      t == d.state.lead(),
 	}
 	next.history = forSending(t.withSummary(history))
 	if t == t.crew.lead {
@@ -83,9 +86,13 @@ func (m *member) fillTurn(req *agx.Request, t turn) {
 
 // takeTurn asks for the agent's next message.
 func (d *driver) takeTurn(s step, t turn) report {
-	m, err := s.member.upToDate(d.modelCtx, t.called)
-	if err != nil {
-		return report{ending: failedIn(ReasonSetup, err.Error())}
+	m := s.member
+	if !t.hasCallsAside {
+		var err error
+		m, err = m.upToDate(d.modelCtx, t.called)
+		if err != nil {
+			return report{ending: failedIn(ReasonSetup, err.Error())}
+		}
 	}
 	m.fillTurn(s.request, t)
 	live := d.events.beginTurn(s.thread, m.supervises, t.isToUser)

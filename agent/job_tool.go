@@ -179,9 +179,6 @@ func (j *toolJob) invokeGuarded(ctx context.Context) attempt {
 
 // invoke runs the tool between its hooks.
 func (j *toolJob) invoke(ctx context.Context) attempt {
-	if refused := j.checkAnswer(ctx); refused != nil {
-		return *refused
-	}
 	if refused := j.beforeTool(ctx); refused != nil {
 		return *refused
 	}
@@ -204,7 +201,7 @@ func (j *toolJob) invoke(ctx context.Context) attempt {
 	case errors.Is(err, ErrUnknownOutcome):
 		return endedInDoubt(err)
 	case err != nil && asked.unanswered() != "":
-		return attempt{question: asked.unanswered()}
+		return j.asking(ctx, asked.unanswered())
 	case err != nil:
 		result = Result{Output: err.Error(), IsError: true}
 	}

@@ -37,21 +37,16 @@ func (j *toolJob) afterTool(ctx context.Context, result Result) attempt {
 	return a
 }
 
-// checkAnswer passes the user's last answer through the input guards, like any other message of theirs. It returns how
-// the attempt ends if that does not pass, or nil.
-func (j *toolJob) checkAnswer(ctx context.Context) *attempt {
-	answers := j.planned.answers
-	if len(answers) == 0 {
-		return nil
-	}
-	v := j.driver.check(ctx, j.driver.team.InputGuards, j.by, agx.User(answers[len(answers)-1].Text))
+// asking ends the attempt with a question, once that has passed the output guards like any other words for the user.
+func (j *toolJob) asking(ctx context.Context, question string) attempt {
+	v := j.driver.check(ctx, j.driver.team.OutputGuards, j.by, agx.Assistant(question))
 	if v.ending != nil {
 		v.refusal = v.ending.Detail
 	}
-	if v.refusal == "" {
-		return nil
+	if v.refusal != "" {
+		return j.endedWith(errorResult("The tool's question was not put to the user: %s", v.refusal))
 	}
-	return new(j.endedWith(errorResult("The call was not finished. The user was asked a question, and %s", v.refusal)))
+	return attempt{question: question}
 }
 
 // screenFor returns the chore that asks the hook about a call before it waits for approval or starts a team, and for

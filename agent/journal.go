@@ -76,6 +76,22 @@ func (j journal) isLastInConversation(s *state) bool {
 	return c != nil && c.Length <= s.started.History+s.inConversation
 }
 
+// storedTurns returns how many of the lead's messages the conversation has, and whether it has had none since. That is
+// more than the journal says once the tools of a cancelled run have reported, whose results are added as they come.
+func (j journal) storedTurns(s *state) (stored int, isLast bool) {
+	c := j.Tx.ConversationAt(j.Row.Conversation)
+	if c == nil {
+		return s.inConversation, false
+	}
+	turns := s.lead().messages
+	stored = c.Length - s.started.History
+	if stored <= s.inConversation || stored > len(turns) {
+		return s.inConversation, stored <= s.inConversation
+	}
+	last, err := storage.Decode(j.Tx.Messages(c, c.Length-1, c.Length))
+	return stored, err == nil && len(last) == 1 && sameMessage(&last[0], &turns[stored-1])
+}
+
 // queue appends entries, and leaves the run for the workers.
 func (j journal) queue(entries ...*entry) error {
 	j.Release(storage.RunQueued)

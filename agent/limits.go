@@ -17,6 +17,7 @@ import (
 // them. A run that reaches one stops, and can be resumed with a higher limit.
 type Limits struct {
 	// Steps bounds the turns and the summaries. The default is 50.
+	// The count begins again at a message that is read while a call waits.
 	Steps int
 	// Tokens bounds the tokens in and out. It has no default.
 	Tokens int

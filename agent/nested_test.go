@@ -84,6 +84,14 @@ func TestLimitsOfANestedTeam(t *testing.T) {
 		r.script.For("audit", busy...)
 		wantResults(t, r.run(agent.StatusCompleted), "error: the team has reached its step limit of 2")
 	})
+	t.Run("so do its repeats, and they hold its tools' calls too", func(t *testing.T) {
+		audit := teamTool("audit", look, consulting(100))
+		audit.Team.Limits = agent.Limits{Repeats: 3, Tokens: 60}
+		r := scripted(t, solo(audit), calling(`audit {"task":"Look."}`), calling(`audit {"task":"Ask."}`), says("It gave up."))
+		r.script.For("agent/audit/audit", calling("look"), calling("look"), calling("look"), calling("consult"))
+		r.script.For("consult", says("a"), says("b"), says("c"), says("d"))
+		wantResults(t, r.run(agent.StatusCompleted), "error: the same steps", "error: the team has used 60 tokens")
+	})
 	t.Run("the run's stop the run", func(t *testing.T) {
 		team := solo(teamTool("audit", look))
 		team.Limits.Tokens = 40
@@ -149,7 +157,7 @@ func TestAToolsCallsCountInItsRun(t *testing.T) {
 	check.NoError(t, err)
 	check.Equal(t, "steps and calls", []int{run.Steps, run.Totals.Calls, ledger.Total.Calls, all.Total.Calls}, []int{2, 4, 4, 4})
 	check.Lacks(t, lines(r.conversation(run).Messages), "Well?")
-	check.Equal(t, "a client outside a run", agent.ClientFrom(t.Context()) == nil, true)
+	check.Equal(t, "a client outside a run", agent.ClientFrom(t.Context()), nil)
 }
 
 func TestAToolsCallsAreHeldToItsRunsLimits(t *testing.T) {

@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/asker"
 	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/errs"
@@ -17,7 +16,7 @@ import (
 // nil for any other context.
 //
 // Its calls are stored with the run, for its owner, and count in its totals. They are held to the limits of its API
-// key, are refused with the kind quota once the run is at its limit of tokens, dollars or time, and end if it is
+// key, are refused with the kind quota at a limit on tokens, dollars or the run's time, and end if it is
 // cancelled. They are not steps, and their messages do not join the conversation.
 func ClientFrom(ctx context.Context) *agx.Client {
 	use, ok := ctx.Value(clientUseKey{}).(*clientUse)
@@ -62,7 +61,7 @@ func (u *clientUse) request(
 
 	calls := d.newCallLog(step{thread: u.by, request: &labelled, position: len(d.history)})
 	defer u.record(calls)
-	ctx = asker.With(access.WithKeyID(ctx, d.keyID), u.by.agent)
+	ctx = asker.With(d.underKey(ctx), u.by.agent)
 	return next(d.runner.db().MarkRecorded(calls.into(ctx)), &labelled, emit)
 }
 
@@ -87,7 +86,7 @@ func (u *clientUse) call(
 	ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error),
 ) (*agx.Response, error) {
 	d := u.driver
-	stop := d.limits.spentBy("the run", d.spent.get())
+	stop := d.budgetOf(u.by.parent).exceeded()
 	switch {
 	case d.cancelled.Err() != nil:
 		return nil, context.Canceled
@@ -97,25 +96,51 @@ func (u *clientUse) call(
 		stop = stoppedBy(ReasonUnpriced, call.Model+" has no price, so the run's dollar limit cannot hold")
 	}
 	if stop != nil {
-		return nil, &agx.Error{Kind: agx.KindQuota, Code: string(stop.Reason), Message: stop.Detail}
+		return nil, &agx.Error{Kind: agx.KindQuota, Code: string(stop.Reason), Message: stop.Detail, Err: limitError{stop}}
 	}
 	return next(ctx)
 }
 
-// meter adds up a run's calls as they end, which is sooner than its state does. It is safe for concurrent use.
-type meter struct {
-	mu     sync.Mutex
-	totals store.Totals
+// limitError is the cause of a call's refusal at a limit, and holds the entry that stops a run for that.
+type limitError struct{ stop *entry }
+
+func (e limitError) Error() string { return e.stop.Detail }
+
+// budget adds up a crew's calls as they end, which is sooner than the run's state does. It is safe for concurrent use.
+type budget struct {
+	// who is "the run" or "the team".
+	who    string
+	limits Limits
+	// outer is that of the crew that called this one, or nil.
+	outer *budget
+
+	mu    sync.Mutex
+	spent store.Totals
 }
 
-func (m *meter) add(totals store.Totals) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	m.totals = m.totals.Add(totals)
+// budgetOf takes a crew's id. For a crew that has not been made ready, it returns the run's.
+func (d *driver) budgetOf(crew string) *budget {
+	b, found := d.budgets.Load(crew)
+	if !found {
+		b, _ = d.budgets.Load("")
+	}
+	return b.(*budget)
 }
 
-func (m *meter) get() store.Totals {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	return m.totals
+func (b *budget) add(totals store.Totals) {
+	for ; b != nil; b = b.outer {
+		b.mu.Lock()
+		b.spent = b.spent.Add(totals)
+		b.mu.Unlock()
+	}
+}
+
+// exceeded returns the entry for the first limit on tokens or dollars that has been reached, or nil.
+func (b *budget) exceeded() (stop *entry) {
+	for ; b != nil && stop == nil; b = b.outer {
+		b.mu.Lock()
+		stop = b.limits.spentBy(b.who, b.spent)
+		b.mu.Unlock()
+	}
+	return stop
 }

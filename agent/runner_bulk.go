@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
@@ -96,7 +97,7 @@ func (r *Runner) selectRuns(ctx context.Context, pick Selection) ([]string, erro
 	if !pick.Status.known() {
 		return nil, errs.Invalid("status", "name the status of the runs, such as failed; %q is not one", pick.Status)
 	}
-	filter := storage.RunFilter{Scope: r.scope(), Status: string(pick.Status), Team: pick.Team}
+	filter := storage.RunFilter{Scope: r.scope(), Status: string(pick.Status), Team: pick.Team, Teams: access.Teams(ctx)}
 	if pick.Status == StatusInterrupted {
 		filter.Status = storage.RunRunning
 	}

@@ -91,7 +91,8 @@ func (j journal) finishCancelled(s *state, ended []string) error {
 		j.Save()
 	}
 
-	if results := s.lead().messages[s.inConversation:]; len(results) > 0 && j.isLastInConversation(s) {
+	stored, isLast := j.storedTurns(s)
+	if results := s.lead().messages[stored:]; isLast && len(results) > 0 {
 		j.addToConversation(results, StatusCancelled)
 	}
 	return nil

@@ -54,8 +54,8 @@ type Decision struct {
 	Action Action `json:"action"`
 	// Arguments replaces the call's, with Approve. They must fit the tool's schema, and the model is told of the change.
 	Arguments json.RawMessage `json:"arguments,omitzero"`
-	// Text is the result with Supply, and the reason with Deny and Fail. The model reads those.
-	// With Answer it is the user's words, which the tool reads.
+	// Text is the result with Supply, and the reason with Deny and Fail. The model reads those unguarded.
+	// With Answer it is the user's words, which pass the input guards and go to the tool.
 	Text string `json:"text,omitzero"`
 	// By names who decided, for the record. It is not checked.
 	By string `json:"by,omitzero"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -62,6 +63,7 @@ func (r *Runner) List(ctx context.Context, f Filter) ([]*Run, error) {
 	}
 	size := min(cmp.Or(max(f.Limit, 0), defaultPage), maxPage)
 	filter := storage.RunFilter{Scope: r.scope(), Status: string(f.Status), Team: f.Team, Before: f.Before, Limit: size}
+	filter.Teams = access.Teams(ctx)
 	if f.Status == StatusInterrupted { // the store cannot tell which holders are alive, so all must be looked at
 		filter.Status = storage.RunRunning
 		filter.Limit = 0

@@ -177,7 +177,8 @@ func (j journal) isForOthers(team *Team) bool {
 // checkCanServe returns the reason why this runner could not go on with a run.
 func (r *Runner) checkCanServe(team *Team, s *state, limits Limits, opts ResumeOptions) error {
 	for _, t := range s.own.threads {
-		if opts.OnlyIfDue && team.member(t.agent) == nil && t.answer == nil { // for anyone else, the driver fails the run
+		isMissing := team.member(t.agent) == nil && t.answer == nil && !s.beginsWithStranger(t, team)
+		if isMissing && opts.OnlyIfDue { // for anyone else, the driver fails the run
 			return errors.New(lacksAgent + t.agent)
 		}
 	}

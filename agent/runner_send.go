@@ -28,7 +28,8 @@ type Message struct {
 	// Call is the Waiting.Call of the question that Text answers. Without it, a message of text alone that does not
 	// interrupt answers the only question that waits, and is refused if there are several.
 	Call string `json:"call,omitzero"`
-	// Values are for the conversation's next run, if the message starts that. They replace those of the same names.
+	// Values, if there are any, are all those of the next run that Send starts, for this message or a later one.
+	// A run's own never change.
 	Values map[string]string `json:"values,omitempty"`
 	// Managed hands that next run to the workers, even if the one before was not theirs.
 	Managed bool `json:"-"`
@@ -43,6 +44,9 @@ type Message struct {
 // A run that has not ended reads the message at its next step, and does not complete before it has. If a call waits,
 // the agent answers even so, and the call goes on waiting. If the run has ended, the message goes to the conversation's
 // newest one, and if that has ended too it starts the next, with the same team, values, metadata and limits.
+//
+// But a run that stopped or failed while a call waited is queued again, so that the call is not given up. If it stopped
+// at a limit, Send fails with store.ErrConflict.
 //
 // A managed run then goes on by itself, and so does one that a process is working on. For any other, whose status is
 // queued or interrupted, call Resume. With a hundred messages unread, Send fails with store.ErrConflict.
@@ -81,6 +85,7 @@ func (m *Message) entry(ctx context.Context) (*entry, error) {
 	}
 	sent := stamped(&entry{Type: entryMessageSent, Message: message, Interrupt: m.Interrupt})
 	sent.Trace = runtrace.CallerFrom(ctx)
+	sent.Key = access.KeyID(ctx)
 	if m.IdempotencyKey != "" {
 		sent.ID = ids.Derived([]byte("message " + m.IdempotencyKey))
 	}
@@ -102,18 +107,24 @@ func (r *Runner) sendTo(ctx context.Context, id string, m *Message, sent *entry)
 		}
 		if m.IdempotencyKey != "" {
 			if first := tx.RunWithEntry(j.Row, sent.ID); first != nil {
-				run, err = journalOf(tx, first).describeIfSame(sent)
+				run, err = journalOf(tx, first).describeIfSame(m, sent)
 				return err
 			}
 		}
 
+		if err := durable.CheckKnown(entries); err != nil {
+			return err
+		}
 		s := fold(entries)
-		if !j.Row.IsOpen() && m.Call == "" {
+		isOver := !j.Row.IsOpen() && !j.hasCallsToKeep(s)
+		if isOver && m.Call == "" {
 			run, err = r.startNext(ctx, j, s, c, m, sent)
 			return err
 		}
-		if err := durable.CheckKnown(entries); err != nil {
-			return err
+		if !isOver && !j.Row.IsOpen() {
+			if err := j.reopenFor(s, m.Managed && r.teams[j.Row.Team] != nil); err != nil {
+				return err
+			}
 		}
 		if err := j.deliver(s, m, sent); err != nil {
 			return err
@@ -125,15 +136,39 @@ func (r *Runner) sendTo(ctx context.Context, id string, m *Message, sent *entry)
 	return run, err
 }
 
+// hasCallsToKeep reports whether a run that has ended could go on, and has a call that waits or was approved. The next
+// run would give that call up, although the user has only said a word meanwhile.
+func (j journal) hasCallsToKeep(s *state) bool {
+	if s.ended == nil || s.endedAs(StatusCancelled) || s.ended.Reason == ReasonTool || j.Row.Imported {
+		return false
+	}
+	isPending := func(c *toolCall) bool { return c.waiting != nil || c.decided != nil }
+	return slices.ContainsFunc(s.openCalls(), isPending) && j.checkNotLeftBehind(s) == nil
+}
+
+// reopenFor queues such a run again, unless it would only stop again.
+func (j journal) reopenFor(s *state, forWorkers bool) error {
+	switch reason := s.ended.Reason; reason {
+	case ReasonSteps, ReasonTokens, ReasonUSD, ReasonTime, ReasonUnpriced:
+		const format = "run %s has stopped (%s) with a call that is not done; resume it with a higher limit, or cancel it"
+		return storage.Conflictf(format, j.Row.ID, reason)
+	}
+	resumed := stamped(&entry{Type: entryResumed})
+	s.apply(resumed)
+	j.Row.Managed = j.Row.Managed || forWorkers
+	return j.queue(resumed)
+}
+
 // describeIfSame returns the run that has an entry with the message's id, unless that holds another message.
-func (j journal) describeIfSame(sent *entry) (*Run, error) {
+func (j journal) describeIfSame(m *Message, sent *entry) (*Run, error) {
 	entries, err := j.All()
 	if err != nil {
 		return nil, err
 	}
 	isSame := func(e *entry) bool {
 		sameAnswer := e.Type == entryDecided && e.Text == sent.Message.Text()
-		return e.ID == sent.ID && (sameAnswer || sameMessage(e.Message, sent.Message))
+		sameCall := m.Call == "" || m.Call == e.Call
+		return e.ID == sent.ID && sameCall && (sameAnswer || sameMessage(e.Message, sent.Message))
 	}
 	if !slices.ContainsFunc(entries, isSame) {
 		return nil, storage.Conflictf("the idempotency key was used for another message, to run %s", j.Row.ID)
@@ -151,7 +186,7 @@ func (j journal) deliver(s *state, m *Message, sent *entry) error {
 		return storage.Conflictf("the run has %d messages that it has yet to read", maxUnread)
 	}
 
-	e := sent
+	e := new(*sent) // the transaction may run more than once
 	if question != "" {
 		answer := Decision{Call: question, Action: Answer, Text: m.Text}
 		e, err = answer.entryIn(j, s)
@@ -160,6 +195,10 @@ func (j journal) deliver(s *state, m *Message, sent *entry) error {
 		}
 		e.ID = sent.ID
 		e.Trace = sent.Trace
+		e.Key = sent.Key
+	}
+	if !maps.Equal(m.Values, s.nextValues) {
+		e.Values = maps.Clone(m.Values)
 	}
 	s.apply(e)
 	return j.AppendExternal(e)
@@ -176,24 +215,30 @@ func (m *Message) questionIn(s *state) (string, error) {
 			asking = append(asking, c.id)
 		}
 	}
-	if len(asking) > 1 {
-		return "", errs.Invalid("call", "several questions wait, so name one: %s", strings.Join(asking, ", "))
+	switch len(asking) {
+	case 0:
+		return "", nil
+	case 1:
+		return asking[0], nil
 	}
-	return strings.Join(asking, ""), nil
+	return "", errs.Invalid("call", "several questions wait, so name one: %s", strings.Join(asking, ", "))
 }
 
 // startNext queues the run that follows one that has ended.
 func (r *Runner) startNext(
 	ctx context.Context, last journal, s *state, c *storage.Conversation, m *Message, sent *entry,
 ) (*Run, error) {
-	in := Input{Values: map[string]string{}, Metadata: s.started.Metadata, Limits: s.started.Limits}
-	maps.Copy(in.Values, s.started.Values)
-	maps.Copy(in.Values, m.Values)
+	in := Input{Values: s.nextValues, Metadata: s.started.Metadata, Limits: s.started.Limits}
+	if len(m.Values) > 0 {
+		in.Values = m.Values
+	}
 
 	var next *newRun
 	switch team := r.teams[last.Row.Team]; {
 	case team != nil:
 		next = r.newRunOf(ctx, team, &in, sent.Message)
+	case m.Managed && !last.Row.Managed: // no worker may ever come for it
+		return nil, errs.Invalid("team", "there is no team %q here", last.Row.Team)
 	case last.Row.Imported: // its definition names commands that nobody here has vouched for
 		return nil, storage.Conflictf("the run was imported, so the next one must be started with its team")
 	default:
@@ -203,7 +248,7 @@ func (r *Runner) startNext(
 	next.managed = last.Row.Managed || m.Managed
 	next.queued = true
 	if !access.HasCaller(ctx) { // or else a command could lift the limits of the key that the conversation is under
-		next.started.Key = s.started.Key
+		next.started.Key = s.key
 	}
 
 	row, _, err := r.insert(last.Tx, next, c)

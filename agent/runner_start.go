@@ -114,6 +114,9 @@ func (r *Runner) create(ctx context.Context, in Input, managed bool) (row *stora
 			row, d = earlier, nil
 			return run.checkSameAs(journalOf(tx, earlier), c)
 		}
+		if err := checkMayContinue(ctx, tx, c); err != nil {
+			return err
+		}
 		row, d, err = r.insert(tx, run, c)
 		return err
 	})
@@ -204,7 +207,7 @@ func userMessage(text string, files []agx.File, field string) (*agx.Message, err
 		m.Content = append(m.Content, part)
 	}
 	if len(m.Content) == 0 {
-		return nil, errs.Invalid(field, "a run needs a prompt or a file")
+		return nil, errs.Invalid(field, "give a %s or a file", field)
 	}
 	return &m, nil
 }
@@ -215,6 +218,17 @@ func (r *Runner) conversationFor(tx *storage.Tx, id string) (*storage.Conversati
 		return storage.NewConversation(ids.Ordered(), r.scope().Owner), nil
 	}
 	return tx.Conversation(r.scope(), id)
+}
+
+// checkMayContinue refuses a conversation whose team the caller may not use, lest another see its tools' results.
+func checkMayContinue(ctx context.Context, tx *storage.Tx, c *storage.Conversation) error {
+	if c.Seq == 0 || len(access.Teams(ctx)) == 0 {
+		return nil
+	}
+	if last := tx.LastRun(c); last != nil {
+		return access.CheckTeam(ctx, last.Team)
+	}
+	return nil
 }
 
 func (run *newRun) findEarlier(tx *storage.Tx, c *storage.Conversation) *storage.Run {

@@ -17,6 +17,10 @@ type state struct {
 	// length is the number of entries that were applied.
 	length  int
 	started entry
+	// key is the id of the API key that started it or last sent it a message. Its calls are under that one's limits.
+	key string
+	// nextValues are its values, or the last that came with a message, for a run that Send starts after it.
+	nextValues map[string]string
 	// prompt is the first message that was sent to it.
 	prompt agx.Message
 	// definition is the team's, as of the last start or resume.
@@ -29,6 +33,9 @@ type state struct {
 	elapsed time.Duration
 	steps   int
 	totals  store.Totals
+	// stepsBefore is how many it had taken when it last read a message while a call waited. The limit counts from there,
+	// as it would have in a new run, so that a user who talks through a long wait does not stop this one.
+	stepsBefore int
 
 	// own is the crew of the run's own team, and threads has those of every crew, in the order that they began.
 	own     *crew
@@ -93,9 +100,13 @@ func (s *state) apply(e *entry) {
 	for c := s.crewOf(e.Parent); c != s.own; c = c.outer() {
 		c.totals = c.totals.Add(e.Totals)
 	}
+	s.key = cmp.Or(e.Key, s.key)
 	s.caller = cmp.Or(e.Trace, s.caller)
 	if s.unknown == "" {
 		s.unknown = e.Unknown()
+	}
+	if len(e.Values) > 0 {
+		s.nextValues = e.Values
 	}
 	if s.prompt.Role == "" && e.Message != nil && (e.Type == entryUserMessage || e.Type == entryMessageSent) {
 		s.prompt = *e.Message
@@ -200,7 +211,8 @@ func (s *state) hear(message agx.Message) {
 	}
 	s.failingSince = time.Time{}
 	if s.ended == nil {
-		s.inConversation = max(s.inConversation, 1) // the same transaction adds a run's first message
+		// The transaction that stores a run's first message adds it to the conversation. The rest follow at its end.
+		s.inConversation = max(s.inConversation, 1)
 	}
 }
 
@@ -263,7 +275,9 @@ func (s *state) applyFailure(e *entry) {
 	s.countStep(t)
 	t.emptyTurns++
 	if t.emptyTurns == 1 {
-		t.messages = append(t.messages, agx.User(askAgain))
+		again := agx.User(askAgain)
+		again.Agent = t.agent
+		t.messages = append(t.messages, again)
 	}
 }
 
@@ -293,6 +307,6 @@ func (s *state) applyEnd(e *entry) {
 	s.ended = e
 	s.delay = nil
 	s.failingSince = time.Time{}
-	s.readAll()
+	s.readAtEnd(e.Status != StatusCancelled)
 	s.inConversation = len(s.lead().messages) // the same transaction added them
 }

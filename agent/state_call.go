@@ -36,8 +36,8 @@ type toolCall struct {
 	cut bool
 	// withheld says that the model was not offered the tool.
 	withheld bool
-	// interrupted says that a message which interrupts came before the reply did.
-	interrupted bool
+	// isRepeat says that the model made it while it had yet to see the result of the same call, which was set aside.
+	isRepeat bool
 
 	approved bool
 	// asked is the last entry that waited for its approval, and definition the team's when it last did so or started.
@@ -57,6 +57,8 @@ type toolCall struct {
 	crew *crew
 	// answers holds what the user has told the tool, in order.
 	answers []answer
+	// answerIsUnchecked says that the last of them has not passed the input guards.
+	answerIsUnchecked bool
 
 	// waiting is the entry that waits for a decision, until one comes.
 	waiting *entry
@@ -68,16 +70,16 @@ type toolCall struct {
 func (s *state) openCall(t *thread, part agx.Part, reply *entry) {
 	id := s.freeID(cmp.Or(part.CallID, "call")) // some servers use an id again in a later turn
 	c := &toolCall{
-		id:          id,
-		firstID:     id,
-		thread:      t,
-		agent:       t.agent,
-		interrupted: s.isInterrupted(),
-		part:        part,
-		arguments:   json.RawMessage(cmp.Or(part.Arguments, "{}")),
-		origin:      reply.Origins[part.Name],
-		cut:         reply.stoppedShort(),
-		withheld:    slices.Contains(reply.Withheld, part.Name),
+		id:        id,
+		firstID:   id,
+		thread:    t,
+		agent:     t.agent,
+		isRepeat:  s.awaitsResultOf(t, part),
+		part:      part,
+		arguments: json.RawMessage(cmp.Or(part.Arguments, "{}")),
+		origin:    reply.Origins[part.Name],
+		cut:       reply.stoppedShort(),
+		withheld:  slices.Contains(reply.Withheld, part.Name),
 	}
 	s.calls[c.id] = c
 	t.open = append(t.open, c)
@@ -161,6 +163,7 @@ func (s *state) applyToCall(e *entry) {
 		c.approved = c.approved || e.Action != Answer
 		if e.Action == Answer {
 			c.answers = append(c.answers, answer{Question: e.Question, Text: e.Text})
+			c.answerIsUnchecked = true
 		}
 		if e.Arguments != nil {
 			c.arguments = e.Arguments
@@ -171,7 +174,7 @@ func (s *state) applyToCall(e *entry) {
 		c.inDoubt = e.InDoubt
 		s.close(c, *e.Result)
 	}
-	if e.Fatal && s.ended == nil {
+	if e.Result != nil && e.Fatal && s.ended == nil {
 		s.fatal = e
 	}
 }
@@ -197,6 +200,11 @@ func (s *state) close(c *toolCall, result agx.Part) {
 
 func (c *toolCall) isOpen() bool  { return c.result == nil }
 func (c *toolCall) isAside() bool { return slices.Contains(c.thread.aside, c) }
+
+// hasBegun reports whether anything has come of the call: a start, a task for other agents, or a wait for a person.
+func (c *toolCall) hasBegun() bool {
+	return c.attempts > 0 || c.asked != nil || c.waiting != nil || c.isDelegated()
+}
 
 // isDelegated reports whether the call's result is the answer of other agents, who have their task.
 func (c *toolCall) isDelegated() bool { return c.route != nil || c.crew != nil }

@@ -1,10 +1,12 @@
 package agent
 
 import (
+	"bytes"
 	"slices"
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
 )
 
 // The inbox holds what has come for the lead between its steps. Anyone may append a message to the journal, and only
@@ -34,6 +36,10 @@ func (s *state) applyToInbox(e *entry) {
 		if e.Message != nil {
 			s.inbox = append(s.inbox, &mail{id: e.ID, message: *e.Message, interrupts: e.Interrupt})
 		}
+		return
+	}
+	if c := s.calls[e.Call]; c != nil && e.Type == entryMessagePassed {
+		c.answerIsUnchecked = false
 		return
 	}
 
@@ -69,6 +75,9 @@ func (s *state) read(index int) {
 	if len(lead.open) > 0 {
 		lead.closeRound()
 	}
+	if m.call == nil && len(lead.aside) > 0 {
+		s.stepsBefore = s.steps
+	}
 	if m.call == nil {
 		s.hear(m.message)
 		return
@@ -77,10 +86,12 @@ func (s *state) read(index int) {
 	lead.answer = nil
 }
 
-// readAll is for a run that has ended, so that its conversation lacks nothing. It leaves what no guard has checked.
-func (s *state) readAll() {
+// readAtEnd is for a run that has ended, so that its conversation lacks nothing. It leaves what no guard has checked.
+// While the run could be resumed, it also leaves the results for other agents, who are owed the user.
+func (s *state) readAtEnd(mayResume bool) {
+	isDue := func(m *mail) bool { return s.isReadable(m) && (!mayResume || m.isFor(s.lead())) }
 	for {
-		i := slices.IndexFunc(s.inbox, s.isReadable)
+		i := slices.IndexFunc(s.inbox, isDue)
 		if i < 0 {
 			return
 		}
@@ -88,12 +99,14 @@ func (s *state) readAll() {
 	}
 }
 
+func (m *mail) isFor(lead *thread) bool { return m.call == nil || m.call.agent == lead.agent }
+
 func (s *state) isReadable(m *mail) bool { return m.call != nil || m.passed || !s.guarded }
 
 // nextMail returns the first that is for the agent who has the user, or nil.
 func (s *state) nextMail() *mail {
 	for _, m := range s.inbox {
-		if m.call == nil || m.call.agent == s.lead().agent {
+		if m.isFor(s.lead()) {
 			return m
 		}
 	}
@@ -105,6 +118,19 @@ func (s *state) unchecked() *mail {
 	for _, m := range s.inbox {
 		if !s.isReadable(m) {
 			return m
+		}
+	}
+	return nil
+}
+
+// uncheckedAnswer returns the first call whose answer waits for the input guards, or nil.
+func (s *state) uncheckedAnswer() *toolCall {
+	if !s.guarded {
+		return nil
+	}
+	for _, c := range s.openCalls() {
+		if c.answerIsUnchecked {
+			return c
 		}
 	}
 	return nil
@@ -123,6 +149,19 @@ func (s *state) unread() (messages []agx.Message) {
 		}
 	}
 	return messages
+}
+
+// awaitsResultOf reports whether a thread has made the same call before, and has yet to read its result.
+func (s *state) awaitsResultOf(t *thread, call agx.Part) bool {
+	plain := func(arguments string) jsonx.Value { return jsonx.Sorted(jsonx.PlainIntegers(jsonx.Value(arguments))) }
+	isSame := func(c *toolCall) bool {
+		if c == nil || c.thread != t || c.part.Name != call.Name {
+			return false
+		}
+		return bytes.Equal(plain(c.part.Arguments), plain(call.Arguments))
+	}
+	isItsResult := func(m *mail) bool { return isSame(m.call) }
+	return slices.ContainsFunc(t.aside, isSame) || slices.ContainsFunc(s.inbox, isItsResult)
 }
 
 // notDoneYet stands in the thread for the result of a call that is set aside.
@@ -148,7 +187,7 @@ func (s *state) deliverLate(c *toolCall) {
 	message := agx.Message{Role: agx.RoleTool, Content: []agx.Part{result}, Agent: c.agent}
 	s.inbox = append(s.inbox, &mail{message: message, call: c})
 	if s.ended != nil {
-		s.readAll()
+		s.readAtEnd(!s.endedAs(StatusCancelled))
 	}
 }
 

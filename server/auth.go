@@ -101,6 +101,7 @@ func (h *httpRequest) signIn() (*access.Key, error) {
 	}
 
 	wanted := access.Key{
+		Name:      cmp.Or(caller.Name, caller.Owner),
 		Owner:     caller.Owner,
 		Teams:     caller.Teams,
 		Models:    caller.Models,
@@ -162,12 +163,21 @@ func secretOf(r *http.Request) string {
 
 func (h *httpRequest) isAdmin() bool { return h.key.Has(access.ScopeAdmin) }
 
-// store returns the view of the store that the caller may see: its owner's, or for an admin the whole.
+// store returns the view of the store that the caller may see: its owner's, with its users' if it can mint their keys,
+// or for an admin the whole.
 func (h *httpRequest) store() *store.Store {
 	if h.isAdmin() {
 		return h.server.opts.Store
 	}
-	return h.server.opts.Store.As(h.key.Owner)
+	view := h.server.opts.Store.As(h.key.Owner)
+	h.showUsersIn(view)
+	return view
+}
+
+func (h *httpRequest) showUsersIn(view *store.Store) {
+	if h.key.Has(access.ScopeMint) {
+		storage.ShowUsers(view)
+	}
 }
 
 // scope is that view, as package storage takes it.
@@ -178,5 +188,7 @@ func (h *httpRequest) runner() *agent.Runner {
 	if h.isAdmin() {
 		return h.server.opts.Runner
 	}
-	return h.server.opts.Runner.As(h.key.Owner)
+	runner := h.server.opts.Runner.As(h.key.Owner)
+	h.showUsersIn(runner.Store())
+	return runner
 }

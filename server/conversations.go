@@ -34,6 +34,11 @@ func (s *Server) listConversations(h *httpRequest) error {
 	if err != nil {
 		return h.fromStore(err)
 	}
+	if h.isEndUser() {
+		for i := range page.Conversations {
+			page.Conversations[i].Metadata = nil
+		}
+	}
 	return replyJSON(h, http.StatusOK, page)
 }
 
@@ -65,6 +70,7 @@ func (s *Server) readConversation(h *httpRequest) error {
 	if h.isEndUser() {
 		conversation.Messages = onlySaid(conversation.Messages)
 		conversation.Calls = []store.Call{}
+		conversation.Metadata = nil
 	}
 	return replyLargeJSON(h, conversation)
 }

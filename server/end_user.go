@@ -12,16 +12,17 @@ import (
 // each other and a reply that a guard refused are the operator's. This file names what is shown, and not what is
 // hidden, so that a field which is added later stays hidden.
 
-// isEndUser reports whether the caller can only chat.
+// isEndUser reports whether the caller is shown only that.
 func (h *httpRequest) isEndUser() bool {
-	return h.key.Has(access.ScopeChat) && !h.key.Has(access.ScopeCall) && !h.key.Has(access.ScopeApprove)
+	return !h.key.Has(access.ScopeCall) && !h.key.Has(access.ScopeApprove)
 }
 
 // onlySaid returns the words and attachments of the user's messages and the replies, and no message that has none.
 func onlySaid(messages []agx.Message) []agx.Message {
 	said := []agx.Message{}
 	for _, m := range messages {
-		if m.Role != agx.RoleUser && m.Role != agx.RoleAssistant {
+		isUsers := m.Role == agx.RoleUser && m.Agent == ""
+		if !isUsers && m.Role != agx.RoleAssistant {
 			continue
 		}
 		shown := agx.Message{ID: m.ID, Role: m.Role, Agent: m.Agent}

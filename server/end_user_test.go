@@ -83,8 +83,14 @@ func TestAnEndUserCanOnlyChat(t *testing.T) {
 		check.Lacks(t, ann.get("/api/v1/teams").Value, "unsure")
 		others, err := r.runner.As("shop/ann").Start(t.Context(), agent.Input{Team: "unsure", Prompt: "Go."})
 		check.NoError(t, err)
-		ann.await(runs+"/"+others.ID, agent.StatusWaiting)
+		eventually(t, "the other team's run waits", func() bool {
+			run, err := r.runner.Get(t.Context(), others.ID)
+			return err == nil && run.Status == agent.StatusWaiting
+		})
 		ann.post(runs+"/"+others.ID+"/messages", `{"text":"Hi"}`).wantError(403, agx.KindPermission)
+		ann.post(runs+"/"+others.ID+"/cancel", "").wantError(403, agx.KindPermission)
+		ann.post(runs, `{"team":"chat","prompt":"Hi","conversation":"`+others.Conversation+`"}`).wantError(403, agx.KindPermission)
+		check.Lacks(t, ann.get(runs).want(200).Value, others.ID)
 		cy := user("cy", openAIModel)
 		check.Contains(t, cy.await(cy.start("chat"), agent.StatusFailed).Value, "may not use "+claudeModel)
 		check.Equal(t, "calls to providers", len(r.sim.Requests()), calls+1)
@@ -123,6 +129,7 @@ func TestAnEndUserSeesOnlyWhatWasSaid(t *testing.T) {
 		check.Contains(t, seen, "Go on", `"waits_for":"approval"`)
 		check.Lacks(t, seen, `"amount"`, `\"amount\"`, `"tool_result"`, `"tool_call"`, "a manager", `"free"`)
 		ann.get("/api/v1/conversations?q=paid").wantError(403, agx.KindPermission)
+		ann.get("/api/v1/usage?by=metadata.risk").wantError(403, agx.KindPermission)
 	})
 }
 
@@ -136,7 +143,8 @@ func TestAMintedKeyHasNothingThatItsParentLacks(t *testing.T) {
 	for _, more := range []string{`"scopes":["approve"]`, `"scopes":["mint"]`, `"scopes":["admin"]`, `"teams":["payer"]`, `"values":{"shop":"globex"}`} {
 		backEnd.post(userKeys, `{"user":"ann",`+more+`}`).wantError(403, agx.KindPermission)
 	}
-	for _, body := range []string{`{}`, `{"user":"a/b"}`, `{"user":"ann","expires_in":"25h"}`, `{"user":"ann","scopes":["root"]}`} {
+	for _, body := range []string{`{}`, `{"user":"a/b"}`, `{"user":"ann","expires_in":"25h"}`, `{"user":"ann","scopes":["root"]}`,
+		`{"user":"ann","cap_usd":0}`, `{"user":"ann","teams":[]}`, `{"user":"ann","teams":["chta"]}`, `{"user":"` + strings.Repeat("a", 257) + `"}`} {
 		backEnd.post(userKeys, body).wantError(400, agx.KindInvalidInput)
 	}
 
@@ -186,6 +194,10 @@ func TestCapsHoldOverAllOfAUsersKeys(t *testing.T) {
 				o.SignIn = func(r *http.Request) (Caller, error) {
 					caller := limits
 					caller.Models = []string{"*", r.Header.Get("Also")}
+					if r.Header.Get("Uncapped") != "" {
+						caller.CapUSD = agx.USD{}
+						caller.PerMinute = 100
+					}
 					return caller, nil
 				}
 			})
@@ -199,6 +211,7 @@ func TestCapsHoldOverAllOfAUsersKeys(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			next := nextCaller(t)
 			next().post(requests, ask("script", "Hi")).want(200)
+			next().with("Uncapped", "yes").get(runs).want(200)
 			check.Contains(t, next().post(requests, ask("script", "Hi")).Value, "has spent its cap")
 		})
 	}
@@ -225,4 +238,51 @@ func TestMessagesOverHTTP(t *testing.T) {
 	r.await(runs+"/"+second, agent.StatusCompleted)
 	check.Equal(t, "a repeat", once.upload(path, field{"request", `{"text":"Two"}`}, field{"files", pixel}).want(202).Get("id").Text(), second)
 	check.Equal(t, "length", r.get("/api/v1/conversations/"+first.Conversation).Get("length").Count(), 4)
+}
+
+func TestAMessagePutsItsRunUnderItsOwnKey(t *testing.T) {
+	r := newRig(t)
+	r.work()
+	backEnd := r.as("shop", "mint")
+	staff := backEnd.mint(`{"user":"ann","values":{"role":"staff"}}`)
+	waiting := staff.start("payer")
+	staff.await(waiting, agent.StatusWaiting)
+	ended := staff.start("chat")
+	staff.await(ended, agent.StatusCompleted)
+	r.revoke(staff)
+
+	narrow := backEnd.mint(`{"user":"ann","models":["other"]}`)
+	narrow.post(waiting+"/messages", `{"text":"Hello?"}`).want(202)
+	check.Contains(t, narrow.await(waiting, agent.StatusFailed).Value, "may not use")
+
+	// The run goes on under the next key, with its call, and the next run has none of the first key's values.
+	ann := backEnd.mint(`{"user":"ann"}`)
+	ann.post(waiting+"/messages", `{"text":"Hello?"}`).want(202)
+	ann.await(waiting, agent.StatusWaiting)
+	next, err := r.runner.Get(t.Context(), ann.post(ended+"/messages", `{"text":"More"}`).want(202).Get("id").Text())
+	check.NoError(t, err)
+	check.Equal(t, "values", next.Values, map[string]string{ownerValue: "shop/ann"})
+}
+
+func TestABackEndSeesOnlyItsOwnUsers(t *testing.T) {
+	for _, engine := range stores.Engines {
+		t.Run(engine, func(t *testing.T) {
+			t.Parallel()
+			r := openRig(t, stores.Address(t, engine))
+			r.work()
+			backEnd := r.as("café", "mint", "approve")
+			ann := backEnd.mint(`{"user":"ann"}`)
+			path := ann.start("payer")
+			id := ann.await(path, agent.StatusWaiting).Get("id").Text()
+
+			for _, other := range []caller{r.as("café", "approve"), r.as("caf", "mint", "approve"), r.as("caf_", "mint", "approve")} {
+				check.Lacks(t, string(other.get(runs).Value)+string(other.get("/api/v1/usage?by=owner").Value), id, "ann")
+				other.post(path+"/approve", "").wantError(404, agx.KindNotFound)
+			}
+			check.Contains(t, backEnd.get(runs+"?status=waiting").Value, id, "amount")
+			check.Contains(t, backEnd.get("/api/v1/usage?by=owner").Value, "café/ann")
+			backEnd.post(path+"/approve", "").want(200)
+			ann.await(path, agent.StatusCompleted)
+		})
+	}
 }

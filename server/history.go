@@ -3,6 +3,7 @@ package server
 import (
 	"errors"
 
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
@@ -21,11 +22,15 @@ func (h *httpRequest) holdConversation(id string, measure func(*storage.Tx, *sto
 	})
 }
 
-// holdJournal makes room for the entries of a run.
+// holdJournal makes room for the entries of a run. Every route that names a run comes here, so it also refuses one of a
+// team that the caller may not use.
 func (h *httpRequest) holdJournal(id string) error {
 	return h.holdMeasured(func(tx *storage.Tx) (int64, error) {
 		run, err := tx.Run(h.scope(), id)
 		if err != nil {
+			return 0, err
+		}
+		if err := access.CheckTeam(h.ctx, run.Team); err != nil {
 			return 0, err
 		}
 		return tx.JournalSize(run), nil

@@ -34,6 +34,11 @@ func (s *Server) reportUsage(h *httpRequest) error {
 		return q.err
 	}
 
+	isByMetadata := func(by store.Grouping) bool { return strings.HasPrefix(strings.ToLower(string(by)), "metadata") }
+	if h.isEndUser() && (len(wanted.Metadata) > 0 || slices.ContainsFunc(wanted.By, isByMetadata)) {
+		return forbidden("an end user is not shown metadata")
+	}
+
 	report, err := h.store().Usage(h.ctx, wanted)
 	if err != nil {
 		return h.fromStore(err)

@@ -71,7 +71,10 @@ type Options struct {
 type Caller struct {
 	// Owner is whose data the caller sees. An empty one refuses the request with status 401.
 	Owner string
-	// Scopes says what the caller may do. The default is store.ScopeChat alone, which cannot approve.
+	// Name is recorded with the caller's decisions. The default is Owner.
+	Name string
+	// Scopes says what the caller may do. The default is store.ScopeChat alone, which cannot approve. With
+	// store.ScopeMint and store.ScopeApprove, a manager whose Owner is "acme" decides on the calls of "acme/ann".
 	Scopes []store.KeyScope
 	// Teams lists the teams that the caller may use. Empty allows all.
 	Teams []string
@@ -80,6 +83,7 @@ type Caller struct {
 	// Values are given to each run that the caller starts, and the caller cannot change them.
 	Values map[string]string
 	// CapUSD limits what the owner may ever spend under a cap, on all servers together. Return a higher one to raise it.
+	// It is not what is left to spend: zero sets no cap.
 	CapUSD agx.USD
 	// PerMinute limits the owner's requests to the routes that start work.
 	PerMinute int

@@ -6,6 +6,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
@@ -60,15 +61,14 @@ func (h *httpRequest) readRunInput() (agent.Input, error) {
 	if err := decodeWithFiles(h, &in, &in.Files); err != nil {
 		return agent.Input{}, err
 	}
-	if h.isEndUser() && len(in.Metadata) > 0 {
-		return agent.Input{}, forbidden("an end user cannot set metadata")
+	if len(in.Metadata) > 0 && !h.key.Has(access.ScopeCall) {
+		return agent.Input{}, forbidden("setting metadata needs the scope call")
 	}
 	values, err := h.valuesFor(in.Values)
 	if err != nil {
 		return agent.Input{}, err
 	}
 	in.Values = values
-	in.Values[ownerValue] = h.key.Owner
 
 	in.IdempotencyKey = cmp.Or(h.idempotencyKey(), in.IdempotencyKey)
 	if teams := h.teams(); in.Team == "" && len(teams) == 1 {
@@ -98,13 +98,18 @@ func decodeWithFiles[T any](h *httpRequest, into *T, files *[]agx.File) error {
 	return nil
 }
 
-// valuesFor returns the values that the caller gave, with those that are fixed for it. Tools trust them, and an end
-// user could otherwise give one that the program forgot to fix.
+// valuesFor returns the values that the caller gave, with its owner and those that are fixed for it. Tools trust them,
+// and an end user could otherwise give one that the program forgot to fix.
 func (h *httpRequest) valuesFor(given map[string]string) (map[string]string, error) {
-	if h.isEndUser() && len(given) > 0 {
-		return nil, forbidden("an end user cannot set values")
+	if len(given) > 0 && !h.key.Has(access.ScopeCall) {
+		return nil, forbidden("setting values needs the scope call")
 	}
-	return h.key.WithFixedValues(given)
+	values, err := h.key.WithFixedValues(given)
+	if err != nil {
+		return nil, err
+	}
+	values[ownerValue] = h.key.Owner
+	return values, nil
 }
 
 // sendToRun gives a message to a run, or starts its conversation's next one.
@@ -113,17 +118,17 @@ func (s *Server) sendToRun(h *httpRequest) error {
 	if err := decodeWithFiles(h, &m, &m.Files); err != nil {
 		return err
 	}
-	values, err := h.valuesFor(m.Values)
-	if err != nil {
-		return err
+	// Only a caller who could give any values may keep the last run's. They may be those of a key with more rights.
+	keepsValues := h.key.Has(access.ScopeCall) && len(m.Values)+len(h.key.Values) == 0
+	if !keepsValues {
+		values, err := h.valuesFor(m.Values)
+		if err != nil {
+			return err
+		}
+		m.Values = values
 	}
-	m.Values = values
 	m.Managed = true
 	m.IdempotencyKey = cmp.Or(h.idempotencyKey(), m.IdempotencyKey)
-	delete(m.Values, ownerValue)
-	if !h.isAdmin() { // an admin only speaks in the owner's conversation
-		m.Values[ownerValue] = h.key.Owner
-	}
 
 	if err := h.holdJournal(h.id()); err != nil {
 		return err

@@ -3,12 +3,14 @@ package server
 import (
 	"cmp"
 	"net/http"
+	"slices"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/textx"
 )
 
 // How long a user's key lasts.
@@ -20,12 +22,13 @@ const (
 // userKeyRequest is the body of a request for a user's key.
 type userKeyRequest struct {
 	User      string            `json:"user"`
+	Name      string            `json:"name"`
 	Scopes    []string          `json:"scopes"`
 	Teams     []string          `json:"teams"`
 	Models    []string          `json:"models"`
 	Values    map[string]string `json:"values"`
-	CapUSD    agx.USD           `json:"cap_usd"`
-	PerMinute int               `json:"per_minute"`
+	CapUSD    *agx.USD          `json:"cap_usd"`
+	PerMinute *int              `json:"per_minute"`
 	ExpiresIn jsonx.Duration    `json:"expires_in"`
 }
 
@@ -48,24 +51,51 @@ func (s *Server) mintKey(h *httpRequest) error {
 	if s.opts.SignIn != nil || h.key == localUser {
 		return forbidden("only an API key can mint another, on a server that checks keys; agx keys create makes one")
 	}
-	life := cmp.Or(time.Duration(body.ExpiresIn), defaultKeyLife)
-	if life < 0 || life > longestKeyLife {
-		return errs.Invalid("expires_in", "a user's key lasts for up to %s", longestKeyLife)
+	wanted, err := body.key(s.opts.Runner.Teams())
+	if err != nil {
+		return err
 	}
 
-	key, secret, err := access.Mint(h.ctx, s.db, h.key, body.User, access.Key{
-		Scopes:    body.Scopes,
-		Teams:     body.Teams,
-		Models:    body.Models,
-		Values:    body.Values,
-		CapUSD:    body.CapUSD,
-		PerMinute: body.PerMinute,
-		ExpiresAt: time.Now().Add(life).UTC().Truncate(time.Millisecond),
-	})
+	key, secret, err := access.Mint(h.ctx, s.db, h.key, body.User, wanted)
 	if err != nil {
 		return h.fromStore(err)
 	}
 	h.claim.finish(outcome{Lost: true}) // the reply has a secret, so it is not kept for a repeat
 	minted := userKey{ID: key.ID, Secret: secret, Owner: key.Owner, Scopes: key.Scopes, ExpiresAt: key.ExpiresAt}
 	return replyJSON(h, http.StatusCreated, minted)
+}
+
+// key returns what is asked for. It refuses an empty limit, which would be none: a back end that passes on what a user
+// has left does not mean that.
+func (r *userKeyRequest) key(teams []string) (access.Key, error) {
+	const isEmpty = "that would allow nothing; leave it out to set no limit"
+	life := cmp.Or(time.Duration(r.ExpiresIn), defaultKeyLife)
+	switch {
+	case life < 0 || life > longestKeyLife:
+		return access.Key{}, errs.Invalid("expires_in", "a user's key lasts for up to %s", longestKeyLife)
+	case r.CapUSD != nil && r.CapUSD.IsZero():
+		return access.Key{}, errs.Invalid("cap_usd", isEmpty)
+	case r.PerMinute != nil && *r.PerMinute == 0:
+		return access.Key{}, errs.Invalid("per_minute", isEmpty)
+	case r.Teams != nil && len(r.Teams) == 0:
+		return access.Key{}, errs.Invalid("teams", isEmpty)
+	case r.Models != nil && len(r.Models) == 0:
+		return access.Key{}, errs.Invalid("models", isEmpty)
+	}
+	for _, team := range r.Teams {
+		if !slices.Contains(teams, team) {
+			return access.Key{}, errs.Invalid("teams", "there is no team %q here%s", team, textx.Suggest(team, teams))
+		}
+	}
+
+	return access.Key{
+		Name:      r.Name,
+		Scopes:    r.Scopes,
+		Teams:     r.Teams,
+		Models:    r.Models,
+		Values:    r.Values,
+		CapUSD:    *cmp.Or(r.CapUSD, new(agx.USD)),
+		PerMinute: *cmp.Or(r.PerMinute, new(int)),
+		ExpiresAt: time.Now().Add(life).UTC().Truncate(time.Millisecond),
+	}, nil
 }

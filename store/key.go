@@ -12,19 +12,20 @@ import (
 )
 
 // KeyScope is a kind of thing that an API key may do. Whatever its scopes, a key may read its owner's data.
+// Without ScopeCall or ScopeApprove that is only what was said: no tool's arguments or result, and no reasoning.
 type KeyScope string
 
 // The scopes.
 const (
 	// ScopeChat is an end user's. It may start runs, send them messages and cancel them, but give them no values or
-	// metadata. Without ScopeCall or ScopeApprove, it reads only what was said to and by its owner: no tool's arguments
-	// or result, no reasoning and no instructions.
+	// metadata.
 	ScopeChat KeyScope = access.ScopeChat
 	// ScopeCall may do all that ScopeChat may. It may also send requests, change conversations and resume runs.
 	ScopeCall KeyScope = access.ScopeCall
 	// ScopeApprove may take decisions on tool calls that wait for a person.
 	ScopeApprove KeyScope = access.ScopeApprove
-	// ScopeMint may make short-lived keys for its own users, whose owners are its own, a slash and a name.
+	// ScopeMint has users, whose owners are its own, a slash and a name. It may make short-lived keys for them, and
+	// its other scopes hold on their data too.
 	ScopeMint KeyScope = access.ScopeMint
 	// ScopeAdmin may do all that the others may, on every owner's data, and read the server's metrics.
 	ScopeAdmin KeyScope = access.ScopeAdmin
@@ -44,7 +45,7 @@ type Key struct {
 	// Models lists the models that the key may use, as name or provider:name, where * is any text. The list is checked
 	// after aliases are resolved. An empty list allows every model.
 	Models []string `json:"models,omitempty"`
-	// Teams lists the teams whose runs the key may start and send messages to. An empty list allows every team.
+	// Teams lists the teams whose runs the key may start, read and act on. An empty list allows every team.
 	Teams []string `json:"teams,omitempty"`
 	// Values are given to each run that the key starts, and its holder cannot change them. See agent.Input.Values.
 	Values map[string]string `json:"values,omitempty"`

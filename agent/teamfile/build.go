@@ -27,13 +27,16 @@ type builder struct {
 	text jsonx.Value // the same file, as JSON
 	path string
 	opts Options
+	// isStored says that the text is a run's copy.
+	isStored bool
 	// within holds the paths of the files that have this one as a tool, and teams those that it has, by the tool's name.
 	within []string
 	teams  map[string]*agent.Team
 }
 
-func build(doc *yamlx.Document, path string, opts Options, within []string) (*agent.Team, error) {
-	b := &builder{text: doc.JSON, path: path, opts: opts, within: within, teams: map[string]*agent.Team{}}
+func (b *builder) build(doc *yamlx.Document) (*agent.Team, error) {
+	b.text = doc.JSON
+	b.teams = map[string]*agent.Team{}
 	if err := yamlx.Decode(doc, &b.file); err != nil {
 		return nil, err
 	}

@@ -13,7 +13,10 @@ import (
 
 // This file has the checks that agent.Team.Validate cannot make, because they concern how the file is written.
 
-const maxTemperature = 2
+const (
+	maxTemperature = 2
+	maxCorrections = 10
+)
 
 // checkLimits refuses a limit that is empty or zero. In Go that means "not set", but someone who writes "usd: 0" does
 // not mean to lift the limit.
@@ -51,6 +54,9 @@ func (e agentEntry) check(path string) error {
 	}
 	if e.Temperature != nil && (*e.Temperature < 0 || *e.Temperature > maxTemperature) {
 		return errs.Invalid(path+".temperature", "it is from 0 to %d", maxTemperature)
+	}
+	if e.Corrections != nil && (*e.Corrections < 0 || *e.Corrections > maxCorrections) {
+		return errs.Invalid(path+".corrections", "it is from 0 to %d", maxCorrections)
 	}
 	if e.TopP != nil && (*e.TopP < 0 || *e.TopP > 1) {
 		return errs.Invalid(path+".top_p", "it is from 0 to 1")

@@ -3,21 +3,23 @@ package teamfile
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/errs"
-	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
 const defaultGuardTimeout = time.Minute
 
 func (b *builder) addGuards(team *agent.Team) (err error) {
+	for side, list := range member(b.text, "guards").Members() {
+		if !list.Present() { // it looks like a guard, and would be none
+			return errs.Invalid("guards."+side, "name a tool, or leave the key out")
+		}
+	}
 	team.InputGuards, err = b.guards(b.file.Guards.Input, "guards.input")
 	if err != nil {
 		return err
@@ -40,39 +42,15 @@ func (b *builder) guards(list names, path string) ([]agent.Guard, error) {
 		if err := e.check("tools." + name); err != nil {
 			return nil, err
 		}
-		g := commandGuard{name: name, program: b.program(e), timeout: cmp.Or(time.Duration(e.Timeout), defaultGuardTimeout)}
-		guards = append(guards, g.check)
+		guards = append(guards, withTimeout(cmp.Or(time.Duration(e.Timeout), defaultGuardTimeout), b.program(e).Guard))
 	}
 	return guards, nil
 }
 
-// commandGuard gives a program the message, and takes an exit status other than 0 for a refusal.
-type commandGuard struct {
-	name    string
-	program agent.Command
-	timeout time.Duration
-}
-
-func (g commandGuard) check(ctx context.Context, step agent.Step, message agx.Message) error {
-	ctx, cancel := context.WithTimeout(ctx, g.timeout)
-	defer cancel()
-
-	whole, _ := message.MarshalJSON() // it cannot fail
-	var input jsonx.Writer
-	input.Open('{').Field("text", message.Text()).Key("message").Raw(whole).Close('}')
-	result, err := g.program.Run(ctx, agent.Call{
-		Run:          step.Run,
-		Owner:        step.Owner,
-		Conversation: step.Conversation,
-		Values:       step.Values,
-		Arguments:    input.Buf,
-	})
-	if err != nil { // it was killed, or could not be started
-		return fmt.Errorf("%w: %s: %w", agent.ErrUnknownOutcome, g.name, err)
+func withTimeout(timeout time.Duration, guard agent.Guard) agent.Guard {
+	return func(ctx context.Context, step agent.Step, message agx.Message) error {
+		ctx, cancel := context.WithTimeout(ctx, timeout)
+		defer cancel()
+		return guard(ctx, step, message)
 	}
-	if !result.IsError {
-		return nil
-	}
-	_, printed, _ := strings.Cut(result.Output, "\n") // the first line is the exit status
-	return errors.New(cmp.Or(strings.TrimSpace(printed), g.name+" gave no reason"))
 }

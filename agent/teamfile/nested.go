@@ -40,6 +40,9 @@ func (b *builder) loadTeam(reference teamReference) (*agent.Team, error) {
 	if slices.Contains(within, path) || len(within) > maxFiles {
 		return nil, errs.Invalid("", "a team cannot be its own tool, or that of a team within it")
 	}
+	if reference.definition != nil && !b.isStored {
+		return nil, errs.Invalid("", "expected the name of a team's file")
+	}
 	if reference.definition != nil {
 		return fromSource(&agent.Source{File: path, Definition: reference.definition}, b.opts, within)
 	}

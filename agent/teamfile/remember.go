@@ -9,6 +9,9 @@ import (
 // settings, already expanded, though it may inherit a variable that is another's key, or read the file.
 func (b *builder) rememberSecrets() {
 	secret.RememberVariables(b.opts.HideEnv)
+	for _, entry := range agentsIn(b.text) {
+		secret.RememberVariables(textx.Variables(string(member(entry, "provideroptions"))))
+	}
 	for _, e := range b.file.Tools {
 		rememberSettings(e.Env)
 	}

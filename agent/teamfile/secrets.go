@@ -45,7 +45,7 @@ func withoutSecrets(team jsonx.Value) jsonx.Value {
 	return mapMembers(team, func(section string, entries jsonx.Value) jsonx.Value {
 		switch {
 		case isKey(section, "supervisor"):
-			return hideInEntry("", entries)
+			return mapMembers(entries, hideInSetting)
 		case isKey(section, "tools"), isKey(section, "mcp"), isKey(section, "agents"):
 			return mapMembers(entries, hideInEntry)
 		}

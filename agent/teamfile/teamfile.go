@@ -58,7 +58,8 @@ func load(path string, opts Options, within []string) (*agent.Team, error) {
 	if err != nil {
 		return nil, err
 	}
-	return build(doc, absolute, opts, within)
+	b := &builder{path: absolute, opts: opts, within: within}
+	return b.build(doc)
 }
 
 // FromSource rebuilds a team from the copy that a run stored, for when its file is gone. source is the run's Source,
@@ -75,7 +76,8 @@ func fromSource(source *agent.Source, opts Options, within []string) (*agent.Tea
 	if err := checkRebuildable(doc.JSON, filepath.Dir(source.File)); err != nil {
 		return nil, doc.Locate(err)
 	}
-	return build(doc, source.File, opts, within)
+	b := &builder{path: source.File, opts: opts, within: within, isStored: true}
+	return b.build(doc)
 }
 
 // checkRebuildable refuses a stored copy whose tools could not run as they did.

@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
@@ -94,7 +96,11 @@ func (c *cacheSetting) UnmarshalJSON(data []byte) error {
 	var options struct {
 		TTL string `json:"ttl"`
 	}
-	if err := jsonx.UnmarshalStrict(data, &options); err != nil {
+	err := jsonx.UnmarshalStrict(data, &options)
+	if err == nil && options.TTL != "" {
+		_, err = time.ParseDuration(strings.ToLower(options.TTL))
+	}
+	if err != nil {
 		return errors.New("expected true, false, or a lifetime as in {ttl: 1h}")
 	}
 	c.options = &agx.Cache{TTL: options.TTL}

@@ -4,12 +4,12 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/teamfile"
-	"github.com/agx-framework/agx/store"
 )
 
 func (a *app) agentChatCommand() *cobra.Command {
@@ -18,8 +18,8 @@ func (a *app) agentChatCommand() *cobra.Command {
 		Use:   "chat TEAM.yaml",
 		Short: "Talk with a team, and decide on its calls in place",
 		Args:  cobra.ExactArgs(1),
-		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
-			chat, err := a.newTeamChat(ctx, st, &f, args[0])
+		RunE: a.withRuns(func(ctx context.Context, runs *agent.Runner, args []string) error {
+			chat, err := a.newTeamChat(ctx, runs, &f, args[0])
 			if err != nil {
 				return err
 			}
@@ -29,6 +29,8 @@ func (a *app) agentChatCommand() *cobra.Command {
 	f.registerInput(cmd)
 	return cmd
 }
+
+const exitWord = "/exit"
 
 // teamChat is a conversation with a team, in which each line is a run or a message to the one that waits.
 type teamChat struct {
@@ -40,61 +42,47 @@ type teamChat struct {
 	run *agent.Run
 }
 
-func (a *app) newTeamChat(ctx context.Context, st *store.Store, f *agentRunFlags, teamFile string) (*teamChat, error) {
-	team, err := teamfile.Load(teamFile, a.teamOptions())
+func (a *app) newTeamChat(ctx context.Context, runs *agent.Runner, f *agentRunFlags, file string) (*teamChat, error) {
+	team, err := teamfile.Load(file, a.teamOptions())
 	if err != nil {
 		return nil, err
 	}
 	c := &teamChat{runView: a.newRunView(f.agentFlags)}
 	c.chatting = true
+	hasValues := len(f.values) > 0
 	c.input, err = f.input("")
 	if err != nil {
 		return nil, err
 	}
 	c.input.OnEvent = c.show
 
-	c.run, err = openRunOf(ctx, st, f.conversation)
-	if err != nil {
-		return nil, err
+	if f.conversation != "" {
+		c.run, err = lastRunOf(ctx, runs, f.conversation)
+		if err != nil {
+			return nil, err
+		}
 	}
-	c.runner, err = a.newRunner(st, team, f.simulate || (c.run != nil && wasSimulated(c.run)))
+	if c.run != nil && !hasValues {
+		maps.Copy(c.input.Values, c.run.Values)
+	}
+	c.runner, err = a.newRunner(runs.Store(), team, f.simulate || (c.run != nil && wasSimulated(c.run)))
 	return c, err
-}
-
-// openRunOf returns a conversation's run that has not ended, or nil.
-func openRunOf(ctx context.Context, st *store.Store, conversation string) (*agent.Run, error) {
-	if conversation == "" {
-		return nil, nil
-	}
-	c, err := st.Outline(ctx, conversation)
-	if err != nil || len(c.Runs) == 0 {
-		return nil, err
-	}
-	runs, err := agent.NewRunner(agent.Options{Store: st})
-	if err != nil {
-		return nil, err
-	}
-	run, err := runs.Get(ctx, c.Runs[len(c.Runs)-1])
-	if err != nil || run.Status.Ended() {
-		return nil, err
-	}
-	return run, nil
 }
 
 // converse takes turns until the input ends. A run that stops or fails is reported, and the chat goes on.
 func (c *teamChat) converse(ctx context.Context) error {
 	c.note("Chatting with %s. End with Ctrl-D or /exit.", c.runner.Teams()[0])
 	var err error
-	if c.run != nil {
+	if c.run != nil && !c.run.Status.Ended() {
 		run, resumeErr := c.resume(ctx, c.runner, c.run)
 		err = c.settle(ctx, run, resumeErr)
 	}
 
 	for err == nil {
 		var line string
-		line, err = c.prompt(ctx, "> ")
+		line, err = c.nextLine(ctx)
 		switch {
-		case line == "/exit":
+		case line == exitWord:
 			err = io.EOF
 		case line != "":
 			run, sayErr := c.say(ctx, line)
@@ -104,12 +92,21 @@ func (c *teamChat) converse(ctx context.Context) error {
 	return c.leave(err)
 }
 
-// say starts the conversation's next run, or sends the line to the one that has not ended.
+func (c *teamChat) nextLine(ctx context.Context) (string, error) {
+	line := c.typedAhead
+	c.typedAhead = ""
+	if line != "" {
+		return line, nil
+	}
+	return c.prompt(ctx, "> ")
+}
+
+// say starts the conversation's next run, or sends the line to the one that has not ended or has a call that waits.
 func (c *teamChat) say(ctx context.Context, line string) (*agent.Run, error) {
 	in := c.input
 	in.Prompt = line
 	c.input.Files = nil
-	if c.run == nil || c.run.Status.Ended() {
+	if c.run == nil || (c.run.Status.Ended() && len(c.run.Waiting) == 0) {
 		return c.runner.Run(ctx, in)
 	}
 

@@ -110,3 +110,29 @@ func TestAChangedCommandOfANestedTeamIsAskedAboutAgain(t *testing.T) {
 	check.Contains(t, exits(t, exitWaiting, "agent", "approve", id).stderr, "its command")
 	ledgerHas(t, 0)
 }
+
+func TestAgentChatTakesAnyOtherLineForAMessage(t *testing.T) {
+	sim := supportDesk(t)
+	r := commandExits(t, exitWaiting, "Hi\nrefund {\"usd\":500}\nno wait\n/exit\ny\n", "agent", "chat", "team.yaml", "--value", "name=Ann")
+	check.Contains(t, r.stdout, "Heard: no wait")
+	ledgerHas(t, 0)
+
+	conversation := exits(t, 0, "agent", "show", latestRun(t), "--json").json().Get("conversation").Text()
+	succeed(t, "n\n\nBye\n", "agent", "chat", "team.yaml", "--conversation", conversation)
+	check.Contains(t, exits(t, 0, "agent", "show", latestRun(t), "--json").stdout, "Bye", `"Ann"`)
+
+	// A message goes to the newest run, and so stays on the simulator with it.
+	first := latestRun(t)
+	calls := len(sim.Requests())
+	command("", "agent", "run", "team.yaml", "Hi", "--conversation", conversation, "--simulate")
+	command("", "agent", "send", first, "Hello")
+	check.Equal(t, "calls to the providers", len(sim.Requests()), calls)
+}
+
+func TestAVariableInProviderOptionsIsNotStored(t *testing.T) {
+	isolate(t)
+	t.Setenv("AGX_TEST_REF", "hunter2-4711")
+	team := write(t, "team.yaml", `agents: {a: {model: claude-sonnet-5-5, provider_options: {claude: {metadata: {user_id: "${AGX_TEST_REF}"}}}}}`)
+	exits(t, 0, "agent", "run", team, "Hi", "--simulate")
+	check.Lacks(t, exits(t, 0, "export").stdout, "hunter2-4711")
+}

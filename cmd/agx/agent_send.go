@@ -50,24 +50,23 @@ func (a *app) sendAndResume(ctx context.Context, runs *agent.Runner, id string, 
 	if err != nil {
 		return err
 	}
+	// The newest run gets the message, and so says which team file it is and whether the models are simulated.
+	newest, err := lastRunOf(ctx, runs, addressed.Conversation)
+	if err != nil {
+		return err
+	}
 	// A message cannot be taken back, so a team's file that does not load must be found out first.
-	view, runner, err := a.prepareToResume(ctx, runs, addressed, f)
+	view, runner, err := a.prepareToResume(ctx, runs, newest, f)
 	if err != nil && !errors.Is(err, errTeamInProgram) {
 		return err
 	}
-	run, err := cmp.Or(runner, runs).Send(ctx, id, m)
+	run, err := cmp.Or(runner, runs).Send(ctx, newest.ID, m)
 	if err != nil {
 		return err
 	}
 
-	if run.ID != addressed.ID {
+	if run.ID != id {
 		a.note("Run %s", run.ID)
-	}
-	if run.Team != addressed.Team {
-		view, runner, err = a.prepareToResume(ctx, runs, run, f)
-	}
-	if err != nil && !errors.Is(err, errTeamInProgram) {
-		return err
 	}
 	if runner == nil {
 		a.note("Sent. The run goes on in the Go program that has team %q.", run.Team)
@@ -77,4 +76,13 @@ func (a *app) sendAndResume(ctx context.Context, runs *agent.Runner, id string, 
 		return view.conclude(ctx, runner, run, whyUnfinished(run))
 	}
 	return view.goOn(ctx, runner, run, "message")
+}
+
+// lastRunOf returns a conversation's newest run, or nil if it has had none.
+func lastRunOf(ctx context.Context, runs *agent.Runner, conversation string) (*agent.Run, error) {
+	c, err := runs.Store().Outline(ctx, conversation)
+	if err != nil || len(c.Runs) == 0 {
+		return nil, err
+	}
+	return runs.Get(ctx, c.Runs[len(c.Runs)-1])
 }

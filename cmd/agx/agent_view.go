@@ -36,6 +36,8 @@ type runView struct {
 	interim string
 	// chatting leaves out what would come between every two turns of a chat.
 	chatting bool
+	// typedAhead is a line of the chat that was typed where a decision was asked for.
+	typedAhead string
 }
 
 func (a *app) newRunView(f agentFlags) *runView {

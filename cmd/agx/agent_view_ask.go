@@ -69,12 +69,21 @@ func (m menu) find(typed string) (chosen choice, found bool) {
 	return choice{}, false
 }
 
-// askForDecision asks about a waiting call until it understands the answer. There is no decision if the person leaves
-// the call waiting, or the input ends.
-func (a *app) askForDecision(ctx context.Context, waiting agent.Waiting) (decision agent.Decision, decided bool) {
-	a.note("\n%s", describeWait(waiting))
+// askForDecision asks about a waiting call until it understands the answer, or in a chat takes that for the
+// next message. There is no decision if the person leaves the call waiting, or the input ends.
+func (v *runView) askForDecision(ctx context.Context, waiting agent.Waiting) (decision agent.Decision, decided bool) {
+	wasTypedBlind := v.chatting && v.hasTypedAhead()
+	v.note("\n%s", describeWait(waiting))
+	if wasTypedBlind { // a "y" must not approve what nobody has seen
+		v.typedAhead, _ = v.readLine(ctx) // an error comes again at the next prompt
+		return agent.Decision{}, false
+	}
 	if waiting.WaitsFor == agent.WaitAnswer {
-		typed, err := a.prompt(ctx, "Your answer, or Enter to leave it waiting: ")
+		typed, err := v.prompt(ctx, "Your answer, or Enter to leave it waiting: ")
+		if v.chatting && typed == exitWord {
+			v.typedAhead = typed
+			return agent.Decision{}, false
+		}
 		decision = agent.Decision{Call: waiting.Call, Action: agent.Answer, Text: typed, By: userName()}
 		return decision, err == nil && typed != ""
 	}
@@ -84,18 +93,22 @@ func (a *app) askForDecision(ctx context.Context, waiting agent.Waiting) (decisi
 		menu = menus[agent.WaitResult]
 	}
 	for {
-		typed, err := a.prompt(ctx, menu.question+", or Enter to leave it waiting: ")
+		typed, err := v.prompt(ctx, menu.question+", or Enter to leave it waiting: ")
 		if err != nil || typed == "" {
 			return agent.Decision{}, false
 		}
 		chosen, found := menu.find(typed)
+		if !found && v.chatting {
+			v.typedAhead = typed
+			return agent.Decision{}, false
+		}
 		if !found {
 			continue
 		}
 
 		text := ""
 		if chosen.followUp != "" {
-			text, err = a.prompt(ctx, chosen.followUp)
+			text, err = v.prompt(ctx, chosen.followUp)
 			if err != nil {
 				return agent.Decision{}, false
 			}
@@ -110,6 +123,6 @@ func (a *app) askForDecision(ctx context.Context, waiting agent.Waiting) (decisi
 			decision.Arguments = json.RawMessage(text)
 			return decision, true
 		}
-		a.note("That is not a JSON object.")
+		v.note("That is not a JSON object.")
 	}
 }

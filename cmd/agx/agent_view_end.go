@@ -86,6 +86,9 @@ func (v *runView) askWhileWaiting(
 			return run, err
 		}
 		decision, decided := v.askForDecision(ctx, run.Waiting[left])
+		if v.typedAhead != "" {
+			break
+		}
 		if !decided {
 			left++
 			continue

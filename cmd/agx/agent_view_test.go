@@ -64,7 +64,7 @@ func TestOnlyAClearAnswerDecides(t *testing.T) {
 		"e\n\n":                       {},
 	} {
 		a := &app{stdin: strings.NewReader(typed), stderr: io.Discard}
-		got, decided := a.askForDecision(t.Context(), waiting)
+		got, decided := a.newRunView(agentFlags{}).askForDecision(t.Context(), waiting)
 		got.By = ""
 		check.Equal(t, typed, got, want)
 		check.Equal(t, typed+" decides", decided, want.Action != "")

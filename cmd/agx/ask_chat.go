@@ -19,7 +19,7 @@ func (a *app) chat(ctx context.Context, client *agx.Client, req *agx.Request) er
 	for {
 		line, err := a.prompt(ctx, "> ")
 		switch {
-		case errors.Is(err, io.EOF), errors.Is(err, context.Canceled), line == "/exit":
+		case errors.Is(err, io.EOF), errors.Is(err, context.Canceled), line == exitWord:
 			return nil
 		case err != nil:
 			return err

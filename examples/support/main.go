@@ -60,16 +60,16 @@ func newTeam() *agent.Team {
 	return &agent.Team{Name: "support", Start: "front", Agents: []*agent.Agent{front, billing}}
 }
 
-// signIn believes a cookie such as "acme/ann", and a header that claims to be her manager. Yours would check a session.
+// signIn believes a cookie such as "acme/ann", and a header that claims to be that shop's manager. Yours checks them.
 func signIn(r *http.Request) (server.Caller, error) {
 	cookie, err := r.Cookie("customer")
 	if err != nil {
 		return server.Caller{}, errors.New("sign in first")
 	}
-	if r.Header.Get("X-Manager") != "" {
-		return server.Caller{Owner: cookie.Value, Scopes: []store.KeyScope{store.ScopeApprove}}, nil
-	}
 	shop, name, _ := strings.Cut(cookie.Value, "/")
+	if r.Header.Get("X-Manager") != "" { // ScopeMint gives the shop its customers, whose names begin with its own
+		return server.Caller{Owner: shop, Name: "manager", Scopes: []store.KeyScope{store.ScopeApprove, store.ScopeMint}}, nil
+	}
 	values := map[string]string{"shop": shop, "name": name}
 	return server.Caller{Owner: cookie.Value, Values: values, CapUSD: agx.Dollars(1), PerMinute: 60}, nil
 }

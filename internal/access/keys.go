@@ -28,18 +28,21 @@ func Create(ctx context.Context, db *storage.DB, key Key) (created Key, secret s
 		key.Scopes = []string{ScopeCall}
 	}
 	key.Parent = ""
-	return create(ctx, db, "key_", key)
+	key.ID = "key_" + randomID()
+	return create(ctx, db, key, func(*storage.Tx) {})
 }
 
-func create(ctx context.Context, db *storage.DB, idPrefix string, key Key) (created Key, secret string, err error) {
+func randomID() string { return strings.ToLower(rand.Text()[:idLength]) }
+
+// create stores a key that has its id, and calls also in the same transaction.
+func create(ctx context.Context, db *storage.DB, key Key, also func(*storage.Tx)) (Key, string, error) {
 	if err := key.validate(); err != nil {
 		return Key{}, "", err
 	}
-	key.ID = idPrefix + strings.ToLower(rand.Text()[:idLength])
 	key.CreatedAt = storage.Time(storage.Now())
 	key.RevokedAt = time.Time{}
 	key.SpentUSD = agx.USD{}
-	secret = "agx_" + rand.Text()
+	secret := "agx_" + rand.Text()
 
 	body, err := jsonx.Marshal(key)
 	if err != nil {
@@ -47,6 +50,7 @@ func create(ctx context.Context, db *storage.DB, idPrefix string, key Key) (crea
 	}
 	err = db.Write(ctx, func(tx *storage.Tx) error {
 		tx.SaveKey(key.ID, hash(secret), body)
+		also(tx)
 		return nil
 	})
 	if err != nil {
@@ -127,7 +131,14 @@ func Authenticate(ctx context.Context, db *storage.DB, secret string) (*Key, err
 
 // Find returns the key with an id. It returns nil and no error if there is none, or it was revoked.
 func Find(ctx context.Context, db *storage.DB, id string) (*Key, error) {
-	return findLive(ctx, db, func(tx *storage.Tx) *storage.Key { return tx.Key(id) })
+	return findLive(ctx, db, func(tx *storage.Tx) *storage.Key {
+		row := tx.Key(id)
+		_, parent, isMinted := strings.Cut(id, parentMark)
+		if row == nil && isMinted { // it has long expired
+			return tx.Key(parent)
+		}
+		return row
+	})
 }
 
 func findLive(ctx context.Context, db *storage.DB, lookUp func(*storage.Tx) *storage.Key) (*Key, error) {
@@ -159,7 +170,7 @@ func findLive(ctx context.Context, db *storage.DB, lookUp func(*storage.Tx) *sto
 func Revoke(ctx context.Context, db *storage.DB, scope storage.Scope, id string) error {
 	return db.Write(ctx, func(tx *storage.Tx) error {
 		row := tx.Key(id)
-		if row == nil {
+		if row == nil || strings.HasPrefix(id, signInPrefix) { // only its program can refuse a sign-in
 			return errNoSuchKey
 		}
 		key, err := decode(row)

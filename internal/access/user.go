@@ -1,33 +1,39 @@
 package access
 
 import (
-	"bytes"
 	"context"
-	"crypto/rand"
-	"encoding/hex"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
-	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
 // An end user's limits are a key's too, so that they hold in the same way, on every server and worker. Such keys are
 // many, and nobody manages them, so they are neither listed nor a sign that a server needs keys.
 
+const (
+	maxUser = 256
+	// keptAfterExpiry is how long a minted key's own limits hold for the runs that it started. It is then deleted, and
+	// they go on under its parent, whose id follows parentMark in its own.
+	keptAfterExpiry = 30 * 24 * time.Hour
+	parentMark      = "."
+)
+
 // Mint makes a key for one of a back end's users, with nothing that the back end's own key lacks. The new key's owner
 // is the back end's, a slash, and the user. It has ScopeChat if it is given no scope.
 func Mint(ctx context.Context, db *storage.DB, backEnd *Key, user string, key Key) (Key, string, error) {
-	if !ValidOwner(user) || strings.Contains(user, "/") {
-		return Key{}, "", errs.Invalid("user", "name the user, with no slash")
+	if !ValidOwner(user) || strings.Contains(user, storage.UserMark) || len(user) > maxUser {
+		return Key{}, "", errs.Invalid("user", "name the user, in up to %d bytes with no slash", maxUser)
 	}
 	if len(key.Scopes) == 0 {
 		key.Scopes = []string{ScopeChat}
 	}
-	key.Owner = backEnd.Owner + "/" + user
+	key.Owner = backEnd.Owner + storage.UserMark + user
 	key.Parent = backEnd.ID
 	if err := key.validate(); err != nil {
 		return Key{}, "", err
@@ -35,7 +41,16 @@ func Mint(ctx context.Context, db *storage.DB, backEnd *Key, user string, key Ke
 	if err := key.narrowTo(backEnd); err != nil {
 		return Key{}, "", err
 	}
-	return create(ctx, db, storage.UserKeyPrefix, key)
+
+	key.ID = mintedPrefix(key.ExpiresAt) + randomID() + parentMark + backEnd.ID
+	return create(ctx, db, key, func(tx *storage.Tx) {
+		tx.DeleteKeys(mintedPrefix(time.Unix(0, 0)), mintedPrefix(time.Now().Add(-keptAfterExpiry)))
+	})
+}
+
+// mintedPrefix begins a minted key's id, so that the ids sort by expiry.
+func mintedPrefix(expiry time.Time) string {
+	return fmt.Sprintf("%s%010d", storage.UserKeyPrefix, expiry.Unix())
 }
 
 // narrowTo gives the key the teams, values and expiry of its parent, and refuses one that asks for more.
@@ -86,75 +101,19 @@ type teamsKey struct{}
 
 // WithTeams holds what a Runner does with a context to a key's teams.
 func WithTeams(ctx context.Context, key *Key) context.Context {
-	return context.WithValue(ctx, teamsKey{}, key)
+	return context.WithValue(ctx, teamsKey{}, key.Teams)
 }
 
-// CheckTeam refuses a team that the key from [WithTeams], if there is one, may not use.
+// Teams returns those from [WithTeams]. An empty list allows all.
+func Teams(ctx context.Context) []string {
+	teams, _ := ctx.Value(teamsKey{}).([]string)
+	return teams
+}
+
+// CheckTeam refuses a team that is not among them.
 func CheckTeam(ctx context.Context, team string) error {
-	if key, ok := ctx.Value(teamsKey{}).(*Key); ok && !key.MayUse(team) {
+	if teams := Teams(ctx); len(teams) > 0 && !slices.Contains(teams, team) {
 		return refuseTeam(team)
 	}
 	return nil
-}
-
-// SignIn returns the key of a caller whom the program has recognised. If that has limits, they are stored under ids
-// that follow from them, with no secret. The cap and the rate are the owner's, whatever models a request may use.
-func SignIn(ctx context.Context, db *storage.DB, caller Key) (*Key, error) {
-	if err := caller.validate(); err != nil {
-		return nil, err
-	}
-	var stored *Key
-	if !caller.CapUSD.IsZero() || caller.PerMinute > 0 {
-		stored = &Key{ID: userKeyID(caller.Owner), Owner: caller.Owner, CapUSD: caller.CapUSD, PerMinute: caller.PerMinute}
-	}
-	if len(caller.Models) > 0 {
-		id := userKeyID(caller.Owner, strings.Join(caller.Models, "\x00"), stored.idOrNone())
-		stored = &Key{ID: id, Owner: caller.Owner, Models: caller.Models, Parent: stored.idOrNone(), parent: stored}
-	}
-
-	for k := stored; k != nil; k = k.parent {
-		if err := ensure(ctx, db, k); err != nil {
-			return nil, err
-		}
-	}
-	if stored == nil {
-		stored = &Key{Owner: caller.Owner}
-	}
-	stored.Name = caller.Owner
-	stored.Scopes = caller.Scopes
-	stored.Teams = caller.Teams
-	stored.Values = caller.Values
-	return stored, nil
-}
-
-func (k *Key) idOrNone() string {
-	if k == nil {
-		return ""
-	}
-	return k.ID
-}
-
-func userKeyID(pieces ...string) string {
-	return storage.UserKeyPrefix + hex.EncodeToString(hash(strings.Join(pieces, "\x00"))[:16])
-}
-
-// ensure stores a key unless it stands as it is. What it has spent stays.
-func ensure(ctx context.Context, db *storage.DB, key *Key) error {
-	body, err := jsonx.Marshal(key)
-	if err != nil {
-		return err
-	}
-	var isStored bool
-	err = db.Read(ctx, func(tx *storage.Tx) error {
-		row := tx.Key(key.ID)
-		isStored = row != nil && bytes.Equal(row.Body, body)
-		return nil
-	})
-	if err != nil || isStored {
-		return err
-	}
-	return writeInLine(ctx, db, key.ID, func(tx *storage.Tx) error {
-		tx.SaveKey(key.ID, hash(rand.Text()), body)
-		return nil
-	})
 }

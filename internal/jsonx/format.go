@@ -25,6 +25,15 @@ func Minify(v Value) Value {
 	return out
 }
 
+// Sorted is Compact with each object's members in the order of their keys, for comparing two values.
+func Sorted(v Value) Value {
+	out, err := jsontext.AppendFormat(nil, v, tolerant, jsontext.ReorderRawObjects(true))
+	if err != nil {
+		return v
+	}
+	return out
+}
+
 // Indent returns v spread over lines, for people to read.
 func Indent(v Value) Value {
 	out, err := jsontext.AppendFormat(nil, v, tolerant, jsontext.WithIndent("  "), jsontext.PreserveRawStrings(true))

@@ -23,3 +23,6 @@ func Of(store holder) *DB { return store.self().opened }
 
 // ScopeOf returns what a Store sees.
 func ScopeOf(store holder) Scope { return store.self().within }
+
+// ShowUsers changes one owner's view, which nobody else may have yet, so that it also sees that owner's users.
+func ShowUsers(view holder) { view.self().within.WithUsers = true }

@@ -18,8 +18,8 @@ type Key struct {
 // UserKeyPrefix begins the id of an end user's key. There may be very many, and only their ids find them.
 const UserKeyPrefix = "user_"
 
-// exceptUserKeys is a range that the index serves in any collation, since all other ids begin with "key_".
-const exceptUserKeys = " WHERE id < 'u'"
+// exceptUserKeys is a range, so that the index serves it. All other ids begin with "key_", and sort before them.
+const exceptUserKeys = " WHERE id < '" + UserKeyPrefix + "'"
 
 const selectKeys = "SELECT body, micros, picos FROM agx_keys"
 
@@ -66,6 +66,11 @@ func (tx *Tx) SaveKey(id string, hash, body []byte) {
 	const statement = `INSERT INTO agx_keys (id, hash, micros, picos, body) VALUES ($1, $2, 0, 0, $3)
 		ON CONFLICT (id) DO UPDATE SET body = excluded.body`
 	tx.exec(statement, id, hash, body)
+}
+
+// DeleteKeys removes the keys whose ids are from one text up to but not including another.
+func (tx *Tx) DeleteKeys(from, upto string) {
+	tx.exec("DELETE FROM agx_keys WHERE id >= $1 AND id < $2", from, upto)
 }
 
 // UpdateKey replaces a key's JSON.

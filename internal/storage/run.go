@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"fmt"
+	"strings"
 
 	"github.com/agx-framework/agx/internal/jsonx"
 )
@@ -181,6 +182,8 @@ type RunFilter struct {
 	// Status is a status as it is stored. A run whose holder has gone is still RunRunning: see [Run.Held].
 	Status string
 	Team   string
+	// Teams, unless it is empty, leaves out the runs of all other teams.
+	Teams []string
 	// Before picks the runs that are older than the one with this id, and none if there is no such run.
 	Before string
 	Limit  int
@@ -195,6 +198,13 @@ func (tx *Tx) ListRuns(f RunFilter) []Run {
 	}
 	if f.Team != "" {
 		w.and("team = ?", Clean(f.Team))
+	}
+	if len(f.Teams) > 0 {
+		var teams []string
+		for _, team := range f.Teams {
+			teams = append(teams, w.bind(Clean(team)))
+		}
+		w.and("team IN (" + strings.Join(teams, ", ") + ")")
 	}
 	if f.Before != "" {
 		w.and("seq < (SELECT seq FROM agx_runs WHERE id = ?)", Clean(f.Before))

@@ -4,6 +4,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
 )
 
 // where builds a WHERE clause from the conditions that apply, and numbers their arguments.
@@ -29,6 +30,12 @@ func (w *where) bind(arg any) string {
 // seenBy limits the rows to those whose owner a scope sees.
 func (w *where) seenBy(scope Scope) {
 	if !scope.Restricted {
+		return
+	}
+	if scope.WithUsers {
+		prefix := Clean(scope.Owner) + UserMark
+		length := strconv.Itoa(utf8.RuneCountInString(prefix))
+		w.and("(owner = ? OR substr(owner, 1, "+length+") = ?)", Clean(scope.Owner), prefix)
 		return
 	}
 	w.and("owner = ?", Clean(scope.Owner))

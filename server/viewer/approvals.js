@@ -13,7 +13,7 @@ export async function waitingCalls(signal) {
 /** A card on which a person settles one call. @param {Waiting} w @param {Run} [run] is linked to */
 function decision(w, run) {
   const slot = h("div");
-  const shown = h("div", {}, code(w.arguments));
+  const shown = h("div", {}, w.question ? h("p", {}, w.question) : code(w.arguments));
   const text = h("input", { type: "text" });
   const card = h("section", "card form decision");
   /** @param {string} label @param {string} verb @param {() => object} body */
@@ -34,7 +34,7 @@ function decision(w, run) {
     editor.focus();
   };
   const original = editor.value;
-  const forQuestion = w.waits_for === "answer" && [field(w.question ?? "", text), button("Answer", "messages", () => ({ text: text.value }), "primary")];
+  const forQuestion = w.waits_for === "answer" && [field("The user's answer", text), button("Answer", "messages", () => ({ text: text.value }), "primary")];
   const controls = w.waits_for === "approval"
     ? [button("Approve", "approve", () => (editor.value === original ? {} : { arguments: parseTyped(editor.value) }), "primary"), edit,
       field("Reason, if you deny it", text), button("Deny", "deny", () => ({ reason: text.value }), "danger")]
@@ -43,7 +43,7 @@ function decision(w, run) {
   const verb = { approval: "asks to run", result: "waits for the result of", answer: "has a question from" }[w.waits_for] ?? (w.running ? "is still running" : "may or may not have run");
   return fill(card,
     h("header", {}, h("h2", {}, `${w.agent} ${verb} `, h("code", {}, w.tool)),
-      h("p", "muted", run && h("a", { href: address("runs", run.id) }, run.title || run.team), `${run ? " · " : ""}Since ${when(w.since)}${w.detail ? " · " + w.detail : ""}`)),
+      h("p", "muted", run && h("a", { href: address("runs", run.id) }, run.title || run.team), `${run?.owner ? " · " + run.owner : ""}${run ? " · " : ""}Since ${when(w.since)}${w.detail ? " · " + w.detail : ""}`)),
     shown, h("div", "row", ...(forQuestion || controls)), slot);
 }
 

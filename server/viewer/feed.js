@@ -11,7 +11,7 @@ const callView = (event) => h("div", "tool", h("div", {}, h("h4", {}, "Call of "
 
 /** One notice for each way in which the attempts before a reply failed. @param {Attempt[]} [attempts] */
 function setbacks(attempts = []) {
-  const alike = Map.groupBy(attempts.filter((a) => a.error), (a) => a.model + a.error?.kind);
+  const alike = Map.groupBy(attempts.filter((a) => a.error && a.error.kind !== "cancelled"), (a) => a.model + a.error?.kind);
   return [...alike.values()].map(({ 0: first, length }) =>
     h("p", "notice waiting", h("code", {}, "retry"), ` ${first.model} failed ${length > 1 ? `${length} times` : "once"}: ${first.error && describe(first.error)}`));
 }
@@ -20,13 +20,14 @@ function setbacks(attempts = []) {
 function describeEvent(event) {
   const parts = event.response.messages?.[0]?.content ?? [];
   const note = (/** @type {string} */ text) => h("p", "muted", text);
+  const interrupted = event.reason === "interrupted" && note("The user interrupted this reply.");
   switch (event.eventName) {
     case "user.message":
     case "message.sent":
     case "model.replied":
-      return [...setbacks(event.attempts), ...warnings(event.response.warnings), ...parts.filter((part) => part.type !== "tool_call").map((part) => partView(part))];
+      return [...setbacks(event.attempts), ...warnings(event.response.warnings), ...parts.filter((part) => part.type !== "tool_call").map((part) => partView(part)), interrupted];
     case "model.failed":
-      return [problem(event.error ? describe(event.error) : event.detail)];
+      return [interrupted || problem(event.error ? describe(event.error) : event.detail)];
     case "route.started":
       return [event.route?.message_to_human && markdown(event.route.message_to_human), note(`→ ${event.route?.next.join(", ")}: ${event.route?.instructions}`)];
     case "run.decided":

@@ -21,7 +21,7 @@ interface Summary {
 interface Conversation extends Summary { messages: Message[]; calls: Call[]; runs?: string[] }
 interface Waiting { run: string; call: string; agent: string; tool: string; arguments: object; waits_for: string; question?: string; detail?: string; running?: boolean; since: string }
 interface Run {
-  id: string; team: string; status: string; reason?: string; detail?: string; error?: Fault; retry_at?: string; conversation: string; title: string;
+  id: string; team: string; status: string; reason?: string; detail?: string; error?: Fault; retry_at?: string; conversation: string; title: string; owner?: string;
   updated_at: string; steps: number; totals: Totals; waiting?: Waiting[]; sequence: number;
 }
 interface Attempt { provider: string; model: string; started_at: string; latency_ms: number; error?: Fault }

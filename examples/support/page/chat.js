@@ -20,6 +20,7 @@ let draft;
 
 /** @param {string} path @param {object} [body] makes it a POST @param {Record<string, string>} [headers] */
 async function api(path, body, headers = {}) {
+  document.cookie = `customer=${customer.value}; path=/; samesite=strict`; // another tab may be another customer
   const post = body && { method: "POST", body: JSON.stringify(body) };
   const reply = await fetch("/api/v1/" + path, { ...post, headers: { "Content-Type": "application/json", ...headers } });
   const json = await reply.json();
@@ -102,7 +103,7 @@ async function showDesk() {
 
 /** Takes up the customer's last conversation, if there is one. */
 async function signIn() {
-  document.cookie = `customer=${customer.value}; path=/; samesite=strict`;
+  sessionStorage.setItem("customer", customer.value);
   events?.close();
   runID = undefined;
   draft = undefined;
@@ -121,18 +122,20 @@ async function signIn() {
   await showDesk();
 }
 
-form.addEventListener("submit", async (submitted) => {
+/** @param {string} text */
+async function send(text) {
+  /** @type {Run} */
+  const run = runID ? await api(`runs/${runID}/messages`, { text }) : await api("runs", { prompt: text });
+  follow(run.id);
+}
+
+// Each action waits for the one before, since that may be what starts the run.
+customer.value = sessionStorage.getItem("customer") ?? customer.value;
+let actions = signIn().catch(complain);
+customer.addEventListener("change", () => (actions = actions.then(signIn).catch(complain)));
+form.addEventListener("submit", (submitted) => {
   submitted.preventDefault();
   const text = input.value;
   input.value = "";
-  try {
-    /** @type {Run} */
-    const run = runID ? await api(`runs/${runID}/messages`, { text }) : await api("runs", { prompt: text });
-    follow(run.id);
-  } catch (error) {
-    input.value = text;
-    complain(/** @type {Error} */ (error));
-  }
+  actions = actions.then(() => send(text)).catch((error) => line("note", `Not sent: ${text} (${error.message})`));
 });
-customer.onchange = () => signIn().catch(complain);
-await signIn().catch(complain);
