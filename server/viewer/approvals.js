@@ -34,8 +34,8 @@ function decision(w, run) {
     editor.focus();
   };
   const original = editor.value;
-  const forQuestion = w.waits_for === "answer" && [field("The user's answer", text), button("Answer", "messages", () => ({ text: text.value }), "primary")];
-  const controls = w.waits_for === "approval"
+  const forQuestion = () => [field("The user's answer", text), button("Answer", "messages", () => ({ text: text.value }), "primary")];
+  const forCall = () => w.waits_for === "approval"
     ? [button("Approve", "approve", () => (editor.value === original ? {} : { arguments: parseTyped(editor.value) }), "primary"), edit,
       field("Reason, if you deny it", text), button("Deny", "deny", () => ({ reason: text.value }), "danger")]
     : [field("The result, or why it failed", text), button("It succeeded", "settle", () => ({ result: text.value }), "primary"),
@@ -44,7 +44,7 @@ function decision(w, run) {
   return fill(card,
     h("header", {}, h("h2", {}, `${w.agent} ${verb} `, h("code", {}, w.tool)),
       h("p", "muted", run && h("a", { href: address("runs", run.id) }, run.title || run.team), `${run?.owner ? " · " + run.owner : ""}${run ? " · " : ""}Since ${when(w.since)}${w.detail ? " · " + w.detail : ""}`)),
-    shown, h("div", "row", ...(forQuestion || controls)), slot);
+    shown, h("div", "row", ...(w.question ? forQuestion() : forCall())), slot);
 }
 
 /**
