@@ -178,6 +178,9 @@ type entry struct {
 	mayPass bool
 }
 
+// noKey is the Key of a message whose sender has no limits.
+const noKey = "none"
+
 // stamped gives an entry its id and its time.
 func stamped(e *entry) *entry {
 	e.ID = ids.Ordered()

@@ -21,11 +21,13 @@ import (
 // it is managed, and the message is checked again when it goes on.
 type Guard func(context.Context, Step, agx.Message) error
 
-// verdict is what guards made of a message. Both fields are empty if it passed.
+// verdict is what guards made of a message. It is the zero value if that passed.
 type verdict struct {
 	refusal string
 	// ending is set if they could not tell.
 	ending *entry
+	// isTeamsLimit marks a refusal because a called team had no budget left for the guard's own call.
+	isTeamsLimit bool
 }
 
 // check passes a message through guards, until one objects.
@@ -41,7 +43,11 @@ func (d *driver) check(ctx context.Context, guards []Guard, about threadID, mess
 }
 
 func verdictOf(ctx context.Context, message agx.Message, err error) verdict {
-	if limit, isAtLimit := errors.AsType[limitError](err); isAtLimit {
+	limit, isAtLimit := errors.AsType[limitError](err)
+	if isAtLimit && limit.isTeams {
+		return verdict{refusal: limit.stop.Detail, isTeamsLimit: true}
+	}
+	if isAtLimit {
 		return verdict{ending: limit.stop}
 	}
 	failure, isTyped := errors.AsType[*agx.Error](err)

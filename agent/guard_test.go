@@ -223,3 +223,25 @@ func TestARuleMustNameTheToolsParameters(t *testing.T) {
 	pay.ApprovalWhen = []byte(`{"anyOf":[{"required":["uds"]}]}`)
 	check.Contains(t, fmt.Sprint(solo(pay).Validate()), `no parameter "uds"`)
 }
+
+func TestAGuardThatCannotCheckAQuestionHasNotRefusedIt(t *testing.T) {
+	outage := agent.ErrUnknownOutcome
+	team := solo(confirming("Sure?"))
+	team.OutputGuards = []agent.Guard{func(context.Context, agent.Step, agx.Message) error { return outage }}
+	r := scripted(t, team, calling("confirm"))
+	run := r.run(agent.StatusFailed)
+	outage = nil
+	check.Equal(t, "the question", r.resume(run.ID, agent.StatusWaiting).Waiting[0].Question, "Sure?")
+}
+
+func TestAGuardAtACalledTeamsLimitFailsOnlyThatCall(t *testing.T) {
+	audit := teamTool("audit")
+	audit.Team.Limits.Tokens = 10
+	audit.Team.OutputGuards = []agent.Guard{func(ctx context.Context, _ agent.Step, _ agx.Message) error {
+		_, err := agent.ClientFrom(ctx).Do(ctx, &agx.Request{Messages: []agx.Message{agx.User("Is it fine?")}})
+		return err
+	}}
+	r := scripted(t, solo(audit), calling(`audit {"task":"Look."}`), says("Unchecked."), says("It gave up."))
+	wantResults(t, r.run(agent.StatusCompleted), "error: its limit is 10")
+	check.Lacks(t, r.shown("agent"), "Unchecked.")
+}

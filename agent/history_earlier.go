@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/agx-framework/agx"
@@ -116,6 +117,9 @@ func (t *thread) asLeft() []agx.Message {
 // remember puts recollections in a run's first entry. Its own agent's has keys of the entry's.
 func (e *entry) remember(recalled map[string]recollection) {
 	own := recalled[e.Agent]
+	if own.Earlier > 0 { // it was under a supervisor
+		own = recollection{}
+	}
 	e.Summary = own.Summary
 	e.Cut = own.Cut
 	e.Read = own.Read
@@ -153,30 +157,30 @@ func (d *driver) loadEarlierThreads(ctx context.Context) error {
 	}
 
 	return d.runner.db().Read(ctx, func(tx *storage.Tx) error {
-		for row := tx.RunBefore(&d.row); row != nil; row = tx.RunBefore(row) {
+		lacking := maps.Clone(d.earlierThreads)
+		for row := tx.RunBefore(&d.row); row != nil && len(lacking) > 0; row = tx.RunBefore(row) {
 			entries, err := journalOf(tx, row).All()
 			if err != nil {
 				return err
 			}
-			needsMore := d.takeThreadsOf(fold(entries))
-			if !needsMore {
-				break
-			}
+			d.takeThreadsOf(fold(entries), lacking)
 		}
 		return nil
 	})
 }
 
-// takeThreadsOf copies an earlier run's threads to their places, and reports whether any agent needs older ones.
-func (d *driver) takeThreadsOf(run *state) (needsMore bool) {
+// takeThreadsOf copies an earlier run's threads to their places in those that are lacking, and removes from that map
+// the agents that need no older ones.
+func (d *driver) takeThreadsOf(run *state, lacking map[string][]agx.Message) {
 	before := d.history[:min(max(run.started.History, 0), len(d.history))]
-	for agent, all := range d.earlierThreads {
+	for agent, all := range lacking {
 		from := min(max(run.own.memoryOf(agent).earlier, 0), len(all))
 		if t := run.own.find(agent); t != nil && len(t.tasks) > 0 {
 			t.messages = t.asLeft()
 			copy(all[from:], t.withBriefings(before, d.team))
 		}
-		needsMore = needsMore || from > d.state.own.memoryOf(agent).firstNeeded()
+		if from <= d.state.own.memoryOf(agent).firstNeeded() {
+			delete(lacking, agent)
+		}
 	}
-	return needsMore
 }

@@ -280,9 +280,11 @@ func TestAReaderWhoJoinsLateGetsTheTextSoFar(t *testing.T) {
 		wait := r.working(id)
 		<-model.stalled
 
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
 		for reader := range 2 {
 			var live string
-			for ev, err := range r.Events(t.Context(), id, 0) {
+			for ev, err := range r.Events(ctx, id, 0) {
 				check.NoError(t, err)
 				if ev.Name != agx.TextDelta {
 					continue
@@ -435,4 +437,47 @@ func TestValuesThatComeWithAMessageAreTheNextRuns(t *testing.T) {
 	check.Equal(t, "the run's own", len(r.send(id, agent.Message{Text: "Downgrade.", Values: free}).Values), 0)
 	r.resume(id, agent.StatusCompleted)
 	check.Equal(t, "the next run's", r.say(id, "Hello.", agent.StatusCompleted).Values, free)
+}
+
+func TestAMessageReopensARunOnlyWhileThatCanHelp(t *testing.T) {
+	waiting := func(t *testing.T) (*rig, string) {
+		pay, _ := payment()
+		r := scripted(t, desk(nil, tools(pay)))
+		r.script.For("front", calling("transfer_to_billing"), says("It ships."))
+		r.script.For("billing", calling("pay"), calling("transfer_to_front"), says("Denied."))
+		return r, r.say(r.run(agent.StatusWaiting).ID, "My parcel?", agent.StatusWaiting).ID
+	}
+	t.Run("for a result that is yet to be told", func(t *testing.T) {
+		r, id := waiting(t)
+		r.send(id, agent.Message{Text: "Thanks."})
+		r.decide(id, agent.Decision{Action: agent.Deny})
+		r.resume(id, agent.StatusFailed) // front's script has run out
+		r.script.For("front", says("Lost."), says("Bye."))
+		check.Equal(t, "the answer", r.say(id, "Hello?", agent.StatusCompleted).Answer, "Denied.")
+	})
+	t.Run("not for ever when an agent is gone", func(t *testing.T) {
+		r, id := waiting(t)
+		r.decide(id, agent.Decision{Action: agent.Approve})
+		r.script.For("front", says("Hello."))
+		smaller := r.withTeam(&agent.Team{Agents: []*agent.Agent{{Name: "front"}}})
+		smaller.resume(id, agent.StatusFailed)
+		smaller.say(id, "Hello?", agent.StatusFailed)
+		smaller.say(id, "Hello?", agent.StatusCompleted)
+	})
+}
+
+func TestAReaderWhoComesBackDoesNotGetTheTextTwice(t *testing.T) {
+	r, model := stallingRig(t, nil, solo(), "agent")
+	id := r.start()
+	wait := r.working(id)
+	<-model.stalled
+
+	live := liveText{text: "Once upon"}
+	goOn := sync.OnceFunc(func() { close(model.goOn) })
+	for ev, err := range r.Events(t.Context(), id, r.get(id).Sequence) {
+		check.NoError(t, err)
+		live.show(ev)
+		goOn()
+	}
+	check.Equal(t, "the live text", live.text, r.expect(agent.StatusCompleted)(wait()).Answer)
 }

@@ -112,9 +112,9 @@ func (d *driver) takeTurn(s step, t turn) report {
 		r.fact.Empty = true
 		r.fact.Detail = "the turn was empty"
 	default:
-		if objection := d.checkReply(s, t, res.Messages[0]); objection != nil {
+		if v := d.checkReply(s, t, res.Messages[0]); v != (verdict{}) {
 			r.fact.Detail = "the reply did not pass a guard"
-			r.ending = unlessCutOff(d.modelCtx, objection)
+			r.ending = unlessCutOff(d.modelCtx, v.endingForReply())
 			break
 		}
 		m.recordReply(r.fact, res, t)
@@ -126,20 +126,24 @@ func (d *driver) takeTurn(s step, t turn) report {
 	return r
 }
 
-// checkReply returns the entry that ends the run if a reply does not pass the output guards, or nil.
-func (d *driver) checkReply(s step, t turn, reply agx.Message) *entry {
+// checkReply passes what a reply has for the user through the output guards.
+func (d *driver) checkReply(s step, t turn, reply agx.Message) verdict {
 	if len(t.guards) == 0 {
-		return nil
+		return verdict{}
 	}
 	shown := toUser(reply, s.member.supervises)
 	if len(shown.Content) == 0 {
-		return nil
+		return verdict{}
 	}
-	v := d.check(d.modelCtx, t.guards, s.thread, shown)
-	if v.refusal != "" {
-		return stoppedBy(ReasonGuard, v.refusal)
+	return d.check(d.modelCtx, t.guards, s.thread, shown)
+}
+
+// endingForReply is nil at a called team's limit, since the next plan halts that team.
+func (v verdict) endingForReply() *entry {
+	if v.refusal == "" || v.isTeamsLimit {
+		return v.ending
 	}
-	return v.ending
+	return stoppedBy(ReasonGuard, v.refusal)
 }
 
 // isEmpty reports whether a model ended its turn, of its own accord, with no answer and no tool call.

@@ -41,6 +41,8 @@ type attempt struct {
 	unknown error
 	// withdrawn says why the tool was not run, when another attempt may well run it.
 	withdrawn string
+	// ending, if it is set, says why the run cannot go on to that attempt for now.
+	ending *entry
 }
 
 func (d *driver) newToolJob(tool *Tool, c toolCall) *toolJob {
@@ -68,7 +70,7 @@ func (j *toolJob) run() report {
 	c := &j.planned
 	switch {
 	case a.unknown == nil:
-		return report{fact: j.factOf(a)}
+		return report{fact: j.factOf(a), ending: a.ending}
 	case j.driver.toolCtx.Err() != nil:
 		return report{} // the driver is stopping. The next one finds the call started and not finished, as after a crash.
 	case j.tool.Repeatable:

@@ -41,7 +41,7 @@ func (j *toolJob) afterTool(ctx context.Context, result Result) attempt {
 func (j *toolJob) asking(ctx context.Context, question string) attempt {
 	v := j.driver.check(ctx, j.driver.team.OutputGuards, j.by, agx.Assistant(question))
 	if v.ending != nil {
-		v.refusal = v.ending.Detail
+		return attempt{withdrawn: "its question could not be checked", ending: unlessCutOff(j.driver.toolCtx, v.ending)}
 	}
 	if v.refusal != "" {
 		return j.endedWith(errorResult("The tool's question was not put to the user: %s", v.refusal))

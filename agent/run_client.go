@@ -87,6 +87,7 @@ func (u *clientUse) call(
 ) (*agx.Response, error) {
 	d := u.driver
 	stop := d.budgetOf(u.by.parent).exceeded()
+	isTeams := stop != nil && d.budgetOf("").exceeded() == nil
 	switch {
 	case d.cancelled.Err() != nil:
 		return nil, context.Canceled
@@ -96,13 +97,18 @@ func (u *clientUse) call(
 		stop = stoppedBy(ReasonUnpriced, call.Model+" has no price, so the run's dollar limit cannot hold")
 	}
 	if stop != nil {
-		return nil, &agx.Error{Kind: agx.KindQuota, Code: string(stop.Reason), Message: stop.Detail, Err: limitError{stop}}
+		cause := limitError{stop: stop, isTeams: isTeams}
+		return nil, &agx.Error{Kind: agx.KindQuota, Code: string(stop.Reason), Message: stop.Detail, Err: cause}
 	}
 	return next(ctx)
 }
 
 // limitError is the cause of a call's refusal at a limit, and holds the entry that stops a run for that.
-type limitError struct{ stop *entry }
+type limitError struct {
+	stop *entry
+	// isTeams says that the limit is a called team's, and not the run's.
+	isTeams bool
+}
 
 func (e limitError) Error() string { return e.stop.Detail }
 

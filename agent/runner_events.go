@@ -12,6 +12,9 @@ import (
 const (
 	// pollEvery covers a notification that was lost, and processes that share a SQLite file, which send none.
 	pollEvery = time.Second
+	// asksOnJoining is how often a new follower repeats its request for the text so far. The request or the answer is
+	// lost if a process has yet to begin listening, and a stream that has stalled shows no gap.
+	asksOnJoining = 3
 	// entriesPerRead bounds the memory that one reader of a long journal takes.
 	entriesPerRead = 100
 	// notificationBuffer is how far a reader may fall behind before it misses live events.
@@ -31,16 +34,22 @@ func (r *Runner) Events(ctx context.Context, id string, after int) iter.Seq2[Eve
 		defer unsubscribe()
 		polls := time.Tick(pollEvery)
 		f := follower{runner: r, id: id, after: max(after, 0), yield: yield, turns: map[threadID]*followedTurn{}}
+		f.isBack = after > 0
 
 		f.catchUp(ctx)
 		f.isLive = true
-		f.isBehind = f.row.Managed && f.row.Status == storage.RunRunning
+		if f.row.Managed && f.row.Status == storage.RunRunning {
+			f.isBehind = true
+			f.asksLeft = asksOnJoining
+		}
 		for !f.done {
 			f.askIfBehind(ctx)
 			select {
 			case <-ctx.Done():
 				f.fail(ctx.Err())
 			case <-polls:
+				f.isBehind = f.isBehind || f.asksLeft > 0
+				f.asksLeft--
 				f.catchUp(ctx)
 			case text := <-notifications:
 				if text == "" { // the journal has grown
@@ -64,12 +73,16 @@ type follower struct {
 	row storage.Run
 	// isLive says that it has read what was stored before it came.
 	isLive bool
+	// isBack says that its reader has followed the run before, and may hold the start of the present turns.
+	isBack bool
 	turns  map[threadID]*followedTurn
 	// resumed is the number of the last entry after which no earlier live event counts.
 	resumed int
 	// isBehind says that it may lack live events, and asked is when it last asked for them.
 	isBehind bool
 	asked    time.Time
+	// asksLeft counts down the polls at which it asks again, until it has had the start of a draft.
+	asksLeft int
 	// done says that the run has ended, or that the loop has.
 	done bool
 }

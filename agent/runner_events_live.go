@@ -16,13 +16,16 @@ type followedTurn struct {
 	// draft is the id of the publisher's, and next the index of the line that is to come.
 	draft string
 	next  int
+	// needsReset says that the reader may hold text of the turn from an earlier stream.
+	needsReset bool
 	// lastReply is the number of the entry that ended the turn before. A live event from before it is stale.
 	lastReply int
 }
 
 func (f *follower) turnOf(id threadID) *followedTurn {
 	if f.turns[id] == nil {
-		f.turns[id] = &followedTurn{about: EventInfo{Run: f.id, Live: true, Agent: id.agent, Parent: id.parent}}
+		about := EventInfo{Run: f.id, Live: true, Agent: id.agent, Parent: id.parent}
+		f.turns[id] = &followedTurn{about: about, needsReset: f.isBack}
 	}
 	return f.turns[id]
 }
@@ -55,6 +58,7 @@ func (f *follower) relayLine(t *followedTurn, ev Event, draft string, index int)
 		}
 		t.draft = draft
 		t.next = 1
+		f.asksLeft = 0
 	case draft == t.draft && index == t.next:
 		t.next++
 	default:
@@ -62,9 +66,7 @@ func (f *follower) relayLine(t *followedTurn, ev Event, draft string, index int)
 		return
 	}
 	t.about.Inner = ev.Inner
-	t.shown.add(ev.Event)
-	ev.Sequence = f.after
-	f.send(ev)
+	f.sendLive(t, ev.Event)
 }
 
 // askIfBehind has the run's publisher send the text so far again.
@@ -92,15 +94,26 @@ func (f *follower) finishDrafts(e *entry) {
 			f.sendRest(t, nil)
 		}
 		clear(f.turns)
+		f.isBack = false
 		f.resumed = f.after + 1
 	}
 }
 
 func (f *follower) sendRest(t *followedTurn, reply *agx.Message) {
 	for _, inner := range t.shown.rest(reply) {
-		t.shown.add(inner)
-		ev := Event{Event: inner, EventInfo: t.about}
-		ev.Sequence = f.after
+		f.sendLive(t, inner)
+	}
+}
+
+func (f *follower) sendLive(t *followedTurn, inner agx.Event) {
+	ev := Event{EventInfo: t.about}
+	ev.Sequence = f.after
+	if t.needsReset {
+		t.needsReset = false
+		ev.Event = agx.Event{Name: agx.StreamReset, MsgID: inner.MsgID, Role: agx.RoleAssistant}
 		f.send(ev)
 	}
+	t.shown.add(inner)
+	ev.Event = inner
+	f.send(ev)
 }

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -85,7 +86,9 @@ func (m *Message) entry(ctx context.Context) (*entry, error) {
 	}
 	sent := stamped(&entry{Type: entryMessageSent, Message: message, Interrupt: m.Interrupt})
 	sent.Trace = runtrace.CallerFrom(ctx)
-	sent.Key = access.KeyID(ctx)
+	if access.HasCaller(ctx) {
+		sent.Key = cmp.Or(access.KeyID(ctx), noKey)
+	}
 	if m.IdempotencyKey != "" {
 		sent.ID = ids.Derived([]byte("message " + m.IdempotencyKey))
 	}
@@ -136,14 +139,19 @@ func (r *Runner) sendTo(ctx context.Context, id string, m *Message, sent *entry)
 	return run, err
 }
 
-// hasCallsToKeep reports whether a run that has ended could go on, and has a call that waits or was approved. The next
-// run would give that call up, although the user has only said a word meanwhile.
+// hasCallsToKeep reports whether a run that has ended could go on, and has a call that waits, was approved, or has
+// a result that its agent has yet to tell. The next run would give that call up.
 func (j journal) hasCallsToKeep(s *state) bool {
 	if s.ended == nil || s.endedAs(StatusCancelled) || s.ended.Reason == ReasonTool || j.Row.Imported {
 		return false
 	}
+	if s.setupFailures >= 2 { // as when the call's agent is gone, so that the user would never be answered again
+		return false
+	}
 	isPending := func(c *toolCall) bool { return c.waiting != nil || c.decided != nil }
-	return slices.ContainsFunc(s.openCalls(), isPending) && j.checkNotLeftBehind(s) == nil
+	isUntold := func(m *mail) bool { return m.call != nil }
+	hasCalls := slices.ContainsFunc(s.openCalls(), isPending) || slices.ContainsFunc(s.inbox, isUntold)
+	return hasCalls && j.checkNotLeftBehind(s) == nil
 }
 
 // reopenFor queues such a run again, unless it would only stop again.

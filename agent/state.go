@@ -61,6 +61,8 @@ type state struct {
 	delay *entry
 	// failingSince is the time of the first delay since the run last got on, or zero.
 	failingSince time.Time
+	// setupFailures counts the times that it has failed for its setup since its last step.
+	setupFailures int
 	// unknown describes the first entry that this program does not understand, if there is one.
 	unknown string
 
@@ -100,7 +102,12 @@ func (s *state) apply(e *entry) {
 	for c := s.crewOf(e.Parent); c != s.own; c = c.outer() {
 		c.totals = c.totals.Add(e.Totals)
 	}
-	s.key = cmp.Or(e.Key, s.key)
+	if e.Key != "" {
+		s.key = e.Key
+	}
+	if e.Key == noKey {
+		s.key = ""
+	}
 	s.caller = cmp.Or(e.Trace, s.caller)
 	if s.unknown == "" {
 		s.unknown = e.Unknown()
@@ -195,10 +202,16 @@ func (s *state) applyUserMessage(e *entry) {
 	if e.Message == nil || s.thread(e) != s.lead() {
 		return
 	}
-	if len(s.recordings) > 0 { // it is the transcript of the first
-		s.recordings = s.recordings[1:]
+	if len(s.recordings) == 0 {
+		s.hear(*e.Message)
+		return
 	}
+
+	// It is the transcript of the first, and only adds to the message that is being answered.
+	s.recordings = s.recordings[1:]
+	current := s.lead().current
 	s.hear(*e.Message)
+	s.lead().current = current
 }
 
 // hear gives the lead a message of the user's.
@@ -219,6 +232,7 @@ func (s *state) hear(message agx.Message) {
 // countStep counts a step of a thread's for the run, and for each crew that the thread is within.
 func (s *state) countStep(t *thread) {
 	s.steps++
+	s.setupFailures = 0
 	for c := t.crew; c != s.own; c = c.outer() {
 		c.steps++
 	}
@@ -292,6 +306,7 @@ func (s *state) applyCheckpoint(e *entry) {
 	t.unfinished = nil
 	t.checkpoint = e
 	t.messagesAtCheckpoint = len(t.messages)
+	t.currentAtCheckpoint = t.current
 	t.tokens = 0
 	t.overflowed = false
 }
@@ -307,6 +322,9 @@ func (s *state) applyEnd(e *entry) {
 	s.ended = e
 	s.delay = nil
 	s.failingSince = time.Time{}
+	if e.Reason == ReasonSetup {
+		s.setupFailures++
+	}
 	s.readAtEnd(e.Status != StatusCancelled)
 	s.inConversation = len(s.lead().messages) // the same transaction added them
 }

@@ -64,6 +64,16 @@ func (c *crew) memoryOf(agent string) *memory {
 	return c.memories[agent]
 }
 
+// memoryAs is memoryOf for an agent that takes up a role. A lead's places are the conversation's, and a supervised
+// agent's are its own thread's, so a memory is dropped if a deploy has changed which it is.
+func (c *crew) memoryAs(agent string, isLead bool) *memory {
+	wasLead := c.memoryOf(agent).earlier == 0
+	if wasLead != isLead {
+		delete(c.memories, agent)
+	}
+	return c.memoryOf(agent)
+}
+
 func (c *crew) hear(message agx.Message) {
 	c.said = append(c.said, len(c.lead.messages))
 	c.lead.begin(message)
@@ -75,7 +85,7 @@ func (c *crew) handTo(agent string) {
 		return
 	}
 	t.agent = agent
-	t.memory = c.memoryOf(agent)
+	t.memory = c.memoryAs(agent, true)
 	t.answer = nil
 	t.hasCalled = false
 	t.emptyTurns = 0
@@ -92,6 +102,8 @@ type thread struct {
 	*memory
 
 	messages []agx.Message
+	// current is the index of the message or the task that it is answering.
+	current int
 	// tasks holds those that a supervisor has given it.
 	tasks []task
 	// open holds the tool calls of its last reply, until all of them have results or are set aside.
@@ -129,6 +141,7 @@ func (t *thread) hasNextTurn() bool {
 
 // begin gives the thread a message or a task to answer.
 func (t *thread) begin(message agx.Message) {
+	t.current = len(t.messages)
 	t.messages = append(t.messages, message)
 	t.answer = nil
 	t.hasCalled = false
@@ -178,9 +191,10 @@ type memory struct {
 	// tokens is the size of its last prompt and reply. overflowed says that the provider refused the next as too long.
 	tokens     int
 	overflowed bool
-	// checkpoint is its latest summary, and messagesAtCheckpoint is how many messages its thread had then.
+	// checkpoint is its latest summary. The next two are its thread's length then, and the message that it was answering.
 	checkpoint           *entry
 	messagesAtCheckpoint int
+	currentAtCheckpoint  int
 	// unfinished is a summary that has more pieces to read, and piecesRefused counts the pieces that were too long.
 	unfinished    *entry
 	piecesRefused int
@@ -228,7 +242,7 @@ func (s *state) threadIn(c *crew, agent string) *thread {
 	if t := c.find(agent); t != nil {
 		return t
 	}
-	t := &thread{crew: c, agent: agent, memory: c.memoryOf(agent)}
+	t := &thread{crew: c, agent: agent, memory: c.memoryAs(agent, c.lead == nil)}
 	if c.lead == nil {
 		c.lead = t
 	}

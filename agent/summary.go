@@ -199,8 +199,8 @@ func (t *thread) withSummary(history []agx.Message) []agx.Message {
 		return history
 	}
 	opening := agx.Message{Role: agx.RoleUser}
-	task := len(history) - len(t.messages) // the index of this run's first message
-	if task < cut {
+	first := len(history) - len(t.messages) // the index of this run's first message
+	if task := first + t.currentAtCheckpoint; task < cut {
 		opening.Content = slices.Clip(history[task].Content)
 	}
 	summary := agx.Part{Type: agx.PartText, Text: "A summary of the work so far:\n" + t.checkpoint.Summary}
@@ -212,7 +212,7 @@ func (t *thread) withSummary(history []agx.Message) []agx.Message {
 
 	// Reasoning is signed together with the history before it, so what predates the summary would be refused.
 	isReasoning := func(p agx.Part) bool { return p.Type == agx.PartReasoning }
-	for i := cut; i < task+t.messagesAtCheckpoint; i++ {
+	for i := cut; i < first+t.messagesAtCheckpoint; i++ {
 		history[i].Content = slices.DeleteFunc(slices.Clone(history[i].Content), isReasoning)
 	}
 	return append([]agx.Message{opening}, history[cut:]...)

@@ -286,3 +286,33 @@ func TestABackEndSeesOnlyItsOwnUsers(t *testing.T) {
 		})
 	}
 }
+
+func TestABackEndSpeaksInItsUsersName(t *testing.T) {
+	r := newRig(t)
+	r.work()
+	backEnd := r.as("shop", "mint", "call")
+	ann := backEnd.mint(`{"user":"ann","values":{"plan":"free"}}`)
+	path := ann.start("chat")
+	conversation := ann.await(path, agent.StatusCompleted).Get("conversation").Text()
+
+	for _, c := range []struct{ path, body, plan string }{
+		{path + "/messages", `{"text":"More"}`, "free"},
+		{path + "/messages", `{"text":"More","values":{"plan":"gold"}}`, "gold"},
+		{runs, `{"team":"chat","prompt":"More","values":{"plan":"new"},"conversation":"` + conversation + `"}`, "new"},
+	} {
+		run := backEnd.await(runs+"/"+backEnd.post(c.path, c.body).want(202).Get("id").Text(), agent.StatusCompleted)
+		check.Contains(t, run.Get("values"), `"agx_owner":"shop/ann"`, `"plan":"`+c.plan+`"`)
+	}
+}
+
+func TestAMessageLiftsALimitThatItsSenderNoLongerHas(t *testing.T) {
+	r := newRig(t, func(o *Options) {
+		o.SignIn = func(r *http.Request) (Caller, error) {
+			return Caller{Owner: "ann", Models: r.Header.Values("Model")}, nil
+		}
+	})
+	path := r.with("Model", "other").start("chat")
+	r.post(path+"/messages", `{"text":"Hello?"}`).want(202)
+	r.work()
+	r.await(path, agent.StatusCompleted)
+}

@@ -9,6 +9,7 @@ import (
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/storage"
 )
 
 // ownerValue names the value of a run that holds its caller's owner. It is the one value that a tool can trust, since
@@ -49,6 +50,20 @@ func (h *httpRequest) start(in agent.Input) error {
 	if in.Conversation == "" {
 		runner = runner.As(h.key.Owner)
 	}
+	// A back end's user may write to this run, and its tools must then act for that user.
+	if in.Conversation != "" && !h.isAdmin() {
+		owner, err := h.ownerOf(func(tx *storage.Tx) (string, error) {
+			c, err := tx.Conversation(h.scope(), in.Conversation)
+			if err != nil {
+				return "", err
+			}
+			return c.Owner, nil
+		})
+		if err != nil {
+			return err
+		}
+		in.Values[ownerValue] = owner
+	}
 	run, err := runner.Start(h.ctx, in)
 	if err != nil {
 		return h.fromStore(err)
@@ -64,7 +79,7 @@ func (h *httpRequest) readRunInput() (agent.Input, error) {
 	if len(in.Metadata) > 0 && !h.key.Has(access.ScopeCall) {
 		return agent.Input{}, forbidden("setting metadata needs the scope call")
 	}
-	values, err := h.valuesFor(in.Values)
+	values, err := h.valuesFor(in.Values, h.key.Owner)
 	if err != nil {
 		return agent.Input{}, err
 	}
@@ -98,9 +113,9 @@ func decodeWithFiles[T any](h *httpRequest, into *T, files *[]agx.File) error {
 	return nil
 }
 
-// valuesFor returns the values that the caller gave, with its owner and those that are fixed for it. Tools trust them,
+// valuesFor returns the values that the caller gave, with an owner and those that are fixed for it. Tools trust them,
 // and an end user could otherwise give one that the program forgot to fix.
-func (h *httpRequest) valuesFor(given map[string]string) (map[string]string, error) {
+func (h *httpRequest) valuesFor(given map[string]string, owner string) (map[string]string, error) {
 	if len(given) > 0 && !h.key.Has(access.ScopeCall) {
 		return nil, forbidden("setting values needs the scope call")
 	}
@@ -108,7 +123,7 @@ func (h *httpRequest) valuesFor(given map[string]string) (map[string]string, err
 	if err != nil {
 		return nil, err
 	}
-	values[ownerValue] = h.key.Owner
+	values[ownerValue] = owner
 	return values, nil
 }
 
@@ -118,10 +133,21 @@ func (s *Server) sendToRun(h *httpRequest) error {
 	if err := decodeWithFiles(h, &m, &m.Files); err != nil {
 		return err
 	}
-	// Only a caller who could give any values may keep the last run's. They may be those of a key with more rights.
-	keepsValues := h.key.Has(access.ScopeCall) && len(m.Values)+len(h.key.Values) == 0
-	if !keepsValues {
-		values, err := h.valuesFor(m.Values)
+	owner, err := h.ownerOf(func(tx *storage.Tx) (string, error) {
+		run, err := tx.Run(h.scope(), h.id())
+		if err != nil {
+			return "", err
+		}
+		return run.Owner, nil
+	})
+	if err != nil {
+		return err
+	}
+	// The last run's values may be those of a key with more rights. They stay only for an operator, and for a caller who
+	// could give any.
+	mayKeepValues := owner != h.key.Owner || (h.key.Has(access.ScopeCall) && len(h.key.Values) == 0)
+	if len(m.Values) > 0 || !mayKeepValues {
+		values, err := h.valuesFor(m.Values, owner)
 		if err != nil {
 			return err
 		}
@@ -138,6 +164,21 @@ func (s *Server) sendToRun(h *httpRequest) error {
 		return h.fromStore(err)
 	}
 	return h.replyRun(http.StatusAccepted, run)
+}
+
+// ownerOf reads whose run or conversation a request is about. Only an admin and a back end reach another's.
+func (h *httpRequest) ownerOf(read func(*storage.Tx) (string, error)) (owner string, err error) {
+	if !h.key.Has(access.ScopeMint) {
+		return h.key.Owner, nil
+	}
+	err = h.server.db.Read(h.ctx, func(tx *storage.Tx) error {
+		owner, err = read(tx)
+		return err
+	})
+	if err != nil {
+		return "", h.fromStore(err)
+	}
+	return owner, nil
 }
 
 func (s *Server) listRuns(h *httpRequest) error {

@@ -34,8 +34,8 @@ func Create(ctx context.Context, db *storage.DB, key Key) (created Key, secret s
 
 func randomID() string { return strings.ToLower(rand.Text()[:idLength]) }
 
-// create stores a key that has its id, and calls also in the same transaction.
-func create(ctx context.Context, db *storage.DB, key Key, also func(*storage.Tx)) (Key, string, error) {
+// create stores a key that has its id, and calls first before that in the same transaction.
+func create(ctx context.Context, db *storage.DB, key Key, first func(*storage.Tx)) (Key, string, error) {
 	if err := key.validate(); err != nil {
 		return Key{}, "", err
 	}
@@ -49,8 +49,8 @@ func create(ctx context.Context, db *storage.DB, key Key, also func(*storage.Tx)
 		return Key{}, "", err
 	}
 	err = db.Write(ctx, func(tx *storage.Tx) error {
+		first(tx)
 		tx.SaveKey(key.ID, hash(secret), body)
-		also(tx)
 		return nil
 	})
 	if err != nil {

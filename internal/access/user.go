@@ -43,9 +43,16 @@ func Mint(ctx context.Context, db *storage.DB, backEnd *Key, user string, key Ke
 	}
 
 	key.ID = mintedPrefix(key.ExpiresAt) + randomID() + parentMark + backEnd.ID
-	return create(ctx, db, key, func(tx *storage.Tx) {
-		tx.DeleteKeys(mintedPrefix(time.Unix(0, 0)), mintedPrefix(time.Now().Add(-keptAfterExpiry)))
-	})
+	return create(ctx, db, key, deleteLongExpired)
+}
+
+// deleteLongExpired keeps a revoked key, whose runs would otherwise go on under its parent.
+func deleteLongExpired(tx *storage.Tx) {
+	for _, row := range tx.KeysBetween(mintedPrefix(time.Unix(0, 0)), mintedPrefix(time.Now().Add(-keptAfterExpiry))) {
+		if key, err := decode(&row); err == nil && !key.isRevoked() {
+			tx.DeleteKey(key.ID)
+		}
+	}
 }
 
 // mintedPrefix begins a minted key's id, so that the ids sort by expiry.

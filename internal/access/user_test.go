@@ -23,6 +23,8 @@ func TestALongExpiredKeyIsDeletedAndItsRunsFallToItsParent(t *testing.T) {
 			check.NoError(t, err)
 			return key.ID
 		}
+		revoked := mint(32)
+		check.NoError(t, st.RevokeKey(t.Context(), revoked))
 		old := mint(31)
 		recent := mint(29)
 
@@ -31,6 +33,9 @@ func TestALongExpiredKeyIsDeletedAndItsRunsFallToItsParent(t *testing.T) {
 			check.NoError(t, err)
 			check.Equal(t, "the key found for "+id, key.ID, want)
 		}
+		key, err := access.Find(t.Context(), db, revoked)
+		check.NoError(t, err)
+		check.Equal(t, "the revoked key", key, nil)
 		check.ErrorIs(t, st.RevokeKey(t.Context(), signedIn.ID), store.ErrNotFound)
 	})
 }

@@ -68,10 +68,13 @@ func (tx *Tx) SaveKey(id string, hash, body []byte) {
 	tx.exec(statement, id, hash, body)
 }
 
-// DeleteKeys removes the keys whose ids are from one text up to but not including another.
-func (tx *Tx) DeleteKeys(from, upto string) {
-	tx.exec("DELETE FROM agx_keys WHERE id >= $1 AND id < $2", from, upto)
+// KeysBetween returns the keys whose ids are from one text up to but not including another, in that order.
+func (tx *Tx) KeysBetween(from, upto string) []Key {
+	return tx.query(selectKeys+" WHERE id >= $1 AND id < $2 ORDER BY id", from, upto).keys()
 }
+
+// DeleteKey removes a key.
+func (tx *Tx) DeleteKey(id string) { tx.exec("DELETE FROM agx_keys WHERE id = $1", id) }
 
 // UpdateKey replaces a key's JSON.
 func (tx *Tx) UpdateKey(id string, body []byte) {

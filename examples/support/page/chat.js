@@ -15,6 +15,8 @@ const customer = /** @type {HTMLSelectElement} */ (document.getElementById("cust
 let runID;
 /** @type {EventSource | undefined} */
 let events;
+/** The number of its last durable event that was shown. */
+let sequence = 0;
 /** The reply that is being written. @type {HTMLElement | undefined} */
 let draft;
 
@@ -75,13 +77,17 @@ function show(event) {
   }
 }
 
-/** Shows a run from its first event. An EventSource goes on by itself after a lost connection. @param {string} id */
+/** Shows what is new of a run. Its stream closes when it ends, but a message may have it go on. @param {string} id */
 function follow(id) {
-  if (id === runID) return;
+  if (id !== runID) sequence = 0;
   runID = id;
   events?.close();
-  events = new EventSource(`/api/v1/runs/${id}/events`);
-  events.onmessage = (message) => show(JSON.parse(message.data));
+  events = new EventSource(`/api/v1/runs/${id}/events?after=${sequence}`);
+  events.onmessage = (message) => {
+    const event = JSON.parse(message.data);
+    sequence = event.sequence;
+    show(event);
+  };
 }
 
 /** The customer's own sign-in would be refused here, and is not shown a call's arguments. */
