@@ -55,7 +55,9 @@ func (d *driver) planThreads() {
 	}
 	// Routing adds threads on the way, so this cannot range over them.
 	for i := 0; i < len(d.state.threads) && !d.isWindingUp(); i++ {
-		if t := d.state.threads[i]; d.planRoster(t.crew) {
+		t := d.state.threads[i]
+		d.planRoster(t.crew)
+		if d.rosters[t.crew.id()] != nil {
 			d.planThread(t)
 		}
 	}

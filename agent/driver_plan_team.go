@@ -35,29 +35,24 @@ func (d *driver) planTeamStart(tool *Tool, c *toolCall) {
 	d.planChore(c.hookChore(), func() work { return d.newToolJob(tool, *c).screenFor(started) })
 }
 
-// planRoster reports whether a crew is at work and ready in this process. It has one made ready that is not, and
-// releases one that is over.
-func (d *driver) planRoster(c *crew) (isReady bool) {
+// planRoster has a called team's crew made ready in this process, and releases it once it is over.
+func (d *driver) planRoster(c *crew) {
 	ready := d.rosters[c.id()]
-	switch {
-	case c.isOver():
-		if ready != nil {
-			ready.release()
-			delete(d.rosters, c.id())
-		}
-		return false
-	case ready != nil || c.call == nil:
-		return ready != nil
+	if ready != nil && c.isOver() {
+		ready.release()
+		delete(d.rosters, c.id())
+	}
+	if ready != nil || c.isOver() || c.call == nil {
+		return
 	}
 
 	tool := d.teamToolOf(c.call)
 	if tool == nil {
-		return false
+		return
 	}
 	own := &budget{who: "the team", limits: tool.Team.Limits, outer: d.budgetOf(c.outer().id()), spent: c.totals}
 	d.budgets.LoadOrStore(c.id(), own)
 	d.planChore(chore{choreRoster, c.id()}, func() work { return d.rosterWork(c, tool.Team) })
-	return false
 }
 
 // teamToolOf returns the tool of a call that has started a team. It returns nil while the caller's own crew is not

@@ -139,34 +139,6 @@ func (r *Runner) sendTo(ctx context.Context, id string, m *Message, sent *entry)
 	return run, err
 }
 
-// hasCallsToKeep reports whether a run that has ended could go on, and has a call that waits, was approved, or has
-// a result that its agent has yet to tell. The next run would give that call up.
-func (j journal) hasCallsToKeep(s *state) bool {
-	if s.ended == nil || s.endedAs(StatusCancelled) || s.ended.Reason == ReasonTool || j.Row.Imported {
-		return false
-	}
-	if s.setupFailures >= 2 { // as when the call's agent is gone, so that the user would never be answered again
-		return false
-	}
-	isPending := func(c *toolCall) bool { return c.waiting != nil || c.decided != nil }
-	isUntold := func(m *mail) bool { return m.call != nil }
-	hasCalls := slices.ContainsFunc(s.openCalls(), isPending) || slices.ContainsFunc(s.inbox, isUntold)
-	return hasCalls && j.checkNotLeftBehind(s) == nil
-}
-
-// reopenFor queues such a run again, unless it would only stop again.
-func (j journal) reopenFor(s *state, forWorkers bool) error {
-	switch reason := s.ended.Reason; reason {
-	case ReasonSteps, ReasonTokens, ReasonUSD, ReasonTime, ReasonUnpriced:
-		const format = "run %s has stopped (%s) with a call that is not done; resume it with a higher limit, or cancel it"
-		return storage.Conflictf(format, j.Row.ID, reason)
-	}
-	resumed := stamped(&entry{Type: entryResumed})
-	s.apply(resumed)
-	j.Row.Managed = j.Row.Managed || forWorkers
-	return j.queue(resumed)
-}
-
 // describeIfSame returns the run that has an entry with the message's id, unless that holds another message.
 func (j journal) describeIfSame(m *Message, sent *entry) (*Run, error) {
 	entries, err := j.All()
@@ -230,53 +202,4 @@ func (m *Message) questionIn(s *state) (string, error) {
 		return asking[0], nil
 	}
 	return "", errs.Invalid("call", "several questions wait, so name one: %s", strings.Join(asking, ", "))
-}
-
-// startNext queues the run that follows one that has ended.
-func (r *Runner) startNext(
-	ctx context.Context, last journal, s *state, c *storage.Conversation, m *Message, sent *entry,
-) (*Run, error) {
-	in := Input{Values: s.nextValues, Metadata: s.started.Metadata, Limits: s.started.Limits}
-	if len(m.Values) > 0 {
-		in.Values = m.Values
-	}
-
-	var next *newRun
-	switch team := r.teams[last.Row.Team]; {
-	case team != nil:
-		next = r.newRunOf(ctx, team, &in, sent.Message)
-	case m.Managed && !last.Row.Managed: // no worker may ever come for it
-		return nil, errs.Invalid("team", "there is no team %q here", last.Row.Team)
-	case last.Row.Imported: // its definition names commands that nobody here has vouched for
-		return nil, storage.Conflictf("the run was imported, so the next one must be started with its team")
-	default:
-		next = newRunLike(ctx, last, s, &in, sent.Message)
-	}
-	next.prompt.ID = sent.ID
-	next.managed = last.Row.Managed || m.Managed
-	next.queued = true
-	if !access.HasCaller(ctx) { // or else a command could lift the limits of the key that the conversation is under
-		next.started.Key = s.key
-	}
-
-	row, _, err := r.insert(last.Tx, next, c)
-	if err != nil {
-		return nil, err
-	}
-	j := journalOf(last.Tx, row)
-	entries, err := j.All()
-	return j.describe(fold(entries)), err
-}
-
-// newRunLike returns a run under the definition that the last one had. Whoever works on it has the team, and goes on
-// under the present one.
-func newRunLike(ctx context.Context, last journal, s *state, in *Input, prompt *agx.Message) *newRun {
-	run := newRunUnder(ctx, s.definition, in, prompt)
-	run.teamName = last.Row.Team
-	run.started.Agent = s.lead().agent
-	run.started.TeamLimits = s.started.TeamLimits
-	if s.guarded {
-		run.started.Guarded = new(true)
-	}
-	return run
 }

@@ -28,9 +28,6 @@ func KeyID(ctx context.Context) string {
 	return id
 }
 
-// HasCaller reports whether a context has been through [WithKeyID], even with no id.
-func HasCaller(ctx context.Context) bool { return ctx.Value(keyIDKey{}) != nil }
-
 // Guard returns middleware that holds calls to the limits of the key in their context, and charges a capped key for
 // them. It checks each call rather than each request, so that no alias, fallback or agent gets round a limit.
 //

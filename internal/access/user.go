@@ -111,6 +111,9 @@ func WithTeams(ctx context.Context, key *Key) context.Context {
 	return context.WithValue(ctx, teamsKey{}, key.Teams)
 }
 
+// HasCaller reports whether a context has been through [WithTeams], and so is that of a server's request.
+func HasCaller(ctx context.Context) bool { return ctx.Value(teamsKey{}) != nil }
+
 // Teams returns those from [WithTeams]. An empty list allows all.
 func Teams(ctx context.Context) []string {
 	teams, _ := ctx.Value(teamsKey{}).([]string)
