@@ -42,6 +42,9 @@ type driver struct {
 	began  time.Time
 	events *emitter
 	panics *panics
+
+	// These change, and are safe for jobs to use.
+
 	// abandoned has the first ids of the calls whose tools are running on past their time.
 	abandoned sync.Map
 	// bases holds the last stored call of each agent, to which its next request refers.

@@ -1,8 +1,6 @@
 package agent
 
-import (
-	"time"
-)
+import "time"
 
 const lacksAgent = "the team no longer has the agent "
 
@@ -46,7 +44,7 @@ func (d *driver) isWindingUp() bool { return d.ending != nil || d.leaving }
 func (d *driver) planThreads() {
 	// While a message waits for the guards, nothing else begins, so that no tool can run ahead of them.
 	if m := d.state.unchecked(); m != nil && !d.isWindingUp() {
-		d.planChore(chore{choreGuard, m.id}, func() work { return d.inputGuardWork(*m) })
+		d.planChore(chore{choreGuard, m.id}, func() work { return d.mailGuardWork(m) })
 		return
 	}
 	if c := d.state.uncheckedAnswer(); c != nil && !d.isWindingUp() {

@@ -6,8 +6,8 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// A team that is called as a tool becomes a crew in the same run. No job runs for the call: its crew's threads are
-// planned like any other, and its result is their lead's answer.
+// A team that is called as a tool becomes a crew in the same run. The call runs no tool: its crew's threads are planned
+// like any other, and its result is their lead's answer.
 
 // taskParameters is the schema of a team's tool that has none of its own.
 const taskParameters = `{"type":"object","properties":{"task":{"type":"string",` +
@@ -27,7 +27,7 @@ func (d *driver) planTeamStart(tool *Tool, c *toolCall) {
 
 	started := c.newEntry(entryTeamStarted)
 	started.Arguments = c.arguments
-	started.To = c.agent + "/" + c.part.Name + "/" + tool.Team.nameOf(tool.Team.first())
+	started.To = c.teamPrefix() + tool.Team.nameOf(tool.Team.first())
 	started.Text = string(c.arguments)
 	if task := jsonx.Value(c.arguments).Get("task").Text(); len(tool.Parameters) == 0 && task != "" {
 		started.Text = task

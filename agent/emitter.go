@@ -149,7 +149,7 @@ func (t *liveTurn) finish(reply *agx.Message) {
 		t.send(ev)
 	}
 	if p := t.emitter.publisher; p != nil {
-		p.endTurn(threadID{parent: t.about.Parent, agent: t.about.Agent})
+		p.endTurn(t.about.threadID())
 	}
 }
 

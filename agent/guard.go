@@ -72,35 +72,34 @@ func verdictOf(ctx context.Context, message agx.Message, err error) verdict {
 	return verdict{refusal: "a guard refused the message: " + reason}
 }
 
-// inputGuardWork checks a message in the inbox.
-func (d *driver) inputGuardWork(m mail) work {
-	lead := d.state.lead().id()
-	return func() report {
-		v := d.check(d.modelCtx, d.team.InputGuards, lead, m.message)
-		switch {
-		case v.ending != nil:
-			return report{ending: unlessCutOff(d.modelCtx, v.ending)}
-		case v.refusal != "":
-			return report{fact: &entry{Type: entryMessageRefused, Of: m.id, Detail: v.refusal}}
-		}
-		return report{fact: &entry{Type: entryMessagePassed, Of: m.id}}
-	}
+// mailGuardWork checks a message in the inbox.
+func (d *driver) mailGuardWork(m *mail) work {
+	id := m.id
+	refused := func(why string) *entry { return &entry{Type: entryMessageRefused, Of: id, Detail: why} }
+	return d.inputGuardWork(m.message, &entry{Type: entryMessagePassed, Of: id}, refused)
 }
 
 // answerGuardWork checks the user's last answer to a call's question. If that is refused, the call fails.
 func (d *driver) answerGuardWork(c *toolCall) work {
-	lead := d.state.lead().id()
-	message := agx.User(c.answers[len(c.answers)-1].Text)
-	passed := c.newEntry(entryMessagePassed)
 	planned := *c
+	refused := func(why string) *entry {
+		result := errorResult("The call was not finished. The user was asked a question, and %s", why)
+		return planned.finishedWith(planned.answerWith(result))
+	}
+	answer := agx.User(c.answers[len(c.answers)-1].Text)
+	return d.inputGuardWork(answer, c.newEntry(entryMessagePassed), refused)
+}
+
+// inputGuardWork passes a message of the user's through the input guards, and reports the entry for their verdict.
+func (d *driver) inputGuardWork(message agx.Message, passed *entry, refused func(why string) *entry) work {
+	lead := d.state.lead().id()
 	return func() report {
 		v := d.check(d.modelCtx, d.team.InputGuards, lead, message)
 		switch {
 		case v.ending != nil:
 			return report{ending: unlessCutOff(d.modelCtx, v.ending)}
 		case v.refusal != "":
-			result := errorResult("The call was not finished. The user was asked a question, and %s", v.refusal)
-			return report{fact: planned.finishedWith(planned.answerWith(result))}
+			return report{fact: refused(v.refusal)}
 		}
 		return report{fact: passed}
 	}
@@ -112,7 +111,7 @@ func toUser(reply agx.Message, supervises bool) agx.Message {
 	shown := agx.Message{ID: reply.ID, Role: reply.Role, Agent: reply.Agent}
 	for _, part := range reply.Content {
 		switch {
-		case isSaid(part):
+		case access.IsSaid(part):
 			shown.Content = append(shown.Content, part)
 		case supervises && part.Type == agx.PartToolCall && part.Name == routeName:
 			if note := jsonx.Value(part.Arguments).Get("message_to_human").Text(); note != "" {
@@ -121,9 +120,4 @@ func toUser(reply agx.Message, supervises bool) agx.Message {
 		}
 	}
 	return shown
-}
-
-// isSaid reports whether a part of a reply is for the user.
-func isSaid(p agx.Part) bool {
-	return p.Type == agx.PartText || p.Type == agx.PartJSON || p.Type == agx.PartImage || p.Type == agx.PartFile
 }

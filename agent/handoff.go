@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
@@ -113,7 +114,7 @@ func asSeenBy(history []agx.Message, m *member) []agx.Message {
 func onlyWords(reply agx.Message) agx.Message {
 	var words agx.Message
 	for _, part := range reply.Content {
-		if isSaid(part) {
+		if access.IsSaid(part) {
 			part.Origin = nil
 			part.Citations = nil
 			words.Role = agx.RoleAssistant

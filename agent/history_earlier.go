@@ -15,11 +15,13 @@ import (
 // supervisor's agents stay in the journals of their runs, and are read from there.
 
 // followOn fills in a run's first entry from its conversation, and returns the messages that must come before the
-// prompt: the results of calls that the last run left open. The team is nil if it is known only from that run.
+// prompt: the results of calls that the last run left open.
 func followOn(tx *storage.Tx, c *storage.Conversation, run *newRun, started *entry) []agx.Message {
 	last := tx.LastRun(c)
 	if last == nil { // it may be a fork
-		run.beginWith(lastSpeaker(tx, c), started)
+		if run.mayHandOff() {
+			run.beginWith(lastSpeaker(tx, c), started)
+		}
 		return nil
 	}
 	j := journalOf(tx, last)
@@ -29,12 +31,12 @@ func followOn(tx *storage.Tx, c *storage.Conversation, run *newRun, started *ent
 	}
 	s := fold(entries)
 
-	recalled := map[string]recollection{started.Agent: s.recall(s.lead().agent, c.Length)}
 	if last.Team == run.teamName {
 		run.beginWith(s.lead().agent, started)
-		recalled = s.recallAll(c.Length)
+		started.remember(s.recallAll(c.Length))
+	} else {
+		started.remember(map[string]recollection{started.Agent: s.recall(s.lead().agent, c.Length)})
 	}
-	started.remember(recalled)
 	started.Unread = s.unread()
 
 	stored, isLast := j.storedTurns(s)
@@ -58,6 +60,9 @@ func lastSpeaker(tx *storage.Tx, c *storage.Conversation) string {
 	}
 	return ""
 }
+
+// mayHandOff is also true if the runner lacks the team, and so cannot tell.
+func (run *newRun) mayHandOff() bool { return run.team == nil || run.team.handsOff() }
 
 // beginWith gives the user to the agent that had them, if the team still hands off to it.
 func (run *newRun) beginWith(agent string, started *entry) {

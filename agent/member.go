@@ -48,7 +48,9 @@ func (m *member) toolNames() []string {
 	return names
 }
 
-func (m *member) offers(tool string) bool { return slices.Contains(m.toolNames(), tool) }
+func (m *member) offers(name string) bool {
+	return slices.ContainsFunc(m.offered, func(tool agx.Tool) bool { return tool.Name == name })
+}
 
 // toolFor returns the tool that a call was made to, or nil if that is gone.
 // Another tool that has its name by now must not run in its place.

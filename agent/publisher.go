@@ -161,7 +161,7 @@ func (p *publisher) flush() {
 
 // number returns an event's line, and keeps it with its draft.
 func (p *publisher) number(ev Event) jsonx.Value {
-	id := threadID{parent: ev.Parent, agent: ev.Agent}
+	id := ev.threadID()
 	d := p.drafts[id]
 	if d == nil || ev.Name == agx.StreamStarted || ev.Name == agx.StreamReset {
 		d = &sentDraft{id: ids.UUID()}

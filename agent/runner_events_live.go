@@ -41,7 +41,7 @@ func (f *follower) relayLive(ctx context.Context, notification string) {
 		if ev.Sequence > f.after {
 			f.catchUp(ctx)
 		}
-		t := f.turnOf(threadID{parent: ev.Parent, agent: ev.Agent})
+		t := f.turnOf(ev.threadID())
 		if ev.Sequence >= max(t.lastReply, f.resumed) {
 			f.relayLine(t, ev, line.Get(keyDraft).Text(), line.Get(keyIndex).Count())
 		}

@@ -75,15 +75,15 @@ func (s *state) read(index int) {
 	if len(lead.open) > 0 {
 		lead.closeRound()
 	}
-	if m.call == nil && len(lead.aside) > 0 {
-		s.stepsBefore = s.steps
-	}
-	if m.call == nil {
-		s.hear(m.message)
+	if m.call != nil {
+		lead.messages = append(lead.messages, m.message)
+		lead.answer = nil
 		return
 	}
-	lead.messages = append(lead.messages, m.message)
-	lead.answer = nil
+	if len(lead.aside) > 0 {
+		s.stepsBefore = s.steps
+	}
+	s.hear(m.message)
 }
 
 // readAtEnd is for a run that has ended, so that its conversation lacks nothing. It leaves what no guard has checked.

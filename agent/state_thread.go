@@ -43,8 +43,11 @@ func (c *crew) prefix() string {
 	if c.call == nil {
 		return ""
 	}
-	return c.call.agent + "/" + c.call.part.Name + "/"
+	return c.call.teamPrefix()
 }
+
+// teamPrefix is the prefix of the crew that the call starts.
+func (c *toolCall) teamPrefix() string { return c.agent + "/" + c.part.Name + "/" }
 
 // outer returns the crew that called this one, or nil for the run's own.
 func (c *crew) outer() *crew {
@@ -94,6 +97,8 @@ func (c *crew) handTo(agent string) {
 
 // threadID tells threads apart. Two calls of the same team have agents of the same names.
 type threadID struct{ parent, agent string }
+
+func (i EventInfo) threadID() threadID { return threadID{parent: i.Parent, agent: i.Agent} }
 
 // thread is one agent's side of a run. The lead's is that of whichever agent has the user.
 type thread struct {

@@ -27,8 +27,7 @@ func onlySaid(messages []agx.Message) []agx.Message {
 		}
 		shown := agx.Message{ID: m.ID, Role: m.Role, Agent: m.Agent}
 		for _, p := range m.Content {
-			switch p.Type {
-			case agx.PartText, agx.PartJSON, agx.PartImage, agx.PartFile:
+			if access.IsSaid(p) {
 				p.Origin = nil
 				shown.Content = append(shown.Content, p)
 			}

@@ -67,9 +67,10 @@ func (g guard) call(
 		return next(ctx)
 	}
 
+	expected := forecast(call)
 	var cost agx.USD
 	for i, k := range capped {
-		wanted := reservationFor(k, call)
+		wanted := reservationFor(k, call, expected)
 		wanted.Owner = sql.NullString{String: key.Owner, Valid: !g.isForRuns && i == 0} // a cut call is entered once
 		reserved, err := reserve(ctx, g.db, k, wanted)
 		if err != nil {
@@ -78,13 +79,13 @@ func (g guard) call(
 		defer func() { reserved.settle(ctx, cost) }()
 	}
 
-	cost = forecast(call) // if next panics
+	cost = expected // if next panics
 	res, err := next(ctx)
 	cost = spend(call, res, err)
 	return res, err
 }
 
-func reservationFor(key *Key, call agx.Call) storage.Reservation {
+func reservationFor(key *Key, call agx.Call, usd agx.USD) storage.Reservation {
 	return storage.Reservation{
 		Call: storage.Call{
 			ID:       ids.Ordered(),
@@ -93,7 +94,7 @@ func reservationFor(key *Key, call agx.Call) storage.Reservation {
 			Model:    call.Model,
 			Metadata: call.Request.Metadata,
 		},
-		USD: forecast(call),
+		USD: usd,
 	}
 }
 

@@ -97,8 +97,17 @@ func (k *Key) WithFixedValues(values map[string]string) (map[string]string, erro
 	return all, nil
 }
 
+// IsSaid reports whether a part of a message is one that an end user is shown, and so one that output guards check.
+func IsSaid(p agx.Part) bool {
+	return p.Type == agx.PartText || p.Type == agx.PartJSON || p.Type == agx.PartImage || p.Type == agx.PartFile
+}
+
 // MayUse reports whether the key may start a team's runs and send to them. An empty list allows all.
-func (k *Key) MayUse(team string) bool { return len(k.Teams) == 0 || slices.Contains(k.Teams, team) }
+func (k *Key) MayUse(team string) bool { return allowsTeam(k.Teams, team) }
+
+func allowsTeam(teams []string, team string) bool {
+	return len(teams) == 0 || slices.Contains(teams, team)
+}
 
 func refuseTeam(team string) error {
 	return refusal(agx.KindPermission, "this caller may not use the team %q", team)
@@ -122,7 +131,7 @@ func Teams(ctx context.Context) []string {
 
 // CheckTeam refuses a team that is not among them.
 func CheckTeam(ctx context.Context, team string) error {
-	if teams := Teams(ctx); len(teams) > 0 && !slices.Contains(teams, team) {
+	if !allowsTeam(Teams(ctx), team) {
 		return refuseTeam(team)
 	}
 	return nil
