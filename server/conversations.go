@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
@@ -43,16 +42,15 @@ func (s *Server) listConversations(h *httpRequest) error {
 }
 
 func (s *Server) readConversation(h *httpRequest) error {
+	withLinks, err := h.wantsLinks()
+	if err != nil {
+		return err
+	}
 	read := h.store().Conversation
 	measure := (*storage.Tx).ConversationSize
-	media := h.query().list("media")
-	switch media {
-	case "":
-	case "links":
+	if withLinks {
 		read = h.store().Outline
 		measure = (*storage.Tx).OutlineSize
-	default:
-		return errs.Invalid("media", `expected "links"`)
 	}
 
 	if err := h.holdConversation(h.id(), measure); err != nil {
@@ -64,7 +62,7 @@ func (s *Server) readConversation(h *httpRequest) error {
 	}
 
 	hideInCalls(conversation.Calls)
-	if media == "links" {
+	if withLinks {
 		linkMedia(conversation)
 	}
 	if h.isEndUser() {

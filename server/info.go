@@ -70,8 +70,10 @@ func (h *httpRequest) teams() []string {
 func (s *Server) describeCaller(h *httpRequest) error {
 	type description struct {
 		Key    string   `json:"key,omitzero"`
+		Name   string   `json:"name,omitzero"`
 		Owner  string   `json:"owner"`
 		Scopes []string `json:"scopes"`
 	}
-	return replyJSON(h, http.StatusOK, description{Key: h.key.ID, Owner: h.key.Owner, Scopes: h.key.Scopes})
+	described := description{Key: h.key.ID, Name: h.key.Name, Owner: h.key.Owner, Scopes: h.key.Scopes}
+	return replyJSON(h, http.StatusOK, described)
 }

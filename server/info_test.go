@@ -5,6 +5,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/store"
 )
 
 func TestUsageTeamsAndMetrics(t *testing.T) {
@@ -34,4 +35,13 @@ func TestDrainEndsReadinessAndRunsStreams(t *testing.T) {
 	events.until(theEnd)
 	r.get("/readyz").wantError(503, agx.KindOverloaded)
 	r.get("/healthz").want(200)
+}
+
+func TestCallerIsNamed(t *testing.T) {
+	eachEngine(t, func(t *testing.T, r *rig) {
+		check.Lacks(t, r.get("/api/v1/me").want(200).Value, `"name"`)
+		named := r.withKey(store.Key{Owner: "acme", Name: "Ann's laptop"})
+		check.Equal(t, "name", named.get("/api/v1/me").want(200).Get("name").Text(), "Ann's laptop")
+		check.Lacks(t, r.as("acme").get("/api/v1/me").want(200).Value, `"name"`)
+	})
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/media"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
@@ -20,6 +21,17 @@ import (
 
 // noPlace is the place of the copies that a call's record holds, which cannot be fetched.
 const noPlace = ""
+
+// wantsLinks reads the parameter media.
+func (h *httpRequest) wantsLinks() (bool, error) {
+	switch h.query().list("media") {
+	case "":
+		return false, nil
+	case "links":
+		return true, nil
+	}
+	return false, errs.Invalid("media", `expected "links"`)
+}
 
 // linkMedia replaces each data URL in a conversation by a link.
 func linkMedia(conversation *store.Conversation) {
@@ -37,6 +49,33 @@ func linkMedia(conversation *store.Conversation) {
 		for _, message := range call.Response.Messages {
 			linkParts(message.Content, noPlace)
 		}
+	}
+}
+
+// linkRequestMedia replaces each attachment of a stored request by a link.
+func linkRequestMedia(req *agx.Request) {
+	for _, message := range req.Messages {
+		linkParts(message.Content, noPlace)
+	}
+	for i := range req.Files {
+		linkFile(&req.Files[i])
+	}
+	linkFile(req.File)
+	if req.Image != nil {
+		linkFile(req.Image.Mask)
+	}
+}
+
+// linkFile gives a file, which may be nil, a link for its URL in place of its content.
+func linkFile(file *agx.File) {
+	switch {
+	case file == nil:
+	case file.Data != nil || file.Base64 != "":
+		file.URL = link(cmp.Or(file.MediaType, media.Sniff(file.Data), media.Binary), noPlace)
+		file.Data = nil
+		file.Base64 = ""
+	default:
+		file.URL = linkTo(file.URL, noPlace)
 	}
 }
 
@@ -61,8 +100,10 @@ func linkTo(address, place string) string {
 		return address
 	}
 	mediaType, _ := media.Split(address)
-	return "media:" + mediaType + ";" + place
+	return link(mediaType, place)
 }
+
+func link(mediaType, place string) string { return "media:" + mediaType + ";" + place }
 
 // readMedia serves the attachment that a link stands for.
 func (s *Server) readMedia(h *httpRequest) error {

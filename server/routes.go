@@ -56,6 +56,8 @@ func (s *Server) routes() []route {
 
 		searchQuery = "q search model status since until limit cursor"
 		usageQuery  = "by since until owner key team " + metadataParameters
+
+		callRequestPattern = "GET /api/v1/conversations/{id}/calls/{call}/request"
 	)
 	return []route{
 		{pattern: "POST /api/v1/requests", needs: call, serve: s.sendRequest},
@@ -67,6 +69,7 @@ func (s *Server) routes() []route {
 		{pattern: "POST /api/v1/conversations/{id}/messages", needs: call, serve: s.sendRequest},
 		{pattern: "POST /api/v1/conversations/{id}/fork", needs: call, serve: s.forkConversation},
 		{pattern: "GET /api/v1/conversations/{id}/media/{place}", needs: anyKey, serve: s.readMedia},
+		{pattern: callRequestPattern, needs: anyKey, serve: s.readCallRequest, query: "media"},
 
 		{pattern: "POST /api/v1/runs", needs: chat, serve: s.startRun, skipsKeyStep: true},
 		{pattern: "GET /api/v1/runs", needs: anyKey, serve: s.listRuns, query: "status team limit before"},

@@ -26,6 +26,9 @@ type record struct {
 
 // Stored is a call's request, with all that it refers to. Decoding can take long, so that is a step of its own.
 type Stored struct {
+	// Team is that of the run which made the call, or empty.
+	Team string
+
 	id string
 	// request has what the call and its own record hold.
 	request  agx.Request
@@ -43,12 +46,17 @@ type storedMessage struct {
 // Load reads the request of one of a conversation's calls. It fails with storage.ErrNotFound if there is no such call,
 // or if its request was not kept.
 func Load(tx *storage.Tx, c *storage.Conversation, id string) (*Stored, error) {
-	return load(tx, c, id, false)
+	return load(tx, c, id, extent{})
+}
+
+// LoadForShowing is [Load] without the bytes of the messages' attachments, whose data URLs may end after their type.
+func LoadForShowing(tx *storage.Tx, c *storage.Conversation, id string) (*Stored, error) {
+	return load(tx, c, id, extent{withoutAttachments: true})
 }
 
 // LoadBase returns one of a conversation's calls as a base. It fails as [Load] does.
 func LoadBase(tx *storage.Tx, c *storage.Conversation, id string) (*Base, error) {
-	stored, err := load(tx, c, id, true)
+	stored, err := load(tx, c, id, extent{withReply: true})
 	if err != nil {
 		return nil, err
 	}
@@ -59,11 +67,14 @@ func LoadBase(tx *storage.Tx, c *storage.Conversation, id string) (*Base, error)
 	return &Base{id: id, settings: stored.settings, messages: messages}, nil
 }
 
-func load(tx *storage.Tx, c *storage.Conversation, id string, withReply bool) (*Stored, error) {
+// extent says how much of a call is loaded. The zero extent is its whole request.
+type extent struct{ withReply, withoutAttachments bool }
+
+func load(tx *storage.Tx, c *storage.Conversation, id string, wanted extent) (*Stored, error) {
 	if id == "" {
 		return nil, fmt.Errorf("a call with no id is from before requests were kept: %w", storage.ErrNotFound)
 	}
-	l := loader{tx: tx, conversation: c, unread: tx.CallRows(c)}
+	l := loader{tx: tx, conversation: c, unread: tx.CallRows(c), withoutAttachments: wanted.withoutAttachments}
 	call, found := l.take(id)
 	if !found {
 		return nil, fmt.Errorf("call %q of conversation %q: %w", id, c.ID, storage.ErrNotFound)
@@ -72,7 +83,7 @@ func load(tx *storage.Tx, c *storage.Conversation, id string, withReply bool) (*
 		return nil, fmt.Errorf("the request of call %q was not kept: %w", id, storage.ErrNotFound)
 	}
 
-	own, err := readRecord(call, withReply)
+	own, err := readRecord(call, wanted.withReply)
 	if err == nil {
 		err = l.gather(own)
 	}
@@ -80,7 +91,8 @@ func load(tx *storage.Tx, c *storage.Conversation, id string, withReply bool) (*
 		return nil, unreadable(id, err)
 	}
 	return &Stored{
-		id: id,
+		Team: call.Get("team").Text(),
+		id:   id,
 		request: agx.Request{
 			Type:     agx.RequestType(call.Get("type").Text()),
 			Model:    call.Get("provider").Text() + ":" + call.Get("model").Text(),
@@ -122,7 +134,8 @@ type loader struct {
 	tx           *storage.Tx
 	conversation *storage.Conversation
 	// unread holds the row numbers of the calls. Each is taken only once, so even imported records cannot make a loop.
-	unread map[string]int64
+	unread             map[string]int64
+	withoutAttachments bool
 
 	settings string
 	messages []storedMessage
@@ -137,7 +150,18 @@ type gap struct {
 func (l *loader) take(id string) (call storage.PackedCall, found bool) {
 	seq, found := l.unread[id]
 	delete(l.unread, id)
-	return l.tx.CallAt(seq), found
+	call = l.tx.CallAt(seq)
+	if l.withoutAttachments {
+		call = call.WithoutAttachments()
+	}
+	return call, found
+}
+
+func (l *loader) conversationMessages(from, upto int) []jsonx.Value {
+	if l.withoutAttachments {
+		return l.tx.MessageOutlines(l.conversation, from, upto)
+	}
+	return l.tx.Messages(l.conversation, from, upto)
 }
 
 func (l *loader) gather(r record) error {
@@ -194,7 +218,7 @@ func (l *loader) fill(g gap, pieces []piece) (left []gap, err error) {
 		case p.Of == ofBase:
 			left = append(left, share)
 		case (p.Of == ofConversation || p.Of == ofUnmarked) && p.Upto <= l.conversation.Length:
-			for i, body := range l.tx.Messages(l.conversation, share.from, share.from+count) {
+			for i, body := range l.conversationMessages(share.from, share.from+count) {
 				share.messages[i] = storedMessage{body: body, isUnmarked: p.Of == ofUnmarked}
 			}
 		default:

@@ -12,8 +12,8 @@ import (
 // minOpaqueLength is how long a piece of an address must be to count as a secret with no name to say so.
 const minOpaqueLength = 24
 
-// maskOptions returns a copy of a request's provider options with no secret in it.
-func maskOptions(options map[string]json.RawMessage) map[string]json.RawMessage {
+// MaskOptions returns a copy of a request's provider options with no secret in it.
+func MaskOptions(options map[string]json.RawMessage) map[string]json.RawMessage {
 	if len(options) == 0 {
 		return nil
 	}

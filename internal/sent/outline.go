@@ -74,7 +74,7 @@ type Outline struct {
 func NewOutline(req *agx.Request) Outline {
 	settings := *req
 	settings.Stream = req.Stream || req.StreamCallback != nil
-	settings.ProviderOptions = maskOptions(req.ProviderOptions)
+	settings.ProviderOptions = MaskOptions(req.ProviderOptions)
 
 	// The call or its record has these.
 	settings.Type = ""

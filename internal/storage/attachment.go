@@ -84,6 +84,11 @@ func messagesWithin(body jsonx.Value) []jsonx.Value {
 			messages = append(messages, message)
 		}
 	}
+	for _, piece := range body.Get("request").Get("messages").Items() { // see package sent
+		if message := piece.Get("message"); message != nil {
+			messages = append(messages, message)
+		}
+	}
 	return messages
 }
 
@@ -128,9 +133,19 @@ func (q query) outlines() []jsonx.Value {
 // Outline returns the JSON of a conversation's messages and calls, without the bytes of any attachment that is a blob.
 func (tx *Tx) Outline(c *Conversation) (messages, calls []jsonx.Value) {
 	for _, packed := range tx.callsOf(c).byteColumn() {
-		calls = append(calls, tx.packedCall(tx.withoutAttachments(packed)).WithoutRequest())
+		calls = append(calls, tx.packedCall(packed).WithoutAttachments().WithoutRequest())
 	}
-	return tx.messagesBetween(c, 0, c.Length).outlines(), calls
+	return tx.MessageOutlines(c, 0, c.Length), calls
+}
+
+// MessageOutlines is [Tx.Messages] without the bytes of any attachment that is a blob.
+func (tx *Tx) MessageOutlines(c *Conversation, from, upto int) []jsonx.Value {
+	return tx.messagesBetween(c, from, upto).outlines()
+}
+
+// WithoutAttachments returns the call without the bytes of any attachment of a message that is a blob.
+func (c PackedCall) WithoutAttachments() PackedCall {
+	return c.tx.packedCall(c.tx.withoutAttachments(c.packed))
 }
 
 // Attachment is a part that has been found, and not yet read.
