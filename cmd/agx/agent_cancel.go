@@ -29,7 +29,11 @@ func (a *app) agentCancelCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) cancelRun(ctx context.Context, runs *agent.Runner, id string) error {
+func (a *app) cancelRun(ctx context.Context, runs *agent.Runner, typed string) error {
+	id, err := runID(ctx, runs, typed)
+	if err != nil {
+		return err
+	}
 	run, err := runs.Cancel(ctx, id)
 	if err != nil {
 		return err

@@ -56,8 +56,12 @@ func (a *app) newTeamChat(ctx context.Context, runs *agent.Runner, f *agentRunFl
 	}
 	c.input.OnEvent = c.show
 
-	if f.conversation != "" {
-		c.run, err = lastRunOf(ctx, runs, f.conversation)
+	c.input.Conversation, err = continuedID(ctx, runs.Store(), f.conversation, false)
+	if err != nil {
+		return nil, err
+	}
+	if c.input.Conversation != "" {
+		c.run, err = lastRunOf(ctx, runs, c.input.Conversation)
 		if err != nil {
 			return nil, err
 		}

@@ -100,12 +100,20 @@ func userName() string { return cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"))
 
 // decideAndResume records a decision, and then works on the run, unless that is for another program or process to do.
 func (a *app) decideAndResume(
-	ctx context.Context, runs *agent.Runner, id string, decision agent.Decision, f *agentFlags,
+	ctx context.Context, runs *agent.Runner, typed string, decision agent.Decision, f *agentFlags,
 ) error {
-	run, err := runs.Get(ctx, id)
+	run, err := findRun(ctx, runs, typed)
 	if err != nil {
 		return err
 	}
+	call, err := callID(ctx, runs, run, decision.Call)
+	if err != nil {
+		return err
+	}
+	a.noteWholeID("Run", typed, run.ID)
+	a.noteWholeID("Call", decision.Call, call)
+	decision.Call = call
+
 	// A decision cannot be taken back, so a team's file that does not load must be found out first.
 	view, runner, err := a.prepareToResume(ctx, runs, run, f)
 	teamInProgram := errors.Is(err, errTeamInProgram)
@@ -114,7 +122,7 @@ func (a *app) decideAndResume(
 	}
 
 	waiting := run
-	run, err = runs.Decide(ctx, id, decision)
+	run, err = runs.Decide(ctx, run.ID, decision)
 	if errors.Is(err, store.ErrConflict) {
 		view.noteWaits(waiting) // with the commands that would do
 	}

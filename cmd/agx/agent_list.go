@@ -17,6 +17,12 @@ func (a *app) agentListCommand() *cobra.Command {
 		Short: "List runs, newest first",
 		Args:  cobra.NoArgs,
 		RunE: a.withRuns(func(ctx context.Context, runs *agent.Runner, _ []string) error {
+			before, err := runID(ctx, runs, filter.Before)
+			if err != nil {
+				return err
+			}
+			filter.Before = before
+
 			page, err := runs.List(ctx, filter)
 			if err != nil {
 				return err

@@ -34,11 +34,12 @@ func (a *app) agentResumeCommand() *cobra.Command {
 }
 
 // resumeRun works on a stored run until it ends or waits.
-func (a *app) resumeRun(ctx context.Context, runs *agent.Runner, id string, f *agentFlags) error {
-	run, err := runs.Get(ctx, id)
+func (a *app) resumeRun(ctx context.Context, runs *agent.Runner, typed string, f *agentFlags) error {
+	run, err := findRun(ctx, runs, typed)
 	if err != nil {
 		return err
 	}
+	a.noteWholeID("Run", typed, run.ID)
 	view, runner, err := a.prepareToResume(ctx, runs, run, f)
 	if errors.Is(err, errTeamInProgram) {
 		return usageError("team %q is in a Go program, which must resume the run", run.Team)

@@ -52,6 +52,10 @@ func (a *app) startRun(ctx context.Context, st *store.Store, f *agentRunFlags, t
 	if err != nil {
 		return err
 	}
+	in.Conversation, err = continuedID(ctx, st, f.conversation, false)
+	if err != nil {
+		return err
+	}
 	runner, err := a.newRunner(st, team, f.simulate)
 	if err != nil {
 		return err
@@ -63,6 +67,7 @@ func (a *app) startRun(ctx context.Context, st *store.Store, f *agentRunFlags, t
 	return view.conclude(ctx, runner, run, err)
 }
 
+// input leaves out the conversation, whose id must be looked up.
 func (f *agentRunFlags) input(prompt string) (agent.Input, error) {
 	typed := []string{prompt}
 	for name, value := range f.values {
@@ -79,7 +84,6 @@ func (f *agentRunFlags) input(prompt string) (agent.Input, error) {
 	in := agent.Input{
 		Prompt:         prompt,
 		Files:          files,
-		Conversation:   f.conversation,
 		Values:         f.values,
 		IdempotencyKey: f.idempotencyKey,
 		Limits:         f.limits,

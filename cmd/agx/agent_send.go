@@ -45,8 +45,10 @@ func (a *app) agentSendCommand() *cobra.Command {
 }
 
 // sendAndResume records a message, and then works on its run, unless that is for another program or process to do.
-func (a *app) sendAndResume(ctx context.Context, runs *agent.Runner, id string, m agent.Message, f *agentFlags) error {
-	addressed, err := runs.Get(ctx, id)
+func (a *app) sendAndResume(
+	ctx context.Context, runs *agent.Runner, typed string, m agent.Message, f *agentFlags,
+) error {
+	addressed, err := findRun(ctx, runs, typed)
 	if err != nil {
 		return err
 	}
@@ -55,6 +57,13 @@ func (a *app) sendAndResume(ctx context.Context, runs *agent.Runner, id string, 
 	if err != nil {
 		return err
 	}
+	call, err := callID(ctx, runs, newest, m.Call)
+	if err != nil {
+		return err
+	}
+	a.noteWholeID("Call", m.Call, call)
+	m.Call = call
+
 	// A message cannot be taken back, so a team's file that does not load must be found out first.
 	view, runner, err := a.prepareToResume(ctx, runs, newest, f)
 	if err != nil && !errors.Is(err, errTeamInProgram) {
@@ -65,9 +74,7 @@ func (a *app) sendAndResume(ctx context.Context, runs *agent.Runner, id string, 
 		return err
 	}
 
-	if run.ID != id {
-		a.note("Run %s", run.ID)
-	}
+	a.noteWholeID("Run", typed, run.ID)
 	if runner == nil {
 		a.note("Sent. The run goes on in the Go program that has team %q.", run.Team)
 		return nil

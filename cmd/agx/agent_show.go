@@ -20,7 +20,7 @@ func (a *app) agentShowCommand() *cobra.Command {
 		Short: "Print a run, and what it waits for",
 		Args:  cobra.ExactArgs(1),
 		RunE: a.withRuns(func(ctx context.Context, runs *agent.Runner, args []string) error {
-			run, err := runs.Get(ctx, args[0])
+			run, err := findRun(ctx, runs, args[0])
 			if err != nil {
 				return err
 			}
@@ -56,6 +56,11 @@ func (a *app) replay(ctx context.Context, runs *agent.Runner, run *agent.Run) er
 
 // showEvents shows the events after a sequence number, up to the run's own.
 func (v *runView) showEvents(ctx context.Context, runs *agent.Runner, run *agent.Run, after int) error {
+	return eachEvent(ctx, runs, run, after, v.show)
+}
+
+// eachEvent visits the events after a sequence number, up to the run's own.
+func eachEvent(ctx context.Context, runs *agent.Runner, run *agent.Run, after int, visit func(agent.Event)) error {
 	if after >= run.Sequence {
 		return nil
 	}
@@ -65,7 +70,7 @@ func (v *runView) showEvents(ctx context.Context, runs *agent.Runner, run *agent
 		if err != nil {
 			return err
 		}
-		v.show(ev)
+		visit(ev)
 		if ev.Sequence >= run.Sequence {
 			break // or it would follow the run from here on
 		}

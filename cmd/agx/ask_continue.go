@@ -23,24 +23,29 @@ func (a *app) conversationToContinue(ctx context.Context, f *askFlags) (string, 
 	if err != nil {
 		return "", err
 	}
-	id := f.conversation
-	if id == "" {
-		var newest string
-		id, newest, err = latestConversation(ctx, st)
-		if err != nil {
-			return "", err
-		}
-		if id != newest && f.model == "" {
-			if err := checkNoFailureElsewhere(ctx, st, id, newest); err != nil {
-				return "", err
-			}
-		}
+	var id string
+	if f.conversation == "" {
+		id, err = latestToContinue(ctx, st, f.model != "")
+	} else {
+		id, err = continuedID(ctx, st, f.conversation, f.model != "")
+	}
+	if err != nil {
+		return "", err
 	}
 	if !forking {
 		return id, nil
 	}
 	fork, err := st.Fork(ctx, id, f.forkAt)
 	return fork, unknownIDAsUsage(err)
+}
+
+// latestToContinue returns the conversation that --continue means.
+func latestToContinue(ctx context.Context, st *store.Store, namesModel bool) (string, error) {
+	id, newest, err := latestConversation(ctx, st)
+	if err != nil || id == newest || namesModel {
+		return id, err
+	}
+	return id, checkNoFailureElsewhere(ctx, st, id, newest)
 }
 
 // latestConversation returns the id of the newest conversation that has messages, as that of an embedding or of a

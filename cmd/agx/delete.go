@@ -14,11 +14,20 @@ func (a *app) deleteCommand() *cobra.Command {
 		Short:             "Delete conversations, with their calls, runs and media",
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeConversations,
-		RunE: a.withStore(func(ctx context.Context, st *store.Store, ids []string) error {
+		RunE: a.withStore(func(ctx context.Context, st *store.Store, typed []string) error {
+			ids, err := conversationIDs(ctx, st, typed)
+			if err != nil {
+				return err
+			}
+			deleted := map[string]bool{}
 			for _, id := range ids {
+				if deleted[id] {
+					continue
+				}
 				if err := st.Delete(ctx, id); err != nil {
 					return err
 				}
+				deleted[id] = true
 				a.note("Deleted %s", id)
 			}
 			return nil

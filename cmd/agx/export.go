@@ -19,7 +19,11 @@ func (a *app) exportCommand() *cobra.Command {
 }
 
 // export escapes only for a terminal, so that a file gets the store's exact bytes.
-func (a *app) export(ctx context.Context, st *store.Store, ids []string) error {
+func (a *app) export(ctx context.Context, st *store.Store, typed []string) error {
+	ids, err := conversationIDs(ctx, st, typed)
+	if err != nil {
+		return err
+	}
 	if isTerminal(a.stdout) {
 		return st.Export(ctx, escapingWriter{a.stdout}, ids...)
 	}

@@ -2,6 +2,8 @@ package main
 
 import (
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -19,6 +21,15 @@ func formatLimit(n int) string {
 		return ""
 	}
 	return strconv.Itoa(n)
+}
+
+// formatPairs returns name=value for each, sorted by name. A value that is more than a plain word is quoted.
+func formatPairs(pairs map[string]string) string {
+	var words []string
+	for _, name := range slices.Sorted(maps.Keys(pairs)) {
+		words = append(words, name+"="+shellWord(pairs[name]))
+	}
+	return strings.Join(words, ",")
 }
 
 func formatCost(cost *agx.Cost) string {

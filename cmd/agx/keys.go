@@ -91,7 +91,9 @@ func (a *app) keysListCommand() *cobra.Command {
 				return printJSON(a.stdout, keys)
 			}
 
-			rows := [][]string{{"ID", "NAME", "OWNER", "SCOPES", "MODELS", "PER MINUTE", "SPENT OF CAP", "REVOKED"}}
+			rows := [][]string{
+				{"ID", "NAME", "OWNER", "SCOPES", "MODELS", "PER MINUTE", "SPENT OF CAP", "REVOKED", "TEAMS", "VALUES"},
+			}
 			for _, key := range keys {
 				rows = append(rows, keyRow(key))
 			}
@@ -124,6 +126,8 @@ func keyRow(key store.Key) []string {
 		formatLimit(key.PerMinute),
 		spent,
 		revoked,
+		strings.Join(key.Teams, ","),
+		formatPairs(key.Values),
 	}
 }
 
@@ -133,7 +137,10 @@ func (a *app) keysRevokeCommand() *cobra.Command {
 		Short: "End a key for good",
 		Args:  cobra.ExactArgs(1),
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
-			id := args[0]
+			id, err := keyID(ctx, st, args[0])
+			if err != nil {
+				return err
+			}
 			if err := st.RevokeKey(ctx, id); err != nil {
 				return err
 			}

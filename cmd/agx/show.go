@@ -19,7 +19,11 @@ func (a *app) showCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeConversations,
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
-			conversation, err := st.Conversation(ctx, args[0])
+			id, err := conversationID(ctx, st, args[0])
+			if err != nil {
+				return err
+			}
+			conversation, err := st.Conversation(ctx, id)
 			if err != nil {
 				return err
 			}

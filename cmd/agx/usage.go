@@ -86,6 +86,10 @@ func (a *app) reportUsage(ctx context.Context, st *store.Store, f *usageFlags) e
 	if err != nil {
 		return err
 	}
+	query.Key, err = keyID(ctx, st, query.Key)
+	if err != nil {
+		return err
+	}
 	report, err := st.Usage(ctx, query)
 	if err != nil {
 		return err
