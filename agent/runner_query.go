@@ -43,27 +43,71 @@ func (r *Runner) HasWorker(ctx context.Context, id string) (found bool, err erro
 	return found, err
 }
 
-// Filter picks runs. A zero field picks all.
+// Filter picks runs. A run must match every field that is set, so the zero Filter picks all.
 type Filter struct {
+	// Search picks the runs of which one message has all of these words, under the rules of [store.Filter.Search].
+	//
+	// A run's messages are its prompt, from the moment that it is stored, and those that its conversation gains from
+	// then until the next run of that begins. The turns of the agent that answers the user, with the answer, tools'
+	// results and the user's later messages, join the conversation when the run ends. Those of inner agents never do.
+	// For a run that the first release started in this store, every message of its conversation counts.
+	Search string
 	// Status StatusRunning also picks the interrupted runs.
 	Status Status
 	// Team is a team's name.
 	Team string
+	// Owner is the name of one owner, and does not cover its users. It only narrows what a runner from [Runner.As] sees.
+	Owner string
+	// Since and Until bound a run's CreatedAt. Since is inclusive, and Until exclusive.
+	Since, Until time.Time
 	// Limit is the size of a page: 50 by default, 500 at most.
 	Limit int
 	// Before is the id of the last run of the page before.
 	Before string
 }
 
+// parse checks the filter's conditions, and returns them as package storage takes them.
+func (f Filter) parse() (storage.RunFilter, error) {
+	filter := storage.RunFilter{
+		Status: string(f.Status),
+		Team:   f.Team,
+		Owner:  f.Owner,
+		Since:  f.Since,
+		Until:  f.Until,
+		Before: f.Before,
+	}
+	if f.Status != "" && !f.Status.known() {
+		return filter, errs.Invalid("status", "%q is not a run's status", f.Status)
+	}
+	if f.Search != "" {
+		search, err := storage.ParseSearch(f.Search)
+		if err != nil {
+			return filter, err
+		}
+		filter.Search = search
+	}
+	return filter, nil
+}
+
 // List returns a page of runs, the newest first, without their Messages.
 // With StatusWaiting, it is the record of what needs a person.
+//
+// A status or a search that is not valid gives an error of kind invalid_input.
 func (r *Runner) List(ctx context.Context, f Filter) ([]*Run, error) {
-	if f.Status != "" && !f.Status.known() {
-		return nil, errs.Invalid("status", "%q is not a run's status", f.Status)
+	filter, err := f.parse()
+	if err != nil {
+		return nil, err
 	}
+	if filter.Search != nil {
+		if err := r.db().UpdateSearchIndex(ctx); err != nil {
+			return nil, err
+		}
+	}
+
 	size := min(cmp.Or(max(f.Limit, 0), defaultPage), maxPage)
-	filter := storage.RunFilter{Scope: r.scope(), Status: string(f.Status), Team: f.Team, Before: f.Before, Limit: size}
+	filter.Scope = r.scope()
 	filter.Teams = access.Teams(ctx)
+	filter.Limit = size
 	if f.Status == StatusInterrupted { // the store cannot tell which holders are alive, so all must be looked at
 		filter.Status = storage.RunRunning
 		filter.Limit = 0
@@ -71,7 +115,7 @@ func (r *Runner) List(ctx context.Context, f Filter) ([]*Run, error) {
 
 	var runs []*Run
 	var stale []string
-	err := r.db().Read(ctx, func(tx *storage.Tx) error {
+	err = r.db().Read(ctx, func(tx *storage.Tx) error {
 		runs = []*Run{}
 		stale = nil
 		now := tx.Clock()

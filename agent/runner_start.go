@@ -300,8 +300,12 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 		Created:        c.Updated,
 		IdempotencyKey: sql.NullString{String: storage.Clean(run.key), Valid: run.key != ""},
 		Managed:        run.managed,
+		History:        started.History,
 	}
 	tx.InsertRun(row)
+	if prompt.Type == entryMessageSent {
+		tx.IndexPrompt(row, prompt.Message)
+	}
 	j := journalOf(tx, row)
 	var d *driver
 	var err error

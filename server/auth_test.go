@@ -15,16 +15,18 @@ import (
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
 
-// belongings is what one owner has stored: a conversation with a picture, and a waiting run.
-type belongings struct{ conversation, run string }
+// belongings is what one owner has stored: a conversation with a picture and a call, and a waiting run.
+type belongings struct{ conversation, call, run string }
 
 // nothing is for a request that must be refused before its ids are looked at.
-var nothing = belongings{conversation: "any", run: "any"}
+var nothing = belongings{conversation: "any", call: "any", run: "any"}
 
 func (c caller) makeBelongings() belongings {
 	res := c.upload(requests, field{"request", ask(claudeModel, "private words")}, field{"files", pixel}).want(200)
 	run := c.await(c.start("payer"), agent.StatusWaiting)
-	return belongings{conversation: res.Get("conversation").Text(), run: run.Get("id").Text()}
+	id := res.Get("conversation").Text()
+	call := c.get(conversations + "/" + id).Get("calls").First()
+	return belongings{conversation: id, call: call.Get("id").Text(), run: run.Get("id").Text()}
 }
 
 func isBulk(rt route) bool {
@@ -60,7 +62,7 @@ func (c caller) reach(rt route, b belongings) *answer {
 		body = `{"retry":true}`
 	}
 
-	path = strings.NewReplacer("{id}", id, "{place}", "0.1").Replace(path)
+	path = strings.NewReplacer("{id}", id, "{call}", b.call, "{place}", "0.1").Replace(path)
 	return c.do(method, path, strings.NewReader(body))
 }
 
@@ -139,7 +141,8 @@ func TestEveryRouteAdmitsItsScope(t *testing.T) {
 		for scope, c := range callers {
 			allowed := rt.needs == public || rt.needs == anyKey || rt.needs == scope || scope == "admin"
 			allowed = allowed || (rt.needs == "chat" && scope == "call")
-			if !allowed {
+			isEndUser := scope == "chat" || scope == "mint"
+			if !allowed || (isEndUser && strings.HasSuffix(rt.pattern, "/request")) {
 				c.reach(rt, nothing).wantError(403, agx.KindPermission)
 				continue
 			}

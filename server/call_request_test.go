@@ -75,7 +75,7 @@ func TestCallRequestIsForThoseWhoMaySeeIt(t *testing.T) {
 		path := conversations + "/" + run.Get("conversation").Text()
 		request := acme.lastRequestOf(path)
 
-		acme.get(request).want(200)
+		check.Equal(t, "model", acme.get(request).want(200).Get("model").Text(), "claude:"+claudeModel)
 		r.as("acme", store.ScopeApprove).get(request).want(200)
 		r.as("root", store.ScopeAdmin).get(request).want(200)
 		r.withKey(store.Key{Owner: "acme", Teams: []string{"chat"}}).get(request).want(200)

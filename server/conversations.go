@@ -10,23 +10,26 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
+var errEndUserSearch = forbidden("an end user cannot search, since that would also find what tools have said")
+
 func (s *Server) listConversations(h *httpRequest) error {
 	q := h.query()
 	filter := store.Filter{
-		Search: cmp.Or(q.text("q"), q.text("search")),
-		Model:  q.text("model"),
-		Status: agx.Status(q.text("status")),
-		Since:  q.time("since"),
-		Until:  q.time("until"),
-		Limit:  q.count("limit"),
-		Cursor: q.text("cursor"),
+		Search:     cmp.Or(q.text("q"), q.text("search")),
+		Model:      q.text("model"),
+		Status:     agx.Status(q.text("status")),
+		FailedCall: q.boolean("failed_call"),
+		Since:      q.time("since"),
+		Until:      q.time("until"),
+		Limit:      q.count("limit"),
+		Cursor:     q.text("cursor"),
 	}
 	if q.err != nil {
 		return q.err
 	}
 
 	if h.isEndUser() && filter.Search != "" {
-		return forbidden("an end user cannot search, since that would also find what tools have said")
+		return errEndUserSearch
 	}
 
 	page, err := h.store().List(h.ctx, filter)

@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 )
 
@@ -63,4 +64,25 @@ func TestMedia(t *testing.T) {
 	for _, place := range []string{"0", "0.0", "0.9", "-1.0", "0.1.0", "x"} {
 		r.get(path+"/media/"+place).wantError(404, agx.KindNotFound)
 	}
+}
+
+func TestFailedRequestsAreFound(t *testing.T) {
+	eachEngine(t, func(t *testing.T, r *rig) {
+		r.post(requests, ask("smart", "A heron")).want(200)
+		id := r.post(requests, ask("smart", "Hello")).Get("conversation").Text()
+		r.sim.Inject(agxtest.Fault{Status: 400})
+		r.post(conversations+"/"+id+"/messages", ask("smart", "An egret")).wantAnyError()
+		r.post(conversations+"/"+id+"/messages", ask("smart", "Never mind")).want(200)
+
+		for query, want := range map[string]int{
+			"q=egret":                           1,
+			"failed_call=true":                  1,
+			"failed_call=false":                 2,
+			"failed_call=true&status=completed": 1,
+			"failed_call=true&q=heron":          0,
+		} {
+			check.Equal(t, query, count(r.get(conversations+"?"+query).want(200).Get("conversations")), want)
+		}
+		check.Contains(t, r.get(conversations+"?failed_call=yes").wantError(400, agx.KindInvalidInput).Value, "true or false")
+	})
 }

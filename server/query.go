@@ -97,6 +97,17 @@ func (q *query) count(name string) int {
 	return n
 }
 
+func (q *query) boolean(name string) bool {
+	switch q.text(name) {
+	case "true":
+		return true
+	case "", "false":
+		return false
+	}
+	q.reject(name, "true or false")
+	return false
+}
+
 func (q *query) time(name string) time.Time {
 	text := q.text(name)
 	if text == "" {

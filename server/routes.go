@@ -54,7 +54,8 @@ func (s *Server) routes() []route {
 		approve = access.ScopeApprove
 		admin   = access.ScopeAdmin
 
-		searchQuery = "q search model status since until limit cursor"
+		searchQuery = "q search model status failed_call since until limit cursor"
+		runsQuery   = "q status team owner since until limit before"
 		usageQuery  = "by since until owner key team " + metadataParameters
 
 		callRequestPattern = "GET /api/v1/conversations/{id}/calls/{call}/request"
@@ -72,7 +73,7 @@ func (s *Server) routes() []route {
 		{pattern: callRequestPattern, needs: anyKey, serve: s.readCallRequest, query: "media"},
 
 		{pattern: "POST /api/v1/runs", needs: chat, serve: s.startRun, skipsKeyStep: true},
-		{pattern: "GET /api/v1/runs", needs: anyKey, serve: s.listRuns, query: "status team limit before"},
+		{pattern: "GET /api/v1/runs", needs: anyKey, serve: s.listRuns, query: runsQuery},
 		{pattern: "POST /api/v1/runs/cancel", needs: call, serve: s.cancelRuns, urgent: true},
 		{pattern: "POST /api/v1/runs/resume", needs: call, serve: s.resumeRuns},
 		{pattern: "GET /api/v1/runs/{id}", needs: anyKey, serve: s.readRun},

@@ -184,13 +184,21 @@ func (h *httpRequest) ownerOf(read func(*storage.Tx) (string, error)) (owner str
 func (s *Server) listRuns(h *httpRequest) error {
 	q := h.query()
 	filter := agent.Filter{
+		Search: q.text("q"),
 		Status: agent.Status(q.text("status")),
 		Team:   q.text("team"),
+		Owner:  q.exact("owner"),
+		Since:  q.time("since"),
+		Until:  q.time("until"),
 		Limit:  q.count("limit"),
 		Before: q.text("before"),
 	}
 	if q.err != nil {
 		return q.err
+	}
+
+	if h.isEndUser() && filter.Search != "" {
+		return errEndUserSearch
 	}
 
 	runs, err := h.runner().List(h.ctx, filter)

@@ -209,3 +209,37 @@ func TestWhatIsDoneToARunIsChargedItsJournal(t *testing.T) {
 	acme.post(path+"/cancel", "").want(200) // from the spare pool
 	memory.common.giveBack("", memory.common.capacity-1000)
 }
+
+func TestRunsAreSearchedAndFiltered(t *testing.T) {
+	eachEngine(t, func(t *testing.T, r *rig) {
+		admin := r.as("root", store.ScopeAdmin)
+		shop := r.as("shop", store.ScopeMint, store.ScopeApprove)
+		ann := r.as("shop/ann", store.ScopeChat)
+		other := r.as("other")
+		ann.post(runs, `{"team":"chat","prompt":"File this lunch"}`).want(202)
+		ann.post(runs, `{"team":"payer","prompt":"File this dinner"}`).want(202)
+		other.post(runs, `{"team":"chat","prompt":"Another lunch"}`).want(202)
+
+		for _, c := range []struct {
+			caller caller
+			query  string
+			want   int
+		}{
+			{admin, "q=lunch", 2},
+			{admin, "q=lunch&owner=other", 1},
+			{admin, "q=file&team=payer&status=queued", 1},
+			{admin, "since=2001-01-01", 3},
+			{admin, "until=2001-01-01", 0},
+			{shop, "q=lunch", 1},
+			{shop, "owner=shop/ann", 2},
+			{shop, "owner=other", 0},
+			{other, "owner=shop/ann", 0},
+			{ann, "owner=shop/ann&since=2001-01-01", 2},
+		} {
+			check.Equal(t, c.query, count(c.caller.get(runs+"?"+c.query).want(200).Get("runs")), c.want)
+		}
+		ann.get(runs+"?q=lunch").wantError(403, agx.KindPermission)
+		admin.get(runs+"?q=%3F").wantError(400, agx.KindInvalidInput)
+		admin.get(runs+"?since=yesterday").wantError(400, agx.KindInvalidInput)
+	})
+}

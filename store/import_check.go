@@ -144,6 +144,7 @@ func runRows(runs []exportedRun) ([]incomingRun, error) {
 			Created:  run.CreatedAt.UnixMicro(),
 			Updated:  run.UpdatedAt.UnixMicro(),
 			Length:   len(run.Journal),
+			History:  run.Journal[0].Get("history").Count(),
 			Imported: true,
 		}
 	}

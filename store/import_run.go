@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -65,6 +66,7 @@ func (run incomingRun) save(tx *storage.Tx, c *storage.Conversation, stored *sto
 	known := 0
 	if stored == nil {
 		tx.InsertRun(&row)
+		run.indexPrompt(tx, &row)
 	} else {
 		known = stored.Length
 		row.Seq = stored.Seq
@@ -73,6 +75,17 @@ func (run incomingRun) save(tx *storage.Tx, c *storage.Conversation, stored *sto
 	for i, entry := range run.journal[known:] {
 		tx.InsertEntry(&row, known+i+1, entry.Get("id").Text(), entry)
 	}
+}
+
+// indexPrompt does for an imported run what package agent does for one that it starts. The prompt is the second entry,
+// which has this type if the prompt did not join the conversation at once.
+func (run incomingRun) indexPrompt(tx *storage.Tx, row *storage.Run) {
+	if len(run.journal) < 2 || !run.journal[1].Get("type").Is("message_sent") {
+		return
+	}
+	var prompt agx.Message
+	_ = prompt.UnmarshalJSON(run.journal[1].Get("message")) // a damaged one has no words
+	tx.IndexPrompt(row, &prompt)
 }
 
 func (run incomingRun) takenError() error {

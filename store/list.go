@@ -23,11 +23,15 @@ const cursorFormat = "%d.%d"
 type Filter struct {
 	// Search picks the conversations in which one message has all of these words, in any letter case and with or
 	// without accents. A word that ends in * is a prefix, and there is no other syntax. It takes 1 to 100 words.
+	// The messages of a request that failed, which are in [Call.Input], count too.
 	Search string
 	// Model is compared with the conversation's own, which has no provider.
 	Model string
 	// Status is compared with the conversation's own, and is completed, incomplete or failed.
 	Status agx.Status
+	// FailedCall picks the conversations in which at least one call failed, even if a retry or a later request
+	// succeeded. A fork does not count the calls of its source.
+	FailedCall bool
 	// Since and Until bound the time of the last change. Since is inclusive, and Until exclusive.
 	Since, Until time.Time
 	// Limit is the size of a page. Zero or less gives 20, and more than 1,000 gives 1,000.
@@ -96,7 +100,13 @@ func (f Filter) pageSize() int {
 
 // parse checks the filter's conditions, and returns them as package storage takes them.
 func (f Filter) parse() (storage.ConversationFilter, error) {
-	filter := storage.ConversationFilter{Since: f.Since, Until: f.Until, Model: f.Model, Status: string(f.Status)}
+	filter := storage.ConversationFilter{
+		Since:      f.Since,
+		Until:      f.Until,
+		Model:      f.Model,
+		Status:     string(f.Status),
+		FailedCall: f.FailedCall,
+	}
 
 	switch f.Status {
 	case "", agx.StatusCompleted, agx.StatusIncomplete, agx.StatusFailed:

@@ -27,6 +27,9 @@ type Call struct {
 	Vectors [][]float32
 	// OnStored, if it is set, is called once [Tx.InsertCall] has made the call durable. It must not block.
 	OnStored func()
+
+	// input is the part of Body that holds a failed request's messages, or nil.
+	input jsonx.Value
 }
 
 // NewCall returns the row for the JSON of a store.Call. Request is what package sent keeps of the call's request, and
@@ -51,6 +54,8 @@ func NewCall(body, request jsonx.Value, totals Totals) Call {
 			call.Team = value.Text()
 		case "metadata":
 			call.Metadata = ReadMetadata(value)
+		case "input":
+			call.input = value
 		}
 	}
 	if request != nil {
@@ -76,9 +81,19 @@ func ReadMetadata(object jsonx.Value) map[string]string {
 // InsertCall adds a call to a conversation that is saved. Only the conversation's Seq and Owner are read.
 func (tx *Tx) InsertCall(c *Conversation, call Call) {
 	tx.insertLedgerRow(c.Seq, c.Owner, call, tx.packCall(c.Seq, call))
+	if call.input != nil {
+		tx.indexInput(tx.lastCallRow(c), call.input)
+	}
 	if call.OnStored != nil {
 		tx.onCommit(call.OnStored)
 	}
+}
+
+// lastCallRow returns the row number of a conversation's last call. Having each insert return its own would slow the
+// calls that have no use for it.
+func (tx *Tx) lastCallRow(c *Conversation) (seq int64) {
+	tx.query("SELECT seq FROM agx_calls WHERE conversation = $1 ORDER BY seq DESC LIMIT 1", c.Seq).row(&seq)
+	return seq
 }
 
 // HasCall reports whether the ledger has a call. It tells a writer whether a commit whose answer was lost went through.

@@ -109,6 +109,8 @@ type ConversationFilter struct {
 	// Since and Until bound the time of the last change. Until is exclusive.
 	Since, Until  time.Time
 	Model, Status string
+	// FailedCall picks those with at least one call that failed.
+	FailedCall bool
 	// Search finds the newest messages only if [DB.UpdateSearchIndex] has been called since they were stored.
 	Search Search
 	// After is where the page before ended.
@@ -130,12 +132,14 @@ func (tx *Tx) ListConversations(f ConversationFilter) []Conversation {
 	if f.Status != "" {
 		w.and("status = ?", Clean(f.Status))
 	}
+	if f.FailedCall {
+		w.and("EXISTS (SELECT 1 FROM agx_calls WHERE conversation = agx_conversations.seq AND failed <> 0)")
+	}
 	if f.After != nil {
 		w.and("(updated_at, seq) < (?, ?)", f.After.Updated, f.After.Seq)
 	}
 	if f.Search != nil {
-		matches, words := tx.searchQuery(f.Search)
-		w.and("seq IN ("+matches+")", words)
+		w.and("seq IN (" + tx.conversationsWith(&w, f.Search) + ")")
 	}
 
 	statement := selectConversations + w.clause() + " ORDER BY updated_at DESC, seq DESC LIMIT " + w.bind(f.Limit)

@@ -28,6 +28,7 @@ func (tx *Tx) deleteConversation(c *Conversation) {
 	tx.reparentForks(c)
 	tx.deleteMessages(c.Seq)
 	tx.keepOnlySpend(c)
+	tx.unindexInputs(c)
 	tx.deleteRuns(c)
 	tx.exec("DELETE FROM agx_conversations WHERE seq = $1", c.Seq)
 	tx.releaseBlobs(c.Seq)

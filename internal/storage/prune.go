@@ -15,11 +15,7 @@ func (tx *Tx) OldConversations(scope Scope, before time.Time) []int64 {
 	w.seenBy(scope)
 	w.during("updated_at", time.Time{}, before)
 	statement := "SELECT seq FROM agx_conversations" + w.clause() + " ORDER BY inherited DESC, seq"
-
-	var all []int64
-	var seq int64
-	tx.query(statement, w.args...).each([]any{&seq}, func() { all = append(all, seq) })
-	return all
+	return tx.query(statement, w.args...).numbers()
 }
 
 // Pruning says what becomes of a conversation that [Tx.OldConversations] returned.

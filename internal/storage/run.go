@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/agx-framework/agx/internal/jsonx"
 )
@@ -54,6 +55,8 @@ type Run struct {
 	Due int64
 	// TeamVersion says which definition of its team it last went on under. It is empty if version 1 started it.
 	TeamVersion string
+	// History is how many messages its conversation had before it. It is for [Tx.InsertRun] to store, and is not loaded.
+	History int
 	// Summary is for [Tx.SaveRun] to store, and is not loaded. See run_summary.go.
 	Summary jsonx.Value
 
@@ -184,6 +187,12 @@ type RunFilter struct {
 	Team   string
 	// Teams, unless it is empty, leaves out the runs of all other teams.
 	Teams []string
+	// Owner leaves out the runs of all other owners. Scope holds even so.
+	Owner string
+	// Since and Until bound the time at which a run was created. Until is exclusive.
+	Since, Until time.Time
+	// Search finds the newest messages only if [DB.UpdateSearchIndex] has been called since they were stored.
+	Search Search
 	// Before picks the runs that are older than the one with this id, and none if there is no such run.
 	Before string
 	Limit  int
@@ -193,8 +202,12 @@ type RunFilter struct {
 func (tx *Tx) ListRuns(f RunFilter) []Run {
 	var w where
 	w.seenBy(f.Scope)
+	if f.Owner != "" {
+		w.seenBy(OwnedBy(f.Owner))
+	}
+	w.during("created_at", f.Since, f.Until)
 	if f.Status != "" {
-		w.and("status = ?", Clean(f.Status))
+		w.and(tx.hasStatus(f.Status), Clean(f.Status))
 	}
 	if f.Team != "" {
 		w.and("team = ?", Clean(f.Team))
@@ -209,12 +222,24 @@ func (tx *Tx) ListRuns(f RunFilter) []Run {
 	if f.Before != "" {
 		w.and("seq < (SELECT seq FROM agx_runs WHERE id = ?)", Clean(f.Before))
 	}
+	if f.Search != nil {
+		w.and("seq IN (" + tx.runsWith(&w, f.Search) + ")")
+	}
 
 	statement := selectRuns + w.clause() + " ORDER BY seq DESC"
 	if f.Limit > 0 {
 		statement += " LIMIT " + w.bind(f.Limit)
 	}
 	return tx.query(statement, w.args...).runs()
+}
+
+// hasStatus returns the condition that a run's status is the argument. SQLite keeps no statistics, and must be told
+// that few runs have not completed. It would otherwise go through all of an owner's runs to find those that wait.
+func (tx *Tx) hasStatus(status string) string {
+	if tx.db.postgres || status == "completed" {
+		return "status = ?"
+	}
+	return "likelihood(status = ?, 0.000001)"
 }
 
 // CountOpenRuns returns how many runs of all owners have each of the three statuses of a run that has not ended.
@@ -237,11 +262,11 @@ func (db *DB) CountOpenRuns(ctx context.Context) (map[string]int, error) {
 // InsertRun stores a new run as it is, and sets its Seq.
 func (tx *Tx) InsertRun(r *Run) {
 	const statement = `INSERT INTO agx_runs (conversation, id, owner, team, status, created_at, updated_at, length,
-		idempotency_key, imported, managed, holder, epoch, lease_until, own_epoch, team_version)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $13, $15)`
+		idempotency_key, imported, managed, holder, epoch, lease_until, own_epoch, team_version, history)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $13, $15, $16)`
 	r.Seq = tx.insert(statement,
 		r.Conversation, r.ID, r.Owner, Clean(r.Team), Clean(r.Status), r.Created, r.Updated, r.Length,
-		r.IdempotencyKey, flag(r.Imported), flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil, r.TeamVersion)
+		r.IdempotencyKey, flag(r.Imported), flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil, r.TeamVersion, r.History)
 }
 
 // SaveRun sets a run's Updated to now, and writes all that can change. The run must have come from [Tx.Run] or

@@ -4,15 +4,15 @@ import (
 	"context"
 	"iter"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
 )
 
-// A search finds the conversations in which one message has all of some words. Nothing is ranked, so an index holds
-// only which words a message has, as words.go splits them.
+// A search finds the conversations or the runs in which one message has all of some words. Nothing is ranked, so an
+// index holds only which words a message has, as words.go splits them. search_query.go has the queries, and passage.go
+// sees to the messages that are in no conversation.
 //
 // PostgreSQL keeps the words in a column of the message's row. SQLite keeps them in agx_words, a full-text table, where
 // adding one message costs nearly as much as adding a hundred. So it indexes in batches: agx_words_progress holds the
@@ -76,66 +76,33 @@ func (s Search) matches(words []string) bool {
 	return true
 }
 
-// The queries first find the conversations that hold a matching message, each with the position of its earliest.
-// They then add, generation by generation, the forks that inherit that position.
-const (
-	sqliteSearch = `WITH RECURSIVE found (seq, earliest) AS (
-		SELECT m.conversation, min(m.position) FROM agx_words w CROSS JOIN agx_messages m
-		WHERE agx_words MATCH ? AND m.seq = w.rowid GROUP BY 1` + sqliteAndForks
-
-	// readOnlySearch is given the matching messages, as a JSON array of their numbers.
-	readOnlySearch = `WITH RECURSIVE found (seq, earliest) AS (
-		SELECT m.conversation, min(m.position) FROM json_each(?) w CROSS JOIN agx_messages m
-		WHERE m.seq = w.value GROUP BY 1` + sqliteAndForks
-
-	sqliteAndForks = `
-		UNION ALL
-		SELECT c.seq, f.earliest FROM found f CROSS JOIN agx_conversations c
-		WHERE c.parent = f.seq AND c.inherited > f.earliest)
-		SELECT seq FROM found`
-
-	// The planner expects even a rare word in a fixed share of all messages, and so would walk every conversation and
-	// every fork. The arrays hide that estimate, and OFFSET forces a look-up by index.
-	postgresSearch = `SELECT unnest(ARRAY(WITH RECURSIVE found (seq, earliest) AS (
-		SELECT unnest(array_agg(conversation)), unnest(array_agg(earliest)) FROM (
-			SELECT conversation, min(position) AS earliest FROM agx_messages
-			WHERE words @@ CAST(CAST(? AS TEXT) AS tsquery) GROUP BY 1) matches
-		UNION ALL
-		SELECT c.seq, f.earliest FROM found f, LATERAL (
-			SELECT seq FROM agx_conversations WHERE parent = f.seq AND inherited > f.earliest OFFSET 0) c)
-		SELECT seq FROM found))`
-)
-
-// searchQuery returns a query for the row numbers of the conversations that match, and the argument for its "?".
-func (tx *Tx) searchQuery(s Search) (statement, words string) {
-	if tx.db.postgres {
-		return postgresSearch, s.spell("'", ":*", " & ")
-	}
-	if tx.db.refusal != nil {
-		return readOnlySearch, "[" + strings.Join(tx.matchingMessages(s), ",") + "]"
-	}
-	return sqliteSearch, s.forSQLite()
+// bindForPostgres adds the search to a statement's arguments, and returns the expression that stands for it.
+func (s Search) bindForPostgres(w *where) string {
+	return "CAST(CAST(" + w.bind(s.spell("'", ":*", " & ")) + " AS TEXT) AS tsquery)"
 }
 
 func (s Search) forSQLite() string { return s.spell(`"`, "*", " AND ") }
 
 // matchingMessages returns the numbers of SQLite's messages that match, whether they are indexed or not.
-func (tx *Tx) matchingMessages(s Search) (numbers []string) {
-	var indexed string
-	tx.query("SELECT rowid FROM agx_words WHERE agx_words MATCH $1", s.forSQLite()).each([]any{&indexed}, func() {
-		numbers = append(numbers, indexed)
-	})
+func (tx *Tx) matchingMessages(s Search) []int64 {
+	numbers := tx.query("SELECT rowid FROM agx_words WHERE agx_words MATCH $1", s.forSQLite()).numbers()
 	for seq, words := range tx.wordsOfNewMessages() {
 		if s.matches(strings.Fields(words)) {
-			numbers = append(numbers, strconv.FormatInt(seq, 10))
+			numbers = append(numbers, seq)
 		}
 	}
 	return numbers
 }
 
-// UpdateSearchIndex makes sure that a search finds every message stored so far. On SQLite it may have to write.
+// UpdateSearchIndex makes sure that a search finds every message stored so far. It may have to write.
 func (db *DB) UpdateSearchIndex(ctx context.Context) error {
-	if db.postgres || db.refusal != nil {
+	if db.refusal != nil {
+		return nil
+	}
+	if err := db.indexOlderCalls(ctx); err != nil {
+		return err
+	}
+	if db.postgres {
 		return nil
 	}
 

@@ -101,6 +101,14 @@ func (q query) byteColumn() [][]byte {
 	return values
 }
 
+// numbers returns the values of the query's only column.
+func (q query) numbers() []int64 {
+	var values []int64
+	var value int64
+	q.each([]any{&value}, func() { values = append(values, value) })
+	return values
+}
+
 // flag returns a boolean as it is stored.
 func flag(set bool) int {
 	if set {

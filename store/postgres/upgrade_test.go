@@ -143,6 +143,9 @@ func TestReadOnlyServerIsReadBeforeAndAfterItsUpgrade(t *testing.T) {
 				t.Errorf("with %s, the usage is %v", name, usage)
 			}
 			check.Equal(t, "runs", len(tx.ListRuns(storage.RunFilter{Status: storage.RunWaiting})), 1)
+			search, err := storage.ParseSearch("heron")
+			check.NoError(t, err)
+			check.Equal(t, "runs found", len(tx.ListRuns(storage.RunFilter{Search: search})), 0)
 			check.Equal(t, "reserved", tx.Reserved("key").InFlight.IsZero(), true)
 			return nil
 		}
@@ -150,4 +153,25 @@ func TestReadOnlyServerIsReadBeforeAndAfterItsUpgrade(t *testing.T) {
 		stores.Open(t, address)
 		check.NoError(t, storage.Of(st).Read(t.Context(), read))
 	}
+}
+
+func TestFailedRequestOfTheFirstReleaseIsFound(t *testing.T) {
+	address := stores.Address(t, "postgres")
+	old := makeFirstVersion(t, address)
+	fail := func(word string) {
+		run(t, old, `WITH c AS (
+			INSERT INTO agx_conversations VALUES (DEFAULT, '`+word+`', '', 0, 0, '', 'm', 'failed', 0, '', NULL, 0, NULL) RETURNING seq)
+			INSERT INTO agx_calls (conversation, owner, started_at, model, failed, unpriced, simulated,
+				input, cache_write, cache_read, output, reasoning, micros, picos, body)
+			SELECT seq, '', 0, 'm', 1, 0, 0, 0, 0, 0, 0, 0, 0, 0, '{"input":[{"role":"user","content":"`+word+`"}]}' FROM c`)
+	}
+	fail("heron")
+	reader := stores.Open(t, stores.WithParameter(t, address, "default_transaction_read_only", "on"))
+	check.Equal(t, "before the upgrade", found(t, reader, "heron"), 1)
+
+	st := stores.Open(t, address)
+	check.Equal(t, "after it", found(t, st, "heron"), 1)
+	fail("egret")
+	check.Equal(t, "stored since, to a reader", found(t, reader, "egret"), 1)
+	check.Equal(t, "stored since", found(t, st, "egret"), 1)
 }
