@@ -35,9 +35,7 @@ type builder struct {
 }
 
 func (b *builder) build(doc *yamlx.Document) (*agent.Team, error) {
-	b.text = doc.JSON
-	b.teams = map[string]*agent.Team{}
-	if err := yamlx.Decode(doc, &b.file); err != nil {
+	if err := b.decode(doc); err != nil {
 		return nil, err
 	}
 	team, err := b.team()
@@ -45,6 +43,12 @@ func (b *builder) build(doc *yamlx.Document) (*agent.Team, error) {
 		return nil, doc.Locate(err)
 	}
 	return team, nil
+}
+
+func (b *builder) decode(doc *yamlx.Document) error {
+	b.text = doc.JSON
+	b.teams = map[string]*agent.Team{}
+	return yamlx.Decode(doc, &b.file)
 }
 
 func (b *builder) folder() string { return filepath.Dir(b.path) }
@@ -172,7 +176,7 @@ func (b *builder) addToolOrServer(a *agent.Agent, name, usedAt string) error {
 		return b.addServer(a, name, usedAt)
 	}
 
-	known := slices.Concat(sortedKeys(b.file.Tools), sortedKeys(b.file.MCP))
+	known := b.file.toolNames()
 	return errs.Invalid(usedAt, "no tool or MCP server is named %q%s", name, textx.Suggest(name, known))
 }
 

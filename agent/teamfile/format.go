@@ -3,6 +3,7 @@ package teamfile
 import (
 	"encoding/json"
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx"
@@ -22,6 +23,9 @@ type file struct {
 	Transcriber string                `json:"transcriber"`
 	Limits      agent.Limits          `json:"limits"`
 }
+
+// toolNames returns what an agent may list under tools.
+func (f *file) toolNames() []string { return slices.Concat(sortedKeys(f.Tools), sortedKeys(f.MCP)) }
 
 // guardsEntry names entries under tools.
 type guardsEntry struct {

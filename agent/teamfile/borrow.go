@@ -1,0 +1,109 @@
+package teamfile
+
+import (
+	"encoding/json"
+	"path/filepath"
+	"slices"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/textx"
+	"github.com/agx-framework/agx/internal/yamlx"
+)
+
+// LoadWithAgent is [Load] for a team of one agent, which takes the place of the file's own and borrows their tools.
+// The file's guards and limits hold, and its transcriber is left out. It need not have agents.
+//
+// The entry is JSON with the keys of an entry under agents. If it names no tools and no servers, the agent gets those
+// that the file's agents list, or in a file with no agents, all but the guards. It is an error if that leaves none.
+//
+// The team's Source has the agent under its name, with its tools listed. To load the same team again, pass that entry.
+func LoadWithAgent(path, name string, entry json.RawMessage, opts Options) (*agent.Team, error) {
+	doc, err := yamlx.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	b := &builder{path: absolute, opts: opts}
+	if err := b.decode(doc); err != nil {
+		return nil, err
+	}
+	if err := b.replaceAgents(name, jsonx.Value(entry)); err != nil {
+		return nil, err
+	}
+	team, err := b.team()
+	if err != nil {
+		return nil, doc.Locate(err)
+	}
+	return team, nil
+}
+
+// replaceAgents changes both the decoded file and its text, as if it had been written with only this agent.
+func (b *builder) replaceAgents(name string, text jsonx.Value) error {
+	var e agentEntry
+	if err := yamlx.Decode(yamlx.FromJSON("the agent "+name, text), &e); err != nil {
+		return err
+	}
+	if len(e.Tools) == 0 && len(e.MCP) == 0 {
+		e.Tools = b.file.toolsToLend()
+		if len(e.Tools) == 0 {
+			return errs.Invalid(b.path, "it has no tool or MCP server in use")
+		}
+		var list jsonx.Writer
+		list.Strings(e.Tools)
+		text = withoutKeys(text, "tools").With("tools", list.Buf)
+	}
+	known := b.file.toolNames()
+	for _, tool := range e.Tools { // the builder would name a line of the file, which has no such mistake
+		if !slices.Contains(known, tool) {
+			return errs.Invalid(b.path, "no tool or MCP server is named %q%s", tool, textx.Suggest(tool, known))
+		}
+	}
+
+	b.rememberSecrets() // a tool can read the file, with what it has under the agents that are left out
+	b.file.Supervisor = nil
+	b.file.Start = ""
+	b.file.Transcriber = ""
+	b.file.Agents = map[string]agentEntry{name: e}
+
+	var agents jsonx.Writer
+	agents.Open('{').Key(name).Raw(text)
+	agents.Close('}')
+	b.text = withoutKeys(b.text, "supervisor", "start", "transcriber", "agents").With("agents", agents.Buf)
+	return nil
+}
+
+// toolsToLend keeps to the rule that a tool does nothing until an agent lists it, if there are agents to list any.
+func (f *file) toolsToLend() []string {
+	var listed []string
+	for _, e := range f.Agents {
+		listed = slices.Concat(listed, e.Tools, e.MCP)
+	}
+	if f.Supervisor != nil {
+		listed = slices.Concat(listed, f.Supervisor.Tools, f.Supervisor.MCP)
+	}
+
+	hasAgents := len(f.Agents) > 0 || f.Supervisor != nil
+	return slices.DeleteFunc(f.toolNames(), func(name string) bool {
+		if hasAgents {
+			return !slices.Contains(listed, name)
+		}
+		return slices.Contains(f.Guards.Input, name) || slices.Contains(f.Guards.Output, name)
+	})
+}
+
+// withoutKeys returns an object less some keys, however they are spelt.
+func withoutKeys(object jsonx.Value, keys ...string) jsonx.Value {
+	var w jsonx.Writer
+	w.Open('{')
+	for written, value := range object.Members() {
+		if !slices.ContainsFunc(keys, func(key string) bool { return isKey(written, key) }) {
+			w.Key(written).Raw(value)
+		}
+	}
+	return w.Close('}').Buf
+}
