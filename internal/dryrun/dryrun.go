@@ -1,4 +1,5 @@
 // Package dryrun lets AGX's own middleware tell a preview from a request, so that a preview leaves no trace.
+// store.go does the same for the opening of a store.
 package dryrun
 
 import "context"

@@ -42,8 +42,12 @@ func OpenPostgres(ctx context.Context, server Postgres) (*DB, error) {
 		hub:      hub{listen: server.Listen},
 	}
 
-	err := db.upgradeServer(ctx)
-	if server.IsReadOnly(err) {
+	err := WhyInspected(ctx)
+	isInspected := err != nil
+	if !isInspected {
+		err = db.upgradeServer(ctx)
+	}
+	if isInspected || server.IsReadOnly(err) {
 		err = db.keepToReading(ctx, err)
 	}
 	if err != nil {

@@ -4,10 +4,20 @@ import (
 	"context"
 	"errors"
 	"fmt"
+
+	"github.com/agx-framework/agx/internal/dryrun"
 )
 
 // ErrReadOnly says that a write was refused because the store can only be read.
 var ErrReadOnly = errors.New("the store is read-only")
+
+// WhyInspected returns the reason why a store that is opened with ctx must only be read, or nil.
+func WhyInspected(ctx context.Context) error {
+	if dryrun.InspectionOf(ctx) == nil {
+		return nil
+	}
+	return errors.New("it is only being inspected")
+}
 
 // keepToReading has a DB that is being opened refuse all writes, for a reason. Tables of an older version are then read
 // as they are.
@@ -17,6 +27,9 @@ func (db *DB) keepToReading(ctx context.Context, reason error) error {
 	var older *olderTables
 	err := db.Read(ctx, func(tx *Tx) error {
 		version, err := tx.version()
+		if found := dryrun.InspectionOf(ctx); found != nil {
+			*found = dryrun.Inspection{Reached: !tx.failed(), Version: version, NewestVersion: Version}
+		}
 		if err != nil || version == Version {
 			return err
 		}

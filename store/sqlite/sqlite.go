@@ -3,6 +3,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +81,7 @@ func open(ctx context.Context, path string) (*storage.DB, error) {
 		path = target
 	}
 
-	if reason := whyReadOnly(path); reason != nil {
+	if reason := cmp.Or(whyReadOnly(path), storage.WhyInspected(ctx)); reason != nil {
 		return openReadOnly(ctx, path, reason)
 	}
 	return storage.OpenSQLite(ctx, path, openPool, errorKinds)
