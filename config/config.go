@@ -54,7 +54,7 @@ type Config struct {
 // line. What the entries under providers and models mean is checked only by [Config.Client].
 func Load(path string) (*Config, error) {
 	c := new(Config)
-	path = cmp.Or(path, os.Getenv("AGX_CONFIG"), findFile())
+	path = File(path)
 	if path != "" {
 		if err := c.readFile(path); err != nil {
 			return nil, err
@@ -68,6 +68,10 @@ func Load(path string) (*Config, error) {
 	c.Store = cmp.Or(os.Getenv("AGX_STORE"), textx.Expand(c.Store))
 	return c, nil
 }
+
+// File returns the path of the file that [Load] reads when it is given a path, or "" if it reads none. A file that the
+// path or $AGX_CONFIG names need not exist.
+func File(path string) string { return cmp.Or(path, os.Getenv("AGX_CONFIG"), findFile()) }
 
 func (c *Config) readFile(path string) error {
 	source, err := yamlx.ReadFile(path)

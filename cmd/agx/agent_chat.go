@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io"
 	"maps"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -36,6 +37,10 @@ const exitWord = "/exit"
 type teamChat struct {
 	*runView
 	runner *agent.Runner
+	// partner is who the user is told that the chat is with.
+	partner string
+	// meter is nil unless each turn's usage is to be printed.
+	meter *usageMeter
 	// input is that of the next run, less its prompt.
 	input agent.Input
 	// run is the conversation's last, or nil.
@@ -47,7 +52,7 @@ func (a *app) newTeamChat(ctx context.Context, runs *agent.Runner, f *agentRunFl
 	if err != nil {
 		return nil, err
 	}
-	c := &teamChat{runView: a.newRunView(f.agentFlags)}
+	c := &teamChat{runView: a.newRunView(f.agentFlags), partner: team.Name}
 	c.chatting = true
 	hasValues := len(f.values) > 0
 	c.input, err = f.input("")
@@ -75,7 +80,7 @@ func (a *app) newTeamChat(ctx context.Context, runs *agent.Runner, f *agentRunFl
 
 // converse takes turns until the input ends. A run that stops or fails is reported, and the chat goes on.
 func (c *teamChat) converse(ctx context.Context) error {
-	c.note("Chatting with %s. End with Ctrl-D or /exit.", c.runner.Teams()[0])
+	c.note("Chatting with %s. End with Ctrl-D or /exit.", c.partner)
 	var err error
 	if c.run != nil && !c.run.Status.Ended() {
 		run, resumeErr := c.resume(ctx, c.runner, c.run)
@@ -89,8 +94,10 @@ func (c *teamChat) converse(ctx context.Context) error {
 		case line == exitWord:
 			err = io.EOF
 		case line != "":
+			start := time.Now()
 			run, sayErr := c.say(ctx, line)
 			err = c.settle(ctx, run, sayErr)
+			c.noteUsage(c.meter, start)
 		}
 	}
 	return c.leave(err)
@@ -110,7 +117,7 @@ func (c *teamChat) say(ctx context.Context, line string) (*agent.Run, error) {
 	in := c.input
 	in.Prompt = line
 	c.input.Files = nil
-	if c.run == nil || (c.run.Status.Ended() && len(c.run.Waiting) == 0) {
+	if c.run == nil || !takesMessage(c.run) {
 		return c.runner.Run(ctx, in)
 	}
 
@@ -120,6 +127,8 @@ func (c *teamChat) say(ctx context.Context, line string) (*agent.Run, error) {
 	}
 	return c.resume(ctx, c.runner, run)
 }
+
+func takesMessage(run *agent.Run) bool { return !run.Status.Ended() || len(run.Waiting) > 0 }
 
 // settle takes what a turn's run returned, asks about its calls, and prints its answer. Its error ends the chat.
 func (c *teamChat) settle(ctx context.Context, run *agent.Run, err error) error {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -51,14 +52,20 @@ func (a *app) restoreRunner(st *store.Store, run *agent.Run, f *agentFlags) (*ag
 // The runner notes it if the team has changed, and asks again about a call whose tool has.
 func (a *app) findTeam(run *agent.Run, movedTo string) (*agent.Team, error) {
 	opts := a.teamOptions()
+	load := func(path string) (*agent.Team, error) {
+		if entry := storedAskEntry(run); entry != nil {
+			return teamfile.LoadWithAgent(path, askAgent, json.RawMessage(entry), opts)
+		}
+		return teamfile.Load(path, opts)
+	}
 	if movedTo != "" {
-		return teamfile.Load(movedTo, opts)
+		return load(movedTo)
 	}
 	if run.Source == nil {
 		return nil, errTeamInProgram
 	}
 
-	team, err := teamfile.Load(run.Source.File, opts)
+	team, err := load(run.Source.File)
 	if !errors.Is(err, fs.ErrNotExist) {
 		return team, err
 	}

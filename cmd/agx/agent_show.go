@@ -37,7 +37,7 @@ func (a *app) agentShowCommand() *cobra.Command {
 // replay prints a run's events so far, as they were shown when they happened.
 func (a *app) replay(ctx context.Context, runs *agent.Runner, run *agent.Run) error {
 	// What is progress while a run works is the result here, so all of it goes to standard output.
-	toStdout := &app{stdout: a.stdout, stderr: a.stdout}
+	toStdout := &app{stdout: a.stdout, stderr: a.stdout, configPath: a.configPath}
 	view := toStdout.newRunView(agentFlags{})
 	view.replaying = true
 

@@ -36,6 +36,8 @@ type runView struct {
 	interim string
 	// chatting leaves out what would come between every two turns of a chat.
 	chatting bool
+	// brief is for ask, whose user wants an answer, and need not hear of a run that simply gives one.
+	brief bool
 	// typedAhead is a line of the chat that was typed where a decision was asked for.
 	typedAhead string
 }
@@ -56,14 +58,14 @@ var decisionWords = map[agent.Action]string{
 
 // show takes the run's events, one at a time.
 func (v *runView) show(ev agent.Event) {
-	if v.flags.asJSON {
+	if v.flags.asJSON && !v.brief {
 		_ = printJSONLine(v.stdout, ev) // the run matters more than its reader
 		return
 	}
 
 	switch ev.Name {
 	case agent.RunStarted:
-		if !v.chatting {
+		if !v.chatting && !v.brief {
 			v.note("Run %s", ev.Run)
 		}
 	case agent.UserMessage:
@@ -128,10 +130,13 @@ func (v *runView) showReply(ev agent.Event) {
 		return
 	}
 	v.lastReply = ev.Response.Text()
-	if !ev.Inner && len(ev.Response.ToolCalls()) == 0 {
+	isAnswer := !ev.Inner && len(ev.Response.ToolCalls()) == 0
+	if isAnswer {
 		v.interim = v.lastReply
 	}
-	v.script.finish(ev.Agent, wordsToPerson(ev.Response))
+	if !isAnswer || v.live || !v.brief { // or else standard output alone has it
+		v.script.finish(ev.Agent, wordsToPerson(ev.Response))
+	}
 
 	if ev.Detail != "" {
 		v.script.line(ev.Agent, "%s", ev.Detail)

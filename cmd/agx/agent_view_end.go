@@ -40,15 +40,19 @@ func (v *runView) goOn(ctx context.Context, runner *agent.Runner, run *agent.Run
 // needsForce says why a run does not go on without --force, and how to give that.
 func (v *runView) needsForce(run *agent.Run) error {
 	return usageError("the run was imported, so its tools do not run unasked. "+
-		"Check it (agx agent show %s), then go on with:\n  agx agent resume %s --force%s", run.ID, run.ID, v.teamFlag())
+		"Check it (agx agent show %s), then go on with:\n  agx agent resume %s --force%s", run.ID, run.ID, v.fileFlags())
 }
 
-// teamFlag repeats --team in a command that is suggested.
-func (v *runView) teamFlag() string {
-	if v.flags.teamFile == "" {
-		return ""
+// fileFlags repeats --team and --config in a command that is suggested.
+func (v *runView) fileFlags() string {
+	var flags string
+	if v.flags.teamFile != "" {
+		flags += " --team " + shellWord(v.flags.teamFile)
 	}
-	return " --team " + shellWord(v.flags.teamFile)
+	if v.configPath != "" {
+		flags += " --config " + shellWord(v.configPath)
+	}
+	return flags
 }
 
 // conclude takes what Runner.Run or resume returned, and returns the command's error. While the run waits and there is
@@ -118,7 +122,9 @@ func (v *runView) printAnswer(run *agent.Run) error {
 		return nil
 	case run.Status == agent.StatusCompleted:
 		answer = run.Answer
-	case run.Status != agent.StatusWaiting || answer == "":
+	case answer == "":
+		return nil
+	case run.Status != agent.StatusWaiting && !v.brief: // it was shown as progress, which ask leaves out
 		return nil
 	}
 	onScreen := v.live && isTerminal(v.stdout) && v.lastReply == answer
@@ -139,6 +145,9 @@ var flagToRaise = map[agent.Reason]string{
 // summarize says how a run stands, and gives the commands that would take it further.
 func (v *runView) summarize(run *agent.Run) {
 	v.script.flush()
+	if v.brief && run.Status == agent.StatusCompleted {
+		return
+	}
 	v.note("\nRun %s: %s", run.ID, formatRunStatus(run))
 	v.note("  steps %d, tokens %d, cost %s", run.Steps, run.Totals.Tokens(), formatTotalCost(run.Totals))
 	v.note("  conversation %s", run.Conversation)
@@ -154,7 +163,7 @@ func (v *runView) summarize(run *agent.Run) {
 	v.noteWaits(run)
 	switch run.Status {
 	case agent.StatusQueued, agent.StatusStopped, agent.StatusFailed, agent.StatusInterrupted:
-		v.note("To go on: agx agent resume %s%s%s", run.ID, v.teamFlag(), flagToRaise[run.Reason])
+		v.note("To go on: agx agent resume %s%s%s", run.ID, v.fileFlags(), flagToRaise[run.Reason])
 	}
 }
 
@@ -166,7 +175,7 @@ func (v *runView) noteWaits(run *agent.Run) {
 }
 
 func (v *runView) commandToDecide(run *agent.Run, waiting agent.Waiting) string {
-	target := run.ID + " --call " + shellWord(waiting.Call) + v.teamFlag()
+	target := run.ID + " --call " + shellWord(waiting.Call) + v.fileFlags()
 	switch {
 	case waiting.WaitsFor == agent.WaitApproval:
 		return "agx agent approve " + target + "    (or deny)"

@@ -4,11 +4,12 @@ import (
 	"cmp"
 	"context"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/media"
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -17,9 +18,16 @@ const defaultImageModel = "gpt-image-2.6-flare"
 
 type askFlags struct {
 	clientFlags
-	files          []string
-	schema, system string
-	image, asJSON  bool
+	settings
+	files                        []string
+	schema, system               string
+	image, asJSON, dryRun, usage bool
+
+	template string
+	params   pairsValue
+
+	toolsFile string
+	tools     []string
 
 	continueLatest bool
 	conversation   string
@@ -28,26 +36,37 @@ type askFlags struct {
 }
 
 func (a *app) askCommand() *cobra.Command {
-	var f askFlags
+	f := askFlags{params: pairsValue{}}
 	cmd := &cobra.Command{
 		Use:   "ask [PROMPT]...",
 		Short: "Ask a model and stream its answer; with no prompt, chat",
 		Example: `  agx ask "Why is the sky blue?"
   git diff | agx ask "Write a commit message"
   agx ask --file receipt.png --schema receipt.schema.json "Read this"
-  agx ask --continue "Shorter, please"`,
+  agx ask --continue "Shorter, please"
+  agx ask --template translate -p language=French < letter.txt
+  agx ask --tools team.yaml --tool upload "File this lunch"`,
 		RunE: func(cmd *cobra.Command, words []string) error {
 			return a.ask(cmd.Context(), &f, strings.Join(words, " "))
 		},
 	}
 
-	f.register(cmd)
+	f.clientFlags.register(cmd)
+	f.settings.register(cmd)
 	addFileFlag(cmd, &f.files)
+	addSystemAndSchemaFlags(cmd, &f.system, &f.schema)
 	flags := cmd.Flags()
-	flags.StringVar(&f.schema, "schema", "", "answer in JSON that fits this schema, a `file` or JSON itself")
-	flags.StringVarP(&f.system, "system", "s", "", "system prompt")
 	flags.BoolVar(&f.image, "image", false, "generate an image, or edit the attached ones")
-	flags.BoolVar(&f.asJSON, "json", false, "print the whole response as JSON")
+	flags.BoolVar(&f.asJSON, "json", false, "print the whole response as JSON, or with --tools the run")
+	flags.BoolVar(&f.dryRun, "dry-run", false, "print the wire request, and send and store nothing")
+	flags.BoolVar(&f.usage, "usage", false, "print tokens, cost and time on standard error")
+
+	flags.StringVarP(&f.template, "template", "t", "", "use the saved prompt with this `name`")
+	completeFlag(cmd, "template", completeTemplates)
+	flags.VarP(f.params, "param", "p", "a `name=value` for the template; may be repeated")
+
+	flags.StringVar(&f.toolsFile, "tools", "", "let the model use the tools and MCP servers of this team `file`")
+	flags.StringArrayVar(&f.tools, "tool", nil, "use only the tool or server with this `name`; may be repeated")
 
 	flags.BoolVarP(&f.continueLatest, "continue", "c", false, "continue the latest conversation")
 	flags.StringVar(&f.conversation, "conversation", "", "continue the conversation with this `id`")
@@ -57,41 +76,117 @@ func (a *app) askCommand() *cobra.Command {
 	return cmd
 }
 
-func (a *app) ask(ctx context.Context, f *askFlags, prompt string) error {
-	if err := checkTyped(prompt, f.system); err != nil {
+// question is what ask has made of its flags and its input.
+type question struct {
+	// req lacks the system prompt and the user's message.
+	req    *agx.Request
+	prompt string
+	// chatting says that there is no prompt, and lines are to be read from the terminal.
+	chatting bool
+
+	// instructions is the system prompt of the conversation's last run, if ask started that. A run keeps it out of the
+	// conversation. openRun is that run, if it has not ended.
+	instructions string
+	openRun      *agent.Run
+
+	// client has no recorder. meter counts its calls, and is nil without --usage.
+	client *agx.Client
+	meter  *usageMeter
+}
+
+func (a *app) ask(ctx context.Context, f *askFlags, words string) error {
+	if err := f.checkTools(); err != nil {
 		return err
 	}
-	req, err := a.requestFromFlags(ctx, f)
+	q, err := a.readQuestion(f, words)
 	if err != nil {
 		return err
 	}
+	if err := a.findConversation(ctx, f, q); err != nil {
+		return err
+	}
+	if err := a.findModel(ctx, f, q); err != nil {
+		return err
+	}
+	if f.toolsFile == "" {
+		return a.askWithoutRun(ctx, f, q, nil)
+	}
 
-	onTerminal := isTerminal(a.stdin)
-	if !onTerminal {
-		prompt, err = a.addPipedInput(req, prompt)
-		if err != nil {
-			return err
+	team, err := a.loadAskTeam(f, q)
+	if err != nil {
+		return err
+	}
+	if f.dryRun {
+		return a.askWithoutRun(ctx, f, q, team.Agents[0])
+	}
+	return a.askWithTools(ctx, f, q, team)
+}
+
+// findModel gives a question its model, and the client that reaches it.
+func (a *app) findModel(ctx context.Context, f *askFlags, q *question) (err error) {
+	if f.dryRun { // it shows what the real provider would get
+		f.simulate = false
+	} else if q.openRun != nil && wasSimulated(q.openRun) {
+		f.simulate = true
+	}
+	if err := a.setModelAndType(ctx, q.req, f); err != nil {
+		return err
+	}
+	q.client, err = a.unrecordedClientFor(ctx, q.req, &f.clientFlags)
+	if err != nil {
+		return err
+	}
+	if f.usage {
+		q.meter = new(usageMeter)
+		q.client = q.client.With(q.meter.middleware())
+	}
+	return f.checkFallbacks(q.client)
+}
+
+// askWithoutRun sends each message as one request. The assistant is nil, except in a dry run with tools.
+func (a *app) askWithoutRun(ctx context.Context, f *askFlags, q *question, assistant *agent.Agent) (err error) {
+	req, client := q.req, q.client
+	if assistant == nil && q.instructions != "" && req.Type != agx.TypeImage {
+		client = client.With(withInstructions(q.instructions))
+	}
+	if f.dryRun || f.noStore {
+		err = a.inlineConversation(ctx, req)
+	} else {
+		client, err = a.withRecorder(ctx, client, req)
+	}
+	if err != nil {
+		return err
+	}
+	if f.dryRun && f.forkAt >= 0 { // no fork was made
+		if f.forkAt > len(req.Messages) {
+			return usageError("--fork-at: the conversation has only %d messages", len(req.Messages))
 		}
-	}
-	chatting := onTerminal && prompt == ""
-	if !chatting && textx.Blank(prompt) && len(req.Files) == 0 {
-		return usageError("give a prompt, or pipe one in")
+		req.Messages = req.Messages[:f.forkAt]
 	}
 
-	client, err := a.clientFor(ctx, req, &f.clientFlags)
-	if err != nil {
-		return err
+	if assistant != nil {
+		a.offerTools(req, assistant)
+	} else if f.system != "" {
+		req.Messages = append(req.Messages, agx.System(f.system))
 	}
-	if chatting {
-		return a.chat(ctx, client, req)
-	}
+	asJSON := f.asJSON && !q.chatting
+	req.Stream = !asJSON || assistant != nil
 
-	req.Messages = append(req.Messages, userMessage(prompt))
-	if f.asJSON {
-		req.Stream = false
-		return a.sendAndPrintJSON(ctx, client, req)
+	send := func(ctx context.Context, req *agx.Request) (*agx.Response, error) {
+		defer a.noteUsage(q.meter, time.Now())
+		switch {
+		case f.dryRun:
+			return nil, a.printWire(ctx, client, req)
+		case asJSON:
+			return nil, a.sendAndPrintJSON(ctx, client, req)
+		}
+		return a.answer(ctx, client, req)
 	}
-	_, err = a.answer(ctx, client, req)
+	if q.chatting {
+		return a.chat(ctx, send, req)
+	}
+	req.Messages = append(req.Messages, userMessage(q.prompt))
+	_, err = send(ctx, req)
 	return err
 }
 
@@ -101,31 +196,6 @@ func userMessage(prompt string) agx.Message {
 		return agx.Message{Role: agx.RoleUser}
 	}
 	return agx.User(prompt)
-}
-
-// requestFromFlags returns a request that lacks only the user's message.
-func (a *app) requestFromFlags(ctx context.Context, f *askFlags) (*agx.Request, error) {
-	files, err := readAttachments(f.files)
-	if err != nil {
-		return nil, err
-	}
-	schema, err := readSchema(f.schema)
-	if err != nil {
-		return nil, err
-	}
-	conversation, err := a.conversationToContinue(ctx, f)
-	if err != nil {
-		return nil, err
-	}
-
-	req := &agx.Request{Conversation: conversation, Files: files, Schema: schema, Stream: true}
-	if f.system != "" {
-		req.Messages = []agx.Message{agx.System(f.system)}
-	}
-	if err := a.setModelAndType(ctx, req, f); err != nil {
-		return nil, err
-	}
-	return req, nil
 }
 
 // setModelAndType says whether a request asks for an image, and gives it the model that it has without --model.
@@ -158,44 +228,6 @@ func (a *app) setModelAndType(ctx context.Context, req *agx.Request, f *askFlags
 		}
 	}
 	return nil
-}
-
-// readSchema takes the value of --schema, which is JSON, a file's path, or empty.
-func readSchema(source string) ([]byte, error) {
-	if source == "" {
-		return nil, nil
-	}
-	if strings.HasPrefix(strings.TrimSpace(source), "{") {
-		return []byte(source), checkTyped(source)
-	}
-
-	file, err := agx.ReadFile(source)
-	if err != nil {
-		return nil, err
-	}
-	schema := textx.DocumentToUTF8(file.Data)
-	return schema, checkText(source, schema)
-}
-
-// addPipedInput returns the prompt with any piped text before it. An image, a PDF or another known kind of file is
-// attached to the request instead.
-func (a *app) addPipedInput(req *agx.Request, prompt string) (string, error) {
-	const source = "standard input"
-	data, err := readAll(a.stdin)
-	if err != nil || len(data) == 0 {
-		return prompt, err
-	}
-	if media.Sniff(data) != "" {
-		req.Files = append(req.Files, agx.File{Data: data, Name: source})
-		return prompt, nil
-	}
-
-	text, isText := media.AsText(data)
-	if !isText {
-		return prompt, checkText(source, textx.ToUTF8(data)) // nil for a byte order mark with nothing after it
-	}
-	piped := strings.TrimRight(string(text), "\n")
-	return strings.TrimSpace(piped + "\n\n" + prompt), nil
 }
 
 // answer sends a request, prints the reply's text and saves its images.

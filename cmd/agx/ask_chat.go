@@ -10,11 +10,14 @@ import (
 	"github.com/agx-framework/agx"
 )
 
+// sender sends a request and prints what comes of it. It returns no response if there is none to go on from.
+type sender func(context.Context, *agx.Request) (*agx.Response, error)
+
 // chat takes turns until the input ends. It changes the request, so that this always holds what the next turn follows.
 //
 // A turn that the provider fails is reported and forgotten, and can be typed again. An error in the request or the
 // set-up would only come again, and ends the chat.
-func (a *app) chat(ctx context.Context, client *agx.Client, req *agx.Request) error {
+func (a *app) chat(ctx context.Context, send sender, req *agx.Request) error {
 	a.note("Chatting with %s. End with Ctrl-D or /exit.", cmp.Or(req.Model, "the default model"))
 	for {
 		line, err := a.prompt(ctx, "> ")
@@ -27,7 +30,7 @@ func (a *app) chat(ctx context.Context, client *agx.Client, req *agx.Request) er
 			continue
 		}
 
-		err = a.takeTurn(ctx, client, req, line)
+		err = takeTurn(ctx, send, req, line)
 		if err == nil {
 			continue
 		}
@@ -39,7 +42,7 @@ func (a *app) chat(ctx context.Context, client *agx.Client, req *agx.Request) er
 }
 
 // takeTurn sends a line and prints the reply. It changes the request only if that succeeds.
-func (a *app) takeTurn(ctx context.Context, client *agx.Client, req *agx.Request, line string) error {
+func takeTurn(ctx context.Context, send sender, req *agx.Request, line string) error {
 	// The files become parts of the first message here, rather than in the client, so that they stay in the history.
 	message := agx.User(line)
 	for _, file := range req.Files {
@@ -53,8 +56,8 @@ func (a *app) takeTurn(ctx context.Context, client *agx.Client, req *agx.Request
 	turn := *req
 	turn.Files = nil
 	turn.Messages = append(slices.Clip(req.Messages), message)
-	res, err := a.answer(ctx, client, &turn)
-	if err != nil {
+	res, err := send(ctx, &turn)
+	if err != nil || res == nil {
 		return err
 	}
 

@@ -5,23 +5,24 @@ import (
 	"context"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/store"
 )
 
-// conversationToContinue returns the conversation that the flags name, or "" for a new one. Under --fork-at it makes
-// the fork, and returns that.
-func (a *app) conversationToContinue(ctx context.Context, f *askFlags) (string, error) {
+// findConversation gives a question the conversation that the flags name, if any. Under --fork-at that is a new fork,
+// except in a dry run.
+func (a *app) findConversation(ctx context.Context, f *askFlags, q *question) error {
 	forking := f.forkAt >= 0
 	if !f.continueLatest && f.conversation == "" {
 		if forking {
-			return "", usageError("--fork-at needs --continue or --conversation")
+			return usageError("--fork-at needs --continue or --conversation")
 		}
-		return "", nil
+		return nil
 	}
 
 	st, err := a.openStore(ctx)
 	if err != nil {
-		return "", err
+		return err
 	}
 	var id string
 	if f.conversation == "" {
@@ -30,13 +31,38 @@ func (a *app) conversationToContinue(ctx context.Context, f *askFlags) (string, 
 		id, err = continuedID(ctx, st, f.conversation, f.model != "")
 	}
 	if err != nil {
-		return "", err
+		return err
 	}
-	if !forking {
-		return id, nil
+	q.req.Conversation = id
+
+	run, err := lastRunOfAsk(ctx, st, id)
+	if err != nil {
+		return unknownIDAsUsage(err)
 	}
-	fork, err := st.Fork(ctx, id, f.forkAt)
-	return fork, unknownIDAsUsage(err)
+	q.instructions = storedAskEntry(run).Get("instructions").Text()
+	if run != nil && !forking && f.toolsFile != "" && takesMessage(run) && !run.Imported {
+		q.openRun = run
+	}
+	if run != nil && f.toolsFile == "" {
+		a.note("This conversation had tools. To offer them again, add --tools %s", shellWord(run.Source.File))
+	}
+	if forking && !f.dryRun {
+		q.req.Conversation, err = st.Fork(ctx, id, f.forkAt)
+	}
+	return unknownIDAsUsage(err)
+}
+
+// lastRunOfAsk returns a conversation's newest run if ask started that, and otherwise nil.
+func lastRunOfAsk(ctx context.Context, st *store.Store, conversation string) (*agent.Run, error) {
+	runs, err := agent.NewRunner(agent.Options{Store: st})
+	if err != nil {
+		return nil, err
+	}
+	run, err := lastRunOf(ctx, runs, conversation)
+	if storedAskEntry(run) == nil {
+		return nil, err
+	}
+	return run, nil
 }
 
 // latestToContinue returns the conversation that --continue means.

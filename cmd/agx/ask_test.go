@@ -2,6 +2,7 @@ package main
 
 import (
 	"bytes"
+	"context"
 	"os"
 	"strings"
 	"testing"
@@ -51,7 +52,9 @@ func TestChatKeepsItsHistory(t *testing.T) {
 	script := agxtest.Script(agxtest.Reply{Text: "one"}, agxtest.Reply{Err: agx.KindServer}, agxtest.Reply{Text: "two"})
 	var out bytes.Buffer
 	a := &app{stdin: strings.NewReader("first\nlost\nsecond\n"), stdout: &out, stderr: &bytes.Buffer{}}
-	check.NoError(t, a.chat(t.Context(), script.Client(), &agx.Request{Stream: true}))
+	client := script.Client()
+	send := func(ctx context.Context, req *agx.Request) (*agx.Response, error) { return a.answer(ctx, client, req) }
+	check.NoError(t, a.chat(t.Context(), send, &agx.Request{Stream: true}))
 	check.Equal(t, "output", out.String(), "one\ntwo\n")
 
 	var history []string

@@ -37,6 +37,21 @@ func (f *clientFlags) register(cmd *cobra.Command) {
 
 // clientFor returns the client that is to send a request, and changes the request as the flags say.
 func (a *app) clientFor(ctx context.Context, req *agx.Request, f *clientFlags) (*agx.Client, error) {
+	client, err := a.unrecordedClientFor(ctx, req, f)
+	if err != nil {
+		return nil, err
+	}
+	if !f.noStore {
+		return a.withRecorder(ctx, client, req)
+	}
+	if err := a.inlineConversation(ctx, req); err != nil {
+		return nil, err
+	}
+	return client, nil
+}
+
+// unrecordedClientFor is clientFor less the store's part. Of the request, it changes only the model.
+func (a *app) unrecordedClientFor(ctx context.Context, req *agx.Request, f *clientFlags) (*agx.Client, error) {
 	cfg, err := a.loadConfig()
 	if err != nil {
 		return nil, err
@@ -59,13 +74,6 @@ func (a *app) clientFor(ctx context.Context, req *agx.Request, f *clientFlags) (
 	}
 	if f.keepsTo(last) {
 		client = client.With(holdTo(*last))
-	}
-
-	if !f.noStore {
-		return a.withRecorder(ctx, client, req)
-	}
-	if err := a.inlineConversation(ctx, req); err != nil {
-		return nil, err
 	}
 	return client, nil
 }

@@ -44,3 +44,12 @@ func (a *app) completeConversations(cmd *cobra.Command, _ []string, _ string) ([
 	}
 	return ids, directive
 }
+
+func completeTemplates(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
+	files, _ := templateFiles() // after an error it offers none
+	var names []string
+	for _, file := range files {
+		names = append(names, printable(file.name))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
+}

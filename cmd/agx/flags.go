@@ -24,6 +24,11 @@ func addFileFlag(cmd *cobra.Command, files *[]string) {
 	cmd.Flags().StringArrayVarP(files, "file", "f", nil, "attach a `file` or a URL; may be repeated")
 }
 
+func addSystemAndSchemaFlags(cmd *cobra.Command, system, schema *string) {
+	cmd.Flags().StringVarP(system, "system", "s", "", "system prompt")
+	cmd.Flags().StringVar(schema, "schema", "", "answer in JSON that fits this schema, a `file` or JSON itself")
+}
+
 func addPeriodFlags(cmd *cobra.Command, since, until *time.Time) {
 	cmd.Flags().Var(timeValue{since}, "since", "from this day, time or span ago, as in 2026-12-01 or 7d")
 	cmd.Flags().Var(timeValue{until}, "until", "before this day, time or span ago")
@@ -98,3 +103,14 @@ func (v pairsValue) Set(text string) error {
 	v[name] = value
 	return nil
 }
+
+// checkedValue hands its text to a function, which checks it and keeps it.
+type checkedValue struct {
+	// kind is what the help calls the value.
+	kind string
+	set  func(text string) error
+}
+
+func (v checkedValue) Type() string          { return v.kind }
+func (checkedValue) String() string          { return "" }
+func (v checkedValue) Set(text string) error { return v.set(text) }

@@ -75,6 +75,7 @@ func (a *app) root() *cobra.Command {
 		a.embedCommand(),
 		a.transcribeCommand(),
 		a.modelsCommand(),
+		a.templatesCommand(),
 
 		a.logCommand(),
 		a.showCommand(),
@@ -89,6 +90,7 @@ func (a *app) root() *cobra.Command {
 		a.serveCommand(),
 		a.workerCommand(),
 		a.keysCommand(),
+		a.doctorCommand(),
 		a.versionCommand(),
 	)
 	return root

@@ -27,6 +27,7 @@ func isolate(t *testing.T) string {
 		"OPENAI_BASE_URL":      "http://127.0.0.1:9/v1",
 		"ANTHROPIC_BASE_URL":   "http://127.0.0.1:9",
 		"AGX_CONFIG":           "",
+		"AGX_TEMPLATES":        filepath.Join(folder, "templates"),
 		"XDG_CONFIG_HOME":      folder,
 		"AGX_STORE":            filepath.Join(folder, "agx.db"),
 	} {

@@ -51,7 +51,10 @@ func (a *app) preview(ctx context.Context, req *agx.Request, f *clientFlags) err
 	if err != nil {
 		return err
 	}
+	return a.printWire(ctx, client, req)
+}
 
+func (a *app) printWire(ctx context.Context, client *agx.Client, req *agx.Request) error {
 	wire, err := client.Preview(ctx, req)
 	if err != nil {
 		return err

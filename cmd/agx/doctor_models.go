@@ -1,0 +1,139 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/config"
+)
+
+const (
+	// closingNotice is how long before a model closes the doctor warns of that, as a response does.
+	closingNotice = 180 * 24 * time.Hour
+	// pingTokens is the lowest limit on a reply that every provider takes.
+	pingTokens  = 16
+	pingTimeout = 30 * time.Second
+)
+
+// usedModel is a model with all the places that lead to it.
+type usedModel struct {
+	agx.Target
+	places   []string
+	isNeeded bool
+}
+
+func (m *usedModel) name() string { return m.Provider + ":" + m.Model }
+
+func checkProvidersAndModels(ctx context.Context, cfg *config.Config, uses []modelUse, ping bool) []finding {
+	examiner, err := newProviderExaminer(cfg)
+	if err != nil {
+		return []finding{finding{Kind: "provider"}.failedWith(err)}
+	}
+	models, unresolved := resolveUses(examiner.client, uses)
+	var inUse []string
+	for _, model := range models {
+		inUse = append(inUse, model.Provider)
+	}
+	providers := examiner.checkAll(ctx, inUse)
+
+	var checked, pings []finding
+	for _, model := range models {
+		checked = append(checked, checkModel(model))
+		at := slices.IndexFunc(providers, func(found finding) bool { return found.Name == model.Provider })
+		switch {
+		case at < 0 || providers[at].Status == verdictError:
+		case providers[at].Key == keyMissing && model.isNeeded:
+			providers[at].Status = verdictError
+		case providers[at].Key == keyMissing:
+			providers[at].Status = verdictWarning
+		case ping && answersInText(model.Info):
+			pings = append(pings, pingModel(ctx, cfg, model.name()))
+		}
+	}
+	return slices.Concat(providers, checked, unresolved, pings)
+}
+
+// resolveUses returns each model once, and a finding for each name that leads nowhere.
+func resolveUses(client *agx.Client, uses []modelUse) (models []*usedModel, unresolved []finding) {
+	for _, use := range uses {
+		target, err := client.Resolve(use.model)
+		if err != nil {
+			found := finding{Kind: "model", Name: use.model, UsedBy: []string{use.place}}.failedWith(err)
+			found.Detail += " (" + use.place + ")"
+			unresolved = append(unresolved, found)
+			continue
+		}
+
+		model := &usedModel{Target: target}
+		if at := slices.IndexFunc(models, func(m *usedModel) bool { return m.name() == model.name() }); at >= 0 {
+			model = models[at]
+		} else {
+			models = append(models, model)
+		}
+		model.isNeeded = model.isNeeded || use.isNeeded
+		if !slices.Contains(model.places, use.place) {
+			model.places = append(model.places, use.place)
+		}
+	}
+	return models, unresolved
+}
+
+func checkModel(model *usedModel) finding {
+	info := model.Info
+	status, detail := judgeClosing(info)
+	if info.Successor != "" {
+		detail += "; its successor is " + info.Successor
+	}
+	found := finding{Kind: "model", Name: model.name(), UsedBy: model.places}
+	found.Closes = info.Closes
+	found.Successor = info.Successor
+	return found.with(status, detail+" ("+strings.Join(model.places, ", ")+")")
+}
+
+func judgeClosing(info agx.ModelInfo) (verdict, string) {
+	day, err := time.Parse(time.DateOnly, info.Closes)
+	switch {
+	case info.Closes == "" && info.Provider == "":
+		return verdictOK, "the catalogue does not know it"
+	case info.Closes == "":
+		return verdictOK, "no closing is announced"
+	case err != nil: // it is "past"
+		return verdictError, "it has closed"
+	case time.Until(day) < 0:
+		return verdictError, "it was due to close on " + info.Closes
+	case time.Until(day) <= closingNotice:
+		return verdictWarning, "it closes on " + info.Closes
+	}
+	return verdictOK, "it closes on " + info.Closes
+}
+
+func answersInText(info agx.ModelInfo) bool {
+	return info.Type != agx.TypeImage && info.Type != agx.TypeEmbedding && info.Type != agx.TypeTranscription
+}
+
+// pingModel asks once, and stores nothing.
+func pingModel(ctx context.Context, cfg *config.Config, model string) finding {
+	found := finding{Kind: "ping", Name: model}
+	once := *cfg
+	once.Retries = new(0)
+	once.Strict = false
+	client, err := once.Client()
+	if err != nil {
+		return found.failedWith(err)
+	}
+
+	ctx, cancel := context.WithTimeout(ctx, pingTimeout)
+	defer cancel()
+	start := time.Now()
+	req := &agx.Request{Model: model, Messages: []agx.Message{agx.User("Say OK.")}, MaxTokens: pingTokens}
+	res, err := client.Do(ctx, req)
+	if err != nil {
+		return found.failedWith(err)
+	}
+	seconds := time.Since(start).Seconds()
+	return found.with(verdictOK, fmt.Sprintf("it answered in %.2f s, cost %s", seconds, formatCost(res.Cost)))
+}
