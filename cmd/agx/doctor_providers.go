@@ -5,6 +5,8 @@ import (
 	"errors"
 	"maps"
 	"net/http"
+	"net/url"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -81,21 +83,24 @@ func (e *providerExaminer) checkAll(ctx context.Context, inUse []string) []findi
 
 func (e *providerExaminer) check(ctx context.Context, target agx.Target) finding {
 	found := finding{Kind: "provider", Name: target.Provider}
-	if address := target.Info.Dialect.Address; !strings.Contains(address, "@") { // that would be a password gone astray
-		found.Address = secret.Redact(address)
+	req := &agx.Request{Model: target.Provider + ":" + target.Model, Messages: []agx.Message{agx.User("?")}}
+	if wire, err := e.client.Preview(ctx, req); err == nil {
+		if address, err := url.Parse(wire.URL); err != nil || hasStrayPassword(address) {
+			return found.with(verdictError, strayPasswordAdvice)
+		}
 	}
+	found.Address = secret.Redact(target.Info.Dialect.Address)
 	at := ""
 	if found.Address != "" {
 		at = ", at " + found.Address
 	}
 
 	e.held.header = nil
-	req := &agx.Request{Model: target.Provider + ":" + target.Model, Messages: []agx.Message{agx.User("?")}}
 	_, err := e.client.Do(ctx, req)
 	switch {
 	case errors.Is(err, agx.KindMissingKey):
 		found.Key = keyMissing
-		return found.with(verdictUnused, "no key ("+agx.AsError(err).Message+")"+at)
+		return found.with(verdictUnused, "no key ("+e.whyNoKey(target.Provider, err)+")"+at)
 	case e.held.header == nil:
 		return found.failedWith(err)
 	case e.wasSigned(target.Provider):
@@ -104,6 +109,17 @@ func (e *providerExaminer) check(ctx context.Context, target agx.Target) finding
 	}
 	found.Key = keyNone
 	return found.with(verdictOK, "it is called with no key"+at)
+}
+
+// usualVariable matches the names that people give variables, and no vendor's keys.
+var usualVariable = regexp.MustCompile(`^([A-Z][A-Z0-9_]*|[a-z][a-z_]*)?$`)
+
+// whyNoKey does not repeat a variable's name that may be the key itself, written under the wrong setting.
+func (e *providerExaminer) whyNoKey(provider string, err error) string {
+	if !usualVariable.MatchString(e.cfg.Providers[provider].APIKeyEnv) {
+		return "api_key_env names no variable that is set; a key itself goes under api_key"
+	}
+	return agx.AsError(err).Message
 }
 
 func (e *providerExaminer) wasSigned(provider string) bool {

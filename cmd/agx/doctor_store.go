@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/agx-framework/agx/config"
@@ -15,6 +16,9 @@ import (
 	"github.com/agx-framework/agx/store/auto"
 	"github.com/agx-framework/agx/store/sqlite"
 )
+
+// mistypedServer matches an address with a password that is not written as a URL.
+var mistypedServer = regexp.MustCompile(`(?i)password\s*=|:[^\\/]*@`)
 
 // checkStore neither makes a store nor migrates one. The configuration is nil if it did not load.
 func checkStore(ctx context.Context, cfg *config.Config) finding {
@@ -28,7 +32,7 @@ func checkStore(ctx context.Context, cfg *config.Config) finding {
 		return found.with(verdictWarning, "its place is unknown until the configuration loads")
 	case strings.Contains(address, "://"):
 		return checkServer(ctx, address)
-	case strings.Contains(strings.ToLower(address), "password="):
+	case mistypedServer.MatchString(address):
 		return found.with(verdictError, "its address would be taken for a file's name; write it as a postgres:// URL")
 	}
 	return checkFile(ctx, address)
@@ -38,17 +42,21 @@ func checkServer(ctx context.Context, address string) finding {
 	found := finding{Kind: "store"}
 	parsed, err := url.Parse(address)
 	if err != nil || hasStrayPassword(parsed) {
-		return found.with(verdictError, "its address is not a valid URL; in a password, write / ? # @ as %2F %3F %23 %40")
+		return found.with(verdictError, strayPasswordAdvice)
 	}
 	found.Name = parsed.Scheme + "://" + parsed.Host + parsed.Path
 	return inspectStore(ctx, found, address)
 }
 
+const strayPasswordAdvice = "its address is not a valid URL; in a password, write / ? # @ as %2F %3F %23 %40"
+
 // hasStrayPassword reports whether a password seems to have a character that should have been escaped. Pieces of it are
 // then in the host and the path, which must not be shown.
 func hasStrayPassword(address *url.URL) bool {
 	firstParameter, _, _ := strings.Cut(address.RawQuery, "=")
-	return strings.Contains(address.Path+firstParameter+address.Fragment, "@")
+	// In user:12/34@host, the user is read as the host.
+	couldBeUser := address.User != nil || strings.Contains(address.Host, ":")
+	return couldBeUser && strings.Contains(address.Path+firstParameter+address.Fragment, "@")
 }
 
 func checkFile(ctx context.Context, path string) (found finding) {

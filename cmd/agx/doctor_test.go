@@ -92,6 +92,16 @@ func TestDoctorGoesOnPastABrokenConfiguration(t *testing.T) {
 	}
 }
 
+func TestDoctorShowsNoKeyThatIsInTheWrongPlace(t *testing.T) {
+	isolate(t)
+	write(t, "agx.yaml", `providers:
+  openai: {api_key_env: sk-hunter2}
+  proxy: {base_url: "http://me:12/hunter2@127.0.0.1:9"}`)
+	report := exits(t, exitFailed, "doctor").stdout
+	check.Contains(t, report, "a key itself goes under api_key", "%2F")
+	check.Lacks(t, report, "hunter2", "me:12")
+}
+
 func TestDoctorChangesNoStoreFile(t *testing.T) {
 	old, err := os.ReadFile(filepath.Join(testkit.Root(), "testdata", "v1", "agx.db"))
 	check.NoError(t, err)
@@ -126,6 +136,8 @@ func TestDoctorMakesNoTablesAndShowsNoPassword(t *testing.T) {
 		"postgres://me:12?hunter2@127.0.0.1:9/db",
 		"postgres://me:hunter2#x@127.0.0.1:9/db",
 		"mysql://me:hunter2@127.0.0.1:9/db",
+		"postgres:/me:hunter2@127.0.0.1:9/db",
+		"postgres://me:/hunter2@127.0.0.1:9/db",
 		"host=127.0.0.1 password=hunter2",
 	} {
 		t.Setenv("AGX_STORE", address)
