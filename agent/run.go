@@ -94,6 +94,8 @@ type Run struct {
 	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Conversation is the id of the one that it writes to. Pass that in the next Input to follow up.
 	Conversation string `json:"conversation"`
+	// Position is how many messages that conversation had before it. A fork of that length takes its prompt back.
+	Position int `json:"position,omitzero"`
 	// Owner is as given to Runner.As, or empty.
 	Owner string `json:"owner,omitzero"`
 	// Title is the opening of its prompt.

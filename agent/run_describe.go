@@ -19,9 +19,10 @@ import (
 
 // details is what seldom changes of a run.
 type details struct {
-	Title  string            `json:"title"`
-	Values map[string]string `json:"values,omitempty"`
-	Source *Source           `json:"source,omitzero"`
+	Title    string            `json:"title"`
+	Values   map[string]string `json:"values,omitempty"`
+	Source   *Source           `json:"source,omitzero"`
+	Position int               `json:"position,omitzero"`
 }
 
 // standing is what each entry may change.
@@ -54,9 +55,10 @@ func newRunFrom(row *storage.Run, status Status, conversation string, d details,
 		UpdatedAt:    storage.Time(row.Updated),
 		Imported:     row.Imported,
 
-		Title:  d.Title,
-		Values: d.Values,
-		Source: d.Source,
+		Title:    d.Title,
+		Values:   d.Values,
+		Source:   d.Source,
+		Position: d.Position,
 
 		Sequence: s.Sequence,
 		Steps:    s.Steps,
@@ -80,7 +82,12 @@ func (s *state) describe(row *storage.Run, status Status, conversation string) *
 }
 
 func (s *state) details() details {
-	return details{Title: storage.Title(s.prompt.Text()), Values: s.started.Values, Source: s.source()}
+	return details{
+		Title:    storage.Title(s.prompt.Text()),
+		Values:   s.started.Values,
+		Source:   s.source(),
+		Position: s.started.History,
+	}
 }
 
 // source returns the team file as the run has it, or nil. Its limits are stored apart, and are put back.

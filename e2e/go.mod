@@ -11,6 +11,8 @@ require (
 	github.com/chromedp/chromedp v0.24.8
 	github.com/jackc/pgx/v5 v5.13.0
 	github.com/openai/openai-go/v3 v3.105.0
+	github.com/yuin/goldmark/v2 v2.1.17
+	golang.org/x/net v0.63.0
 )
 
 require (

@@ -26,7 +26,7 @@ import (
 // works on the view of the store or of the runner that is given below, in which other owners' data does not exist.
 
 // localUser is the caller on a server with no keys. Nothing may change it.
-var localUser = &access.Key{Scopes: []string{access.ScopeAdmin}}
+var localUser = &access.Key{Name: "local user", Scopes: []string{access.ScopeAdmin}}
 
 // authenticate returns the caller's key. If the store cannot be read, nobody is let in.
 func (h *httpRequest) authenticate() (*access.Key, error) {

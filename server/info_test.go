@@ -39,7 +39,7 @@ func TestDrainEndsReadinessAndRunsStreams(t *testing.T) {
 
 func TestCallerIsNamed(t *testing.T) {
 	eachEngine(t, func(t *testing.T, r *rig) {
-		check.Lacks(t, r.get("/api/v1/me").want(200).Value, `"name"`)
+		check.Equal(t, "name", r.get("/api/v1/me").want(200).Get("name").Text(), "local user")
 		named := r.withKey(store.Key{Owner: "acme", Name: "Ann's laptop"})
 		check.Equal(t, "name", named.get("/api/v1/me").want(200).Get("name").Text(), "Ann's laptop")
 		check.Lacks(t, r.as("acme").get("/api/v1/me").want(200).Value, `"name"`)

@@ -82,6 +82,7 @@ func (c caller) validator(method, path string, a *answer) func([]byte) {
 		schema = schemaOfReply(a, errorResponse)
 	case pattern == catchAll || method == http.MethodHead: // a preflight, the viewer, or no body at all
 		return func([]byte) {}
+	case strings.Contains(pattern, " /viewer/"): // they are no part of the API
 	default:
 		schema = schemaOfReply(a, pointerTo(pattern)+"/responses/"+strconv.Itoa(a.status))
 	}

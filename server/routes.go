@@ -76,7 +76,7 @@ func (s *Server) routes() []route {
 		{pattern: "GET /api/v1/runs", needs: anyKey, serve: s.listRuns, query: runsQuery},
 		{pattern: "POST /api/v1/runs/cancel", needs: call, serve: s.cancelRuns, urgent: true},
 		{pattern: "POST /api/v1/runs/resume", needs: call, serve: s.resumeRuns},
-		{pattern: "GET /api/v1/runs/{id}", needs: anyKey, serve: s.readRun},
+		{pattern: "GET /api/v1/runs/{id}", needs: anyKey, serve: s.readRun, query: "media"},
 		{pattern: "GET /api/v1/runs/{id}/events", needs: anyKey, serve: s.followRun, query: "after"},
 		{pattern: "POST /api/v1/runs/{id}/messages", needs: chat, serve: s.sendToRun},
 		{pattern: "POST /api/v1/runs/{id}/cancel", needs: chat, serve: s.cancelRun, urgent: true},

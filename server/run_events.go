@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"strconv"
 
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
 )
@@ -87,26 +88,30 @@ func (h *httpRequest) sendRunEvents(ctx context.Context, out *stream, after, las
 		if err != nil {
 			return err
 		}
-		if h.isEndUser() && !isForEndUser(ev) {
-			continue
-		}
-		h.hideInEvent(&ev)
-		data, err := ev.MarshalJSON()
-		if err != nil {
+		reading, err := h.sendRunEvent(out, ev)
+		if err != nil || !reading {
 			return err
-		}
-
-		id := ev.Sequence
-		if ev.Live {
-			id = noID // it is not stored, and so cannot be replayed
-		}
-		reading := out.send(id, data)
-		if !reading {
-			break
 		}
 		if ev.Sequence >= last {
 			h.memory.release()
 		}
 	}
 	return nil
+}
+
+// sendRunEvent sends as much of an event as the caller may see, and reports whether the reader is still there.
+func (h *httpRequest) sendRunEvent(out *stream, ev agent.Event) (reading bool, err error) {
+	if h.isEndUser() && !isForEndUser(ev) {
+		return true, nil
+	}
+	h.hideInEvent(&ev)
+	data, err := ev.MarshalJSON()
+	if err != nil {
+		return false, err
+	}
+
+	if ev.Live {
+		return out.send(noID, data), nil // it is not stored, and so cannot be replayed
+	}
+	return out.send(ev.Sequence, data), nil
 }

@@ -212,12 +212,21 @@ func (s *Server) listRuns(h *httpRequest) error {
 }
 
 func (s *Server) readRun(h *httpRequest) error {
+	withLinks, err := h.wantsLinks()
+	if err != nil {
+		return err
+	}
 	if err := h.holdJournal(h.id()); err != nil {
 		return err
 	}
 	run, err := h.runner().Get(h.ctx, h.id())
 	if err != nil {
 		return h.fromStore(err)
+	}
+	if withLinks {
+		for _, message := range run.Messages {
+			linkParts(message.Content, noPlace)
+		}
 	}
 	return h.replyRun(http.StatusOK, run)
 }

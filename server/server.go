@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -38,6 +39,8 @@ type Server struct {
 	// The state of the limits, which limits.go explains.
 	line          chan struct{}
 	slots, memory resource
+	// parsing has a place for each text that is being read as Markdown.
+	parsing chan struct{}
 	// readiness lets the probes that overlap share one check of the store.
 	readiness singleflight.Group
 
@@ -60,6 +63,7 @@ func New(opts Options) (*Server, error) {
 	s.line = newLine(&opts)
 	s.slots = newSlots(&opts)
 	s.memory = newMemory(&opts)
+	s.parsing = make(chan struct{}, parsesAtOnce)
 	s.guard = access.Guard(s.db)
 	s.metrics = newMetrics(s)
 	s.client = opts.Client.With(store.Observe(s.metrics.countCall))
@@ -68,7 +72,7 @@ func New(opts Options) (*Server, error) {
 		opts.Logger.Warn("events are held back: a middleware's ResponseWriter has neither Flush nor Unwrap")
 	})
 
-	for _, rt := range s.routes() {
+	for _, rt := range slices.Concat(s.routes(), s.viewerRoutes()) {
 		s.mux.Handle(rt.pattern, s.handler(rt))
 	}
 	s.mux.Handle(catchAll, s.handler(otherRoute(s.serveUnrouted)))

@@ -7,12 +7,14 @@ import (
 	"net/http"
 	"path"
 	"strings"
+
+	"github.com/agx-framework/agx/internal/access"
 )
 
 // viewerFiles is plain HTML, CSS and JavaScript modules, with nothing to build. They are public: the page gets its data
 // from the API, like any other client.
 //
-//go:embed viewer/index.html viewer/*.css viewer/*.js viewer/*.svg
+//go:embed viewer/index.html viewer/*.svg viewer/*.js viewer/*/*.js viewer/*/*.css
 var viewerFiles embed.FS
 
 // viewerPolicy lets the page load only its own files, and makes the browser refuse any string as HTML.
@@ -26,6 +28,24 @@ var viewerTypes = map[string]string{
 	".css":  "text/css",
 	".js":   "text/javascript",
 	".svg":  "image/svg+xml",
+}
+
+// viewerRoutes serve the viewer alone. It comes in the same binary, so unlike the API they may change in any release.
+func (s *Server) viewerRoutes() []route {
+	return []route{
+		{pattern: "POST /viewer/live", needs: anyKey, serve: s.serveLive, skipsKeyStep: true},
+		{pattern: "POST /viewer/markdown", needs: anyKey, serve: s.parseMarkdown, skipsKeyStep: true},
+		{pattern: "POST /viewer/conversations", needs: access.ScopeCall, serve: s.openConversation},
+	}
+}
+
+// openConversation makes an empty one. A chat then knows where its first request is stored, even if that is stopped.
+func (s *Server) openConversation(h *httpRequest) error {
+	id, err := h.store().As(h.key.Owner).Create(h.ctx)
+	if err != nil {
+		return h.fromStore(err)
+	}
+	return replyJSON(h, http.StatusCreated, map[string]string{"id": id})
 }
 
 // serveViewer sends the viewer's file at the request's path, if there is one.

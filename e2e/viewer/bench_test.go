@@ -14,7 +14,7 @@ func BenchmarkOpen(b *testing.B) {
 		{"rare word", "conversations?q=volume77777", "Question 77777?"},
 		{"common word", "conversations?q=answer", "Question 20?"},
 		{"rare status", "conversations?status=failed", "Nothing matches"},
-		{"2000 messages", "conversations/long", "Answer 1999"},
+		{"2000 messages", "conversations/long", "Answer 99"},
 		{"usage", "usage", "101,000"},
 	} {
 		b.Run(page.name, func(b *testing.B) {

@@ -25,6 +25,8 @@ tools:
 	p := s.open("runs/" + s.post("runs", object{"prompt": "Refund me"}))
 	p.see(".thread", "billing has the user now")
 	p.see(".decision", "Which account?")
+	p.press("Answer")
+	p.see(".decision [role=alert]", "Write an answer first")
 	p.fill(".decision input", "Number 17")
 	p.press("Answer")
 	p.see(".heading .badge", "completed")

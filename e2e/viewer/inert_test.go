@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -80,7 +81,7 @@ func hostileConversation(t *testing.T, host *otherHost) object {
 		),
 		message("assistant",
 			object{"type": "reasoning", "text": hostile},
-			text(hostile),
+			object{"type": "text", "text": hostile, "citations": []object{{"url": "javascript:window.ran=1", "title": hostile, "cited_text": hostile}}},
 			object{"type": hostile},
 			toolCall("1", hostile, string(arguments)),
 		),
@@ -95,14 +96,19 @@ func hostileConversation(t *testing.T, host *otherHost) object {
 	return record
 }
 
-// expectDownload presses the control that has a file's name, and waits until the browser has saved that file.
-func (p *tab) expectDownload(name, want string) {
+// downloading is held during a download, since the browser has one folder for all.
+var downloading sync.Mutex
+
+// expectDownload presses a control, and waits until the browser has saved a file.
+func (p *tab) expectDownload(control, name, want string) {
 	p.t.Helper()
+	downloading.Lock()
+	defer downloading.Unlock()
 	folder := p.t.TempDir()
 	allow := browser.SetDownloadBehaviorParams{Behavior: browser.SetDownloadBehaviorBehaviorAllow, DownloadPath: folder}
 	_, err := chromedp.CallBrowser(p.ctx, browser.SetDownloadBehavior, allow)
 	check.NoError(p.t, err)
-	p.press(name)
+	p.press(control)
 
 	deadline := time.Now().Add(patience)
 	for now := range time.Tick(pollInterval) {
@@ -124,9 +130,9 @@ func TestStoredMarkupStaysInert(t *testing.T) {
 
 	p := s.open("conversations/hostile")
 	p.see(".chip", "The image could not be shown")
-	p.expectDownload("drawing.svg", scriptedSVG)
+	p.expectDownload("drawing.svg", "drawing.svg", scriptedSVG)
 	p.expectInert()
-	for _, route := range []string{"conversations", "usage", "playground?conversation=hostile", "conversations/hostile"} {
+	for _, route := range []string{"conversations", "usage", "playground?conversation=hostile", "conversations/hostile?q=img", "conversations/hostile"} {
 		p.visit(route)
 		p.expectInert()
 	}
@@ -175,9 +181,15 @@ func TestLiveMarkupStaysInert(t *testing.T) {
 	p.expectInert()
 
 	p.visit("playground")
-	p.fill("#prompt", "Hello")
-	p.press("Send")
-	p.expectCount(".facts", 1)
+	p.ask(hostile)
+	p.expectInert()
+	p.choose("#team", "echo")
+	p.say(hostile)
+	p.press("Edit")
+	p.see("dialog", "")
+	p.press("Go back")
+	p.pressIn(".decision", "Approve")
+	p.see(".answer", "<iframe")
 	p.expectInert()
 	host.expectNoRequests(t)
 }

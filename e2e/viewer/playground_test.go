@@ -1,109 +1,315 @@
 package viewer
 
 import (
+	"bytes"
+	"image"
+	"image/png"
+	"math/rand/v2"
+	"net/http"
 	"os/exec"
+	"strings"
 	"testing"
 
-	"github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
+	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 )
 
-func TestPlaygroundComparesAndContinues(t *testing.T) {
+// say sends a message with Enter, once the last has gone.
+func (p *tab) say(words string) {
+	p.t.Helper()
+	p.see(".composer .primary:not([aria-disabled])", "")
+	p.fill("#prompt", words)
+	p.keys("\r")
+}
+
+// ask says something to a model, and waits for the call's line.
+func (p *tab) ask(words string) {
+	p.t.Helper()
+	calls := evaluate[int](p, `document.querySelectorAll(".call").length`)
+	p.say(words)
+	p.await(script(`document.querySelectorAll(".call").length > %v && !document.querySelector(".composer [aria-disabled]")`, calls))
+}
+
+func TestThreeMessagesAreOneChat(t *testing.T) {
 	t.Parallel()
-	p := serve(t, "").open("playground")
+	models := startProvider(t, agxtest.SimulatorOptions{})
+	s := serve(t, models.url)
+	p := s.open("playground")
+	p.fill("#system", "Be brief.")
+	p.attach(example("receipt.png"), writeFile(t, "wrong.txt", "The wrong file"))
+	p.press("Remove wrong.txt")
+	p.ask("One")
+	p.ask("Two")
+	p.reload()
+	p.fill("#prompt", "Three")
+	p.keys("\r", chromedp.KeyModifiers(chromedp.ModifierShift))
+	p.expectValue("#prompt", "Three\n")
+	p.keys("\r")
+	p.expectCount(".call", 3)
+
+	p.expectCount(".turn.user", 3)
+	p.see(".prose", `You said: "One"`)
+	check.Equal(t, "conversations", s.count("conversations"), 1)
+	body := models.lastBody()
+	check.Equal(t, "system prompts", strings.Count(body, "Be brief."), 1)
+	check.Equal(t, "images", strings.Count(body, "data:image/png"), 1)
+	check.Lacks(t, body, "wrong")
+
+	p.say(" ")
+	p.see(".composer [role=alert]", "Write a message")
+	check.Equal(t, "requests", len(models.Requests()), 3)
+
+	p.press("New chat")
+	p.see(".welcome", "")
+	p.ask("Another matter")
+	check.Equal(t, "conversations", s.count("conversations"), 2)
+}
+
+func TestContinueKeepsTheProvider(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.agx(nil, "ask", "--simulate", "--model", "ollama:llama3:8b", "--temperature", "0", "A private matter")
+	p := s.open("conversations")
+	p.press("A private matter")
+	p.press("Continue")
+	p.see(".settings summary", "ollama:llama3:8b")
+	p.expectValue("#temperature", "0")
+	p.ask("And then?")
+	p.pressIn(".turn:last-of-type", "Regenerate")
+	p.see(".facts", "This is a fork")
+	p.expectCount(".call", 1)
+	p.unfold()
+	p.see(".call-details", "ollama")
+	p.see(".call pre", `"model": "ollama:llama3:8b"`)
+}
+
+func TestTwoModelsEachKeepTheirThread(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	p := s.open("playground")
+	p.ask("Before the comparison")
 	p.fill("#second", "claude-haiku-5-5")
 	p.attach(example("receipt.png"))
 	p.fill("#prompt", "Read this receipt")
 	p.press("Show the wire request")
-	p.see(".columns > :first-child pre", "input_image")
-	p.see(".columns > :last-child pre", `"media_type": "image/png"`)
+	p.see("dialog pre:first-child", "input_image")
+	p.see("dialog pre:last-child", `"media_type": "image/png"`)
+	p.press("Close")
 
-	p.press("Send")
-	p.expectCount(".facts", 2)
-	p.see(".columns > :first-child .prose", "Read this receipt")
-	p.see(".columns > :last-child .prose", "Read this receipt")
+	p.ask("Read this receipt")
+	p.reload()
+	p.ask("And the tip?")
+	p.expectCount(".lane-thread:first-child .turn", 6)
+	p.expectCount(".lane-thread:last-child .turn", 6)
+	check.Lacks(t, p.text(".lane-thread:first-child"), "claude")
+	check.Lacks(t, p.text(".lane-thread:last-child"), "gpt")
+	check.Equal(t, "conversations", s.count("conversations"), 2)
 
-	p.press("Continue from here")
-	p.see(".heading", "after 2 messages")
+	// What one of them is refused does not go to the other twice.
+	p.expected = []string{"status of 400"}
+	p.fill("#second", "nowhere:model")
+	p.ask("Only one answers")
+	p.see(".lane-thread:last-child [role=alert]", "nowhere")
+	p.expectValue("#prompt", "")
 	p.fill("#second", "claude-haiku-5-5")
-	p.fill("#prompt", "And the tip?")
-	p.keys("\r", chromedp.KeyModifiers(chromedp.ModifierCtrl))
-	p.expectCount(".facts", 2)
-	p.run(`document.querySelector(".columns > :last-child .facts a").click()`)
-	p.see(".heading", "Forked after message 2")
-	p.expectCount(".turn", 4)
-	p.seeImage()
-	p.see(".call", "claude-haiku-5-5")
+	p.press("Send it again")
+	p.expectCount(".lane-thread:last-child .call", 3)
+	p.expectCount(".lane-thread:first-child .call", 4)
 }
 
-func TestPlaygroundCopiesRequestsThatWork(t *testing.T) {
+func TestEditingAndRegeneratingFork(t *testing.T) {
+	t.Parallel()
+	models := startProvider(t, agxtest.SimulatorOptions{})
+	s := serve(t, models.url)
+	p := s.open("playground")
+	p.attach(example("receipt.png"))
+	p.ask("The first wording")
+	p.ask("A later turn")
+
+	p.press("Edit")
+	p.fill("dialog textarea", "A better wording")
+	p.pressIn("dialog", "Send")
+	p.see(".call", "")
+	p.see(".turn:not(.draft) .prose", "A better wording")
+	p.expectCount(".turn", 2)
+	check.Contains(t, models.lastBody(), "data:image/png")
+	check.Lacks(t, models.lastBody(), "first wording", "later turn")
+
+	p.run("history.back()")
+	p.see(".turn.user", "A later turn")
+	p.press("Regenerate")
+	p.expectCount(".call", 1)
+	p.expectCount(".turn", 2)
+	check.Equal(t, "times that the prompt was sent", strings.Count(models.lastBody(), "The first wording"), 1)
+	check.Equal(t, "conversations", s.count("conversations"), 3)
+}
+
+func TestStopKeepsWhatHadArrived(t *testing.T) {
+	t.Parallel()
+	models := startProvider(t, agxtest.SimulatorOptions{})
+	models.Inject(stall)
+	s := serve(t, models.url)
+	p := s.open("playground")
+	p.attach(example("receipt.png"))
+	p.say("Tell a long story")
+	p.see(".draft .prose", "This is")
+	p.press("Stop")
+	p.see(".call .notice", "It was stopped")
+	p.see(".apart .prose", "This is")
+	p.expectCount(".draft", 0)
+
+	p.press("Try again")
+	p.see(".turn:not(.apart, .draft) .prose", "Tell a long story")
+	check.Contains(t, models.lastBody(), "data:image/png")
+	check.Equal(t, "conversations", s.count("conversations"), 1)
+}
+
+func TestAReplyThatIsCutSaysWhy(t *testing.T) {
+	t.Parallel()
+	models := startProvider(t, agxtest.SimulatorOptions{Answer: func(agxtest.Prompt) *agxtest.Answer { return &agxtest.Answer{Text: verdict} }})
+	p := serve(t, models.url).open("playground")
+	p.fill("#maxTokens", "16")
+	p.ask("Is it allowed?")
+	p.see(".call .notice", "reached the limit on tokens")
+
+	models.Inject(agxtest.Fault{Break: agxtest.BreakEOF, After: 7})
+	p.ask("And now?")
+	p.see(".call .notice", "broke off")
+	p.see(".apart .prose", "It")
+}
+
+func TestEachTaskWorksFromTheForm(t *testing.T) {
+	t.Parallel()
+	p := serve(t, "").open("playground")
+	p.attach(example("note.ogg"))
+	p.expectValue("#task", "transcription")
+	p.press("Send")
+	p.see(".turn", "simulated transcription")
+
+	p.choose("#task", "embedding")
+	p.fill("#dimensions", "8")
+	p.ask("a kite\na cloud")
+	p.see(".turn", "2 vectors of 8 dimensions")
+	p.see(".vectors li:last-child", "a cloud")
+	p.see(".vectors li:last-child", "Similarity to the first")
+
+	p.choose("#task", "image")
+	p.ask("A red kite")
+	p.seeImage()
+
+	p.choose("#task", "text")
+	p.press("JSON Schema")
+	p.fill("#schema", `{"type":"object","properties":{"colour":{"type":"string"}},"required":["colour"]}`)
+	p.ask("What colour is it?")
+	p.see(".turn pre .key", "colour")
+}
+
+func TestAToolCallCanBeAnswered(t *testing.T) {
+	t.Parallel()
+	p := serve(t, "").open("playground")
+	p.press("Tools")
+	p.fill("#tools", `[{"name":"weather","parameters":{"type":"object","properties":{"city":{"type":"string"}}}}]`)
+	p.ask("Is it raining?")
+	p.fill(".tool-results textarea", "Dry, 21 degrees")
+	p.reload()
+	p.press("Send the result")
+	p.see(".tool .result", "Dry, 21 degrees")
+	p.see(".prose", "weather returned")
+	p.expectCount(".tool-results", 0)
+}
+
+// noisyPhoto returns the path of a PNG of more than 200 kB.
+func noisyPhoto(t *testing.T) string {
+	photo := image.NewGray(image.Rect(0, 0, 500, 500))
+	_, _ = rand.NewChaCha8([32]byte{}).Read(photo.Pix)
+	var encoded bytes.Buffer
+	check.NoError(t, png.Encode(&encoded, photo))
+	return writeFile(t, "photo.png", encoded.String())
+}
+
+func TestCopiedRequestsWork(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
 	p := s.open("playground")
-	p.allowClipboard(s.URL)
-	p.fill("#prompt", `What's $HOME in "quotes"?`)
-	p.attach(example("receipt.png"))
+	p.fill("#prompt", "What's $HOME in \"quotes\"?\nJSON\n`id`")
+	p.attach(noisyPhoto(t))
 
 	request := writeFile(t, "request.json", p.copyAs("JSON"))
 	check.Contains(t, s.agx(nil, "run", "--simulate", request), "stream.completed")
 
-	command := p.copyAs("curl")
 	if _, err := exec.LookPath("curl"); err != nil {
 		t.Skip("curl is not on PATH")
 	}
-	reply, err := exec.Command("sh", "-c", command+" --noproxy '*'").Output()
-	check.Contains(t, reply, "What's $HOME in")
+	shell := exec.Command("sh", writeFile(t, "pasted.sh", p.copyAs("curl")))
+	shell.Env = append(shell.Environ(), "no_proxy=*")
+	reply, err := shell.Output()
 	check.NoError(t, err)
+	check.Contains(t, reply, "What's $HOME in", "stream.completed")
 }
 
-func (p *tab) allowClipboard(origin string) {
+// copyAs has the playground copy its request in a format. The clipboard is the tab's own, since tests run in parallel.
+func (p *tab) copyAs(format string) string {
 	p.t.Helper()
-	for _, name := range []string{"clipboard-read", "clipboard-write"} {
-		_, err := chromedp.CallBrowser(p.ctx, browser.SetPermission, browser.SetPermissionParams{
-			Permission: &browser.PermissionDescriptor{Name: name},
-			Setting:    browser.PermissionSettingGranted,
-			Origin:     origin,
-		})
-		check.NoError(p.t, err)
+	p.run(`window.copied = ""; navigator.clipboard.writeText = async (text) => { copied = text }; undefined`)
+	p.press("Copy as " + format)
+	p.await("copied")
+	return evaluate[string](p, "copied")
+}
+
+func TestADraftSurvives(t *testing.T) {
+	t.Parallel()
+	p := serve(t, "").open("playground")
+	p.ask("Hello")
+	p.fill("#system", "Be brief.")
+	p.fill("#prompt", "Half a thought")
+	p.attach(example("receipt.png"))
+	for _, leave := range []func(){
+		func() { p.press("Open as stored"); p.see("a", "Continue"); p.run("history.back()") },
+		func() { p.press("Usage"); p.see("h1", "Usage"); p.press("Playground") },
+		p.reload,
+	} {
+		leave()
+		p.expectValue("#prompt", "Half a thought")
+		p.expectValue("#system", "Be brief.")
+		p.see(".chips", "receipt.png")
+		p.see(".turn.user", "Hello")
 	}
 }
 
-// copyAs has the playground copy its request in a format, and returns what the clipboard then holds.
-func (p *tab) copyAs(format string) string {
-	p.t.Helper()
-	p.press("Copy as " + format)
-	p.see("h2", "Copied as "+format)
-	return evaluate[string](p, "navigator.clipboard.readText()")
-}
-
-func TestPlaygroundExplainsMistakes(t *testing.T) {
+func TestMistakesAreExplainedWhereOneWrites(t *testing.T) {
 	t.Parallel()
-	p := serve(t, "").open("playground")
-	p.expected = []string{"status of 400"}
-	p.fill("#prompt", "Hello")
+	models := startProvider(t, agxtest.SimulatorOptions{})
+	s := serve(t, models.url)
+	p := s.open("playground")
+	p.do(chromedp.EmulateViewport(phoneWidth, windowHeight))
+	p.expected = []string{"status of 400", "status of 502", "ERR_"}
 	p.press("More keys")
-	p.fill("details textarea", "{maxTokens")
-	p.press("Send")
-	p.see("[role=alert]", "not valid JSON")
-	p.fill("details textarea", `{"maxTokens": -1}`)
-	p.press("Send")
-	p.see(".columns [role=alert]", "maxTokens")
-}
+	for typed, explanation := range map[string]string{
+		`{maxTokens`:        "not valid JSON",
+		`{"Model": "x"}`:    `the form sets "Model"`,
+		`{"messages": []}`:  `the form sets "messages"`,
+		`{"maxTokens": -1}`: "maxTokens",
+	} {
+		p.fill("#more", typed)
+		p.say("Hello")
+		p.seeOnScreen(".composer [role=alert]", explanation)
+		p.expectValue("#prompt", "Hello")
+	}
+	check.Equal(t, "conversations", s.count("conversations"), 0)
 
-func TestPlaygroundContinuesWithTheProviderThatAnswered(t *testing.T) {
-	t.Parallel()
-	p := serve(t, "").open("playground")
-	p.fill("#model", "ollama:phi4:14b")
-	p.fill("#prompt", "A private matter")
-	p.press("Send")
-	p.expectCount(".facts", 1)
+	p.fill("#more", `{"stream": false}`)
+	p.ask("Hello")
+	p.see(".prose", "Hello")
+	p.expectCount(".notice.failed", 0)
 
-	p.press("Continue from here")
-	p.see(".heading", "after 2 messages")
-	p.fill("#prompt", "And then?")
-	p.press("Show the wire request")
-	p.see(".columns > :first-child pre", "/chat/completions")
-	p.see(".columns > :first-child pre", `"model": "phi4:14b"`)
+	models.Inject(agxtest.Fault{Status: http.StatusUnauthorized})
+	p.ask("Again")
+	p.seeOnScreen(".notice.failed", "The server's key for openai was refused")
+
+	s.Kill()
+	p.say("Anyone there?")
+	p.seeOnScreen(".composer [role=alert]", "The server did not answer")
+	p.expectValue("#prompt", "Anyone there?")
 }

@@ -11,6 +11,29 @@ import (
 	"github.com/agx-framework/agx/agxtest"
 )
 
+// provider is a simulator on loopback, which keeps its requests.
+type provider struct {
+	*agxtest.Simulator
+	url string
+}
+
+func startProvider(t testing.TB, options agxtest.SimulatorOptions) provider {
+	options.Record = true
+	simulator := agxtest.NewSimulator(options)
+	server := httptest.NewServer(simulator)
+	t.Cleanup(server.Close)
+	return provider{Simulator: simulator, url: server.URL}
+}
+
+// lastBody returns that of the latest request.
+func (p provider) lastBody() string {
+	requests := p.Requests()
+	return string(requests[len(requests)-1].Body)
+}
+
+// stall has a reply begin and never end.
+var stall = agxtest.Fault{Break: agxtest.BreakStall, After: 8}
+
 // expensesAnswer plays every model of the expenses team, and tells them apart by what each is asked.
 func expensesAnswer(prompt agxtest.Prompt) *agxtest.Answer {
 	calling := func(name, arguments string) *agxtest.Answer {

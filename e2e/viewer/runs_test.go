@@ -1,8 +1,14 @@
 package viewer
 
 import (
+	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/chromedp/chromedp/kb"
+
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
 )
 
 // startExpenses starts a run from the page of runs, with the example's receipt and voice note.
@@ -37,15 +43,22 @@ func TestExpensesRunFromStartToCost(t *testing.T) {
 	p.press("Approve")
 	p.see(".heading .badge", "completed")
 	p.see(".tool", "Filed as entry 1")
-	p.expectCount(".draft, .decision, .span.open", 0)
+	p.see(".answer", "Answer, from supervisor")
+	p.expectCount(".draft, .decision.open, .span.open", 0)
 	s.expectLedger(`{"merchant":"Sample merchant","total":42.5}`)
 	if drafts := evaluate[int](p, "drafts.size"); drafts < 2 {
 		t.Errorf("the answers showed in %d pieces, so they did not stream", drafts)
 	}
 
-	live := p.text(".thread")
+	p.await(`!document.querySelector(".prose > .verbatim")`)
+	live := p.text("main > .thread")
 	p.reload()
-	p.await(script(`document.querySelector(".thread").innerText === %s`, live))
+	p.await(script(`document.querySelector("main > .thread").innerText === %s`, live))
+
+	p.press("Calls to models")
+	p.press("receipt_uploader · claude-sonnet-5-5")
+	p.press("The whole request")
+	p.see(".call pre", "Upload the receipt, then give its number.")
 
 	cost := p.text(".stats > :last-child dd")
 	if !strings.HasPrefix(cost, "$0.00") || !strings.HasSuffix(cost, "simulated") {
@@ -58,73 +71,98 @@ func TestExpensesRunFromStartToCost(t *testing.T) {
 	p.see(".stats", cost)
 }
 
-func TestEditAndDeny(t *testing.T) {
+func TestStartingAgainAfterALostReplyMakesOneRun(t *testing.T) {
 	t.Parallel()
-	s := serve(t, "", example("team.yaml"))
-	p := s.open("approvals")
-	p.see(".empty", "Nothing is waiting")
-	denied := s.post("runs", object{"prompt": "File the taxi"})
-	p.fill(".decision input", "Over the budget")
-	p.press("Deny")
-	p.see("[role=status]", "Denied")
-	p.visit("runs/" + denied)
-	p.see(".result.error", "Over the budget")
+	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
+	p := s.openAt(s.losingFirstReply("POST /api/v1/runs"), "runs")
+	p.expected = []string{"ERR_"}
+	p.fill("#prompt", "Pay the rent")
+	p.press("Start the run")
+	p.see(".composer [role=alert]", "The server did not answer")
+	check.Equal(t, "runs after the first press", s.count("runs"), 1)
+
+	p.reload()
+	p.expectValue("#prompt", "Pay the rent")
+	p.press("Start the run")
+	p.see("h1", "Pay the rent")
+	check.Equal(t, "runs after the second press", s.count("runs"), 1)
+
+	p.visit("runs")
+	p.fill("#prompt", "Pay the rent")
+	p.press("Start the run")
+	p.see("h1", "Pay the rent")
+	check.Equal(t, "runs after the same words were sent anew", s.count("runs"), 2)
+}
+
+func TestResumingARunThatALimitStopped(t *testing.T) {
+	t.Parallel()
+	for _, limit := range []string{"steps: 1", "tokens: 5", "usd: 0.000001"} {
+		t.Run(limit, func(t *testing.T) {
+			team := strings.Replace(payingTeam, "approval: true", "approval: false", 1) + "limits: {" + limit + "}"
+			s := serve(t, "", writeFile(t, "pay.yaml", team))
+			p := s.open("runs/" + s.post("runs", object{"prompt": "Pay the rent"}))
+			p.see(".standstill", "limit")
+			suggested := evaluate[string](p, `document.querySelector(".standstill input").value`)
+			p.fill(".standstill input", "0")
+			p.press("Raise the limit and resume")
+			p.see(".standstill [role=alert]", "would stop again")
+
+			p.fill(".standstill input", suggested)
+			p.press("Raise the limit and resume")
+			p.see(".heading .badge", "completed")
+			p.see(".thread", "The run was resumed")
+			p.expectCount(".standstill", 0)
+		})
+	}
+}
+
+func TestResumingARunThatFailed(t *testing.T) {
+	t.Parallel()
+	models := startProvider(t, agxtest.SimulatorOptions{})
+	models.Inject(agxtest.Fault{Status: http.StatusUnauthorized})
+	s := serve(t, models.url, writeFile(t, "pay.yaml", payingTeam))
+	p := s.open("runs/" + s.post("runs", object{"prompt": "Pay the rent"}))
+	p.see(".standstill", "The server's key for openai was refused")
+	p.press("Resume")
+	p.see(".decision.open", "pay")
+}
+
+func TestCancelAsksFirst(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
+	p := s.open("runs/" + s.startWaiting("Pay the rent"))
+	p.press("Cancel")
+	p.see("dialog", "cannot be resumed")
+	p.click(p.boxOf("dialog button", "Cancel the run"), 2) // as the rest of a double click
+	p.keys(kb.Escape)
+	p.expectCount("dialog", 0)
+	p.reload()
+	p.see(".heading .badge", "waiting")
+
+	p.press("Cancel")
+	p.press("Cancel the run")
+	p.see(".heading .badge", "cancelled")
+	p.see(".receipt", "the run ended first")
+	p.see(".heading button:disabled", "Cancel")
 	s.expectLedger("")
-
-	edited := s.post("runs", object{"prompt": "File the lunch"})
-	p.visit("runs/" + edited)
-	p.press("Edit")
-	p.fill(".decision textarea", `{"merchant": `)
-	p.press("Approve")
-	p.see(".decision [role=alert]", "not valid JSON")
-	p.expected = []string{"status of 400"}
-	p.fill(".decision textarea", `{"merchant": "Harbour Cafe"}`)
-	p.press("Approve")
-	p.see(".decision [role=alert]", "total")
-	p.fill(".decision textarea", `{"merchant": "Harbour Cafe", "total": 9007199254740993}`)
-	p.press("Approve")
-	p.see(".tool", "Filed as entry 1")
-	p.see(".tool", "9007199254740993")
-	s.expectLedger(`{"merchant":"Harbour Cafe","total":9007199254740993}`)
 }
 
-// crashingTeam has a tool that dies by a signal, which leaves its outcome unknown.
-const crashingTeam = `
-agents:
-  clerk: {model: gpt-6-luna, tools: [pay]}
-tools:
-  pay:
-    description: Pays an invoice
-    command: [sh, -c, "kill -9 $$"]
-`
-
-func TestSettlingAnInterruptedTool(t *testing.T) {
+func TestRunsHaveSearchAndFilters(t *testing.T) {
 	t.Parallel()
-	s := serve(t, "", writeFile(t, "payments.yaml", crashingTeam))
-	p := s.open("runs/" + s.post("runs", object{"prompt": "Pay invoice 7"}))
-	p.see(".decision", "may or may not have run")
-	p.press("Run it again")
-	p.expectCount(".span.wait", 2)
-	p.fill(".decision input", "Paid as transfer 12")
-	p.press("It succeeded")
-	p.see(".result:not(.error)", "Paid as transfer 12")
-	p.see(".heading .badge", "completed")
+	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
+	s.startWaiting("Pay the rent")
+	s.startWaiting("Pay the plumber")
+	s.post("runs/"+s.startWaiting("Pay the rent again")+"/cancel", object{})
 
-	p.visit("runs/" + s.post("runs", object{"prompt": "Pay invoice 8"}))
-	p.fill(".decision input", "The bank has no record")
-	p.press("It failed")
-	p.see(".result.error", "The bank has no record")
-}
-
-func TestApprovalsForgetWhatEndedElsewhere(t *testing.T) {
-	t.Parallel()
-	s := serve(t, "", writeFile(t, "payments.yaml", crashingTeam))
-	run := s.post("runs", object{"prompt": "Pay invoice 7"})
-	p := s.open("runs/" + run)
-	p.see(".decision", "pay")
-	p.visit("approvals")
-	p.see(".decision", "Pay invoice 7")
-	s.post("runs/"+run+"/cancel", object{})
-	p.see(".empty", "Nothing is waiting")
-	p.expectCount(".decision, #waiting:not([hidden])", 0)
+	p := s.open("runs")
+	p.expectCount("tbody tr", 3)
+	p.fill("#filter-q", "rent")
+	p.keys("\r")
+	p.expectCount("tbody tr", 2)
+	p.choose("#filter-status", "cancelled")
+	p.expectCount("tbody tr", 1)
+	p.see("tbody tr", "Pay the rent again")
+	p.visit("runs?team=other&days=7")
+	p.see(".empty", "Nothing matches")
+	p.expectValue("#filter-team", "other")
 }

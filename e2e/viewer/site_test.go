@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/e2e/internal/harness"
 	"github.com/agx-framework/agx/internal/check"
 )
@@ -18,8 +19,9 @@ import (
 // site is a server with a store of its own.
 type site struct {
 	*harness.Process
-	t   testing.TB
-	dir string
+	t       testing.TB
+	dir     string
+	options harness.Options
 }
 
 // example returns the path of a file of the expenses team.
@@ -30,15 +32,22 @@ func serve(t testing.TB, provider string, teams ...string) *site {
 	t.Helper()
 	needChromium(t)
 	s := &site{t: t, dir: t.TempDir()}
-	options := harness.Options{Dir: s.dir, Provider: provider, Env: append(goCaches(t), "LEDGER_FILE="+s.ledgerFile())}
+	s.options = harness.Options{Dir: s.dir, Provider: provider, Env: append(goCaches(t), "LEDGER_FILE="+s.ledgerFile())}
 	for _, team := range teams {
-		options.Args = append(options.Args, "--team", team)
+		s.options.Args = append(s.options.Args, "--team", team)
 	}
-	process, err := harness.Serve(options)
-	check.NoError(t, err)
-	t.Cleanup(process.Kill)
-	s.Process = process
+	s.start()
+	s.options.Args = append(s.options.Args, "--addr", strings.TrimPrefix(s.URL, "http://"))
 	return s
+}
+
+// start starts the server, and after the first time at the same address.
+func (s *site) start() {
+	s.t.Helper()
+	process, err := harness.Serve(s.options)
+	check.NoError(s.t, err)
+	s.t.Cleanup(process.Kill)
+	s.Process = process
 }
 
 // goCaches returns the variables that name the user's caches. The example's tool is "go run", which would otherwise
@@ -105,6 +114,25 @@ func (s *site) post(route string, body object) string {
 		s.t.Fatalf("%s answered %s: %v", route, res.Status, answer.Error)
 	}
 	return answer.ID
+}
+
+// count returns the length of the list of runs or of conversations.
+func (s *site) count(list string) int {
+	s.t.Helper()
+	var page struct{ Runs, Conversations []json.RawMessage }
+	check.NoError(s.t, s.API(harness.Key{}).Get(s.t.Context(), "/"+list+"?limit=500").Decode(&page))
+	return len(page.Runs) + len(page.Conversations)
+}
+
+// startWaiting starts a run, and returns its id once it waits.
+func (s *site) startWaiting(prompt string) string {
+	s.t.Helper()
+	id := s.post("runs", object{"prompt": prompt})
+	harness.Await(s.t, "the run waits", func() bool {
+		run, err := s.API(harness.Key{}).Run(s.t.Context(), id)
+		return err == nil && run.Status == agent.StatusWaiting
+	})
+	return id
 }
 
 // writeFile returns the path of a new temporary file.

@@ -37,6 +37,12 @@ type tab struct {
 // open returns a new tab once it has drawn a route, which is what follows #/ in the address.
 func (s *site) open(route string) *tab {
 	s.t.Helper()
+	return s.openAt(s.URL, route)
+}
+
+// openAt is open for another way to the server.
+func (s *site) openAt(origin, route string) *tab {
+	s.t.Helper()
 	browser, err := startBrowser()
 	check.NoError(s.t, err)
 	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewWindow(true)) // a background tab would not be drawn
@@ -52,7 +58,7 @@ func (s *site) open(route string) *tab {
 	// Tests run in parallel, and each tab must behave as if it alone had the keyboard.
 	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	check.NoError(s.t, err)
-	p.do(chromedp.EmulateViewport(desktopWidth, windowHeight), chromedp.Navigate(s.URL+"/#/"+route))
+	p.do(chromedp.EmulateViewport(desktopWidth, windowHeight), chromedp.Navigate(origin+"/#/"+route))
 	p.await(drawn)
 	return p
 }
@@ -125,7 +131,7 @@ func (p *tab) await(condition string) {
 	deadline := time.Now().Add(patience)
 	for now := range time.Tick(pollInterval) {
 		// An error means only that the page is not ready for the question.
-		holds, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Boolean("+condition+")"))
+		holds, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Promise.resolve("+condition+").then(Boolean)", chromedp.EvalAwaitPromise))
 		if holds {
 			return
 		}
@@ -168,9 +174,66 @@ func (p *tab) reload() {
 // press activates a control by the keyboard, which, unlike a click at a point, cannot miss on a page that is growing.
 func (p *tab) press(text string) {
 	p.t.Helper()
-	control := element("main :is(a, button, summary), header button", text)
-	p.await(fmt.Sprintf(`((e) => e && (e.focus(), document.activeElement === e))(%s)`, control))
+	p.pressIn("body", text)
+}
+
+// pressIn presses a control within a selector. It prefers one with just that text, and skips any that is busy or inert.
+func (p *tab) pressIn(selector, text string) {
+	p.t.Helper()
+	p.await(script(`[...document.querySelectorAll(%s + " :is(a, button, summary):not([aria-disabled])")]
+		.filter((e) => e.checkVisibility() && (e.ariaLabel ?? e.textContent).includes(%[2]s))
+		.sort((a, b) => (b.textContent === %[2]s) - (a.textContent === %[2]s))
+		.some((e) => (e.focus(), document.activeElement === e))`, selector, text))
 	p.keys("\r")
+}
+
+// box is where an element is in the window.
+type box struct{ X, Y, Width, Height float64 }
+
+func (p *tab) boxOf(selector, text string) box {
+	p.t.Helper()
+	p.see(selector, text)
+	return evaluate[box](p, element(selector, text)+".getBoundingClientRect().toJSON()")
+}
+
+func (p *tab) mouse(kind input.DispatchMouseEventType, at box, clicks int64) {
+	p.t.Helper()
+	event := input.DispatchMouseEventParams{Type: kind, X: at.X + at.Width/2, Y: at.Y + at.Height/2, ClickCount: clicks}
+	if clicks > 0 {
+		event.Button = input.MouseButtonLeft
+	}
+	_, err := chromedp.Call(p.ctx, input.DispatchMouseEvent, event)
+	check.NoError(p.t, err)
+}
+
+func (p *tab) pointAt(at box) { p.mouse(input.DispatchMouseEventTypeMouseMoved, at, 0) }
+
+// click is the nth in a row at a place, whatever is there by now.
+func (p *tab) click(at box, nth int64) {
+	p.t.Helper()
+	p.pointAt(at)
+	p.mouse(input.DispatchMouseEventTypeMousePressed, at, nth)
+	p.mouse(input.DispatchMouseEventTypeMouseReleased, at, nth)
+}
+
+// seeOnScreen waits for a match that needs no scrolling, and that nothing covers.
+func (p *tab) seeOnScreen(selector, text string) {
+	p.t.Helper()
+	p.await(fmt.Sprintf(`((e) => { const r = e?.getBoundingClientRect()
+		return r && e.contains(document.elementFromPoint(r.x + r.width / 2, r.y + r.height / 2)) })(%s)`, element(selector, text)))
+}
+
+// choose picks an option of a menu.
+func (p *tab) choose(selector, value string) {
+	p.t.Helper()
+	p.see(selector, "")
+	p.run(script(`{ const menu = document.querySelector(%s); menu.value = %s
+		for (const name of ["input", "change"]) menu.dispatchEvent(new Event(name)) }`, selector, value))
+}
+
+func (p *tab) expectValue(selector, want string) {
+	p.t.Helper()
+	p.await(script(`document.querySelector(%s)?.value === %s`, selector, want))
 }
 
 func (p *tab) keys(keys string, options ...chromedp.KeyOption) {
@@ -192,15 +255,14 @@ func (p *tab) attach(paths ...string) {
 	p.do(chromedp.SetUploadFiles(chromedp.CSS("input[type=file]"), paths))
 }
 
-// unfold opens every folded section, and waits for their contents.
+// unfold opens every folded section, those within them too, and waits for their contents.
 func (p *tab) unfold() {
 	p.t.Helper()
-	p.run(`for (const details of document.querySelectorAll("details")) details.open = true`)
-	p.expectCount("details > summary:only-child", 0)
+	p.await(`[...document.querySelectorAll("details")].filter((d) => (d.open = true, d.children.length === 1)).length === 0`)
 }
 
 // seeImage scrolls to the first picture, and waits until the browser has decoded it.
 func (p *tab) seeImage() {
 	p.t.Helper()
-	p.await(`((image) => (image.scrollIntoView(), image.naturalWidth))(document.querySelector(".picture img"))`)
+	p.await(`((frame) => (frame.scrollIntoView(), frame.querySelector("img").naturalWidth))(document.querySelector(".picture"))`)
 }

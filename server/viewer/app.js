@@ -1,102 +1,133 @@
-import { ApiError, credentials, get } from "./api.js";
-import { approvalsPage, waitingCalls } from "./approvals.js";
-import { code } from "./code.js";
-import { conversationPage } from "./conversation.js";
-import { conversationsPage } from "./conversations.js";
-import { byId, empty, field, fill, h, linkButton, problem } from "./dom.js";
-import { playgroundPage } from "./playground.js";
-import { runPage } from "./run.js";
-import { runsPage } from "./runs.js";
-import { usagePage } from "./usage.js";
+// The viewer's entry. It draws the page that the address names.
+//
+//   core/   talks to the server and to other tabs, and keeps what must outlast a page. It draws nothing.
+//   parts/  has what several pages draw: messages, calls, cards and tables.
+//   pages/  has one file for each page, and chat/ has the playground's pieces.
 
-/** Each page's list, and the view of one item. @type {Map<string, ((view: View) => Promise<Child[]>)[]>} */
-const pages = new Map([
-  ["conversations", [conversationsPage, conversationPage]], ["runs", [runsPage, runPage]],
-  ["approvals", [approvalsPage]], ["playground", [playgroundPage]], ["usage", [usagePage]],
+import { readAddress, restorePlace, savePlace } from "./core/address.js";
+import { hasStatus, isUnanswered } from "./core/api.js";
+import { identify } from "./core/caller.js";
+import { byId, fill, h } from "./core/dom.js";
+import { apiKey, setApiKey } from "./core/key.js";
+import { connect, disconnect } from "./core/live.js";
+import { showCaller, showSection } from "./header.js";
+import { approvalsPage } from "./pages/approvals.js";
+import { conversationPage } from "./pages/conversation.js";
+import { conversationsPage } from "./pages/conversations.js";
+import { playgroundPage } from "./pages/playground.js";
+import { runPage } from "./pages/run.js";
+import { runsPage } from "./pages/runs.js";
+import { signInPage } from "./pages/signin.js";
+import { usagePage } from "./pages/usage.js";
+import { button } from "./parts/action.js";
+import { markdownDrawn } from "./parts/markdown.js";
+import { linkButton, problem } from "./parts/widgets.js";
+
+/** @typedef {(view: View) => Promise<Child[]>} Page */
+
+/** @type {Map<string, {list: Page, item?: Page}>} */
+const sections = new Map([
+  ["conversations", { list: conversationsPage, item: conversationPage }],
+  ["runs", { list: runsPage, item: runPage }],
+  ["approvals", { list: approvalsPage }],
+  ["playground", { list: playgroundPage }],
+  ["usage", { list: usagePage }],
 ]);
-const main = byId("page");
-const systemIsDark = matchMedia("(prefers-color-scheme: dark)");
-let leaving = new AbortController();
-let signedIn = false;
 
-/** @param {boolean} refused */
-function signIn(refused) {
-  const key = h("input", { id: "key", type: "password", autocomplete: "off", required: true, pattern: "\\s*[!-~]+\\s*" });
-  const form = h("form", "card form signin", h("h1", {}, "Sign in"), h("p", "muted", "This server needs an API key. Its operator can make one:"),
-    code("agx keys create --owner NAME --scope call,approve"), field("API key", key),
-    refused && problem("That key is unknown or revoked."), h("button", "primary", "Sign in"));
-  form.onsubmit = (event) => {
-    event.preventDefault();
-    credentials.set(key.value.trim());
-    show();
-  };
-  return form;
+/** How long a page that found no server waits to try again. */
+const retryPause = 2000;
+
+const main = byId("page");
+let leaving = new AbortController();
+let isSignedIn = false;
+
+/** Ends the page that is drawn, and returns the signal of the next. */
+function leave() {
+  leaving.abort();
+  leaving = new AbortController();
+  return leaving.signal;
+}
+
+/** @param {unknown} error @param {AbortSignal} signal */
+function errorPage(error, signal) {
+  if (isUnanswered(error)) {
+    const retry = setTimeout(show, retryPause);
+    signal.addEventListener("abort", () => clearTimeout(retry));
+  }
+  const isMissing = hasStatus(error, 404) || error instanceof URIError;
+  const cause = isMissing
+    ? "It was not found. It may have been deleted, or belong to another owner, or the address may be mistyped."
+    : error;
+  const wayOut = isMissing ? linkButton("#/conversations", "Go to the conversations") : button("Try again", show);
+  return [h("div", "card empty", h("h1", {}, "This page could not be opened"), problem(cause), wayOut)];
+}
+
+/** @param {AbortSignal} signal @param {View["whenShown"]} whenShown */
+async function build(signal, whenShown) {
+  const { page: name, id, query } = readAddress();
+  showSection(name);
+  if (!isSignedIn) {
+    await identify();
+    isSignedIn = true;
+    showCaller(true);
+    connect();
+  }
+  const page = sections.get(name)?.[id ? "item" : "list"];
+  if (!page) throw new URIError("there is no such page");
+  const content = await page({ id, query, signal, whenShown });
+  await markdownDrawn();
+  return content;
+}
+
+/** @param {Child[]} content */
+function draw(content) {
+  const focused = main.contains(document.activeElement) ? document.activeElement?.id : "";
+  fill(main, ...content);
+  main.ariaBusy = null;
+  document.title = `${main.querySelector("h1")?.textContent ?? "Viewer"} · AGX`;
+
+  // A search field or a menu that redrew the page keeps the focus.
+  const target = (focused && byId(focused)) || main;
+  target.focus({ preventScroll: true });
+  if (target instanceof HTMLInputElement && target.type === "search")
+    target.setSelectionRange(target.value.length, target.value.length);
 }
 
 async function show() {
-  leaving.abort();
-  const { signal } = (leaving = new AbortController());
-  const [route, search] = location.hash.replace(/^#\/?/, "").split("?");
-  const [name, id = ""] = (route || "conversations").split("/");
-  for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.getAttribute("href") === "#/" + name ? "page" : null;
+  const signal = leave();
+  savePlace();
   main.ariaBusy = "true";
+  /** @type {((isReturn: boolean) => void)[]} */
+  let steps = [];
   /** @type {Child[]} */
   let content;
   try {
-    signedIn ||= Boolean(await get("me", {}, signal));
-    const page = pages.get(name)?.[id ? 1 : 0];
-    content = page ? await page({ id: decodeURIComponent(id), query: new URLSearchParams(search), signal })
-      : [empty("There is no such page", "The address may be mistyped.", linkButton("#/conversations", "Go to the conversations"))];
+    content = await build(signal, (step) => steps.push(step));
   } catch (error) {
-    if (error instanceof ApiError && error.status === 401) {
-      content = [signIn(credentials.get() !== "")];
-      credentials.set("");
-      signedIn = false;
-    } else {
-      content = [h("div", "card empty", h("h1", {}, "This page could not be opened"), problem(error),
-        id ? linkButton("#/" + name, "Back to the list") : h("button", { type: "button", onclick: show }, "Try again"))];
-    }
+    if (signal.aborted) return;
+    if (hasStatus(error, 401)) return askForKey();
+    content = errorPage(error, signal);
+    steps = [];
   }
   if (signal.aborted) return;
-  const filter = main.contains(document.activeElement) ? document.activeElement?.closest(".heading [aria-label]") : null;
-  fill(main, ...content).ariaBusy = null;
-  document.title = `${main.querySelector("h1")?.textContent ?? "Viewer"} · AGX`;
-  byId("signout").hidden = !credentials.get();
-  focusAfter(filter?.ariaLabel);
-  scrollTo(0, 0);
-  countWaiting();
+  draw(content);
+  const isReturn = restorePlace();
+  for (const step of steps) step(isReturn);
 }
 
-/** A search field or a menu that redrew the page keeps the focus. @param {string | null} [label] */
-function focusAfter(label) {
-  const target = /** @type {HTMLElement} */ (main.querySelector(`#key, .heading [aria-label="${CSS.escape(label ?? "")}"]`) ?? main);
-  target.focus({ preventScroll: true });
-  if (target instanceof HTMLInputElement) target.setSelectionRange(target.value.length, target.value.length);
+/** The address and the drafts stay, so that signing in leads back to the same work. */
+function askForKey() {
+  const [hadKey, wasSignedIn] = [apiKey() !== "", isSignedIn];
+  leave();
+  disconnect();
+  setApiKey("");
+  isSignedIn = false;
+  showCaller(false);
+  for (const open of document.querySelectorAll("dialog")) open.close();
+  draw(signInPage({ hadKey, wasSignedIn }, show));
+  byId("key").focus();
 }
 
-async function countWaiting() {
-  const waiting = signedIn && !document.hidden ? await waitingCalls().catch(() => []) : [];
-  Object.assign(byId("waiting"), { hidden: waiting.length === 0, textContent: String(waiting.length) });
-}
-
-/** @param {string | null} chosen or else the system's */
-function setTheme(chosen) {
-  const dark = chosen ? chosen === "dark" : systemIsDark.matches;
-  document.documentElement.style.colorScheme = chosen ?? "";
-  byId("theme").textContent = dark ? "Light theme" : "Dark theme";
-  byId("theme").onclick = () => {
-    localStorage.setItem("agx-theme", dark ? "light" : "dark");
-    setTheme(localStorage.getItem("agx-theme"));
-  };
-}
-
-byId("signout").onclick = () => {
-  credentials.set("");
-  location.reload();
-};
-setTheme(localStorage.getItem("agx-theme"));
-systemIsDark.onchange = () => setTheme(localStorage.getItem("agx-theme"));
 addEventListener("hashchange", show);
-addEventListener("waiting", countWaiting);
-setInterval(countWaiting, 15_000);
+addEventListener("keyrefused", () => isSignedIn && askForKey());
 show();

@@ -1,41 +1,265 @@
 // The API's shapes, as far as the viewer reads them. /openapi.json has them in full.
 
-interface Part {
-  type: string; text?: string; image_url?: string; file_url?: string; name?: string; call_id?: string;
-  arguments?: string; output?: string; is_error?: boolean; content?: Part[];
+type Json = string | number | boolean | null | Json[] | JsonObject;
+interface JsonObject {
+  [key: string]: Json | undefined;
 }
-interface Message { msg_id?: string; role: string; content: Part[] }
-interface Usage { input_tokens: number; cache_creation_input_tokens: number; cache_read_input_tokens: number; output_tokens: number }
-interface Totals extends Usage { calls: number; failed: number; unpriced: number; simulated: number; usd: number; simulated_usd?: number }
-interface Warning { code: string; message: string; path?: string }
-interface Fault { kind: string; message: string; path?: string; provider?: string }
-interface Reply { messages?: Message[]; usage?: Usage; warnings?: Warning[]; cost?: { usd: number }; conversation?: string }
+
+/** The keys that providers use for a source. */
+interface Citation {
+  url?: string;
+  source?: string;
+  title?: string;
+  document_title?: string;
+  filename?: string;
+  file_id?: string;
+  document_index?: number;
+  start_page_number?: number;
+  cited_text?: string;
+  url_citation?: Citation;
+}
+interface Part {
+  type: string;
+  text?: string;
+  citations?: (Citation | string)[];
+  image_url?: string;
+  file_url?: string;
+  name?: string;
+  call_id?: string;
+  arguments?: string;
+  output?: string;
+  is_error?: boolean;
+  content?: Part[];
+}
+interface Message {
+  msg_id?: string;
+  role: string;
+  content: Part[];
+  team_agent?: string;
+}
+interface Usage {
+  input_tokens: number;
+  cache_creation_input_tokens: number;
+  cache_read_input_tokens: number;
+  output_tokens: number;
+}
+interface Totals extends Usage {
+  calls: number;
+  failed: number;
+  unpriced: number;
+  simulated: number;
+  usd: number;
+  simulated_usd?: number;
+}
+interface Warning {
+  code: string;
+  message: string;
+  path?: string;
+}
+interface Fault {
+  kind: string;
+  message: string;
+  code?: string;
+  path?: string;
+  provider?: string;
+}
+interface Reply {
+  messages?: Message[];
+  embeddings?: number[][];
+  warnings?: Warning[];
+  conversation?: string;
+  response_object?: { stop_reason?: string; provider_stop_reason?: string };
+}
 interface Call {
-  started_at: string; latency_ms: number; provider: string; model: string; status: string; position: number; usage: Usage;
-  cost?: { usd: number }; simulated?: boolean; agent?: string; input?: Message[]; error?: Fault; response?: Reply;
+  id?: string;
+  type: string;
+  started_at: string;
+  latency_ms: number;
+  provider: string;
+  model: string;
+  status: string;
+  position: number;
+  usage: Usage;
+  cost?: { usd: number };
+  simulated?: boolean;
+  run?: string;
+  agent?: string;
+  input?: Message[];
+  error?: Fault;
+  response?: Reply;
+}
+interface StoredRequest {
+  messages?: Message[];
+  input?: string | string[];
+  temperature?: number;
+  maxTokens?: number;
+  reasoning?: { effort?: string };
+  schema?: Json;
+  tools?: Json[];
 }
 interface Summary {
-  id: string; title: string; model?: string; status?: string; updated_at: string; length: number; totals: Totals;
-  forked_from?: string; forked_at?: number; metadata?: Record<string, string>;
+  id: string;
+  owner?: string;
+  title: string;
+  model?: string;
+  status?: string;
+  updated_at: string;
+  length: number;
+  totals: Totals;
+  forked_from?: string;
+  forked_at?: number;
+  metadata?: Record<string, string>;
 }
-interface Conversation extends Summary { messages: Message[]; calls: Call[]; runs?: string[] }
-interface Waiting { run: string; call: string; agent: string; tool: string; arguments: object; waits_for: string; question?: string; detail?: string; running?: boolean; since: string }
+interface Conversation extends Summary {
+  messages: Message[];
+  calls: Call[];
+  runs?: string[];
+}
+interface Waiting {
+  run: string;
+  call: string;
+  agent: string;
+  tool: string;
+  arguments: JsonObject;
+  waits_for: string;
+  question?: string;
+  detail?: string;
+  running?: boolean;
+  since: string;
+}
 interface Run {
-  id: string; team: string; status: string; reason?: string; detail?: string; error?: Fault; retry_at?: string; conversation: string; title: string; owner?: string;
-  updated_at: string; steps: number; totals: Totals; waiting?: Waiting[]; sequence: number;
+  id: string;
+  team: string;
+  status: string;
+  reason?: string;
+  detail?: string;
+  error?: Fault;
+  retry_at?: string;
+  conversation: string;
+  position?: number;
+  title: string;
+  owner?: string;
+  created_at: string;
+  updated_at: string;
+  steps: number;
+  totals: Totals;
+  messages?: Message[];
+  waiting?: Waiting[];
+  values?: Record<string, string>;
+  sequence: number;
+  imported?: boolean;
 }
-interface Attempt { provider: string; model: string; started_at: string; latency_ms: number; error?: Fault }
-interface StreamEvent { eventName: string; indexes: { contentIndex: number }; response: Reply; error?: Fault }
+interface Attempt {
+  provider: string;
+  model: string;
+  started_at: string;
+  latency_ms: number;
+  error?: Fault;
+}
+interface StreamEvent {
+  eventName: string;
+  indexes: { contentIndex: number };
+  response: Reply;
+  error?: Fault;
+}
 interface RunEvent extends StreamEvent {
-  sequence: number; live?: boolean; agent?: string; at?: string; call?: string; replaces?: string; tool?: string; arguments?: object; waits_for?: string;
-  route?: { next: string[]; instructions: string; message_to_human?: string }; action?: string; by?: string;
-  parent?: string; to?: string; question?: string;
-  attempts?: Attempt[]; totals?: Totals; status?: string; reason?: string; detail?: string;
+  run: string;
+  sequence: number;
+  live?: boolean;
+  agent?: string;
+  inner?: boolean;
+  at?: string;
+  call?: string;
+  replaces?: string;
+  tool?: string;
+  arguments?: JsonObject;
+  waits_for?: string;
+  route?: { next: string[]; instructions: string; message_to_human?: string };
+  action?: string;
+  by?: string;
+  parent?: string;
+  to?: string;
+  question?: string;
+  attempts?: Attempt[];
+  totals?: Totals;
+  status?: string;
+  reason?: string;
+  detail?: string;
 }
-interface UsageRow extends Totals { day: string; model: string }
+interface UsageRow extends Totals {
+  day: string;
+  model?: string;
+  owner?: string;
+  key?: string;
+  team?: string;
+}
+interface Model {
+  name: string;
+  type: string;
+  closes?: string;
+}
+interface Caller {
+  key?: string;
+  name?: string;
+  owner: string;
+  scopes: string[];
+}
 
-/** What a page is given. Its signal ends when the reader leaves it. */
-interface View { id: string; query: URLSearchParams; signal: AbortSignal }
+/** An element, or text if it has no tag. */
+interface MarkdownNode {
+  tag?: string;
+  text?: string;
+  attributes?: Record<string, string>;
+  children?: MarkdownNode[];
+}
+interface Pulse {
+  eventName: "viewer.pulse";
+  changed: boolean;
+  waiting: number;
+}
+
+// The viewer's own.
+
+/** What tabs tell each other about the connection that they share. */
+type Bulletin =
+  | { type: "pulse"; pulse: Pulse }
+  | { type: "event"; event: RunEvent }
+  | { type: "lost" | "refused" | "roll call" }
+  | { type: "follows"; tab: string; runs: Record<string, number>; isNew: boolean };
+
+/** What a page is given. */
+interface View {
+  id: string;
+  query: URLSearchParams;
+  /** Ends when the reader leaves the page. */
+  signal: AbortSignal;
+  /** Runs a step once the page is drawn. It is told whether the reader has come back, and has been given their place. */
+  whenShown(step: (isReturn: boolean) => void): void;
+}
 type Child = Node | string | false | undefined;
 
-interface JSON { rawJSON?(text: string): object }
+/** A piece of a list that is drawn once, and kept for as long as its key is. */
+interface Entry {
+  key: string;
+  draw(): HTMLElement;
+}
+
+/** A file as a request has it. */
+interface Upload {
+  originalname?: string;
+  base64?: string;
+  url?: string;
+}
+/** What a person sends in one turn. */
+interface Outgoing {
+  text: string;
+  files: Upload[];
+  results?: Part[];
+  /** The same for each attempt to send it. */
+  key: string;
+}
+
+interface JSON {
+  rawJSON?(text: string): Json;
+  isRawJSON?(value: Json | undefined): boolean;
+}

@@ -1,0 +1,60 @@
+package viewer
+
+import (
+	"io"
+	"log"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"sync/atomic"
+
+	"github.com/agx-framework/agx/internal/check"
+)
+
+// behind returns the URL of a proxy to the server, which gives the requests that match a pattern to a function.
+func (s *site) behind(pattern string, handle func(w http.ResponseWriter, r *http.Request, server http.Handler)) string {
+	target, err := url.Parse(s.URL)
+	check.NoError(s.t, err)
+	server := &httputil.ReverseProxy{
+		Rewrite:  func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		ErrorLog: log.New(io.Discard, "", 0),
+	}
+	mux := http.NewServeMux()
+	mux.Handle("/", server)
+	mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) { handle(w, r, server) })
+	proxy := httptest.NewServer(mux)
+	s.t.Cleanup(proxy.Close)
+	return proxy.URL
+}
+
+// losingFirstReply lets the first matching request through, and breaks the connection in the middle of its reply.
+func (s *site) losingFirstReply(pattern string) string {
+	var hasLost atomic.Bool
+	return s.behind(pattern, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if hasLost.Swap(true) {
+			server.ServeHTTP(w, r)
+			return
+		}
+		server.ServeHTTP(httptest.NewRecorder(), r)
+		_, _ = io.WriteString(w, "{") // after no reply at all, the browser would send the request again by itself
+		_ = http.NewResponseController(w).Flush()
+		panic(http.ErrAbortHandler)
+	})
+}
+
+// withoutLiveStream keeps a page from learning what happens elsewhere.
+func (s *site) withoutLiveStream() string {
+	return s.behind("POST /viewer/live", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		w.WriteHeader(http.StatusBadGateway)
+	})
+}
+
+// countingStreams keeps the number of the live streams that are open.
+func (s *site) countingStreams(open *atomic.Int32) string {
+	return s.behind("POST /viewer/live", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		open.Add(1)
+		defer open.Add(-1)
+		server.ServeHTTP(w, r)
+	})
+}

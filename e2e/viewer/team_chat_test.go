@@ -1,0 +1,103 @@
+package viewer
+
+import (
+	"testing"
+
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
+)
+
+const deskTeam = `
+start: front
+agents:
+  front: {model: gpt-6-luna, handoffs: [billing]}
+  billing: {model: claude-sonnet-5-5, tools: [pay]}
+tools:
+  pay: {description: Pays, command: [echo, Paid], approval: true}
+`
+
+const soloTeam = "agents: {guide: {model: gpt-6-luna, instructions: You are the guide.}}"
+
+func TestAChatWithATeamHasHandoffsAndApprovals(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "", writeFile(t, "desk.yaml", deskTeam))
+	p := s.open("playground")
+	p.choose("#team", "desk")
+	p.say("Refund me")
+	p.see(".lanes .handoff", "billing has the user now")
+	p.seeOnScreen(".lanes .decision button", "Approve")
+	p.press("Approve")
+	p.see(".answer", "Answer, from billing")
+
+	p.say("And once more")
+	p.press("Deny")
+	p.expectCount(".answer", 2)
+	p.reload()
+	p.see(".outcome", "local user approved pay")
+	p.see(".outcome", "local user denied pay")
+	p.expectCount(".turn.user", 2)
+	check.Equal(t, "conversations", s.count("conversations"), 1)
+}
+
+func TestTheSameTeamAnswersAFollowUp(t *testing.T) {
+	t.Parallel()
+	models := startProvider(t, agxtest.SimulatorOptions{})
+	s := serve(t, models.url, writeFile(t, "desk.yaml", deskTeam), writeFile(t, "tour.yaml", soloTeam))
+	p := s.open("runs/" + s.post("runs", object{"team": "tour", "prompt": "Where are we?"}))
+	p.see(".answer", "")
+	p.press("Open its conversation")
+	p.press("Continue")
+	p.expectValue("#team", "tour")
+	p.say("And where next?")
+	p.expectCount(".answer", 2)
+	check.Contains(t, models.lastBody(), "You are the guide.", "Where are we?", "And where next?")
+
+	p.pressIn(".thread > .thread:last-child", "Edit")
+	p.fill("dialog textarea", "And for lunch?")
+	p.pressIn("dialog", "Send")
+	p.see(".answer", "And for lunch?")
+	p.see(".facts", "This is a fork")
+	p.expectCount(".turn.user", 2)
+	check.Contains(t, models.lastBody(), "You are the guide.", "Where are we?")
+	check.Lacks(t, models.lastBody(), "And where next?")
+}
+
+func TestAMessageReachesARunningRun(t *testing.T) {
+	t.Parallel()
+	models := startProvider(t, agxtest.SimulatorOptions{})
+	models.Inject(stall)
+	s := serve(t, models.url, writeFile(t, "tour.yaml", soloTeam))
+	p := s.open("playground")
+	p.choose("#team", "tour")
+	p.say("Tell a long story")
+	p.see(".draft .prose", "This is")
+
+	p.click(p.boxOf(".composer .check", "Interrupt"), 1)
+	p.say("Make it short")
+	p.see(".thread", "The user interrupted this reply")
+	p.see(".answer", "Make it short")
+	check.Equal(t, "runs", s.count("runs"), 1)
+
+	models.Inject(stall)
+	p.say("Another")
+	p.see(".draft .prose", "This is")
+	p.press("Stop")
+	p.press("Cancel the run")
+	p.see(".facts .badge", "cancelled")
+}
+
+func TestAMessageWhoseReplyWasLostIsSentOnce(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "", writeFile(t, "tour.yaml", soloTeam))
+	run := s.post("runs", object{"prompt": "Where are we?"})
+	p := s.openAt(s.losingFirstReply("POST /api/v1/runs/{id}/messages"), "runs/"+run)
+	p.expected = []string{"ERR_", "status of 409"}
+	p.see(".answer", "")
+	p.press("Write to the team")
+	p.say("And where next?")
+	p.see(".composer [role=alert]", "did not answer")
+	p.expectCount(".answer", 2)
+	p.press("Send")
+	p.await(`!document.querySelector("#prompt").value && !document.querySelector(".composer :is([aria-disabled], [role=alert])")`)
+	check.Equal(t, "runs", s.count("runs"), 2)
+}

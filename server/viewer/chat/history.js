@@ -1,0 +1,69 @@
+import { getConversation } from "../core/api.js";
+import { hasEnded } from "../core/run_watch.js";
+import { transcript } from "../parts/transcript.js";
+import { RunThread } from "./run_thread.js";
+
+/** So many of a conversation's runs are drawn from their events. The earlier ones show as the messages that they left. */
+const runsInFull = 10;
+
+/** What the store has of one conversation, with its latest runs kept up to date. */
+export class History {
+  /** @type {Map<string, RunThread>} */
+  threads = new Map();
+  /** It is set once it has been read. @type {Conversation | undefined} */
+  conversation;
+  closing = new AbortController();
+  reading = Promise.resolve();
+
+  /**
+   * @param {string} id
+   * @param {{onRun(): void, onThread(thread: RunThread): void}} listener
+   * @param {AbortSignal} signal
+   */
+  constructor(id, listener, signal) {
+    this.id = id;
+    this.listener = listener;
+    this.signal = AbortSignal.any([signal, this.closing.signal]);
+  }
+
+  /** Reads it again. Readings take turns, so that an older one never has the last word. */
+  refresh() {
+    this.reading = this.reading.catch(() => {}).then(() => this.read());
+    return this.reading;
+  }
+
+  async read() {
+    const conversation = await getConversation(this.id); // a reply that comes after the reader has left needs it too
+    const wanted = this.signal.aborted ? [] : (conversation.runs ?? []).slice(-runsInFull);
+    for (const id of wanted.filter((run) => !this.threads.has(run))) {
+      const thread = await RunThread.open(id, this.listener.onRun, this.signal);
+      this.threads.set(id, thread);
+      this.listener.onThread(thread);
+    }
+    this.conversation = conversation;
+  }
+
+  get lastRun() {
+    return [...this.threads.values()].at(-1)?.run;
+  }
+
+  get openRun() {
+    const { lastRun } = this;
+    return lastRun && !hasEnded(lastRun) ? lastRun : undefined;
+  }
+
+  /** @param {import("../parts/transcript.js").Tools} tools @returns {Entry[]} */
+  entries(tools) {
+    if (!this.conversation) return [];
+    const threads = [...this.threads.values()];
+    const items = transcript(this.conversation, tools).filter(({ call, position }) =>
+      call ? !this.threads.has(call.run ?? "") : !threads.some((thread) => thread.covers(position)),
+    );
+    const runs = threads.map(({ run, element }) => ({ key: run.id, position: run.position ?? 0, draw: () => element }));
+
+    // A failed request has the position of whatever came next.
+    const isFailure = (/** @type {(typeof items)[number]} */ item) => item.call?.status === "failed";
+    const all = [...items.filter(isFailure), ...runs, ...items.filter((item) => !isFailure(item))];
+    return all.sort((a, b) => a.position - b.position);
+  }
+}

@@ -1,0 +1,57 @@
+import { getConversation, getRequest, getRun } from "../core/api.js";
+import { systemPromptsIn } from "./request.js";
+import { taskOf } from "./settings.js";
+
+// A chat that is taken up again begins with the settings under which it was left.
+
+/** Bounds the search, since an import can name any conversation as its source. */
+const deepestFork = 10;
+
+/** Returns the conversation, or the nearest that it was forked from, that has a call or a run. @param {Conversation} conversation @param {AbortSignal} signal */
+async function nearestWithWork(conversation, signal) {
+  let nearest = conversation;
+  for (let depth = 0; depth < deepestFork; depth++) {
+    const { calls, runs, forked_from: source } = nearest;
+    if (calls.length > 0 || runs || !source) break;
+    nearest = await getConversation(source, signal).catch(() => ({ ...nearest, forked_from: undefined }));
+  }
+  return nearest;
+}
+
+/** The call whose provider and model the server goes back to. @param {Conversation | undefined} conversation */
+export function lastAnswer(conversation) {
+  const calls = (conversation?.calls ?? []).filter((call) => taskOf(call.type) === "text");
+  const answers = calls.filter((call) => call.status !== "failed");
+  return answers.findLast((call) => !call.simulated) ?? answers.at(-1) ?? calls.at(-1);
+}
+
+/** @param {Call | undefined} call */
+export const fullName = (call) => (call ? [call.provider, call.model].filter(Boolean).join(":") : "");
+
+/** @param {Json | undefined} value */
+const typed = (value) => (value === undefined ? "" : JSON.stringify(value, null, 2));
+
+/** @param {string} id @param {AbortSignal} signal @returns {Promise<Record<string, string | undefined>>} */
+export async function settingsOf(id, signal) {
+  const own = await getConversation(id, signal);
+  const conversation = await nearestWithWork(own, signal);
+  const last = conversation.calls.at(-1);
+  const run = conversation.runs?.at(-1);
+  const lastRun = run ? await getRun(run, signal) : undefined;
+  const isTeams = lastRun && (!last || last.run || Date.parse(lastRun.created_at) > Date.parse(last.started_at));
+  if (isTeams) return { team: lastRun.team, model: "" };
+
+  const call = lastAnswer(conversation);
+  const request = call && !call.run ? await getRequest(conversation.id, call).catch(() => undefined) : undefined;
+  return {
+    team: "",
+    task: call || own.length > 0 ? "text" : taskOf(last?.type),
+    model: "",
+    system: systemPromptsIn(own).at(-1) ?? "",
+    temperature: typed(request?.temperature),
+    maxTokens: typed(request?.maxTokens),
+    effort: request?.reasoning?.effort ?? "",
+    schema: typed(request?.schema),
+    tools: typed(request?.tools),
+  };
+}

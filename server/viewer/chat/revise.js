@@ -1,0 +1,132 @@
+import { getRequest } from "../core/api.js";
+import { h } from "../core/dom.js";
+import { textOf } from "../core/format.js";
+import { newId } from "../core/ids.js";
+import { action, dialog } from "../parts/action.js";
+import { uploadsIn } from "../parts/attachment.js";
+import { checkField, field, note } from "../parts/widgets.js";
+import { taskOf } from "./settings.js";
+
+// A turn is never changed. To edit it or to regenerate its reply, the chat goes on in a fork from before it.
+
+/** @typedef {import("./lane.js").Lane} Lane */
+
+/** @param {Part[]} parts @param {string} conversation @returns {Promise<Outgoing>} */
+async function outgoingOf(parts, conversation) {
+  const results = parts.filter((part) => part.type === "tool_result");
+  return {
+    text: textOf(parts),
+    files: await uploadsIn(parts, conversation),
+    results: results.length ? results : undefined,
+    key: newId(),
+  };
+}
+
+/** Lets a person change a message. It returns nothing if they give up. @param {Outgoing} outgoing @param {string} explanation */
+async function edited(outgoing, explanation) {
+  const text = h("textarea", { rows: 6, value: outgoing.text });
+  const boxes = outgoing.files.map(() => h("input", { type: "checkbox", checked: true }));
+  const files = outgoing.files.map((file, i) =>
+    checkField(`Keep ${file.originalname ?? `attachment ${i + 1}`}`, boxes[i]),
+  );
+  const isWanted = await dialog("Edit this message", [field("Message", text), ...files, note(explanation)], {
+    accept: "Send",
+    decline: "Go back",
+    wide: true,
+  });
+  if (!isWanted) return undefined;
+
+  const kept = outgoing.files.filter((_, i) => boxes[i].checked);
+  if (!text.value.trim() && kept.length === 0) throw new Error("The edited message was empty, so nothing was sent.");
+  return { ...outgoing, text: text.value.toWellFormed(), files: kept };
+}
+
+/**
+ * Sends a turn, in a fork if the conversation has gone on since its position.
+ * @param {Lane} lane @param {Outgoing & {values?: Record<string, string>}} outgoing @param {number} position @param {string} [type]
+ */
+async function sendAt(lane, outgoing, position, type) {
+  const { conversation } = lane;
+  if (!conversation) return;
+  if (lane.exchange || lane.history?.openRun) throw new Error("A reply is still coming. Wait for it, or stop it.");
+  if (position < conversation.length) await lane.fork(conversation.id, position);
+  const task = taskOf(type);
+  await lane.send(outgoing, task).catch((error) => lane.showUnsent(outgoing, error, task));
+}
+
+const inFork = "The chat goes on in a fork from before this message. The original stays as it is.";
+
+/** @param {Lane} lane @param {string} text @param {() => Promise<void>} work */
+const tool = (lane, text, work) => action(text, lane.slot, work, "quiet");
+
+/** @param {Lane} lane @param {() => Promise<Outgoing>} read @param {number} position @param {string} [type] */
+const editTool = (lane, read, position, type, explanation = inFork) =>
+  tool(lane, "Edit", async () => {
+    const outgoing = await edited(await read(), explanation);
+    if (outgoing) await sendAt(lane, outgoing, position, type);
+  });
+
+/** The buttons of a lane's stored turns. @param {Lane} lane @returns {import("../parts/transcript.js").Tools} */
+export function revisionTools(lane) {
+  /** The call that answered the message at a position, or gave it. @param {number} position */
+  const callFor = (position) =>
+    lane.conversation?.calls.find(
+      (call) => call.position >= position && call.status !== "failed" && call.type !== "embedding",
+    );
+  const id = () => lane.conversation?.id ?? "";
+  return {
+    forMessage({ role, content }, position) {
+      const isImage =
+        role === "assistant" ? content.some((part) => part.type === "image") : callFor(position)?.type === "image";
+      const type = isImage ? "image" : "text";
+      if (role === "user") return [editTool(lane, () => outgoingOf(content, id()), position, type)];
+      if (role !== "assistant" || lane.team) return [];
+      return [tool(lane, "Regenerate", () => sendAt(lane, { text: "", files: [], key: newId() }, position, type))];
+    },
+
+    forFailure(call) {
+      const { input = [] } = call;
+      if (input.length === 0 || !["text", "image"].includes(taskOf(call.type))) return [];
+      // The call's own copy has no bytes of its attachments.
+      async function read() {
+        const hasFiles = input.some(({ content }) => content.some((part) => part.image_url ?? part.file_url));
+        const { messages = [] } = hasFiles ? await getRequest(id(), call, "") : { messages: input };
+        const own = messages.slice(-input.length).filter((message) => message.role !== "system");
+        return outgoingOf(
+          own.flatMap((message) => message.content),
+          id(),
+        );
+      }
+      const again = tool(lane, "Try again", async () => sendAt(lane, await read(), call.position, call.type));
+      return [
+        editTool(
+          lane,
+          read,
+          call.position,
+          call.type,
+          "The message that failed stays on record, and no model is shown it.",
+        ),
+        again,
+      ];
+    },
+  };
+}
+
+/** Puts the buttons on the prompt of a run. @param {Lane} lane @param {import("./run_thread.js").RunThread} thread */
+export function runTools(lane, thread) {
+  const { position = 0, conversation } = thread.run;
+  const values = Object.entries(thread.run.values ?? {}).filter(([name]) => name !== "agx_owner"); // the server sets that one
+  const read = async () => ({ ...(await outgoingOf(thread.prompt, conversation)), values: Object.fromEntries(values) });
+  const again = tool(lane, "Regenerate", async () => {
+    const isWanted = await dialog(
+      "Have the team answer again?",
+      [h("p", {}, `Its tools run again, and what they did the first time stays done. ${inFork}`)],
+      { accept: "Answer again", decline: "Go back" },
+    );
+    if (isWanted) await sendAt(lane, await read(), position);
+  });
+  thread.feed.prompt?.tools.append(
+    editTool(lane, read, position, "text", `${inFork} What its tools did stays done.`),
+    again,
+  );
+}

@@ -1,0 +1,75 @@
+import { address } from "../core/address.js";
+import { getRun } from "../core/api.js";
+import { h, refill } from "../core/dom.js";
+import { cost, counted, facts } from "../core/format.js";
+import { RunWatch } from "../core/run_watch.js";
+import { RunDecisions } from "../parts/decision.js";
+import { Feed } from "../parts/feed.js";
+import { Standstill } from "../parts/run_controls.js";
+import { badge } from "../parts/widgets.js";
+
+/** One run in a chat: what was said, the cards of its decisions, and how it stands. */
+export class RunThread {
+  feed = new Feed();
+  status = h("span", { role: "status" });
+  figures = h("span");
+  decisions = new RunDecisions((card) => this.feed.addCard(card));
+  standstill = new Standstill(() => this.watch.refreshSoon());
+
+  /** @param {string} id @param {() => void} onChange @param {AbortSignal} signal */
+  static async open(id, onChange, signal) {
+    const thread = new RunThread(await getRun(id, signal), onChange, signal);
+    await thread.watch.start();
+    return thread;
+  }
+
+  /** @param {Run} first @param {() => void} onChange is called when the run has been read again @param {AbortSignal} signal */
+  constructor(first, onChange, signal) {
+    const link = h("a", { href: address("runs", first.id) }, "Open the run");
+    this.element = h(
+      "div",
+      "thread",
+      this.feed.element,
+      this.standstill.element,
+      h("p", "muted facts", this.status, " ", this.figures, " ", link),
+    );
+    /** @type {RunWatch} */
+    this.watch = new RunWatch(
+      first,
+      {
+        onEvent: (event) => {
+          this.feed.add(event);
+          if (!event.live && this.watch.unfollow) this.decisions.show(this.run, this.watch.events);
+        },
+        onRun: (run) => {
+          this.show(run);
+          onChange();
+        },
+      },
+      signal,
+    );
+  }
+
+  get run() {
+    return this.watch.run;
+  }
+
+  /** Reports whether a message of the conversation is one of this run's. @param {number} position */
+  covers(position) {
+    const { position: first = 0, messages = [] } = this.run;
+    return position >= first && position < first + messages.length;
+  }
+
+  /** What the user said to start it. */
+  get prompt() {
+    return this.watch.events.find((event) => event.eventName === "user.message")?.response.messages?.[0]?.content ?? [];
+  }
+
+  /** @param {Run} run */
+  show(run) {
+    refill(this.status, badge(run.status));
+    refill(this.figures, facts(run.team, counted(run.steps, "step"), cost(run.totals)));
+    this.standstill.show(run);
+    this.decisions.show(run, this.watch.events);
+  }
+}

@@ -1,0 +1,40 @@
+/** @param {number} ms @returns {Promise<void>} */
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+
+/** Returns a function that has draw run in the next frame, once however often it is called. @param {() => void} draw */
+export function onceAFrame(draw) {
+  let isPending = false;
+  return () => {
+    if (isPending) return;
+    isPending = true;
+    requestAnimationFrame(() => {
+      isPending = false;
+      draw();
+    });
+  };
+}
+
+const shortestRest = 100;
+const longestRest = 5000;
+
+/**
+ * Returns a function that asks for some work. Requests that come during it share one more round. The work rests for
+ * three times as long as it took, so a large page does not keep the server busy.
+ * @param {() => Promise<void>} work must not fail
+ */
+export function paced(work) {
+  let isWanted = false;
+  let isWorking = false;
+  return async () => {
+    isWanted = true;
+    if (isWorking) return;
+    isWorking = true;
+    while (isWanted) {
+      isWanted = false;
+      const start = performance.now();
+      await work();
+      await sleep(Math.min(shortestRest + 3 * (performance.now() - start), longestRest));
+    }
+    isWorking = false;
+  };
+}

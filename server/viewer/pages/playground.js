@@ -1,0 +1,199 @@
+import { inspectors } from "../chat/inspect.js";
+import { Lane } from "../chat/lane.js";
+import { fullName, lastAnswer, settingsOf } from "../chat/opening.js";
+import { writeRequest } from "../chat/request.js";
+import { followEnd } from "../chat/scrolling.js";
+import { Settings } from "../chat/settings.js";
+import { address, moveAddress } from "../core/address.js";
+import { api, get, getConversation } from "../core/api.js";
+import { may } from "../core/caller.js";
+import { fill, h, refill } from "../core/dom.js";
+import { keepFresh } from "../core/live.js";
+import { rememberChat } from "../header.js";
+import { action } from "../parts/action.js";
+import { Composer } from "../parts/composer.js";
+import { cancelRun } from "../parts/run_controls.js";
+import { caution, checkField, heading, linkButton, note } from "../parts/widgets.js";
+
+const prompts = {
+  text: "Write a message. Enter sends it, and Shift+Enter begins a line.",
+  image: "Describe the image. Attach one to have it edited.",
+  embedding: "Write the texts to embed, one to a line. Shift+Enter begins a line.",
+  transcription: "Attach a recording. Words that you write here guide the spelling.",
+};
+
+/** A chat with a team, with a model, or with two models side by side. */
+class Chat {
+  top = h("div");
+  welcome = h(
+    "div",
+    "welcome",
+    h("h2", {}, "Talk to a model or a team"),
+    note("Each chat is stored as a conversation. Name a second model in the settings to compare two."),
+  );
+  interrupts = h("input", { type: "checkbox" });
+  interruptField = checkField("Interrupt", this.interrupts);
+  goToEnd = () => {};
+
+  /** @param {Settings} settings @param {string} id @param {AbortSignal} signal */
+  constructor(settings, id, signal) {
+    this.settings = settings;
+    this.signal = signal;
+    const host = {
+      settings,
+      signal,
+      onChange: () => this.draw(),
+      onMove: (/** @type {boolean} */ isStep) => this.move(isStep),
+    };
+    this.first = new Lane(host, false);
+    this.second = new Lane(host, true);
+    this.lanes = h("div", "lanes", this.first.element, this.second.element);
+
+    this.stopButton = action("Stop", this.first.slot, () => this.stop(), "danger");
+    this.composer = new Composer({
+      draft: "chat " + id,
+      label: "Send",
+      controls: [this.interruptField, this.stopButton],
+      onSend: (outgoing, onAccepted) => this.send(outgoing, onAccepted),
+      onAttach: (files) => this.noticeAudio(files),
+    });
+    this.inspectors = inspectors(() => this.requests());
+    settings.body.append(this.inspectors);
+    settings.onChange = () => this.first.draw();
+    this.element = h(
+      "div",
+      "chat",
+      this.top,
+      settings.element,
+      h("div", "talk", this.welcome, this.lanes, this.composer.element),
+    );
+  }
+
+  /** The lanes that a message goes to. */
+  get active() {
+    const { settings } = this;
+    const compares = !settings.get("team") && settings.task === "text" && settings.get("second") !== "";
+    return compares ? [this.first, this.second] : [this.first];
+  }
+
+  draw() {
+    const { settings, first, second, active } = this;
+    const { conversation } = first;
+    const team = settings.get("team");
+    const stored = conversation && linkButton(address("conversations", conversation.id), "Open as stored");
+    refill(
+      this.top,
+      heading(
+        conversation?.title || "Playground",
+        false,
+        stored,
+        conversation && linkButton(address("playground"), "New chat"),
+      ),
+    );
+
+    const lastModel = fullName(lastAnswer(conversation)) || (conversation?.model ?? "");
+    settings.showLastModel(conversation?.calls.length && !lastAnswer(conversation) ? "" : lastModel);
+    for (const lane of [first, second]) {
+      lane.element.hidden = !active.includes(lane);
+      lane.title.hidden = active.length === 1;
+      refill(lane.title, lane.target("text").model || lastModel || "First model");
+    }
+    this.lanes.classList.toggle("compared", active.length > 1);
+    this.welcome.hidden = active.length > 1 || first.thread.entries.length > 0;
+
+    const openRun = first.history?.openRun;
+    this.stopButton.hidden = !openRun && !first.exchange && !second.exchange;
+    this.interruptField.hidden = !team || !openRun || openRun.status === "waiting";
+    this.inspectors.hidden = team !== "";
+    this.composer.text.placeholder = prompts[team ? "text" : settings.task];
+  }
+
+  /** Has the address and the drafts follow the conversations. @param {boolean} isStep */
+  move(isStep) {
+    const id = this.first.history?.id ?? "";
+    this.settings.keepAs("settings " + id);
+    if (this.signal.aborted) return;
+    this.composer.draft.moveTo("chat " + id);
+    const href = address("playground", "", { conversation: id, second: this.second.history?.id ?? "" });
+    moveAddress(href, isStep);
+    rememberChat(href);
+  }
+
+  /** @param {Outgoing} outgoing @param {() => void} onAccepted */
+  async send(outgoing, onAccepted) {
+    const { active, first, second } = this;
+    const { task } = this.settings;
+    if (!first.team && !may("call")) throw new Error("Your key cannot call a model. That needs the scope call.");
+    if (active.includes(second) && !second.history && first.conversation?.length)
+      await second.fork(first.conversation.id);
+
+    this.goToEnd();
+    const message = { ...outgoing, interrupts: this.interrupts.checked && !this.interruptField.hidden };
+    const outcomes = await Promise.allSettled(active.map((lane) => lane.send(message, task, onAccepted)));
+    this.interrupts.checked = false;
+    const failures = outcomes.flatMap((outcome, i) =>
+      outcome.status === "rejected" ? [{ lane: active[i], error: outcome.reason }] : [],
+    );
+    if (failures.length === active.length) throw failures[0].error;
+    for (const { lane, error } of failures) lane.showUnsent(outgoing, error);
+  }
+
+  async stop() {
+    const run = this.first.history?.openRun;
+    if (run) await cancelRun(run.id);
+    for (const lane of [this.first, this.second]) lane.exchange?.stopping.abort();
+    this.composer.text.focus();
+  }
+
+  async requests() {
+    const outgoing = await this.composer.read();
+    return this.active.map((lane) => {
+      const target = { ...lane.target(this.settings.task), conversation: lane.conversation ?? this.first.conversation };
+      return writeRequest(this.settings, target, outgoing);
+    });
+  }
+
+  /** Few chat models hear audio. The change is shown, since the recording may then go to another provider. @param {File[]} files */
+  noticeAudio(files) {
+    const { settings } = this;
+    const isAudio = files.some(
+      (file) => file.type.startsWith("audio/") || /\.(ogg|oga|mp3|m4a|wav|flac)$/i.test(file.name),
+    );
+    const mayHear = /audio/i.test(settings.get("model") || settings.lastModel);
+    if (!isAudio || mayHear || settings.get("team") || settings.task !== "text") return;
+    settings.set("task", "transcription");
+    const words = `The task is now to transcribe this recording, with ${settings.get("transcription-model")}. Choose Chat again to talk about what it says.`;
+    fill(this.composer.slot, h("div", { role: "status" }, caution(words)));
+  }
+}
+
+/** @param {string} id of the second lane's conversation @param {AbortSignal} signal */
+const secondModelOf = async (id, signal) => fullName(lastAnswer(await getConversation(id, signal)));
+
+/** @param {View} view */
+export async function playgroundPage({ query, signal, whenShown }) {
+  const id = query.get("conversation") ?? "";
+  const secondId = query.get("second") ?? "";
+  rememberChat(address("playground")); // if this chat is gone, its link must not lead here again
+  /** @type {[{models: Model[]}, {teams: string[]}, Record<string, string | undefined>, string]} */
+  const [{ models }, { teams }, left, second] = await Promise.all([
+    get(api`models`, {}, signal),
+    get(api`teams`, {}, signal),
+    id ? settingsOf(id, signal) : { team: may("call") ? "" : undefined },
+    secondId && secondModelOf(secondId, signal),
+  ]);
+  const settings = new Settings("settings " + id, { ...left, team: left.team ?? teams[0], second }, { models, teams });
+  const chat = new Chat(settings, id, signal);
+  await Promise.all([chat.first.open(id), chat.second.open(secondId), chat.composer.restore()]);
+  rememberChat(address("playground", "", { conversation: id, second: secondId }));
+
+  keepFresh(signal, async () => {
+    await Promise.all([chat.first.refresh(), chat.second.refresh()]);
+  });
+  whenShown((isReturn) => {
+    chat.goToEnd = followEnd(chat.lanes, signal);
+    if (!isReturn) chat.goToEnd();
+    if (document.activeElement?.id === "page") chat.composer.text.focus({ preventScroll: true });
+  });
+  return [chat.element];
+}

@@ -1,0 +1,177 @@
+import { isUnanswered } from "../core/api.js";
+import { fill, h } from "../core/dom.js";
+import { Draft } from "../core/draft.js";
+import { size } from "../core/format.js";
+import { keyFor, newId } from "../core/ids.js";
+import { button, report } from "./action.js";
+import { uploadOf } from "./attachment.js";
+import { caution } from "./widgets.js";
+
+/**
+ * @typedef {object} Options
+ * @property {string} draft names the place where what is typed is kept
+ * @property {string} label is that of the button that sends
+ * @property {(outgoing: Outgoing, onAccepted: () => void) => Promise<void>} onSend fails if nothing was taken
+ * @property {(files: File[]) => void} [onAttach]
+ * @property {Child[]} [controls] go beside that button
+ */
+
+/** A field for a message and its attachments. Nothing that is typed is lost until the server has it. */
+export class Composer {
+  text = h("textarea", { id: "prompt", rows: 2, ariaLabel: "Message" });
+  chips = h("ul", { className: "chips", ariaLabel: "Attachments" });
+  slot = h("div");
+  /** @type {File[]} */
+  files = [];
+  isSending = false;
+
+  /** @param {Options} options */
+  constructor(options) {
+    this.options = options;
+    this.draft = new Draft(options.draft);
+    this.text.value = this.draft.values.text ?? "";
+    this.sendButton = button(options.label, () => this.send(), "primary");
+
+    const picker = h("input", { type: "file", multiple: true, hidden: true });
+    picker.onchange = () => {
+      this.attach([...(picker.files ?? [])]);
+      picker.value = ""; // so that the same file can be picked again
+    };
+    const row = h(
+      "div",
+      "row",
+      button("Attach files", () => picker.click()),
+      picker,
+      h("span", "spacer"),
+      ...(options.controls ?? []),
+      this.sendButton,
+    );
+    this.element = h(
+      "section",
+      { className: "card form composer", ariaLabel: "Write" },
+      this.slot,
+      this.chips,
+      this.text,
+      row,
+    );
+    this.listen();
+  }
+
+  /** Brings back the attachments of the draft. */
+  async restore() {
+    this.files = await this.draft.readFiles().catch(() => []);
+    this.drawChips();
+    if (this.draft.values.files && this.files.length === 0)
+      fill(this.slot, caution("The attachments of this draft were not kept. Attach them again."));
+    return this;
+  }
+
+  listen() {
+    this.text.oninput = () => this.saveText();
+    this.text.onkeydown = (event) => {
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      event.preventDefault();
+      this.send();
+    };
+    this.text.onpaste = ({ clipboardData: data }) => {
+      const isText = data?.types.includes("text/plain"); // a spreadsheet also offers a picture of its cells
+      if (!isText) this.attach([...(data?.files ?? [])]);
+    };
+    this.element.ondragover = (event) => {
+      if (event.dataTransfer?.types.includes("Files")) event.preventDefault();
+    };
+    this.element.ondrop = (event) => {
+      if (!event.dataTransfer?.files.length) return;
+      event.preventDefault();
+      this.attach([...event.dataTransfer.files]);
+    };
+  }
+
+  saveText() {
+    const isKept = this.draft.write({ text: this.text.value });
+    if (!isKept) fill(this.slot, caution("This text is too long to survive a reload."));
+  }
+
+  /** @param {File[]} files */
+  attach(files) {
+    if (files.length === 0) return;
+    fill(this.slot);
+    this.setFiles([...this.files, ...files]);
+    this.options.onAttach?.(files);
+  }
+
+  /** @param {File[]} files */
+  setFiles(files) {
+    this.files = files;
+    this.drawChips();
+    this.draft.writeFiles(files).catch(() => fill(this.slot, caution("These attachments will not survive a reload.")));
+  }
+
+  drawChips() {
+    fill(
+      this.chips,
+      ...this.files.map((file) => {
+        const remove = button(
+          "×",
+          () => {
+            this.setFiles(this.files.filter((other) => other !== file));
+            this.text.focus();
+          },
+          "quiet",
+        );
+        remove.ariaLabel = `Remove ${file.name}`;
+        return h("li", "chip", `${file.name} · ${size(file.size)}`, remove);
+      }),
+    );
+  }
+
+  /** Returns what would be sent. @returns {Promise<Outgoing>} */
+  async read() {
+    const { files } = this;
+    const text = this.text.value.toWellFormed();
+    if (!text.trim() && files.length === 0) throw new Error("Write a message or attach a file first.");
+    if (!this.draft.values.id) this.draft.write({ id: newId() });
+    const key = keyFor(this.draft.values.id ?? "", JSON.stringify([text, files.map((file) => [file.name, file.size])]));
+    return { text, files: await Promise.all(files.map((file) => uploadOf(file, file.name))), key };
+  }
+
+  async send() {
+    if (this.isSending) return;
+    this.isSending = true;
+    this.sendButton.ariaDisabled = "true";
+    fill(this.slot);
+    try {
+      await this.handOver(await this.read());
+    } catch (error) {
+      report(this.slot, error);
+    }
+    this.isSending = false;
+    this.sendButton.ariaDisabled = null;
+  }
+
+  /** The fields are emptied at once, but the draft only when the server has the message. @param {Outgoing} outgoing */
+  async handOver(outgoing) {
+    const { files } = this;
+    const { id } = this.draft.values;
+    this.text.value = "";
+    this.files = [];
+    this.drawChips();
+
+    const forget = () => {
+      this.draft.write({ id: undefined });
+      this.saveText();
+      this.setFiles(this.files);
+    };
+    try {
+      await this.options.onSend(outgoing, forget);
+      forget();
+    } catch (error) {
+      // With no answer the server may have it. The same id then makes the next attempt a repeat, and not a second one.
+      this.draft.write({ id: isUnanswered(error) ? id : undefined });
+      this.text.value = [outgoing.text, this.text.value].filter(Boolean).join("\n");
+      this.saveText();
+      this.setFiles([...files, ...this.files]);
+      throw error;
+    }
+  }
+}

@@ -1,0 +1,243 @@
+import { address } from "../core/address.js";
+import { api, getEvents, getRun, hasStatus, post } from "../core/api.js";
+import { callerName, may } from "../core/caller.js";
+import { fill, h, refill } from "../core/dom.js";
+import { messageOf } from "../core/faults.js";
+import { facts, sentence, when } from "../core/format.js";
+import { keyFor, newId } from "../core/ids.js";
+import { parseTypedObject } from "../core/json.js";
+import { action, button, confirmed } from "./action.js";
+import { changesBetween, changesView } from "./changes.js";
+import { code, withVisibleOrder } from "./code.js";
+import { decisionView, outcomeOf, outcomeView } from "./outcome.js";
+import { field, note, problem } from "./widgets.js";
+
+/** One wait of one call. @param {Waiting} waiting */
+export const waitKey = ({ run, call, since }) => `${run} ${call} ${since}`;
+
+/** @param {Waiting} waiting */
+function verbFor({ waits_for: reason, running }) {
+  if (reason === "approval") return "asks to run";
+  if (reason === "result") return "waits for the result of";
+  if (reason === "answer") return "has a question from";
+  return running ? "is still running" : "may or may not have run";
+}
+
+/**
+ * A card on which a person settles one call. Once that is done, by anyone, it stays where it is and keeps its height,
+ * and says what was decided in place of its buttons.
+ */
+export class DecisionCard {
+  isOpen = true;
+  isSending = false;
+  id = newId();
+  title = h("h2");
+  text = h("input", { type: "text" });
+  /** It is below the buttons, so that what it shows does not move them. */
+  slot = h("div");
+  changes = h("div", { ariaLive: "polite" });
+  /** It is set while the arguments are being edited. @type {HTMLTextAreaElement | undefined} */
+  editor;
+
+  /** @param {Run} run as it was when the call was seen waiting @param {Waiting} waiting @param {boolean} namesRun */
+  constructor(run, waiting, namesRun) {
+    this.run = run;
+    this.waiting = waiting;
+    this.subject = h("div", {}, waiting.question ? h("p", "verbatim", waiting.question) : code(waiting.arguments));
+    this.footer = h("div", "form", h("div", "row", ...this.controls()), this.slot, this.changes);
+
+    const runLink = namesRun && h("a", { href: address("runs", run.id) }, run.title || run.team);
+    const about = facts(namesRun && run.owner, `Since ${when(waiting.since)}`);
+    const header = h("header", {}, this.title, note(runLink, runLink && " · ", about));
+    this.element = h(
+      "section",
+      "card form decision open",
+      header,
+      waiting.detail && note(sentence(waiting.detail)),
+      this.subject,
+      this.footer,
+    );
+    this.update(waiting);
+  }
+
+  /** An attempt that was still running may have ended. @param {Waiting} waiting */
+  update(waiting) {
+    this.waiting = waiting;
+    refill(this.title, `${waiting.agent} ${verbFor(waiting)} `, h("code", {}, waiting.tool));
+  }
+
+  /** @returns {Child[]} */
+  controls() {
+    const { waits_for: reason } = this.waiting;
+    const scope = reason === "answer" ? "chat" : "approve";
+    if (!may(scope)) return [note(`Your key cannot decide this. That needs the scope ${scope}.`)];
+
+    if (reason === "answer") {
+      const answer = action(
+        "Answer",
+        this.slot,
+        () => this.decide("answer", "messages", { text: this.needText("an answer") }),
+        "primary",
+      );
+      this.text.onkeydown = (event) => {
+        if (event.key === "Enter" && !event.isComposing) answer.click();
+      };
+      return [field("The user's answer", this.text), answer];
+    }
+    if (reason === "approval") {
+      const edit = button("Edit", () => this.toggleEditor(edit), "toggle");
+      return [
+        action("Approve", this.slot, () => this.approve(), "primary"),
+        edit,
+        field("Reason, if you deny it", this.text),
+        action("Deny", this.slot, () => this.decide("deny", "deny", { reason: this.text.value }), "danger"),
+      ];
+    }
+    return [
+      field("The result, or why it failed", this.text),
+      action(
+        "It succeeded",
+        this.slot,
+        () => this.decide("supply", "settle", { result: this.needText("the result") }),
+        "primary",
+      ),
+      action("It failed", this.slot, () => this.decide("fail", "settle", { error: this.text.value }), "danger"),
+      reason === "unknown_outcome" && action("Run it again", this.slot, () => this.retry()),
+    ];
+  }
+
+  /** @param {string} what */
+  needText(what) {
+    if (!this.text.value.trim()) throw new Error(`Write ${what} first.`);
+    return this.text.value;
+  }
+
+  /** The editor takes the place and the height of the arguments. @param {HTMLElement} toggle */
+  toggleEditor(toggle) {
+    const height = this.subject.getBoundingClientRect().height;
+    fill(this.changes);
+    fill(this.slot);
+    if (this.editor) {
+      this.editor = undefined;
+      toggle.textContent = "Edit";
+      fill(this.subject, code(this.waiting.arguments));
+      return;
+    }
+
+    const value = withVisibleOrder(JSON.stringify(this.waiting.arguments, null, 2));
+    const editor = h("textarea", { className: "mono", ariaLabel: "Arguments", spellcheck: false, value });
+    editor.style.height = height + "px";
+    editor.oninput = () => this.showChanges(editor.value);
+    this.editor = editor;
+    toggle.textContent = "Undo";
+    fill(this.subject, editor);
+    editor.focus({ preventScroll: true });
+  }
+
+  /** @param {string} typed */
+  showChanges(typed) {
+    fill(this.slot);
+    try {
+      fill(
+        this.changes,
+        changesView(this.waiting.arguments, parseTypedObject("Arguments", typed)) || note("Nothing has changed."),
+      );
+    } catch (error) {
+      fill(this.changes, note(messageOf(error)));
+    }
+  }
+
+  async approve() {
+    const edited = this.editor && parseTypedObject("Arguments", this.editor.value);
+    const isChanged = edited && changesBetween(this.waiting.arguments, edited).length > 0;
+    await this.decide("approve", "approve", isChanged ? { arguments: edited } : {});
+  }
+
+  async retry() {
+    const { tool, running } = this.waiting;
+    if (running) throw new Error("The first attempt is still running, and its result may yet settle this.");
+    const isWanted = await confirmed(
+      `Run ${tool} again?`,
+      "If the first attempt took effect, it will now take effect twice.",
+      "Run it again",
+    );
+    if (isWanted) await this.decide("retry", "settle", { retry: true });
+  }
+
+  /** @param {string} chosen the action, as an event names it @param {string} route @param {JsonObject & {arguments?: JsonObject}} content */
+  async decide(chosen, route, content) {
+    if (this.isSending) return;
+    this.isSending = true;
+    const { run, call, tool } = this.waiting;
+    const body = { call, ...content };
+    try {
+      await post(api`runs/${run}/${route}`, body, keyFor(this.id, route + JSON.stringify(body)));
+      const decision = {
+        by: callerName(),
+        action: chosen,
+        tool,
+        at: new Date().toISOString(),
+        arguments: content.arguments,
+      };
+      this.close(decisionView(decision, this.waiting.arguments));
+    } catch (error) {
+      const first = hasStatus(error, 409) && (await this.findOutcome());
+      if (!first) throw error;
+      this.close(problem("Your decision came too late, and was not recorded."), outcomeView(this.waiting, first));
+    } finally {
+      this.isSending = false;
+    }
+  }
+
+  async findOutcome() {
+    const run = await getRun(this.run.id);
+    return outcomeOf(this.waiting, await getEvents(run, this.run.sequence));
+  }
+
+  /** Closes the card if another has decided. @param {RunEvent | undefined} outcome */
+  settle(outcome) {
+    if (outcome && this.isOpen && !this.isSending) this.close(outcomeView(this.waiting, outcome));
+  }
+
+  /** @param {...Child} receipt */
+  close(...receipt) {
+    const hadFocus = this.element.contains(document.activeElement);
+    if (this.isOpen && this.element.isConnected) {
+      for (const piece of [this.subject, this.footer]) piece.style.height = piece.getBoundingClientRect().height + "px";
+    }
+    this.isOpen = false;
+    this.element.classList.remove("open");
+    fill(this.subject, this.editor ? code(this.waiting.arguments) : (this.subject.firstElementChild ?? undefined));
+    this.editor = undefined;
+
+    const status = h("div", { className: "receipt", role: "status", tabIndex: 0 }, ...receipt);
+    fill(this.footer, status);
+    if (hadFocus) status.focus({ preventScroll: true });
+  }
+}
+
+/** The cards of a run that is being watched. */
+export class RunDecisions {
+  /** @type {Map<string, DecisionCard>} */
+  cards = new Map();
+
+  /** @param {(card: DecisionCard) => void} place puts a new card on the page */
+  constructor(place) {
+    this.place = place;
+  }
+
+  /** @param {Run} run @param {RunEvent[]} events all that are known of it, which may be fewer or more than it has */
+  show(run, events) {
+    for (const waiting of run.waiting ?? []) {
+      const known = this.cards.get(waitKey(waiting));
+      known?.update(waiting);
+      if (known || events.length < run.sequence) continue;
+      const card = new DecisionCard(run, waiting, false);
+      this.cards.set(waitKey(waiting), card);
+      this.place(card);
+    }
+    for (const card of this.cards.values()) {
+      if (card.isOpen) card.settle(outcomeOf(card.waiting, events.slice(card.run.sequence)));
+    }
+  }
+}

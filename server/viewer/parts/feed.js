@@ -1,0 +1,235 @@
+import { h, isShown } from "../core/dom.js";
+import { describe } from "../core/faults.js";
+import { sentence, textOf } from "../core/format.js";
+import { LiveMarkdown, verbatim } from "./markdown.js";
+import { Turn, partViews, resultView, toolCallView, warnings } from "./message.js";
+import { decisionView } from "./outcome.js";
+import { caution, failure, note } from "./widgets.js";
+
+/** @param {RunEvent} event */
+const partsOf = (event) => event.response.messages?.[0]?.content ?? [];
+
+/** @param {RunEvent} event */
+const isFromUser = (event) => event.eventName === "user.message" || event.eventName === "message.sent";
+
+/** One notice for each way in which the attempts before a reply failed. @param {Attempt[]} [attempts] */
+function setbacks(attempts = []) {
+  const failed = attempts.filter(({ error }) => error && error.kind !== "cancelled");
+  const alike = Map.groupBy(failed, ({ model, error }) => `${model} ${error?.kind}`);
+  return [...alike.values()].map((group) => {
+    const { model, error } = group[0];
+    return caution(
+      `${model} failed ${group.length > 1 ? `${group.length} times` : "once"}. `,
+      error && describe(error),
+    );
+  });
+}
+
+/** @param {RunEvent} event */
+const interruption = (event) => event.reason === "interrupted" && note("The user interrupted this reply.");
+
+/** A tool's call is shown when it starts. @param {RunEvent} event */
+function wordsOf(event) {
+  const parts = partsOf(event).filter((part) => part.type !== "tool_call");
+  return partViews(isFromUser(event) ? "user" : "assistant", parts);
+}
+
+/** @param {RunEvent} event @returns {Child[]} */
+function describeEvent(event) {
+  const detail = event.detail ? sentence(event.detail) : "";
+  switch (event.eventName) {
+    case "model.failed":
+      return [...wordsOf(event), interruption(event) || failure(event.error ? describe(event.error) : detail)];
+    case "route.started": {
+      const { next = [], instructions, message_to_human: text } = event.route ?? {};
+      return [
+        ...partViews("assistant", text ? [{ type: "text", text }] : []),
+        note(`→ ${next.join(", ")}: ${instructions}`),
+      ];
+    }
+    case "agent.handed_off":
+      return [h("p", "handoff", `${event.to} has the user now.`)];
+    case "message.refused":
+    case "agent.halted":
+      return [caution(detail)];
+    case "run.checkpoint":
+      return [note("Older turns were summarised.")];
+    case "result.shortened":
+      return [caution(detail)];
+    case "tool.withdrawn":
+      return [caution(`${event.tool} did not run. ${detail}`)];
+    default:
+      return [];
+  }
+}
+
+/** What was said and done in a run, with each agent's words as they arrive. */
+export class Feed {
+  element = h("div", "thread");
+  /** Drafts are kept below all else. */
+  draftList = this.element.appendChild(h("div", "thread drafts"));
+  /** @type {Map<string, {element: HTMLElement, words: LiveMarkdown}>} */
+  drafts = new Map();
+  /** Where each open call's result will go. One that has only been asked for is not on the page yet. @type {Map<string | undefined, HTMLElement>} */
+  calls = new Map();
+  /** The arguments of each call that has waited. @type {Map<string | undefined, JsonObject | undefined>} */
+  asked = new Map();
+  /** The calls whose cards are in the feed, and say themselves what was decided. @type {Set<string | undefined>} */
+  carded = new Set();
+  /** The latest card. It grows until another agent speaks. @type {Turn | undefined} */
+  turn;
+  /** The card of the user's first message. @type {Turn | undefined} */
+  prompt;
+  /** The last reply to the user, which is the answer if the run ends with it. @type {{turn: Turn, views: HTMLElement[]} | undefined} */
+  reply;
+  isStopped = false;
+
+  /** @param {HTMLElement} [answerSlot] gets the final answer, which otherwise ends the feed */
+  constructor(answerSlot) {
+    this.answerSlot = answerSlot;
+  }
+
+  /** @param {RunEvent} event */
+  add(event) {
+    const { eventName: name } = event;
+    const thread = `${event.parent ?? ""} ${event.agent ?? ""}`; // two calls of a team have agents of the same names
+    if (name === "run.resumed" || name === "run.ended") {
+      for (const key of this.drafts.keys()) this.withdraw(key);
+    }
+    if (["model.replied", "model.failed", "stream.reset"].includes(name)) this.withdraw(thread);
+    if (["stream.text.delta", "stream.json.delta", "route.message.delta"].includes(name)) {
+      this.draftOf(thread, event).append(textOf(partsOf(event)));
+    }
+    if (!event.live) this.record(event);
+  }
+
+  /** @param {string} thread @param {RunEvent} event */
+  draftOf(thread, event) {
+    const known = this.drafts.get(thread);
+    if (known) return known.words;
+    const words = new LiveMarkdown();
+    const { element } = new Turn(event.agent ?? "", "draft").add(words.element);
+    this.drafts.set(thread, { element, words });
+    this.draftList.append(element);
+    return words;
+  }
+
+  /** @param {string} thread */
+  withdraw(thread) {
+    this.drafts.get(thread)?.element.remove();
+    this.drafts.delete(thread);
+  }
+
+  /** @param {RunEvent} event */
+  record(event) {
+    switch (event.eventName) {
+      case "user.message":
+      case "message.sent":
+      case "model.replied":
+        this.recordMessage(event);
+        break;
+      case "run.decided":
+        this.recordDecision(event);
+        break;
+      case "run.resumed":
+        if (this.isStopped || event.detail)
+          this.append(note(event.detail ? `The run goes on, and ${event.detail}.` : "The run was resumed."));
+        this.isStopped = false;
+        break;
+      case "run.ended":
+        this.recordEnd(event);
+        break;
+      default:
+        this.say(event, ...describeEvent(event), this.trackCall(event));
+    }
+  }
+
+  /** @param {RunEvent} event */
+  recordMessage(event) {
+    const views = wordsOf(event);
+    const turn = this.say(
+      event,
+      ...setbacks(event.attempts),
+      ...warnings(event.response.warnings),
+      ...views,
+      interruption(event),
+    );
+    if (isFromUser(event)) this.prompt ??= turn;
+    else if (!event.inner) this.reply = turn && { turn, views };
+  }
+
+  /** @param {RunEvent} event */
+  recordDecision(event) {
+    const decision = !this.carded.has(event.call) && decisionView(event, this.asked.get(event.call));
+    const answer = event.action === "answer" && verbatim(`${event.question}\n${event.detail}`);
+    this.say(event, decision, answer, this.trackCall(event));
+  }
+
+  /** @param {RunEvent} event */
+  recordEnd(event) {
+    this.isStopped = event.status !== "completed";
+    if (this.isStopped) {
+      this.append(
+        note(
+          `The run ${event.status === "cancelled" ? "was " : ""}${event.status}. `,
+          event.detail && sentence(event.detail),
+        ),
+      );
+      return;
+    }
+    if (!this.reply?.views.length) return;
+
+    const { turn, views } = this.reply;
+    const answer = new Turn(`Answer, from ${turn.speaker}`, "answer").add(...views);
+    const hasOnlyItsHeader = turn.element.children.length === 1;
+    if (hasOnlyItsHeader) turn.element.remove();
+    if (this.answerSlot) this.answerSlot.append(answer.element);
+    else this.append(answer.element);
+  }
+
+  /** Adds to the card of an event's speaker, and returns that. @param {RunEvent} event @param {...Child} content */
+  say(event, ...content) {
+    if (!content.some(isShown)) return undefined;
+    const usersName = event.attempts ? "transcript" : "user";
+    const speaker = isFromUser(event) ? usersName : (event.agent ?? "run");
+    if (this.turn?.speaker !== speaker || isFromUser(event)) {
+      const turn = new Turn(speaker, isFromUser(event) ? "user" : "");
+      this.append(turn.element);
+      this.turn = turn;
+    }
+    return this.turn.add(...content);
+  }
+
+  /** @param {HTMLElement} element */
+  append(element) {
+    this.turn = undefined;
+    this.draftList.before(element);
+  }
+
+  /** @param {import("./decision.js").DecisionCard} card */
+  addCard(card) {
+    this.carded.add(card.waiting.call);
+    this.append(card.element);
+  }
+
+  /** Puts a result, from a tool or from a person, beside its call. Returns the call if it is yet to be shown. @param {RunEvent} event */
+  trackCall(event) {
+    const { eventName: name, call: id } = event;
+    const earlier = this.calls.get(event.replaces);
+    if (earlier) this.calls.set(id, earlier);
+    if (name === "run.waiting") this.asked.set(id, event.arguments);
+
+    const hasStarted = name === "tool.started" || name === "team.started";
+    const isNew = hasStarted || (name === "run.waiting" && !this.calls.has(id));
+    if (isNew) this.calls.set(id, toolCallView(event.tool, event.arguments ?? ""));
+    if (hasStarted) return this.calls.get(id);
+
+    const result = partsOf(event).find((part) => part.type === "tool_result");
+    const isRouting = event.tool === "route" || name === "agent.handed_off";
+    if (!result || !id || (isRouting && !result.is_error)) return undefined;
+    const call = this.calls.get(id) ?? h("div", "tool");
+    this.calls.delete(id);
+    call.append(resultView(result));
+    return call.parentNode ? undefined : call;
+  }
+}
