@@ -255,6 +255,9 @@ interface Outgoing {
   text: string;
   files: Upload[];
   results?: Part[];
+  /** For a team: whether it cuts the present reply short, and the values of a run that it starts. */
+  interrupts?: boolean;
+  values?: Record<string, string>;
   /** The same for each attempt to send it. */
   key: string;
 }

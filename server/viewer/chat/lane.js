@@ -11,6 +11,7 @@ import { History } from "./history.js";
 import { writeRequest } from "./request.js";
 import { revisionTools, runTools } from "./revise.js";
 import { modelName } from "./settings.js";
+import { sendToTeam } from "./team.js";
 import { toolResultsForm, unansweredCalls } from "./tool_results.js";
 
 /** A request that was stopped is stored a moment later. It is looked for so often, with this pause between. */
@@ -155,17 +156,9 @@ export class Lane {
     }
   }
 
-  /** @param {Outgoing & {interrupts?: boolean, values?: Record<string, string>}} outgoing */
-  async sendToTeam({ text, files, key, interrupts, values }) {
-    const last = this.history?.lastRun;
-    const isOtherTeamBusy = this.history?.openRun && last?.team !== this.team;
-    if (isOtherTeamBusy)
-      throw new Error(`The team ${last?.team} is still working in this chat. Wait for it, or stop it.`);
-    /** @type {Run} */
-    const run =
-      last?.team === this.team
-        ? await post(api`runs/${last.id}/messages`, { text, files, interrupt: interrupts }, key)
-        : await post(api`runs`, { team: this.team, prompt: text, files, values, conversation: this.history?.id }, key);
+  /** @param {Outgoing} outgoing */
+  async sendToTeam(outgoing) {
+    const run = await sendToTeam(this.team, this.history, outgoing);
 
     // The server has the message, so a failure to show it is left to the next refresh.
     this.tail = undefined;

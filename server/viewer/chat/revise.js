@@ -43,7 +43,7 @@ async function edited(outgoing, explanation) {
 
 /**
  * Sends a turn, in a fork if the conversation has gone on since its position.
- * @param {Lane} lane @param {Outgoing & {values?: Record<string, string>}} outgoing @param {number} position @param {string} [type]
+ * @param {Lane} lane @param {Outgoing} outgoing @param {number} position @param {string} [type]
  */
 async function sendAt(lane, outgoing, position, type) {
   const { conversation } = lane;

@@ -163,8 +163,9 @@ export function follow(run, after, onEvent) {
  * Calls refresh whenever the store has changed, until the signal ends. It returns a function that calls it sooner.
  * @param {AbortSignal} signal
  * @param {() => Promise<void>} refresh
+ * @param {number} [shortestRest] is the least time between two calls
  */
-export function keepFresh(signal, refresh) {
+export function keepFresh(signal, refresh, shortestRest) {
   const refreshSoon = paced(async () => {
     if (signal.aborted) return;
     try {
@@ -174,7 +175,7 @@ export function keepFresh(signal, refresh) {
       // The connection reports a lost server, and a change when it is back.
       if (!signal.aborted && !isUnanswered(error)) update({ refreshError: messageOf(error) });
     }
-  });
+  }, shortestRest);
   changes.addEventListener("change", refreshSoon, { signal });
   signal.addEventListener("abort", () => update({ refreshError: "" }));
   return refreshSoon;

@@ -14,7 +14,6 @@ export function onceAFrame(draw) {
   };
 }
 
-const shortestRest = 100;
 const longestRest = 5000;
 
 /**
@@ -22,7 +21,7 @@ const longestRest = 5000;
  * three times as long as it took, so a large page does not keep the server busy.
  * @param {() => Promise<void>} work must not fail
  */
-export function paced(work) {
+export function paced(work, shortestRest = 100) {
   let isWanted = false;
   let isWorking = false;
   return async () => {
@@ -33,7 +32,7 @@ export function paced(work) {
       isWanted = false;
       const start = performance.now();
       await work();
-      await sleep(Math.min(shortestRest + 3 * (performance.now() - start), longestRest));
+      await sleep(shortestRest + Math.min(3 * (performance.now() - start), longestRest));
     }
     isWorking = false;
   };

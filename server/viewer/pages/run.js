@@ -31,7 +31,7 @@ class Overview {
     this.element = h(
       "div",
       {},
-      heading(run.title || "Run", about, may("chat") && chat, conversation, may("chat") && this.cancel),
+      heading(run.title || "Run", about, may("chat") && chat, conversation, may("chat") && !isOver(run) && this.cancel),
       this.slot,
       this.figures,
     );

@@ -11,6 +11,8 @@ import { empty, heading, linkButton, menu, note, stats } from "../parts/widgets.
 const dayLength = 86_400_000;
 const longestPeriod = 366;
 const shownGroups = 200;
+/** A report reads every call of its period. */
+const refreshEvery = 5000;
 
 /** What the calls that have none of each are called. */
 const groupings = { model: "Unknown model", owner: "No owner", key: "No key", team: "No team" };
@@ -161,6 +163,6 @@ export async function usagePage({ query, signal }) {
     report.show(days, rows, total);
   }
   await refresh();
-  keepFresh(signal, refresh);
+  keepFresh(signal, refresh, refreshEvery);
   return [heading("Usage", "Days are in UTC.", controls(length, by)), report.element, nothing];
 }

@@ -1,7 +1,7 @@
 import { getRequest } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { describe } from "../core/faults.js";
-import { cost, count, duration, facts, promptTokens, tokens, when } from "../core/format.js";
+import { count, dollars, duration, facts, promptTokens, tokens, when } from "../core/format.js";
 import { copyButton } from "./action.js";
 import { code } from "./code.js";
 import { Turn, partViews, warnings } from "./message.js";
@@ -34,8 +34,8 @@ function stopNotice(call) {
 /** @param {Call} call */
 function price(call) {
   const usd = call.cost?.usd ?? 0;
-  if (call.simulated) return cost({ usd: 0, simulated_usd: usd, unpriced: 0 });
-  return call.cost ? cost({ usd, unpriced: 0 }) : "cost unknown";
+  if (call.simulated) return usd ? `${dollars(usd)} simulated` : "simulated";
+  return call.cost ? dollars(usd) : "cost unknown";
 }
 
 /** @param {Call} call */
