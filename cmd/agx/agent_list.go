@@ -44,6 +44,9 @@ func (a *app) agentListCommand() *cobra.Command {
 	flags.StringVar((*string)(&filter.Status), "status", "",
 		"queued, running, interrupted, waiting, completed, stopped, failed or cancelled")
 	flags.StringVar(&filter.Team, "team", "", "only the runs of the team with this `name`")
+	flags.StringVarP(&filter.Search, "search", "q", "", "`words` that one of its messages must all hold")
+	flags.StringVar(&filter.Owner, "owner", "", "only the runs of the owner with this `name`")
+	addPeriodFlags(cmd, &filter.Since, &filter.Until)
 	flags.IntVarP(&filter.Limit, "limit", "n", 50, "size of a page")
 	flags.StringVar(&filter.Before, "before", "", "start after the run with this `id`")
 	addJSONFlag(cmd, &asJSON)

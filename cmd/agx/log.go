@@ -33,6 +33,7 @@ func (a *app) logCommand() *cobra.Command {
 	flags.StringVarP(&filter.Search, "search", "q", "", "`words` that one message must all hold")
 	flags.StringVarP(&filter.Model, "model", "m", "", "only those last answered by this `model`")
 	flags.StringVar((*string)(&filter.Status), "status", "", "completed, incomplete or failed")
+	flags.BoolVar(&filter.FailedCall, "failed-call", false, "only those in which some call failed")
 	flags.IntVarP(&filter.Limit, "limit", "n", 20, "size of a page")
 	flags.StringVar(&filter.Cursor, "cursor", "", "start where an earlier page ended")
 	addPeriodFlags(cmd, &filter.Since, &filter.Until)
