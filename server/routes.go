@@ -29,6 +29,8 @@ type route struct {
 	// urgent routes are served even when the server is full, or the key is over
 	// its rate: a caller must always be able to stop spending.
 	urgent bool
+	// unrated routes only prepare for a request that does count against the key's rate.
+	unrated bool
 	// skipsKeyStep is for a POST that changes nothing, or that finds its idempotency key itself.
 	skipsKeyStep bool
 }
@@ -42,7 +44,7 @@ func (rt *route) sharesKeyStep() bool {
 // isRated reports whether a request counts against its key's rate.
 func (rt *route) isRated() bool {
 	startsWork := rt.needs == access.ScopeChat || rt.needs == access.ScopeCall || rt.needs == access.ScopeMint
-	return startsWork && !rt.urgent
+	return startsWork && !rt.urgent && !rt.unrated
 }
 
 // routes lists the API. A test holds openapi.json to it.

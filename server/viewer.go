@@ -32,20 +32,15 @@ var viewerTypes = map[string]string{
 
 // viewerRoutes serve the viewer alone. It comes in the same binary, so unlike the API they may change in any release.
 func (s *Server) viewerRoutes() []route {
+	const call = access.ScopeCall
 	return []route{
 		{pattern: "POST /viewer/live", needs: anyKey, serve: s.serveLive, skipsKeyStep: true},
 		{pattern: "POST /viewer/markdown", needs: anyKey, serve: s.parseMarkdown, skipsKeyStep: true},
-		{pattern: "POST /viewer/conversations", needs: access.ScopeCall, serve: s.openConversation},
+		{pattern: "POST /viewer/conversations", needs: call, serve: s.openConversation, unrated: true},
+		{pattern: "DELETE /viewer/conversations/{id}", needs: call, serve: s.dropUnusedConversation, unrated: true},
+		{pattern: "GET /viewer/conversations/{id}/mark", needs: anyKey, serve: s.serveMark},
+		{pattern: "GET /viewer/conversations/{id}/answerer", needs: anyKey, serve: s.serveAnswerer},
 	}
-}
-
-// openConversation makes an empty one. A chat then knows where its first request is stored, even if that is stopped.
-func (s *Server) openConversation(h *httpRequest) error {
-	id, err := h.store().As(h.key.Owner).Create(h.ctx)
-	if err != nil {
-		return h.fromStore(err)
-	}
-	return replyJSON(h, http.StatusCreated, map[string]string{"id": id})
 }
 
 // serveViewer sends the viewer's file at the request's path, if there is one.

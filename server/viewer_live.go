@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
@@ -18,22 +17,9 @@ import (
 
 const (
 	pulseEvery = time.Second
-	// pulsesToRefresh is how often a pulse reports a change regardless. A lease that lapses leaves no trace in the store,
-	// and nor does the deletion of an old conversation.
-	pulsesToRefresh = 15
 	// maxFollowed bounds the runs of one stream, each of which takes a goroutine and a query a second.
 	maxFollowed = 64
-	// maxCounted bounds the runs of each status whose waiting calls are counted.
-	maxCounted = 100
 )
-
-// pulse is the stream's own event.
-type pulse struct {
-	Name    string `json:"eventName"`
-	Changed bool   `json:"changed"`
-	// Waiting counts the calls that need a person.
-	Waiting int `json:"waiting"`
-}
 
 // serveLive streams until the reader leaves. If the server drains, the key is revoked or the store fails, the stream
 // ends, and the reader learns why when it connects again.
@@ -89,7 +75,10 @@ func (h *httpRequest) keepFollowable(follow map[string]int) error {
 	err := h.server.db.Read(h.ctx, func(tx *storage.Tx) error {
 		for id := range follow {
 			run, err := tx.Run(h.scope(), id)
-			if err != nil || !h.key.MayUse(run.Team) {
+			if err != nil && !errors.Is(err, store.ErrNotFound) {
+				return err
+			}
+			if run == nil || !h.key.MayUse(run.Team) {
 				delete(follow, id)
 			}
 		}
@@ -122,24 +111,13 @@ func (h *httpRequest) relayRun(ctx context.Context, out *stream, id string, afte
 
 // sendPulses returns nil when the reader has left, or may no longer read.
 func (h *httpRequest) sendPulses(ctx context.Context, out *stream) error {
-	var seen storage.Activity
-	next := pulse{Name: "viewer.pulse"}
+	watch := storeWatch{request: h}
 	ticks := time.Tick(pulseEvery)
-	for n := 0; h.isStillAdmitted(ctx); n++ {
-		activity, err := h.server.db.Activity(ctx, h.scope())
+	for h.isStillAdmitted(ctx) {
+		next, err := watch.pulse(ctx)
 		if err != nil {
 			return err
 		}
-		isDue := n%pulsesToRefresh == 0
-		if isDue || activity.Runs != seen.Runs {
-			next.Waiting, err = h.countWaiting(ctx)
-			if err != nil {
-				return err
-			}
-		}
-		next.Changed = isDue || activity != seen
-		seen = activity
-
 		data, _ := jsonx.Marshal(next) // it cannot fail
 		reading := out.send(noID, data)
 		if !reading {
@@ -163,16 +141,3 @@ func (h *httpRequest) isStillAdmitted(ctx context.Context) bool {
 	return err == nil && !required
 }
 
-// countWaiting looks at the runs that are not waiting too, since one agent may work while another's call waits.
-func (h *httpRequest) countWaiting(ctx context.Context) (calls int, err error) {
-	for _, status := range [...]agent.Status{agent.StatusWaiting, agent.StatusRunning, agent.StatusQueued} {
-		runs, err := h.runner().List(ctx, agent.Filter{Status: status, Limit: maxCounted})
-		if err != nil {
-			return 0, err
-		}
-		for _, run := range runs {
-			calls += len(run.Waiting)
-		}
-	}
-	return calls, nil
-}

@@ -37,10 +37,15 @@ func TestViewersRoutesNeedAKey(t *testing.T) {
 	r := newRig(t)
 	revoked := r.as("ann", store.ScopeAdmin)
 	r.revoke(revoked)
+	bobs := r.as("bob").post("/viewer/conversations", "").want(http.StatusCreated).Get("id").Text()
 	for _, rt := range r.server.viewerRoutes() {
-		_, route, _ := strings.Cut(rt.pattern, " ")
-		r.post(route, "{}").wantError(http.StatusUnauthorized, agx.KindAuthentication)
-		revoked.post(route, "{}").wantError(http.StatusUnauthorized, agx.KindAuthentication)
+		method, route, _ := strings.Cut(rt.pattern, " ")
+		route = strings.Replace(route, "{id}", bobs, 1)
+		r.do(method, route, nil).wantError(http.StatusUnauthorized, agx.KindAuthentication)
+		revoked.do(method, route, nil).wantError(http.StatusUnauthorized, agx.KindAuthentication)
+		if strings.Contains(route, bobs) {
+			r.as("ann", store.ScopeCall).do(method, route, nil).wantError(http.StatusNotFound, agx.KindNotFound)
+		}
 	}
 	r.as("ann", store.ScopeChat).post("/viewer/conversations", "{}").wantError(http.StatusForbidden, agx.KindPermission)
 }
@@ -162,4 +167,20 @@ func TestARunSaysWhereItBeginsAndLeavesOutItsMedia(t *testing.T) {
 	check.Equal(t, "its position", whole.Get("position").Count(), 2)
 	check.Contains(t, whole.Value, "data:image/png")
 	check.Contains(t, r.get(second+"?media=links").Value, `"media:image/png;"`)
+}
+
+func TestAChatsFirstMessageCountsOnceAgainstTheRate(t *testing.T) {
+	ann := newRig(t).withKey(store.Key{Owner: "ann", PerMinute: 1})
+	open := func() string { return ann.post("/viewer/conversations", "").want(http.StatusCreated).Get("id").Text() }
+	ann.do(http.MethodDelete, "/viewer/conversations/"+open(), nil).want(http.StatusNoContent)
+
+	id := open()
+	chat := "/viewer/conversations/" + id
+	before := ann.get(chat + "/mark").Text()
+	check.Equal(t, "who answers an empty chat", ann.get(chat+"/answerer").Text(), "")
+	ann.post("/api/v1/conversations/"+id+"/messages", ask("smart", "Hello")).want(http.StatusOK)
+
+	check.Lacks(t, ann.get(chat+"/mark").Text(), before)
+	check.Equal(t, "who answers", ann.get(chat+"/answerer").Text(), "claude:"+claudeModel)
+	ann.do(http.MethodDelete, chat, nil).want(http.StatusConflict)
 }

@@ -24,7 +24,7 @@ func (db *DB) Activity(ctx context.Context, scope Scope) (a Activity, err error)
 		for _, status := range [...]string{RunQueued, RunRunning, RunWaiting} {
 			var w where
 			w.seenBy(scope)
-			w.and("status = '" + status + "'")
+			w.and(tx.hasStatus(status), status)
 			a.Runs = a.Runs*31 + tx.digestRows("agx_runs", w, "seq DESC")
 		}
 		return nil

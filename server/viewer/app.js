@@ -129,5 +129,7 @@ function askForKey() {
 }
 
 addEventListener("hashchange", show);
-addEventListener("keyrefused", () => isSignedIn && askForKey());
+addEventListener("keyrefused", () => {
+  if (isSignedIn) askForKey();
+});
 show();

@@ -255,6 +255,8 @@ interface Outgoing {
   text: string;
   files: Upload[];
   results?: Part[];
+  /** The model that gets it if the settings name none. */
+  model?: string;
   /** For a team: whether it cuts the present reply short, and the values of a run that it starts. */
   interrupts?: boolean;
   values?: Record<string, string>;

@@ -45,9 +45,8 @@ export class Exchange {
    * @returns {Promise<Reply>}
    */
   async run(request, key, onAccepted) {
-    // With an idempotency key, only a stream ends when its reader leaves.
     const response = await submit(api`requests`, request, {
-      key: request.stream ? key : undefined,
+      key,
       signal: this.stopping.signal,
     });
     onAccepted();

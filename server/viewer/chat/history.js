@@ -1,4 +1,4 @@
-import { getConversation } from "../core/api.js";
+import { conversationReader, get, viewerConversation } from "../core/api.js";
 import { hasEnded } from "../core/run_watch.js";
 import { transcript } from "../parts/transcript.js";
 import { RunThread } from "./run_thread.js";
@@ -12,6 +12,8 @@ export class History {
   threads = new Map();
   /** It is set once it has been read. @type {Conversation | undefined} */
   conversation;
+  /** The provider and the model to which the server sends a message that names none, or "". */
+  answerer = "";
   closing = new AbortController();
   reading = Promise.resolve();
 
@@ -23,6 +25,7 @@ export class History {
   constructor(id, listener, signal) {
     this.id = id;
     this.listener = listener;
+    this.readConversation = conversationReader(id); // with no signal: a reply may come after the reader has left
     this.signal = AbortSignal.any([signal, this.closing.signal]);
   }
 
@@ -33,7 +36,10 @@ export class History {
   }
 
   async read() {
-    const conversation = await getConversation(this.id); // a reply that comes after the reader has left needs it too
+    const conversation = await this.readConversation();
+    const mayHaveMoved = conversation !== this.conversation || conversation.forked_from; // a fork's may be its source's
+    if (mayHaveMoved) this.answerer = await get(viewerConversation(this.id) + "/answerer");
+
     const wanted = this.signal.aborted ? [] : (conversation.runs ?? []).slice(-runsInFull);
     for (const id of wanted.filter((run) => !this.threads.has(run))) {
       const thread = await RunThread.open(id, this.listener.onRun, this.signal);

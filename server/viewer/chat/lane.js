@@ -1,22 +1,16 @@
 import { address } from "../core/address.js";
-import { ApiError, api, post, send } from "../core/api.js";
+import { ApiError, api, post } from "../core/api.js";
 import { h, refill } from "../core/dom.js";
-import { keyFor } from "../core/ids.js";
-import { sleep } from "../core/timing.js";
 import { action } from "../parts/action.js";
 import { LongThread } from "../parts/long_thread.js";
 import { problem } from "../parts/widgets.js";
-import { Exchange, outgoingView } from "./exchange.js";
+import { outgoingView } from "./exchange.js";
 import { History } from "./history.js";
-import { writeRequest } from "./request.js";
+import { exchangeIn, sendToModel } from "./model.js";
 import { revisionTools, runTools } from "./revise.js";
 import { modelName } from "./settings.js";
 import { sendToTeam } from "./team.js";
 import { toolResultsForm, unansweredCalls } from "./tool_results.js";
-
-/** A request that was stopped is stored a moment later. It is looked for so often, with this pause between. */
-const looksAfterStop = 15;
-const lookPause = 100;
 
 /** The server has had this message, although the request has changed with what it led to. @param {unknown} error */
 const wasSentBefore = (error) => error instanceof ApiError && error.fault?.code === "idempotency_key_reused";
@@ -40,7 +34,7 @@ export class Lane {
 
   /** @type {History | undefined} */
   history;
-  /** The request that is in flight. @type {Exchange | undefined} */
+  /** The request that is in flight. @type {import("./exchange.js").Exchange | undefined} */
   exchange;
   /** What is shown after the history, and is not in the store. @type {Entry | undefined} */
   tail;
@@ -60,25 +54,60 @@ export class Lane {
     return this.isSecond ? "" : this.host.settings.get("team");
   }
 
-  /** @param {import("./settings.js").Task} task */
-  target(task) {
-    const model = this.host.settings.get(this.isSecond && task === "text" ? "second" : modelName(task));
-    return { task, model, conversation: this.conversation };
+  get isBusy() {
+    return Boolean(this.exchange ?? this.history?.openRun);
   }
 
-  /** Shows another conversation. @param {string} id or "" for none */
-  async open(id) {
+  /** Says where a turn would go. @param {import("./settings.js").Task} task @param {string} [otherwise] stands in for an empty field */
+  target(task, otherwise = "") {
+    const model = this.host.settings.get(this.isSecond && task === "text" ? "second" : modelName(task)) || otherwise;
+    return { task, model, conversation: this.conversation, answerer: this.history?.answerer };
+  }
+
+  /** Takes up another conversation, and has yet to read it. @param {string} id or "" for none */
+  adopt(id) {
     const listener = {
       onRun: () => this.host.onChange(),
       onThread: (/** @type {import("./run_thread.js").RunThread} */ thread) => runTools(this, thread),
     };
-    const history = id ? new History(id, listener, this.host.signal) : undefined;
-    await history?.refresh();
     this.history?.closing.abort();
-    this.history = history;
+    this.history = id ? new History(id, listener, this.host.signal) : undefined;
+  }
+
+  /** Shows the end of the conversation that the page opens on, and any reply that is still coming in it. @param {string} id */
+  async open(id) {
+    this.adopt(id);
+    await this.history?.refresh();
+    this.showEnd();
+
+    const flight = exchangeIn(id);
+    if (!flight) return;
+    this.exchange = flight.exchange;
+    this.setTail(flight.exchange.element);
+    flight.done.then(async () => {
+      await this.refreshQuietly();
+      this.exchange = undefined;
+      this.setTail();
+    });
+  }
+
+  /** Goes on in a conversation that the server has just named. @param {string} id or "" for none @param {boolean} isStep */
+  async moveTo(id, isStep) {
+    this.adopt(id);
+    this.host.onMove(isStep);
+    await this.refreshQuietly();
+    this.showEnd();
+  }
+
+  showEnd() {
     const entries = this.entries();
     this.thread.showAround(entries, entries.length);
     this.draw();
+  }
+
+  /** A failure to read must not pass for a failure to send. The page's own refresh reports it, and tries again. */
+  async refreshQuietly() {
+    await this.history?.refresh().catch(() => {});
   }
 
   /** Goes on in a fork of a conversation's first messages, or of all. @param {string} source @param {number} [length] */
@@ -86,8 +115,7 @@ export class Lane {
     /** @type {{id: string}} */
     const { id } = await post(api`conversations/${source}/fork`, { length });
     this.tail = undefined;
-    await this.open(id);
-    this.host.onMove(length !== undefined);
+    await this.moveTo(id, length !== undefined);
   }
 
   async refresh() {
@@ -110,10 +138,8 @@ export class Lane {
     if (calls.length === 0) return stored;
     const answer = (/** @type {Outgoing} */ outgoing) =>
       this.send(outgoing, "text").catch((error) => this.showUnsent(outgoing, error));
-    return [
-      ...stored,
-      { key: `results ${this.history?.id} ${calls[0].call_id}`, draw: () => toolResultsForm(calls, answer) },
-    ];
+    const key = `results ${this.history?.id} ${this.conversation?.length}`;
+    return [...stored, { key, draw: () => toolResultsForm(key, calls, answer) }];
   }
 
   draw() {
@@ -147,105 +173,28 @@ export class Lane {
    */
   async send(outgoing, task, onAccepted = () => {}) {
     if (this.exchange) throw new Error("A reply is still coming. Wait for it, or stop it.");
+    if (this.history && !this.conversation) await this.history.refresh();
     try {
-      if (this.team) await this.sendToTeam(outgoing);
-      else await this.sendToModel(outgoing, task, onAccepted);
+      if (this.team) await this.sendToTeam(outgoing, onAccepted);
+      else await sendToModel(this, outgoing, task, onAccepted);
     } catch (error) {
       if (!wasSentBefore(error)) throw error;
-      await this.refresh();
-    }
-  }
-
-  /** @param {Outgoing} outgoing */
-  async sendToTeam(outgoing) {
-    const run = await sendToTeam(this.team, this.history, outgoing);
-
-    // The server has the message, so a failure to show it is left to the next refresh.
-    this.tail = undefined;
-    if (run.conversation === this.history?.id) {
-      this.history.threads.get(run.id)?.watch.refreshSoon();
-      await this.refresh().catch(() => {});
-      return;
-    }
-    await this.open(run.conversation);
-    this.host.onMove(false);
-  }
-
-  /** @param {Outgoing} outgoing @param {import("./settings.js").Task} task @param {() => void} onAccepted */
-  async sendToModel(outgoing, task, onAccepted) {
-    const request = writeRequest(this.host.settings, this.target(task), outgoing);
-    const exchange = new Exchange(outgoing);
-    this.exchange = exchange;
-    this.setTail(exchange.element);
-    const isFirst = !this.history;
-    try {
-      if (isFirst) await this.begin();
-      const key = keyFor(outgoing.key, this.history?.id ?? "");
-      const isStored = await this.converse(exchange, { ...request, conversation: this.history?.id }, key, onAccepted);
-      if (isStored) this.tail = undefined;
-    } catch (error) {
-      this.tail = undefined;
-      if (isFirst) await this.dropIfUnused(error);
-      throw error;
-    } finally {
-      this.exchange = undefined;
+      await this.refreshQuietly();
       this.draw();
     }
   }
 
-  /** Makes an empty conversation, so that even a first request which is stopped has a known place. */
-  async begin() {
-    /** @type {{id: string}} */
-    const { id } = await post("viewer/conversations");
-    await this.open(id);
-    this.host.onMove(false);
-  }
-
-  /** @param {unknown} error that of its first request */
-  async dropIfUnused(error) {
-    const wasRefused = error instanceof ApiError && error.fault;
-    if (!this.history || !wasRefused || this.conversation?.calls.length !== 0) return;
-    await send(api`conversations/${this.history.id}`, { method: "DELETE" }).catch(() => {}); // it only clutters a list
-    await this.open("");
-    this.host.onMove(false);
-  }
-
-  /**
-   * Has the exchange, and reports whether the store now has it. A failure that is stored is shown from there.
-   * @param {Exchange} exchange @param {JsonObject} request @param {string} key @param {() => void} onAccepted
-   */
-  async converse(exchange, request, key, onAccepted) {
-    const before = this.conversation?.calls.length ?? 0;
-    /** @type {Reply} */
-    let reply;
-    try {
-      reply = await exchange.run(request, key, onAccepted);
-    } catch (error) {
-      const isStopped = exchange.stopping.signal.aborted;
-      const isStored = await this.awaitCall(before, isStopped ? looksAfterStop : 1);
-      if (isStored) return true;
-      throw isStopped ? new Error("It was stopped before the model was asked.") : error;
+  /** @param {Outgoing} outgoing @param {() => void} onAccepted */
+  async sendToTeam(outgoing, onAccepted) {
+    const run = await sendToTeam(this.team, this.history, outgoing);
+    onAccepted();
+    this.tail = undefined;
+    if (run.conversation !== this.history?.id) {
+      await this.moveTo(run.conversation, false);
+      return;
     }
-
-    // If another writer was first, the reply is in a fork.
-    if (reply.conversation && reply.conversation !== this.history?.id) {
-      await this.open(reply.conversation);
-      this.host.onMove(true);
-      return true;
-    }
-    const isUnstored = reply.warnings?.some((warning) => warning.code === "not_stored");
-    if (isUnstored) exchange.finish(reply);
-    else await this.history?.refresh().catch(() => {}); // the next refresh shows it
-    return !isUnstored;
-  }
-
-  /** Reports whether the conversation has come to have more calls. @param {number} calls @param {number} looks */
-  async awaitCall(calls, looks) {
-    for (let look = 1; look <= looks; look++) {
-      await this.history?.refresh().catch(() => {}); // the request's own error says more
-      if ((this.conversation?.calls.length ?? 0) > calls) return true;
-      if (look < looks) await sleep(lookPause);
-    }
-    return false;
+    this.history.threads.get(run.id)?.watch.refreshSoon();
+    await this.refreshQuietly();
+    this.draw();
   }
 }

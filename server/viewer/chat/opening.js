@@ -18,11 +18,10 @@ async function nearestWithWork(conversation, signal) {
   return nearest;
 }
 
-/** The call whose provider and model the server goes back to. @param {Conversation | undefined} conversation */
+/** The last call that gave text, or else that was meant to. @param {Conversation | undefined} conversation */
 export function lastAnswer(conversation) {
   const calls = (conversation?.calls ?? []).filter((call) => taskOf(call.type) === "text");
-  const answers = calls.filter((call) => call.status !== "failed");
-  return answers.findLast((call) => !call.simulated) ?? answers.at(-1) ?? calls.at(-1);
+  return calls.findLast((call) => call.status !== "failed") ?? calls.at(-1);
 }
 
 /** @param {Call | undefined} call */
@@ -38,14 +37,15 @@ export async function settingsOf(id, signal) {
   const last = conversation.calls.at(-1);
   const run = conversation.runs?.at(-1);
   const lastRun = run ? await getRun(run, signal) : undefined;
-  const isTeams = lastRun && (!last || last.run || Date.parse(lastRun.created_at) > Date.parse(last.started_at));
-  if (isTeams) return { team: lastRun.team, model: "" };
+  const modelSpokeSince = lastRun && last && !last.run && Date.parse(last.started_at) > Date.parse(lastRun.created_at);
+  if (lastRun && !modelSpokeSince) return { team: lastRun.team, model: "" };
 
   const call = lastAnswer(conversation);
   const request = call && !call.run ? await getRequest(conversation.id, call).catch(() => undefined) : undefined;
+  const hasChat = call !== undefined || own.length > 0;
   return {
     team: "",
-    task: call || own.length > 0 ? "text" : taskOf(last?.type),
+    task: hasChat ? "text" : taskOf(last?.type),
     model: "",
     system: systemPromptsIn(own).at(-1) ?? "",
     temperature: typed(request?.temperature),

@@ -120,12 +120,12 @@ function withMoreKeys(request, settings) {
 /**
  * Returns the request for one turn. It has only what is new, since the server has the history.
  * @param {Settings} settings
- * @param {{task: Task, model: string, conversation?: Conversation}} target
+ * @param {{task: Task, model: string, conversation?: Conversation, answerer?: string}} target
  * @param {Outgoing} outgoing
  * @returns {JsonObject}
  */
-export function writeRequest(settings, { task, model, conversation }, outgoing) {
-  if (!model && !conversation?.model) throw new Error("Name a model in the settings first.");
+export function writeRequest(settings, { task, model, conversation, answerer }, outgoing) {
+  if (!model && !(task === "text" && answerer)) throw new Error("Name a model in the settings first.");
   const request = {
     model: model || undefined,
     conversation: conversation?.id,

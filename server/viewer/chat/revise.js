@@ -1,10 +1,12 @@
 import { getRequest } from "../core/api.js";
 import { h } from "../core/dom.js";
+import { Draft } from "../core/draft.js";
 import { textOf } from "../core/format.js";
-import { newId } from "../core/ids.js";
+import { keyFor, newId } from "../core/ids.js";
 import { action, dialog } from "../parts/action.js";
 import { uploadsIn } from "../parts/attachment.js";
 import { checkField, field, note } from "../parts/widgets.js";
+import { fullName } from "./opening.js";
 import { taskOf } from "./settings.js";
 
 // A turn is never changed. To edit it or to regenerate its reply, the chat goes on in a fork from before it.
@@ -22,9 +24,10 @@ async function outgoingOf(parts, conversation) {
   };
 }
 
-/** Lets a person change a message. It returns nothing if they give up. @param {Outgoing} outgoing @param {string} explanation */
-async function edited(outgoing, explanation) {
-  const text = h("textarea", { rows: 6, value: outgoing.text });
+/** Lets a person change a message. It returns nothing if they give up. @param {Outgoing} outgoing @param {Draft} draft @param {string} explanation */
+async function edited(outgoing, draft, explanation) {
+  const text = h("textarea", { rows: 6, value: draft.values.text ?? outgoing.text });
+  text.oninput = () => draft.write({ text: text.value });
   const boxes = outgoing.files.map(() => h("input", { type: "checkbox", checked: true }));
   const files = outgoing.files.map((file, i) =>
     checkField(`Keep ${file.originalname ?? `attachment ${i + 1}`}`, boxes[i]),
@@ -41,6 +44,11 @@ async function edited(outgoing, explanation) {
   return { ...outgoing, text: text.value.toWellFormed(), files: kept };
 }
 
+/** @param {Lane} lane */
+function checkIdle(lane) {
+  if (lane.isBusy) throw new Error("The last turn has not ended. Wait for it, or stop it.");
+}
+
 /**
  * Sends a turn, in a fork if the conversation has gone on since its position.
  * @param {Lane} lane @param {Outgoing} outgoing @param {number} position @param {string} [type]
@@ -48,7 +56,7 @@ async function edited(outgoing, explanation) {
 async function sendAt(lane, outgoing, position, type) {
   const { conversation } = lane;
   if (!conversation) return;
-  if (lane.exchange || lane.history?.openRun) throw new Error("A reply is still coming. Wait for it, or stop it.");
+  checkIdle(lane);
   if (position < conversation.length) await lane.fork(conversation.id, position);
   const task = taskOf(type);
   await lane.send(outgoing, task).catch((error) => lane.showUnsent(outgoing, error, task));
@@ -62,54 +70,51 @@ const tool = (lane, text, work) => action(text, lane.slot, work, "quiet");
 /** @param {Lane} lane @param {() => Promise<Outgoing>} read @param {number} position @param {string} [type] */
 const editTool = (lane, read, position, type, explanation = inFork) =>
   tool(lane, "Edit", async () => {
-    const outgoing = await edited(await read(), explanation);
-    if (outgoing) await sendAt(lane, outgoing, position, type);
+    checkIdle(lane);
+    const original = await read();
+    const draft = new Draft(keyFor(`edit ${lane.history?.id} ${position}`, original.text));
+    const outgoing = await edited(original, draft, explanation);
+    if (!outgoing) return;
+    await sendAt(lane, outgoing, position, type);
+    draft.clear();
   });
 
 /** The buttons of a lane's stored turns. @param {Lane} lane @returns {import("../parts/transcript.js").Tools} */
-export function revisionTools(lane) {
-  /** The call that answered the message at a position, or gave it. @param {number} position */
-  const callFor = (position) =>
-    lane.conversation?.calls.find(
-      (call) => call.position >= position && call.status !== "failed" && call.type !== "embedding",
-    );
-  const id = () => lane.conversation?.id ?? "";
-  return {
-    forMessage({ role, content }, position) {
-      const isImage =
-        role === "assistant" ? content.some((part) => part.type === "image") : callFor(position)?.type === "image";
-      const type = isImage ? "image" : "text";
-      if (role === "user") return [editTool(lane, () => outgoingOf(content, id()), position, type)];
-      if (role !== "assistant" || lane.team) return [];
-      return [tool(lane, "Regenerate", () => sendAt(lane, { text: "", files: [], key: newId() }, position, type))];
-    },
+export const revisionTools = (lane) => ({
+  forMessage: (message, position) => messageTools(lane, message, position),
+  forFailure: (call) => failureTools(lane, call),
+});
 
-    forFailure(call) {
-      const { input = [] } = call;
-      if (input.length === 0 || !["text", "image"].includes(taskOf(call.type))) return [];
-      // The call's own copy has no bytes of its attachments.
-      async function read() {
-        const hasFiles = input.some(({ content }) => content.some((part) => part.image_url ?? part.file_url));
-        const { messages = [] } = hasFiles ? await getRequest(id(), call, "") : { messages: input };
-        const own = messages.slice(-input.length).filter((message) => message.role !== "system");
-        return outgoingOf(
-          own.flatMap((message) => message.content),
-          id(),
-        );
-      }
-      const again = tool(lane, "Try again", async () => sendAt(lane, await read(), call.position, call.type));
-      return [
-        editTool(
-          lane,
-          read,
-          call.position,
-          call.type,
-          "The message that failed stays on record, and no model is shown it.",
-        ),
-        again,
-      ];
-    },
-  };
+/** @param {Lane} lane @param {Message} message @param {number} position */
+function messageTools(lane, { role, content }, position) {
+  const { id = "", calls = [] } = lane.conversation ?? {};
+  if (role === "user") {
+    const answer = calls.find((call) => call.position === position + 1 && call.status !== "failed");
+    return [editTool(lane, () => outgoingOf(content, id), position, answer?.type === "image" ? "image" : "text")];
+  }
+  if (role !== "assistant" || lane.team) return [];
+  const type = content.some((part) => part.type === "image") ? "image" : "text";
+  return [tool(lane, "Regenerate", () => sendAt(lane, { text: "", files: [], key: newId() }, position, type))];
+}
+
+/** @param {Lane} lane @param {Call} call */
+function failureTools(lane, call) {
+  const { input = [] } = call;
+  if (input.length === 0 || !["text", "image"].includes(taskOf(call.type))) return [];
+
+  async function read() {
+    const id = lane.conversation?.id ?? "";
+    // The call's own copy has no bytes of its attachments.
+    const hasFiles = input.some(({ content }) => content.some((part) => part.image_url ?? part.file_url));
+    const { messages = [] } = hasFiles ? await getRequest(id, call, "") : { messages: input };
+    const own = messages.slice(-input.length).filter((message) => message.role !== "system");
+    const parts = own.flatMap((message) => message.content);
+    // It was meant for this provider, which need not be the one that last answered.
+    return { ...(await outgoingOf(parts, id)), model: fullName(call) };
+  }
+  const explanation = "The message that failed stays on record, and no model is shown it.";
+  const again = tool(lane, "Try again", async () => sendAt(lane, await read(), call.position, call.type));
+  return [editTool(lane, read, call.position, call.type, explanation), again];
 }
 
 /** Puts the buttons on the prompt of a run. @param {Lane} lane @param {import("./run_thread.js").RunThread} thread */
@@ -118,6 +123,7 @@ export function runTools(lane, thread) {
   const values = Object.entries(thread.run.values ?? {}).filter(([name]) => name !== "agx_owner"); // the server sets that one
   const read = async () => ({ ...(await outgoingOf(thread.prompt, conversation)), values: Object.fromEntries(values) });
   const again = tool(lane, "Regenerate", async () => {
+    checkIdle(lane);
     const isWanted = await dialog(
       "Have the team answer again?",
       [h("p", {}, `Its tools run again, and what they did the first time stays done. ${inFork}`)],

@@ -37,10 +37,7 @@ export class RunThread {
     this.watch = new RunWatch(
       first,
       {
-        onEvent: (event) => {
-          this.feed.add(event);
-          if (!event.live && this.watch.unfollow) this.decisions.show(this.run, this.watch.events);
-        },
+        onEvent: (event) => this.feed.add(event),
         onRun: (run) => {
           this.show(run);
           onChange();

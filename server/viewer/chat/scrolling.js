@@ -1,4 +1,5 @@
 import { pointedAt } from "../core/steady.js";
+import { button } from "../parts/action.js";
 
 /** How near the end still counts as being there, in pixels. */
 const slack = 60;
@@ -6,31 +7,55 @@ const slack = 60;
 const distanceToEnd = () => document.documentElement.scrollHeight - innerHeight - scrollY;
 
 /**
- * Keeps the end of a growing page in view, until the reader scrolls up. It returns a function that goes there again.
- * @param {HTMLElement} growing @param {AbortSignal} signal
+ * Keeps the end of a growing thread in view, until the reader scrolls up.
+ *
+ * Each card ends the thread, so following would put its buttons just where the last one's were. A finger or a mouse
+ * that has decided may still be there. The page then stays put, and a button leads on.
  */
-export function followEnd(growing, signal) {
-  let isFollowing = distanceToEnd() < slack;
-  let lastTop = scrollY;
-  addEventListener(
-    "scroll",
-    () => {
-      if (distanceToEnd() < slack) isFollowing = true;
-      else if (scrollY < lastTop) isFollowing = false;
-      lastTop = scrollY;
-    },
-    { signal },
-  );
+export class EndFollower {
+  isFollowing = distanceToEnd() < slack;
+  lastTop = scrollY;
+  hasPressedCard = false;
+  button = button("", () => this.goToEnd(), "below");
 
-  function follow() {
-    const isDeciding = pointedAt(".decision") && growing.querySelector(".decision.open");
-    if (isFollowing && !isDeciding) scrollBy(0, distanceToEnd());
+  /** @param {HTMLElement} thread @param {AbortSignal} signal */
+  constructor(thread, signal) {
+    this.thread = thread;
+    this.button.hidden = true;
+    addEventListener("scroll", () => this.noticeScroll(), { signal });
+    thread.addEventListener("pointerdown", ({ target }) => {
+      if (target instanceof Element && target.closest(".decision")) this.hasPressedCard = true;
+    });
+    const observer = new ResizeObserver(() => this.follow());
+    observer.observe(thread);
+    signal.addEventListener("abort", () => observer.disconnect());
   }
-  const observer = new ResizeObserver(follow);
-  observer.observe(growing);
-  signal.addEventListener("abort", () => observer.disconnect());
-  return () => {
-    isFollowing = true;
-    follow();
-  };
+
+  get hasOpenCard() {
+    return this.thread.querySelector(".decision.open") !== null;
+  }
+
+  noticeScroll() {
+    if (distanceToEnd() < slack) this.isFollowing = true;
+    else if (scrollY < this.lastTop) this.isFollowing = false;
+    this.lastTop = scrollY;
+    this.drawButton();
+  }
+
+  follow() {
+    const isHeld = this.hasOpenCard && (this.hasPressedCard || pointedAt(".decision"));
+    if (this.isFollowing && !isHeld) scrollBy(0, distanceToEnd());
+    this.drawButton();
+  }
+
+  goToEnd() {
+    this.isFollowing = true;
+    this.hasPressedCard = false;
+    scrollBy(0, distanceToEnd());
+  }
+
+  drawButton() {
+    this.button.hidden = distanceToEnd() < slack;
+    this.button.textContent = this.hasOpenCard ? "↓ A call waits" : "↓ Latest";
+  }
 }

@@ -1,12 +1,15 @@
 import { api, post } from "../core/api.js";
 import { Draft } from "../core/draft.js";
+import { keyFor } from "../core/ids.js";
 
 /**
  * Gives a message to a team, and returns the run that has it.
  * @param {string} team @param {import("./history.js").History | undefined} history @param {Outgoing} outgoing
  * @returns {Promise<Run>}
  */
-export function sendToTeam(team, history, { text, files, key, interrupts, values }) {
+export function sendToTeam(team, history, outgoing) {
+  const { text, files, interrupts, values } = outgoing;
+  const key = keyFor(outgoing.key, team);
   const open = history?.openRun;
   if (open && open.team !== team)
     throw new Error(`The team ${open.team} is still working in this chat. Wait for it, or stop it.`);

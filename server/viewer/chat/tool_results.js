@@ -10,11 +10,11 @@ export function unansweredCalls({ messages }) {
   return last?.role === "assistant" ? last.content.filter((part) => part.type === "tool_call") : [];
 }
 
-/** A form on which a person plays the tools. @param {Part[]} calls @param {(outgoing: Outgoing) => Promise<void>} send */
-export function toolResultsForm(calls, send) {
+/** A form on which a person plays the tools. @param {string} place names its turn @param {Part[]} calls @param {(outgoing: Outgoing) => Promise<void>} send */
+export function toolResultsForm(place, calls, send) {
   const id = newId();
   const rows = calls.map((call) => {
-    const draft = new Draft("result " + call.call_id);
+    const draft = new Draft(`${place} ${call.call_id}`);
     const output = h("textarea", { className: "mono", rows: 2, value: draft.values.output ?? "" });
     output.oninput = () => draft.write({ output: output.value });
     const hasFailed = h("input", { type: "checkbox" });

@@ -18,6 +18,12 @@ export const hasStatus = (error, status) => error instanceof ApiError && error.s
 /** Reports whether the server may have done what was asked, and only its answer is missing. @param {unknown} error */
 export const isUnanswered = (error) => error instanceof ApiError && !error.fault;
 
+/** How long all but a model's reply and the live stream may take. */
+const patience = 60_000;
+
+/** @param {AbortSignal} [signal] */
+const inTime = (signal) => AbortSignal.any([AbortSignal.timeout(patience), ...(signal ? [signal] : [])]);
+
 const unreachable = () => new ApiError(0, "The server did not answer. Check that it is running, and try again.");
 
 /** Returns a route of the API, with its ids escaped. @param {TemplateStringsArray} pieces @param {...string} ids */
@@ -31,7 +37,8 @@ async function overNetwork(step) {
   try {
     return await step;
   } catch (error) {
-    throw error instanceof TypeError ? unreachable() : error;
+    const isLate = error instanceof DOMException && error.name === "TimeoutError";
+    throw error instanceof TypeError || isLate ? unreachable() : error;
   }
 }
 
@@ -63,7 +70,7 @@ export const readJSON = async (response) => parse(await overNetwork(response.tex
  */
 export async function get(route, query = {}, signal) {
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value));
-  return readJSON(await send(`${route}?${search}`, { signal }));
+  return readJSON(await send(`${route}?${search}`, { signal: inTime(signal) }));
 }
 
 /** @param {string} route @param {object} body @param {{key?: string, signal?: AbortSignal}} [options] with an idempotency key */
@@ -98,6 +105,21 @@ export async function* events(response) {
   }
 }
 
+/** A route that the server has for the viewer alone. @param {string} id */
+export const viewerConversation = (id) => "viewer/conversations/" + encodeURIComponent(id);
+
+/** Returns a function that reads a conversation, and gives the same object for as long as it has not changed. @param {string} id @param {AbortSignal} [signal] */
+export function conversationReader(id, signal) {
+  /** @type {{mark: string, conversation: Conversation} | undefined} */
+  let last;
+  return async () => {
+    /** @type {string} */
+    const mark = await get(viewerConversation(id) + "/mark", {}, signal);
+    if (last?.mark !== mark) last = { mark, conversation: await getConversation(id, signal) };
+    return last.conversation;
+  };
+}
+
 /** @param {string} id @param {AbortSignal} [signal] @returns {Promise<Conversation>} */
 export const getConversation = (id, signal) => get(api`conversations/${id}`, { media: "links" }, signal);
 
@@ -115,7 +137,7 @@ export async function getEvents(run, after, signal) {
   /** @type {RunEvent[]} */
   const stored = [];
   if (after >= run.sequence) return stored;
-  const response = await send(api`runs/${run.id}/events?after=${String(after)}`, { signal });
+  const response = await send(api`runs/${run.id}/events?after=${String(after)}`, { signal: inTime(signal) });
   for await (const event of /** @type {AsyncGenerator<RunEvent>} */ (events(response))) {
     if (event.live) continue;
     stored.push(event);

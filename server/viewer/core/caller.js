@@ -9,7 +9,8 @@ export async function identify() {
   try {
     caller = await get(api`me`);
   } catch (error) {
-    const isBorrowed = hasStatus(error, 401) && !apiKey() && (await borrowApiKey());
+    if (!hasStatus(error, 401) || apiKey()) throw error;
+    const isBorrowed = await borrowApiKey();
     if (!isBorrowed) throw error;
     caller = await get(api`me`);
   }

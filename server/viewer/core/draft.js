@@ -37,31 +37,40 @@ export class Draft {
   /** @param {string} name */
   constructor(name) {
     this.item = "agx-draft " + name;
-    /** @type {Record<string, string | undefined>} */
-    this.values = JSON.parse(sessionStorage.getItem(this.item) ?? "{}");
+  }
+
+  /** They are read each time, since a page that has been left may still be finishing with the same draft. @returns {Record<string, string | undefined>} */
+  get values() {
+    return JSON.parse(sessionStorage.getItem(this.item) ?? "{}");
   }
 
   /** It reports whether there was room. @param {Record<string, string | undefined>} changes */
   write(changes) {
-    Object.assign(this.values, changes);
     try {
-      sessionStorage.setItem(this.item, JSON.stringify(this.values));
+      sessionStorage.setItem(this.item, JSON.stringify({ ...this.values, ...changes }));
       return true;
     } catch {
       return false;
     }
   }
 
+  clear() {
+    sessionStorage.removeItem(this.item);
+  }
+
   /** Goes on under another name, and leaves a copy under the old one. @param {string} name */
   copyTo(name) {
+    const { values } = this;
     this.item = "agx-draft " + name;
-    this.write({});
+    this.clear();
+    this.write(values);
   }
 
   /** @param {string} name */
   moveTo(name) {
-    sessionStorage.removeItem(this.item);
+    const old = this.item;
     this.copyTo(name);
+    if (old !== this.item) sessionStorage.removeItem(old);
   }
 
   /** @returns {Promise<File[]>} */

@@ -5,13 +5,14 @@ export const tokensOf = (text) => text.match(token) ?? [];
 
 /** @param {string} _ @param {Json} value @param {{source?: string}} context */
 function keepDigits(_, value, { source = "" } = {}) {
-  const wouldBeRounded =
-    typeof value === "number" && /[1-9]\d{15}/.test(source.replace(".", "")) && String(value) !== source;
-  return wouldBeRounded ? (JSON.rawJSON?.(source) ?? value) : value;
+  if (typeof value !== "number" || String(value) === source) return value;
+  const wouldChange = /[1-9]\d{15}/.test(source.replace(".", "")) || /e[+-]?\d{3}/i.test(source);
+  return wouldChange ? (JSON.rawJSON?.(source) ?? value) : value;
 }
 
 /** Reads JSON, and keeps the digits of numbers that a double would round. @param {string} text */
-export const parse = (text) => (/[\d.]{16}/.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text));
+export const parse = (text) =>
+  /[\d.]{16}|\d[eE][+-]?\d{3}/.test(text) ? JSON.parse(text, keepDigits) : JSON.parse(text);
 
 /** @param {Json | undefined} value @returns {value is JsonObject} */
 export const isObject = (value) =>

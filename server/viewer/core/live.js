@@ -1,4 +1,3 @@
-import { isUnanswered } from "./api.js";
 import { caller } from "./caller.js";
 import { Connection } from "./connection.js";
 import { messageOf } from "./faults.js";
@@ -15,16 +14,28 @@ import { paced } from "./timing.js";
 const tab = newId();
 const isShared = "locks" in navigator;
 
-/** @typedef {{run: string, after: number, onEvent: (event: RunEvent) => void}} Follower */
+/** @typedef {{run: string, after(): number, onEvent(event: RunEvent): void}} Follower which has the events up to after */
 /** @type {Set<Follower>} */
 const followers = new Set();
 const changes = new EventTarget();
+/** Why each refresh that last failed did. @type {Map<() => Promise<void>, string>} */
+const refreshErrors = new Map();
 
 /** @type {BroadcastChannel | undefined} */
 let channel;
 /** It is set while this tab leads. @type {Connection | undefined} */
 let connection;
 let session = new AbortController();
+
+/** A leader says within 8 seconds that the server is silent. One that says nothing for longer has itself stalled. */
+const longestLeaderSilence = 10_000;
+/** @type {ReturnType<typeof setTimeout> | undefined} */
+let leaderWatchdog;
+
+function watchLeader() {
+  clearTimeout(leaderWatchdog);
+  if (!document.hidden) leaderWatchdog = setTimeout(connect, longestLeaderSilence);
+}
 
 /** How things stand. The window gets the event "livechange" when one of these changes. */
 export const state = { isLost: false, waiting: 0, refreshError: "" };
@@ -50,6 +61,7 @@ function receive(bulletin) {
   connection?.receive(bulletin);
   switch (bulletin.type) {
     case "pulse":
+      watchLeader();
       update({ isLost: false, waiting: bulletin.pulse.waiting });
       if (bulletin.pulse.changed && !document.hidden) changes.dispatchEvent(new Event("change"));
       break;
@@ -57,6 +69,7 @@ function receive(bulletin) {
       for (const follower of followers) deliver(follower, bulletin.event);
       break;
     case "lost":
+      watchLeader();
       update({ isLost: true });
       break;
     case "refused":
@@ -69,16 +82,14 @@ function receive(bulletin) {
 
 /** The stream may be at another place for another tab's sake. @param {Follower} follower @param {RunEvent} event */
 function deliver(follower, event) {
-  const expected = event.live ? follower.after : follower.after + 1;
-  if (event.run !== follower.run || event.sequence !== expected) return;
-  follower.after = event.sequence;
-  follower.onEvent(event);
+  const expected = event.live ? follower.after() : follower.after() + 1;
+  if (event.run === follower.run && event.sequence === expected) follower.onEvent(event);
 }
 
 /** Tells the leader what this tab follows. A hidden one catches up later. @param {boolean} isNew */
 function announce(isNew) {
   const shown = document.hidden ? [] : [...followers];
-  const runs = Object.fromEntries(shown.map((follower) => [follower.run, follower.after]));
+  const runs = Object.fromEntries(shown.map((follower) => [follower.run, follower.after()]));
   broadcast({ type: "follows", tab, runs, isNew: isNew && shown.length > 0 });
 }
 
@@ -114,6 +125,7 @@ export function connect() {
   const { signal } = session;
   document.addEventListener("visibilitychange", connect, { signal });
   addEventListener("pagehide", suspend, { signal });
+  watchLeader();
 
   if (!isShared) {
     if (!document.hidden) lead(signal);
@@ -141,16 +153,15 @@ function leaveTabs() {
   tellOthers({ type: "follows", tab, runs: {}, isNew: false });
   channel?.close();
   channel = undefined;
+  clearTimeout(leaderWatchdog);
   session.abort();
 }
 
 /**
- * Passes on a run's events after a number: the durable ones once each and in order, and live ones between them. It
- * returns a function that stops that.
- * @param {string} run @param {number} after @param {(event: RunEvent) => void} onEvent
+ * Passes on a run's next durable event, and the live ones before it, as each comes. It returns a function that stops that.
+ * @param {Follower} follower
  */
-export function follow(run, after, onEvent) {
-  const follower = { run, after, onEvent };
+export function follow(follower) {
   followers.add(follower);
   announce(true);
   return () => {
@@ -166,17 +177,19 @@ export function follow(run, after, onEvent) {
  * @param {number} [shortestRest] is the least time between two calls
  */
 export function keepFresh(signal, refresh, shortestRest) {
+  /** @param {string} message or "" once it works again */
+  function setError(message) {
+    if (message) refreshErrors.set(refresh, message);
+    else refreshErrors.delete(refresh);
+    update({ refreshError: [...refreshErrors.values()][0] ?? "" });
+  }
+
   const refreshSoon = paced(async () => {
     if (signal.aborted) return;
-    try {
-      await refresh();
-      update({ refreshError: "" });
-    } catch (error) {
-      // The connection reports a lost server, and a change when it is back.
-      if (!signal.aborted && !isUnanswered(error)) update({ refreshError: messageOf(error) });
-    }
+    const message = await refresh().then(() => "", messageOf);
+    if (!signal.aborted) setError(message);
   }, shortestRest);
   changes.addEventListener("change", refreshSoon, { signal });
-  signal.addEventListener("abort", () => update({ refreshError: "" }));
+  signal.addEventListener("abort", () => setError(""));
   return refreshSoon;
 }

@@ -30,25 +30,28 @@ export class RunWatch {
   async start() {
     this.signal.addEventListener("abort", () => this.stopFollowing());
     await this.catchUp(this.run);
-    if (this.run.status === "completed") return;
     this.refreshSoon = keepFresh(this.signal, async () => {
-      if (this.run.status !== "completed") await this.catchUp(await getRun(this.run.id, this.signal));
+      const isSettled = isOver(this.run) && !this.run.detail; // a cancelled tool may yet give its result
+      if (!isSettled) await this.catchUp(await getRun(this.run.id, this.signal));
     });
   }
 
-  /** @param {Run} run */
+  /** It does not count on the shared connection, which may be down or may have left this run out. @param {Run} run */
   async catchUp(run) {
-    if (!this.unfollow) {
-      const missed = await getEvents(run, this.events.length, this.signal);
-      for (const event of missed) this.add(event);
+    const missed = await getEvents(run, this.events.length, this.signal);
+    for (const event of missed) {
+      if (event.sequence > this.events.length) this.add(event);
     }
     this.run = run;
     this.listener.onRun(run);
     if (this.unfollow || hasEnded(run) || this.signal.aborted) return;
-    this.unfollow = follow(run.id, this.events.length, (event) => {
-      this.add(event);
-      if (event.eventName === "run.ended") this.stopFollowing();
-      if (!event.live) this.refreshSoon();
+    this.unfollow = follow({
+      run: run.id,
+      after: () => this.events.length,
+      onEvent: (event) => {
+        this.add(event);
+        if (!event.live) this.refreshSoon();
+      },
     });
   }
 
@@ -56,6 +59,7 @@ export class RunWatch {
   add(event) {
     if (!event.live) this.events.push(event);
     this.listener.onEvent(event);
+    if (event.eventName === "run.ended") this.stopFollowing();
   }
 
   stopFollowing() {

@@ -1,5 +1,5 @@
 import { address } from "../core/address.js";
-import { api, getConversation, send } from "../core/api.js";
+import { api, conversationReader, send } from "../core/api.js";
 import { may } from "../core/caller.js";
 import { h, refill } from "../core/dom.js";
 import { Draft } from "../core/draft.js";
@@ -73,8 +73,9 @@ class Hits {
     this.indexes = indexes;
     this.search = search;
     this.what = what;
-    const steps =
-      indexes.length > 1 ? [button("Previous", () => this.step(-1)), button("Next", () => this.step(1))] : [];
+    /** It takes every click, however fast. @param {string} text @param {number} by */
+    const stepper = (text, by) => h("button", { type: "button", onclick: () => this.step(by) }, text);
+    const steps = indexes.length > 1 ? [stepper("Previous", -1), stepper("Next", 1)] : [];
     this.element = h("div", "hits row", this.position, ...steps);
   }
 
@@ -117,7 +118,8 @@ function findHits(query, items, thread) {
 export async function conversationPage({ id, query, signal, whenShown }) {
   const [top, slot] = [h("div"), h("div")];
   const thread = new LongThread();
-  const conversation = await getConversation(id, signal);
+  const read = conversationReader(id, signal);
+  let conversation = await read();
   refill(top, ...overview(conversation, slot));
   const items = transcript(conversation);
   const hits = findHits(query, items, thread);
@@ -142,7 +144,9 @@ export async function conversationPage({ id, query, signal, whenShown }) {
   });
 
   keepFresh(signal, async () => {
-    const latest = await getConversation(id, signal);
+    const latest = await read();
+    if (latest === conversation) return;
+    conversation = latest;
     refill(top, ...overview(latest, slot));
     thread.show(transcript(latest));
   });

@@ -2,7 +2,7 @@ import { inspectors } from "../chat/inspect.js";
 import { Lane } from "../chat/lane.js";
 import { fullName, lastAnswer, settingsOf } from "../chat/opening.js";
 import { writeRequest } from "../chat/request.js";
-import { followEnd } from "../chat/scrolling.js";
+import { EndFollower } from "../chat/scrolling.js";
 import { Settings } from "../chat/settings.js";
 import { address, moveAddress } from "../core/address.js";
 import { api, get, getConversation } from "../core/api.js";
@@ -33,7 +33,8 @@ class Chat {
   );
   interrupts = h("input", { type: "checkbox" });
   interruptField = checkField("Interrupt", this.interrupts);
-  goToEnd = () => {};
+  /** It is set once the page is shown. @type {EndFollower | undefined} */
+  scrolling;
 
   /** @param {Settings} settings @param {string} id @param {AbortSignal} signal */
   constructor(settings, id, signal) {
@@ -91,8 +92,8 @@ class Chat {
       ),
     );
 
-    const lastModel = fullName(lastAnswer(conversation)) || (conversation?.model ?? "");
-    settings.showLastModel(conversation?.calls.length && !lastAnswer(conversation) ? "" : lastModel);
+    const lastModel = first.history?.answerer ?? "";
+    settings.showLastModel(lastModel);
     for (const lane of [first, second]) {
       lane.element.hidden = !active.includes(lane);
       lane.title.hidden = active.length === 1;
@@ -127,7 +128,7 @@ class Chat {
     if (active.includes(second) && !second.history && first.conversation?.length)
       await second.fork(first.conversation.id);
 
-    this.goToEnd();
+    this.scrolling?.goToEnd();
     const message = { ...outgoing, interrupts: this.interrupts.checked && !this.interruptField.hidden };
     const outcomes = await Promise.allSettled(active.map((lane) => lane.send(message, task, onAccepted)));
     this.interrupts.checked = false;
@@ -191,8 +192,9 @@ export async function playgroundPage({ query, signal, whenShown }) {
     await Promise.all([chat.first.refresh(), chat.second.refresh()]);
   });
   whenShown((isReturn) => {
-    chat.goToEnd = followEnd(chat.lanes, signal);
-    if (!isReturn) chat.goToEnd();
+    chat.scrolling = new EndFollower(chat.lanes, signal);
+    chat.composer.element.append(chat.scrolling.button);
+    if (!isReturn) chat.scrolling.goToEnd();
     if (document.activeElement?.id === "page") chat.composer.text.focus({ preventScroll: true });
   });
   return [chat.element];

@@ -102,7 +102,6 @@ export async function runPage({ id, signal }) {
       onEvent(event) {
         add(event);
         feed.add(event);
-        if (!event.live && watch.unfollow) decisions.show(watch.run, watch.events);
       },
       onRun(run) {
         overview.show(run);

@@ -37,7 +37,8 @@ export function imageOf(blob, alt) {
 async function enlarge(blob, name) {
   const frame = h("div", { className: "enlarged", tabIndex: 0 }, imageOf(blob, name));
   const zoom = button("Actual size", () => {
-    zoom.ariaPressed = String(frame.classList.toggle("actual"));
+    const isActual = frame.classList.toggle("actual");
+    zoom.ariaPressed = String(isActual);
   });
   zoom.ariaPressed = "false";
   await dialog(

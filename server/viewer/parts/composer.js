@@ -1,4 +1,3 @@
-import { isUnanswered } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { Draft } from "../core/draft.js";
 import { size } from "../core/format.js";
@@ -130,8 +129,9 @@ export class Composer {
     const { files } = this;
     const text = this.text.value.toWellFormed();
     if (!text.trim() && files.length === 0) throw new Error("Write a message or attach a file first.");
-    if (!this.draft.values.id) this.draft.write({ id: newId() });
-    const key = keyFor(this.draft.values.id ?? "", JSON.stringify([text, files.map((file) => [file.name, file.size])]));
+    const { id = newId() } = this.draft.values;
+    this.draft.write({ id });
+    const key = keyFor(id, JSON.stringify([text, files.map((file) => [file.name, file.size])]));
     return { text, files: await Promise.all(files.map((file) => uploadOf(file, file.name))), key };
   }
 
@@ -152,26 +152,35 @@ export class Composer {
   /** The fields are emptied at once, but the draft only when the server has the message. @param {Outgoing} outgoing */
   async handOver(outgoing) {
     const { files } = this;
-    const { id } = this.draft.values;
+    const sent = this.draft.values;
     this.text.value = "";
     this.files = [];
     this.drawChips();
 
-    const forget = () => {
-      this.draft.write({ id: undefined });
-      this.saveText();
-      this.setFiles(this.files);
+    let isAccepted = false;
+    const accept = () => {
+      if (!isAccepted) this.forget(sent);
+      isAccepted = true;
     };
     try {
-      await this.options.onSend(outgoing, forget);
-      forget();
+      await this.options.onSend(outgoing, accept);
+      accept();
     } catch (error) {
-      // With no answer the server may have it. The same id then makes the next attempt a repeat, and not a second one.
-      this.draft.write({ id: isUnanswered(error) ? id : undefined });
-      this.text.value = [outgoing.text, this.text.value].filter(Boolean).join("\n");
+      // An attempt that had no answer may have arrived. Under the same id the next is a repeat, and not a second one.
+      const { text: kept } = this.draft.values;
+      const typedSince = kept !== sent.text || isAccepted ? kept : "";
+      this.text.value = [outgoing.text, typedSince].filter(Boolean).join("\n");
+      this.draft.write({ id: sent.id });
       this.saveText();
       this.setFiles([...files, ...this.files]);
       throw error;
     }
+  }
+
+  /** Takes what was sent out of the draft, and leaves what has been typed or attached since. @param {Draft["values"]} sent */
+  forget(sent) {
+    const { text, files } = this.draft.values;
+    this.draft.write({ id: undefined, text: text === sent.text ? this.text.value : text });
+    if (files === sent.files) this.setFiles(this.files);
   }
 }

@@ -2,6 +2,7 @@ import { address } from "../core/address.js";
 import { api, getEvents, getRun, hasStatus, post } from "../core/api.js";
 import { callerName, may } from "../core/caller.js";
 import { fill, h, refill } from "../core/dom.js";
+import { Draft } from "../core/draft.js";
 import { messageOf } from "../core/faults.js";
 import { facts, sentence, when } from "../core/format.js";
 import { keyFor, newId } from "../core/ids.js";
@@ -36,6 +37,7 @@ export class DecisionCard {
   /** It is below the buttons, so that what it shows does not move them. */
   slot = h("div");
   changes = h("div", { ariaLive: "polite" });
+  toggle = button("Edit", () => (this.editor ? this.closeEditor() : this.beginEdit()), "toggle");
   /** It is set while the arguments are being edited. @type {HTMLTextAreaElement | undefined} */
   editor;
 
@@ -43,6 +45,9 @@ export class DecisionCard {
   constructor(run, waiting, namesRun) {
     this.run = run;
     this.waiting = waiting;
+    this.draft = new Draft("decision " + waitKey(waiting));
+    this.text.value = this.draft.values.text ?? "";
+    this.text.oninput = () => this.draft.write({ text: this.text.value });
     this.subject = h("div", {}, waiting.question ? h("p", "verbatim", waiting.question) : code(waiting.arguments));
     this.footer = h("div", "form", h("div", "row", ...this.controls()), this.slot, this.changes);
 
@@ -58,6 +63,8 @@ export class DecisionCard {
       this.footer,
     );
     this.update(waiting);
+    const { edited } = this.draft.values;
+    if (edited !== undefined) this.openEditor(edited);
   }
 
   /** An attempt that was still running may have ended. @param {Waiting} waiting */
@@ -85,10 +92,9 @@ export class DecisionCard {
       return [field("The user's answer", this.text), answer];
     }
     if (reason === "approval") {
-      const edit = button("Edit", () => this.toggleEditor(edit), "toggle");
       return [
         action("Approve", this.slot, () => this.approve(), "primary"),
-        edit,
+        this.toggle,
         field("Reason, if you deny it", this.text),
         action("Deny", this.slot, () => this.decide("deny", "deny", { reason: this.text.value }), "danger"),
       ];
@@ -112,26 +118,36 @@ export class DecisionCard {
     return this.text.value;
   }
 
-  /** The editor takes the place and the height of the arguments. @param {HTMLElement} toggle */
-  toggleEditor(toggle) {
-    const height = this.subject.getBoundingClientRect().height;
+  /** The editor takes the place and the height of the arguments. */
+  beginEdit() {
+    const { height } = this.subject.getBoundingClientRect();
+    const editor = this.openEditor(withVisibleOrder(JSON.stringify(this.waiting.arguments, null, 2)));
+    editor.style.height = height + "px";
+    editor.focus({ preventScroll: true });
+  }
+
+  /** @param {string} value */
+  openEditor(value) {
+    const rows = value.split("\n").length;
+    const editor = h("textarea", { className: "mono", ariaLabel: "Arguments", spellcheck: false, rows, value });
+    editor.oninput = () => {
+      this.draft.write({ edited: editor.value });
+      this.showChanges(editor.value);
+    };
+    this.editor = editor;
+    this.toggle.textContent = "Undo";
+    fill(this.subject, editor);
+    this.showChanges(value);
+    return editor;
+  }
+
+  closeEditor() {
+    this.editor = undefined;
+    this.draft.write({ edited: undefined });
+    this.toggle.textContent = "Edit";
+    fill(this.subject, code(this.waiting.arguments));
     fill(this.changes);
     fill(this.slot);
-    if (this.editor) {
-      this.editor = undefined;
-      toggle.textContent = "Edit";
-      fill(this.subject, code(this.waiting.arguments));
-      return;
-    }
-
-    const value = withVisibleOrder(JSON.stringify(this.waiting.arguments, null, 2));
-    const editor = h("textarea", { className: "mono", ariaLabel: "Arguments", spellcheck: false, value });
-    editor.style.height = height + "px";
-    editor.oninput = () => this.showChanges(editor.value);
-    this.editor = editor;
-    toggle.textContent = "Undo";
-    fill(this.subject, editor);
-    editor.focus({ preventScroll: true });
   }
 
   /** @param {string} typed */
@@ -181,7 +197,8 @@ export class DecisionCard {
       };
       this.close(decisionView(decision, this.waiting.arguments));
     } catch (error) {
-      const first = hasStatus(error, 409) && (await this.findOutcome());
+      if (!hasStatus(error, 409)) throw error;
+      const first = await this.findOutcome();
       if (!first) throw error;
       this.close(problem("Your decision came too late, and was not recorded."), outcomeView(this.waiting, first));
     } finally {
@@ -207,8 +224,8 @@ export class DecisionCard {
     }
     this.isOpen = false;
     this.element.classList.remove("open");
-    fill(this.subject, this.editor ? code(this.waiting.arguments) : (this.subject.firstElementChild ?? undefined));
-    this.editor = undefined;
+    if (this.editor) this.closeEditor();
+    this.draft.clear();
 
     const status = h("div", { className: "receipt", role: "status", tabIndex: 0 }, ...receipt);
     fill(this.footer, status);
@@ -226,12 +243,12 @@ export class RunDecisions {
     this.place = place;
   }
 
-  /** @param {Run} run @param {RunEvent[]} events all that are known of it, which may be fewer or more than it has */
+  /** @param {Run} run @param {RunEvent[]} events all that are known of it, which may be more than it has */
   show(run, events) {
     for (const waiting of run.waiting ?? []) {
       const known = this.cards.get(waitKey(waiting));
       known?.update(waiting);
-      if (known || events.length < run.sequence) continue;
+      if (known) continue;
       const card = new DecisionCard(run, waiting, false);
       this.cards.set(waitKey(waiting), card);
       this.place(card);

@@ -2,8 +2,9 @@ import { h, isShown } from "../core/dom.js";
 import { describe } from "../core/faults.js";
 import { sentence, textOf } from "../core/format.js";
 import { LiveMarkdown, verbatim } from "./markdown.js";
-import { Turn, partViews, resultView, toolCallView, warnings } from "./message.js";
+import { Turn, partViews, warnings } from "./message.js";
 import { decisionView } from "./outcome.js";
+import { ToolCalls } from "./tool_calls.js";
 import { caution, failure, note } from "./widgets.js";
 
 /** @param {RunEvent} event */
@@ -70,10 +71,7 @@ export class Feed {
   draftList = this.element.appendChild(h("div", "thread drafts"));
   /** @type {Map<string, {element: HTMLElement, words: LiveMarkdown}>} */
   drafts = new Map();
-  /** Where each open call's result will go. One that has only been asked for is not on the page yet. @type {Map<string | undefined, HTMLElement>} */
-  calls = new Map();
-  /** The arguments of each call that has waited. @type {Map<string | undefined, JsonObject | undefined>} */
-  asked = new Map();
+  calls = new ToolCalls();
   /** The calls whose cards are in the feed, and say themselves what was decided. @type {Set<string | undefined>} */
   carded = new Set();
   /** The latest card. It grows until another agent speaks. @type {Turn | undefined} */
@@ -140,8 +138,10 @@ export class Feed {
         this.recordEnd(event);
         break;
       default:
-        this.say(event, ...describeEvent(event), this.trackCall(event));
+        this.say(event, ...describeEvent(event));
     }
+    const call = this.calls.add(event);
+    this.say(event, call);
   }
 
   /** @param {RunEvent} event */
@@ -160,9 +160,9 @@ export class Feed {
 
   /** @param {RunEvent} event */
   recordDecision(event) {
-    const decision = !this.carded.has(event.call) && decisionView(event, this.asked.get(event.call));
+    const decision = !this.carded.has(event.call) && decisionView(event, this.calls.asked.get(event.call));
     const answer = event.action === "answer" && verbatim(`${event.question}\n${event.detail}`);
-    this.say(event, decision, answer, this.trackCall(event));
+    this.say(event, decision, answer);
   }
 
   /** @param {RunEvent} event */
@@ -210,26 +210,5 @@ export class Feed {
   addCard(card) {
     this.carded.add(card.waiting.call);
     this.append(card.element);
-  }
-
-  /** Puts a result, from a tool or from a person, beside its call. Returns the call if it is yet to be shown. @param {RunEvent} event */
-  trackCall(event) {
-    const { eventName: name, call: id } = event;
-    const earlier = this.calls.get(event.replaces);
-    if (earlier) this.calls.set(id, earlier);
-    if (name === "run.waiting") this.asked.set(id, event.arguments);
-
-    const hasStarted = name === "tool.started" || name === "team.started";
-    const isNew = hasStarted || (name === "run.waiting" && !this.calls.has(id));
-    if (isNew) this.calls.set(id, toolCallView(event.tool, event.arguments ?? ""));
-    if (hasStarted) return this.calls.get(id);
-
-    const result = partsOf(event).find((part) => part.type === "tool_result");
-    const isRouting = event.tool === "route" || name === "agent.handed_off";
-    if (!result || !id || (isRouting && !result.is_error)) return undefined;
-    const call = this.calls.get(id) ?? h("div", "tool");
-    this.calls.delete(id);
-    call.append(resultView(result));
-    return call.parentNode ? undefined : call;
   }
 }

@@ -1,6 +1,6 @@
-import { post } from "../core/api.js";
+import { readJSON, submit } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { paced } from "../core/timing.js";
+import { paced, sleep } from "../core/timing.js";
 import { copyButton } from "./action.js";
 import { link, remoteImage } from "./widgets.js";
 
@@ -11,6 +11,10 @@ import { link, remoteImage } from "./widgets.js";
 const longestText = 200_000;
 const batchBytes = 4 * longestText;
 const batchTexts = 200;
+
+const longestParse = 20_000;
+/** A page is shown after this long, whatever is still as written. */
+const longestWait = 2000;
 
 /** @type {(keyof HTMLElementTagNameMap)[]} */
 const plainTags = [
@@ -106,27 +110,37 @@ export const verbatim = (text) => h("p", "verbatim", text);
 const bytesOf = (text) => new Blob([text]).size;
 
 /** @param {string[]} texts @returns {Promise<MarkdownNode[][]>} */
-const parse = (texts) => post("viewer/markdown", { texts: texts.map((text) => text.toWellFormed()) });
+async function parse(texts) {
+  const body = { texts: texts.map((text) => text.toWellFormed()) };
+  return readJSON(await submit("viewer/markdown", body, { signal: AbortSignal.timeout(longestParse) }));
+}
 
 /** What waits to be parsed. @type {{text: string, element: HTMLElement}[]} */
 const queue = [];
 let drawing = Promise.resolve();
 
+/** Takes as much from the queue as one request may hold. */
+function takeBatch() {
+  let length = 0;
+  let bytes = 0;
+  for (const { text } of queue.slice(0, batchTexts)) {
+    bytes += bytesOf(text);
+    if (bytes > batchBytes) break;
+    length++;
+  }
+  return queue.splice(0, length);
+}
+
 async function drawQueue() {
   while (queue.length > 0) {
-    let bytes = 0;
-    const end = queue.findIndex(({ text }, i) => {
-      bytes += bytesOf(text);
-      return i === batchTexts || bytes > batchBytes;
-    });
-    const batch = queue.splice(0, end < 0 ? queue.length : end);
+    const batch = takeBatch();
     const trees = await parse(batch.map(({ text }) => text)).catch(() => []);
     for (const [i, tree] of trees.entries()) fill(batch[i].element, nodesOf(tree));
   }
 }
 
 /** Returns once all that was asked for so far has been drawn. */
-export const markdownDrawn = () => drawing;
+export const markdownDrawn = () => Promise.race([drawing, sleep(longestWait)]);
 
 /** The last that was parsed of a stream. It stands in for the whole reply, which would otherwise flicker. */
 let streamed = { text: "", tree: /** @type {MarkdownNode[]} */ ([]) };

@@ -36,7 +36,7 @@ const limits = new Map([
     {
       name: "steps",
       label: "New limit on steps",
-      used: () => 0,
+      used: (run) => run.steps,
       suggested: (run) => run.steps + Math.max(run.steps, 10),
     },
   ],
@@ -160,8 +160,10 @@ export class Standstill {
   async resume(run, raised) {
     const risk =
       "It came from an export, so its tools may have run elsewhere already, and its team may have been another.";
-    const isDeclined = run.imported && !(await confirmed("Resume an imported run?", risk, "Resume it"));
-    if (isDeclined) return;
+    if (run.imported) {
+      const isWanted = await confirmed("Resume an imported run?", risk, "Resume it");
+      if (!isWanted) return;
+    }
     await post(api`runs/${run.id}/resume`, { limits: raised, force: run.imported });
     this.onResume();
   }

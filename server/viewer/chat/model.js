@@ -1,0 +1,106 @@
+import { ApiError, isUnanswered, post, send, viewerConversation } from "../core/api.js";
+import { keyFor } from "../core/ids.js";
+import { sleep } from "../core/timing.js";
+import { Exchange } from "./exchange.js";
+import { writeRequest } from "./request.js";
+
+/** @typedef {import("./lane.js").Lane} Lane */
+
+/** A request that was stopped is stored a moment later. It is looked for so often, with this pause between. */
+const looksAfterStop = 15;
+const lookPause = 100;
+
+/** A reply goes on when the reader leaves its page, and is here for when they come back. @type {Map<string, {exchange: Exchange, done: Promise<void>}>} */
+const inFlight = new Map();
+
+/** @param {string} conversation */
+export const exchangeIn = (conversation) => inFlight.get(conversation);
+
+/**
+ * Sends a lane's turn to its model, and returns once the lane shows what came of it. A failure that is stored is shown
+ * from the store. Any other is thrown.
+ * @param {Lane} lane @param {Outgoing} outgoing @param {import("./settings.js").Task} task @param {() => void} onAccepted
+ */
+export async function sendToModel(lane, outgoing, task, onAccepted) {
+  const request = writeRequest(lane.host.settings, lane.target(task, outgoing.model), outgoing);
+  const exchange = new Exchange(outgoing);
+  lane.exchange = exchange;
+  lane.setTail(exchange.element);
+  const isFirst = !lane.history;
+  let keepsTail = false;
+  try {
+    const id = lane.history?.id ?? (await begin(lane));
+    const turn = converse(lane, exchange, { ...request, conversation: id }, keyFor(outgoing.key, id), onAccepted);
+    const land = () => void inFlight.delete(id);
+    inFlight.set(id, { exchange, done: turn.then(land, land) });
+    keepsTail = !(await turn);
+  } catch (error) {
+    if (isFirst && error instanceof ApiError && !isUnanswered(error)) await dropIfUnused(lane);
+    throw error;
+  } finally {
+    lane.exchange = undefined;
+    lane.setTail(keepsTail ? exchange.element : undefined);
+  }
+}
+
+/** Makes an empty conversation, so that even a first request which is stopped has a known place. @param {Lane} lane */
+async function begin(lane) {
+  /** @type {{id: string}} */
+  const { id } = await post("viewer/conversations");
+  await lane.moveTo(id, false);
+  return id;
+}
+
+/** @param {Lane} lane */
+async function dropIfUnused(lane) {
+  if (!lane.history) return;
+  try {
+    await send(viewerConversation(lane.history.id), { method: "DELETE" });
+    await lane.moveTo("", false);
+  } catch {
+    // It is in use, or else it only clutters a list.
+  }
+}
+
+/**
+ * Has the exchange, and reports whether the store now has it.
+ * @param {Lane} lane @param {Exchange} exchange @param {JsonObject} request @param {string} key @param {() => void} onAccepted
+ */
+async function converse(lane, exchange, request, key, onAccepted) {
+  const before = lane.conversation?.calls.length ?? 0;
+  /** @type {Reply} */
+  let reply;
+  try {
+    reply = await exchange.run(request, key, onAccepted);
+  } catch (error) {
+    const isStopped = exchange.stopping.signal.aborted;
+    // After a refusal, a call that succeeded is another writer's.
+    const mayHaveSucceeded = isStopped || isUnanswered(error);
+    const isOurs = (/** @type {Call} */ call) =>
+      !call.run && (mayHaveSucceeded || call.status === "failed" || call.input !== undefined);
+    const isStored = await lookFor(
+      lane,
+      () => lane.conversation?.calls.slice(before).some(isOurs),
+      isStopped ? looksAfterStop : 1,
+    );
+    if (isStored) return true;
+    throw isStopped ? new Error("It was stopped. Your message is back in its field.") : error;
+  }
+
+  const isForked = reply.conversation && reply.conversation !== lane.history?.id; // another writer was first
+  const isUnstored = reply.warnings?.some((warning) => warning.code === "not_stored");
+  if (isForked) await lane.moveTo(reply.conversation ?? "", true);
+  else if (isUnstored) exchange.finish(reply);
+  else await lane.refreshQuietly();
+  return !isUnstored;
+}
+
+/** Reads a lane's conversation until something is so, and reports whether it came to be. @param {Lane} lane @param {() => boolean | undefined} holds @param {number} looks */
+async function lookFor(lane, holds, looks) {
+  for (let look = 1; look <= looks; look++) {
+    await lane.refreshQuietly();
+    if (holds()) return true;
+    if (look < looks) await sleep(lookPause);
+  }
+  return false;
+}
