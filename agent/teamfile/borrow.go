@@ -6,20 +6,16 @@ import (
 	"slices"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/borrow"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/internal/yamlx"
 )
 
-// LoadWithAgent is [Load] for a team of one agent, which takes the place of the file's own and borrows their tools.
-// The file's guards and limits hold, and its transcriber is left out. It need not have agents.
-//
-// The entry is JSON with the keys of an entry under agents. If it names no tools and no servers, the agent gets those
-// that the file's agents list, or in a file with no agents, all but the guards. It is an error if that leaves none.
-//
-// The team's Source has the agent under its name, with its tools listed. To load the same team again, pass that entry.
-func LoadWithAgent(path, name string, entry json.RawMessage, opts Options) (*agent.Team, error) {
+func init() { borrow.Tools = loadForBorrower }
+
+func loadForBorrower(path string, entry json.RawMessage, hideEnv []string) (*agent.Team, error) {
 	doc, err := yamlx.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -28,17 +24,18 @@ func LoadWithAgent(path, name string, entry json.RawMessage, opts Options) (*age
 	if err != nil {
 		return nil, err
 	}
-	b := &builder{path: absolute, opts: opts}
+	b := &builder{path: absolute, opts: Options{HideEnv: hideEnv}}
 	if err := b.decode(doc); err != nil {
 		return nil, err
 	}
-	if err := b.replaceAgents(name, jsonx.Value(entry)); err != nil {
+	if err := b.replaceAgents(borrow.AgentName, jsonx.Value(entry)); err != nil {
 		return nil, err
 	}
 	team, err := b.team()
 	if err != nil {
 		return nil, doc.Locate(err)
 	}
+	team.Name = borrow.TeamName
 	return team, nil
 }
 

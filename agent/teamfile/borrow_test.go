@@ -8,6 +8,7 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/teamfile"
+	"github.com/agx-framework/agx/internal/borrow"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
@@ -17,11 +18,11 @@ Tools: {add: {external: true}, spare: {external: true}, screen: {command: [scree
 Limits: {steps: 7}
 `
 
-func borrow(t *testing.T, content, entry string) (*agent.Team, error) {
+func lend(t *testing.T, content, entry string) (*agent.Team, error) {
 	t.Helper()
 	path := filepath.Join(t.TempDir(), "desk.yaml")
 	check.NoError(t, os.WriteFile(path, []byte(content), 0o600))
-	return teamfile.LoadWithAgent(path, "guest", []byte(entry), teamfile.Options{})
+	return borrow.Tools(path, []byte(entry), nil)
 }
 
 func TestAnAgentBorrowsTheToolsThatAreInUse(t *testing.T) {
@@ -34,12 +35,12 @@ func TestAnAgentBorrowsTheToolsThatAreInUse(t *testing.T) {
 		{lender + agents, `{"model":"own"}`, []string{"add"}},
 		{lender + agents, `{"model":"own","tools":["spare"]}`, []string{"spare"}},
 	} {
-		team, err := borrow(t, test.content, test.entry)
+		team, err := lend(t, test.content, test.entry)
 		check.NoError(t, err)
 		stored, err := teamfile.FromSource(team.Source, teamfile.Options{})
 		check.NoError(t, err)
-		entry := jsonx.Value(team.Source.Definition).Get("agents").Get("guest")
-		again, err := borrow(t, test.content, string(entry))
+		entry := jsonx.Value(team.Source.Definition).Get("agents").Get(borrow.AgentName)
+		again, err := lend(t, test.content, string(entry))
 		check.NoError(t, err)
 		check.Equal(t, "the definition", string(again.Source.Definition), string(team.Source.Definition))
 
@@ -63,10 +64,20 @@ func TestBorrowingNamesWhatIsWrong(t *testing.T) {
 	for _, test := range []struct{ content, entry, want string }{
 		{lender + "agents: {a: {}}", `{}`, "no tool or MCP server in use"},
 		{lender, `{"tools":"ad"}`, `did you mean "add"`},
-		{lender, `{"colour":"x"}`, "the agent guest"},
+		{lender, `{"colour":"x"}`, "the agent assistant"},
 		{"tools:\n  a: {command: [x], max_output: -1}", `{}`, "desk.yaml:2"},
 	} {
-		_, err := borrow(t, test.content, test.entry)
+		_, err := lend(t, test.content, test.entry)
 		check.Contains(t, fmt.Sprint(err), test.want)
+	}
+}
+
+func TestNoFileTakesTheBorrowersName(t *testing.T) {
+	const team = "agents: {a: {tools: add}}\ntools: {add: {external: true}}\n"
+	for file, content := range map[string]string{"desk.yaml": team + "name: agx-ask", "agx-ask.yaml": team} {
+		path := filepath.Join(t.TempDir(), file)
+		check.NoError(t, os.WriteFile(path, []byte(content), 0o600))
+		_, err := teamfile.Load(path, teamfile.Options{})
+		check.Contains(t, fmt.Sprint(err), file, "agx-ask is kept")
 	}
 }

@@ -27,6 +27,7 @@ import (
 	"path/filepath"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/borrow"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/yamlx"
@@ -59,7 +60,14 @@ func load(path string, opts Options, within []string) (*agent.Team, error) {
 		return nil, err
 	}
 	b := &builder{path: absolute, opts: opts, within: within}
-	return b.build(doc)
+	team, err := b.build(doc)
+	if err != nil {
+		return nil, err
+	}
+	if team.Name == borrow.TeamName {
+		return nil, doc.Locate(errs.Invalid("name", "%s is kept for the runs of agx ask; give the team another", team.Name))
+	}
+	return team, nil
 }
 
 // FromSource rebuilds a team from the copy that a run stored, for when its file is gone. source is the run's Source,

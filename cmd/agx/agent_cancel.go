@@ -30,7 +30,7 @@ func (a *app) agentCancelCommand() *cobra.Command {
 }
 
 func (a *app) cancelRun(ctx context.Context, runs *agent.Runner, typed string) error {
-	id, err := runID(ctx, runs, typed)
+	id, err := runID(ctx, runs, typed, toChange)
 	if err != nil {
 		return err
 	}

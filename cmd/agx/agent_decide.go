@@ -102,7 +102,7 @@ func userName() string { return cmp.Or(os.Getenv("USER"), os.Getenv("USERNAME"))
 func (a *app) decideAndResume(
 	ctx context.Context, runs *agent.Runner, typed string, decision agent.Decision, f *agentFlags,
 ) error {
-	run, err := findRun(ctx, runs, typed)
+	run, err := findRun(ctx, runs, typed, toChange)
 	if err != nil {
 		return err
 	}

@@ -17,7 +17,7 @@ func (a *app) agentListCommand() *cobra.Command {
 		Short: "List runs, newest first",
 		Args:  cobra.NoArgs,
 		RunE: a.withRuns(func(ctx context.Context, runs *agent.Runner, _ []string) error {
-			before, err := runID(ctx, runs, filter.Before)
+			before, err := runID(ctx, runs, filter.Before, toRead)
 			if err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/teamfile"
+	"github.com/agx-framework/agx/internal/borrow"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -54,7 +55,7 @@ func (a *app) findTeam(run *agent.Run, movedTo string) (*agent.Team, error) {
 	opts := a.teamOptions()
 	load := func(path string) (*agent.Team, error) {
 		if entry := storedAskEntry(run); entry != nil {
-			return teamfile.LoadWithAgent(path, askAgent, json.RawMessage(entry), opts)
+			return borrow.Tools(path, json.RawMessage(entry), opts.HideEnv)
 		}
 		return teamfile.Load(path, opts)
 	}

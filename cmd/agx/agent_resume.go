@@ -35,7 +35,7 @@ func (a *app) agentResumeCommand() *cobra.Command {
 
 // resumeRun works on a stored run until it ends or waits.
 func (a *app) resumeRun(ctx context.Context, runs *agent.Runner, typed string, f *agentFlags) error {
-	run, err := findRun(ctx, runs, typed)
+	run, err := findRun(ctx, runs, typed, toChange)
 	if err != nil {
 		return err
 	}

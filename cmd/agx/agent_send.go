@@ -48,7 +48,7 @@ func (a *app) agentSendCommand() *cobra.Command {
 func (a *app) sendAndResume(
 	ctx context.Context, runs *agent.Runner, typed string, m agent.Message, f *agentFlags,
 ) error {
-	addressed, err := findRun(ctx, runs, typed)
+	addressed, err := findRun(ctx, runs, typed, toChange)
 	if err != nil {
 		return err
 	}

@@ -20,7 +20,7 @@ func (a *app) agentShowCommand() *cobra.Command {
 		Short: "Print a run, and what it waits for",
 		Args:  cobra.ExactArgs(1),
 		RunE: a.withRuns(func(ctx context.Context, runs *agent.Runner, args []string) error {
-			run, err := findRun(ctx, runs, args[0])
+			run, err := findRun(ctx, runs, args[0], toRead)
 			if err != nil {
 				return err
 			}

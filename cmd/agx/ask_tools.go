@@ -9,19 +9,12 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/agent/teamfile"
+	"github.com/agx-framework/agx/internal/borrow"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
 // With --tools, ask starts an ordinary run, of a team of one agent that has the file's tools. The run stores that
 // agent's entry, and so the commands of agx agent can go on with it.
-
-// Stored runs have these names, so they cannot change. The team's tells a later command to keep the run's own agent
-// when it loads the file again.
-const (
-	askTeam  = "agx-ask"
-	askAgent = "assistant"
-)
 
 // askEntry is the agent, as a team file would have it.
 type askEntry struct {
@@ -35,10 +28,10 @@ type askEntry struct {
 
 // storedAskEntry returns the agent of a run that ask started, or nil for any other run.
 func storedAskEntry(run *agent.Run) jsonx.Value {
-	if run == nil || run.Team != askTeam || run.Source == nil {
+	if run == nil || run.Team != borrow.TeamName || run.Source == nil {
 		return nil
 	}
-	return jsonx.Value(run.Source.Definition).Get("agents").Get(askAgent)
+	return jsonx.Value(run.Source.Definition).Get("agents").Get(borrow.AgentName)
 }
 
 // checkTools refuses the flags that a run cannot honour.
@@ -96,12 +89,7 @@ func (a *app) loadAskTeam(f *askFlags, q *question) (*agent.Team, error) {
 		return nil, usageError("--schema is not valid JSON") // nothing else in the entry can fail
 	}
 
-	team, err := teamfile.LoadWithAgent(f.toolsFile, askAgent, entry, a.teamOptions())
-	if err != nil {
-		return nil, err
-	}
-	team.Name = askTeam
-	return team, nil
+	return borrow.Tools(f.toolsFile, entry, a.teamOptions().HideEnv)
 }
 
 // offerTools makes a request like the first of an agent's run, for --dry-run. It leaves out the tools of MCP servers,

@@ -15,7 +15,7 @@ func (a *app) deleteCommand() *cobra.Command {
 		Args:              cobra.MinimumNArgs(1),
 		ValidArgsFunction: a.completeConversations,
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, typed []string) error {
-			ids, err := conversationIDs(ctx, st, typed)
+			ids, err := conversationIDs(ctx, st, typed, toChange)
 			if err != nil {
 				return err
 			}

@@ -8,6 +8,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agent/teamfile"
 	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/internal/borrow"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/yamlx"
 )
@@ -84,7 +85,7 @@ func loadTeamOrTools(file string, opts teamfile.Options) (*agent.Team, error) {
 			return teamfile.Load(file, opts)
 		}
 	}
-	return teamfile.LoadWithAgent(file, askAgent, []byte("{}"), opts)
+	return borrow.Tools(file, []byte("{}"), opts.HideEnv)
 }
 
 // addTeam goes on into the teams that are its tools.

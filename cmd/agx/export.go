@@ -20,7 +20,7 @@ func (a *app) exportCommand() *cobra.Command {
 
 // export escapes only for a terminal, so that a file gets the store's exact bytes.
 func (a *app) export(ctx context.Context, st *store.Store, typed []string) error {
-	ids, err := conversationIDs(ctx, st, typed)
+	ids, err := conversationIDs(ctx, st, typed, toRead)
 	if err != nil {
 		return err
 	}

@@ -7,67 +7,78 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/lookup"
 	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/store"
 )
 
-// Wherever a command takes an id, it takes the start of one, or lastWord. The functions here return the whole id. What
-// matches nothing comes back as it was typed, for the command to treat as any unknown id. It is not quoted here, since
-// it may be a key's secret.
+// Wherever a command takes an id, it takes the start of one that AGX made, or lastWord. The functions here return the
+// whole id. What matches nothing comes back as it was typed, for the command to treat as any unknown id. It is not
+// quoted here, since it may be a key's secret.
 
 const (
-	// lastWord stands for the newest of its kind, unless something was imported with that very id.
+	// lastWord stands for the newest of its kind, unless something was imported with that very id. It passes over what
+	// has an owner, since a server's callers may share the store.
 	lastWord = "last"
 	// maxCandidates is how many ids the error for an ambiguous start lists.
 	maxCandidates = 10
+	// shortestToChange is how many characters of an id a command needs if it changes something.
+	shortestToChange = 4
+)
+
+// purpose says what a command wants an id for.
+type purpose int
+
+const (
+	toRead purpose = iota
+	toChange
 )
 
 // idSource is where the ids of one kind are found.
 type idSource struct {
 	noun string
-	// startingWith returns more than maxCandidates if there are that many, and among them any that is the whole text.
-	startingWith func(text string) ([]store.Candidate, error)
+	// prefix begins every id, and so says nothing of which is meant.
+	prefix string
+	find   func(ctx context.Context, st *store.Store, text string, limit int) ([]lookup.Candidate, error)
 	// newest returns "" if there is none.
 	newest func() (string, error)
 }
 
-func (s idSource) wholeID(typed string) (string, error) {
+func (s idSource) wholeID(ctx context.Context, st *store.Store, typed string, use purpose) (string, error) {
 	if typed == "" {
 		return "", nil
 	}
-	matches, err := s.startingWith(typed)
+	matches, err := s.find(ctx, st, typed, maxCandidates+1)
 	if err != nil {
 		return "", err
 	}
-	if slices.ContainsFunc(matches, func(m store.Candidate) bool { return m.ID == typed }) {
-		return typed, nil
-	}
-	if strings.EqualFold(typed, lastWord) {
-		return s.last()
-	}
 
-	isLonger := func(m store.Candidate) bool { return !strings.EqualFold(m.ID, typed) }
-	if whole := slices.DeleteFunc(slices.Clone(matches), isLonger); len(whole) > 0 {
-		matches = whole
-	}
-	switch len(matches) {
-	case 0:
+	shortest := len(s.prefix) + shortestToChange
+	switch {
+	case slices.ContainsFunc(matches, func(m lookup.Candidate) bool { return m.ID == typed }):
 		return typed, nil
-	case 1:
-		return matches[0].ID, nil
+	case strings.EqualFold(typed, lastWord):
+		return s.last()
+	case len(matches) == 0:
+		return typed, nil
+	case len(matches) > 1:
+		return "", s.ambiguous(typed, matches)
+	case use == toChange && len(typed) < shortest:
+		const format = "to change a %s, give at least %d characters of its id; %q begins %s"
+		return "", usageError(format, s.noun, shortest, typed, matches[0].ID)
 	}
-	return "", s.ambiguous(typed, matches)
+	return matches[0].ID, nil
 }
 
 func (s idSource) last() (string, error) {
 	id, err := s.newest()
 	if err == nil && id == "" {
-		return "", usageError("there is no %s yet, so %s names none", s.noun, lastWord)
+		return "", usageError("the command line has made no %s yet, so %s names none", s.noun, lastWord)
 	}
 	return id, err
 }
 
-func (s idSource) ambiguous(typed string, matches []store.Candidate) error {
+func (s idSource) ambiguous(typed string, matches []lookup.Candidate) error {
 	var list strings.Builder
 	for _, match := range matches[:min(len(matches), maxCandidates)] {
 		fmt.Fprintf(&list, "\n  %s  %s", match.ID, textx.Excerpt(match.Title, maxCellWidth))
@@ -78,29 +89,23 @@ func (s idSource) ambiguous(typed string, matches []store.Candidate) error {
 	return usageError("more than one %s has an id that begins with %q; give more of it:%s", s.noun, typed, list.String())
 }
 
-func storedIDs(ctx context.Context, st *store.Store, kind store.IDKind) idSource {
-	find := func(text string) ([]store.Candidate, error) { return st.Candidates(ctx, kind, text, maxCandidates+1) }
-	return idSource{noun: string(kind), startingWith: find}
-}
-
-// conversationID takes lastWord for the first conversation that agx log lists.
-func conversationID(ctx context.Context, st *store.Store, typed string) (string, error) {
-	source := storedIDs(ctx, st, store.ConversationIDs)
+func conversationID(ctx context.Context, st *store.Store, typed string, use purpose) (string, error) {
+	source := idSource{noun: "conversation", find: lookup.Conversations}
 	source.newest = func() (string, error) {
-		page, err := st.List(ctx, store.Filter{Limit: 1})
+		page, err := st.As("").List(ctx, store.Filter{Limit: 1})
 		if err != nil || len(page.Conversations) == 0 {
 			return "", err
 		}
 		return page.Conversations[0].ID, nil
 	}
-	return source.wholeID(typed)
+	return source.wholeID(ctx, st, typed, use)
 }
 
 // conversationIDs looks them all up before a command acts on any, since that could change what the others stand for.
-func conversationIDs(ctx context.Context, st *store.Store, typed []string) ([]string, error) {
+func conversationIDs(ctx context.Context, st *store.Store, typed []string, use purpose) ([]string, error) {
 	var ids []string
 	for _, text := range typed {
-		id, err := conversationID(ctx, st, text)
+		id, err := conversationID(ctx, st, text, use)
 		if err != nil {
 			return nil, err
 		}
@@ -109,39 +114,38 @@ func conversationIDs(ctx context.Context, st *store.Store, typed []string) ([]st
 	return ids, nil
 }
 
-// continuedID is conversationID for --conversation. There lastWord means what --continue does, so that it never adds to
-// the conversation of a server's caller.
+// continuedID is conversationID for --conversation. There lastWord means what --continue does.
 func continuedID(ctx context.Context, st *store.Store, typed string, namesModel bool) (string, error) {
-	source := storedIDs(ctx, st, store.ConversationIDs)
+	source := idSource{noun: "conversation", find: lookup.Conversations}
 	source.newest = func() (string, error) { return latestToContinue(ctx, st, namesModel) }
-	return source.wholeID(typed)
+	return source.wholeID(ctx, st, typed, toChange)
 }
 
-// runID takes lastWord for the first run that agx agent list lists.
-func runID(ctx context.Context, runs *agent.Runner, typed string) (string, error) {
-	source := storedIDs(ctx, runs.Store(), store.RunIDs)
+func runID(ctx context.Context, runs *agent.Runner, typed string, use purpose) (string, error) {
+	source := idSource{noun: "run", find: lookup.Runs}
 	source.newest = func() (string, error) {
-		page, err := runs.List(ctx, agent.Filter{Limit: 1})
+		page, err := runs.As("").List(ctx, agent.Filter{Limit: 1})
 		if err != nil || len(page) == 0 {
 			return "", err
 		}
 		return page[0].ID, nil
 	}
-	return source.wholeID(typed)
+	return source.wholeID(ctx, runs.Store(), typed, use)
 }
 
 // findRun returns the run that an argument names.
-func findRun(ctx context.Context, runs *agent.Runner, typed string) (*agent.Run, error) {
-	id, err := runID(ctx, runs, typed)
+func findRun(ctx context.Context, runs *agent.Runner, typed string, use purpose) (*agent.Run, error) {
+	id, err := runID(ctx, runs, typed, use)
 	if err != nil {
 		return nil, err
 	}
 	return runs.Get(ctx, id)
 }
 
-// keyID takes lastWord for the newest key that agx keys list lists, even if that is revoked.
-func keyID(ctx context.Context, st *store.Store, typed string) (string, error) {
-	source := storedIDs(ctx, st, store.KeyIDs)
+// keyID takes lastWord for the newest key that agx keys list lists, even if that is revoked. Every key has an owner,
+// but that list leaves out those that a server's callers have made.
+func keyID(ctx context.Context, st *store.Store, typed string, use purpose) (string, error) {
+	source := idSource{noun: "key", prefix: "key_", find: lookup.Keys}
 	source.newest = func() (string, error) {
 		keys, err := st.Keys(ctx)
 		if err != nil || len(keys) == 0 {
@@ -149,50 +153,34 @@ func keyID(ctx context.Context, st *store.Store, typed string) (string, error) {
 		}
 		return keys[len(keys)-1].ID, nil
 	}
-	return source.wholeID(typed)
+	return source.wholeID(ctx, st, typed, use)
 }
 
-// callID takes lastWord for the call that began to wait last.
-//
-// It looks among all the run's calls, and not only those that wait. Otherwise a command that is repeated could settle
-// the next call, if that has an id with the same start.
+// callID takes no start of an id, since a call's is the provider's. It takes lastWord only if the run has waited just
+// once. Otherwise a command that is repeated could decide on a call that nobody has seen.
 func callID(ctx context.Context, runs *agent.Runner, run *agent.Run, typed string) (string, error) {
-	source := idSource{noun: "call"}
-	source.startingWith = func(text string) ([]store.Candidate, error) {
-		calls, err := callsOf(ctx, runs, run)
-		differs := func(call store.Candidate) bool {
-			return !strings.HasPrefix(strings.ToLower(call.ID), strings.ToLower(text))
-		}
-		return slices.DeleteFunc(calls, differs), err
+	if !strings.EqualFold(typed, lastWord) {
+		return typed, nil
 	}
-	source.newest = func() (string, error) {
-		if len(run.Waiting) == 0 {
-			return "", usageError("no call of run %s is waiting, so %s names none", run.ID, lastWord)
-		}
-		newest := run.Waiting[0]
-		for _, waiting := range run.Waiting {
-			if !waiting.Since.Before(newest.Since) {
-				newest = waiting
-			}
-		}
-		return newest.Call, nil
-	}
-	return source.wholeID(typed)
-}
-
-// callsOf returns every id that a run's calls have had.
-func callsOf(ctx context.Context, runs *agent.Runner, run *agent.Run) ([]store.Candidate, error) {
-	var calls []store.Candidate
-	seen := map[string]bool{"": true}
+	var waited []string
 	err := eachEvent(ctx, runs, run, 0, func(ev agent.Event) {
-		for _, id := range []string{ev.Replaces, ev.Call} {
-			if !seen[id] {
-				seen[id] = true
-				calls = append(calls, store.Candidate{ID: id, Title: ev.Tool + " " + string(ev.Arguments)})
-			}
+		if ev.Name == agent.RunWaiting {
+			waited = append(waited, ev.Call)
 		}
 	})
-	return calls, err
+
+	switch {
+	case err != nil:
+		return "", err
+	case slices.Contains(waited, typed):
+		return typed, nil
+	case len(run.Waiting) == 0:
+		return "", usageError("no call of run %s is waiting, so %s names none", run.ID, lastWord)
+	case len(waited) > 1:
+		const format = "more than one call of the run has waited, so give --call an id; they are in: agx agent show %s"
+		return "", usageError(format, run.ID)
+	}
+	return run.Waiting[0].Call, nil
 }
 
 // noteWholeID says what a command is about to act on, unless the user has spelt that out.

@@ -3,9 +3,11 @@
 package main
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
+	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
@@ -24,18 +26,21 @@ func TestAStartOfAnIDNamesAConversation(t *testing.T) {
 		t.Run(engine, func(t *testing.T) {
 			isolate(t)
 			t.Setenv("AGX_STORE", stores.Address(t, engine))
-			check.Contains(t, exits(t, exitUsage, "show", "last").stderr, "there is no conversation yet")
-			storeAs(t, "01ab", "about kites")
-			storeAs(t, "01abcd", "about clouds")
-			storeAs(t, "01EF99", "about rain")
+			check.Contains(t, exits(t, exitUsage, "show", "last").stderr, "has made no conversation yet")
+			const tail = "-0000-7000-8000-000000000000"
+			const kites, clouds, rain = "01ab0000" + tail, "01abcd00" + tail, "01EF9900" + tail
+			storeAs(t, kites, "about kites")
+			storeAs(t, clouds, "about clouds")
+			storeAs(t, rain, "about rain")
 
 			for typed, want := range map[string]string{
-				"01ab": "01ab", "01AB": "01ab", "01abc": "01abcd", "01ABC": "01abcd", "01ef": "01EF99", "last": "01EF99",
+				kites: kites, strings.ToUpper(kites): kites, "01abc": clouds, "01ABC": clouds, "01e": rain, "last": rain,
 			} {
 				check.Equal(t, "the id for "+typed, exits(t, 0, "show", typed, "--json").json().Get("id").Text(), want)
 			}
-			ambiguous := exits(t, exitUsage, "delete", "01abc", "01a").stderr
-			check.Contains(t, ambiguous, "01ab  about kites", "01abcd  about clouds")
+			ambiguous := exits(t, exitUsage, "delete", "01abc", "01ab").stderr
+			check.Contains(t, ambiguous, kites+"  about kites", clouds+"  about clouds")
+			check.Contains(t, exits(t, exitUsage, "delete", "01e").stderr, "at least 4 characters")
 			for _, typed := range []string{"", "%", "01e_", "02"} {
 				check.Contains(t, exits(t, exitUsage, "delete", typed).stderr, "not found")
 				exits(t, exitUsage, "export", typed)
@@ -44,10 +49,70 @@ func TestAStartOfAnIDNamesAConversation(t *testing.T) {
 			check.Contains(t, exits(t, 0, "export", "01abc").stdout, "about clouds")
 			exits(t, 0, "ask", "--simulate", "--conversation", "01abc", "and fog")
 			exits(t, 0, "ask", "--simulate", "--conversation", "last", "and mist")
-			check.Contains(t, exits(t, 0, "show", "01abcd").stdout, "and fog", "and mist")
-			check.Equal(t, "the note", exits(t, 0, "delete", "last", "last", "01abc").stderr, "Deleted 01abcd\n")
+			check.Contains(t, exits(t, 0, "show", clouds).stdout, "and fog", "and mist")
+			check.Equal(t, "the note", exits(t, 0, "delete", "last", "last", "01abc").stderr, "Deleted "+clouds+"\n")
 			check.Contains(t, exits(t, 0, "log").stdout, "about kites", "about rain")
 		})
+	}
+}
+
+func TestAnImportedIDIsOnlyTakenWhole(t *testing.T) {
+	isolate(t)
+	storeAs(t, "chat1", "about kites")
+	storeAs(t, "chat12", "about clouds")
+	exits(t, 0, "delete", "chat1")
+	check.Contains(t, exits(t, exitUsage, "delete", "chat1").stderr, "not found")
+	exits(t, exitUsage, "delete", "CHAT12")
+	exits(t, 0, "show", "chat12")
+
+	// More than a page of them lies between two UUIDs.
+	storeAs(t, "abcd0000-0000-7000-8000-000000000000", "first")
+	storeAs(t, "abcdffff-0000-7000-8000-000000000000", "second")
+	for i := range maxCandidates + 1 {
+		storeAs(t, fmt.Sprint("abcd5-", i), "between")
+	}
+	check.Contains(t, exits(t, exitUsage, "delete", "abcd").stderr, "first", "second")
+}
+
+func TestLastPassesOverWhatHasAnOwner(t *testing.T) {
+	isolate(t)
+	own := pausedRun(t, clerkTeam)
+	theirs := pausedRun(t, clerkTeam)
+	conversation := exits(t, 0, "agent", "show", theirs, "--json").json().Get("conversation").Text()
+	exported := exits(t, 0, "export", conversation).json()
+	exits(t, 0, "agent", "cancel", theirs)
+	exits(t, 0, "delete", conversation)
+	succeed(t, string(exported.With("owner", []byte(`"acme"`))), "import")
+	check.Equal(t, "the newest run", latestRun(t), theirs)
+
+	check.Contains(t, exits(t, exitWaiting, "agent", "send", "last", "Well?").stderr, "Run "+own)
+	check.Contains(t, exits(t, exitWaiting, "agent", "approve", "last").stderr, "Run "+own)
+	check.Contains(t, exits(t, 0, "agent", "cancel", "last").stderr, "Cancelled "+own)
+	check.Lacks(t, exits(t, 0, "delete", "last").stderr, conversation)
+	exits(t, exitUsage, "delete", "last")
+	exits(t, exitUsage, "agent", "cancel", "last")
+}
+
+func TestLastNamesACallOnlyIfNoOtherHasWaited(t *testing.T) {
+	for _, parallel := range []bool{true, false} {
+		isolate(t)
+		answer := func(p agxtest.Prompt) *agxtest.Answer {
+			calls := []agxtest.Call{{Name: "file", Arguments: fmt.Sprintf(`{"turn":%d}`, p.Turns)}}
+			if parallel {
+				calls = append(calls, agxtest.Call{Name: "file", Arguments: `{}`})
+			}
+			return &agxtest.Answer{Calls: calls}
+		}
+		serveSimulator(t, agxtest.SimulatorOptions{Answer: answer})
+		exits(t, exitWaiting, "ask", "--tools", write(t, "tools.yaml", toolsOnly), "File them")
+
+		approved := 0
+		if !parallel {
+			exits(t, exitWaiting, "agent", "approve", "last", "--call", "last")
+			approved = 1
+		}
+		check.Contains(t, exits(t, exitUsage, "agent", "approve", "last", "--call", "last").stderr, "more than one call")
+		ledgerHas(t, approved)
 	}
 }
 
@@ -58,7 +123,7 @@ func TestAnIDThatIsTheWordLastWins(t *testing.T) {
 	check.Contains(t, exits(t, 0, "show", "last").stdout, "about kites")
 }
 
-func TestAStartOfAnIDNamesARunAndACall(t *testing.T) {
+func TestAStartOfAnIDNamesARun(t *testing.T) {
 	isolate(t)
 	older := pausedRun(t, clerkTeam)
 	newer := pausedRun(t, clerkTeam)
@@ -68,8 +133,8 @@ func TestAStartOfAnIDNamesARunAndACall(t *testing.T) {
 	check.Lacks(t, before, newer)
 
 	call := exits(t, 0, "agent", "show", "last", "--json").json().Get("waiting").First().Get("call").Text()
-	approve := []string{"agent", "approve", strings.ToUpper(newer[:30]), "--call", call[:len(call)-2]}
-	check.Contains(t, exits(t, 0, approve...).stderr, "Run "+newer+"\n", "Call "+call+"\n")
+	approve := []string{"agent", "approve", strings.ToUpper(newer[:30]), "--call", call}
+	check.Contains(t, exits(t, 0, approve...).stderr, "Run "+newer+"\n")
 
 	// The same words again decide nothing more.
 	check.Contains(t, exits(t, exitFailed, approve...).stderr, "is not waiting")
@@ -90,7 +155,7 @@ func TestADecidedCallsIDDoesNotNameTheNextCall(t *testing.T) {
 	check.Contains(t, exits(t, exitWaiting, "agent", "approve", id, "--call", first).stderr, "asks again")
 
 	exits(t, exitFailed, "agent", "approve", id, "--call", first)
-	check.Contains(t, exits(t, exitUsage, "agent", "approve", id, "--call", first[:1]).stderr, "more than one call")
+	check.Contains(t, exits(t, exitUsage, "agent", "approve", id, "--call", "last").stderr, "more than one call")
 	ledgerHas(t, 0)
 }
 
@@ -98,6 +163,7 @@ func TestAStartOfAnIDNamesAKey(t *testing.T) {
 	isolate(t)
 	first := exits(t, 0, "keys", "create", "--name", "desk", "--team", "support,billing", "--value", "plan=gold",
 		"--value", "city=New York", "--json").json().Get("id").Text()
+	check.Contains(t, exits(t, exitUsage, "keys", "revoke", "key_").stderr, "at least 8 characters")
 	second := exits(t, 0, "keys", "create", "--owner", "acme", "--json").json().Get("id").Text()
 	check.Contains(t, exits(t, 0, "keys", "list").stdout, "support,billing", "city='New York',plan=gold")
 

@@ -137,7 +137,7 @@ func (a *app) keysRevokeCommand() *cobra.Command {
 		Short: "End a key for good",
 		Args:  cobra.ExactArgs(1),
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
-			id, err := keyID(ctx, st, args[0])
+			id, err := keyID(ctx, st, args[0], toChange)
 			if err != nil {
 				return err
 			}

@@ -19,7 +19,7 @@ func (a *app) showCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeConversations,
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
-			id, err := conversationID(ctx, st, args[0])
+			id, err := conversationID(ctx, st, args[0], toRead)
 			if err != nil {
 				return err
 			}

@@ -86,7 +86,7 @@ func (a *app) reportUsage(ctx context.Context, st *store.Store, f *usageFlags) e
 	if err != nil {
 		return err
 	}
-	query.Key, err = keyID(ctx, st, query.Key)
+	query.Key, err = keyID(ctx, st, query.Key, toRead)
 	if err != nil {
 		return err
 	}

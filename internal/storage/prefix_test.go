@@ -8,6 +8,7 @@ import (
 
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/lookup"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
@@ -94,10 +95,10 @@ func TestPrefixKeepsToAnOwner(t *testing.T) {
 		own, _, err := st.CreateKey(t.Context(), store.Key{Owner: "acme", Name: "desk"})
 		check.NoError(t, err)
 
-		keys, err := st.As("acme").Candidates(t.Context(), store.KeyIDs, "KEY_", 1)
+		keys, err := lookup.Keys(t.Context(), st.As("acme"), "KEY_", 1)
 		check.NoError(t, err)
-		check.Equal(t, "keys", keys, []store.Candidate{{ID: own.ID, Title: "acme desk"}})
-		conversations, err := st.As("acme").Candidates(t.Context(), store.ConversationIDs, "0", 1)
+		check.Equal(t, "keys", keys, []lookup.Candidate{{ID: own.ID, Title: "acme desk"}})
+		conversations, err := lookup.Conversations(t.Context(), st.As("acme"), "01a", 1)
 		check.NoError(t, err)
 		check.Equal(t, "conversations", conversations, nil)
 	})
