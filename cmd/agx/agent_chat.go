@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"maps"
 	"time"
@@ -125,7 +126,11 @@ func (c *teamChat) say(ctx context.Context, line string) (*agent.Run, error) {
 	if err != nil {
 		return c.run, err
 	}
-	return c.resume(ctx, c.runner, run)
+	run, err = c.resume(ctx, c.runner, run)
+	if errors.Is(err, agent.ErrBusy) {
+		return run, fmt.Errorf("the message was sent, but %w, and will answer it", err)
+	}
+	return run, err
 }
 
 func takesMessage(run *agent.Run) bool { return !run.Status.Ended() || len(run.Waiting) > 0 }

@@ -31,7 +31,7 @@ func (a *app) prepareToResume(
 		view.live = false
 		return view, runs, nil
 	}
-	runner, err := a.restoreRunner(runs.Store(), run, f)
+	runner, err := a.restoreRunner(ctx, runs.Store(), run, f)
 	return view, runner, err
 }
 

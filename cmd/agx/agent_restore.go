@@ -1,6 +1,7 @@
 package main
 
 import (
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -36,14 +37,22 @@ func wasSimulated(run *agent.Run) bool {
 var errTeamInProgram = errors.New("the team is in a Go program")
 
 // restoreRunner returns a runner that can go on with a stored run, or errTeamInProgram.
-func (a *app) restoreRunner(st *store.Store, run *agent.Run, f *agentFlags) (*agent.Runner, error) {
+func (a *app) restoreRunner(
+	ctx context.Context, st *store.Store, run *agent.Run, f *agentFlags,
+) (*agent.Runner, error) {
+	isSimulated := f.simulate || wasSimulated(run)
+	if storedAskEntry(run) != nil && !isSimulated {
+		if err := checkStaysWithProviders(ctx, st, a.config, run); err != nil {
+			return nil, err
+		}
+	}
 	team, err := a.findTeam(run, f.teamFile)
 	if err != nil {
 		return nil, err
 	}
 	// A runner finds a run's team by name, and a team may be named for its file, which may have been renamed.
 	team.Name = run.Team
-	return a.newRunner(st, team, f.simulate || wasSimulated(run))
+	return a.newRunner(st, team, isSimulated)
 }
 
 // findTeam loads a run's team from the first of these that there is: the file that --team names, the file that the run

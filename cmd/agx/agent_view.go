@@ -142,7 +142,8 @@ func (v *runView) showReply(ev agent.Event) {
 		v.script.line(ev.Agent, "%s", ev.Detail)
 	}
 	for _, warning := range ev.Response.Warnings {
-		if warning.Code != agx.WarnSimulated { // the cost says so
+		costSaysSo := warning.Code == agx.WarnSimulated && (!v.brief || !isAnswer) // ask shows no cost with its answer
+		if !costSaysSo {
 			v.script.line(ev.Agent, "warning: %s", warning)
 		}
 	}

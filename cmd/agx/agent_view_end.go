@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"path/filepath"
 	"strings"
 	"time"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/internal/ids"
 )
 
@@ -43,16 +45,18 @@ func (v *runView) needsForce(run *agent.Run) error {
 		"Check it (agx agent show %s), then go on with:\n  agx agent resume %s --force%s", run.ID, run.ID, v.fileFlags())
 }
 
-// fileFlags repeats --team and --config in a command that is suggested.
+// fileFlags names the files that this command has used, so that one which is suggested works in any folder.
 func (v *runView) fileFlags() string {
-	var flags string
-	if v.flags.teamFile != "" {
-		flags += " --team " + shellWord(v.flags.teamFile)
+	return pathFlag("--team", v.flags.teamFile) + pathFlag("--config", config.File(v.configPath))
+}
+
+// pathFlag returns "" for no path.
+func pathFlag(flag, path string) string {
+	if path == "" {
+		return ""
 	}
-	if v.configPath != "" {
-		flags += " --config " + shellWord(v.configPath)
-	}
-	return flags
+	absolute, _ := filepath.Abs(path) // it is empty if the working folder is gone
+	return " " + flag + " " + shellWord(cmp.Or(absolute, path))
 }
 
 // conclude takes what Runner.Run or resume returned, and returns the command's error. While the run waits and there is

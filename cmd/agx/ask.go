@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -12,9 +11,6 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/textx"
 )
-
-// defaultImageModel is the model of --image, unless --model names another.
-const defaultImageModel = "gpt-image-2.6-flare"
 
 type askFlags struct {
 	clientFlags
@@ -76,22 +72,18 @@ func (a *app) askCommand() *cobra.Command {
 	return cmd
 }
 
-// question is what ask has made of its flags and its input.
+// question is what ask has made of its flags, its input and its template. The flags themselves are never changed.
 type question struct {
 	// req lacks the system prompt and the user's message.
-	req    *agx.Request
-	prompt string
+	req            *agx.Request
+	prompt, system string
 	// chatting says that there is no prompt, and lines are to be read from the terminal.
 	chatting bool
-
-	// instructions is the system prompt of the conversation's last run, if ask started that. A run keeps it out of the
-	// conversation. openRun is that run, if it has not ended.
-	instructions string
-	openRun      *agent.Run
-
-	// client has no recorder. meter counts its calls, and is nil without --usage.
-	client *agx.Client
-	meter  *usageMeter
+	// route and settings are those of the flags, with the template's filled in.
+	route    clientFlags
+	settings settings
+	// earlier is the conversation that it continues, and is zero if it begins one.
+	earlier continuation
 }
 
 func (a *app) ask(ctx context.Context, f *askFlags, words string) error {
@@ -102,78 +94,61 @@ func (a *app) ask(ctx context.Context, f *askFlags, words string) error {
 	if err != nil {
 		return err
 	}
-	if err := a.findConversation(ctx, f, q); err != nil {
+	q.earlier, err = a.findConversation(ctx, f, q.route.model != "")
+	if err != nil {
 		return err
 	}
-	if err := a.findModel(ctx, f, q); err != nil {
+	q.req.Conversation = q.earlier.id
+	to, err := a.findModel(ctx, f, q)
+	if err != nil {
 		return err
 	}
 	if f.toolsFile == "" {
-		return a.askWithoutRun(ctx, f, q, nil)
+		a.noteEarlierRun(f, q.earlier)
+		return a.askWithoutRun(ctx, f, q, to, nil)
 	}
 
-	team, err := a.loadAskTeam(f, q)
+	team, err := a.loadAskTeam(ctx, f, q, to)
 	if err != nil {
 		return err
 	}
 	if f.dryRun {
-		return a.askWithoutRun(ctx, f, q, team.Agents[0])
+		return a.askWithoutRun(ctx, f, q, to, team.Agents[0])
 	}
-	return a.askWithTools(ctx, f, q, team)
+	return a.askWithTools(ctx, f, q, to, team)
 }
 
-// findModel gives a question its model, and the client that reaches it.
-func (a *app) findModel(ctx context.Context, f *askFlags, q *question) (err error) {
-	if f.dryRun { // it shows what the real provider would get
-		f.simulate = false
-	} else if q.openRun != nil && wasSimulated(q.openRun) {
-		f.simulate = true
-	}
-	if err := a.setModelAndType(ctx, q.req, f); err != nil {
-		return err
-	}
-	q.client, err = a.unrecordedClientFor(ctx, q.req, &f.clientFlags)
-	if err != nil {
-		return err
-	}
-	if f.usage {
-		q.meter = new(usageMeter)
-		q.client = q.client.With(q.meter.middleware())
-	}
-	return f.checkFallbacks(q.client)
-}
+// storesTurns reports whether the command adds to the store.
+func (f *askFlags) storesTurns() bool { return !f.dryRun && !f.noStore }
 
 // askWithoutRun sends each message as one request. The assistant is nil, except in a dry run with tools.
-func (a *app) askWithoutRun(ctx context.Context, f *askFlags, q *question, assistant *agent.Agent) (err error) {
-	req, client := q.req, q.client
-	if assistant == nil && q.instructions != "" && req.Type != agx.TypeImage {
-		client = client.With(withInstructions(q.instructions))
+func (a *app) askWithoutRun(
+	ctx context.Context, f *askFlags, q *question, to *destination, assistant *agent.Agent,
+) error {
+	req := q.req
+	client := to.client
+	instructions := q.earlier.instructions()
+	if assistant == nil && instructions != "" && req.Type != agx.TypeImage {
+		client = client.With(withInstructions(instructions))
 	}
-	if f.dryRun || f.noStore {
-		err = a.inlineConversation(ctx, req)
-	} else {
-		client, err = a.withRecorder(ctx, client, req)
-	}
+	client, err := a.withHistory(ctx, client, req, f.storesTurns())
 	if err != nil {
 		return err
 	}
-	if f.dryRun && f.forkAt >= 0 { // no fork was made
-		if f.forkAt > len(req.Messages) {
-			return usageError("--fork-at: the conversation has only %d messages", len(req.Messages))
-		}
-		req.Messages = req.Messages[:f.forkAt]
+	if f.forkAt >= 0 && !f.storesTurns() { // no fork is made
+		req.Messages = req.Messages[:min(f.forkAt, len(req.Messages))]
 	}
 
 	if assistant != nil {
 		a.offerTools(req, assistant)
-	} else if f.system != "" {
-		req.Messages = append(req.Messages, agx.System(f.system))
+	} else if q.system != "" && !q.earlier.hasInForce(q.system) {
+		req.Messages = append(req.Messages, agx.System(q.system))
 	}
 	asJSON := f.asJSON && !q.chatting
 	req.Stream = !asJSON || assistant != nil
 
 	send := func(ctx context.Context, req *agx.Request) (*agx.Response, error) {
-		defer a.noteUsage(q.meter, time.Now())
+		defer a.noteUsage(to.meter, time.Now())
 		switch {
 		case f.dryRun:
 			return nil, a.printWire(ctx, client, req)
@@ -182,12 +157,15 @@ func (a *app) askWithoutRun(ctx context.Context, f *askFlags, q *question, assis
 		}
 		return a.answer(ctx, client, req)
 	}
-	if q.chatting {
-		return a.chat(ctx, send, req)
-	}
-	req.Messages = append(req.Messages, userMessage(q.prompt))
-	_, err = send(ctx, req)
-	return err
+	return a.inFork(ctx, f, req.Conversation, func(conversation string) error {
+		req.Conversation = conversation
+		if q.chatting {
+			return a.chat(ctx, send, req)
+		}
+		req.Messages = append(req.Messages, userMessage(q.prompt))
+		_, err := send(ctx, req)
+		return err
+	})
 }
 
 // userMessage returns an empty message for a blank prompt. The request's files are then all that it holds.
@@ -196,38 +174,6 @@ func userMessage(prompt string) agx.Message {
 		return agx.Message{Role: agx.RoleUser}
 	}
 	return agx.User(prompt)
-}
-
-// setModelAndType says whether a request asks for an image, and gives it the model that it has without --model.
-// It leaves that empty if it depends on who has answered in the conversation.
-func (a *app) setModelAndType(ctx context.Context, req *agx.Request, f *askFlags) error {
-	cfg, err := a.loadConfig()
-	if err != nil {
-		return err
-	}
-	cfg.Model = cfg.DefaultModel()
-
-	var last lastTurns
-	if req.Conversation != "" && f.model == "" {
-		last, err = a.lastTurnsIn(ctx, req.Conversation)
-		if err != nil {
-			return err
-		}
-	}
-	switch {
-	case last.endOnImage(), f.image && last.image != nil:
-		req.Type = agx.TypeImage
-	case f.image:
-		req.Type = agx.TypeImage
-		req.Model = defaultImageModel
-	case last.text == nil:
-		req.Model = cfg.Model
-		// A name that does not resolve is reported later, once --provider has had its say.
-		if target, _ := resolve(cfg, cmp.Or(f.model, req.Model)); target.Info.Type == agx.TypeImage {
-			req.Type = agx.TypeImage
-		}
-	}
-	return nil
 }
 
 // answer sends a request, prints the reply's text and saves its images.

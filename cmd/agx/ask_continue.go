@@ -1,137 +1,142 @@
 package main
 
 import (
-	"cmp"
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/store"
 )
 
-// findConversation gives a question the conversation that the flags name, if any. Under --fork-at that is a new fork,
-// except in a dry run.
-func (a *app) findConversation(ctx context.Context, f *askFlags, q *question) error {
-	forking := f.forkAt >= 0
-	if !f.continueLatest && f.conversation == "" {
-		if forking {
-			return usageError("--fork-at needs --continue or --conversation")
-		}
-		return nil
-	}
-
-	st, err := a.openStore(ctx)
-	if err != nil {
-		return err
-	}
-	var id string
-	if f.conversation == "" {
-		id, err = latestToContinue(ctx, st, f.model != "")
-	} else {
-		id, err = continuedID(ctx, st, f.conversation, f.model != "")
-	}
-	if err != nil {
-		return err
-	}
-	q.req.Conversation = id
-
-	run, err := lastRunOfAsk(ctx, st, id)
-	if err != nil {
-		return unknownIDAsUsage(err)
-	}
-	q.instructions = storedAskEntry(run).Get("instructions").Text()
-	if run != nil && !forking && f.toolsFile != "" && takesMessage(run) && !run.Imported {
-		q.openRun = run
-	}
-	if run != nil && f.toolsFile == "" {
-		a.note("This conversation had tools. To offer them again, add --tools %s", shellWord(run.Source.File))
-	}
-	if forking && !f.dryRun {
-		q.req.Conversation, err = st.Fork(ctx, id, f.forkAt)
-	}
-	return unknownIDAsUsage(err)
+// continuation is what a question takes over from its conversation. Under --fork-at it has only what the fork will.
+type continuation struct {
+	id string
+	// run is the newest, or nil. openRun is the same run if it has yet to end, and a message would have to go to it.
+	run, openRun *agent.Run
+	// system is the newest system prompt among the messages.
+	system string
 }
 
-// lastRunOfAsk returns a conversation's newest run if ask started that, and otherwise nil.
-func lastRunOfAsk(ctx context.Context, st *store.Store, conversation string) (*agent.Run, error) {
+// findConversation reads the conversation that the flags name, if any. It changes nothing.
+func (a *app) findConversation(ctx context.Context, f *askFlags, namesModel bool) (continuation, error) {
+	if !f.continueLatest && f.conversation == "" {
+		if f.forkAt >= 0 {
+			return continuation{}, usageError("--fork-at needs --continue or --conversation")
+		}
+		return continuation{}, nil
+	}
+	if f.dryRun {
+		if err := a.openStoreToRead(ctx); err != nil {
+			return continuation{}, err
+		}
+	}
+	st, err := a.openStore(ctx)
+	if err != nil {
+		return continuation{}, err
+	}
+
+	var id string
+	if f.conversation == "" {
+		id, err = latestToContinue(ctx, st, namesModel)
+	} else {
+		id, err = continuedID(ctx, st, f.conversation, namesModel)
+	}
+	if err != nil {
+		return continuation{}, err
+	}
+	return readContinuation(ctx, st, id, f.forkAt)
+}
+
+// readContinuation takes a negative forkAt for no fork.
+func readContinuation(ctx context.Context, st *store.Store, id string, forkAt int) (continuation, error) {
+	c, err := st.Outline(ctx, id)
+	if err != nil {
+		return continuation{}, unknownIDAsUsage(err)
+	}
+	if forkAt > len(c.Messages) {
+		return continuation{}, usageError("conversation %q has %d messages, so it cannot fork at %d", id, c.Length, forkAt)
+	}
+	kept := c.Messages
+	if forkAt >= 0 {
+		kept = kept[:forkAt]
+	}
+	run, err := newestRunWithin(ctx, st, c, len(kept))
+	if err != nil {
+		return continuation{}, err
+	}
+
+	found := continuation{id: id, run: run}
+	isOwn := run != nil && run.Conversation == id && forkAt < 0
+	if isOwn && takesMessage(run) && !run.Imported {
+		found.openRun = run
+	}
+	for _, m := range kept {
+		if m.Role == agx.RoleSystem {
+			found.system = m.Text()
+		}
+	}
+	return found, nil
+}
+
+// newestRunWithin returns the newest run that began within a conversation's first messages, or nil. A fork with no run
+// of its own has those that its source had.
+func newestRunWithin(ctx context.Context, st *store.Store, c *store.Conversation, length int) (*agent.Run, error) {
 	runs, err := agent.NewRunner(agent.Options{Store: st})
 	if err != nil {
 		return nil, err
 	}
-	run, err := lastRunOf(ctx, runs, conversation)
-	if storedAskEntry(run) == nil {
-		return nil, err
-	}
-	return run, nil
-}
-
-// latestToContinue returns the conversation that --continue means.
-func latestToContinue(ctx context.Context, st *store.Store, namesModel bool) (string, error) {
-	id, newest, err := latestConversation(ctx, st)
-	if err != nil || id == newest || namesModel {
-		return id, err
-	}
-	return id, checkNoFailureElsewhere(ctx, st, id, newest)
-}
-
-// latestConversation returns the id of the newest conversation that has messages, as that of an embedding or of a
-// failed request has not, and the id of the newest of all. It looks only at those with no owner, since a server's
-// callers may share the store.
-func latestConversation(ctx context.Context, st *store.Store) (id, newest string, err error) {
-	unowned := st.As("")
-	var filter store.Filter
-	for {
-		page, err := unowned.List(ctx, filter)
-		if err != nil {
-			return "", "", err
-		}
-		for _, conversation := range page.Conversations {
-			newest = cmp.Or(newest, conversation.ID)
-			if conversation.Length > 0 {
-				return conversation.ID, newest, nil
+	var fork *store.Conversation
+	visited := map[string]bool{} // an import can name any conversation as its source
+	for !visited[c.ID] {
+		visited[c.ID] = true
+		for _, id := range slices.Backward(c.Runs) {
+			run, err := runs.Get(ctx, id)
+			if err != nil {
+				return nil, err
+			}
+			cameAfterFork := fork != nil && run.CreatedAt.After(fork.CreatedAt)
+			if run.Position <= length && !cameAfterFork {
+				return run, nil
 			}
 		}
-
-		if page.Next == "" {
-			return "", "", usageError("there is no conversation to continue")
+		if c.ForkedFrom == "" {
+			break
 		}
-		filter.Cursor = page.Next
+
+		fork = c
+		length = min(length, fork.ForkedAt)
+		c, err = st.Outline(ctx, fork.ForkedFrom)
+		if errors.Is(err, store.ErrNotFound) {
+			break
+		}
+		if err != nil {
+			return nil, err
+		}
 	}
+	return nil, nil
 }
 
-// checkNoFailureElsewhere refuses to pass over a request that has just failed at another provider. The user may mean
-// to try that again, and the prompt would go to whoever answered the older conversation.
-func checkNoFailureElsewhere(ctx context.Context, st *store.Store, older, newest string) error {
-	failed, err := st.LastAnswer(ctx, newest, agx.TypeText)
-	if err != nil || failed == nil {
+// inFork calls ask with the conversation that is to get the turn. Under --fork-at that is a new fork, so this comes
+// after every check that can be made without one. Where the request is refused even so, the fork is deleted, or the
+// next --continue would take it.
+func (a *app) inFork(ctx context.Context, f *askFlags, source string, ask func(conversation string) error) error {
+	if f.forkAt < 0 || !f.storesTurns() {
+		return ask(source)
+	}
+	id, err := a.store.Fork(ctx, source, f.forkAt)
+	if err != nil {
+		return unknownIDAsUsage(err)
+	}
+	err = ask(id)
+	if err == nil || !agx.AsError(err).BeforeSending() {
 		return err
 	}
-	answered, err := st.LastAnswer(ctx, older, agx.TypeText)
-	if err != nil || (answered != nil && answered.Address == failed.Address) {
-		return err
-	}
-	return usageError("the latest request failed on %s:%s; to try it there again, give --conversation %s, "+
-		"and for the conversation before it, --conversation %s", failed.Provider, failed.Model, newest, older)
-}
 
-// lastTurns holds what Store.LastAnswer says of a conversation, for text and for an image. Either may be nil.
-type lastTurns struct{ text, image *store.Call }
-
-func (a *app) lastTurnsIn(ctx context.Context, id string) (last lastTurns, err error) {
-	st, err := a.openStore(ctx)
-	if err != nil {
-		return last, err
+	fork, readErr := a.store.Outline(ctx, id)
+	if readErr == nil && fork.Length == f.forkAt && len(fork.Runs) == 0 {
+		_ = a.store.Delete(ctx, id) // the refusal is what the user must hear of
 	}
-	last.text, err = st.LastAnswer(ctx, id, agx.TypeText)
-	if err != nil {
-		return last, unknownIDAsUsage(err)
-	}
-	last.image, err = st.LastAnswer(ctx, id, agx.TypeImage)
-	return last, err
-}
-
-// endOnImage reports whether the newest answer is an image. One that stands in for text has the same time as itself.
-func (l lastTurns) endOnImage() bool {
-	isAnswer := l.image != nil && l.image.Status != agx.StatusFailed
-	return isAnswer && !l.image.StartedAt.Before(l.text.StartedAt)
+	return err
 }

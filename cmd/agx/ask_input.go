@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/agx-framework/agx"
@@ -8,7 +9,7 @@ import (
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-// readQuestion reads the files, the pipe and the template. What the template sets and no flag does, it puts in f.
+// readQuestion reads the files, the pipe and the template.
 func (a *app) readQuestion(f *askFlags, words string) (*question, error) {
 	if err := checkTyped(words, f.system); err != nil {
 		return nil, err
@@ -17,14 +18,18 @@ func (a *app) readQuestion(f *askFlags, words string) (*question, error) {
 	if err != nil {
 		return nil, err
 	}
-	q := &question{req: &agx.Request{Stream: true}}
+	q := &question{req: &agx.Request{Stream: true}, route: f.clientFlags, settings: f.settingsOver(saved)}
+	q.route.model = cmp.Or(f.model, saved.Model)
 	q.req.Files, err = readAttachments(f.files)
 	if err != nil {
 		return nil, err
 	}
-	q.req.Schema, err = readSchema(f.schema)
-	if err != nil {
-		return nil, err
+	q.req.Schema = saved.Schema
+	if f.cmd.Flags().Changed("schema") {
+		q.req.Schema, err = readSchema(f.schema)
+		if err != nil {
+			return nil, err
+		}
 	}
 
 	var piped string
@@ -35,21 +40,16 @@ func (a *app) readQuestion(f *askFlags, words string) (*question, error) {
 			return nil, err
 		}
 	}
-	q.prompt = words
-	if piped != "" {
-		q.prompt = strings.TrimSpace(piped + "\n\n" + words)
-	}
-	if saved != nil {
-		if err := f.useTemplate(saved, q, piped, words); err != nil {
-			return nil, err
-		}
+	q.prompt, q.system, err = f.fillPrompts(saved, piped, words)
+	if err != nil {
+		return nil, err
 	}
 
 	q.chatting = onTerminal && q.prompt == ""
 	if !q.chatting && textx.Blank(q.prompt) && len(q.req.Files) == 0 {
 		return nil, usageError("give a prompt, or pipe one in")
 	}
-	f.settings.applyTo(q.req)
+	q.settings.applyTo(q.req)
 	return q, nil
 }
 
@@ -86,5 +86,5 @@ func (a *app) readPiped(req *agx.Request) (string, error) {
 	if !isText {
 		return "", checkText(source, textx.ToUTF8(data)) // nil for a byte order mark with nothing after it
 	}
-	return strings.TrimRight(string(text), "\n"), nil
+	return strings.TrimSpace(string(text)), nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-// loadTemplate returns the template that --template names, or nil.
+// loadTemplate returns the template that --template names, or else an empty one.
 func (f *askFlags) loadTemplate() (*template, error) {
 	switch {
 	case f.cmd.Flags().Changed("template"):
@@ -17,14 +17,23 @@ func (f *askFlags) loadTemplate() (*template, error) {
 	case len(f.params) > 0:
 		return nil, usageError("--param fills in a template, so it needs --template")
 	}
-	return nil, nil
+	return new(template), nil
 }
 
-// useTemplate gives a question its prompt, and fills in the flags that were not given.
-func (f *askFlags) useTemplate(saved *template, q *question, piped, words string) error {
+// settingsOver returns the flags' settings, with a template's in place of those that are not given.
+func (f *askFlags) settingsOver(t *template) settings {
+	saved := t.settings
+	if f.model != "" || f.provider != "" || f.baseURL != "" { // the user has said where the prompt may go
+		saved.Fallback = nil
+	}
+	return f.or(saved)
+}
+
+// fillPrompts makes the prompt and the system prompt of the flags, the input and a template.
+func (f *askFlags) fillPrompts(saved *template, piped, words string) (prompt, system string, err error) {
 	values, err := saved.values(f.params)
 	if err != nil {
-		return err
+		return "", "", err
 	}
 	t := *saved
 	if f.cmd.Flags().Changed("system") { // its parameters are then not needed
@@ -32,27 +41,23 @@ func (f *askFlags) useTemplate(saved *template, q *question, piped, words string
 	}
 
 	takesInput := slices.Contains(t.parameters(), inputParameter)
-	if input := paragraphs(piped, words); takesInput && input != "" {
+	input := paragraphs(piped, words)
+	if takesInput && input != "" {
 		if slices.ContainsFunc(slices.Collect(maps.Keys(f.params)), isInputParameter) {
-			return usageError("the parameter %s is given twice: by --param, and by a prompt or a pipe", inputParameter)
+			const format = "the parameter %s is given twice: by --param, and by a prompt or a pipe"
+			return "", "", usageError(format, inputParameter)
 		}
 		values[inputParameter] = input
 	}
 	if err := t.checkComplete(values); err != nil {
-		return err
+		return "", "", err
 	}
 
-	q.prompt = t.Prompt.fill(values)
+	prompt = t.Prompt.fill(values)
 	if !takesInput {
-		q.prompt = paragraphs(piped, q.prompt, words)
+		prompt = paragraphs(piped, prompt, words)
 	}
-	f.system = cmp.Or(f.system, t.System.fill(values))
-	f.model = cmp.Or(f.model, t.Model)
-	f.settings = f.or(t.settings)
-	if !f.cmd.Flags().Changed("schema") {
-		q.req.Schema = t.Schema
-	}
-	return nil
+	return prompt, cmp.Or(f.system, t.System.fill(values)), nil
 }
 
 func isInputParameter(name string) bool { return strings.EqualFold(name, inputParameter) }

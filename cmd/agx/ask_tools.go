@@ -11,28 +11,11 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/borrow"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/schema"
 )
 
 // With --tools, ask starts an ordinary run, of a team of one agent that has the file's tools. The run stores that
 // agent's entry, and so the commands of agx agent can go on with it.
-
-// askEntry is the agent, as a team file would have it.
-type askEntry struct {
-	Model        string          `json:"model,omitzero"`
-	Instructions string          `json:"instructions,omitzero"`
-	Output       json.RawMessage `json:"output,omitzero"`
-	Strict       bool            `json:"strict,omitzero"`
-	Tools        []string        `json:"tools,omitempty"`
-	settings
-}
-
-// storedAskEntry returns the agent of a run that ask started, or nil for any other run.
-func storedAskEntry(run *agent.Run) jsonx.Value {
-	if run == nil || run.Team != borrow.TeamName || run.Source == nil {
-		return nil
-	}
-	return jsonx.Value(run.Source.Definition).Get("agents").Get(borrow.AgentName)
-}
 
 // checkTools refuses the flags that a run cannot honour.
 func (f *askFlags) checkTools() error {
@@ -56,40 +39,65 @@ func (f *askFlags) checkTools() error {
 	return nil
 }
 
-// loadAskTeam returns the team that is to answer a question. It spells out the question's model, so that the run stays
-// with it if an alias or the default changes.
-func (a *app) loadAskTeam(f *askFlags, q *question) (*agent.Team, error) {
-	req := q.req
-	if req.Type == agx.TypeImage {
+// loadAskTeam returns the team that is to answer a question.
+func (a *app) loadAskTeam(ctx context.Context, f *askFlags, q *question, to *destination) (*agent.Team, error) {
+	if q.req.Type == agx.TypeImage {
 		return nil, usageError("--tools needs a model of text, and this request is for an image; name one with --model")
 	}
-	if req.Conversation == "" || f.model != "" { // any other is held, by its present name, to whoever answered last
-		target, err := q.client.Resolve(req.Model)
-		if err != nil {
-			return nil, err
-		}
-		req.Model = target.Provider + ":" + target.Model
+	if err := checkSchemaFlag(q.req.Schema); err != nil {
+		return nil, err
 	}
-
-	var picked []string
-	for _, name := range f.tools {
-		if !slices.Contains(picked, name) {
-			picked = append(picked, name)
-		}
-	}
-	entry, err := jsonx.Marshal(askEntry{
-		Model:        req.Model,
-		Instructions: cmp.Or(f.system, q.instructions),
-		Output:       req.Schema,
-		Strict:       f.strict,
-		Tools:        picked,
-		settings:     f.settings,
-	})
+	model, err := to.modelForRun(ctx, q.req.Model)
 	if err != nil {
-		return nil, usageError("--schema is not valid JSON") // nothing else in the entry can fail
+		return nil, err
 	}
 
-	return borrow.Tools(f.toolsFile, entry, a.teamOptions().HideEnv)
+	entry := askEntry{
+		Model:        model,
+		Instructions: q.earlier.instructionsWith(q.system),
+		Output:       q.req.Schema,
+		Strict:       f.strict,
+		settings:     q.settings,
+	}
+	entry.Fallback = q.req.Fallback
+	for _, name := range f.tools {
+		if !slices.Contains(entry.Tools, name) {
+			entry.Tools = append(entry.Tools, name)
+		}
+	}
+	text, err := jsonx.Marshal(entry)
+	if err != nil {
+		return nil, err
+	}
+	return borrow.Tools(f.toolsFile, text, a.teamOptions().HideEnv)
+}
+
+// checkSchemaFlag comes before the team is loaded, which would lay the fault on the team's file.
+func checkSchemaFlag(text []byte) error {
+	if text == nil {
+		return nil
+	}
+	if !json.Valid(text) {
+		return usageError("--schema is not valid JSON")
+	}
+	if _, err := schema.Compile(text); err != nil {
+		return usageError("--schema: %v", err)
+	}
+	return nil
+}
+
+// modelForRun spells a model out, so that a run stays with it if an alias or the default changes. It tries the way
+// there first, since a stored run that fails at once would leave its prompt in the conversation.
+func (d *destination) modelForRun(ctx context.Context, model string) (string, error) {
+	probe := &agx.Request{Model: model, Messages: []agx.Message{agx.User("?")}}
+	if _, err := d.client.Preview(ctx, probe); err != nil {
+		return "", err
+	}
+	if d.isHeld {
+		return model, nil
+	}
+	target, err := d.client.Resolve(model)
+	return fullName(target), err
 }
 
 // offerTools makes a request like the first of an agent's run, for --dry-run. It leaves out the tools of MCP servers,
@@ -112,17 +120,12 @@ func (a *app) offerTools(req *agx.Request, assistant *agent.Agent) {
 }
 
 // askWithTools works on a run until it ends or waits, or in a chat on one for each line.
-func (a *app) askWithTools(ctx context.Context, f *askFlags, q *question, team *agent.Team) error {
-	// A stored run that fails at once would leave its prompt in the conversation, so the way to the model is tried first.
-	probe := &agx.Request{Model: q.req.Model, Messages: []agx.Message{agx.User("?")}}
-	if _, err := q.client.Preview(ctx, probe); err != nil {
-		return err
-	}
+func (a *app) askWithTools(ctx context.Context, f *askFlags, q *question, to *destination, team *agent.Team) error {
 	st, err := a.openStore(ctx)
 	if err != nil {
 		return err
 	}
-	runner, err := agent.NewRunner(agent.Options{Client: q.client, Store: st, Teams: []*agent.Team{team}})
+	runner, err := agent.NewRunner(agent.Options{Client: to.client, Store: st, Teams: []*agent.Team{team}})
 	if err != nil {
 		return err
 	}
@@ -130,35 +133,28 @@ func (a *app) askWithTools(ctx context.Context, f *askFlags, q *question, team *
 	view := a.newRunView(agentFlags{asJSON: f.asJSON && !q.chatting})
 	view.brief = true
 	view.chatting = q.chatting
-	chat := &teamChat{runView: view, runner: runner, meter: q.meter, partner: cmp.Or(q.req.Model, "the default model")}
-	chat.input = agent.Input{
-		Files:        q.req.Files,
-		Conversation: q.req.Conversation,
-		Values:       map[string]string{},
-		OnEvent:      view.show,
-	}
-	if f.simulate {
+	chat := &teamChat{runView: view, runner: runner, meter: to.meter, partner: team.Agents[0].Model}
+	chat.input = agent.Input{Files: q.req.Files, Values: map[string]string{}, OnEvent: view.show}
+	if to.isSimulated {
 		markSimulated(&chat.input)
 	}
-	chat.run = q.openRun
+	if open := q.earlier.openRun; storedAskEntry(open) != nil {
+		if err := checkMayJoin(open, team, to.isSimulated); err != nil {
+			return err
+		}
+		chat.run = open
+	}
 
-	if q.chatting {
-		return chat.converse(ctx)
-	}
-	defer a.noteUsage(q.meter, time.Now())
-	run, err := chat.say(ctx, q.prompt)
-	if view.flags.asJSON && run != nil {
-		err = cmp.Or(err, printJSON(a.stdout, run))
-	}
-	return view.conclude(ctx, runner, run, err)
-}
-
-// withInstructions puts a system prompt before the history that the recorder has loaded. It is not stored.
-func withInstructions(instructions string) agx.Middleware {
-	add := func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
-		instructed := *req
-		instructed.Messages = slices.Concat([]agx.Message{agx.System(instructions)}, req.Messages)
-		return next(ctx, &instructed, emit)
-	}
-	return agx.Middleware{Request: add}
+	return a.inFork(ctx, f, q.req.Conversation, func(conversation string) error {
+		chat.input.Conversation = conversation
+		if q.chatting {
+			return chat.converse(ctx)
+		}
+		defer a.noteUsage(to.meter, time.Now())
+		run, err := chat.say(ctx, q.prompt)
+		if view.flags.asJSON && run != nil {
+			err = cmp.Or(err, printJSON(a.stdout, run))
+		}
+		return view.conclude(ctx, runner, run, err)
+	})
 }

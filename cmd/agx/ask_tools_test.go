@@ -142,6 +142,7 @@ func TestAskRefusesWhatToolsCannotHonour(t *testing.T) {
 		"--tool=gret":                   `did you mean "greet"`,
 		"--tool=":                       `no tool or MCP server is named ""`,
 		"--schema={":                    "--schema is not valid JSON",
+		`--schema={"type":5}`:           "--schema: ",
 		"--tools=missing.yaml":          "missing.yaml",
 	} {
 		check.Contains(t, exits(t, exitUsage, "ask", "--simulate", "--tools", "tools.yaml", flag, "Go").stderr, want)

@@ -9,6 +9,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/internal/pin"
 )
 
 // clientFlags are the flags of every command that sends a request.
@@ -37,30 +38,35 @@ func (f *clientFlags) register(cmd *cobra.Command) {
 
 // clientFor returns the client that is to send a request, and changes the request as the flags say.
 func (a *app) clientFor(ctx context.Context, req *agx.Request, f *clientFlags) (*agx.Client, error) {
-	client, err := a.unrecordedClientFor(ctx, req, f)
+	last, err := a.lastAnswerFor(ctx, req, f)
 	if err != nil {
 		return nil, err
 	}
-	if !f.noStore {
-		return a.withRecorder(ctx, client, req)
-	}
-	if err := a.inlineConversation(ctx, req); err != nil {
+	client, err := a.unrecordedClientFor(req, f, last)
+	if err != nil {
 		return nil, err
 	}
-	return client, nil
+	return a.withHistory(ctx, client, req, !f.noStore)
 }
 
-// unrecordedClientFor is clientFor less the store's part. Of the request, it changes only the model.
-func (a *app) unrecordedClientFor(ctx context.Context, req *agx.Request, f *clientFlags) (*agx.Client, error) {
+// withHistory has a request's conversation sent with it: by a recorder if the turn is to be stored, and else inline.
+func (a *app) withHistory(
+	ctx context.Context, client *agx.Client, req *agx.Request, isStored bool,
+) (*agx.Client, error) {
+	if isStored {
+		return a.withRecorder(ctx, client, req)
+	}
+	return client, a.inlineConversation(ctx, req)
+}
+
+// unrecordedClientFor is clientFor less the store's part. Of the request, it changes only the model. Last is what
+// lastAnswerFor has returned.
+func (a *app) unrecordedClientFor(req *agx.Request, f *clientFlags, last *pin.Pin) (*agx.Client, error) {
 	cfg, err := a.loadConfig()
 	if err != nil {
 		return nil, err
 	}
 	if err := f.applyTo(cfg); err != nil {
-		return nil, err
-	}
-	last, err := a.lastAnswerFor(ctx, req, f)
-	if err != nil {
 		return nil, err
 	}
 	req.Model, err = f.modelFor(cfg, req.Model, last)

@@ -99,7 +99,7 @@ func resolve(cfg *config.Config, model string) (agx.Target, error) {
 	return client.Resolve(model)
 }
 
-// lastAnswerFor returns who is to answer a request, or nil if a model is named or none has answered.
+// lastAnswerFor returns who is to answer a request, or nil if a model is named or the conversation has had none.
 func (a *app) lastAnswerFor(ctx context.Context, req *agx.Request, f *clientFlags) (*pin.Pin, error) {
 	if req.Conversation == "" || strings.TrimSpace(cmp.Or(f.model, req.Model)) != "" {
 		return nil, nil
@@ -109,8 +109,17 @@ func (a *app) lastAnswerFor(ctx context.Context, req *agx.Request, f *clientFlag
 		return nil, err
 	}
 	last, err := st.LastAnswer(ctx, req.Conversation, req.Type)
-	if last == nil {
+	if err != nil {
 		return nil, unknownIDAsUsage(err)
+	}
+	if pin.SameType(req.Type, agx.TypeText) {
+		chosen, err := unansweredModel(ctx, st, req.Conversation, last)
+		if chosen != nil || err != nil {
+			return chosen, err
+		}
+	}
+	if last == nil {
+		return nil, nil
 	}
 	return new(pin.Of(last.Provider, last.Model, last.Address, pin.SameType(last.Type, req.Type))), nil
 }
@@ -130,4 +139,17 @@ func holdTo(last pin.Pin) agx.Middleware {
 		return res, err
 	}
 	return agx.Middleware{Request: hold}
+}
+
+// fullName returns a name that no default and no rule for a bare name can lead elsewhere.
+func fullName(target agx.Target) string { return target.Provider + ":" + target.Model }
+
+// isInCatalogue also knows the models that the configuration adds.
+func isInCatalogue(cfg *config.Config, model string) bool {
+	models, err := cfg.Catalog()
+	if err != nil {
+		return false
+	}
+	_, isKnown := models.Lookup(model)
+	return isKnown
 }

@@ -47,6 +47,11 @@ Exits 0 on a reply, 1 when the provider failed, and 2 on bad input.`,
 func (a *app) preview(ctx context.Context, req *agx.Request, f *clientFlags) error {
 	f.simulate = false
 	f.noStore = true
+	if req.Conversation != "" {
+		if err := a.openStoreToRead(ctx); err != nil {
+			return err
+		}
+	}
 	client, err := a.clientFor(ctx, req, f)
 	if err != nil {
 		return err

@@ -81,21 +81,11 @@ func (s settings) or(other settings) settings {
 	return s
 }
 
+// applyTo leaves out the fallbacks, which must be resolved first.
 func (s settings) applyTo(req *agx.Request) {
-	req.Fallback = s.Fallback
 	req.Temperature = s.Temperature
 	req.MaxTokens = s.MaxTokens
 	req.Reasoning = (*agx.Reasoning)(s.Reasoning)
-}
-
-// checkFallbacks refuses a name that leads nowhere, which would otherwise come to light only in an outage.
-func (s settings) checkFallbacks(client *agx.Client) error {
-	for _, model := range s.Fallback {
-		if _, err := client.Resolve(model); err != nil {
-			return usageError("--fallback: %s", agx.AsError(err).Message)
-		}
-	}
-	return nil
 }
 
 // modelList reads a list of models, or one model.

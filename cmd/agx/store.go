@@ -3,11 +3,14 @@ package main
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agx-framework/agx/internal/dryrun"
 	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/store/auto"
+	"github.com/agx-framework/agx/store/sqlite"
 )
 
 // openStore loads the configuration and opens its store, once. The store is closed when the command ends.
@@ -21,6 +24,33 @@ func (a *app) openStore(ctx context.Context) (*store.Store, error) {
 	}
 	a.store, err = auto.Open(ctx, cfg.Store)
 	return a.store, err
+}
+
+// openStoreToRead opens the store of a dry run, for openStore to return. It neither makes nor upgrades one.
+func (a *app) openStoreToRead(ctx context.Context) error {
+	cfg, err := a.loadConfig()
+	if err != nil {
+		return err
+	}
+	errEmpty := usageError("there is no conversation to continue")
+	if isMissingFile(cfg.Store) {
+		return errEmpty
+	}
+
+	ctx, tables := dryrun.Inspect(ctx)
+	_, err = a.openStore(ctx)
+	if tables.Reached && tables.Version == 0 {
+		return errEmpty
+	}
+	return err
+}
+
+// isMissingFile reports whether a store's address is that of a file which does not exist.
+func isMissingFile(address string) bool {
+	if address == "" {
+		address, _ = sqlite.DefaultPath() // with no home folder there is no file
+	}
+	return !strings.Contains(address, "://") && !exists(address)
 }
 
 // withStore adapts a command that needs the store. The command may also rely on a.config.

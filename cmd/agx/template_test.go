@@ -26,7 +26,7 @@ func TestTemplateFillsItsParametersOnce(t *testing.T) {
 	exits(t, 0, "templates", "save", "tr", code+"{{Language}}: {{input}}", "-p", "language=French")
 
 	_, prompt := askedOfClaude(t, "  indented\n", "-t", "tr")
-	check.Equal(t, "with the default", prompt, code+"French:   indented")
+	check.Equal(t, "with the default", prompt, code+"French: indented")
 	_, prompt = askedOfClaude(t, "{{language}} $1", "-t", "TR", "-p", "LANGUAGE={{input}},a=b", "words")
 	check.Equal(t, "with values that look like more", prompt, code+"{{input}},a=b: {{language}} $1\n\nwords")
 	_, prompt = askedOfClaude(t, "", "-t", "tr", "-p", "language=", "-p", "input=x")
@@ -83,7 +83,7 @@ func TestSavingStaysInTheFolderAndReplacesOnlyWhenTold(t *testing.T) {
 	t.Setenv("AGX_TEMPLATES", "mine")
 	outside, err := filepath.Abs(write(t, "outside.yaml", "prompt: Outside"))
 	check.NoError(t, err)
-	for _, name := range []string{"", ".", "..", "../outside", `..\outside`, outside, "a/b", ".hidden", ".yaml"} {
+	for _, name := range []string{"", ".", "..", "../outside", `..\outside`, outside, "a/b", ".hidden", ".yaml", "a.yaml.yaml"} {
 		check.Contains(t, exits(t, exitUsage, "templates", "save", "--force", name, "Hi").stderr, "is no name")
 		check.Contains(t, exits(t, exitUsage, "ask", "--simulate", "-t", name, "Hi").stderr, "there is no template")
 	}
@@ -98,6 +98,9 @@ func TestSavingStaysInTheFolderAndReplacesOnlyWhenTold(t *testing.T) {
 	files, err := filepath.Glob("mine/*")
 	check.NoError(t, err)
 	check.Equal(t, "the files", files, []string{filepath.Join("mine", "Note.YML")})
+
+	write(t, "mine/twice.yaml.yaml", "prompt: Twice")
+	check.Contains(t, exits(t, 0, "templates", "show", "twice.yaml").stdout, "Twice")
 
 	write(t, "mine/Note.yaml", "prompt: Other")
 	check.Contains(t, exits(t, exitUsage, "templates", "show", "note").stderr, "Note.YML", "Note.yaml")

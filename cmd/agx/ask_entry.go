@@ -1,0 +1,132 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/internal/borrow"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/pin"
+	"github.com/agx-framework/agx/store"
+)
+
+// A run of ask stores its agent's entry. This file reads that back, and keeps a later command to the providers in it.
+
+// askEntry is the agent, as a team file would have it.
+type askEntry struct {
+	Model        string          `json:"model,omitzero"`
+	Instructions string          `json:"instructions,omitzero"`
+	Output       json.RawMessage `json:"output,omitzero"`
+	Strict       bool            `json:"strict,omitzero"`
+	Tools        []string        `json:"tools,omitempty"`
+	settings
+}
+
+// storedAskEntry returns the agent of a run that ask started, or nil for any other run.
+func storedAskEntry(run *agent.Run) jsonx.Value {
+	if run == nil || run.Team != borrow.TeamName || run.Source == nil {
+		return nil
+	}
+	return askEntryIn(run.Source)
+}
+
+func askEntryIn(source *agent.Source) jsonx.Value {
+	return jsonx.Value(source.Definition).Get("agents").Get(borrow.AgentName)
+}
+
+// textsIn returns a list of strings from an entry.
+func textsIn(list jsonx.Value) []string {
+	var texts []string
+	for _, item := range list.Items() {
+		texts = append(texts, item.Text())
+	}
+	return texts
+}
+
+// modelsIn returns an entry's model and then its fallbacks. Each has its provider.
+func modelsIn(entry jsonx.Value) []string {
+	return append([]string{entry.Get("model").Text()}, textsIn(entry.Get("fallback"))...)
+}
+
+func providerIn(model string) string {
+	provider, _, _ := strings.Cut(model, ":")
+	return provider
+}
+
+// reaches reports whether an entry lets a conversation go to a provider.
+func reaches(entry jsonx.Value, provider string) bool {
+	isThere := func(model string) bool { return strings.EqualFold(providerIn(model), provider) }
+	return slices.ContainsFunc(modelsIn(entry), isThere)
+}
+
+// isSince reports whether a call is a run's own, or came after it began.
+func isSince(call *store.Call, run *agent.Run) bool {
+	return call.Run == run.ID || call.StartedAt.After(run.CreatedAt)
+}
+
+// unansweredModel returns the model of a conversation's newest run, if ask started that and nobody has answered since.
+// Otherwise it returns nil. Last is the conversation's last answer, or nil.
+//
+// A run's prompt joins the conversation before any call is made, so the next turn would take it to the wrong provider.
+func unansweredModel(ctx context.Context, st *store.Store, conversation string, last *store.Call) (*pin.Pin, error) {
+	c, err := st.Outline(ctx, conversation)
+	if err != nil {
+		return nil, err
+	}
+	run, err := newestRunWithin(ctx, st, c, c.Length)
+	if run == nil {
+		return nil, err
+	}
+
+	entry := storedAskEntry(run)
+	switch {
+	case entry == nil && last == nil && !run.Imported:
+		return nil, usageError("no model has answered this conversation yet; name one with --model to say where it may go")
+	case entry == nil:
+		return nil, nil
+	case last != nil && (isSince(last, run) || wasSimulated(run)):
+		return nil, nil
+	}
+
+	provider, model, _ := strings.Cut(entry.Get("model").Text(), ":")
+	chosen := &pin.Pin{Provider: provider, Model: model}
+	if last != nil && last.Provider == provider {
+		chosen.Address = last.Address
+	}
+	return chosen, nil
+}
+
+// checkStaysWithProviders refuses to go on with a run of ask if that would take its conversation somewhere new. Under
+// another configuration, a prefix that names no provider would be taken for part of a name of OpenAI's.
+func checkStaysWithProviders(ctx context.Context, st *store.Store, cfg *config.Config, run *agent.Run) error {
+	const advice = "; name the configuration that it had with --config"
+	last, err := st.LastAnswer(ctx, run.Conversation, agx.TypeText)
+	if err != nil {
+		return err
+	}
+	entry := storedAskEntry(run)
+	for _, model := range modelsIn(entry) {
+		target, err := resolve(cfg, model)
+		if err != nil {
+			return err
+		}
+		if !strings.EqualFold(target.Provider, providerIn(model)) {
+			return usageError("run %s uses %s, and no provider here is named %s"+advice, run.ID, model, providerIn(model))
+		}
+		hasAnswered := last != nil && last.Address != "" && strings.EqualFold(last.Provider, target.Provider)
+		if hasAnswered && last.Address != target.Info.Dialect.Address {
+			return usageError("run %s had %s at %s, which is no longer configured"+advice, run.ID, model, last.Address)
+		}
+	}
+
+	if last != nil && !last.Simulated && isSince(last, run) && !reaches(entry, last.Provider) {
+		const format = "the conversation has moved to %s:%s since run %s; go on with: agx ask --conversation %s"
+		return usageError(format, last.Provider, last.Model, run.ID, run.Conversation)
+	}
+	return nil
+}
