@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -51,13 +52,21 @@ func (f finding) with(status verdict, detail string) finding {
 	return f
 }
 
-// failedWith masks the error's text, which may quote a file or a provider.
+// failedWith masks the error's text, which may quote a file or a provider. It spares a store's path, which is hidden
+// from tools, but is this finding's very name.
 func (f finding) failedWith(err error) finding {
 	text := err.Error()
 	if e := agx.AsError(err); e.Kind == agx.KindInvalidInput && e.Path != "" {
 		text = e.Path + ": " + e.Message
 	}
-	return f.with(verdictError, secret.Redact(text))
+	pieces := []string{text}
+	if f.Kind == "store" && filepath.IsAbs(f.Name) {
+		pieces = strings.Split(text, f.Name)
+	}
+	for i, piece := range pieces {
+		pieces[i] = secret.Redact(piece)
+	}
+	return f.with(verdictError, strings.Join(pieces, f.Name))
 }
 
 type doctorFlags struct{ asJSON, strict, ping bool }

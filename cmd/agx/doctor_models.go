@@ -3,12 +3,14 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/internal/textx"
 )
 
 const (
@@ -26,7 +28,7 @@ type usedModel struct {
 	isNeeded bool
 }
 
-func (m *usedModel) name() string { return m.Provider + ":" + m.Model }
+func (m *usedModel) name() string { return fullName(m.Target) }
 
 func checkProvidersAndModels(ctx context.Context, cfg *config.Config, uses []modelUse, ping bool) []finding {
 	examiner, err := newProviderExaminer(cfg)
@@ -40,21 +42,36 @@ func checkProvidersAndModels(ctx context.Context, cfg *config.Config, uses []mod
 	}
 	providers := examiner.checkAll(ctx, inUse)
 
+	for i, provider := range providers {
+		if provider.Key == keyMissing {
+			providers[i].Status = judgeMissingKey(provider.Name, models)
+		}
+	}
+
 	var checked, pings []finding
 	for _, model := range models {
-		checked = append(checked, checkModel(model))
-		at := slices.IndexFunc(providers, func(found finding) bool { return found.Name == model.Provider })
-		switch {
-		case at < 0 || providers[at].Status == verdictError:
-		case providers[at].Key == keyMissing && model.isNeeded:
-			providers[at].Status = verdictError
-		case providers[at].Key == keyMissing:
-			providers[at].Status = verdictWarning
-		case ping && answersInText(model.Info):
+		checked = append(checked, checkModel(cfg, model))
+		canCall := func(found finding) bool { return found.Name == model.Provider && found.Status == verdictOK }
+		if ping && answersInText(model.Info) && slices.ContainsFunc(providers, canCall) {
 			pings = append(pings, pingModel(ctx, cfg, model.name()))
 		}
 	}
 	return slices.Concat(providers, checked, unresolved, pings)
+}
+
+// judgeMissingKey goes by how much a provider's models are needed.
+func judgeMissingKey(provider string, models []*usedModel) verdict {
+	status := verdictUnused
+	for _, model := range models {
+		if model.Provider != provider {
+			continue
+		}
+		if model.isNeeded {
+			return verdictError
+		}
+		status = verdictWarning
+	}
+	return status
 }
 
 // resolveUses returns each model once, and a finding for each name that leads nowhere.
@@ -82,9 +99,14 @@ func resolveUses(client *agx.Client, uses []modelUse) (models []*usedModel, unre
 	return models, unresolved
 }
 
-func checkModel(model *usedModel) finding {
+func checkModel(cfg *config.Config, model *usedModel) finding {
 	info := model.Info
 	status, detail := judgeClosing(info)
+	isAtVendor := model.Provider == "openai" || model.Provider == "claude"
+	if isAtVendor && !isInCatalogue(cfg, model.Model) {
+		status = verdictWarning
+		detail = "the catalogue does not know it" + textx.Suggest(model.Model, namesLike(cfg, model.Model))
+	}
 	if info.Successor != "" {
 		detail += "; its successor is " + info.Successor
 	}
@@ -92,6 +114,26 @@ func checkModel(model *usedModel) finding {
 	found.Closes = info.Closes
 	found.Successor = info.Successor
 	return found.with(status, detail+" ("+strings.Join(model.places, ", ")+")")
+}
+
+// namesLike returns what a name that nobody knows may have been meant for: a model, an alias, or if it has a prefix,
+// the same model at a provider.
+func namesLike(cfg *config.Config, name string) []string {
+	_, rest, hasPrefix := strings.Cut(name, ":")
+	if hasPrefix {
+		var names []string
+		for _, provider := range slices.Concat(configuredProviders(cfg), otherProviders()) {
+			names = append(names, provider+":"+rest)
+		}
+		return names
+	}
+
+	names := slices.Sorted(maps.Keys(cfg.Aliases))
+	models, _ := cfg.Catalog() // the client has been made of it
+	for _, model := range models.Models() {
+		names = append(names, model.Name)
+	}
+	return names
 }
 
 func judgeClosing(info agx.ModelInfo) (verdict, string) {

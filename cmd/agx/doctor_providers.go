@@ -6,13 +6,14 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/internal/secret"
+	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/provider/openaichat"
 )
 
@@ -58,23 +59,33 @@ func newProviderExaminer(cfg *config.Config) (*providerExaminer, error) {
 	return e, err
 }
 
-// checkAll returns the two vendors, the configuration's entries, those in use, and any preset that has a key.
-func (e *providerExaminer) checkAll(ctx context.Context, inUse []string) []finding {
-	wanted := slices.Concat([]string{"openai", "claude"}, slices.Sorted(maps.Keys(e.cfg.Providers)), inUse)
-	others := []string{"azure"}
-	for _, preset := range openaichat.Presets() {
-		others = append(others, preset.Name)
-	}
+// configuredProviders returns the two vendors and the configuration's entries.
+func configuredProviders(cfg *config.Config) []string {
+	return slices.Concat([]string{"openai", "claude"}, slices.Sorted(maps.Keys(cfg.Providers)))
+}
 
+// otherProviders returns the rest of those that need no entry.
+func otherProviders() []string {
+	names := []string{"azure"}
+	for _, preset := range openaichat.Presets() {
+		names = append(names, preset.Name)
+	}
+	return names
+}
+
+// checkAll returns the configured providers, those in use, and any other that has a key.
+func (e *providerExaminer) checkAll(ctx context.Context, inUse []string) []finding {
+	wanted := slices.Concat(configuredProviders(e.cfg), inUse)
 	var findings []finding
 	seen := map[string]bool{}
-	for i, name := range slices.Concat(wanted, others) {
+	for i, name := range slices.Concat(wanted, otherProviders()) {
 		target, err := e.client.Resolve(name + ":model")
 		if err != nil || seen[target.Provider] {
 			continue
 		}
 		seen[target.Provider] = true
-		if found := e.check(ctx, target); i < len(wanted) || found.Key == keySet {
+		found := e.check(ctx, target)
+		if i < len(wanted) || found.Key == keySet {
 			findings = append(findings, found)
 		}
 	}
@@ -83,11 +94,8 @@ func (e *providerExaminer) checkAll(ctx context.Context, inUse []string) []findi
 
 func (e *providerExaminer) check(ctx context.Context, target agx.Target) finding {
 	found := finding{Kind: "provider", Name: target.Provider}
-	req := &agx.Request{Model: target.Provider + ":" + target.Model, Messages: []agx.Message{agx.User("?")}}
-	if wire, err := e.client.Preview(ctx, req); err == nil {
-		if address, err := url.Parse(wire.URL); err != nil || hasStrayPassword(address) {
-			return found.with(verdictError, strayPasswordAdvice)
-		}
+	if e.showsPassword(target) {
+		return found.with(verdictError, strayPasswordAdvice)
 	}
 	found.Address = secret.Redact(target.Info.Dialect.Address)
 	at := ""
@@ -96,7 +104,7 @@ func (e *providerExaminer) check(ctx context.Context, target agx.Target) finding
 	}
 
 	e.held.header = nil
-	_, err := e.client.Do(ctx, req)
+	_, err := e.client.Do(ctx, &agx.Request{Model: fullName(target), Messages: []agx.Message{agx.User("?")}})
 	switch {
 	case errors.Is(err, agx.KindMissingKey):
 		found.Key = keyMissing
@@ -111,12 +119,31 @@ func (e *providerExaminer) check(ctx context.Context, target agx.Target) finding
 	return found.with(verdictOK, "it is called with no key"+at)
 }
 
-// usualVariable matches the names that people give variables, and no vendor's keys.
-var usualVariable = regexp.MustCompile(`^([A-Z][A-Z0-9_]*|[a-z][a-z_]*)?$`)
+// addressVariables give the built-in providers their addresses.
+var addressVariables = []string{"OPENAI_BASE_URL", "ANTHROPIC_BASE_URL", "AZURE_OPENAI_ENDPOINT"}
 
-// whyNoKey does not repeat a variable's name that may be the key itself, written under the wrong setting.
+// showsPassword reports whether a provider's address has a piece of a password. That takes the address as it was
+// written, since the provider's own has lost its query.
+func (e *providerExaminer) showsPassword(target agx.Target) bool {
+	var written []string
+	for _, variable := range addressVariables {
+		written = append(written, os.Getenv(variable))
+	}
+	if own := textx.Expand(e.cfg.Providers[target.Provider].BaseURL); own != "" {
+		written = []string{own}
+	}
+	return slices.ContainsFunc(written, func(text string) bool {
+		address, err := url.Parse(strings.TrimSpace(text))
+		if err != nil || !hasStrayPassword(address) {
+			return false
+		}
+		return strings.Contains(strings.ToLower(target.Info.Dialect.Address), strings.ToLower(address.Hostname()))
+	})
+}
+
+// whyNoKey does not repeat what api_key_env holds. That may be the key itself, and can look like any variable's name.
 func (e *providerExaminer) whyNoKey(provider string, err error) string {
-	if !usualVariable.MatchString(e.cfg.Providers[provider].APIKeyEnv) {
+	if e.cfg.Providers[provider].APIKeyEnv != "" {
 		return "api_key_env names no variable that is set; a key itself goes under api_key"
 	}
 	return agx.AsError(err).Message

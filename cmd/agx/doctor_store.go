@@ -18,7 +18,7 @@ import (
 )
 
 // mistypedServer matches an address with a password that is not written as a URL.
-var mistypedServer = regexp.MustCompile(`(?i)password\s*=|:[^\\/]*@`)
+var mistypedServer = regexp.MustCompile(`(?is)(password|pwd)\s*=|:.*@`)
 
 // checkStore neither makes a store nor migrates one. The configuration is nil if it did not load.
 func checkStore(ctx context.Context, cfg *config.Config) finding {
@@ -32,7 +32,7 @@ func checkStore(ctx context.Context, cfg *config.Config) finding {
 		return found.with(verdictWarning, "its place is unknown until the configuration loads")
 	case strings.Contains(address, "://"):
 		return checkServer(ctx, address)
-	case mistypedServer.MatchString(address):
+	case mistypedServer.MatchString(strings.TrimPrefix(address, filepath.VolumeName(address))):
 		return found.with(verdictError, "its address would be taken for a file's name; write it as a postgres:// URL")
 	}
 	return checkFile(ctx, address)
@@ -53,11 +53,14 @@ const strayPasswordAdvice = "its address is not a valid URL; in a password, writ
 // hasStrayPassword reports whether a password seems to have a character that should have been escaped. Pieces of it are
 // then in the host and the path, which must not be shown.
 func hasStrayPassword(address *url.URL) bool {
-	firstParameter, _, _ := strings.Cut(address.RawQuery, "=")
 	// In user:12/34@host, the user is read as the host.
 	couldBeUser := address.User != nil || strings.Contains(address.Host, ":")
-	return couldBeUser && strings.Contains(address.Path+firstParameter+address.Fragment, "@")
+	rest := address.Path + loginParameter.ReplaceAllString(address.RawQuery, "") + address.Fragment
+	return couldBeUser && strings.Contains(rest, "@")
 }
+
+// loginParameter matches the parameters of a query in which an @ is to be expected.
+var loginParameter = regexp.MustCompile(`(^|&)(user|password)=[^&]*`)
 
 func checkFile(ctx context.Context, path string) (found finding) {
 	found.Kind = "store"

@@ -73,6 +73,19 @@ func TestDoctorFindsClosingModelsWhereverTheyAreNamed(t *testing.T) {
 	check.Contains(t, checks["team tools.yaml"], "it loads")
 }
 
+func TestDoctorWarnsOfANameThatAVendorIsNotKnownToHave(t *testing.T) {
+	isolate(t)
+	serveSimulator(t, agxtest.SimulatorOptions{})
+	write(t, "agx.yaml", "model: gpt-6-lnua\naliases: {a: 'olama:llama3', b: claude-hiaku-4-5, c: 'ollama:own'}")
+	checks := examined(t, exitOK)
+	for name, nearest := range map[string]string{
+		"openai:gpt-6-lnua": "gpt-6-luna", "openai:olama:llama3": "ollama:llama3", "claude:claude-hiaku-4-5": "claude-haiku-4-5",
+	} {
+		check.Contains(t, checks["model "+name], "warning", nearest)
+	}
+	check.Equal(t, "a local model", checks["model ollama:own"].Get("status").Text(), "ok")
+}
+
 func TestDoctorGoesOnPastABrokenConfiguration(t *testing.T) {
 	isolate(t)
 	serveSimulator(t, agxtest.SimulatorOptions{})
@@ -82,6 +95,9 @@ func TestDoctorGoesOnPastABrokenConfiguration(t *testing.T) {
 		"providers: {x: {api_key: writtensecret, type: nothing}}",
 		"providers: {x: {api_kye: writtensecret}}",
 		"providers: {x: writtensecret}",
+		"providers: {x: {api_key: *writtensecret}}",
+		"providers: {x: {api_key: !writtensecret }}",
+		"model: |writtensecret",
 	} {
 		write(t, "agx.yaml", content)
 		checks := examined(t, exitFailed)
@@ -96,10 +112,13 @@ func TestDoctorShowsNoKeyThatIsInTheWrongPlace(t *testing.T) {
 	isolate(t)
 	write(t, "agx.yaml", `providers:
   openai: {api_key_env: sk-hunter2}
+  upper: {base_url: "http://127.0.0.1:9", api_key_env: HUNTER2}
+  query: {base_url: "http://me:12?a=hunter2@127.0.0.1:9"}
   proxy: {base_url: "http://me:12/hunter2@127.0.0.1:9"}`)
+	t.Setenv("ANTHROPIC_BASE_URL", "http://me:12#hunter2@127.0.0.1:9")
 	report := exits(t, exitFailed, "doctor").stdout
 	check.Contains(t, report, "a key itself goes under api_key", "%2F")
-	check.Lacks(t, report, "hunter2", "me:12")
+	check.Lacks(t, report, "hunter2", "HUNTER2", "me:12")
 }
 
 func TestDoctorChangesNoStoreFile(t *testing.T) {
@@ -116,7 +135,9 @@ func TestDoctorChangesNoStoreFile(t *testing.T) {
 		{strings.Repeat("some text ", 99), "not a database", exitFailed},
 	} {
 		write(t, "agx.db", test.content)
-		check.Contains(t, examined(t, test.status)["store"], test.want)
+		found := examined(t, test.status)["store"]
+		check.Contains(t, found, test.want)
+		check.Lacks(t, found, "****")
 		after, err := os.ReadFile("agx.db")
 		check.NoError(t, err)
 		check.Equal(t, "the file", string(after), test.content)
@@ -138,6 +159,9 @@ func TestDoctorMakesNoTablesAndShowsNoPassword(t *testing.T) {
 		"mysql://me:hunter2@127.0.0.1:9/db",
 		"postgres:/me:hunter2@127.0.0.1:9/db",
 		"postgres://me:/hunter2@127.0.0.1:9/db",
+		"postgres:/me:12/hunter2@127.0.0.1:9/db",
+		"postgres://me:12?a=hunter2@127.0.0.1:9/db",
+		"postgres://me:12/a?b=c&d=hunter2@127.0.0.1:9/db",
 		"host=127.0.0.1 password=hunter2",
 	} {
 		t.Setenv("AGX_STORE", address)

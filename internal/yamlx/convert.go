@@ -205,7 +205,7 @@ func (c *converter) expand(alias *ast.AliasNode) (jsonx.Value, error) {
 	name := alias.Value.GetToken().Value
 	value, ok := c.anchors[name]
 	if !ok {
-		return nil, c.refuse(alias, "no anchor is named "+name)
+		return nil, c.refuse(alias, "no anchor has this name; put text that begins with * in quotes")
 	}
 
 	c.aliasBytes += len(value)
@@ -223,7 +223,7 @@ var standardTags = []string{"!!str", "!!int", "!!float", "!!bool", "!!null", "!!
 func (c *converter) writeTagged(tagged *ast.TagNode) error {
 	tag := tagged.Start.Value
 	if !slices.Contains(standardTags, tag) {
-		return c.refuse(tagged, "the tag "+tag+" is not supported; put text that begins with ! in quotes")
+		return c.refuse(tagged, "this tag is not supported; put text that begins with ! in quotes")
 	}
 	if tag == "!!str" && isSingleToken(tagged.Value) {
 		c.out.String(tagged.Value.GetToken().Value)

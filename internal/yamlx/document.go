@@ -4,13 +4,15 @@
 // file each key and item came from. The rest of AGX then works on the JSON alone, and position.go turns a place in the
 // JSON back into a line and a column. Begin with [Parse].
 //
-// Every error is an *agx.Error of kind invalid_input.
+// Every error is an *agx.Error of kind invalid_input. One of syntax quotes no value, since that may be a secret whose
+// first character means something in YAML.
 package yamlx
 
 import (
 	"errors"
 	"io"
 	"os"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -117,8 +119,11 @@ func (d *Document) syntaxError(err error) error {
 	if isIndentingTab(at) { // the parser's message shows the tab itself, which a reader cannot see
 		return d.errorAt(at.Position, "found a tab; indent with spaces")
 	}
-	return d.errorAt(at.Position, syntax.GetMessage())
+	return d.errorAt(at.Position, quotedValue.ReplaceAllString(syntax.GetMessage(), ""))
 }
+
+// quotedValue matches the text with which some of the parser's messages end, as in `invalid header option: "abc"`.
+var quotedValue = regexp.MustCompile(`: ".*"$`)
 
 // isIndentingTab reports whether the parser gave up at a tab that has only white space before it on its line.
 func isIndentingTab(at *token.Token) bool {

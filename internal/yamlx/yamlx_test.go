@@ -24,7 +24,7 @@ func TestParse(t *testing.T) {
 
 func TestWhatJSONCannotHoldIsRefused(t *testing.T) {
 	for text, want := range map[string]string{
-		"a: 1\nb: !include other.yaml": "f:2:4: the tag !include",
+		"a: 1\nb: !include other.yaml": "f:2:4: this tag is not",
 		"a: 1\nb: {<<: 5}":             "<< takes aliases",
 		"a: 1\nb: *c":                  "f:2:4: no anchor",
 		"a: 1\n&k b: 2":                "a key must be",
