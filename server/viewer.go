@@ -36,6 +36,7 @@ func (s *Server) viewerRoutes() []route {
 	return []route{
 		{pattern: "POST /viewer/live", needs: anyKey, serve: s.serveLive, skipsKeyStep: true},
 		{pattern: "POST /viewer/markdown", needs: anyKey, serve: s.parseMarkdown, skipsKeyStep: true},
+		{pattern: "GET /viewer/model", needs: anyKey, serve: s.serveDefaultModel},
 		{pattern: "POST /viewer/conversations", needs: call, serve: s.openConversation, unrated: true},
 		{pattern: "DELETE /viewer/conversations/{id}", needs: call, serve: s.dropUnusedConversation, unrated: true},
 		{pattern: "GET /viewer/conversations/{id}/mark", needs: anyKey, serve: s.serveMark},

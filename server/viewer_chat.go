@@ -79,3 +79,16 @@ func (s *Server) serveAnswerer(h *httpRequest) error {
 	}
 	return replyJSON(h, http.StatusOK, name)
 }
+
+// serveDefaultModel names the model with which a new chat begins, or gives "" if the client has none for the caller.
+func (s *Server) serveDefaultModel(h *httpRequest) error {
+	target, err := s.client.Resolve("")
+	if err != nil || h.isEndUser() || !h.key.Allows(target.Provider, target.Model) {
+		return replyJSON(h, http.StatusOK, "")
+	}
+	bare, err := s.client.Resolve(target.Model)
+	if err == nil && bare.Provider == target.Provider && bare.Model == target.Model {
+		return replyJSON(h, http.StatusOK, target.Model)
+	}
+	return replyJSON(h, http.StatusOK, target.Provider+":"+target.Model)
+}

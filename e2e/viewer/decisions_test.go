@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"testing"
 
+	"github.com/chromedp/chromedp"
+
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 )
@@ -191,4 +193,51 @@ func TestApprovalsReachEveryWaitingCall(t *testing.T) {
 	s.post("runs/"+oldest+"/cancel", object{})
 	p.see(".decision:last-child .receipt", "the run ended first")
 	p.see(".heading", "119 calls")
+}
+
+func TestTheNextCallDoesNotComeUnderAFinger(t *testing.T) {
+	t.Parallel()
+	oneByOne := func(prompt agxtest.Prompt) *agxtest.Answer {
+		return &agxtest.Answer{Calls: []agxtest.Call{{Name: "pay", Arguments: fmt.Sprintf(`{"usd":%d}`, len(prompt.Results))}}}
+	}
+	s := serve(t, startProvider(t, agxtest.SimulatorOptions{Answer: oneByOne}).url, writeFile(t, "pay.yaml", payingTeam))
+	p := s.open("playground")
+	p.choose("#team", "pay")
+	p.do(chromedp.EmulateViewport(phoneWidth, windowHeight, chromedp.EmulateTouch))
+	p.say("Pay them all")
+	p.see(".decision.open", `"usd": 0`)
+	for round := range 4 {
+		p.seeOnScreen(".decision.open button", "Approve")
+		approve := p.boxOf(".decision.open button", "Approve")
+		p.tap(approve)
+		p.see(".decision.open", fmt.Sprintf(`"usd": %d`, round+1))
+		p.see("button.below", "A call waits")
+		under := evaluate[string](p, script(`document.elementFromPoint(%v, %v).tagName`, approve.X+approve.Width/2, approve.Y+approve.Height/2))
+		check.Lacks(t, under, "BUTTON")
+		p.tap(p.boxOf("button.below", ""))
+	}
+}
+
+func TestTheSecondClickOfADoubleClickDecidesNothing(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
+	p := s.open("runs/" + s.startWaiting("Pay the rent"))
+	p.click(p.boxOf(".decision button", "Approve"), 2) // as when the first click opened this page
+	p.press("Deny")
+	p.see(".answer", "denied")
+	s.expectLedger("")
+}
+
+func TestAnEditSurvivesLeavingThePage(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
+	p := s.open("runs/" + s.startWaiting("Pay the rent"))
+	p.press("Edit")
+	p.fill(".decision textarea", `{"usd": 7}`)
+	p.visit("approvals")
+	p.see(".decision .changes", "changed from 42.5 to 7")
+	p.press("Approve")
+	p.visit("runs")
+	p.see("tbody .badge", "completed")
+	s.expectLedger(`{"usd":7}`)
 }

@@ -162,7 +162,7 @@ func inspectPlayground(p *tab) {
 	p.attach(example("receipt.png"))
 	p.fill("#prompt", "And this one?")
 	p.inspect("playground")
-	p.press("Show the wire request")
+	p.press("Show what would be sent")
 	p.see("pre", "input_image")
 	p.inspect("wire")
 }

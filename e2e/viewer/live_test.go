@@ -7,6 +7,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/agx-framework/agx/agxtest"
@@ -116,4 +117,57 @@ func TestARevokedKeyIsSaidPlainly(t *testing.T) {
 	p.seeOnScreen("[role=alert]", "Your key was revoked")
 	p.keys(s.agx(nil, "keys", "create") + "\r")
 	p.expectValue("#prompt", "Half a thought")
+}
+
+func TestAHiddenTabCatchesUp(t *testing.T) {
+	t.Parallel()
+	for name, before := range map[string]string{"sharing": "", "with no Web Locks": "delete Navigator.prototype.locks"} {
+		t.Run(name, func(t *testing.T) {
+			s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
+			run := s.startWaiting("Pay the rent")
+			front := s.open("runs/" + run)
+			back := s.open("runs/" + run)
+			for _, p := range []*tab{front, back} {
+				_, err := chromedp.Call(p.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: before})
+				check.NoError(t, err)
+				p.reload()
+			}
+			back.setHidden(true)
+			s.post("runs/"+run+"/approve", object{})
+			front.see(".answer", "Paid")
+
+			front.setHidden(true)
+			back.setHidden(false)
+			back.see(".receipt", "approved")
+			back.see(".answer", "Paid")
+		})
+	}
+}
+
+func TestAnotherTabLeadsWhenTheLeaderStalls(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
+	run := s.startWaiting("Pay the rent")
+	p := s.open("runs/" + run)
+	p.see("#waiting", "1")
+	// This stands for a tab that has the lock and is frozen.
+	p.run(`navigator.locks.query().then(({held}) => { navigator.locks.request(held[0].name, {steal: true}, () => new Promise(() => {})).catch(() => {}) })`)
+	s.post("runs/"+run+"/cancel", object{})
+	p.see(".heading .badge", "cancelled")
+}
+
+func TestARefreshThatFailsIsSaid(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
+	var isFailing atomic.Bool
+	p := s.openAt(s.failingWhile("GET /api/v1/runs", &isFailing), "runs")
+	p.expected = []string{"status of 504"}
+	isFailing.Store(true)
+	s.startWaiting("Pay the rent")
+	p.see("#banner", "could not be brought up to date")
+
+	isFailing.Store(false)
+	s.startWaiting("Pay the plumber")
+	p.expectCount("tbody tr", 2)
+	p.expectCount("#banner p", 0)
 }

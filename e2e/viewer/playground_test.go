@@ -9,6 +9,7 @@ import (
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/input"
 	"github.com/chromedp/chromedp"
@@ -70,28 +71,13 @@ func TestThreeMessagesAreOneChat(t *testing.T) {
 	p.see(".composer [role=alert]", "Write a message")
 	check.Equal(t, "requests", len(models.Requests()), 3)
 
+	p.fill("#system", "Be kind.")
+	p.see(".settings small", "The earlier system prompt stays")
 	p.press("New chat")
 	p.see(".welcome", "")
+	p.expectValue("#system", "Be kind.")
 	p.ask("Another matter")
 	check.Equal(t, "conversations", s.count("conversations"), 2)
-}
-
-func TestContinueKeepsTheProvider(t *testing.T) {
-	t.Parallel()
-	s := serve(t, "")
-	s.agx(nil, "ask", "--simulate", "--model", "ollama:llama3:8b", "--temperature", "0", "A private matter")
-	p := s.open("conversations")
-	p.press("A private matter")
-	p.press("Continue")
-	p.see(".settings summary", "ollama:llama3:8b")
-	p.expectValue("#temperature", "0")
-	p.ask("And then?")
-	p.pressIn(".turn:last-of-type", "Regenerate")
-	p.see(".facts", "This is a fork")
-	p.expectCount(".call", 1)
-	p.unfold()
-	p.see(".call-details", "ollama")
-	p.see(".call pre", `"model": "ollama:llama3:8b"`)
 }
 
 func TestTwoModelsEachKeepTheirThread(t *testing.T) {
@@ -102,7 +88,7 @@ func TestTwoModelsEachKeepTheirThread(t *testing.T) {
 	p.fill("#second", "claude-haiku-5-5")
 	p.attach(example("receipt.png"))
 	p.fill("#prompt", "Read this receipt")
-	p.press("Show the wire request")
+	p.press("Show what would be sent")
 	p.see("dialog pre:first-child", "input_image")
 	p.see("dialog pre:last-child", `"media_type": "image/png"`)
 	p.press("Close")
@@ -167,6 +153,7 @@ func TestStopKeepsWhatHadArrived(t *testing.T) {
 	p.press("Stop")
 	p.see(".call .notice", "It was stopped")
 	p.see(".apart .prose", "This is")
+	p.see(".facts", "not part of the history")
 	p.expectCount(".draft", 0)
 
 	p.press("Try again")
@@ -192,10 +179,13 @@ func TestAReplyThatIsCutSaysWhy(t *testing.T) {
 func TestEachTaskWorksFromTheForm(t *testing.T) {
 	t.Parallel()
 	p := serve(t, "").open("playground")
+	p.fill("#prompt", "Summarise this")
 	p.attach(example("note.ogg"))
 	p.expectValue("#task", "transcription")
 	p.press("Send")
 	p.see(".turn", "simulated transcription")
+	p.expectValue("#prompt", "Summarise this")
+	p.expectValue("#task", "text")
 
 	p.choose("#task", "embedding")
 	p.fill("#dimensions", "8")
@@ -275,7 +265,7 @@ func TestADraftSurvives(t *testing.T) {
 	p.fill("#prompt", "Half a thought")
 	p.attach(example("receipt.png"))
 	for _, leave := range []func(){
-		func() { p.press("Open as stored"); p.see("a", "Continue"); p.run("history.back()") },
+		func() { p.press("Details"); p.see("a", "Continue"); p.run("history.back()") },
 		func() { p.press("Usage"); p.see("h1", "Usage"); p.press("Playground") },
 		p.reload,
 	} {
@@ -321,4 +311,58 @@ func TestMistakesAreExplainedWhereOneWrites(t *testing.T) {
 	p.say("Anyone there?")
 	p.seeOnScreen(".composer [role=alert]", "The server did not answer")
 	p.expectValue("#prompt", "Anyone there?")
+}
+
+func TestAReplyGoesOnWhileItsPageIsLeft(t *testing.T) {
+	t.Parallel()
+	models := startProvider(t, agxtest.SimulatorOptions{})
+	models.Inject(stall)
+	p := serve(t, models.url).open("playground")
+	p.say("Tell a long story")
+	p.see(".draft .prose", "This is")
+	p.visit("usage")
+	p.press("Playground")
+	p.see(".draft .prose", "This is")
+	p.expectValue("#prompt", "")
+
+	p.fill("#prompt", "The next thought")
+	p.press("Stop")
+	p.see(".call .notice", "It was stopped")
+	p.expectCount(".draft", 0)
+	p.reload()
+	p.expectValue("#prompt", "The next thought")
+}
+
+func TestAComparisonStaysInStep(t *testing.T) {
+	t.Parallel()
+	answer := func(prompt agxtest.Prompt) *agxtest.Answer {
+		if prompt.API == "messages" {
+			return &agxtest.Answer{Text: verdict}
+		}
+		return &agxtest.Answer{Text: "Yes."}
+	}
+	p := serve(t, startProvider(t, agxtest.SimulatorOptions{Answer: answer}).url).open("playground")
+	p.fill("#second", "claude-haiku-5-5")
+	p.ask("Is it allowed?")
+	p.ask("Are you sure?")
+	p.await(`((turns) => Math.abs(turns[1].offsetTop - turns[3].offsetTop) < 2)(document.querySelectorAll(".turn.user"))`)
+
+	p.press("Edit")
+	p.fill("dialog textarea", "Is it cheap?")
+	p.pressIn("dialog", "Send")
+	p.expectCount(".call", 2)
+	p.see(".lane-thread:first-child .turn.user", "Is it cheap?")
+	p.see(".lane-thread:last-child .turn.user", "Is it cheap?")
+}
+
+func TestAnEmptyReplySaysSo(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.store(exchange("blank", "Hello", "", time.Now()))
+	p := s.open("playground?conversation=blank")
+	p.see(".turn", "The model returned nothing")
+	p.fill("#model", "claude-haiku-5-5")
+	p.ask("Hello?")
+	p.ask("Anyone?")
+	p.expectCount(".call .notice", 1)
 }

@@ -58,3 +58,14 @@ func (s *site) countingStreams(open *atomic.Int32) string {
 		server.ServeHTTP(w, r)
 	})
 }
+
+// failingWhile answers the matching requests itself for as long as a flag is set, as a proxy that has timed out does.
+func (s *site) failingWhile(pattern string, isFailing *atomic.Bool) string {
+	return s.behind(pattern, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if isFailing.Load() {
+			w.WriteHeader(http.StatusGatewayTimeout)
+			return
+		}
+		server.ServeHTTP(w, r)
+	})
+}

@@ -96,7 +96,7 @@ func TestStartingAgainAfterALostReplyMakesOneRun(t *testing.T) {
 
 func TestResumingARunThatALimitStopped(t *testing.T) {
 	t.Parallel()
-	for _, limit := range []string{"steps: 1", "tokens: 5", "usd: 0.000001"} {
+	for _, limit := range []string{"steps: 1", "tokens: 5", "usd: 0.000001", "time: 1ms"} {
 		t.Run(limit, func(t *testing.T) {
 			team := strings.Replace(payingTeam, "approval: true", "approval: false", 1) + "limits: {" + limit + "}"
 			s := serve(t, "", writeFile(t, "pay.yaml", team))

@@ -266,3 +266,22 @@ func (p *tab) seeImage() {
 	p.t.Helper()
 	p.await(`((frame) => (frame.scrollIntoView(), frame.querySelector("img").naturalWidth))(document.querySelector(".picture"))`)
 }
+
+func (p *tab) tap(at box) {
+	p.t.Helper()
+	finger := []*input.TouchPoint{{X: at.X + at.Width/2, Y: at.Y + at.Height/2}}
+	for _, event := range []input.DispatchTouchEventParams{
+		{Type: input.DispatchTouchEventTypeTouchStart, TouchPoints: finger},
+		{Type: input.DispatchTouchEventTypeTouchEnd, TouchPoints: []*input.TouchPoint{}},
+	} {
+		_, err := chromedp.Call(p.ctx, input.DispatchTouchEvent, event)
+		check.NoError(p.t, err)
+	}
+}
+
+// setHidden has the page believe that it has gone behind another tab, or has come back.
+func (p *tab) setHidden(hidden bool) {
+	p.t.Helper()
+	p.run(script(`Object.defineProperty(document, "hidden", {value: %s, configurable: true})
+		document.dispatchEvent(new Event("visibilitychange")); undefined`, hidden))
+}

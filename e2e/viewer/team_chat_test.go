@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"sync/atomic"
 	"testing"
 
 	"github.com/agx-framework/agx/agxtest"
@@ -30,8 +31,12 @@ func TestAChatWithATeamHasHandoffsAndApprovals(t *testing.T) {
 	p.see(".answer", "Answer, from billing")
 
 	p.say("And once more")
+	p.see(".decision.open", "")
+	p.reload()
 	p.press("Deny")
 	p.expectCount(".answer", 2)
+	p.expectCount(".facts .badge.completed", 2)
+	p.expectCount(".lane-thread > .thread > .thread > *", 2) // the two runs, and none of their messages again
 	p.reload()
 	p.see(".outcome", "local user approved pay")
 	p.see(".outcome", "local user denied pay")
@@ -84,6 +89,8 @@ func TestAMessageReachesARunningRun(t *testing.T) {
 	p.press("Stop")
 	p.press("Cancel the run")
 	p.see(".facts .badge", "cancelled")
+	p.see(".apart .prose", "This is")
+	p.expectCount(".notice.failed", 0)
 }
 
 func TestAMessageWhoseReplyWasLostIsSentOnce(t *testing.T) {
@@ -100,4 +107,40 @@ func TestAMessageWhoseReplyWasLostIsSentOnce(t *testing.T) {
 	p.press("Send")
 	p.await(`!document.querySelector("#prompt").value && !document.querySelector(".composer :is([aria-disabled], [role=alert])")`)
 	check.Equal(t, "runs", s.count("runs"), 2)
+}
+
+func TestAMessageGoesToTheTeamThatIsShown(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "", writeFile(t, "tour.yaml", soloTeam), writeFile(t, "pay.yaml", payingTeam))
+	var isFailing atomic.Bool
+	p := s.openAt(s.failingWhile("POST /api/v1/runs/{id}/messages", &isFailing), "playground")
+	p.expected = []string{"status of 504"}
+	p.choose("#team", "tour")
+	p.say("Where are we?")
+	p.see(".answer", "guide")
+	isFailing.Store(true)
+	p.say("Pay the rent")
+	p.see(".composer [role=alert]", "504")
+
+	isFailing.Store(false)
+	p.choose("#team", "pay")
+	p.press("Send")
+	p.see(".decision.open", "clerk")
+}
+
+func TestAStartThatCannotBeShownIsNotOfferedAgain(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "", writeFile(t, "tour.yaml", soloTeam))
+	var isFailing atomic.Bool
+	isFailing.Store(true)
+	p := s.openAt(s.failingWhile("GET /api/v1/conversations/{id}", &isFailing), "playground")
+	p.expected = []string{"status of 504"}
+	p.choose("#team", "tour")
+	p.say("Where are we?")
+	p.see("#banner", "could not be brought up to date")
+	p.expectValue("#prompt", "")
+
+	isFailing.Store(false)
+	p.see(".answer", "Where are we?")
+	check.Equal(t, "runs", s.count("runs"), 1)
 }

@@ -13,7 +13,11 @@ export function outgoingView({ text, files, results = [] }, className = "") {
   return new Turn(results.length > 0 ? "tool" : "user", `user ${className}`).add(...partViews("user", parts)).element;
 }
 
-/** A part that is still arriving. @param {Part} first its first piece @returns {{element: HTMLElement, add(piece: Part): void}} */
+/**
+ * A part that is still arriving.
+ * @param {Part} first its first piece
+ * @returns {{element: HTMLElement, add(piece: Part): void}}
+ */
 function livePart(first) {
   if (first.type === "text" || first.type === "reasoning") {
     const words = new LiveMarkdown();
@@ -41,7 +45,9 @@ export class Exchange {
 
   /**
    * Sends the request, and returns its response. It fails if the request does, and if it is stopped.
-   * @param {JsonObject} request @param {string} key @param {() => void} onAccepted
+   * @param {JsonObject} request
+   * @param {string} key
+   * @param {() => void} onAccepted
    * @returns {Promise<Reply>}
    */
   async run(request, key, onAccepted) {
@@ -75,6 +81,12 @@ export class Exchange {
       part.add(piece);
     }
     this.status.hidden = this.parts.size > 0;
+  }
+
+  /** Leaves what had arrived on the page, where the store has none of it. */
+  breakOff() {
+    this.turn.element.classList.replace("draft", "apart");
+    this.turn.add(note("This reply broke off, and is not stored."));
   }
 
   /** Shows a reply that the store does not have. @param {Reply} reply */

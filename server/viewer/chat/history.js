@@ -3,7 +3,9 @@ import { hasEnded } from "../core/run_watch.js";
 import { transcript } from "../parts/transcript.js";
 import { RunThread } from "./run_thread.js";
 
-/** So many of a conversation's runs are drawn from their events. The earlier ones show as the messages that they left. */
+/**
+ * So many of a conversation's runs are drawn from their events. The earlier ones show as the messages that they left.
+ */
 const runsInFull = 10;
 
 /** What the store has of one conversation, with its latest runs kept up to date. */
@@ -43,6 +45,7 @@ export class History {
     const wanted = this.signal.aborted ? [] : (conversation.runs ?? []).slice(-runsInFull);
     for (const id of wanted.filter((run) => !this.threads.has(run))) {
       const thread = await RunThread.open(id, this.listener.onRun, this.signal);
+      for (const earlier of this.threads.values()) earlier.standstill.element.hidden = true; // it can no longer go on
       this.threads.set(id, thread);
       this.listener.onThread(thread);
     }

@@ -4,10 +4,13 @@ import { action, copy, dialog } from "../parts/action.js";
 import { code } from "../parts/code.js";
 import { asCurl } from "./request.js";
 
-/** The buttons that show or copy what Send would send. @param {() => Promise<JsonObject[]>} read returns a request for each model */
+/**
+ * The buttons that show or copy what Send would send.
+ * @param {() => Promise<JsonObject[]>} read returns a request for each model
+ */
 export function inspectors(read) {
   const slot = h("div");
-  const preview = action("Show the wire request", slot, async () => {
+  const preview = action("Show what would be sent", slot, async () => {
     /** @type {JsonObject[]} */
     const wires = await Promise.all((await read()).map((request) => post(api`requests/preview`, request)));
     await dialog("What the provider would be sent", [h("div", "columns", ...wires.map((wire) => code(wire)))], {

@@ -19,6 +19,7 @@ const wasSentBefore = (error) => error instanceof ApiError && error.fault?.code 
  * @typedef {object} Host
  * @property {import("./settings.js").Settings} settings
  * @property {AbortSignal} signal
+ * @property {() => Lane[]} activeLanes returns those that a message goes to
  * @property {() => void} onChange is called when what the lane shows or can do has changed
  * @property {(isStep: boolean) => void} onMove is called when it has another conversation, which for a fork is a step
  */
@@ -58,7 +59,11 @@ export class Lane {
     return Boolean(this.exchange ?? this.history?.openRun);
   }
 
-  /** Says where a turn would go. @param {import("./settings.js").Task} task @param {string} [otherwise] stands in for an empty field */
+  /**
+   * Says where a turn would go.
+   * @param {import("./settings.js").Task} task
+   * @param {string} [otherwise] stands in for an empty field
+   */
   target(task, otherwise = "") {
     const model = this.host.settings.get(this.isSecond && task === "text" ? "second" : modelName(task)) || otherwise;
     return { task, model, conversation: this.conversation, answerer: this.history?.answerer };
@@ -67,14 +72,17 @@ export class Lane {
   /** Takes up another conversation, and has yet to read it. @param {string} id or "" for none */
   adopt(id) {
     const listener = {
-      onRun: () => this.host.onChange(),
+      onRun: () => this.draw(),
       onThread: (/** @type {import("./run_thread.js").RunThread} */ thread) => runTools(this, thread),
     };
     this.history?.closing.abort();
     this.history = id ? new History(id, listener, this.host.signal) : undefined;
   }
 
-  /** Shows the end of the conversation that the page opens on, and any reply that is still coming in it. @param {string} id */
+  /**
+   * Shows the end of the conversation that the page opens on, and any reply that is still coming in it.
+   * @param {string} id
+   */
   async open(id) {
     this.adopt(id);
     await this.history?.refresh();
@@ -91,7 +99,11 @@ export class Lane {
     });
   }
 
-  /** Goes on in a conversation that the server has just named. @param {string} id or "" for none @param {boolean} isStep */
+  /**
+   * Goes on in a conversation that the server has just named.
+   * @param {string} id or "" for none
+   * @param {boolean} isStep
+   */
   async moveTo(id, isStep) {
     this.adopt(id);
     this.host.onMove(isStep);
@@ -110,7 +122,11 @@ export class Lane {
     await this.history?.refresh().catch(() => {});
   }
 
-  /** Goes on in a fork of a conversation's first messages, or of all. @param {string} source @param {number} [length] */
+  /**
+   * Goes on in a fork of a conversation's first messages, or of all.
+   * @param {string} source
+   * @param {number} [length]
+   */
   async fork(source, length) {
     /** @type {{id: string}} */
     const { id } = await post(api`conversations/${source}/fork`, { length });
@@ -158,7 +174,11 @@ export class Lane {
     this.host.onChange();
   }
 
-  /** Shows a turn that the server did not take, with a way to send it again. @param {Outgoing} outgoing @param {unknown} error */
+  /**
+   * Shows a turn that the server did not take, with a way to send it again.
+   * @param {Outgoing} outgoing
+   * @param {unknown} error
+   */
   showUnsent(outgoing, error, task = this.host.settings.task) {
     const again = action("Send it again", this.slot, () =>
       this.send(outgoing, task).catch((next) => this.showUnsent(outgoing, next, task)),
@@ -169,7 +189,8 @@ export class Lane {
 
   /**
    * Sends one turn, and returns once the thread shows what came of it. It fails only if nothing of the turn is stored.
-   * @param {Outgoing} outgoing @param {import("./settings.js").Task} task
+   * @param {Outgoing} outgoing
+   * @param {import("./settings.js").Task} task
    */
   async send(outgoing, task, onAccepted = () => {}) {
     if (this.exchange) throw new Error("A reply is still coming. Wait for it, or stop it.");

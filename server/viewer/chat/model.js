@@ -10,7 +10,10 @@ import { writeRequest } from "./request.js";
 const looksAfterStop = 15;
 const lookPause = 100;
 
-/** A reply goes on when the reader leaves its page, and is here for when they come back. @type {Map<string, {exchange: Exchange, done: Promise<void>}>} */
+/**
+ * A reply goes on when the reader leaves its page, and is here for when they come back.
+ * @type {Map<string, {exchange: Exchange, done: Promise<void>}>}
+ */
 const inFlight = new Map();
 
 /** @param {string} conversation */
@@ -19,7 +22,10 @@ export const exchangeIn = (conversation) => inFlight.get(conversation);
 /**
  * Sends a lane's turn to its model, and returns once the lane shows what came of it. A failure that is stored is shown
  * from the store. Any other is thrown.
- * @param {Lane} lane @param {Outgoing} outgoing @param {import("./settings.js").Task} task @param {() => void} onAccepted
+ * @param {Lane} lane
+ * @param {Outgoing} outgoing
+ * @param {import("./settings.js").Task} task
+ * @param {() => void} onAccepted
  */
 export async function sendToModel(lane, outgoing, task, onAccepted) {
   const request = writeRequest(lane.host.settings, lane.target(task, outgoing.model), outgoing);
@@ -35,6 +41,8 @@ export async function sendToModel(lane, outgoing, task, onAccepted) {
     inFlight.set(id, { exchange, done: turn.then(land, land) });
     keepsTail = !(await turn);
   } catch (error) {
+    keepsTail = exchange.parts.size > 0;
+    if (keepsTail) exchange.breakOff();
     if (isFirst && error instanceof ApiError && !isUnanswered(error)) await dropIfUnused(lane);
     throw error;
   } finally {
@@ -64,7 +72,11 @@ async function dropIfUnused(lane) {
 
 /**
  * Has the exchange, and reports whether the store now has it.
- * @param {Lane} lane @param {Exchange} exchange @param {JsonObject} request @param {string} key @param {() => void} onAccepted
+ * @param {Lane} lane
+ * @param {Exchange} exchange
+ * @param {JsonObject} request
+ * @param {string} key
+ * @param {() => void} onAccepted
  */
 async function converse(lane, exchange, request, key, onAccepted) {
   const before = lane.conversation?.calls.length ?? 0;
@@ -95,7 +107,12 @@ async function converse(lane, exchange, request, key, onAccepted) {
   return !isUnstored;
 }
 
-/** Reads a lane's conversation until something is so, and reports whether it came to be. @param {Lane} lane @param {() => boolean | undefined} holds @param {number} looks */
+/**
+ * Reads a lane's conversation until something is so, and reports whether it came to be.
+ * @param {Lane} lane
+ * @param {() => boolean | undefined} holds
+ * @param {number} looks
+ */
 async function lookFor(lane, holds, looks) {
   for (let look = 1; look <= looks; look++) {
     await lane.refreshQuietly();

@@ -7,7 +7,11 @@ import { taskOf } from "./settings.js";
 /** Bounds the search, since an import can name any conversation as its source. */
 const deepestFork = 10;
 
-/** Returns the conversation, or the nearest that it was forked from, that has a call or a run. @param {Conversation} conversation @param {AbortSignal} signal */
+/**
+ * Returns the conversation, or the nearest that it was forked from, that has a call or a run.
+ * @param {Conversation} conversation
+ * @param {AbortSignal} signal
+ */
 async function nearestWithWork(conversation, signal) {
   let nearest = conversation;
   for (let depth = 0; depth < deepestFork; depth++) {

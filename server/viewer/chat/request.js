@@ -84,12 +84,12 @@ const writers = {
     };
   },
 
-  transcription(settings, { text, files }) {
+  transcription(settings, { files }) {
     if (files.length !== 1) throw new Error("Attach one recording to transcribe.");
     return {
       type: "transcription",
       file: { ...files[0] },
-      prompt: text.trim() || undefined,
+      prompt: settings.get("hint") || undefined,
       language: settings.get("language") || undefined,
     };
   },

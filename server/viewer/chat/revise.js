@@ -24,14 +24,17 @@ async function outgoingOf(parts, conversation) {
   };
 }
 
-/** Lets a person change a message. It returns nothing if they give up. @param {Outgoing} outgoing @param {Draft} draft @param {string} explanation */
+/**
+ * Lets a person change a message. It returns nothing if they give up.
+ * @param {Outgoing} outgoing
+ * @param {Draft} draft
+ * @param {string} explanation
+ */
 async function edited(outgoing, draft, explanation) {
   const text = h("textarea", { rows: 6, value: draft.values.text ?? outgoing.text });
   text.oninput = () => draft.write({ text: text.value });
   const boxes = outgoing.files.map(() => h("input", { type: "checkbox", checked: true }));
-  const files = outgoing.files.map((file, i) =>
-    checkField(`Keep ${file.originalname ?? `attachment ${i + 1}`}`, boxes[i]),
-  );
+  const files = outgoing.files.map((file, i) => checkField(`Keep ${file.originalname ?? `image ${i + 1}`}`, boxes[i]));
   const isWanted = await dialog("Edit this message", [field("Message", text), ...files, note(explanation)], {
     accept: "Send",
     decline: "Go back",
@@ -51,7 +54,10 @@ function checkIdle(lane) {
 
 /**
  * Sends a turn, in a fork if the conversation has gone on since its position.
- * @param {Lane} lane @param {Outgoing} outgoing @param {number} position @param {string} [type]
+ * @param {Lane} lane
+ * @param {Outgoing} outgoing
+ * @param {number} position
+ * @param {string} [type]
  */
 async function sendAt(lane, outgoing, position, type) {
   const { conversation } = lane;
@@ -61,6 +67,18 @@ async function sendAt(lane, outgoing, position, type) {
   const task = taskOf(type);
   await lane.send(outgoing, task).catch((error) => lane.showUnsent(outgoing, error, task));
 }
+
+/**
+ * Returns the other lanes of a comparison that were asked the same at a position.
+ * @param {Lane} lane
+ * @param {number} position
+ * @param {string} text
+ */
+const twinsOf = (lane, position, text) =>
+  lane.host.activeLanes().filter((other) => {
+    const message = other.conversation?.messages[position];
+    return other !== lane && message?.role === "user" && textOf(message.content) === text;
+  });
 
 const inFork = "The chat goes on in a fork from before this message. The original stays as it is.";
 
@@ -75,7 +93,8 @@ const editTool = (lane, read, position, type, explanation = inFork) =>
     const draft = new Draft(keyFor(`edit ${lane.history?.id} ${position}`, original.text));
     const outgoing = await edited(original, draft, explanation);
     if (!outgoing) return;
-    await sendAt(lane, outgoing, position, type);
+    const lanes = [lane, ...twinsOf(lane, position, original.text)];
+    await Promise.all(lanes.map((each) => sendAt(each, outgoing, position, type)));
     draft.clear();
   });
 

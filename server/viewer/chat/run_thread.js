@@ -2,7 +2,7 @@ import { address } from "../core/address.js";
 import { getRun } from "../core/api.js";
 import { h, refill } from "../core/dom.js";
 import { cost, counted, facts } from "../core/format.js";
-import { RunWatch } from "../core/run_watch.js";
+import { RunWatch, hasEnded } from "../core/run_watch.js";
 import { RunDecisions } from "../parts/decision.js";
 import { Feed } from "../parts/feed.js";
 import { Standstill } from "../parts/run_controls.js";
@@ -23,7 +23,11 @@ export class RunThread {
     return thread;
   }
 
-  /** @param {Run} first @param {() => void} onChange is called when the run has been read again @param {AbortSignal} signal */
+  /**
+   * @param {Run} first
+   * @param {() => void} onChange is called when the run has been read again
+   * @param {AbortSignal} signal
+   */
   constructor(first, onChange, signal) {
     const link = h("a", { href: address("runs", first.id) }, "Open the run");
     this.element = h(
@@ -54,7 +58,8 @@ export class RunThread {
   /** Reports whether a message of the conversation is one of this run's. @param {number} position */
   covers(position) {
     const { position: first = 0, messages = [] } = this.run;
-    return position >= first && position < first + messages.length;
+    // The conversation may have been read after the run's end, and the run before it.
+    return position >= first && (position < first + messages.length || !hasEnded(this.run));
   }
 
   /** What the user said to start it. */
@@ -65,7 +70,7 @@ export class RunThread {
   /** @param {Run} run */
   show(run) {
     refill(this.status, badge(run.status));
-    refill(this.figures, facts(run.team, counted(run.steps, "step"), cost(run.totals)));
+    refill(this.figures, facts(run.team, counted(run.steps, "step"), `cost ${cost(run.totals)}`));
     this.standstill.show(run);
     this.decisions.show(run, this.watch.events);
   }

@@ -5,9 +5,11 @@ import { field, menu } from "../parts/widgets.js";
 
 /** @typedef {"text" | "image" | "embedding" | "transcription"} Task a type of request */
 /** @typedef {HTMLInputElement | HTMLSelectElement | HTMLTextAreaElement} Control */
-/** @typedef {{name: string, label: string, control: Control, task?: Task, isFolded?: boolean}} Setting for one task, or all */
+/**
+ * @typedef {{name: string, label: string, control: Control, task?: Task, isFolded?: boolean}} Setting for one task, or
+ *   all
+ */
 
-const usualModel = "gpt-6-luna";
 const efforts = ["none", "minimal", "low", "medium", "high", "xhigh", "max"];
 
 /** @type {[Task, string][]} */
@@ -63,6 +65,7 @@ const modelSettings = () => [
   { name: "n", label: "How many", control: number(), task: "image" },
   { name: "dimensions", label: "Dimensions", control: number(), task: "embedding" },
   { name: "language", label: "Language", control: line("Detected, or a code such as en"), task: "transcription" },
+  { name: "hint", label: "Words that guide the spelling", control: line("None"), task: "transcription" },
   {
     name: "schema",
     label: "JSON Schema of the reply",
@@ -88,6 +91,11 @@ const modelSettings = () => [
 /** Who is talked to, and how. What is typed here is kept for each chat. */
 export class Settings {
   summary = h("summary");
+  systemNote = h(
+    "small",
+    { className: "muted", hidden: true },
+    "The earlier system prompt stays in this chat. To replace it, begin a new chat.",
+  );
   /** The listener is told of each change. */
   onChange = () => {};
   /** What answers if no model is named. */
@@ -96,17 +104,16 @@ export class Settings {
   /**
    * @param {string} draft names the place where they are kept
    * @param {Record<string, string | undefined>} initial stand where that has none
-   * @param {{models: Model[], teams: string[]}} offered
+   * @param {{models: Model[], teams: string[], usualModel: string}} offered
    */
-  constructor(draft, initial, { models, teams }) {
+  constructor(draft, initial, { models, teams, usualModel }) {
     this.draft = new Draft(draft);
     const open = models.filter((model) => !model.closes);
     const namesFor = (/** @type {Task} */ task) =>
       open.filter((model) => model.type === task).map((model) => model.name);
-    const defaults = Object.fromEntries(
-      tasks.map(([task]) => [modelName(task), namesFor(task).find((name) => name === usualModel) ?? namesFor(task)[0]]),
-    );
-    const values = { ...defaults, ...initial, ...this.draft.values };
+    const defaults = Object.fromEntries(tasks.map(([task]) => [modelName(task), namesFor(task)[0]]));
+    /** @type {Record<string, string | undefined>} */
+    const values = { ...defaults, ...(usualModel && { model: usualModel }), ...initial, ...this.draft.values };
 
     /** @type {[string, string][]} */
     const partners = [
@@ -120,6 +127,7 @@ export class Settings {
       h("datalist", { id: "models-" + task }, ...namesFor(task).map((value) => h("option", { value }))),
     );
 
+    this.rows.get(this.setting("system"))?.append(this.systemNote);
     this.body = h("div", "row", ...this.rows.values(), ...lists);
     this.element = h(
       "details",
@@ -164,13 +172,25 @@ export class Settings {
     this.onChange();
   }
 
+  get values() {
+    return Object.fromEntries(this.list.map(({ name, control }) => [name, control.value]));
+  }
+
   /** Keeps all as it now stands under another name, for a chat that has got its id. @param {string} draft */
   keepAs(draft) {
     this.draft.copyTo(draft);
-    this.draft.write(Object.fromEntries(this.list.map(({ name, control }) => [name, control.value])));
+    this.draft.write(this.values);
   }
 
-  /** With no model named, the server goes back to the provider and the address that last answered. @param {string} model */
+  /** Has the next new chat begin as this one now stands. @param {string} draft */
+  passOnTo(draft) {
+    new Draft(draft).write({ ...this.values, model: this.get("model") || this.lastModel || undefined });
+  }
+
+  /**
+   * With no model named, the server goes back to the provider and the address that last answered.
+   * @param {string} model
+   */
   showLastModel(model) {
     this.lastModel = model;
     /** @type {HTMLInputElement} */ (this.setting("model").control).placeholder = model

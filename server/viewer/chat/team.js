@@ -4,7 +4,9 @@ import { keyFor } from "../core/ids.js";
 
 /**
  * Gives a message to a team, and returns the run that has it.
- * @param {string} team @param {import("./history.js").History | undefined} history @param {Outgoing} outgoing
+ * @param {string} team
+ * @param {import("./history.js").History | undefined} history
+ * @param {Outgoing} outgoing
  * @returns {Promise<Run>}
  */
 export function sendToTeam(team, history, outgoing) {

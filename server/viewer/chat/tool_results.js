@@ -10,7 +10,12 @@ export function unansweredCalls({ messages }) {
   return last?.role === "assistant" ? last.content.filter((part) => part.type === "tool_call") : [];
 }
 
-/** A form on which a person plays the tools. @param {string} place names its turn @param {Part[]} calls @param {(outgoing: Outgoing) => Promise<void>} send */
+/**
+ * A form on which a person plays the tools.
+ * @param {string} place names its turn
+ * @param {Part[]} calls
+ * @param {(outgoing: Outgoing) => Promise<void>} send
+ */
 export function toolResultsForm(place, calls, send) {
   const id = newId();
   const rows = calls.map((call) => {

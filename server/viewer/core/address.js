@@ -1,6 +1,10 @@
 import { newId } from "./ids.js";
 
-/** @param {string} page @param {string} [id] @param {Record<string, string>} [query] of which the empty values are left out */
+/**
+ * @param {string} page
+ * @param {string} [id]
+ * @param {Record<string, string>} [query] of which the empty values are left out
+ */
 export function address(page, id = "", query = {}) {
   const search = new URLSearchParams(Object.entries(query).filter(([, value]) => value)).toString();
   return `#/${page}${id && "/" + encodeURIComponent(id)}${search && "?" + search}`;
@@ -36,7 +40,11 @@ export function restorePlace() {
   return place !== null;
 }
 
-/** Changes the address of the page that is drawn. @param {string} href @param {boolean} isStep has Back lead to the old one */
+/**
+ * Changes the address of the page that is drawn.
+ * @param {string} href
+ * @param {boolean} isStep has Back lead to the old one
+ */
 export function moveAddress(href, isStep) {
   if (isStep) {
     savePlace();

@@ -42,8 +42,11 @@ async function overNetwork(step) {
   }
 }
 
-/** Returns a successful response. If the key is refused, the window also gets the event "keyrefused".
- * @param {string} route @param {RequestInit} [init] */
+/**
+ * Returns a successful response. If the key is refused, the window also gets the event "keyrefused".
+ * @param {string} route
+ * @param {RequestInit} [init]
+ */
 export async function send(route, init = {}) {
   const headers = new Headers(init.headers);
   const key = apiKey();
@@ -73,18 +76,32 @@ export async function get(route, query = {}, signal) {
   return readJSON(await send(`${route}?${search}`, { signal: inTime(signal) }));
 }
 
-/** @param {string} route @param {object} body @param {{key?: string, signal?: AbortSignal}} [options] with an idempotency key */
+/**
+ * @param {string} route
+ * @param {object} body
+ * @param {{key?: string, signal?: AbortSignal}} [options] with an idempotency key
+ */
 export function submit(route, body, { key, signal } = {}) {
   const headers = new Headers({ "Content-Type": "application/json" });
   if (key) headers.set("Idempotency-Key", key);
   return send(route, { method: "POST", body: JSON.stringify(body), headers, signal });
 }
 
-/** @template T @param {string} route @param {object} [body] @param {string} [key] an idempotency key @returns {Promise<T>} */
+/**
+ * @template T
+ * @param {string} route
+ * @param {object} [body]
+ * @param {string} [key] an idempotency key
+ * @returns {Promise<T>}
+ */
 export const post = async (route, body = {}, key) => readJSON(await submit(route, body, { key }));
 
-/** Yields server-sent events. Leaving the loop closes the connection.
- * @template E @param {Response} response @returns {AsyncGenerator<E>} */
+/**
+ * Yields server-sent events. Leaving the loop closes the connection.
+ * @template E
+ * @param {Response} response
+ * @returns {AsyncGenerator<E>}
+ */
 export async function* events(response) {
   if (!response.body) return;
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
@@ -108,7 +125,11 @@ export async function* events(response) {
 /** A route that the server has for the viewer alone. @param {string} id */
 export const viewerConversation = (id) => "viewer/conversations/" + encodeURIComponent(id);
 
-/** Returns a function that reads a conversation, and gives the same object for as long as it has not changed. @param {string} id @param {AbortSignal} [signal] */
+/**
+ * Returns a function that reads a conversation, and gives the same object for as long as it has not changed.
+ * @param {string} id
+ * @param {AbortSignal} [signal]
+ */
 export function conversationReader(id, signal) {
   /** @type {{mark: string, conversation: Conversation} | undefined} */
   let last;
@@ -132,7 +153,12 @@ export async function getRequest(conversation, call, media = "links") {
   return get(api`conversations/${conversation}/calls/${call.id}/request`, { media });
 }
 
-/** Returns a run's durable events after a number, up to its own. @param {Run} run @param {number} after @param {AbortSignal} [signal] */
+/**
+ * Returns a run's durable events after a number, up to its own.
+ * @param {Run} run
+ * @param {number} after
+ * @param {AbortSignal} [signal]
+ */
 export async function getEvents(run, after, signal) {
   /** @type {RunEvent[]} */
   const stored = [];

@@ -12,7 +12,10 @@ const pauseToGather = 30;
 const maxFollowed = 64;
 
 export class Connection {
-  /** For each tab, its runs, with the number of the last event that it has of each. @type {Map<string, Record<string, number>>} */
+  /**
+   * For each tab, its runs, with the number of the last event that it has of each.
+   * @type {Map<string, Record<string, number>>}
+   */
   follows = new Map();
   stream = new AbortController();
 

@@ -39,7 +39,10 @@ export class Draft {
     this.item = "agx-draft " + name;
   }
 
-  /** They are read each time, since a page that has been left may still be finishing with the same draft. @returns {Record<string, string | undefined>} */
+  /**
+   * They are read each time, since a page that has been left may still be finishing with the same draft.
+   * @returns {Record<string, string | undefined>}
+   */
   get values() {
     return JSON.parse(sessionStorage.getItem(this.item) ?? "{}");
   }

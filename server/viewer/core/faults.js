@@ -1,6 +1,9 @@
 import { sentence } from "./format.js";
 
-/** What each kind of a provider's error means to the person who sees it. @type {Map<string, (provider: string) => string>} */
+/**
+ * What each kind of a provider's error means to the person who sees it.
+ * @type {Map<string, (provider: string) => string>}
+ */
 const meanings = new Map([
   ["missing_key", (provider) => `The server has no API key for ${provider}.`],
   ["authentication", (provider) => `The server's key for ${provider} was refused.`],

@@ -17,7 +17,10 @@ export const promptTokens = (usage) =>
 /** @param {Usage} usage */
 export const tokens = (usage) => promptTokens(usage) + usage.output_tokens;
 
-/** Simulated cost is given only where no real call was made. @param {Pick<Totals, "usd" | "simulated_usd" | "unpriced">} totals */
+/**
+ * Simulated cost is given only where no real call was made.
+ * @param {Pick<Totals, "usd" | "simulated_usd" | "unpriced">} totals
+ */
 export function cost({ usd, simulated_usd: simulated, unpriced }) {
   if (unpriced) return usd ? `${dollars(usd)} + ${count(unpriced)} unpriced` : "unknown";
   if (simulated && !usd) return `${dollars(simulated)} simulated`;

@@ -14,7 +14,9 @@ import { paced } from "./timing.js";
 const tab = newId();
 const isShared = "locks" in navigator;
 
-/** @typedef {{run: string, after(): number, onEvent(event: RunEvent): void}} Follower which has the events up to after */
+/**
+ * @typedef {{run: string, after(): number, onEvent(event: RunEvent): void}} Follower which has the events up to after
+ */
 /** @type {Set<Follower>} */
 const followers = new Set();
 const changes = new EventTarget();
@@ -103,7 +105,11 @@ async function lead(signal) {
   if (connection === own) connection = undefined;
 }
 
-/** Takes the lead, unless this tab is hidden, and queues for it again whenever another takes it. @param {string} name @param {AbortSignal} signal */
+/**
+ * Takes the lead, unless this tab is hidden, and queues for it again whenever another takes it.
+ * @param {string} name
+ * @param {AbortSignal} signal
+ */
 async function contend(name, signal) {
   /** @type {LockOptions} */
   let options = document.hidden ? { signal } : { steal: true };
@@ -158,7 +164,8 @@ function leaveTabs() {
 }
 
 /**
- * Passes on a run's next durable event, and the live ones before it, as each comes. It returns a function that stops that.
+ * Passes on a run's next durable event, and the live ones before it, as each comes. It returns a function that stops
+ * that.
  * @param {Follower} follower
  */
 export function follow(follower) {

@@ -5,7 +5,10 @@ import { byId } from "./dom.js";
 
 /** Where the mouse is, while it is over the page. @type {{x: number, y: number} | undefined} */
 let pointer;
-/** The card under it, and that card's distance from the top of the page. @type {{card: Element, top: number} | undefined} */
+/**
+ * The card under it, and that card's distance from the top of the page.
+ * @type {{card: Element, top: number} | undefined}
+ */
 let anchor;
 
 /** Returns the nearest match of a selector under the mouse. @param {string} selector */

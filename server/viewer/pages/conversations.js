@@ -17,7 +17,7 @@ function rowOf(conversation, sought) {
     totals.failed > 0 && status !== "failed" && h("small", "failed", ` ${counted(totals.failed, "failed call")}`);
   const link = h("a", { className: "title", href: address("conversations", id, sought) }, title || "(no text)");
   const cells = [
-    link,
+    h("span", {}, conversation.forked_from && h("small", "fork", "fork"), link),
     model,
     when(conversation.updated_at),
     count(tokens(totals)),

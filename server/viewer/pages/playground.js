@@ -1,7 +1,8 @@
+import { keepAligned } from "../chat/alignment.js";
 import { inspectors } from "../chat/inspect.js";
 import { Lane } from "../chat/lane.js";
 import { fullName, lastAnswer, settingsOf } from "../chat/opening.js";
-import { writeRequest } from "../chat/request.js";
+import { systemPromptsIn, writeRequest } from "../chat/request.js";
 import { EndFollower } from "../chat/scrolling.js";
 import { Settings } from "../chat/settings.js";
 import { address, moveAddress } from "../core/address.js";
@@ -19,7 +20,7 @@ const prompts = {
   text: "Write a message. Enter sends it, and Shift+Enter begins a line.",
   image: "Describe the image. Attach one to have it edited.",
   embedding: "Write the texts to embed, one to a line. Shift+Enter begins a line.",
-  transcription: "Attach a recording. Words that you write here guide the spelling.",
+  transcription: "Attach a recording, and send it.",
 };
 
 /** A chat with a team, with a model, or with two models side by side. */
@@ -33,6 +34,9 @@ class Chat {
   );
   interrupts = h("input", { type: "checkbox" });
   interruptField = checkField("Interrupt", this.interrupts);
+  newChat = linkButton(address("playground"), "New chat");
+  /** It says that attaching a recording, and not the reader, chose the task. */
+  transcribesOnce = false;
   /** It is set once the page is shown. @type {EndFollower | undefined} */
   scrolling;
 
@@ -43,6 +47,7 @@ class Chat {
     const host = {
       settings,
       signal,
+      activeLanes: () => this.active,
       onChange: () => this.draw(),
       onMove: (/** @type {boolean} */ isStep) => this.move(isStep),
     };
@@ -54,10 +59,13 @@ class Chat {
     this.composer = new Composer({
       draft: "chat " + id,
       label: "Send",
+      tools: [this.newChat],
       controls: [this.interruptField, this.stopButton],
       onSend: (outgoing, onAccepted) => this.send(outgoing, onAccepted),
       onAttach: (files) => this.noticeAudio(files),
     });
+    this.newChat.onclick = () => settings.passOnTo("settings ");
+    this.composer.element.hidden = !may("chat");
     this.inspectors = inspectors(() => this.requests());
     settings.body.append(this.inspectors);
     settings.onChange = () => this.first.draw();
@@ -66,7 +74,14 @@ class Chat {
       "chat",
       this.top,
       settings.element,
-      h("div", "talk", this.welcome, this.lanes, this.composer.element),
+      h(
+        "div",
+        "talk",
+        this.welcome,
+        this.lanes,
+        this.composer.element,
+        !may("chat") && caution("Your key cannot write here. That needs the scope call or chat."),
+      ),
     );
   }
 
@@ -81,16 +96,11 @@ class Chat {
     const { settings, first, second, active } = this;
     const { conversation } = first;
     const team = settings.get("team");
-    const stored = conversation && linkButton(address("conversations", conversation.id), "Open as stored");
-    refill(
-      this.top,
-      heading(
-        conversation?.title || "Playground",
-        false,
-        stored,
-        conversation && linkButton(address("playground"), "New chat"),
-      ),
-    );
+    const details = conversation && linkButton(address("conversations", conversation.id), "Details");
+    refill(this.top, heading(conversation?.title || "Playground", false, details));
+    this.newChat.hidden = !first.history;
+    const system = systemPromptsIn(conversation).at(-1);
+    settings.systemNote.hidden = system === undefined || system === settings.get("system");
 
     const lastModel = first.history?.answerer ?? "";
     settings.showLastModel(lastModel);
@@ -137,6 +147,15 @@ class Chat {
     );
     if (failures.length === active.length) throw failures[0].error;
     for (const { lane, error } of failures) lane.showUnsent(outgoing, error);
+    onAccepted();
+    if (task === "transcription" && !first.team) this.afterTranscript(outgoing.text);
+  }
+
+  /** What was typed beside a recording was not sent, and can now be asked of its transcript. @param {string} text */
+  afterTranscript(text) {
+    if (this.transcribesOnce) this.settings.set("task", "text");
+    this.transcribesOnce = false;
+    this.composer.putBack(text);
   }
 
   async stop() {
@@ -154,7 +173,10 @@ class Chat {
     });
   }
 
-  /** Few chat models hear audio. The change is shown, since the recording may then go to another provider. @param {File[]} files */
+  /**
+   * Few chat models hear audio. The change is shown, since the recording may then go to another provider.
+   * @param {File[]} files
+   */
   noticeAudio(files) {
     const { settings } = this;
     const isAudio = files.some(
@@ -163,7 +185,8 @@ class Chat {
     const mayHear = /audio/i.test(settings.get("model") || settings.lastModel);
     if (!isAudio || mayHear || settings.get("team") || settings.task !== "text") return;
     settings.set("task", "transcription");
-    const words = `The task is now to transcribe this recording, with ${settings.get("transcription-model")}. Choose Chat again to talk about what it says.`;
+    this.transcribesOnce = true;
+    const words = `Send has ${settings.get("transcription-model")} transcribe this recording. You can then ask about it.`;
     fill(this.composer.slot, h("div", { role: "status" }, caution(words)));
   }
 }
@@ -176,14 +199,19 @@ export async function playgroundPage({ query, signal, whenShown }) {
   const id = query.get("conversation") ?? "";
   const secondId = query.get("second") ?? "";
   rememberChat(address("playground")); // if this chat is gone, its link must not lead here again
-  /** @type {[{models: Model[]}, {teams: string[]}, Record<string, string | undefined>, string]} */
-  const [{ models }, { teams }, left, second] = await Promise.all([
+  /** @type {[{models: Model[]}, {teams: string[]}, string, Record<string, string | undefined>, string]} */
+  const [{ models }, { teams }, usualModel, left, second] = await Promise.all([
     get(api`models`, {}, signal),
     get(api`teams`, {}, signal),
+    get("viewer/model", {}, signal),
     id ? settingsOf(id, signal) : { team: may("call") ? "" : undefined },
     secondId && secondModelOf(secondId, signal),
   ]);
-  const settings = new Settings("settings " + id, { ...left, team: left.team ?? teams[0], second }, { models, teams });
+  const settings = new Settings(
+    "settings " + id,
+    { ...left, team: left.team ?? teams[0], second },
+    { models, teams, usualModel },
+  );
   const chat = new Chat(settings, id, signal);
   await Promise.all([chat.first.open(id), chat.second.open(secondId), chat.composer.restore()]);
   rememberChat(address("playground", "", { conversation: id, second: secondId }));
@@ -192,6 +220,7 @@ export async function playgroundPage({ query, signal, whenShown }) {
     await Promise.all([chat.first.refresh(), chat.second.refresh()]);
   });
   whenShown((isReturn) => {
+    keepAligned(chat.first.thread.list.element, chat.second.thread.list.element, signal);
     chat.scrolling = new EndFollower(chat.lanes, signal);
     chat.composer.element.append(chat.scrolling.button);
     if (!isReturn) chat.scrolling.goToEnd();

@@ -48,13 +48,16 @@ class Overview {
         ["Steps", count(run.steps)],
         ["Failed calls", count(totals.failed)],
         ["Tokens", count(tokens(totals))],
-        ["Cost", cost(totals)],
+        ["Cost", h("span", { title: cost(totals) }, cost(totals))],
       ]),
     );
   }
 }
 
-/** A timeline whose open bars grow, for as long as the server is there to say that they go on. @param {AbortSignal} signal */
+/**
+ * A timeline whose open bars grow, for as long as the server is there to say that they go on.
+ * @param {AbortSignal} signal
+ */
 function liveTimeline(signal) {
   const timeline = new Timeline();
   const chart = h("div");

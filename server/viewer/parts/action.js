@@ -1,4 +1,4 @@
-import { fill, h } from "../core/dom.js";
+import { byId, fill, h } from "../core/dom.js";
 import { newId } from "../core/ids.js";
 import { isRepeat } from "../core/steady.js";
 import { code } from "./code.js";
@@ -13,15 +13,23 @@ export function button(text, onPress, className = "") {
   return element;
 }
 
+/** How far below its top a notice's first line ends, in pixels. */
+const firstLineDepth = 28;
+
 /** Shows an error where the reader can see it. @param {HTMLElement} slot @param {unknown} error */
 export function report(slot, error) {
   fill(slot, problem(error));
-  slot.scrollIntoView({ block: "nearest" });
+  // Scrolling would move the button that was pressed, so it is kept for an error that is out of sight.
+  const { x, y, width } = slot.getBoundingClientRect();
+  const isInSight = slot.contains(document.elementFromPoint(x + width / 2, y + firstLineDepth));
+  if (!isInSight) slot.scrollIntoView({ block: "nearest" });
 }
 
 /**
  * A button that cannot be pressed while it works, and reports a failure in a slot.
- * @param {string} text @param {HTMLElement} slot @param {() => Promise<unknown>} work
+ * @param {string} text
+ * @param {HTMLElement} slot
+ * @param {() => Promise<unknown>} work
  */
 export function action(text, slot, work, className = "") {
   const element = button(text, press, className);
@@ -34,6 +42,8 @@ export function action(text, slot, work, className = "") {
       report(slot, error);
     }
     element.ariaDisabled = null;
+    const hasLostFocus = document.activeElement === document.body;
+    if (hasLostFocus) (document.querySelector(".chat") ? byId("prompt") : byId("page")).focus({ preventScroll: true });
   }
   return element;
 }
@@ -70,8 +80,11 @@ export function dialog(title, content, { accept, decline = "Close", style = "pri
 export const confirmed = (question, consequence, accept) =>
   dialog(question, [h("p", {}, consequence)], { accept, decline: "Go back", style: "danger" });
 
-/** Copies text, and says so on a button. With no clipboard, as over plain HTTP, it shows the text.
- * @param {string} text @param {HTMLElement} pressed */
+/**
+ * Copies text, and says so on a button. With no clipboard, as over plain HTTP, it shows the text.
+ * @param {string} text
+ * @param {HTMLElement} pressed
+ */
 export async function copy(text, pressed) {
   try {
     await navigator.clipboard.writeText(text);
@@ -90,7 +103,11 @@ export function copyButton(text, label = "Copy") {
   return element;
 }
 
-/** Has the browser save some bytes. They get no type, so that they cannot open as a page. @param {BlobPart} bytes @param {string} name */
+/**
+ * Has the browser save some bytes. They get no type, so that they cannot open as a page.
+ * @param {BlobPart} bytes
+ * @param {string} name
+ */
 export function download(bytes, name) {
   const href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
   h("a", { href, download: name }).click();

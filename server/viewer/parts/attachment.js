@@ -107,7 +107,11 @@ export const uploadOf = (blob, name) =>
     reader.readAsDataURL(blob);
   });
 
-/** Returns the attachments among some parts, so that they can be sent again. @param {Part[]} parts @param {string} conversation */
+/**
+ * Returns the attachments among some parts, so that they can be sent again.
+ * @param {Part[]} parts
+ * @param {string} conversation
+ */
 export function uploadsIn(parts, conversation) {
   const attached = parts.filter((part) => part.type === "image" || part.type === "file");
   return Promise.all(

@@ -1,3 +1,4 @@
+import { address } from "../core/address.js";
 import { getRequest } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { describe } from "../core/faults.js";
@@ -63,29 +64,53 @@ function details(conversation, call) {
   return h(
     "div",
     "call-details",
-    note(facts(when(call.started_at), call.provider, reason && `stop reason: ${reason}`)),
+    note(
+      facts(when(call.started_at), call.provider, reason && `stop reason: ${reason}`),
+      " ",
+      call.run && h("a", { href: address("runs", call.run) }, "Open its run"),
+    ),
     fold("The whole request", async () => listing(await getRequest(conversation, call))),
     fold("The stored call, with its response", () => listing(call)),
   );
 }
 
-/** One line for a call, which opens to its request and its record. @param {string} conversation @param {Call} call */
-export const callLine = (conversation, call) =>
+/**
+ * A repair of the history is made again on every turn, and said only on the first.
+ * @param {Call} call
+ * @param {Call} [earlier]
+ */
+function newWarnings(call, earlier) {
+  const known = new Set(earlier?.response?.warnings?.map((warning) => JSON.stringify(warning)));
+  const isRepeat = (/** @type {Warning} */ warning) =>
+    warning.path?.startsWith("messages") && known.has(JSON.stringify(warning));
+  return call.response?.warnings?.filter((warning) => !isRepeat(warning));
+}
+
+/**
+ * One line for a call, which opens to its request and its record.
+ * @param {string} conversation
+ * @param {Call} call
+ * @param {Call} [earlier]
+ */
+export const callLine = (conversation, call, earlier) =>
   h(
     "div",
     "call",
     fold(summary(call), () => details(conversation, call)),
     stopNotice(call),
-    ...warnings(call.response?.warnings),
+    ...warnings(newWarnings(call, earlier)),
   );
 
 /**
  * A call with what it holds that is not among the messages: a failed request, a reply that was cut, or vectors.
- * @param {string} conversation @param {Call} call @param {Child[]} [tools] go on the failed request
+ * @param {string} conversation
+ * @param {Call} call
+ * @param {Call | undefined} earlier is the one before it
+ * @param {Child[]} [tools] go on the failed request
  */
-export function callView(conversation, call, tools = []) {
+export function callView(conversation, call, earlier, tools = []) {
   const unanswered = (call.input ?? []).map(({ role, content }) =>
-    new Turn(`${role}, unanswered`, `${role === "user" ? "user" : ""} apart`).add(...partViews(role, content)),
+    new Turn(role, role === "user" ? "user apart" : "apart").add(...partViews(role, content)),
   );
   unanswered.at(-1)?.tools.append(h("span", {}, ...tools));
 
@@ -97,6 +122,8 @@ export function callView(conversation, call, tools = []) {
     ...unanswered.map((turn) => turn.element),
     cut.length > 0 && new Turn("assistant, unfinished", "apart").add(...partViews("assistant", cut)).element,
     vectors.length > 0 && vectorsView(vectors, () => getRequest(conversation, call)),
-    callLine(conversation, call),
+    callLine(conversation, call, earlier),
+    unanswered.length > 0 &&
+      h("p", "muted facts", "This turn is not part of the history, so later replies know nothing of it."),
   );
 }

@@ -29,7 +29,11 @@ function changeView({ path, before, after }) {
   return was ? h("li", {}, name, " removed, was ", was) : h("li", {}, name, " added as ", is);
 }
 
-/** Lists what an edit changed, or returns nothing if it is no change. @param {Json | undefined} before @param {Json | undefined} after */
+/**
+ * Lists what an edit changed, or returns nothing if it is no change.
+ * @param {Json | undefined} before
+ * @param {Json | undefined} after
+ */
 export function changesView(before, after) {
   const changes = changesBetween(before, after);
   return changes.length > 0 && h("ul", "changes", ...changes.map(changeView));

@@ -48,11 +48,18 @@ function isJSON(text) {
   }
 }
 
-/** Characters that reorder text could make a person approve something other than what they read. @param {string} text */
+/**
+ * Characters that reorder text could make a person approve something other than what they read.
+ * @param {string} text
+ */
 export const withVisibleOrder = (text) =>
   text.replace(/[\u202A-\u202E\u2066-\u2069]/g, (character) => "\\u" + character.charCodeAt(0).toString(16));
 
-/** Shows JSON formatted, and anything else as it is. @param {string | object} value @param {{asWritten?: boolean}} [options] */
+/**
+ * Shows JSON formatted, and anything else as it is.
+ * @param {string | object} value
+ * @param {{asWritten?: boolean}} [options]
+ */
 export function code(value, { asWritten } = {}) {
   const text = withVisibleOrder(typeof value === "string" ? value : JSON.stringify(value, null, 2));
   const isLaidOut = !asWritten && text.length < longestColoured && isJSON(text);

@@ -12,7 +12,8 @@ import { caution } from "./widgets.js";
  * @property {string} label is that of the button that sends
  * @property {(outgoing: Outgoing, onAccepted: () => void) => Promise<void>} onSend fails if nothing was taken
  * @property {(files: File[]) => void} [onAttach]
- * @property {Child[]} [controls] go beside that button
+ * @property {Child[]} [tools] go beside the button that attaches
+ * @property {Child[]} [controls] go beside the one that sends
  */
 
 /** A field for a message and its attachments. Nothing that is typed is lost until the server has it. */
@@ -41,6 +42,7 @@ export class Composer {
       "row",
       button("Attach files", () => picker.click()),
       picker,
+      ...(options.tools ?? []),
       h("span", "spacer"),
       ...(options.controls ?? []),
       this.sendButton,
@@ -84,6 +86,12 @@ export class Composer {
       event.preventDefault();
       this.attach([...event.dataTransfer.files]);
     };
+  }
+
+  /** Puts text before whatever has been typed since. @param {string} text */
+  putBack(text) {
+    this.text.value = [text, this.text.value].filter(Boolean).join("\n");
+    this.saveText();
   }
 
   saveText() {
@@ -168,16 +176,19 @@ export class Composer {
     } catch (error) {
       // An attempt that had no answer may have arrived. Under the same id the next is a repeat, and not a second one.
       const { text: kept } = this.draft.values;
-      const typedSince = kept !== sent.text || isAccepted ? kept : "";
-      this.text.value = [outgoing.text, typedSince].filter(Boolean).join("\n");
+      const isTypedSince = kept !== sent.text || isAccepted;
+      this.text.value = isTypedSince ? (kept ?? "") : "";
+      this.putBack(outgoing.text);
       this.draft.write({ id: sent.id });
-      this.saveText();
       this.setFiles([...files, ...this.files]);
       throw error;
     }
   }
 
-  /** Takes what was sent out of the draft, and leaves what has been typed or attached since. @param {Draft["values"]} sent */
+  /**
+   * Takes what was sent out of the draft, and leaves what has been typed or attached since.
+   * @param {Draft["values"]} sent
+   */
   forget(sent) {
     const { text, files } = this.draft.values;
     this.draft.write({ id: undefined, text: text === sent.text ? this.text.value : text });

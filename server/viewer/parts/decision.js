@@ -180,7 +180,11 @@ export class DecisionCard {
     if (isWanted) await this.decide("retry", "settle", { retry: true });
   }
 
-  /** @param {string} chosen the action, as an event names it @param {string} route @param {JsonObject & {arguments?: JsonObject}} content */
+  /**
+   * @param {string} chosen the action, as an event names it
+   * @param {string} route
+   * @param {JsonObject & {arguments?: JsonObject}} content
+   */
   async decide(chosen, route, content) {
     if (this.isSending) return;
     this.isSending = true;

@@ -71,6 +71,8 @@ export class Feed {
   draftList = this.element.appendChild(h("div", "thread drafts"));
   /** @type {Map<string, {element: HTMLElement, words: LiveMarkdown}>} */
   drafts = new Map();
+  /** The drafts that no reply has replaced. @type {Map<string, HTMLElement>} */
+  withdrawn = new Map();
   calls = new ToolCalls();
   /** The calls whose cards are in the feed, and say themselves what was decided. @type {Set<string | undefined>} */
   carded = new Set();
@@ -78,9 +80,13 @@ export class Feed {
   turn;
   /** The card of the user's first message. @type {Turn | undefined} */
   prompt;
-  /** The last reply to the user, which is the answer if the run ends with it. @type {{turn: Turn, views: HTMLElement[]} | undefined} */
+  /**
+   * The last reply to the user, which is the answer if the run ends with it.
+   * @type {{turn: Turn, views: HTMLElement[]} | undefined}
+   */
   reply;
   isStopped = false;
+  isCancelled = false;
 
   /** @param {HTMLElement} [answerSlot] gets the final answer, which otherwise ends the feed */
   constructor(answerSlot) {
@@ -95,6 +101,7 @@ export class Feed {
       for (const key of this.drafts.keys()) this.withdraw(key);
     }
     if (["model.replied", "model.failed", "stream.reset"].includes(name)) this.withdraw(thread);
+    if (name === "model.replied" || name === "stream.started") this.withdrawn.delete(thread);
     if (["stream.text.delta", "stream.json.delta", "route.message.delta"].includes(name)) {
       this.draftOf(thread, event).append(textOf(partsOf(event)));
     }
@@ -114,8 +121,11 @@ export class Feed {
 
   /** @param {string} thread */
   withdraw(thread) {
-    this.drafts.get(thread)?.element.remove();
+    const draft = this.drafts.get(thread);
+    if (!draft) return;
+    draft.element.remove();
     this.drafts.delete(thread);
+    this.withdrawn.set(thread, draft.element);
   }
 
   /** @param {RunEvent} event */
@@ -136,6 +146,9 @@ export class Feed {
         break;
       case "run.ended":
         this.recordEnd(event);
+        break;
+      case "model.failed": // after a cancellation it only accounts for the call that was cut
+        if (!this.isCancelled) this.say(event, ...describeEvent(event));
         break;
       default:
         this.say(event, ...describeEvent(event));
@@ -168,13 +181,11 @@ export class Feed {
   /** @param {RunEvent} event */
   recordEnd(event) {
     this.isStopped = event.status !== "completed";
+    this.isCancelled = event.status === "cancelled";
+    if (this.isCancelled) this.keepUnfinished();
     if (this.isStopped) {
-      this.append(
-        note(
-          `The run ${event.status === "cancelled" ? "was " : ""}${event.status}. `,
-          event.detail && sentence(event.detail),
-        ),
-      );
+      const verb = this.isCancelled ? "was cancelled" : event.status;
+      this.append(h("p", "muted ending", `The run ${verb}. `, event.detail && sentence(event.detail)));
       return;
     }
     if (!this.reply?.views.length) return;
@@ -185,6 +196,14 @@ export class Feed {
     if (hasOnlyItsHeader) turn.element.remove();
     if (this.answerSlot) this.answerSlot.append(answer.element);
     else this.append(answer.element);
+  }
+
+  /** What a person was reading when they cancelled stays on the page, although it is not stored. */
+  keepUnfinished() {
+    for (const element of this.withdrawn.values()) {
+      element.classList.replace("draft", "apart");
+      this.append(element);
+    }
   }
 
   /** Adds to the card of an event's speaker, and returns that. @param {RunEvent} event @param {...Child} content */

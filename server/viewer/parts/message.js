@@ -52,11 +52,17 @@ function replyText(parts) {
   return [withSource(markdown(marked.join(separator)), source), sources.draw()];
 }
 
+/** A long paste scrolls by itself, so that the rest of the thread stays in reach. @param {string} text */
+function typedText(text) {
+  const isLong = text.length > 4000 || text.split("\n").length > 40;
+  return isLong ? h("div", { className: "paste", tabIndex: 0 }, verbatim(text)) : verbatim(text);
+}
+
 /** @param {Part} part @param {Context} context */
 function partView(part, context) {
   switch (part.type) {
     case "text":
-      return verbatim(part.text ?? "");
+      return typedText(part.text ?? "");
     case "json":
       return withSource(code(part.text ?? ""), part.text ?? "");
     case "reasoning":

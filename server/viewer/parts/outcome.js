@@ -11,7 +11,11 @@ const verbs = new Map([
   ["answer", "answered"],
 ]);
 
-/** Returns the event that ended a call's wait. @param {Waiting} waiting @param {RunEvent[]} events since it was seen waiting */
+/**
+ * Returns the event that ended a call's wait.
+ * @param {Waiting} waiting
+ * @param {RunEvent[]} events since it was seen waiting
+ */
 export function outcomeOf({ call }, events) {
   return events.find((event) => {
     const isSettled = event.call === call && ["run.decided", "tool.finished"].includes(event.eventName);

@@ -22,8 +22,11 @@ const lengthOf = (span, now) => Math.max(0, (span.end ?? now) - span.start);
 /** @param {Span} span @param {number} now */
 const describeSpan = (span, now) => `${kinds[span.kind]}: ${span.label}, ${duration(lengthOf(span, now))}`;
 
-/** Maps time to a share of the width. Stretches with no work are shortened, or a night's wait would hide the rest.
- * @param {Span[]} spans @param {number} now */
+/**
+ * Maps time to a share of the width. Stretches with no work are shortened, or a night's wait would hide the rest.
+ * @param {Span[]} spans
+ * @param {number} now
+ */
 function scale(spans, now) {
   const edges = spans.flatMap((span) => [
     { at: span.start, change: Number(isWork(span)) },
@@ -49,7 +52,12 @@ function scale(spans, now) {
   return (/** @type {number} */ at) => (100 * (places.get(at) ?? total)) / (total || 1);
 }
 
-/** Spans that overlap get rows of their own. @param {Span[]} spans @param {(at: number) => number} place @param {number} now */
+/**
+ * Spans that overlap get rows of their own.
+ * @param {Span[]} spans
+ * @param {(at: number) => number} place
+ * @param {number} now
+ */
 function track(spans, place, now) {
   const element = h("div", "track");
   /** When each row is free again. @type {number[]} */

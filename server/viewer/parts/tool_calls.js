@@ -1,9 +1,14 @@
 import { h } from "../core/dom.js";
 import { resultView, toolCallView } from "./message.js";
 
-/** Draws a run's calls of tools from its events, and puts each result, from a tool or from a person, beside its call. */
+/**
+ * Draws a run's calls of tools from its events, and puts each result, from a tool or from a person, beside its call.
+ */
 export class ToolCalls {
-  /** The calls that have no result yet. One that has only been asked for is not on the page. @type {Map<string, HTMLElement>} */
+  /**
+   * The calls that have no result yet. One that has only been asked for is not on the page.
+   * @type {Map<string, HTMLElement>}
+   */
   open = new Map();
   /** The arguments of each call that has waited. @type {Map<string | undefined, JsonObject | undefined>} */
   asked = new Map();

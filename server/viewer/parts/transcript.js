@@ -1,5 +1,6 @@
 import { callView } from "./call.js";
 import { Turn, partViews } from "./message.js";
+import { note } from "./widgets.js";
 
 /**
  * A message of a conversation, or one of its calls.
@@ -37,7 +38,8 @@ function speakerOf({ role, team_agent: agent }) {
 }
 
 /**
- * Lists a conversation's messages and calls in the order in which they happened. Nothing is drawn until it is asked for.
+ * Lists a conversation's messages and calls in the order in which they happened. Nothing is drawn until it is asked
+ * for.
  * @param {Conversation} conversation
  * @param {Tools} [tools]
  */
@@ -48,11 +50,13 @@ export function transcript({ id, messages, calls }, tools) {
   /** @param {Message} message @param {number} position @returns {Item[]} */
   function messageItem(message, position) {
     const own = message.content.filter((part) => !paired.has(part));
-    if (own.length === 0) return [];
+    const isBlank = message.role === "assistant" && own.every((part) => part.type === "text" && !part.text?.trim());
+    if (own.length === 0 && !isBlank) return [];
     const answers = own.flatMap((part) => results.get(part) ?? []);
     function draw() {
       const turn = new Turn(speakerOf(message), message.role === "user" ? "user" : "");
       turn.tools.append(...(tools?.forMessage(message, position) ?? []));
+      if (isBlank) return turn.add(note("The model returned nothing.")).element;
       return turn.add(...partViews(message.role, own, { conversation: id, results })).element;
     }
     return [{ key: `${id} message ${position} ${answers.length}`, position, parts: [...own, ...answers], draw }];
@@ -64,7 +68,7 @@ export function transcript({ id, messages, calls }, tools) {
     position: Math.min(call.position, messages.length),
     call,
     parts: (call.input ?? []).flatMap((message) => message.content),
-    draw: () => callView(id, call, tools?.forFailure(call)),
+    draw: () => callView(id, call, calls[i - 1], tools?.forFailure(call)),
   }));
   const callsAt = Map.groupBy(callItems, (item) => item.position);
 

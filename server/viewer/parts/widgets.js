@@ -51,7 +51,8 @@ export function menu(options, chosen = options[0][0]) {
 
 /**
  * A section that is built each time that it is opened.
- * @param {Child} summary @param {() => Node | Promise<Node>} build
+ * @param {Child} summary
+ * @param {() => Node | Promise<Node>} build
  */
 export function fold(summary, build, className = "") {
   const title = h("summary", {}, summary);
@@ -70,6 +71,10 @@ export function link(href, ...children) {
   return h("a", { href, target: "_blank", rel: "noopener noreferrer", title: href }, ...children);
 }
 
-/** Loading an image would tell its host who reads this, so it takes a click. @param {string} href @param {string} [text] */
+/**
+ * Loading an image would tell its host who reads this, so it takes a click.
+ * @param {string} href
+ * @param {string} [text]
+ */
 export const remoteImage = (href, text) =>
   h("span", "chip", link(href, `Image, not loaded: ${text || href.slice(0, 60)}`));

@@ -1,0 +1,78 @@
+package viewer
+
+import (
+	"net/http"
+	"strings"
+	"testing"
+
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
+)
+
+// serveWithLocalModels has the provider ollama at a simulator of its own, and a default model.
+func serveWithLocalModels(t *testing.T, model string) (s *site, cloud, local provider) {
+	cloud = startProvider(t, agxtest.SimulatorOptions{})
+	local = startProvider(t, agxtest.SimulatorOptions{})
+	s = serve(t, cloud.url)
+	s.Kill()
+	configuration := writeFile(t, "agx.yaml", "model: "+model+"\nproviders: {ollama: {base_url: '"+local.url+"/v1'}}")
+	s.options.Args = append(s.options.Args, "--config", configuration)
+	s.start()
+	return s, cloud, local
+}
+
+// forget drops the tab's drafts, so that it knows only what another tab would.
+func (p *tab) forget() {
+	p.run("sessionStorage.clear()")
+	p.reload()
+}
+
+func TestContinueKeepsTheProvider(t *testing.T) {
+	t.Parallel()
+	s, cloud, local := serveWithLocalModels(t, "gpt-6-luna")
+	s.post("requests", object{"model": "ollama:llama3:8b", "temperature": 0, "messages": message("user", text("A private matter"))})
+	p := s.open("conversations")
+	p.press("A private matter")
+	p.press("Continue")
+	p.see(".settings summary", "ollama:llama3:8b")
+	p.expectValue("#temperature", "0")
+	p.ask("And then?")
+	p.press("Regenerate")
+	p.see(".facts", "This is a fork")
+	p.expectCount(".call", 1)
+
+	check.Equal(t, "requests to the local model", len(local.Requests()), 3)
+	check.Equal(t, "requests to OpenAI", len(cloud.Requests()), 0)
+	check.Contains(t, local.lastBody(), `"llama3:8b"`)
+}
+
+func TestAForkNamesTheModelThatWillAnswer(t *testing.T) {
+	t.Parallel()
+	s, cloud, local := serveWithLocalModels(t, "gpt-6-luna")
+	p := s.open("playground")
+	p.expected = []string{"status of 400"}
+	p.ask("Nothing private")
+	p.fill("#model", "ollama:llama3:8b")
+	local.Inject(agxtest.Fault{Status: http.StatusBadRequest})
+	p.press("Edit")
+	p.fill("dialog textarea", "A private matter")
+	p.pressIn("dialog", "Send")
+	p.see(".notice.failed", "ollama")
+
+	p.forget()
+	p.see(".settings summary", "openai:gpt-6-luna")
+	p.press("Try again")
+	p.see(".turn:not(.draft) .prose", "A private matter")
+	p.see(".settings summary", "ollama:llama3:8b")
+	check.Equal(t, "requests to OpenAI", len(cloud.Requests()), 1)
+	check.Equal(t, "times that it was sent", strings.Count(local.lastBody(), "A private matter"), 1)
+}
+
+func TestANewChatBeginsOnTheConfiguredModel(t *testing.T) {
+	t.Parallel()
+	s, cloud, local := serveWithLocalModels(t, "ollama:llama3:8b")
+	p := s.open("playground")
+	p.expectValue("#model", "ollama:llama3:8b")
+	p.ask("A private matter")
+	check.Equal(t, "requests to the local model and to OpenAI", []int{len(local.Requests()), len(cloud.Requests())}, []int{1, 0})
+}
