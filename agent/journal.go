@@ -133,4 +133,5 @@ func (j journal) addToConversation(messages []agx.Message, status Status) {
 	c.Updated = storage.Now()
 	c.Model = j.Tx.LastModel(c)
 	j.Tx.SaveConversation(c, storage.Encode(messages))
+	j.Tx.SaveReach(j.Row, c)
 }

@@ -47,9 +47,9 @@ func (r *Runner) HasWorker(ctx context.Context, id string) (found bool, err erro
 type Filter struct {
 	// Search picks the runs of which one message has all of these words, under the rules of [store.Filter.Search].
 	//
-	// A run's messages are its prompt, from the moment that it is stored, and those that its conversation gains from
-	// then until the next run of that begins. The turns of the agent that answers the user, with the answer, tools'
-	// results and the user's later messages, join the conversation when the run ends. Those of inner agents never do.
+	// A run's messages are its prompt and those sent to it, from the moment that they are stored, and the turns that it
+	// adds to its conversation when it ends. Those are of the agent that answers the user, with tools' results, and never
+	// of inner agents. An imported run also has the messages that follow it, up to its conversation's next run.
 	// For a run that the first release started in this store, every message of its conversation counts.
 	Search string
 	// Status StatusRunning also picks the interrupted runs.

@@ -111,6 +111,30 @@ func TestSearchFindsARunThatHasNotEnded(t *testing.T) {
 	}
 }
 
+func TestSearchFindsAMessageOnlyAsThatOfItsRun(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		r := scriptedOn(t, st, solo(), says("It is a heron."))
+		ended := r.prompt("", "Name the bird", agent.StatusCompleted)
+		check.NoError(t, st.Append(t.Context(), ended.Conversation, 2, agx.User("And a lemur?")))
+		wantListed(t, r.Runner, agent.Filter{Search: "heron"}, ended)
+		wantListed(t, r.Runner, agent.Filter{Search: "lemur"})
+
+		open := enqueue(t, r.Runner, "Name the fish")
+		_, err := r.Send(t.Context(), open.ID, agent.Message{Text: "It has whiskers"})
+		check.NoError(t, err)
+		wantListed(t, r.Runner, agent.Filter{Search: "whiskers"}, open)
+
+		var export bytes.Buffer
+		check.NoError(t, st.Export(t.Context(), &export, open.Conversation))
+		_, err = r.Cancel(t.Context(), open.ID)
+		check.NoError(t, err)
+		check.NoError(t, st.Delete(t.Context(), open.Conversation))
+		_, err = st.Import(t.Context(), &export)
+		check.NoError(t, err)
+		wantListed(t, r.Runner, agent.Filter{Search: "whiskers"}, open)
+	})
+}
+
 func TestSearchFindsARefusedPromptOnlyAsItsRun(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		r := scriptedOn(t, st, guardedBy(noPoison), says("Hello."))

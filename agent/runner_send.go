@@ -180,6 +180,9 @@ func (j journal) deliver(s *state, m *Message, sent *entry) error {
 	if !maps.Equal(m.Values, s.nextValues) {
 		e.Values = maps.Clone(m.Values)
 	}
+	if question == "" {
+		j.Tx.IndexSent(j.Row, e.Message)
+	}
 	s.apply(e)
 	return j.AppendExternal(e)
 }

@@ -304,7 +304,7 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 	}
 	tx.InsertRun(row)
 	if prompt.Type == entryMessageSent {
-		tx.IndexPrompt(row, prompt.Message)
+		tx.IndexSent(row, prompt.Message)
 	}
 	j := journalOf(tx, row)
 	var d *driver

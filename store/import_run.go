@@ -66,7 +66,6 @@ func (run incomingRun) save(tx *storage.Tx, c *storage.Conversation, stored *sto
 	known := 0
 	if stored == nil {
 		tx.InsertRun(&row)
-		run.indexPrompt(tx, &row)
 	} else {
 		known = stored.Length
 		row.Seq = stored.Seq
@@ -74,18 +73,18 @@ func (run incomingRun) save(tx *storage.Tx, c *storage.Conversation, stored *sto
 	}
 	for i, entry := range run.journal[known:] {
 		tx.InsertEntry(&row, known+i+1, entry.Get("id").Text(), entry)
+		indexIfSent(tx, &row, entry)
 	}
 }
 
-// indexPrompt does for an imported run what package agent does for one that it starts. The prompt is the second entry,
-// which has this type if the prompt did not join the conversation at once.
-func (run incomingRun) indexPrompt(tx *storage.Tx, row *storage.Run) {
-	if len(run.journal) < 2 || !run.journal[1].Get("type").Is("message_sent") {
+// indexIfSent does for an imported entry what package agent does when it puts a message in a run's inbox.
+func indexIfSent(tx *storage.Tx, row *storage.Run, entry jsonx.Value) {
+	if !entry.Get("type").Is("message_sent") {
 		return
 	}
-	var prompt agx.Message
-	_ = prompt.UnmarshalJSON(run.journal[1].Get("message")) // a damaged one has no words
-	tx.IndexPrompt(row, &prompt)
+	var m agx.Message
+	_ = m.UnmarshalJSON(entry.Get("message")) // a damaged one has no words
+	tx.IndexSent(row, &m)
 }
 
 func (run incomingRun) takenError() error {

@@ -30,6 +30,10 @@ func (a *app) agentListCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(a.stdout, page)
 			}
+			if len(page) == 0 && filter != (agent.Filter{Limit: filter.Limit}) {
+				a.note("No run matches.")
+				return nil
+			}
 			if err := a.printRuns(page); err != nil {
 				return err
 			}

@@ -17,8 +17,8 @@ func latestToContinue(ctx context.Context, st *store.Store, namesModel bool) (st
 	return id, checkNoFailureElsewhere(ctx, st, id, newest)
 }
 
-// latestConversation returns the id of the newest conversation that has begun, and the id of the newest of all. It looks
-// only at those with no owner, since a server's callers may share the store.
+// latestConversation returns the id of the newest conversation that has begun, and the id of the newest of all. It
+// looks only at those with no owner, since a server's callers may share the store.
 func latestConversation(ctx context.Context, st *store.Store) (id, newest string, err error) {
 	unowned := st.As("")
 	var filter store.Filter

@@ -11,7 +11,10 @@ func TestRunsCanBeSearchedAndFiltered(t *testing.T) {
 	id := pausedRun(t, clerkTeam)
 	check.Contains(t, exits(t, 0, "agent", "list", "--search", "file", "--since", "1h").stdout, id)
 	for _, filter := range []string{"--search=nowhere", "--owner=ann", "--until=1h"} {
-		check.Lacks(t, exits(t, 0, "agent", "list", filter).stdout, id)
+		check.Equal(t, filter, exits(t, 0, "agent", "list", filter), result{stderr: "No run matches.\n"})
+	}
+	for _, filter := range []string{"nowhere", "--failed-call", "--until=1h"} {
+		check.Equal(t, filter, exits(t, 0, "log", filter), result{stderr: "No conversation matches.\n"})
 	}
 }
 

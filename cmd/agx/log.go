@@ -25,6 +25,10 @@ func (a *app) logCommand() *cobra.Command {
 			if asJSON {
 				return printJSON(a.stdout, page)
 			}
+			if len(page.Conversations) == 0 && filter != (store.Filter{Limit: filter.Limit}) {
+				a.note("No conversation matches.")
+				return nil
+			}
 			return a.printPage(page)
 		}),
 	}

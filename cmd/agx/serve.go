@@ -8,10 +8,12 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agx-framework/agx/internal/lookup"
 	"github.com/agx-framework/agx/server"
 	"github.com/agx-framework/agx/store"
 )
@@ -64,6 +66,13 @@ func (a *app) serveCommand() *cobra.Command {
 
 func (f *serveFlags) usesTLS() bool { return f.certificateFile != "" || f.keyFile != "" }
 
+func (f *serveFlags) scheme() string {
+	if f.usesTLS() {
+		return "https"
+	}
+	return "http"
+}
+
 // validate finds bad flags before the log says that the server is listening.
 func (f *serveFlags) validate() error {
 	if f.headerTimeout <= 0 || f.workers < 0 {
@@ -111,9 +120,25 @@ func (a *app) serve(ctx context.Context, st *store.Store, f *serveFlags) error {
 		}()
 	}
 
+	svc.logger.Info("listening", "url", f.scheme()+"://"+listener.Addr().String())
+	var indexing sync.WaitGroup
+	indexing.Go(func() { prepareSearch(ctx, st, svc.logger) })
+
 	serverErr := serveHTTP(ctx, listener, handler, f, svc.logger)
 	stopBoth()
+	indexing.Wait()
 	return errors.Join(serverErr, <-workerErr)
+}
+
+// prepareSearch spares the first search after an upgrade the indexing of all older failed calls.
+func prepareSearch(ctx context.Context, st *store.Store, logger *slog.Logger) {
+	err := lookup.PrepareSearch(ctx, st)
+	switch {
+	case err == nil:
+		logger.Debug("the search index is up to date")
+	case ctx.Err() == nil:
+		logger.Warn("the search index is left for the first search to update", "error", err)
+	}
 }
 
 // listen opens no port that other machines can reach unless the store has a key that is not revoked. Such a server
@@ -184,14 +209,11 @@ func serveHTTP(
 	}
 
 	failed := make(chan error, 1)
-	scheme := "http"
 	if f.usesTLS() {
-		scheme = "https"
 		go func() { failed <- web.ServeTLS(listener, f.certificateFile, f.keyFile) }()
 	} else {
 		go func() { failed <- web.Serve(listener) }()
 	}
-	logger.Info("listening", "url", scheme+"://"+listener.Addr().String())
 
 	select {
 	case err := <-failed:

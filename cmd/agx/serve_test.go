@@ -6,6 +6,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -13,6 +14,9 @@ import (
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/internal/testkit/stores"
 )
 
 // serving is agx serve on a free loopback port.
@@ -143,4 +147,18 @@ func TestServeRefusesToStart(t *testing.T) {
 		check.Contains(t, r.stderr, want)
 		check.Lacks(t, r.stderr, "listening")
 	}
+}
+
+func TestServeIndexesTheFailedCallsOfAnOlderStore(t *testing.T) {
+	folder := isolate(t)
+	t.Setenv("OPENAI_API_KEY", testkit.Key)
+	exits(t, exitFailed, "ask", "--retries", "0", "Nobody listens")
+	pool := storage.Of(stores.Open(t, filepath.Join(folder, "agx.db"))).Pool()
+	_, err := pool.Exec("DELETE FROM agx_passages; UPDATE agx_calls SET searchable = 0") // as the first release leaves it
+	check.NoError(t, err)
+
+	startServing(t, "--log-level", "debug").awaitLog(t, "the search index is up to date")
+	var passages int
+	check.NoError(t, pool.QueryRow("SELECT count(*) FROM agx_passages").Scan(&passages))
+	check.Equal(t, "passages", passages, 1)
 }

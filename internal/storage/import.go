@@ -5,7 +5,7 @@ package storage
 func (tx *Tx) SaveImportedRun(r *Run) {
 	const statement = `UPDATE agx_runs SET status = $2, length = $3, updated_at = $4,
 		imported = 1, managed = 0, holder = '', lease_until = 0, due_at = 0, own_epoch = epoch,
-		team_version = '', details = NULL, summary = NULL WHERE seq = $1`
+		team_version = '', details = NULL, summary = NULL, reach = NULL WHERE seq = $1`
 	tx.exec(statement, r.Seq, Clean(r.Status), r.Length, r.Updated)
 }
 

@@ -12,7 +12,7 @@ import (
 )
 
 // A passage is a message that a search must find although it is in no conversation: one of a failed request, which is
-// kept as its call's input, or a run's prompt that has yet to be read. agx_passages holds the words of each, and they
+// kept as its call's input, or one that was sent to a run's inbox. agx_passages holds the words of each, and they
 // are few enough to be indexed as they are written.
 //
 // A process of version 1 knows nothing of passages. When it deletes a call or a run, the database deletes those too.
@@ -43,9 +43,9 @@ func (tx *Tx) indexInput(call int64, input jsonx.Value) {
 	}
 }
 
-// IndexPrompt lets a search for runs find one by a prompt that does not join its conversation as the run starts.
-func (tx *Tx) IndexPrompt(r *Run, prompt *agx.Message) {
-	tx.insertPassage("run", r.Seq, distinctWords(prompt))
+// IndexSent lets a search find a run by a message in its inbox, which joins the conversation later or never.
+func (tx *Tx) IndexSent(r *Run, m *agx.Message) {
+	tx.insertPassage("run", r.Seq, distinctWords(m))
 }
 
 // insertPassage takes the column that says whose passage it is, and that one's row number.

@@ -269,6 +269,11 @@ func (tx *Tx) InsertRun(r *Run) {
 		r.IdempotencyKey, flag(r.Imported), flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil, r.TeamVersion, r.History)
 }
 
+// SaveReach notes that a run has just added to its conversation, so that no later message counts for it in a search.
+func (tx *Tx) SaveReach(r *Run, c *Conversation) {
+	tx.exec("UPDATE agx_runs SET reach = $2 WHERE seq = $1", r.Seq, c.Length)
+}
+
 // SaveRun sets a run's Updated to now, and writes all that can change. The run must have come from [Tx.Run] or
 // [Tx.InsertRun] in this transaction.
 func (tx *Tx) SaveRun(r *Run) {

@@ -45,12 +45,13 @@ func (tx *Tx) conversationsWith(w *where, s Search) string {
 	return fmt.Sprintf(format, tx.messagesWith(w, s), tx.callsWith(w, s))
 }
 
-// A message counts for the last run of its conversation that began at or before it. Where a run of version 1 began is
-// not in its row, so every message of its conversation counts for it. The queries for runs are given those for the
-// messages and for the passages.
+// A message counts for the last run of its conversation that began at or before it, unless it lies beyond that run's
+// reach. Where a run of version 1 began is not in its row, so every message of its conversation counts for it. The
+// queries for runs are given those for the messages and for the passages.
 const (
 	runOfEachMatch = `WITH matches AS MATERIALIZED (%s)
-		SELECT (SELECT r.seq FROM agx_runs r WHERE r.conversation = m.conversation AND r.history <= m.position
+		SELECT (SELECT CASE WHEN r.reach IS NULL OR m.position < r.reach THEN r.seq END
+			FROM agx_runs r WHERE r.conversation = m.conversation AND r.history <= m.position
 			ORDER BY r.history DESC, r.seq DESC LIMIT 1) FROM matches m
 		UNION ALL
 		SELECT run FROM (%s) passages

@@ -32,5 +32,7 @@ CREATE INDEX agx_calls_failed ON agx_calls (conversation) WHERE failed <> 0;
 
 -- How many messages the run's conversation had before it. A process of version 1 leaves it NULL.
 ALTER TABLE agx_runs ADD COLUMN history BIGINT;
+-- How many it had once the run had last added to it. It is NULL until the run adds more than it began with.
+ALTER TABLE agx_runs ADD COLUMN reach BIGINT;
 CREATE INDEX agx_runs_history ON agx_runs (conversation, history, seq);
 CREATE INDEX agx_runs_owned ON agx_runs (owner, seq) WHERE owner <> '';
