@@ -117,7 +117,7 @@ func TestAChatAndADecisionByTabAlone(t *testing.T) {
 	p.tabTo("Settings")
 	p.keys("\r\t" + kb.ArrowDown)
 	p.expectValue("#team", "pay")
-	p.tabTo("Attach files")
+	p.tabTo("Attach")
 	p.keys("\t", chromedp.KeyModifiers(chromedp.ModifierShift))
 	p.keys("Pay the rent\r")
 	p.see(".decision.open", "")

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
@@ -66,6 +67,27 @@ func TestAForkNamesTheModelThatWillAnswer(t *testing.T) {
 	p.see(".settings summary", "ollama:llama3:8b")
 	check.Equal(t, "requests to OpenAI", len(cloud.Requests()), 1)
 	check.Equal(t, "times that it was sent", strings.Count(local.lastBody(), "A private matter"), 1)
+}
+
+func TestAnImageIsMadeAgainByItsOwnProvider(t *testing.T) {
+	t.Parallel()
+	s, cloud, local := serveWithLocalModels(t, "gpt-6-luna")
+	now := time.Now()
+	drawn := call(now, "sd", 1, 1)
+	drawn["provider"] = "ollama"
+	drawn["type"] = "image"
+	picture := object{"type": "image", "image_url": "https://example.com/kite.png"}
+	messages := []object{message("user", text("A private kite")), message("assistant", picture), message("user", text("Thanks"))}
+	s.store(conversation("kite", "A private kite", now, messages, drawn, call(now, "gpt-6-luna", 3, 1)))
+
+	p := s.open("playground?conversation=kite")
+	p.expected = []string{"status of 4", "status of 5"}
+	p.expectValue("#task", "text")
+	p.press("Regenerate")
+	p.see(".facts", "This is a fork")
+	p.see(".call, [role=alert]", "")
+	check.Equal(t, "requests to OpenAI", len(cloud.Requests()), 0)
+	check.Contains(t, local.lastBody(), "A private kite")
 }
 
 func TestANewChatBeginsOnTheConfiguredModel(t *testing.T) {

@@ -171,3 +171,18 @@ func TestARefreshThatFailsIsSaid(t *testing.T) {
 	p.expectCount("tbody tr", 2)
 	p.expectCount("#banner p", 0)
 }
+
+func TestAReplyStaysWhileItsConversationCannotBeRead(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	var isFailing atomic.Bool
+	p := s.openAt(s.failingWhile("GET /viewer/conversations/{id}/mark", &isFailing), "playground")
+	p.expected = []string{"status of 504"}
+	p.ask("First")
+	isFailing.Store(true)
+	p.say("Second")
+	p.see(".turn:not(.draft) .prose", "Second")
+	isFailing.Store(false)
+	p.expectCount(".call", 2)
+	p.expectCount(".turn", 4)
+}

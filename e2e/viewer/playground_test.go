@@ -182,6 +182,10 @@ func TestEachTaskWorksFromTheForm(t *testing.T) {
 	p.fill("#prompt", "Summarise this")
 	p.attach(example("note.ogg"))
 	p.expectValue("#task", "transcription")
+	p.press("Remove note.ogg")
+	p.expectValue("#task", "text")
+	p.attach(example("note.ogg"))
+	p.expectValue("#task", "transcription")
 	p.press("Send")
 	p.see(".turn", "simulated transcription")
 	p.expectValue("#prompt", "Summarise this")
@@ -353,6 +357,17 @@ func TestAComparisonStaysInStep(t *testing.T) {
 	p.expectCount(".call", 2)
 	p.see(".lane-thread:first-child .turn.user", "Is it cheap?")
 	p.see(".lane-thread:last-child .turn.user", "Is it cheap?")
+	p.run("history.back()")
+	p.expectCount(".call", 4)
+
+	// A turn that the second model missed is in its thread when it comes back.
+	p.fill("#second", " ")
+	p.say("Between us")
+	p.expectCount(".lane-thread:first-child .call", 3)
+	p.see(".composer .primary:not([aria-disabled])", "")
+	p.fill("#second", "claude-haiku-5-5")
+	p.ask("Both again")
+	p.see(".lane-thread:last-child .turn.user", "Between us")
 }
 
 func TestAnEmptyReplySaysSo(t *testing.T) {
@@ -365,4 +380,53 @@ func TestAnEmptyReplySaysSo(t *testing.T) {
 	p.ask("Hello?")
 	p.ask("Anyone?")
 	p.expectCount(".call .notice", 1)
+}
+
+func TestAMessageOnItsWayIsNotOfferedAgain(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	release := make(chan struct{})
+	origin := s.behind("POST /api/v1/requests", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		select {
+		case <-release:
+			server.ServeHTTP(w, r)
+		case <-t.Context().Done():
+		}
+	})
+	p := s.openAt(origin, "playground")
+	p.say("Take your time")
+	p.await(`location.hash.includes("conversation=")`)
+	p.visit("usage")
+	p.run("history.back()")
+	p.see(".turn.user", "Take your time")
+	p.expectValue("#prompt", "")
+
+	close(release)
+	p.see(".call", "")
+	p.see(".composer .primary:not([aria-disabled])", "")
+	p.reload()
+	p.expectValue("#prompt", "")
+}
+
+func TestSendAndStopKeepTheirPlacesOnAPhone(t *testing.T) {
+	t.Parallel()
+	models := startProvider(t, agxtest.SimulatorOptions{})
+	models.Inject(stall)
+	p := serve(t, models.url).open("playground")
+	p.do(chromedp.EmulateViewport(320, windowHeight))
+	send := p.boxOf(".composer button", "Send")
+	p.say("Tell a long story")
+	p.see(".draft .prose", "This is")
+	p.seeOnScreen(".composer button", "Stop")
+	check.Equal(t, "where Send is", p.boxOf(".composer button", "Send").X, send.X)
+}
+
+func TestAComparisonOnAPhoneFollowsItsEnd(t *testing.T) {
+	t.Parallel()
+	long := func(agxtest.Prompt) *agxtest.Answer { return &agxtest.Answer{Text: strings.Repeat("A line.\n\n", 40)} }
+	p := serve(t, startProvider(t, agxtest.SimulatorOptions{Answer: long, Delay: 10 * time.Millisecond}).url).open("playground")
+	p.fill("#second", "claude-haiku-5-5")
+	p.do(chromedp.EmulateViewport(phoneWidth, windowHeight))
+	p.ask("Go on")
+	p.seeOnScreen(".lane-thread:last-child .call", "")
 }

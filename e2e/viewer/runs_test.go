@@ -166,3 +166,20 @@ func TestRunsHaveSearchAndFilters(t *testing.T) {
 	p.see(".empty", "Nothing matches")
 	p.expectValue("#filter-team", "other")
 }
+
+func TestAnImportedRunSaysWhatItNeeds(t *testing.T) {
+	t.Parallel()
+	team := writeFile(t, "pay.yaml", payingTeam)
+	origin := serve(t, "", team)
+	run := origin.startWaiting("Pay the rent")
+	s := serve(t, "", team)
+	s.agx(strings.NewReader(origin.agx(nil, "export")), "import", "-")
+
+	p := s.open("runs/" + run)
+	p.see(".decision", "This run was imported")
+	p.press("Approve")
+	p.see(".standstill", "goes on only when it is resumed")
+	p.press("Resume")
+	p.press("Resume it")
+	p.see(".answer", "Paid")
+}

@@ -77,10 +77,14 @@ func TestAMessageReachesARunningRun(t *testing.T) {
 	p.say("Tell a long story")
 	p.see(".draft .prose", "This is")
 
+	p.say("And a moral")
+	p.see(".drafts + .inbox", "And a moral")
 	p.click(p.boxOf(".composer .check", "Interrupt"), 1)
 	p.say("Make it short")
 	p.see(".thread", "The user interrupted this reply")
-	p.see(".answer", "Make it short")
+	p.see(".answer", "")
+	check.Contains(t, models.lastBody(), "And a moral", "Make it short")
+	p.expectCount(".inbox > *", 0)
 	check.Equal(t, "runs", s.count("runs"), 1)
 
 	models.Inject(stall)
@@ -143,4 +147,48 @@ func TestAStartThatCannotBeShownIsNotOfferedAgain(t *testing.T) {
 	isFailing.Store(false)
 	p.see(".answer", "Where are we?")
 	check.Equal(t, "runs", s.count("runs"), 1)
+}
+
+func TestAGuardedPromptCanBeReworded(t *testing.T) {
+	t.Parallel()
+	const guarded = `
+agents: {guide: {model: gpt-6-luna}}
+guards: {input: [screen]}
+tools:
+  screen: {command: [sh, -c, 'if grep -q secret; then echo No secrets; exit 1; fi']}
+`
+	p := serve(t, "", writeFile(t, "tour.yaml", guarded)).open("playground")
+	p.choose("#team", "tour")
+	p.say("Tell me a secret")
+	p.see(".facts .badge", "stopped")
+	p.choose("#team", "")
+	p.press("Edit")
+	p.expectValue("dialog textarea", "Tell me a secret")
+	p.fill("dialog textarea", "Tell me a story")
+	p.pressIn("dialog", "Send")
+	p.see(".answer", "Answer, from guide")
+}
+
+func TestAMessageIsNotTakenForAnAnswerUnasked(t *testing.T) {
+	t.Parallel()
+	const asking = `
+agents: {clerk: {model: gpt-6-luna, tools: [verify]}}
+tools:
+  verify: {command: [sh, -c, 'test "$AGX_ANSWERS" = "[]" && { echo Which account?; exit 3; }; echo "$AGX_ANSWERS"'], asks: true, approval: true}
+`
+	s := serve(t, "", writeFile(t, "desk.yaml", asking))
+	run := s.startWaiting("Refund me")
+	p := s.open("runs/" + run)
+	p.press("Write to the team")
+	p.fill("#prompt", "And hurry")
+	s.post("runs/"+run+"/approve", object{})
+	p.see(".composer .notice", "Your next message answers: Which account?")
+	p.press("Send")
+	p.press("Go back")
+	p.expectValue("#prompt", "And hurry")
+
+	p.say("Number 17")
+	p.press("Send it as the answer")
+	p.see(".receipt", "The user answered")
+	p.see(".result", "Number 17")
 }

@@ -171,6 +171,7 @@ interface RunEvent extends StreamEvent {
   at?: string;
   call?: string;
   replaces?: string;
+  inbox_id?: string;
   tool?: string;
   arguments?: JsonObject;
   waits_for?: string;

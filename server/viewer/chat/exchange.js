@@ -89,7 +89,7 @@ export class Exchange {
     this.turn.add(note("This reply broke off, and is not stored."));
   }
 
-  /** Shows a reply that the store does not have. @param {Reply} reply */
+  /** Shows a whole reply that cannot be shown from the store. @param {Reply} reply */
   finish(reply) {
     this.status.remove();
     this.body.remove();

@@ -1,5 +1,4 @@
 import { conversationReader, get, viewerConversation } from "../core/api.js";
-import { hasEnded } from "../core/run_watch.js";
 import { transcript } from "../parts/transcript.js";
 import { RunThread } from "./run_thread.js";
 
@@ -57,8 +56,8 @@ export class History {
   }
 
   get openRun() {
-    const { lastRun } = this;
-    return lastRun && !hasEnded(lastRun) ? lastRun : undefined;
+    const last = [...this.threads.values()].at(-1);
+    return last?.isOpen ? last.run : undefined;
   }
 
   /** @param {import("../parts/transcript.js").Tools} tools @returns {Entry[]} */

@@ -40,6 +40,7 @@ export class Lane {
   /** What is shown after the history, and is not in the store. @type {Entry | undefined} */
   tail;
   tails = 0;
+  isTailStored = false;
 
   /** @param {Host} host @param {boolean} isSecond */
   constructor(host, isSecond) {
@@ -62,10 +63,13 @@ export class Lane {
   /**
    * Says where a turn would go.
    * @param {import("./settings.js").Task} task
-   * @param {string} [otherwise] stands in for an empty field
+   * @param {string} [otherwise] stands in for a field that is empty, or that belongs to another task and is not shown
    */
   target(task, otherwise = "") {
-    const model = this.host.settings.get(this.isSecond && task === "text" ? "second" : modelName(task)) || otherwise;
+    const { settings } = this.host;
+    const named = settings.get(this.isSecond && task === "text" ? "second" : modelName(task));
+    const isChosen = task === "text" || task === settings.task;
+    const model = (isChosen && named) || otherwise;
     return { task, model, conversation: this.conversation, answerer: this.history?.answerer };
   }
 
@@ -119,29 +123,38 @@ export class Lane {
 
   /** A failure to read must not pass for a failure to send. The page's own refresh reports it, and tries again. */
   async refreshQuietly() {
-    await this.history?.refresh().catch(() => {});
+    try {
+      await this.history?.refresh();
+      return true;
+    } catch {
+      return false;
+    }
   }
 
   /**
    * Goes on in a fork of a conversation's first messages, or of all.
    * @param {string} source
-   * @param {number} [length]
+   * @param {number | undefined} length
+   * @param {boolean} isStep
    */
-  async fork(source, length) {
+  async fork(source, length, isStep) {
     /** @type {{id: string}} */
     const { id } = await post(api`conversations/${source}/fork`, { length });
     this.tail = undefined;
-    await this.moveTo(id, length !== undefined);
+    await this.moveTo(id, isStep);
   }
 
   async refresh() {
     if (this.exchange) return; // its turn would be there twice
     await this.history?.refresh();
-    if (!this.exchange) this.draw();
+    if (this.exchange) return;
+    if (this.isTailStored) this.setTail();
+    else this.draw();
   }
 
-  /** @param {HTMLElement} [element] */
-  setTail(element) {
+  /** @param {HTMLElement} [element] @param {boolean} [isStored] says that the next reading will have it */
+  setTail(element, isStored = false) {
+    this.isTailStored = isStored;
     this.tails++;
     this.tail = element && { key: `tail ${this.tails}`, draw: () => element };
     this.draw();

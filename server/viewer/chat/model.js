@@ -6,6 +6,10 @@ import { writeRequest } from "./request.js";
 
 /** @typedef {import("./lane.js").Lane} Lane */
 
+/**
+ * @typedef {"shown" | "unread" | "unstored"} Fate of a turn: the lane has it from the store, has yet to, or never will
+ */
+
 /** A request that was stopped is stored a moment later. It is looked for so often, with this pause between. */
 const looksAfterStop = 15;
 const lookPause = 100;
@@ -33,21 +37,24 @@ export async function sendToModel(lane, outgoing, task, onAccepted) {
   lane.exchange = exchange;
   lane.setTail(exchange.element);
   const isFirst = !lane.history;
-  let keepsTail = false;
+  /** @type {Fate} */
+  let fate = "shown";
   try {
     const id = lane.history?.id ?? (await begin(lane));
     const turn = converse(lane, exchange, { ...request, conversation: id }, keyFor(outgoing.key, id), onAccepted);
     const land = () => void inFlight.delete(id);
     inFlight.set(id, { exchange, done: turn.then(land, land) });
-    keepsTail = !(await turn);
+    fate = await turn;
   } catch (error) {
-    keepsTail = exchange.parts.size > 0;
-    if (keepsTail) exchange.breakOff();
+    if (exchange.parts.size > 0) {
+      fate = "unstored";
+      exchange.breakOff();
+    }
     if (isFirst && error instanceof ApiError && !isUnanswered(error)) await dropIfUnused(lane);
     throw error;
   } finally {
     lane.exchange = undefined;
-    lane.setTail(keepsTail ? exchange.element : undefined);
+    lane.setTail(fate === "shown" ? undefined : exchange.element, fate === "unread");
   }
 }
 
@@ -71,12 +78,13 @@ async function dropIfUnused(lane) {
 }
 
 /**
- * Has the exchange, and reports whether the store now has it.
+ * Has the exchange, and returns its fate.
  * @param {Lane} lane
  * @param {Exchange} exchange
  * @param {JsonObject} request
  * @param {string} key
  * @param {() => void} onAccepted
+ * @returns {Promise<Fate>}
  */
 async function converse(lane, exchange, request, key, onAccepted) {
   const before = lane.conversation?.calls.length ?? 0;
@@ -95,16 +103,20 @@ async function converse(lane, exchange, request, key, onAccepted) {
       () => lane.conversation?.calls.slice(before).some(isOurs),
       isStopped ? looksAfterStop : 1,
     );
-    if (isStored) return true;
+    if (isStored) return "shown";
     throw isStopped ? new Error("It was stopped. Your message is back in its field.") : error;
   }
 
   const isForked = reply.conversation && reply.conversation !== lane.history?.id; // another writer was first
-  const isUnstored = reply.warnings?.some((warning) => warning.code === "not_stored");
   if (isForked) await lane.moveTo(reply.conversation ?? "", true);
-  else if (isUnstored) exchange.finish(reply);
-  else await lane.refreshQuietly();
-  return !isUnstored;
+  const isUnstored = reply.warnings?.some((warning) => warning.code === "not_stored");
+  if (isUnstored) {
+    exchange.finish(reply);
+    return "unstored";
+  }
+  const isRead = await lane.refreshQuietly();
+  if (!isRead) exchange.finish(reply);
+  return isRead ? "shown" : "unread";
 }
 
 /**

@@ -1,6 +1,6 @@
 import { getConversation, getRequest, getRun } from "../core/api.js";
 import { systemPromptsIn } from "./request.js";
-import { taskOf } from "./settings.js";
+import { modelName, taskOf } from "./settings.js";
 
 // A chat that is taken up again begins with the settings under which it was left.
 
@@ -46,10 +46,13 @@ export async function settingsOf(id, signal) {
 
   const call = lastAnswer(conversation);
   const request = call && !call.run ? await getRequest(conversation.id, call).catch(() => undefined) : undefined;
+  const isOfImages = call === undefined && last?.type === "image";
   const hasChat = call !== undefined || own.length > 0;
+  const others = conversation.calls.filter((other) => taskOf(other.type) !== "text" && !other.run);
   return {
+    ...Object.fromEntries(others.map((other) => [modelName(taskOf(other.type)), fullName(other)])),
     team: "",
-    task: hasChat ? "text" : taskOf(last?.type),
+    task: hasChat && !isOfImages ? "text" : taskOf(last?.type),
     model: "",
     system: systemPromptsIn(own).at(-1) ?? "",
     temperature: typed(request?.temperature),

@@ -142,5 +142,6 @@ export function writeRequest(settings, { task, model, conversation, answerer }, 
 export function asCurl(request) {
   const url = new URL("api/v1/requests", location.href).href.replaceAll("'", "%27");
   const key = apiKey() ? ' -H "Authorization: Bearer $AGX_KEY"' : "";
-  return `curl -N '${url}'${key} -H 'Content-Type: application/json' --data-binary @- <<'JSON'\n${JSON.stringify(request)}\nJSON\n`;
+  const command = `curl -N '${url}'${key} -H 'Content-Type: application/json' --data-binary @- <<'JSON'`;
+  return `${command}\n${JSON.stringify(request)}\nJSON\n`;
 }

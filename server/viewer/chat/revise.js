@@ -7,6 +7,7 @@ import { action, dialog } from "../parts/action.js";
 import { uploadsIn } from "../parts/attachment.js";
 import { checkField, field, note } from "../parts/widgets.js";
 import { fullName } from "./opening.js";
+import { writeRequest } from "./request.js";
 import { taskOf } from "./settings.js";
 
 // A turn is never changed. To edit it or to regenerate its reply, the chat goes on in a fork from before it.
@@ -53,19 +54,29 @@ function checkIdle(lane) {
 }
 
 /**
- * Sends a turn, in a fork if the conversation has gone on since its position.
- * @param {Lane} lane
+ * Sends a turn in some lanes, each in a fork if it has gone on since the position. It reports whether all took it.
+ * @param {Lane[]} lanes
  * @param {Outgoing} outgoing
  * @param {number} position
  * @param {string} [type]
  */
-async function sendAt(lane, outgoing, position, type) {
-  const { conversation } = lane;
-  if (!conversation) return;
-  checkIdle(lane);
-  if (position < conversation.length) await lane.fork(conversation.id, position);
+async function sendAt(lanes, outgoing, position, type) {
   const task = taskOf(type);
-  await lane.send(outgoing, task).catch((error) => lane.showUnsent(outgoing, error, task));
+  for (const lane of lanes) {
+    checkIdle(lane);
+    if (!lane.team) writeRequest(lane.host.settings, lane.target(task, outgoing.model), outgoing); // a mistake leaves no fork
+  }
+  for (const lane of lanes) {
+    const { id = "", length = 0 } = lane.conversation ?? {};
+    const isStep = lane === lanes[0]; // Back undoes all together
+    if (position < length) await lane.fork(id, position, isStep);
+  }
+
+  const outcomes = await Promise.allSettled(lanes.map((lane) => lane.send(outgoing, task)));
+  for (const [i, outcome] of outcomes.entries()) {
+    if (outcome.status === "rejected") lanes[i].showUnsent(outgoing, outcome.reason, task);
+  }
+  return outcomes.every((outcome) => outcome.status === "fulfilled");
 }
 
 /**
@@ -82,7 +93,7 @@ const twinsOf = (lane, position, text) =>
 
 const inFork = "The chat goes on in a fork from before this message. The original stays as it is.";
 
-/** @param {Lane} lane @param {string} text @param {() => Promise<void>} work */
+/** @param {Lane} lane @param {string} text @param {() => Promise<unknown>} work */
 const tool = (lane, text, work) => action(text, lane.slot, work, "quiet");
 
 /** @param {Lane} lane @param {() => Promise<Outgoing>} read @param {number} position @param {string} [type] */
@@ -94,8 +105,8 @@ const editTool = (lane, read, position, type, explanation = inFork) =>
     const outgoing = await edited(original, draft, explanation);
     if (!outgoing) return;
     const lanes = [lane, ...twinsOf(lane, position, original.text)];
-    await Promise.all(lanes.map((each) => sendAt(each, outgoing, position, type)));
-    draft.clear();
+    const isTaken = await sendAt(lanes, outgoing, position, type);
+    if (isTaken) draft.clear();
   });
 
 /** The buttons of a lane's stored turns. @param {Lane} lane @returns {import("../parts/transcript.js").Tools} */
@@ -107,13 +118,23 @@ export const revisionTools = (lane) => ({
 /** @param {Lane} lane @param {Message} message @param {number} position */
 function messageTools(lane, { role, content }, position) {
   const { id = "", calls = [] } = lane.conversation ?? {};
-  if (role === "user") {
-    const answer = calls.find((call) => call.position === position + 1 && call.status !== "failed");
-    return [editTool(lane, () => outgoingOf(content, id), position, answer?.type === "image" ? "image" : "text")];
-  }
+  const replyAt = role === "user" ? position + 1 : position;
+  const call = calls.find(
+    (other) => other.position === replyAt && other.status !== "failed" && other.type !== "embedding",
+  );
+  const reply = lane.conversation?.messages[replyAt];
+  const isImage =
+    reply?.role === "assistant" &&
+    reply.content.some((part) => part.type === "image") &&
+    (!call || call.type === "image");
+  // The form may be showing another task, and its model for images may be anybody's.
+  const model = isImage ? fullName(call) : undefined;
+  const type = isImage ? "image" : "text";
+
+  if (role === "user")
+    return [editTool(lane, async () => ({ ...(await outgoingOf(content, id)), model }), position, type)];
   if (role !== "assistant" || lane.team) return [];
-  const type = content.some((part) => part.type === "image") ? "image" : "text";
-  return [tool(lane, "Regenerate", () => sendAt(lane, { text: "", files: [], key: newId() }, position, type))];
+  return [tool(lane, "Regenerate", () => sendAt([lane], { text: "", files: [], key: newId(), model }, position, type))];
 }
 
 /** @param {Lane} lane @param {Call} call */
@@ -132,15 +153,19 @@ function failureTools(lane, call) {
     return { ...(await outgoingOf(parts, id)), model: fullName(call) };
   }
   const explanation = "The message that failed stays on record, and no model is shown it.";
-  const again = tool(lane, "Try again", async () => sendAt(lane, await read(), call.position, call.type));
+  const again = tool(lane, "Try again", async () => sendAt([lane], await read(), call.position, call.type));
   return [editTool(lane, read, call.position, call.type, explanation), again];
 }
 
 /** Puts the buttons on the prompt of a run. @param {Lane} lane @param {import("./run_thread.js").RunThread} thread */
 export function runTools(lane, thread) {
   const { position = 0, conversation } = thread.run;
-  const values = Object.entries(thread.run.values ?? {}).filter(([name]) => name !== "agx_owner"); // the server sets that one
-  const read = async () => ({ ...(await outgoingOf(thread.prompt, conversation)), values: Object.fromEntries(values) });
+  async function read() {
+    lane.host.settings.set("team", thread.run.team); // it is this team that is asked again
+    const values = { ...thread.run.values };
+    delete values.agx_owner; // the server sets it
+    return { ...(await outgoingOf(thread.prompt, conversation)), values };
+  }
   const again = tool(lane, "Regenerate", async () => {
     checkIdle(lane);
     const isWanted = await dialog(
@@ -148,7 +173,7 @@ export function runTools(lane, thread) {
       [h("p", {}, `Its tools run again, and what they did the first time stays done. ${inFork}`)],
       { accept: "Answer again", decline: "Go back" },
     );
-    if (isWanted) await sendAt(lane, await read(), position);
+    if (isWanted) await sendAt([lane], await read(), position);
   });
   thread.feed.prompt?.tools.append(
     editTool(lane, read, position, "text", `${inFork} What its tools did stays done.`),

@@ -4,7 +4,7 @@ import { h, refill } from "../core/dom.js";
 import { cost, counted, facts } from "../core/format.js";
 import { RunWatch, hasEnded } from "../core/run_watch.js";
 import { RunDecisions } from "../parts/decision.js";
-import { Feed } from "../parts/feed.js";
+import { Feed, isFromUser } from "../parts/feed.js";
 import { Standstill } from "../parts/run_controls.js";
 import { badge } from "../parts/widgets.js";
 
@@ -55,6 +55,13 @@ export class RunThread {
     return this.watch.run;
   }
 
+  /** Its last event comes a moment before the run is read again. */
+  get isOpen() {
+    const { events } = this.watch;
+    const hasJustEnded = events.length > this.run.sequence && events.at(-1)?.eventName === "run.ended";
+    return !hasEnded(this.run) && !hasJustEnded;
+  }
+
   /** Reports whether a message of the conversation is one of this run's. @param {number} position */
   covers(position) {
     const { position: first = 0, messages = [] } = this.run;
@@ -64,7 +71,7 @@ export class RunThread {
 
   /** What the user said to start it. */
   get prompt() {
-    return this.watch.events.find((event) => event.eventName === "user.message")?.response.messages?.[0]?.content ?? [];
+    return this.watch.events.find(isFromUser)?.response.messages?.[0]?.content ?? [];
   }
 
   /** @param {Run} run */

@@ -1,7 +1,8 @@
 // The API key lasts as long as a tab that has it is open, and is never written to disk by the viewer. It is sent in a
 // header, so no other site can use it.
 
-const item = "agx-key";
+/** Two servers may be mounted on one site. */
+const item = "agx-key" + location.pathname.slice(1);
 const tabs = new BroadcastChannel("agx-key " + location.pathname);
 /** How long a new tab waits for another to hand it the key. */
 const handOverTime = 200;

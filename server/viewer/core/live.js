@@ -65,7 +65,8 @@ function receive(bulletin) {
     case "pulse":
       watchLeader();
       update({ isLost: false, waiting: bulletin.pulse.waiting });
-      if (bulletin.pulse.changed && !document.hidden) changes.dispatchEvent(new Event("change"));
+      if ((bulletin.pulse.changed || refreshErrors.size > 0) && !document.hidden)
+        changes.dispatchEvent(new Event("change"));
       break;
     case "event":
       for (const follower of followers) deliver(follower, bulletin.event);

@@ -11,10 +11,20 @@ import { caution } from "./widgets.js";
  * @property {string} draft names the place where what is typed is kept
  * @property {string} label is that of the button that sends
  * @property {(outgoing: Outgoing, onAccepted: () => void) => Promise<void>} onSend fails if nothing was taken
- * @property {(files: File[]) => void} [onAttach]
+ * @property {(files: File[]) => void} [onFiles] is given all the attachments whenever the reader changes them
  * @property {Child[]} [tools] go beside the button that attaches
  * @property {Child[]} [controls] go beside the one that sends
  */
+
+/** The keyboard of a phone has no Shift+Enter, so there Enter begins a line. */
+export const entersLines = matchMedia("(pointer: coarse)").matches;
+
+/**
+ * The messages that are on their way. Each ends at the composer that shows its draft by then, since the reader may
+ * leave the page and come back.
+ * @type {Set<{composer: Composer}>}
+ */
+const deliveries = new Set();
 
 /** A field for a message and its attachments. Nothing that is typed is lost until the server has it. */
 export class Composer {
@@ -37,16 +47,14 @@ export class Composer {
       this.attach([...(picker.files ?? [])]);
       picker.value = ""; // so that the same file can be picked again
     };
-    const row = h(
+    const tools = h(
       "div",
       "row",
-      button("Attach files", () => picker.click()),
+      button("Attach", () => picker.click()),
       picker,
       ...(options.tools ?? []),
-      h("span", "spacer"),
-      ...(options.controls ?? []),
-      this.sendButton,
     );
+    const row = h("div", "row", tools, h("div", "row sending", ...(options.controls ?? []), this.sendButton));
     this.element = h(
       "section",
       { className: "card form composer", ariaLabel: "Write" },
@@ -58,19 +66,26 @@ export class Composer {
     this.listen();
   }
 
-  /** Brings back the attachments of the draft. */
+  /** Brings back the attachments of the draft, less any message that is still on its way. */
   async restore() {
-    this.files = await this.draft.readFiles().catch(() => []);
+    const delivery = [...deliveries].find(({ composer }) => composer.draft.item === this.draft.item);
+    if (delivery) {
+      this.text.value = delivery.composer.text.value;
+      this.files = delivery.composer.files;
+      this.setSending(true);
+      delivery.composer = this;
+    } else {
+      this.files = await this.draft.readFiles().catch(() => []);
+    }
     this.drawChips();
-    if (this.draft.values.files && this.files.length === 0)
-      fill(this.slot, caution("The attachments of this draft were not kept. Attach them again."));
-    return this;
+    const areLost = !delivery && this.draft.values.files && this.files.length === 0;
+    if (areLost) fill(this.slot, caution("The attachments of this draft were not kept. Attach them again."));
   }
 
   listen() {
     this.text.oninput = () => this.saveText();
     this.text.onkeydown = (event) => {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+      if (event.key !== "Enter" || event.shiftKey || event.isComposing || entersLines) return;
       event.preventDefault();
       this.send();
     };
@@ -104,7 +119,7 @@ export class Composer {
     if (files.length === 0) return;
     fill(this.slot);
     this.setFiles([...this.files, ...files]);
-    this.options.onAttach?.(files);
+    this.options.onFiles?.(this.files);
   }
 
   /** @param {File[]} files */
@@ -122,6 +137,7 @@ export class Composer {
           "×",
           () => {
             this.setFiles(this.files.filter((other) => other !== file));
+            this.options.onFiles?.(this.files);
             this.text.focus();
           },
           "quiet",
@@ -143,22 +159,34 @@ export class Composer {
     return { text, files: await Promise.all(files.map((file) => uploadOf(file, file.name))), key };
   }
 
-  async send() {
-    if (this.isSending) return;
-    this.isSending = true;
-    this.sendButton.ariaDisabled = "true";
-    fill(this.slot);
-    try {
-      await this.handOver(await this.read());
-    } catch (error) {
-      report(this.slot, error);
-    }
-    this.isSending = false;
-    this.sendButton.ariaDisabled = null;
+  /** @param {boolean} isSending */
+  setSending(isSending) {
+    this.isSending = isSending;
+    this.sendButton.ariaDisabled = isSending ? "true" : null;
   }
 
-  /** The fields are emptied at once, but the draft only when the server has the message. @param {Outgoing} outgoing */
-  async handOver(outgoing) {
+  async send() {
+    if (this.isSending) return;
+    /** @type {{composer: Composer}} */
+    const delivery = { composer: this };
+    deliveries.add(delivery);
+    this.setSending(true);
+    fill(this.slot);
+    try {
+      await this.handOver(await this.read(), delivery);
+    } catch (error) {
+      report(delivery.composer.slot, error);
+    }
+    deliveries.delete(delivery);
+    delivery.composer.setSending(false);
+  }
+
+  /**
+   * The fields are emptied at once, but the draft only when the server has the message.
+   * @param {Outgoing} outgoing
+   * @param {{composer: Composer}} delivery
+   */
+  async handOver(outgoing, delivery) {
     const { files } = this;
     const sent = this.draft.values;
     this.text.value = "";
@@ -167,20 +195,18 @@ export class Composer {
 
     let isAccepted = false;
     const accept = () => {
-      if (!isAccepted) this.forget(sent);
+      if (!isAccepted) delivery.composer.forget(sent);
       isAccepted = true;
     };
     try {
       await this.options.onSend(outgoing, accept);
       accept();
     } catch (error) {
+      const { composer } = delivery;
+      composer.putBack(outgoing.text);
+      composer.setFiles([...files, ...composer.files]);
       // An attempt that had no answer may have arrived. Under the same id the next is a repeat, and not a second one.
-      const { text: kept } = this.draft.values;
-      const isTypedSince = kept !== sent.text || isAccepted;
-      this.text.value = isTypedSince ? (kept ?? "") : "";
-      this.putBack(outgoing.text);
-      this.draft.write({ id: sent.id });
-      this.setFiles([...files, ...this.files]);
+      composer.draft.write({ id: sent.id });
       throw error;
     }
   }

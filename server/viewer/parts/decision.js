@@ -59,6 +59,7 @@ export class DecisionCard {
       "card form decision open",
       header,
       waiting.detail && note(sentence(waiting.detail)),
+      run.imported && note("This run was imported. After a decision it goes on only when it is resumed."),
       this.subject,
       this.footer,
     );

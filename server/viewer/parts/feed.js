@@ -11,7 +11,7 @@ import { caution, failure, note } from "./widgets.js";
 const partsOf = (event) => event.response.messages?.[0]?.content ?? [];
 
 /** @param {RunEvent} event */
-const isFromUser = (event) => event.eventName === "user.message" || event.eventName === "message.sent";
+export const isFromUser = (event) => event.eventName === "user.message" || event.eventName === "message.sent";
 
 /** One notice for each way in which the attempts before a reply failed. @param {Attempt[]} [attempts] */
 function setbacks(attempts = []) {
@@ -39,8 +39,6 @@ function wordsOf(event) {
 function describeEvent(event) {
   const detail = event.detail ? sentence(event.detail) : "";
   switch (event.eventName) {
-    case "model.failed":
-      return [...wordsOf(event), interruption(event) || failure(event.error ? describe(event.error) : detail)];
     case "route.started": {
       const { next = [], instructions, message_to_human: text } = event.route ?? {};
       return [
@@ -67,10 +65,19 @@ function describeEvent(event) {
 /** What was said and done in a run, with each agent's words as they arrive. */
 export class Feed {
   element = h("div", "thread");
-  /** Drafts are kept below all else. */
+  /** Drafts are kept below all that is stored. */
   draftList = this.element.appendChild(h("div", "thread drafts"));
   /** @type {Map<string, {element: HTMLElement, words: LiveMarkdown}>} */
   drafts = new Map();
+  /** Below those are the messages that no agent has read yet. */
+  inbox = this.element.appendChild(h("div", "thread inbox"));
+  /** @type {Map<string | undefined, HTMLElement>} */
+  unread = new Map();
+  /**
+   * The latest failure, and how often it has come in a row.
+   * @type {{text: string, element: HTMLElement, times: number} | undefined}
+   */
+  setback;
   /** The drafts that no reply has replaced. @type {Map<string, HTMLElement>} */
   withdrawn = new Map();
   calls = new ToolCalls();
@@ -130,9 +137,12 @@ export class Feed {
 
   /** @param {RunEvent} event */
   record(event) {
+    this.takeFromInbox(event);
     switch (event.eventName) {
-      case "user.message":
       case "message.sent":
+        this.recordUnread(event);
+        break;
+      case "user.message":
       case "model.replied":
         this.recordMessage(event);
         break;
@@ -148,7 +158,7 @@ export class Feed {
         this.recordEnd(event);
         break;
       case "model.failed": // after a cancellation it only accounts for the call that was cut
-        if (!this.isCancelled) this.say(event, ...describeEvent(event));
+        if (!this.isCancelled) this.recordFailure(event);
         break;
       default:
         this.say(event, ...describeEvent(event));
@@ -169,6 +179,42 @@ export class Feed {
     );
     if (isFromUser(event)) this.prompt ??= turn;
     else if (!event.inner) this.reply = turn && { turn, views };
+  }
+
+  /** @param {RunEvent} event */
+  recordUnread(event) {
+    const turn = new Turn("user", "user").add(...wordsOf(event));
+    this.prompt ??= turn;
+    this.unread.set(event.inbox_id, turn.element);
+    this.inbox.append(turn.element);
+  }
+
+  /**
+   * A message joins the thread where an agent reads it, or where it is known that none will.
+   * @param {RunEvent} event
+   */
+  takeFromInbox({ eventName: name, inbox_id: id }) {
+    const isSettled = id !== undefined && name !== "message.sent" && name !== "message.passed";
+    for (const [key, element] of this.unread) {
+      if (name !== "run.ended" && !(isSettled && key === id)) continue;
+      this.unread.delete(key);
+      this.append(element);
+    }
+  }
+
+  /** An outage fails each attempt alike, and those are counted on one line. @param {RunEvent} event */
+  recordFailure(event) {
+    const element = interruption(event) || failure(event.error ? describe(event.error) : sentence(event.detail ?? ""));
+    const text = element.textContent ?? "";
+    const { setback } = this;
+    const isRepeat = setback?.text === text && this.turn?.element.lastElementChild === setback.element;
+    if (!isRepeat) {
+      this.setback = { text, element, times: 1 };
+      this.say(event, ...wordsOf(event), element);
+      return;
+    }
+    setback.times++;
+    setback.element.textContent = `${text} (${setback.times} times)`;
   }
 
   /** @param {RunEvent} event */

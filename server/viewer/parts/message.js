@@ -134,14 +134,12 @@ export class Turn {
       "quiet",
     );
     raw.ariaPressed = "false";
-    this.tools.prepend(
-      raw,
-      copyButton(() =>
-        this.pieces()
-          .map((piece) => written.get(piece))
-          .join("\n\n"),
-      ),
+    const copy = copyButton(() =>
+      this.pieces()
+        .map((piece) => written.get(piece))
+        .join("\n\n"),
     );
+    this.tools.prepend(h("span", "text-tools", raw, copy));
   }
 }
 

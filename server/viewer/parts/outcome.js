@@ -35,7 +35,7 @@ export const decisionView = ({ by, action = "", tool, at, arguments: edited }, a
     h(
       "p",
       {},
-      h("strong", {}, by || "Someone"),
+      h("strong", {}, by || (action === "answer" ? "The user" : "Someone")),
       ` ${verbs.get(action) ?? "decided on"} `,
       h("code", {}, tool),
       at && ` · ${when(at)}`,

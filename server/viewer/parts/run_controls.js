@@ -82,10 +82,11 @@ const advice = new Map([
 
 /** @param {Run} run */
 function headline(run) {
-  if (run.retry_at) return `The run waits for a failure to pass, and is tried again on ${when(run.retry_at)}`;
+  if (run.retry_at) return "The run waits for a failure to pass";
   if (run.status === "interrupted") return "The process that worked on this run has gone";
   if (run.status === "stopped" || run.status === "failed") return `The run ${run.status}`;
   if (run.status === "cancelled" && run.detail) return "The run was cancelled";
+  if (run.status === "queued" && run.imported) return "The run was imported, and goes on only when it is resumed";
   if (run.status === "queued" && run.detail) return "The run cannot start yet";
   return "";
 }
@@ -94,6 +95,9 @@ function headline(run) {
 export class Standstill {
   element = h("div");
   shown = "";
+  nextTry = note();
+  /** While it waits out a failure, this is the number of steps that it has made. @type {number | undefined} */
+  delayedAt;
 
   /** @param {() => void} onResume */
   constructor(onResume) {
@@ -102,6 +106,14 @@ export class Standstill {
 
   /** @param {Run} run */
   show(run) {
+    this.nextTry.textContent = run.retry_at
+      ? `It is tried again on ${when(run.retry_at)}.`
+      : "It is being tried again.";
+    // The card stays through each attempt, so that its button does.
+    const isStillDelayed = this.delayedAt === run.steps && (run.status === "queued" || run.status === "running");
+    if (isStillDelayed) return;
+    this.delayedAt = run.retry_at ? run.steps : undefined;
+
     const title = headline(run);
     const state = title && `${run.status} ${run.sequence} ${run.detail}`;
     if (state === this.shown) return; // a limit may be half typed
@@ -111,9 +123,15 @@ export class Standstill {
       return;
     }
     const cause = run.error ? describe(run.error) : run.detail && sentence(run.detail);
-    const mayGoOn = run.status !== "cancelled" && (run.status !== "queued" || run.retry_at);
+    const mayGoOn = run.status !== "cancelled" && (run.status !== "queued" || run.retry_at || run.imported);
     const className = `card form standstill ${run.status === "failed" ? "failed" : "stopped"}`;
-    const explanation = h("div", { role: "status" }, h("h2", {}, title), cause && h("p", {}, cause));
+    const explanation = h(
+      "div",
+      { role: "status" },
+      h("h2", {}, title),
+      cause && h("p", {}, cause),
+      run.retry_at && this.nextTry,
+    );
     fill(this.element, h("section", className, explanation, ...(mayGoOn ? this.offer(run) : [])));
   }
 
