@@ -7,13 +7,16 @@ import (
 	"regexp"
 )
 
-// newTemplateName is what save takes. It has no separator and no leading dot, and so stays in the folder.
-var newTemplateName = regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,63}$`)
+// isNewTemplateName says what save takes. It has no separator and no leading dot, and so stays in the folder.
+func isNewTemplateName(name string) bool {
+	// Compiling this takes milliseconds, which a variable of the package would add to every command.
+	return regexp.MustCompile(`^[\pL\pN_][\pL\pM\pN_.-]{0,63}$`).MatchString(name)
+}
 
 // saveTemplate returns the path of the template's file. It replaces one of the same name only if it is told to.
 func saveTemplate(t *template, replace bool) (string, error) {
 	name, _ := cutYAMLExtension(t.name)
-	if !newTemplateName.MatchString(name) || !filepath.IsLocal(name) { // Windows has names that are devices
+	if !isNewTemplateName(name) || !filepath.IsLocal(name) { // Windows has names that are devices
 		return "", usageError("%q is no name for a template; use up to 64 letters, digits, '_', '-' and '.'", t.name)
 	}
 	if _, isYAML := cutYAMLExtension(name); isYAML { // it would be taken for the file of another

@@ -15,6 +15,8 @@ func BenchmarkOpen(b *testing.B) {
 		{"common word", "conversations?q=answer", "Question 20?"},
 		{"rare status", "conversations?status=failed", "Nothing matches"},
 		{"2000 messages", "conversations/long", "Answer 99"},
+		{"a hit among 2000", "conversations/long?q=question+1500", "Question 1500?"},
+		{"a chat of 2000", "playground?conversation=long", "Answer 1999"},
 		{"usage", "usage", "101,000"},
 	} {
 		b.Run(page.name, func(b *testing.B) {

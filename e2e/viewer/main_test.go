@@ -20,7 +20,7 @@ import (
 
 const (
 	// patience bounds each wait, on a busy machine.
-	patience     = 20 * time.Second
+	patience     = 45 * time.Second
 	pollInterval = 15 * time.Millisecond
 )
 

@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"bytes"
 	"io"
 	"log"
 	"net/http"
@@ -17,7 +18,13 @@ func (s *site) behind(pattern string, handle func(w http.ResponseWriter, r *http
 	target, err := url.Parse(s.URL)
 	check.NoError(s.t, err)
 	server := &httputil.ReverseProxy{
-		Rewrite:  func(r *httputil.ProxyRequest) { r.SetURL(target) },
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(target)
+			if r.Out.Body != nil { // net/http closes it once the reply begins, which would now and then cut a stream
+				body, _ := io.ReadAll(r.Out.Body)
+				r.Out.Body = io.NopCloser(bytes.NewReader(body))
+			}
+		},
 		ErrorLog: log.New(io.Discard, "", 0),
 	}
 	mux := http.NewServeMux()

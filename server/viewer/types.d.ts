@@ -234,7 +234,7 @@ interface View {
   query: URLSearchParams;
   /** Ends when the reader leaves the page. */
   signal: AbortSignal;
-  /** Runs a step once the page is drawn. It is told whether the reader has come back, and has been given their place. */
+  /** Runs a step once the page is drawn. It is told whether the reader has come back to a place that they left. */
   whenShown(step: (isReturn: boolean) => void): void;
 }
 type Child = Node | string | false | undefined;

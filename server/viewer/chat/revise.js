@@ -64,7 +64,8 @@ async function sendAt(lanes, outgoing, position, type) {
   const task = taskOf(type);
   for (const lane of lanes) {
     checkIdle(lane);
-    if (!lane.team) writeRequest(lane.host.settings, lane.target(task, outgoing.model), outgoing); // a mistake leaves no fork
+    // A mistake in the settings shows here, and then leaves no fork.
+    if (!lane.team) writeRequest(lane.host.settings, lane.target(task, outgoing.model), outgoing);
   }
   for (const lane of lanes) {
     const { id = "", length = 0 } = lane.conversation ?? {};

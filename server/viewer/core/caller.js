@@ -28,5 +28,8 @@ export const callerName = () => caller.name || caller.key || caller.owner;
 /** Says why a list may lack what the reader expects, or returns "" to an admin. */
 export function whatIsHidden() {
   if (may("admin")) return "";
-  return `You see only what belongs to the owner "${caller.owner}". What other keys and the agx command have stored needs a key with the scope admin.`;
+  return (
+    `You see only what belongs to the owner "${caller.owner}". ` +
+    "What other keys and the agx command have stored needs a key with the scope admin."
+  );
 }

@@ -88,7 +88,8 @@ export async function approvalsPage({ signal }) {
   const hidden = whatIsHidden();
   const nothing = empty(
     "Nothing is waiting",
-    "A call appears here when its tool needs approval, asks a question, waits for a result from outside, or has an unknown outcome.",
+    "A call appears here when its tool needs approval, asks a question, waits for a result from outside, " +
+      "or has an unknown outcome.",
     hidden && note(hidden),
   );
   const tally = h("span", { className: "one-line", role: "status" });

@@ -98,7 +98,7 @@ export class Timeline {
     const { eventName: name } = event;
     const at = event.at ? Date.parse(event.at) : Date.now();
     if (name === "run.ended") this.end(at, () => true);
-    if (name === "run.resumed") this.end(at, (span) => span.kind === "model"); // such a call does not survive its process
+    if (name === "run.resumed") this.end(at, (span) => span.kind === "model"); // it died with its process
     if (!event.agent) return;
 
     const lane = this.lane(event.agent);
