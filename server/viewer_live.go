@@ -140,4 +140,3 @@ func (h *httpRequest) isStillAdmitted(ctx context.Context) bool {
 	required, err := h.keysRequired()
 	return err == nil && !required
 }
-

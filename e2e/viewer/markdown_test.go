@@ -54,8 +54,8 @@ func specExamples(t *testing.T) (texts []string) {
 // parsersHTML is what goldmark makes of a text, as it comes.
 func parsersHTML(t *testing.T, text string) string {
 	var rendered bytes.Buffer
-	tree := parser.New(parser.WithExtensions(extension.GFMParser)).Parse([]byte(text))
-	check.NoError(t, htmlrenderer.New(htmlrenderer.WithExtensions(extension.GFMHTMLRenderer)).Render(&rendered, []byte(text), tree))
+	tree := parser.New(parser.WithExtensions(extension.NewGFMParser())).Parse([]byte(text))
+	check.NoError(t, htmlrenderer.New(htmlrenderer.WithExtensions(extension.NewGFMHTMLRenderer())).Render(&rendered, []byte(text), tree))
 	return rendered.String()
 }
 

@@ -49,7 +49,7 @@ var newParser = sync.OnceValue(func() parser.Parser {
 			parser.NewEmphasisParser(),
 		)...),
 		parser.WithParagraphTransformers(inOrder(parser.LinkReferenceParagraphTransformer)...),
-		parser.WithExtensions(extension.GFMParser),
+		parser.WithExtensions(extension.NewGFMParser()),
 	)
 })
 
@@ -65,8 +65,8 @@ func inOrder[T any](parts ...T) []util.PrioritizedValue[T] {
 var newRenderer = sync.OnceValue(func() htmlrenderer.Renderer {
 	return htmlrenderer.New(htmlrenderer.WithExtensions(
 		extension.NewTableHTMLRenderer(extension.WithTableCellAlignMethod(extension.TableCellAlignAttribute)),
-		extension.StrikethroughHTMLRenderer,
-		extension.TaskListItemHTMLRenderer,
+		extension.NewStrikethroughHTMLRenderer(),
+		extension.NewTaskListItemHTMLRenderer(),
 	))
 })
 
