@@ -84,4 +84,5 @@ func TestTheSupportExamplesPage(t *testing.T) {
 	p.press("approve")
 	p.see("#log", "The manager has decided. Paid $250.00")
 	p.see("#desk", "Nothing waits")
+	p.do(chromedp.Navigate("about:blank")) // the example ends before the tab does, which would cut its stream
 }
