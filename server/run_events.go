@@ -33,10 +33,8 @@ func (s *Server) followRun(h *httpRequest) error {
 		return nil
 	}
 
-	ctx, cancel := context.WithCancel(h.ctx)
+	ctx, cancel := h.untilDrain()
 	defer cancel()
-	stopWatchingDrain := context.AfterFunc(s.draining, cancel)
-	defer stopWatchingDrain()
 
 	out := h.openStream(func() {
 		if !h.keyStillValid(ctx) {

@@ -1,6 +1,7 @@
 package server
 
 import (
+	"context"
 	"errors"
 	"net/http"
 	"runtime/debug"
@@ -44,6 +45,16 @@ func (h *httpRequest) openStream(beforeHeartbeat func()) *stream {
 	defer s.mu.Unlock()
 	s.timer = time.AfterFunc(h.server.opts.Heartbeat, s.heartbeat)
 	return s
+}
+
+// untilDrain returns the context of a stream that may last for days, and so must end when the server drains.
+func (h *httpRequest) untilDrain() (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(h.ctx)
+	stopWatching := context.AfterFunc(h.server.draining, cancel)
+	return ctx, func() {
+		stopWatching()
+		cancel()
+	}
 }
 
 // heartbeat sends one, and sets the timer for the next.

@@ -45,10 +45,8 @@ func (s *Server) serveLive(h *httpRequest) error {
 	defer out.close()
 	var followers sync.WaitGroup
 	defer followers.Wait()
-	ctx, cancel := context.WithCancel(h.ctx)
+	ctx, cancel := h.untilDrain()
 	defer cancel()
-	stopWatchingDrain := context.AfterFunc(s.draining, cancel)
-	defer stopWatchingDrain()
 
 	for id, after := range body.Follow {
 		followers.Go(func() {

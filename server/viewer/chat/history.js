@@ -1,4 +1,4 @@
-import { conversationReader, get, viewerConversation } from "../core/api.js";
+import { get, viewerConversation } from "../core/api.js";
 import { transcript } from "../parts/transcript.js";
 import { RunThread } from "./run_thread.js";
 
@@ -20,13 +20,14 @@ export class History {
 
   /**
    * @param {string} id
+   * @param {() => Promise<Conversation>} readConversation must outlast the signal: a reply may come after that
    * @param {{onRun(): void, onThread(thread: RunThread): void}} listener
    * @param {AbortSignal} signal
    */
-  constructor(id, listener, signal) {
+  constructor(id, readConversation, listener, signal) {
     this.id = id;
     this.listener = listener;
-    this.readConversation = conversationReader(id); // with no signal: a reply may come after the reader has left
+    this.readConversation = readConversation;
     this.signal = AbortSignal.any([signal, this.closing.signal]);
   }
 
@@ -51,12 +52,12 @@ export class History {
     this.conversation = conversation;
   }
 
-  get lastRun() {
-    return [...this.threads.values()].at(-1)?.run;
+  get lastThread() {
+    return [...this.threads.values()].at(-1);
   }
 
   get openRun() {
-    const last = [...this.threads.values()].at(-1);
+    const last = this.lastThread;
     return last?.isOpen ? last.run : undefined;
   }
 

@@ -1,5 +1,5 @@
 import { address } from "../core/address.js";
-import { ApiError, api, post } from "../core/api.js";
+import { ApiError, api, conversationReader, post } from "../core/api.js";
 import { h, refill } from "../core/dom.js";
 import { action } from "../parts/action.js";
 import { LongThread } from "../parts/long_thread.js";
@@ -74,21 +74,22 @@ export class Lane {
   }
 
   /** Takes up another conversation, and has yet to read it. @param {string} id or "" for none */
-  adopt(id) {
+  adopt(id, read = conversationReader(id)) {
     const listener = {
       onRun: () => this.draw(),
       onThread: (/** @type {import("./run_thread.js").RunThread} */ thread) => runTools(this, thread),
     };
     this.history?.closing.abort();
-    this.history = id ? new History(id, listener, this.host.signal) : undefined;
+    this.history = id ? new History(id, read, listener, this.host.signal) : undefined;
   }
 
   /**
    * Shows the end of the conversation that the page opens on, and any reply that is still coming in it.
    * @param {string} id
+   * @param {() => Promise<Conversation>} read has read it once already
    */
-  async open(id) {
-    this.adopt(id);
+  async open(id, read) {
+    this.adopt(id, read);
     await this.history?.refresh();
     this.showEnd();
 

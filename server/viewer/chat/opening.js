@@ -34,9 +34,8 @@ export const fullName = (call) => (call ? [call.provider, call.model].filter(Boo
 /** @param {Json | undefined} value */
 const typed = (value) => (value === undefined ? "" : JSON.stringify(value, null, 2));
 
-/** @param {string} id @param {AbortSignal} signal @returns {Promise<Record<string, string | undefined>>} */
-export async function settingsOf(id, signal) {
-  const own = await getConversation(id, signal);
+/** @param {Conversation} own @param {AbortSignal} signal @returns {Promise<Record<string, string | undefined>>} */
+export async function settingsOf(own, signal) {
   const conversation = await nearestWithWork(own, signal);
   const last = conversation.calls.at(-1);
   const run = conversation.runs?.at(-1);

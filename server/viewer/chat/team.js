@@ -19,7 +19,7 @@ export function sendToTeam(team, history, outgoing) {
   // An idempotency key holds for one run. So a repeat goes where the first attempt went, whatever run that has started.
   const attempt = new Draft("last message to a team");
   if (attempt.values.key !== key) {
-    const last = history?.lastRun;
+    const last = history?.lastThread?.run;
     attempt.write({ key, run: last?.team === team ? last.id : undefined });
   }
   const { run } = attempt.values;

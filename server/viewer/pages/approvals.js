@@ -1,10 +1,10 @@
 import { api, get, getEvents, getRun, hasStatus } from "../core/api.js";
-import { whatIsHidden } from "../core/caller.js";
 import { h, refill } from "../core/dom.js";
 import { counted } from "../core/format.js";
 import { keepFresh } from "../core/live.js";
 import { action } from "../parts/action.js";
 import { DecisionCard, waitKey } from "../parts/decision.js";
+import { hiddenNote } from "../parts/listing.js";
 import { outcomeOf } from "../parts/outcome.js";
 import { empty, heading, note } from "../parts/widgets.js";
 
@@ -85,12 +85,11 @@ class Inbox {
 /** @param {View} view */
 export async function approvalsPage({ signal }) {
   const inbox = new Inbox(signal);
-  const hidden = whatIsHidden();
   const nothing = empty(
     "Nothing is waiting",
     "A call appears here when its tool needs approval, asks a question, waits for a result from outside, " +
       "or has an unknown outcome.",
-    hidden && note(hidden),
+    hiddenNote(),
   );
   const tally = h("span", { className: "one-line", role: "status" });
   const slot = h("div");

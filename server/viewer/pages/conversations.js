@@ -4,8 +4,8 @@ import { may, whatIsHidden } from "../core/caller.js";
 import { h } from "../core/dom.js";
 import { cost, count, counted, tokens, when } from "../core/format.js";
 import { code } from "../parts/code.js";
-import { filters, pageSize, pagedList } from "../parts/listing.js";
-import { badge, empty, heading, linkButton, menu, note } from "../parts/widgets.js";
+import { filters, noMatches, pageSize, pagedList } from "../parts/listing.js";
+import { badge, empty, heading, linkButton, menu } from "../parts/widgets.js";
 
 /** It stands among the statuses for the API's failed_call. */
 const anyFailure = "failed_call";
@@ -29,16 +29,9 @@ function rowOf(conversation, sought) {
 
 /** @param {boolean} isFiltered */
 function nothing(isFiltered) {
-  const hidden = whatIsHidden();
-  const caveat = hidden && note(hidden);
-  if (isFiltered)
-    return empty(
-      "Nothing matches",
-      "A search needs all its words in one message. End a word with * to match its beginning.",
-      caveat,
-    );
+  if (isFiltered) return noMatches();
   const playground = linkButton("#/playground", "Open the playground");
-  if (!may("admin")) return empty("No conversations for this key", hidden, playground);
+  if (!may("admin")) return empty("No conversations for this key", whatIsHidden(), playground);
   return empty(
     "No conversations yet",
     "Send a request from the playground, or from a terminal:",

@@ -4,26 +4,26 @@ import { fullName, lastAnswer, settingsOf } from "../chat/opening.js";
 import { EndFollower } from "../chat/scrolling.js";
 import { Settings } from "../chat/settings.js";
 import { address } from "../core/address.js";
-import { api, get, getConversation } from "../core/api.js";
+import { api, conversationReader, get } from "../core/api.js";
 import { may } from "../core/caller.js";
 import { keepFresh } from "../core/live.js";
 import { rememberChat } from "../header.js";
-
-/** @param {string} id of the second lane's conversation @param {AbortSignal} signal */
-const secondModelOf = async (id, signal) => fullName(lastAnswer(await getConversation(id, signal)));
 
 /** @param {View} view */
 export async function playgroundPage({ query, signal, whenShown }) {
   const id = query.get("conversation") ?? "";
   const secondId = query.get("second") ?? "";
   rememberChat(address("playground")); // if this chat is gone, its link must not lead here again
+  // The settings and the threads share these, so that a long conversation is fetched once.
+  const readFirst = conversationReader(id);
+  const readSecond = conversationReader(secondId);
   /** @type {[{models: Model[]}, {teams: string[]}, string, Record<string, string | undefined>, string]} */
   const [{ models }, { teams }, usualModel, left, second] = await Promise.all([
     get(api`models`, {}, signal),
     get(api`teams`, {}, signal),
     get("viewer/model", {}, signal),
-    id ? settingsOf(id, signal) : { team: may("call") ? "" : undefined },
-    secondId && secondModelOf(secondId, signal),
+    id ? readFirst().then((conversation) => settingsOf(conversation, signal)) : { team: may("call") ? "" : undefined },
+    secondId && readSecond().then((conversation) => fullName(lastAnswer(conversation))),
   ]);
   const settings = new Settings(
     "settings " + id,
@@ -31,7 +31,7 @@ export async function playgroundPage({ query, signal, whenShown }) {
     { models, teams, usualModel },
   );
   const chat = new Chat(settings, id, signal);
-  await Promise.all([chat.first.open(id), chat.second.open(secondId), chat.composer.restore()]);
+  await Promise.all([chat.first.open(id, readFirst), chat.second.open(secondId, readSecond), chat.composer.restore()]);
   rememberChat(address("playground", "", { conversation: id, second: secondId }));
 
   keepFresh(signal, async () => {

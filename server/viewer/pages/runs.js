@@ -1,12 +1,12 @@
 import { address } from "../core/address.js";
 import { api, get, post } from "../core/api.js";
-import { may, whatIsHidden } from "../core/caller.js";
+import { may } from "../core/caller.js";
 import { h } from "../core/dom.js";
 import { cost, count, when } from "../core/format.js";
 import { code } from "../parts/code.js";
 import { Composer } from "../parts/composer.js";
-import { filters, pageSize, pagedList } from "../parts/listing.js";
-import { badge, empty, heading, menu, note } from "../parts/widgets.js";
+import { filters, hiddenNote, noMatches, pageSize, pagedList } from "../parts/listing.js";
+import { badge, empty, heading, menu } from "../parts/widgets.js";
 
 const statuses = ["queued", "running", "waiting", "interrupted", "completed", "stopped", "failed", "cancelled"];
 const periods = /** @type {[string, string][]} */ ([
@@ -50,20 +50,13 @@ function rowOf(run) {
 
 /** @param {boolean} isFiltered @param {boolean} hasTeams */
 function nothing(isFiltered, hasTeams) {
-  const hidden = whatIsHidden();
-  const caveat = hidden && note(hidden);
-  if (isFiltered)
-    return empty(
-      "Nothing matches",
-      "A search needs all its words in one message. End a word with * to match its beginning.",
-      caveat,
-    );
-  if (hasTeams) return empty("No runs yet", "Write a prompt above, and watch the team work.", caveat);
+  if (isFiltered) return noMatches();
+  if (hasTeams) return empty("No runs yet", "Write a prompt above, and watch the team work.", hiddenNote());
   return empty(
     "No runs yet",
     "Give the server a team, and start runs here:",
     code("agx serve --team examples/expenses/team.yaml --simulate"),
-    caveat,
+    hiddenNote(),
   );
 }
 

@@ -1,10 +1,9 @@
 import { api, get } from "../core/api.js";
-import { whatIsHidden } from "../core/caller.js";
 import { h, refill } from "../core/dom.js";
 import { cost, count, dollars, promptTokens, sum, tokens } from "../core/format.js";
 import { keepFresh } from "../core/live.js";
 import { chart, colours, dayName, swatch } from "../parts/chart.js";
-import { filters } from "../parts/listing.js";
+import { filters, hiddenNote } from "../parts/listing.js";
 import { Table } from "../parts/table.js";
 import { empty, heading, linkButton, menu, note, stats } from "../parts/widgets.js";
 
@@ -146,11 +145,10 @@ export async function usagePage({ query, signal }) {
   const by =
     /** @type {(keyof groupings)[]} */ (Object.keys(groupings)).find((name) => name === query.get("by")) ?? "model";
   const report = new Report(by);
-  const hidden = whatIsHidden();
   const nothing = empty(
     "No calls in this period",
     "Spend and tokens appear here as soon as a model has answered.",
-    hidden && note(hidden),
+    hiddenNote(),
     linkButton("#/playground", "Open the playground"),
   );
 

@@ -25,7 +25,7 @@ async function load(source, conversation) {
 }
 
 /** @param {Blob} blob @param {string} alt */
-export function imageOf(blob, alt) {
+function imageOf(blob, alt) {
   const image = h("img", { alt, src: URL.createObjectURL(blob) });
   const release = () => URL.revokeObjectURL(image.src);
   image.onload = release;

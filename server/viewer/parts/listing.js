@@ -1,11 +1,25 @@
 import { address } from "../core/address.js";
 import { hasStatus } from "../core/api.js";
+import { whatIsHidden } from "../core/caller.js";
 import { h, refill } from "../core/dom.js";
 import { keepFresh } from "../core/live.js";
 import { Table } from "./table.js";
-import { linkButton, problem } from "./widgets.js";
+import { empty, linkButton, note, problem } from "./widgets.js";
 
 export const pageSize = 25;
+
+/** Goes under an empty list, for a key that does not see everything. */
+export function hiddenNote() {
+  const hidden = whatIsHidden();
+  return hidden && note(hidden);
+}
+
+export const noMatches = () =>
+  empty(
+    "Nothing matches",
+    "A search needs all its words in one message. End a word with * to match its beginning.",
+    hiddenNote(),
+  );
 
 /**
  * A form whose fields are the parameters of a page's address. A menu takes effect at once, and text on Enter.

@@ -15,7 +15,7 @@ import { note } from "./widgets.js";
  */
 
 /** Pairs each call with the first result for its id that follows. @param {Message[]} messages */
-export function pairResults(messages) {
+function pairResults(messages) {
   /** @type {Map<Part, Part>} */
   const results = new Map();
   /** @type {Map<string | undefined, Part>} */
