@@ -140,6 +140,15 @@ func (r *Runner) takeOver(j journal, team *Team, earlier []*entry, opening ...*e
 	return d, err
 }
 
+// resolveDoubt takes the error of the transaction in which takeOver made the driver, and returns nil in its place if
+// the driver has the run even so. The driver is nil if the transaction did not get that far.
+func (d *driver) resolveDoubt(ctx context.Context, err error) error {
+	if err != nil && d != nil && d.lease.WasGranted(ctx, err) {
+		return nil
+	}
+	return err
+}
+
 // drive works on the run until it ends or waits, or until this process has to leave it.
 func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err error) {
 	d.key.Store(new(d.state.key))

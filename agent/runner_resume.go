@@ -40,7 +40,7 @@ func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Ru
 		return err
 	}
 	run, reopened, err := r.reopen(ctx, id, opts, takeOver)
-	if err != nil {
+	if err := d.resolveDoubt(ctx, err); err != nil {
 		return nil, err
 	}
 	if !reopened {

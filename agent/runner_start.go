@@ -120,7 +120,7 @@ func (r *Runner) create(ctx context.Context, in Input, managed bool) (row *stora
 		row, d, err = r.insert(tx, run, c)
 		return err
 	})
-	return row, d, err
+	return row, d, d.resolveDoubt(ctx, err)
 }
 
 func (r *Runner) checkInput(ctx context.Context, in *Input) (*newRun, error) {

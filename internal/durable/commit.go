@@ -110,13 +110,11 @@ func (l *Lease[E]) commit(j Journal[E], batch *Batch[E]) (Result[E], error) {
 
 // isAlreadyWritten reports whether the batch's last entry stands where it would if the batch had been written whole.
 func (l *Lease[E]) isAlreadyWritten(j Journal[E], batch *Batch[E]) bool {
-	end := l.seen + batch.Len()
-	if batch.Len() == 0 || j.Row.Length < end {
+	if batch.Len() == 0 {
 		return false
 	}
 	last := batch.Entries()[batch.Len()-1]
-	bodies := j.Tx.Entries(j.Row, end-1, 1)
-	return len(bodies) == 1 && bodies[0].Get("id").Is(last.EntryID())
+	return j.hasAt(l.seen+batch.Len(), last.EntryID())
 }
 
 func writeWhole[E Entry[E]](j Journal[E], batch *Batch[E]) error {

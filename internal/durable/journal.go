@@ -72,6 +72,15 @@ func (j Journal[E]) Read(after, limit int) ([]E, error) {
 	return entries, nil
 }
 
+// hasAt reports whether the entry at a position, counted from 1, has an id.
+func (j Journal[E]) hasAt(position int, id string) bool {
+	if position < 1 || position > j.Row.Length {
+		return false
+	}
+	bodies := j.Tx.Entries(j.Row, position-1, 1)
+	return len(bodies) == 1 && bodies[0].Get("id").Is(id)
+}
+
 // CheckKnown returns an error that wraps storage.ErrTooNew if this program does not understand one of the entries.
 func CheckKnown[E Entry[E]](entries []E) error {
 	for _, entry := range entries {

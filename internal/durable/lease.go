@@ -29,6 +29,9 @@ type Lease[E Entry[E]] struct {
 	decode Decoder[E]
 	runID  string
 	epoch  int64
+	// openedBy is the id of the last entry that was written with the lease. It tells this lease from one that
+	// another transaction took with the same epoch, after this one's had failed.
+	openedBy string
 
 	// seen is how many entries the holder knows to be in the journal.
 	seen int
@@ -43,10 +46,13 @@ type Lease[E Entry[E]] struct {
 // read the entries so far, which it passes as earlier. Acquire appends the opening entries, and saves the row.
 //
 // It fails, and changes nothing, if earlier has an entry that this program does not know.
-// The Lease is good only if the transaction commits.
+// The Lease is good only if the transaction commits. If that fails, ask [Lease.WasGranted].
 func (j Journal[E]) Acquire(terms Terms, earlier []E, opening ...E) (*Lease[E], error) {
 	if err := CheckKnown(earlier); err != nil {
 		return nil, err
+	}
+	if len(earlier) == 0 {
+		j.Tx.LockID(j.Row.ID) // for WasGranted to wait on, since the row is new
 	}
 	heldUntil := time.Now().Add(terms.Duration)
 	j.Row.Status = storage.RunRunning
@@ -62,7 +68,29 @@ func (j Journal[E]) Acquire(terms Terms, earlier []E, opening ...E) (*Lease[E], 
 	lease := &Lease[E]{terms: terms, decode: j.decode, runID: j.Row.ID, epoch: j.Row.Epoch, seen: j.Row.Length}
 	lease.heldUntil = new(atomic.Pointer[time.Time])
 	lease.heldUntil.Store(&heldUntil)
+	if len(opening) > 0 {
+		lease.openedBy = opening[len(opening)-1].EntryID()
+	}
 	return lease, nil
+}
+
+// WasGranted takes the error of the transaction that acquired the lease, and reports whether the lease holds even so,
+// because only the commit's answer was lost. The caller must then go on as if there had been no error, or the run
+// would be left to a holder that does nothing until the lease lapses. It outlasts an outage as [Lease.Write] does.
+func (l *Lease[E]) WasGranted(ctx context.Context, failure error) bool {
+	if !storage.InDoubt(failure) {
+		return false
+	}
+	var isStored bool
+	look := l.onJournal(func(j Journal[E]) error {
+		isStored = j.hasAt(l.seen, l.openedBy)
+		return nil
+	})
+	err := l.terms.DB.WritePatiently(ctx, l.patience(ctx), func(tx *storage.Tx) error {
+		tx.LockID(l.runID) // the server may still be committing
+		return look(tx)
+	})
+	return err == nil && isStored && l.Confirm(ctx)
 }
 
 // TooNew returns an error once a commit has met an entry that this program does not know. The
@@ -76,16 +104,19 @@ func (l *Lease[E]) TooNew() error { return l.tooNew }
 // the same reason the end of ctx does not end it at once, but only stops new attempts once the terms' Grace is over.
 // Its error is an *agx.Error of kind store, which wraps storage.ErrNotFound if the run was deleted.
 func (l *Lease[E]) Write(ctx context.Context, write func(Journal[E]) error) error {
-	patience := func() time.Duration {
+	if err := l.terms.DB.WritePatiently(ctx, l.patience(ctx), l.onJournal(write)); err != nil {
+		return &agx.Error{Kind: agx.KindStore, Message: "writing the run's journal: " + err.Error(), Err: err}
+	}
+	return nil
+}
+
+func (l *Lease[E]) patience(ctx context.Context) func() time.Duration {
+	return func() time.Duration {
 		if ctx.Err() != nil {
 			return min(longestOutage, l.terms.Grace)
 		}
 		return longestOutage
 	}
-	if err := l.terms.DB.WritePatiently(ctx, patience, l.onJournal(write)); err != nil {
-		return &agx.Error{Kind: agx.KindStore, Message: "writing the run's journal: " + err.Error(), Err: err}
-	}
-	return nil
 }
 
 // WriteLater is the last resort when Write has failed. See [storage.DB.WriteLater].

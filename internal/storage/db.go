@@ -83,7 +83,8 @@ func (db *DB) Read(ctx context.Context, work func(*Tx) error) error {
 }
 
 // Write runs work in a transaction, and returns nil once that is durable. If work or one of its statements fails,
-// nothing is stored, and the error is returned as by [DB.Read]. A store that can only be read gives ErrReadOnly.
+// nothing is stored, and the error is returned as by [DB.Read]. A store that can only be read gives ErrReadOnly. If
+// the commit itself fails, see [InDoubt].
 //
 // Write gives up when ctx ends, whether it is waiting for its turn, for a lock or for another try. On SQLite a
 // statement that has begun is finished first, and so is a commit that the write shares with others.

@@ -53,7 +53,11 @@ func (db *DB) transact(ctx context.Context, pool *pool, work func(*Tx) error) er
 		return err
 	}
 
-	if err := begun.Commit(); err != nil {
+	err = begun.Commit()
+	if err != nil && db.postgres {
+		return doubtError{err}
+	}
+	if err != nil {
 		return err
 	}
 	for _, f := range tx.afterCommit {

@@ -82,16 +82,16 @@ func TestNothingIsLeftInAPoolersSession(t *testing.T) {
 
 func TestPoolerCostsNoRoundTrip(t *testing.T) {
 	eachRoute(t, func(t *testing.T, address, _ string) {
-		relay := newRelay(t, address)
-		db := storage.Of(stores.Open(t, relay.address))
+		relay := stores.NewRelay(t, address)
+		db := storage.Of(stores.Open(t, relay.Address))
 		fewest := int64(100) // the driver adds some for a new statement, and for a connection that has been idle
 		for range 5 {
-			before := relay.sends.Load()
+			before := relay.Sends()
 			check.NoError(t, db.Write(t.Context(), func(tx *storage.Tx) error {
 				tx.Key("none")
 				return nil
 			}))
-			fewest = min(fewest, relay.sends.Load()-before)
+			fewest = min(fewest, relay.Sends()-before)
 		}
 		check.Equal(t, "round trips to begin, ask and commit", fewest, 3)
 	})
@@ -119,27 +119,27 @@ func fillPool(t *testing.T, st *store.Store) {
 
 func TestConnectionThatDiedIdleIsReplaced(t *testing.T) {
 	eachRoute(t, func(t *testing.T, address, _ string) {
-		relay := newRelay(t, address)
-		st := stores.Open(t, relay.address)
+		relay := stores.NewRelay(t, address)
+		st := stores.Open(t, relay.Address)
 		fillPool(t, st)
-		relay.cut()
+		relay.Cut()
 		create(t, st, "A heron")
 
 		fillPool(t, st)
-		relay.cut()
+		relay.Cut()
 		check.Equal(t, "found", found(t, st, "heron"), 1)
 	})
 }
 
 func TestLostServerIsAnOutage(t *testing.T) {
 	eachRoute(t, func(t *testing.T, address, direct string) {
-		relay := newRelay(t, address)
-		db := storage.Of(stores.Open(t, relay.address))
+		relay := stores.NewRelay(t, address)
+		db := storage.Of(stores.Open(t, relay.Address))
 		other := connect(t, direct)
 		endBackend := func() {
 			run(t, other, "SELECT pg_terminate_backend(pid, 60000) FROM pg_locks WHERE relation = 'agx_keys'::regclass")
 		}
-		for _, fault := range []func(){endBackend, relay.cut, relay.stop} {
+		for _, fault := range []func(){endBackend, relay.Cut, relay.Stop} {
 			err := db.Write(t.Context(), func(tx *storage.Tx) error {
 				tx.HasKeys()
 				fault()
@@ -156,9 +156,9 @@ func TestLostServerIsAnOutage(t *testing.T) {
 }
 
 func TestPoolerWithoutItsServerIsAnOutage(t *testing.T) {
-	relay := newRelay(t, stores.Address(t, "postgres"))
-	st := stores.Open(t, stores.Pooler(t, relay.address, "query_wait_timeout = 0.1", "client_login_timeout = 0.1"))
-	relay.stop()
+	relay := stores.NewRelay(t, stores.Address(t, "postgres"))
+	st := stores.Open(t, stores.Pooler(t, relay.Address, "query_wait_timeout = 0.1", "client_login_timeout = 0.1"))
+	relay.Stop()
 	if err := st.Ping(t.Context()); !storage.Of(st).IsOutage(err) {
 		t.Errorf("%v is no outage", err)
 	}

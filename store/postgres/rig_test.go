@@ -2,11 +2,6 @@ package postgres_test
 
 import (
 	"database/sql"
-	"io"
-	"net"
-	"net/url"
-	"sync"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -85,71 +80,4 @@ func found(t *testing.T, st *store.Store, words string) int {
 	page, err := st.List(t.Context(), store.Filter{Search: words})
 	check.NoError(t, err)
 	return len(page.Conversations)
-}
-
-// relay stands between a store and its server, to count and to cut.
-type relay struct {
-	address  string
-	listener net.Listener
-	// sends counts what clients have sent in one piece. Each waits for its answer, so these are round trips.
-	sends atomic.Int64
-
-	mu   sync.Mutex
-	open []net.Conn
-}
-
-func newRelay(t *testing.T, address string) *relay {
-	t.Helper()
-	target, err := url.Parse(address)
-	check.NoError(t, err)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	check.NoError(t, err)
-	server := target.Host
-	target.Host = listener.Addr().String()
-
-	r := &relay{address: target.String(), listener: listener}
-	t.Cleanup(r.stop)
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go r.pass(client, server)
-		}
-	}()
-	return r
-}
-
-func (r *relay) pass(client net.Conn, host string) {
-	defer client.Close()
-	server, err := net.Dial("tcp", host)
-	if err != nil {
-		return
-	}
-	r.mu.Lock()
-	r.open = append(r.open, client, server)
-	r.mu.Unlock()
-
-	go func() {
-		defer server.Close()
-		_, _ = io.Copy(server, io.TeeReader(client, r))
-	}()
-	_, _ = io.Copy(client, server)
-}
-
-func (r *relay) Write(sent []byte) (int, error) {
-	r.sends.Add(1)
-	return len(sent), nil
-}
-
-// cut ends the open connections without a word, as a crash does.
-func (r *relay) cut() {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	for _, conn := range r.open {
-		conn.Close()
-	}
-	r.open = nil
-}
-
-func (r *relay) stop() {
-	r.listener.Close()
-	r.cut()
 }

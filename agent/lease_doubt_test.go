@@ -1,0 +1,111 @@
+package agent_test
+
+import (
+	"context"
+	"sync/atomic"
+	"testing"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/testkit/stores"
+)
+
+// relayed is a rig on PostgreSQL. Its leases last an hour, so a run that is held by mistake stays held.
+type relayed struct {
+	*rig
+	relay *stores.Relay
+}
+
+func newRelayed(t *testing.T, team *agent.Team, replies ...agxtest.Reply) relayed {
+	relay := stores.NewRelay(t, stores.Address(t, "postgres"))
+	return relayed{scriptedOn(t, stores.Open(t, relay.Address), team, replies...), relay}
+}
+
+// strike has a function decide the fate of the nth commit from now. It returns the count of those that are still to
+// come before that, which is above zero only if there was no such commit.
+func (r relayed) strike(n int64, decide func() stores.Fate) *atomic.Int64 {
+	left := new(atomic.Int64)
+	left.Store(n)
+	r.relay.OnCommit(func() stores.Fate {
+		if left.Add(-1) == 0 {
+			return decide()
+		}
+		return stores.Delivered
+	})
+	return left
+}
+
+func unanswered() stores.Fate { return stores.Unanswered }
+func dropped() stores.Fate    { return stores.Dropped }
+
+// takings are the ways to take a lease. Each prepares, and returns a call whose first commit takes it.
+var takings = map[string]func(relayed) func(context.Context) (*agent.Run, error){
+	"a new run": func(r relayed) func(context.Context) (*agent.Run, error) {
+		return func(ctx context.Context) (*agent.Run, error) { return r.Run(ctx, agent.Input{Prompt: "Go."}) }
+	},
+	"a queued run": func(r relayed) func(context.Context) (*agent.Run, error) {
+		id := r.start()
+		return func(ctx context.Context) (*agent.Run, error) { return r.Resume(ctx, id, agent.ResumeOptions{}) }
+	},
+}
+
+func TestARunGoesOnWhicheverCommitIsUnanswered(t *testing.T) {
+	for name, prepare := range takings {
+		t.Run(name, func(t *testing.T) {
+			for n := int64(1); ; n++ {
+				pay, payments := counted("pay")
+				r := newRelayed(t, solo(pay), calling("pay"), says("Paid."))
+				take := prepare(r)
+				left := r.strike(n, unanswered)
+
+				t.Logf("commit %d", n)
+				check.Equal(t, "answer", r.expect(agent.StatusCompleted)(take(t.Context())).Answer, "Paid.")
+				check.Equal(t, "payments", payments.Load(), 1)
+				if left.Load() > 0 {
+					check.Equal(t, "several commits were struck", n > 3, true)
+					return
+				}
+			}
+		})
+	}
+}
+
+func TestARunIsHandedBackIfItsCallerLeavesAsItIsTaken(t *testing.T) {
+	for name, prepare := range takings {
+		t.Run(name, func(t *testing.T) {
+			r := newRelayed(t, solo(), says("Hello."))
+			take := prepare(r)
+			ctx, leave := context.WithCancel(t.Context())
+			defer leave()
+			r.strike(1, func() stores.Fate {
+				leave()
+				return stores.Unanswered
+			})
+
+			run, err := take(ctx)
+			check.ErrorIs(t, err, context.Canceled)
+			if run == nil {
+				t.Fatal("the caller was not told of the run")
+			}
+			check.Equal(t, "status", r.get(run.ID).Status, agent.StatusQueued)
+		})
+	}
+}
+
+func TestALeaseThatWasNotStoredIsNotUsed(t *testing.T) {
+	for name, prepare := range takings {
+		t.Run(name, func(t *testing.T) {
+			r := newRelayed(t, solo(), says("Hello."))
+			take := prepare(r)
+			r.strike(1, dropped)
+
+			run, err := take(t.Context())
+			if run != nil || err == nil {
+				t.Fatalf("got error %v and %+v", err, run)
+			}
+			check.Equal(t, "requests", len(r.script.Requests()), 0)
+			r.expect(agent.StatusCompleted)(take(t.Context()))
+		})
+	}
+}

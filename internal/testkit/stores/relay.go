@@ -1,0 +1,131 @@
+package stores
+
+import (
+	"bytes"
+	"io"
+	"net"
+	"net/url"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/agx-framework/agx/internal/check"
+)
+
+// Relay stands between a store and its PostgreSQL server, to count and to cut.
+type Relay struct {
+	// Address is the store's, through the relay.
+	Address string
+
+	listener net.Listener
+	sends    atomic.Int64
+	fate     atomic.Pointer[func() Fate]
+
+	mu   sync.Mutex
+	open []net.Conn
+}
+
+// Fate is what a relay does with a COMMIT. After all but Delivered, the client finds its connection cut.
+type Fate int
+
+const (
+	// Delivered leaves it alone.
+	Delivered Fate = iota
+	// Dropped keeps it from the server.
+	Dropped
+	// Unanswered passes it on only when the client has had a moment to ask what became of it.
+	Unanswered
+)
+
+// NewRelay puts a relay before a store until the test ends.
+func NewRelay(t testing.TB, address string) *Relay {
+	t.Helper()
+	target, err := url.Parse(address)
+	check.NoError(t, err)
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check.NoError(t, err)
+	server := target.Host
+	target.Host = listener.Addr().String()
+
+	r := &Relay{Address: WithParameter(t, target.String(), "sslmode", "disable"), listener: listener}
+	t.Cleanup(r.Stop)
+	go func() {
+		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
+			go r.serve(client, server)
+		}
+	}()
+	return r
+}
+
+// Sends counts what clients have sent in one piece. Each waits for its answer, so these are round trips.
+func (r *Relay) Sends() int64 { return r.sends.Load() }
+
+// OnCommit has a function decide the fate of each COMMIT from now on. Several connections may call it at once.
+func (r *Relay) OnCommit(decide func() Fate) { r.fate.Store(&decide) }
+
+// Cut ends the open connections without a word, as a crash does.
+func (r *Relay) Cut() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, conn := range r.open {
+		conn.Close()
+	}
+	r.open = nil
+}
+
+// Stop cuts the connections, and takes no more.
+func (r *Relay) Stop() {
+	r.listener.Close()
+	r.Cut()
+}
+
+func (r *Relay) serve(client net.Conn, host string) {
+	defer client.Close()
+	server, err := net.Dial("tcp", host)
+	if err != nil {
+		return
+	}
+	r.mu.Lock()
+	r.open = append(r.open, client, server)
+	r.mu.Unlock()
+
+	go r.forward(client, server)
+	_, _ = io.Copy(client, server)
+}
+
+// forward passes on what the client sends, until a connection ends or is to be cut.
+func (r *Relay) forward(client, server net.Conn) {
+	defer server.Close()
+	buffer := make([]byte, 32<<10)
+	for {
+		n, err := client.Read(buffer)
+		if err != nil {
+			return
+		}
+		r.sends.Add(1)
+
+		fate := r.fateOf(buffer[:n])
+		if fate == Dropped {
+			return
+		}
+		if fate == Unanswered {
+			client.Close()
+			time.Sleep(50 * time.Millisecond)
+		}
+		if _, err := server.Write(buffer[:n]); err != nil {
+			return
+		}
+	}
+}
+
+// commitMessage is a COMMIT as the driver sends it: a simple query, with its length.
+var commitMessage = []byte("Q\x00\x00\x00\x0bcommit\x00")
+
+func (r *Relay) fateOf(sent []byte) Fate {
+	decide := r.fate.Load()
+	if decide == nil || !bytes.Equal(sent, commitMessage) {
+		return Delivered
+	}
+	return (*decide)()
+}
