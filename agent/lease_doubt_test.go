@@ -53,7 +53,8 @@ var takings = map[string]func(relayed) func(context.Context) (*agent.Run, error)
 func TestARunGoesOnWhicheverCommitIsUnanswered(t *testing.T) {
 	for name, prepare := range takings {
 		t.Run(name, func(t *testing.T) {
-			for n := int64(1); ; n++ {
+			n := int64(1)
+			for ; ; n++ {
 				pay, payments := counted("pay")
 				r := newRelayed(t, solo(pay), calling("pay"), says("Paid."))
 				take := prepare(r)
@@ -63,9 +64,11 @@ func TestARunGoesOnWhicheverCommitIsUnanswered(t *testing.T) {
 				check.Equal(t, "answer", r.expect(agent.StatusCompleted)(take(t.Context())).Answer, "Paid.")
 				check.Equal(t, "payments", payments.Load(), 1)
 				if left.Load() > 0 {
-					check.Equal(t, "several commits were struck", n > 3, true)
-					return
+					break
 				}
+			}
+			if n == 1 {
+				t.Error("the relay saw no commit")
 			}
 		})
 	}

@@ -22,6 +22,6 @@ func InDoubt(err error) bool {
 
 var idLockSeed = maphash.MakeSeed()
 
-// LockID waits for this process's other transactions that have locked an id, and holds it until this one ends. It stands
-// in for the lock of a row that is being inserted, which no other transaction can see until it is committed.
+// LockID waits for this process's other transactions that have locked an id, and holds it until this one ends. It
+// stands in for the lock of a row that is being inserted, which no other transaction can see until it is committed.
 func (tx *Tx) LockID(id string) { tx.takeTurns(int64(maphash.String(idLockSeed, id))) }
