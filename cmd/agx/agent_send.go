@@ -57,7 +57,8 @@ func (a *app) sendAndResume(
 	if err != nil {
 		return err
 	}
-	call, err := callID(ctx, runs, newest, m.Call)
+	// A later run's question is not one that the sender can have meant by a start, or by lastWord.
+	call, err := callID(ctx, runs, addressed, m.Call)
 	if err != nil {
 		return err
 	}

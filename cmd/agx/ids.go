@@ -12,9 +12,9 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// Wherever a command takes an id, it takes the start of one that AGX made, or lastWord. The functions here return the
-// whole id. What matches nothing comes back as it was typed, for the command to treat as any unknown id. It is not
-// quoted here, since it may be a key's secret.
+// Wherever a command takes an id, it takes the start of one, or lastWord. The functions here return the whole id. What
+// matches nothing comes back as it was typed, for the command to treat as any unknown id. It is not quoted here, since
+// it may be a key's secret.
 
 const (
 	// lastWord stands for the newest of its kind, unless something was imported with that very id. It passes over what
@@ -154,33 +154,6 @@ func keyID(ctx context.Context, st *store.Store, typed string, use purpose) (str
 		return keys[len(keys)-1].ID, nil
 	}
 	return source.wholeID(ctx, st, typed, use)
-}
-
-// callID takes no start of an id, since a call's is the provider's. It takes lastWord only if the run has waited just
-// once. Otherwise a command that is repeated could decide on a call that nobody has seen.
-func callID(ctx context.Context, runs *agent.Runner, run *agent.Run, typed string) (string, error) {
-	if !strings.EqualFold(typed, lastWord) {
-		return typed, nil
-	}
-	var waited []string
-	err := eachEvent(ctx, runs, run, 0, func(ev agent.Event) {
-		if ev.Name == agent.RunWaiting {
-			waited = append(waited, ev.Call)
-		}
-	})
-
-	switch {
-	case err != nil:
-		return "", err
-	case slices.Contains(waited, typed):
-		return typed, nil
-	case len(run.Waiting) == 0:
-		return "", usageError("no call of run %s is waiting, so %s names none", run.ID, lastWord)
-	case len(waited) > 1:
-		const format = "more than one call of the run has waited, so give --call an id; they are in: agx agent show %s"
-		return "", usageError(format, run.ID)
-	}
-	return run.Waiting[0].Call, nil
 }
 
 // noteWholeID says what a command is about to act on, unless the user has spelt that out.

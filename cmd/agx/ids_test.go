@@ -116,6 +116,28 @@ func TestLastNamesACallOnlyIfNoOtherHasWaited(t *testing.T) {
 	}
 }
 
+func TestAStartOfAnIDNamesACallAmongAllThatTheRunHasHad(t *testing.T) {
+	isolate(t)
+	serveSimulator(t, agxtest.SimulatorOptions{Answer: func(p agxtest.Prompt) *agxtest.Answer {
+		return &agxtest.Answer{Calls: []agxtest.Call{{Name: "file", Arguments: fmt.Sprintf(`{"turn":%d}`, p.Turns)}}}
+	}})
+	exits(t, exitWaiting, "ask", "--tools", write(t, "tools.yaml", toolsOnly), "File them")
+	waiting := func() string {
+		return exits(t, 0, "agent", "show", "last", "--json").json().Get("waiting").First().Get("call").Text()
+	}
+	approve := func(code int, call string) string {
+		return exits(t, code, "agent", "approve", "last", "--call", call).stderr
+	}
+
+	first := waiting()
+	check.Contains(t, approve(exitUsage, first[:3]), "at least 4 characters")
+	check.Contains(t, approve(exitWaiting, first[:4]), "Call "+first+"\n")
+	second := waiting()
+	check.Contains(t, approve(exitUsage, first[:4]), "more than one call", first+"  file", second+"  file")
+	check.Contains(t, approve(exitFailed, first), "is not waiting")
+	ledgerHas(t, 1)
+}
+
 func TestAnIDThatIsTheWordLastWins(t *testing.T) {
 	isolate(t)
 	storeAs(t, "last", "about kites")

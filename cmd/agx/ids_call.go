@@ -1,0 +1,65 @@
+package main
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/lookup"
+	"github.com/agx-framework/agx/store"
+)
+
+// callID looks among all the calls that a run has had, and not only those that wait. So when a command is repeated,
+// its words name the same call or are ambiguous, and never decide on one that nobody has seen.
+func callID(ctx context.Context, runs *agent.Runner, run *agent.Run, typed string) (string, error) {
+	if typed == "" {
+		return "", nil
+	}
+	calls, err := readRunCalls(ctx, runs, run)
+	if err != nil {
+		return "", err
+	}
+	source := idSource{noun: "call", find: calls.beginningWith, newest: calls.onlyOneToWait}
+	return source.wholeID(ctx, runs.Store(), typed, toChange)
+}
+
+// runCalls is what a run's events say of its tool calls.
+type runCalls struct {
+	run *agent.Run
+	// all has each call once, with its tool as the title.
+	all   []lookup.Candidate
+	waits int
+}
+
+func readRunCalls(ctx context.Context, runs *agent.Runner, run *agent.Run) (runCalls, error) {
+	calls := runCalls{run: run}
+	seen := map[string]bool{}
+	err := eachEvent(ctx, runs, run, 0, func(ev agent.Event) {
+		if ev.Name == agent.RunWaiting {
+			calls.waits++
+		}
+		if ev.Call != "" && !seen[ev.Call] {
+			seen[ev.Call] = true
+			calls.all = append(calls.all, lookup.Candidate{ID: ev.Call, Title: ev.Tool})
+		}
+	})
+	return calls, err
+}
+
+// beginningWith minds letter case, since a provider's ids have both.
+func (c runCalls) beginningWith(_ context.Context, _ *store.Store, text string, _ int) ([]lookup.Candidate, error) {
+	isOther := func(call lookup.Candidate) bool { return !strings.HasPrefix(call.ID, text) }
+	return slices.DeleteFunc(slices.Clone(c.all), isOther), nil
+}
+
+func (c runCalls) onlyOneToWait() (string, error) {
+	switch {
+	case len(c.run.Waiting) == 0:
+		return "", usageError("no call of run %s is waiting, so %s names none", c.run.ID, lastWord)
+	case c.waits > 1:
+		const format = "more than one call of the run has waited, so give --call an id; they are in: agx agent show %s"
+		return "", usageError(format, c.run.ID)
+	}
+	return c.run.Waiting[0].Call, nil
+}
