@@ -7,6 +7,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/pin"
 )
 
 // resolve is Client.Resolve, which runs a provider's code and so may panic.
@@ -44,7 +45,8 @@ func (r *Runner) checkModels(team *Team, limits Limits) error {
 }
 
 // checkDefaultModel refuses to hand a conversation to the default model if somebody else has been answering it.
-// An agent that names its model says where the conversation may go, and so has a team that is already at work in it.
+// An agent that names its model says where the conversation may go. One that a team last answered is a program's own,
+// which may pass it between teams on any models.
 func (r *Runner) checkDefaultModel(ctx context.Context, team *Team, conversation string) error {
 	members := team.members()
 	unnamed := slices.IndexFunc(members, func(a *Agent) bool { return a.Model == "" })
@@ -52,8 +54,11 @@ func (r *Runner) checkDefaultModel(ctx context.Context, team *Team, conversation
 		return nil
 	}
 	last, err := r.store.LastAnswer(ctx, conversation, agx.TypeText)
-	if err != nil || last == nil || last.Run != "" {
+	if err != nil || last == nil {
 		return err
+	}
+	if last.Run != "" && last.Team != pin.AskTeam {
+		return nil
 	}
 
 	target, _ := r.resolve("") // checkModels has done so

@@ -2,7 +2,6 @@ package teamfile
 
 import (
 	"encoding/json"
-	"path/filepath"
 	"slices"
 
 	"github.com/agx-framework/agx/agent"
@@ -16,15 +15,10 @@ import (
 func init() { borrow.Tools = loadForBorrower }
 
 func loadForBorrower(path string, entry json.RawMessage, hideEnv []string) (*agent.Team, error) {
-	doc, err := yamlx.ReadFile(path)
+	b, doc, err := readFile(path, Options{HideEnv: hideEnv})
 	if err != nil {
 		return nil, err
 	}
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	b := &builder{path: absolute, opts: Options{HideEnv: hideEnv}}
 	if err := b.decode(doc); err != nil {
 		return nil, err
 	}

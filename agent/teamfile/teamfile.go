@@ -51,15 +51,11 @@ type Options struct {
 func Load(path string, opts Options) (*agent.Team, error) { return load(path, opts, nil) }
 
 func load(path string, opts Options, within []string) (*agent.Team, error) {
-	doc, err := yamlx.ReadFile(path)
+	b, doc, err := readFile(path, opts)
 	if err != nil {
 		return nil, err
 	}
-	absolute, err := filepath.Abs(path)
-	if err != nil {
-		return nil, err
-	}
-	b := &builder{path: absolute, opts: opts, within: within}
+	b.within = within
 	team, err := b.build(doc)
 	if err != nil {
 		return nil, err
@@ -68,6 +64,19 @@ func load(path string, opts Options, within []string) (*agent.Team, error) {
 		return nil, doc.Locate(errs.Invalid("name", "%s is kept for the runs of agx ask; give the team another", team.Name))
 	}
 	return team, nil
+}
+
+// readFile returns a team file's text, and a builder for it.
+func readFile(path string, opts Options) (*builder, *yamlx.Document, error) {
+	doc, err := yamlx.ReadFile(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	absolute, err := filepath.Abs(path)
+	if err != nil {
+		return nil, nil, err
+	}
+	return &builder{path: absolute, opts: opts}, doc, nil
 }
 
 // FromSource rebuilds a team from the copy that a run stored, for when its file is gone. source is the run's Source,

@@ -148,3 +148,16 @@ func TestAskRefusesWhatToolsCannotHonour(t *testing.T) {
 		check.Contains(t, exits(t, exitUsage, "ask", "--simulate", "--tools", "tools.yaml", flag, "Go").stderr, want)
 	}
 }
+
+func TestATeamWithNoModelIsNotHandedAConversationThatAskHeldElsewhere(t *testing.T) {
+	isolate(t)
+	serveSimulator(t, agxtest.SimulatorOptions{Answer: func(agxtest.Prompt) *agxtest.Answer {
+		return &agxtest.Answer{Text: "Noted."}
+	}})
+	exits(t, 0, "ask", "--tools", write(t, "tools.yaml", toolsOnly), "--model", "claude-sonnet-5-5", "A secret")
+
+	serveSimulator(t, agxtest.SimulatorOptions{}) // the default model is now at another address
+	team := write(t, "team.yaml", "agents: {clerk: {instructions: Help.}}")
+	refused := exits(t, exitUsage, "agent", "run", team, "More", "--conversation", "last")
+	check.Contains(t, refused.stderr, "answered by claude:claude-sonnet-5-5", "give the agent a model")
+}

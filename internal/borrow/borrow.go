@@ -6,12 +6,13 @@ import (
 	"encoding/json"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/pin"
 )
 
 // Stored runs have these names, so they cannot change. The team's tells a later command to keep the run's own agent
 // when it loads the file again, and so no team file may take it.
 const (
-	TeamName  = "agx-ask"
+	TeamName  = pin.AskTeam
 	AgentName = "assistant"
 )
 

@@ -46,3 +46,7 @@ func For(ctx context.Context, model string) (Pin, bool) {
 	p, marked := ctx.Value(key{}).(Pin)
 	return p, marked && p.Name() == model
 }
+
+// AskTeam is the team of the runs that agx ask starts. Its model is one that a person chose for the conversation, as
+// for a plain request, so it holds the conversation in the same way. Stored runs have this name.
+const AskTeam = "agx-ask"
