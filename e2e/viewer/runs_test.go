@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/chromedp/chromedp/kb"
 
@@ -96,14 +97,19 @@ func TestStartingAgainAfterALostReplyMakesOneRun(t *testing.T) {
 
 func TestResumingARunThatALimitStopped(t *testing.T) {
 	t.Parallel()
-	for _, limit := range []string{"steps: 1", "tokens: 5", "usd: 0.000001", "time: 1ms"} {
+	for limit, usedUp := range map[string]string{
+		"steps: 1":      "1",
+		"tokens: 5":     "6",
+		"usd: 0.000001": "0.000001",
+		"time: 1ms":     "0.00001", // in minutes
+	} {
 		t.Run(limit, func(t *testing.T) {
 			team := strings.Replace(payingTeam, "approval: true", "approval: false", 1) + "limits: {" + limit + "}"
 			s := serve(t, "", writeFile(t, "pay.yaml", team))
 			p := s.open("runs/" + s.post("runs", object{"prompt": "Pay the rent"}))
 			p.see(".standstill", "limit")
 			suggested := evaluate[string](p, `document.querySelector(".standstill input").value`)
-			p.fill(".standstill input", "0")
+			p.fill(".standstill input", usedUp)
 			p.press("Raise the limit and resume")
 			p.see(".standstill [role=alert]", "would stop again")
 
@@ -113,6 +119,32 @@ func TestResumingARunThatALimitStopped(t *testing.T) {
 			p.see(".thread", "The run was resumed")
 			p.expectCount(".standstill", 0)
 		})
+	}
+}
+
+// The runs are made up, since real ones would take minutes.
+func TestTheTimeThatARunHasUsed(t *testing.T) {
+	t.Parallel()
+	p := serve(t, "").open("runs")
+	minute := func(n int64) time.Time { return time.Unix(60*(1+n), 0) }
+	event := func(name, call string, at int64) object {
+		return object{"eventName": name, "call": call, "at": minute(at)}
+	}
+	reply := object{"attempts": []object{{"started_at": minute(0), "latency_ms": 60_000}}}
+	started, finished := event("tool.started", "a", 1), event("tool.finished", "a", 9)
+	for name, run := range map[string]struct {
+		events  []object
+		minutes float64
+	}{
+		"only the limit":      {[]object{reply}, 1.5},
+		"a tool that overran": {[]object{reply, started, finished}, 9},
+		"two tools at once":   {[]object{started, event("tool.started", "b", 2), event("tool.finished", "b", 5), finished}, 8},
+		"a wait for a person": {[]object{started, event("run.waiting", "a", 2), finished}, 1.5},
+		"a process that died": {[]object{started, event("run.resumed", "", 8), finished}, 1.5},
+	} {
+		used := evaluate[float64](p, script(`import("./viewer/core/working_time.js").then(({timeUsed}) =>
+			timeUsed({detail: "the run has worked for its limit of 1m30s"}, %s) / 60_000)`, run.events))
+		check.Equal(t, name, used, run.minutes)
 	}
 }
 

@@ -92,7 +92,7 @@ func (p *tab) reportUnexpected(consoleErrors []string) {
 func script(format string, values ...any) string {
 	literals := make([]any, len(values))
 	for i, value := range values {
-		literal, _ := json.Marshal(value) // only strings and numbers are passed
+		literal, _ := json.Marshal(value) // only plain data is passed
 		literals[i] = string(literal)
 	}
 	return fmt.Sprintf(format, literals...)

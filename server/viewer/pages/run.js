@@ -108,7 +108,7 @@ export async function runPage({ id, signal }) {
       },
       onRun(run) {
         overview.show(run);
-        standstill.show(run);
+        standstill.show(run, watch.events);
         decisions.show(run, watch.events);
       },
     },
