@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"os"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -47,6 +48,8 @@ func findKey(name string, entry Provider, k kind, usualVariable string) (key str
 	switch {
 	case key != "":
 		return key, nil
+	case entry.APIKey == "" && entry.APIKeyEnv != "" && !looksLikeVariable(entry.APIKeyEnv):
+		return "", failing("api_key_env names no variable that is set; a key itself goes under api_key")
 	case entry.namesKey():
 		// An api_key that has come to nothing was a ${VARIABLE}.
 		return "", missingKey(cmp.Or(strings.Trim(entry.APIKey, "${}"), variable))
@@ -63,9 +66,17 @@ func findKey(name string, entry Provider, k kind, usualVariable string) (key str
 
 func sendNoKey(context.Context) (string, error) { return "", nil }
 
-func missingKey(variable string) keyFunc {
+// looksLikeVariable reports whether a name has the usual form, as in GROQ_API_KEY. Any other may be a key that was put
+// in its place, and must not be repeated.
+func looksLikeVariable(name string) bool {
+	return regexp.MustCompile(`^[A-Z][A-Z0-9]{0,14}(_[A-Z0-9]{1,15})+$`).MatchString(name)
+}
+
+func missingKey(variable string) keyFunc { return failing("set " + variable) }
+
+func failing(message string) keyFunc {
 	return func(context.Context) (string, error) {
-		return "", &agx.Error{Kind: agx.KindMissingKey, Message: "set " + variable}
+		return "", &agx.Error{Kind: agx.KindMissingKey, Message: message}
 	}
 }
 

@@ -67,6 +67,32 @@ func TestMissingKeyNamesItsVariable(t *testing.T) {
 	}
 }
 
+func TestAKeyInThePlaceOfItsVariableIsNotRepeated(t *testing.T) {
+	cfg := mustLoad(t, sample)
+	for _, key := range []string{"sk-PASTED1234", "gsk_Pasted1234", "AKIAPASTED1234567890", "KEY_0123456789ABCDEF0123"} {
+		cfg.Providers["pasted"] = config.Provider{BaseURL: nowhere, APIKeyEnv: key}
+		_, err := send(t, cfg, "pasted:m")
+		check.ErrorIs(t, err, agx.KindMissingKey)
+		check.Lacks(t, fmt.Sprint(err), key)
+	}
+}
+
+func TestAServerWhoseAddressIsUnsetIsNotTakenForOpenAI(t *testing.T) {
+	cfg := mustLoad(t, sample)
+	t.Setenv("GATEWAY_URL", "")
+	for _, kind := range []string{"", "openai-chat"} {
+		cfg.Providers["gateway"] = config.Provider{Type: kind, BaseURL: "${GATEWAY_URL}", APIKey: "gateway-secret"}
+		got, err := send(t, cfg, "gateway:m")
+		check.Contains(t, fmt.Sprint(err), "providers.gateway.base_url", "set GATEWAY_URL")
+		check.Equal(t, "what was sent", got, sent{})
+		_, err = clientOf(t, cfg).Preview(t.Context(), ask("gateway:m"))
+		check.Contains(t, fmt.Sprint(err), "set GATEWAY_URL")
+
+		_, err = send(t, cfg, "fast")
+		check.ErrorIs(t, err, agx.KindInvalidRequest) // the other providers are still called
+	}
+}
+
 func TestKeyVariablesIncludeTheStores(t *testing.T) {
 	names := mustLoad(t, sample+"store: ${DATABASE_URL}\n").KeyVariables()
 	slices.Sort(names)

@@ -110,6 +110,10 @@ func (c *Config) newProvider(name string, entry Provider, models *catalog.Catalo
 		return nil, err
 	}
 
+	if lacksAddress(name, entry, k) && !c.simulated {
+		return unaddressed{path: path, baseURL: entry.BaseURL}, nil
+	}
+
 	// This must go by the address that the entry itself gives, before any default is filled in.
 	usualVariable := usualKeyVariable(name, entry, k)
 

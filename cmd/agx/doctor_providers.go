@@ -108,7 +108,7 @@ func (e *providerExaminer) check(ctx context.Context, target agx.Target) finding
 	switch {
 	case errors.Is(err, agx.KindMissingKey):
 		found.Key = keyMissing
-		return found.with(verdictUnused, "no key ("+e.whyNoKey(target.Provider, err)+")"+at)
+		return found.with(verdictUnused, "no key ("+agx.AsError(err).Message+")"+at)
 	case e.held.header == nil:
 		return found.failedWith(err)
 	case e.wasSigned(target.Provider):
@@ -139,14 +139,6 @@ func (e *providerExaminer) showsPassword(target agx.Target) bool {
 		}
 		return strings.Contains(strings.ToLower(target.Info.Dialect.Address), strings.ToLower(address.Hostname()))
 	})
-}
-
-// whyNoKey does not repeat what api_key_env holds. That may be the key itself, and can look like any variable's name.
-func (e *providerExaminer) whyNoKey(provider string, err error) string {
-	if e.cfg.Providers[provider].APIKeyEnv != "" {
-		return "api_key_env names no variable that is set; a key itself goes under api_key"
-	}
-	return agx.AsError(err).Message
 }
 
 func (e *providerExaminer) wasSigned(provider string) bool {

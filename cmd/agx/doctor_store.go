@@ -34,6 +34,9 @@ func checkStore(ctx context.Context, cfg *config.Config) finding {
 		return checkServer(ctx, address)
 	case mistypedServer.MatchString(strings.TrimPrefix(address, filepath.VolumeName(address))):
 		return found.with(verdictError, "its address would be taken for a file's name; write it as a postgres:// URL")
+	case strings.HasPrefix(address, "~"):
+		found.Name = address
+		return found.with(verdictWarning, "~ is a folder of that name in the working folder; for your home, write ${HOME}")
 	}
 	return checkFile(ctx, address)
 }

@@ -121,6 +121,14 @@ func TestDoctorShowsNoKeyThatIsInTheWrongPlace(t *testing.T) {
 	check.Lacks(t, report, "hunter2", "HUNTER2", "me:12")
 }
 
+func TestDoctorFindsAddressesThatLeadElsewhereThanMeant(t *testing.T) {
+	isolate(t)
+	t.Setenv("AGX_STORE", "~/agx.db")
+	t.Setenv("GATEWAY_URL", "")
+	write(t, "agx.yaml", `providers: {gateway: {base_url: "${GATEWAY_URL}", api_key: a-key}}`)
+	check.Contains(t, exits(t, exitFailed, "doctor").stdout, "set GATEWAY_URL", "for your home, write ${HOME}")
+}
+
 func TestDoctorChangesNoStoreFile(t *testing.T) {
 	old, err := os.ReadFile(filepath.Join(testkit.Root(), "testdata", "v1", "agx.db"))
 	check.NoError(t, err)

@@ -98,6 +98,9 @@ func addTeam(uses []modelUse, team *agent.Team) []modelUse {
 			continue
 		}
 		place := "agent " + team.Name + "/" + cmp.Or(member.Name, "supervisor")
+		if team.Name == borrow.TeamName {
+			place = "ask --tools"
+		}
 		uses = append(uses, modelUse{model: member.Model, place: place, isNeeded: true})
 		uses = addFallbacks(uses, member.Fallback, place)
 		for _, tool := range member.Tools {
