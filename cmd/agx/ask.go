@@ -27,9 +27,11 @@ type askFlags struct {
 
 	continueLatest bool
 	conversation   string
-	// forkAt is negative for no fork.
-	forkAt int
+	forkAt         int
 }
+
+// noFork is the default of --fork-at, and the only value below 0 that it takes.
+const noFork = -1
 
 func (a *app) askCommand() *cobra.Command {
 	f := askFlags{params: pairsValue{}}
@@ -67,7 +69,7 @@ func (a *app) askCommand() *cobra.Command {
 	flags.BoolVarP(&f.continueLatest, "continue", "c", false, "continue the latest conversation")
 	flags.StringVar(&f.conversation, "conversation", "", "continue the conversation with this `id`")
 	completeFlag(cmd, "conversation", a.completeConversations)
-	flags.IntVar(&f.forkAt, "fork-at", -1, "continue a fork with only the first `n` messages")
+	flags.IntVar(&f.forkAt, "fork-at", noFork, "continue a fork with only the first `n` messages")
 	flags.Lookup("fork-at").DefValue = "0" // the help shows no default that is zero
 	return cmd
 }
@@ -184,6 +186,9 @@ func (a *app) answer(ctx context.Context, client *agx.Client, req *agx.Request) 
 	}
 	if res.Object.Status == agx.StatusIncomplete {
 		a.note("warning: the reply is incomplete (%s)", res.Object.StopReason)
+	}
+	if req.Conversation != "" && res.Conversation != "" && res.Conversation != req.Conversation {
+		a.note("warning: the conversation changed meanwhile, so this turn is in a new one, %s", res.Conversation)
 	}
 	if err := a.saveImages(res); err != nil {
 		return nil, err

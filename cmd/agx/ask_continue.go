@@ -21,6 +21,9 @@ type continuation struct {
 
 // findConversation reads the conversation that the flags name, if any. It changes nothing.
 func (a *app) findConversation(ctx context.Context, f *askFlags, namesModel bool) (continuation, error) {
+	if f.forkAt < noFork {
+		return continuation{}, usageError("--fork-at counts messages from the start, so it cannot be %d", f.forkAt)
+	}
 	if !f.continueLatest && f.conversation == "" {
 		if f.forkAt >= 0 {
 			return continuation{}, usageError("--fork-at needs --continue or --conversation")

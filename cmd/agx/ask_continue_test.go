@@ -68,6 +68,38 @@ func TestContinueKeepsToTheModelOfARunThatNobodyAnswered(t *testing.T) {
 	}
 }
 
+func TestContinueAsksWhereToGoAfterAMoveThatFailed(t *testing.T) {
+	p := servePlaces(t, nil)
+	exits(t, 0, "ask", "Public")
+	exits(t, exitFailed, "ask", "-c", "--base-url", "http://127.0.0.1:9/v1", "-m", "local:s", "Private")
+	check.Contains(t, exits(t, exitUsage, "ask", "-c", "Private").stderr, "failed on local:s", "go on with cloud:big")
+	check.Lacks(t, allSentTo(p.cloud), "Private")
+
+	exits(t, 0, "ask", "-c", "-m", "local:s", "Private")
+	exits(t, 0, "ask", "-c", "More")
+	check.Lacks(t, allSentTo(p.cloud), "More")
+}
+
+func TestAskSaysThatATurnWentIntoAFork(t *testing.T) {
+	servePlaces(t, func(p agxtest.Prompt) *agxtest.Answer {
+		if p.Text == "Slow" {
+			command("", "ask", "-c", "Quick")
+		}
+		return nil
+	})
+	check.Equal(t, "notes", exits(t, 0, "ask", "First").stderr, "")
+	check.Equal(t, "notes", exits(t, 0, "ask", "-c", "Second").stderr, "")
+	check.Contains(t, exits(t, 0, "ask", "-c", "Slow").stderr, "this turn is in a new one")
+	check.Contains(t, exits(t, exitUsage, "ask", "-c", "--fork-at", "-2", "Back").stderr, "cannot be -2")
+}
+
+func TestAnEmptyFlagThatSaysWhereToGoIsWarnedOf(t *testing.T) {
+	servePlaces(t, nil)
+	for _, flag := range []string{"--model", "--provider", "--base-url", "--conversation"} {
+		check.Contains(t, exits(t, 0, "ask", flag, "", "Hi").stderr, flag+" is empty")
+	}
+}
+
 func TestContinueAsksForAModelThatIsNotKnown(t *testing.T) {
 	p := servePlaces(t, nil)
 	write(t, "m.yaml", brokenServer+"agents: {a: {model: 'local:s', tools: notes}}")

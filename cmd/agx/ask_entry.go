@@ -11,7 +11,6 @@ import (
 	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/internal/borrow"
 	"github.com/agx-framework/agx/internal/jsonx"
-	"github.com/agx-framework/agx/internal/pin"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -67,38 +66,6 @@ func reaches(entry jsonx.Value, provider string) bool {
 // isSince reports whether a call is a run's own, or came after it began.
 func isSince(call *store.Call, run *agent.Run) bool {
 	return call.Run == run.ID || call.StartedAt.After(run.CreatedAt)
-}
-
-// unansweredModel returns the model of a conversation's newest run, if ask started that and nobody has answered since.
-// Otherwise it returns nil. Last is the conversation's last answer, or nil.
-//
-// A run's prompt joins the conversation before any call is made, so the next turn would take it to the wrong provider.
-func unansweredModel(ctx context.Context, st *store.Store, conversation string, last *store.Call) (*pin.Pin, error) {
-	c, err := st.Outline(ctx, conversation)
-	if err != nil {
-		return nil, err
-	}
-	run, err := newestRunWithin(ctx, st, c, c.Length)
-	if run == nil {
-		return nil, err
-	}
-
-	entry := storedAskEntry(run)
-	switch {
-	case entry == nil && last == nil && !run.Imported:
-		return nil, usageError("no model has answered this conversation yet; name one with --model to say where it may go")
-	case entry == nil:
-		return nil, nil
-	case last != nil && (isSince(last, run) || wasSimulated(run)):
-		return nil, nil
-	}
-
-	provider, model, _ := strings.Cut(entry.Get("model").Text(), ":")
-	chosen := &pin.Pin{Provider: provider, Model: model}
-	if last != nil && last.Provider == provider {
-		chosen.Address = last.Address
-	}
-	return chosen, nil
 }
 
 // checkStaysWithProviders refuses to go on with a run of ask if that would take its conversation somewhere new. Under

@@ -28,6 +28,10 @@ func (f *clientFlags) resolveFallbacks(
 		}
 	}
 
+	source := "the template's fallback"
+	if f.cmd.Flags().Changed("fallback") {
+		source = "--fallback"
+	}
 	var resolved []string
 	for _, typed := range fallbacks {
 		name, err := f.fallbackAt(cfg, chosen.Provider, typed)
@@ -35,7 +39,7 @@ func (f *clientFlags) resolveFallbacks(
 			_, err = client.Resolve(name)
 		}
 		if err != nil {
-			return nil, usageError("--fallback: %s", agx.AsError(err).Message)
+			return nil, usageError("%s: %s", source, agx.AsError(err).Message)
 		}
 		resolved = append(resolved, name)
 	}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"strings"
+	"unicode"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/media"
@@ -40,7 +41,7 @@ func (a *app) readQuestion(f *askFlags, words string) (*question, error) {
 			return nil, err
 		}
 	}
-	q.prompt, q.system, err = f.fillPrompts(saved, piped, words)
+	q.prompt, q.system, err = f.fillPrompts(saved, piped, words, len(q.req.Files) > 0)
 	if err != nil {
 		return nil, err
 	}
@@ -86,5 +87,12 @@ func (a *app) readPiped(req *agx.Request) (string, error) {
 	if !isText {
 		return "", checkText(source, textx.ToUTF8(data)) // nil for a byte order mark with nothing after it
 	}
-	return strings.TrimSpace(string(text)), nil
+	return trimBlankEdges(string(text)), nil
+}
+
+// trimBlankEdges is strings.TrimSpace, except that the first line keeps its indentation, which code depends on.
+func trimBlankEdges(text string) string {
+	text = strings.TrimRightFunc(text, unicode.IsSpace)
+	margin := len(text) - len(strings.TrimLeftFunc(text, unicode.IsSpace))
+	return text[strings.LastIndexByte(text[:margin], '\n')+1:]
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/pin"
-	"github.com/agx-framework/agx/store"
+	"github.com/agx-framework/agx/internal/textx"
 )
 
 // defaultImageModel is the model of --image, unless --model names another.
@@ -29,10 +29,7 @@ func (a *app) findModel(ctx context.Context, f *askFlags, q *question) (*destina
 	joinsSimulatedRun := f.toolsFile != "" && q.earlier.openRun != nil && wasSimulated(q.earlier.openRun)
 	route.simulate = (route.simulate || joinsSimulatedRun) && !f.dryRun // that shows what the real provider would get
 
-	if err := a.setModelAndType(ctx, q.req, route.model, f.image); err != nil {
-		return nil, err
-	}
-	last, err := a.lastAnswerFor(ctx, q.req, &route)
+	last, err := a.setModelAndType(ctx, q.req, route.model, f.image)
 	if err != nil {
 		return nil, err
 	}
@@ -54,67 +51,44 @@ func (a *app) findModel(ctx context.Context, f *askFlags, q *question) (*destina
 	return to, nil
 }
 
-// setModelAndType says whether a request asks for an image, and gives it the model that it has if none is named.
-// It leaves that empty if the conversation has one of its own.
-func (a *app) setModelAndType(ctx context.Context, req *agx.Request, named string, wantsImage bool) error {
+// setModelAndType says whether a request asks for an image, and gives it the model that it has if none is named. If the
+// conversation has one of its own, it returns that instead.
+func (a *app) setModelAndType(ctx context.Context, req *agx.Request, named string, wantsImage bool) (*pin.Pin, error) {
 	cfg, err := a.loadConfig()
 	if err != nil {
-		return err
+		return nil, err
 	}
 	cfg.Model = cfg.DefaultModel()
 
-	var last lastTurns
-	if req.Conversation != "" && named == "" {
-		last, err = a.lastTurnsIn(ctx, req.Conversation)
+	var text, image lastTurn
+	if req.Conversation != "" && textx.Blank(named) {
+		text, err = a.lastTurnIn(ctx, req.Conversation, agx.TypeText)
 		if err != nil {
-			return err
+			return nil, err
+		}
+		image, err = a.lastTurnIn(ctx, req.Conversation, agx.TypeImage)
+		if err != nil {
+			return nil, err
 		}
 	}
+
 	switch {
-	case wantsImage && last.image != nil:
-		req.Type = agx.TypeImage
-	case wantsImage:
+	case wantsImage && image.answer == nil:
 		req.Type = agx.TypeImage
 		req.Model = defaultImageModel
-	case last.endOnImage():
+		return nil, nil
+	case wantsImage || endsOnImage(text, image):
 		req.Type = agx.TypeImage
-	case last.text == nil && last.unanswered == nil:
-		req.Model = cfg.Model
-		// A name that does not resolve is reported later, once --provider has had its say.
-		target, _ := resolve(cfg, cmp.Or(named, req.Model))
-		if target.Info.Type == agx.TypeImage {
-			req.Type = agx.TypeImage
-		}
+		return image.next(agx.TypeImage), nil
+	case text != lastTurn{}:
+		return text.next(agx.TypeText), nil
 	}
-	return nil
-}
 
-// lastTurns holds what Store.LastAnswer says of a conversation, for text and for an image, and what unansweredModel
-// does. Each may be nil.
-type lastTurns struct {
-	text, image *store.Call
-	unanswered  *pin.Pin
-}
-
-func (a *app) lastTurnsIn(ctx context.Context, id string) (last lastTurns, err error) {
-	st, err := a.openStore(ctx)
-	if err != nil {
-		return last, err
+	req.Model = cfg.Model
+	// A name that does not resolve is reported later, once --provider has had its say.
+	target, _ := resolve(cfg, cmp.Or(named, req.Model))
+	if target.Info.Type == agx.TypeImage {
+		req.Type = agx.TypeImage
 	}
-	last.text, err = st.LastAnswer(ctx, id, agx.TypeText)
-	if err != nil {
-		return last, unknownIDAsUsage(err)
-	}
-	last.image, err = st.LastAnswer(ctx, id, agx.TypeImage)
-	if err != nil {
-		return last, err
-	}
-	last.unanswered, err = unansweredModel(ctx, st, id, last.text)
-	return last, err
-}
-
-// endOnImage reports whether the newest turn is an image. One that stands in for text has the same time as itself.
-func (l lastTurns) endOnImage() bool {
-	isAnswer := l.image != nil && l.image.Status != agx.StatusFailed
-	return isAnswer && l.unanswered == nil && !l.image.StartedAt.Before(l.text.StartedAt)
+	return nil, nil
 }

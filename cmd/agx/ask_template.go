@@ -30,7 +30,7 @@ func (f *askFlags) settingsOver(t *template) settings {
 }
 
 // fillPrompts makes the prompt and the system prompt of the flags, the input and a template.
-func (f *askFlags) fillPrompts(saved *template, piped, words string) (prompt, system string, err error) {
+func (f *askFlags) fillPrompts(saved *template, piped, words string, hasFiles bool) (prompt, system string, err error) {
 	values, err := saved.values(f.params)
 	if err != nil {
 		return "", "", err
@@ -49,6 +49,9 @@ func (f *askFlags) fillPrompts(saved *template, piped, words string) (prompt, sy
 		}
 		values[inputParameter] = input
 	}
+	if _, hasInput := values[inputParameter]; hasFiles && !hasInput { // the files are the input
+		values[inputParameter] = ""
+	}
 	if err := t.checkComplete(values); err != nil {
 		return "", "", err
 	}
@@ -56,6 +59,9 @@ func (f *askFlags) fillPrompts(saved *template, piped, words string) (prompt, sy
 	prompt = t.Prompt.fill(values)
 	if !takesInput {
 		prompt = paragraphs(piped, prompt, words)
+	}
+	if input != "" && textx.Blank(prompt) && !hasFiles {
+		return "", "", usageError("the template %s puts {{input}} in its system prompt, and so needs a prompt too", t.name)
 	}
 	return prompt, cmp.Or(f.system, t.System.fill(values)), nil
 }

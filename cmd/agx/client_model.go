@@ -99,31 +99,6 @@ func resolve(cfg *config.Config, model string) (agx.Target, error) {
 	return client.Resolve(model)
 }
 
-// lastAnswerFor returns who is to answer a request, or nil if a model is named or the conversation has had none.
-func (a *app) lastAnswerFor(ctx context.Context, req *agx.Request, f *clientFlags) (*pin.Pin, error) {
-	if req.Conversation == "" || strings.TrimSpace(cmp.Or(f.model, req.Model)) != "" {
-		return nil, nil
-	}
-	st, err := a.openStore(ctx)
-	if err != nil {
-		return nil, err
-	}
-	last, err := st.LastAnswer(ctx, req.Conversation, req.Type)
-	if err != nil {
-		return nil, unknownIDAsUsage(err)
-	}
-	if pin.SameType(req.Type, agx.TypeText) {
-		chosen, err := unansweredModel(ctx, st, req.Conversation, last)
-		if chosen != nil || err != nil {
-			return chosen, err
-		}
-	}
-	if last == nil {
-		return nil, nil
-	}
-	return new(pin.Of(last.Provider, last.Model, last.Address, pin.SameType(last.Type, req.Type))), nil
-}
-
 // holdTo keeps requests to the address that answered, as a recorder would. The command names the model itself,
 // since it may run with no recorder.
 //

@@ -2,9 +2,11 @@ package main
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agx-framework/agx/internal/lookup"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -19,6 +21,13 @@ func (a *app) deleteCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			// If some were deleted first, the corrected command would take last for yet another conversation.
+			for _, id := range ids {
+				if isUnknownID(ctx, st, lookup.Conversations, id) {
+					return fmt.Errorf("conversation %q: %w", id, store.ErrNotFound)
+				}
+			}
+
 			deleted := map[string]bool{}
 			for _, id := range ids {
 				if deleted[id] {

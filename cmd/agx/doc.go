@@ -6,7 +6,7 @@
 // agent, ask, doctor or template belong to that command. The rest is what the commands share:
 //
 //   - client.go makes a client from the configuration and the flags, store.go opens the store, and service.go and
-//     tracing.go set up the commands that keep running.
+//     tracing.go set up the commands that keep running. last_turn.go says where a conversation's next turn goes.
 //   - flags.go has the flags' types, settings.go those that say how a model answers, and complete.go their completions
 //     in a shell. ids.go finds the whole id for one that was typed.
 //   - input.go reads files and pipes, and prompt.go what a person types.

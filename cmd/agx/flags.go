@@ -34,6 +34,17 @@ func addPeriodFlags(cmd *cobra.Command, since, until *time.Time) {
 	cmd.Flags().Var(timeValue{until}, "until", "before this day, time or span ago")
 }
 
+// warnOfEmptyFlags is for a script's unset variable, which changes where a prompt goes. It is no error, since a script
+// may mean to pass an optional value that way.
+func (a *app) warnOfEmptyFlags(cmd *cobra.Command) {
+	for _, name := range []string{"model", "provider", "base-url", "conversation"} {
+		flag := cmd.Flags().Lookup(name)
+		if flag != nil && flag.Changed && flag.Value.String() == "" {
+			a.note("warning: --%s is empty, so it is ignored", name)
+		}
+	}
+}
+
 // The types below are values of flags. Each one's String gives the default that the help shows, and none has one.
 
 // timeValue takes a day, a time, or a span before the present such as 7d.

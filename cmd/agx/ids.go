@@ -34,12 +34,21 @@ const (
 	toChange
 )
 
+// finder returns the ids that a text may name, as [lookup.Conversations] does.
+type finder func(ctx context.Context, st *store.Store, text string, limit int) ([]lookup.Candidate, error)
+
+// isUnknownID reports whether a whole id names nothing. A failure of the store is left for the command itself to meet.
+func isUnknownID(ctx context.Context, st *store.Store, find finder, id string) bool {
+	matches, err := find(ctx, st, id, 1)
+	return err == nil && len(matches) == 0
+}
+
 // idSource is where the ids of one kind are found.
 type idSource struct {
 	noun string
 	// prefix begins every id, and so says nothing of which is meant.
 	prefix string
-	find   func(ctx context.Context, st *store.Store, text string, limit int) ([]lookup.Candidate, error)
+	find   finder
 	// newest returns "" if there is none.
 	newest func() (string, error)
 }

@@ -138,6 +138,14 @@ func TestAStartOfAnIDNamesACallAmongAllThatTheRunHasHad(t *testing.T) {
 	ledgerHas(t, 1)
 }
 
+func TestAnUnknownIDIsSaidBeforeAnythingIsDeleted(t *testing.T) {
+	isolate(t)
+	exits(t, 0, "ask", "--simulate", "Kites")
+	check.Contains(t, exits(t, exitUsage, "delete", "last", "nope").stderr, `"nope"`)
+	check.Equal(t, "conversations", conversationCount(t), 1)
+	check.Contains(t, exits(t, 0, "usage", "--key", "key_12").stderr, "no key has the id")
+}
+
 func TestAnIDThatIsTheWordLastWins(t *testing.T) {
 	isolate(t)
 	storeAs(t, "last", "about kites")

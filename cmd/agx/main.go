@@ -59,9 +59,12 @@ func (a *app) root() *cobra.Command {
 		Short: "One request format for OpenAI, Claude and compatible servers",
 		Example: `  agx run examples/requests/text.json --simulate
   agx ask "Why is the sky blue?"`,
-		SilenceErrors:    true,
-		SilenceUsage:     true,
-		PersistentPreRun: func(*cobra.Command, []string) { a.parsed = true },
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+			a.parsed = true
+			a.warnOfEmptyFlags(cmd)
+		},
 	}
 	root.PersistentFlags().StringVar(&a.configPath, "config", "",
 		"configuration `file` (default $AGX_CONFIG, ./agx.yaml or the user's own)")

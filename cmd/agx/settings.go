@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/textx"
 )
@@ -18,6 +19,16 @@ const maxTemperature = 2
 
 // efforts holds the words that --reasoning takes.
 var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// What a flag and a template are told of a value that is out of range.
+var (
+	errTemperature = errors.New("expected a number from 0 to 2, as in 0.7")
+	errMaxTokens   = errors.New("expected a whole number above 0")
+	errFallback    = errors.New("expected a model's name")
+)
+
+// isTemperature is false for NaN too.
+func isTemperature(value float64) bool { return value >= 0 && value <= maxTemperature }
 
 // settings say how a model is to answer. Flags, a template and an agent's entry in a team file all have them, the last
 // two under these keys. A zero field is not set.
@@ -40,9 +51,8 @@ func (s *settings) register(cmd *cobra.Command) {
 
 func (s *settings) setTemperature(text string) error {
 	temperature, err := strconv.ParseFloat(text, 64)
-	isInRange := temperature >= 0 && temperature <= maxTemperature // NaN is not
-	if err != nil || !isInRange {
-		return errors.New("expected a number from 0 to 2, as in 0.7")
+	if err != nil || !isTemperature(temperature) {
+		return errTemperature
 	}
 	s.Temperature = &temperature
 	return nil
@@ -51,7 +61,7 @@ func (s *settings) setTemperature(text string) error {
 func (s *settings) setMaxTokens(text string) error {
 	tokens, err := strconv.Atoi(text)
 	if err != nil || tokens < 1 {
-		return errors.New("expected a whole number above 0")
+		return errMaxTokens
 	}
 	s.MaxTokens = tokens
 	return nil
@@ -64,9 +74,22 @@ func (s *settings) setReasoning(text string) error {
 
 func (s *settings) addFallback(model string) error {
 	if textx.Blank(model) {
-		return errors.New("expected a model's name")
+		return errFallback
 	}
 	s.Fallback = append(s.Fallback, model)
+	return nil
+}
+
+// checkRanges holds settings from a file to the rules of the flags. The error's path is the key.
+func (s settings) checkRanges() error {
+	switch {
+	case s.Temperature != nil && !isTemperature(*s.Temperature):
+		return errs.Invalid("temperature", "%v", errTemperature)
+	case s.MaxTokens < 0:
+		return errs.Invalid("max_tokens", "%v", errMaxTokens)
+	case slices.ContainsFunc(s.Fallback, textx.Blank):
+		return errs.Invalid("fallback", "%v", errFallback)
+	}
 	return nil
 }
 

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/agx-framework/agx/internal/errs"
@@ -103,28 +102,7 @@ func (t *template) check() error {
 			return errs.Invalid("schema", "%v", err)
 		}
 	}
-	return t.checkSettings()
-}
-
-// checkSettings holds the saved values to the rules of the flags.
-func (t *template) checkSettings() error {
-	var checked settings
-	faults := map[string]error{}
-	if t.Temperature != nil {
-		faults["temperature"] = checked.setTemperature(strconv.FormatFloat(*t.Temperature, 'g', -1, 64))
-	}
-	if t.MaxTokens != 0 {
-		faults["max_tokens"] = checked.setMaxTokens(strconv.Itoa(t.MaxTokens))
-	}
-	for _, model := range t.Fallback {
-		faults["fallback"] = errors.Join(faults["fallback"], checked.addFallback(model))
-	}
-	for _, key := range slices.Sorted(maps.Keys(faults)) {
-		if faults[key] != nil {
-			return errs.Invalid(key, "%v", faults[key])
-		}
-	}
-	return nil
+	return t.checkRanges()
 }
 
 // parameters returns their names in lower case, sorted.
@@ -150,14 +128,20 @@ func (t *template) defaults() map[string]string {
 func (t *template) values(given map[string]string) (map[string]string, error) {
 	known := t.parameters()
 	values := t.defaults()
+	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
 		if err := checkTyped(name, given[name]); err != nil {
 			return nil, err
 		}
-		if !slices.Contains(known, strings.ToLower(name)) {
+		parameter := strings.ToLower(name)
+		if !slices.Contains(known, parameter) {
 			return nil, usageError("--param: the template %s has no {{%s}}%s", t.name, name, textx.Suggest(name, known))
 		}
-		values[strings.ToLower(name)] = given[name]
+		if seen[parameter] {
+			return nil, usageError("--param: %s is given twice, in different letter cases", parameter)
+		}
+		seen[parameter] = true
+		values[parameter] = given[name]
 	}
 	return values, nil
 }

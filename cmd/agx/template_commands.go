@@ -33,7 +33,7 @@ func (a *app) templatesSaveCommand() *cobra.Command {
 		Use:   "save NAME [PROMPT|-]",
 		Short: "Save a prompt, a system prompt, a model and settings under a name",
 		Long: `Save a template. In its prompt and its system prompt, {{name}} is a parameter, and {{input}} gets
-the piped text and the words of agx ask. With - the prompt is read from standard input.`,
+the piped text and the words of agx ask. The prompt may be piped in.`,
 		Example: `  agx templates save translate "Put this into {{language}}: {{input}}" -p language=French`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -54,7 +54,7 @@ func (a *app) saveFromFlags(f *saveFlags, name, prompt string) error {
 	if err := checkTyped(prompt, f.system, f.model); err != nil {
 		return err
 	}
-	if prompt == stdinPath {
+	if prompt == stdinPath || (prompt == "" && !isTerminal(a.stdin)) {
 		data, err := readAll(a.stdin)
 		if err != nil {
 			return err
@@ -106,7 +106,7 @@ func (f *saveFlags) template(name, prompt string) (t *template, err error) {
 	}
 
 	if t.isEmpty() {
-		return nil, usageError("there is nothing to save; give a prompt, - to read one from standard input, or a flag")
+		return nil, usageError("there is nothing to save; give a prompt or a flag, or pipe a prompt in")
 	}
 	return t, nil
 }

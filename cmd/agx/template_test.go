@@ -25,8 +25,8 @@ func TestTemplateFillsItsParametersOnce(t *testing.T) {
 	const code = `$5 $PRICE ${PRICE} $$ {a} {{ a }} {{.Name}} {{"a":1}} {{}} C:\`
 	exits(t, 0, "templates", "save", "tr", code+"{{Language}}: {{input}}", "-p", "language=French")
 
-	_, prompt := askedOfClaude(t, "  indented\n", "-t", "tr")
-	check.Equal(t, "with the default", prompt, code+"French: indented")
+	_, prompt := askedOfClaude(t, "\n \n  indented\n", "-t", "tr")
+	check.Equal(t, "with the default", prompt, code+"French:   indented")
 	_, prompt = askedOfClaude(t, "{{language}} $1", "-t", "TR", "-p", "LANGUAGE={{input}},a=b", "words")
 	check.Equal(t, "with values that look like more", prompt, code+"{{input}},a=b: {{language}} $1\n\nwords")
 	_, prompt = askedOfClaude(t, "", "-t", "tr", "-p", "language=", "-p", "input=x")
@@ -47,7 +47,23 @@ func TestTemplateNamesAParameterThatIsWrong(t *testing.T) {
 	check.Lacks(t, ask("-s", "Mine"), "tone")
 	check.Contains(t, ask("-p", "langage=x", "Hi"), "{{langage}}", `did you mean "language"`)
 	check.Contains(t, ask("-p", "input=x", "Hi"), "input is given twice")
+	check.Contains(t, ask("-p", "tone=x", "-p", "Tone=y", "Hi"), "tone is given twice")
 	check.Contains(t, exits(t, exitUsage, "templates", "save", "x", "Hi", "-p", "who=me").stderr, "{{who}}")
+}
+
+func TestTemplateIsBlamedForItsOwnMistakes(t *testing.T) {
+	isolate(t)
+	exits(t, 0, "templates", "save", "system", "-s", "Translate: {{input}}")
+	check.Contains(t, exits(t, exitUsage, "ask", "--simulate", "-t", "system", "Hi").stderr, "needs a prompt too")
+	exits(t, 0, "templates", "save", "stray", "Hi", "--fallback", "llama3")
+	check.Contains(t, exits(t, exitUsage, "ask", "--simulate", "-t", "stray").stderr, "the template's fallback")
+}
+
+func TestAPipedPromptIsSavedAndAFileIsInput(t *testing.T) {
+	isolate(t)
+	succeed(t, "Summarise: {{input}}\n", "templates", "save", "sum", "--max-tokens", "50")
+	body, _ := askedOfClaude(t, "", "-t", "sum", "-f", write(t, "kites.txt", "Kites fly."))
+	check.Contains(t, string(body), "Summarise:", "Kites fly.")
 }
 
 func TestFlagsOverrideATemplate(t *testing.T) {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agx-framework/agx/internal/lookup"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -93,6 +94,9 @@ func (a *app) reportUsage(ctx context.Context, st *store.Store, f *usageFlags) e
 	report, err := st.Usage(ctx, query)
 	if err != nil {
 		return err
+	}
+	if query.Key != "" && report.Total.Calls == 0 && isUnknownID(ctx, st, lookup.Keys, query.Key) {
+		a.note("warning: no key has the id given to --key")
 	}
 
 	switch {
