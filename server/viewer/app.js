@@ -8,8 +8,10 @@ import { readAddress, restorePlace, savePlace } from "./core/address.js";
 import { hasStatus, isUnanswered } from "./core/api.js";
 import { identify } from "./core/caller.js";
 import { byId, fill, h } from "./core/dom.js";
+import "./core/focus.js";
 import { apiKey, setApiKey } from "./core/key.js";
 import { connect, disconnect } from "./core/live.js";
+import { sleep } from "./core/timing.js";
 import { showCaller, showSection } from "./header.js";
 import { approvalsPage } from "./pages/approvals.js";
 import { conversationPage } from "./pages/conversation.js";
@@ -36,6 +38,8 @@ const sections = new Map([
 
 /** How long a page that found no server waits to try again. */
 const retryPause = 2000;
+/** A page is shown after this long, whatever is still as written. */
+const longestMarkdownWait = 2000;
 
 const main = byId("page");
 let leaving = new AbortController();
@@ -51,7 +55,7 @@ function leave() {
 /** @param {unknown} error @param {AbortSignal} signal */
 function errorPage(error, signal) {
   if (isUnanswered(error)) {
-    const retry = setTimeout(show, retryPause);
+    const retry = setTimeout(() => show({ isRetry: true }), retryPause);
     signal.addEventListener("abort", () => clearTimeout(retry));
   }
   const isMissing = hasStatus(error, 404) || error instanceof URIError;
@@ -75,16 +79,21 @@ async function build(signal, whenShown) {
   const page = sections.get(name)?.[id ? "item" : "list"];
   if (!page) throw new URIError("there is no such page");
   const content = await page({ id, query, signal, whenShown });
-  await markdownDrawn();
+  await Promise.race([markdownDrawn(), sleep(longestMarkdownWait)]);
   return content;
 }
 
 /** @param {Child[]} content */
 function draw(content) {
-  const focused = main.contains(document.activeElement) ? document.activeElement?.id : "";
   fill(main, ...content);
   main.ariaBusy = null;
   document.title = `${main.querySelector("h1")?.textContent ?? "Viewer"} · AGX`;
+}
+
+/** Draws a page that the reader asked for, and takes the keyboard there. @param {Child[]} content */
+function enter(content) {
+  const focused = main.contains(document.activeElement) ? document.activeElement?.id : "";
+  draw(content);
 
   // A search field or a menu that redrew the page keeps the focus.
   const target = (focused && byId(focused)) || main;
@@ -93,7 +102,7 @@ function draw(content) {
     target.setSelectionRange(target.value.length, target.value.length);
 }
 
-async function show() {
+async function show({ isRetry = false } = {}) {
   const signal = leave();
   savePlace();
   main.ariaBusy = "true";
@@ -110,7 +119,8 @@ async function show() {
     steps = [];
   }
   if (signal.aborted) return;
-  draw(content);
+  if (isRetry) draw(content);
+  else enter(content);
   const isReturn = restorePlace();
   for (const step of steps) step(isReturn);
 }
@@ -118,7 +128,7 @@ async function show() {
 /** The address and the drafts stay, so that signing in leads back to the same work. */
 function askForKey() {
   const [hadKey, wasSignedIn] = [apiKey() !== "", isSignedIn];
-  leave();
+  const signal = leave();
   disconnect();
   setApiKey("");
   isSignedIn = false;
@@ -126,9 +136,10 @@ function askForKey() {
   for (const open of document.querySelectorAll("dialog")) open.close();
   draw(signInPage({ hadKey, wasSignedIn }, show));
   byId("key").focus();
+  addEventListener("keyborrowed", () => show(), { signal });
 }
 
-addEventListener("hashchange", show);
+addEventListener("hashchange", () => show());
 addEventListener("keyrefused", () => {
   if (isSignedIn) askForKey();
 });

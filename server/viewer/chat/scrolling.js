@@ -1,3 +1,4 @@
+import { focusOn } from "../core/focus.js";
 import { pointedAt } from "../core/steady.js";
 import { button } from "../parts/action.js";
 
@@ -5,6 +6,18 @@ import { button } from "../parts/action.js";
 const slack = 60;
 
 const distanceToEnd = () => document.documentElement.scrollHeight - innerHeight - scrollY;
+
+/**
+ * Tells the style how much of the thread the composer covers, so that what gets the focus is scrolled clear of it.
+ * @param {HTMLElement} composer
+ * @param {AbortSignal} signal
+ */
+export function keepClearOf(composer, signal) {
+  const { style } = document.documentElement;
+  const observer = new ResizeObserver(() => style.setProperty("--composer", composer.offsetHeight + "px"));
+  observer.observe(composer);
+  signal.addEventListener("abort", () => observer.disconnect());
+}
 
 /**
  * Keeps the end of a growing thread in view, until the reader scrolls up.
@@ -16,7 +29,7 @@ export class EndFollower {
   isFollowing = distanceToEnd() < slack;
   lastTop = scrollY;
   hasPressedCard = false;
-  button = button("", () => this.goToEnd(), "below");
+  button = button("", () => this.leadOn(), "below");
 
   /** @param {HTMLElement} thread @param {AbortSignal} signal */
   constructor(thread, signal) {
@@ -44,14 +57,29 @@ export class EndFollower {
 
   follow() {
     const isHeld = this.hasOpenCard && (this.hasPressedCard || pointedAt(".decision"));
-    if (this.isFollowing && !isHeld) scrollBy(0, distanceToEnd());
+    if (this.isFollowing && !isHeld) scrollBy(0, Math.min(distanceToEnd(), this.roomAboveFocus()));
     this.drawButton();
+  }
+
+  /** Returns how far the page can scroll before a control that the keyboard is on goes out of sight. */
+  roomAboveFocus() {
+    const top = this.thread.querySelector(':focus-visible:not([tabindex="-1"])')?.getBoundingClientRect().top;
+    if (top === undefined || top < 0) return Infinity; // the reader has scrolled away from it
+    const covered = parseFloat(getComputedStyle(document.documentElement).scrollPaddingTop);
+    return Math.max(0, top - covered);
   }
 
   goToEnd() {
     this.isFollowing = true;
     this.hasPressedCard = false;
     scrollBy(0, distanceToEnd());
+  }
+
+  /** The button goes once it is pressed, so the keyboard moves on to any call that it announced. */
+  leadOn() {
+    this.goToEnd();
+    const card = [...this.thread.querySelectorAll(".decision.open")].at(-1);
+    if (card instanceof HTMLElement) focusOn(card);
   }
 
   drawButton() {

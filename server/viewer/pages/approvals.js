@@ -1,5 +1,6 @@
 import { api, get, getEvents, getRun, hasStatus } from "../core/api.js";
 import { h, refill } from "../core/dom.js";
+import { focusOn } from "../core/focus.js";
 import { counted } from "../core/format.js";
 import { keepFresh } from "../core/live.js";
 import { action } from "../parts/action.js";
@@ -93,10 +94,15 @@ export async function approvalsPage({ signal }) {
   );
   const tally = h("span", { className: "one-line", role: "status" });
   const slot = h("div");
-  const more = action("Show more waiting calls", slot, () => {
+  const more = action("Show more waiting calls", slot, showMore);
+
+  async function showMore() {
+    const shown = inbox.cards.size;
     inbox.room += cardsAtOnce;
-    return refresh();
-  });
+    await refresh();
+    const firstNew = [...inbox.cards.values()][shown];
+    if (firstNew) focusOn(firstNew.element);
+  }
 
   async function refresh() {
     await inbox.refresh();

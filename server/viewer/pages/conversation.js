@@ -3,11 +3,11 @@ import { api, conversationReader, send } from "../core/api.js";
 import { may } from "../core/caller.js";
 import { h, refill } from "../core/dom.js";
 import { Draft } from "../core/draft.js";
+import { focusOn } from "../core/focus.js";
 import { cost, count, facts, tokens, when } from "../core/format.js";
 import { keepFresh } from "../core/live.js";
-import { sleep } from "../core/timing.js";
 import { action, button, confirmed } from "../parts/action.js";
-import { LongThread, focusOn } from "../parts/long_thread.js";
+import { LongThread } from "../parts/long_thread.js";
 import { markdownDrawn } from "../parts/markdown.js";
 import { Search } from "../parts/search.js";
 import { transcript } from "../parts/transcript.js";
@@ -62,6 +62,13 @@ function overview(conversation, slot) {
   ];
 }
 
+/** Opens a fold, which is built when the browser reports it open. @param {Element} details */
+const unfold = (details) =>
+  new Promise((resolve) => {
+    details.addEventListener("toggle", resolve, { once: true });
+    details.setAttribute("open", "");
+  });
+
 /** Steps through the places that a search or a filter was after. */
 class Hits {
   position = h("span", { role: "status" });
@@ -95,8 +102,8 @@ class Hits {
     hit.classList.add("hit");
 
     const reasonings = hit.querySelectorAll("details.reasoning:not([open])");
-    for (const details of reasonings) details.setAttribute("open", "");
-    if (reasonings.length > 0) await sleep(50).then(markdownDrawn); // they are built when the browser reports them open
+    await Promise.all([...reasonings].map(unfold));
+    await markdownDrawn();
     this.search.mark(hit);
     return hit;
   }

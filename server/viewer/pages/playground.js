@@ -1,7 +1,7 @@
 import { keepAligned } from "../chat/alignment.js";
 import { Chat } from "../chat/chat.js";
 import { fullName, lastAnswer, settingsOf } from "../chat/opening.js";
-import { EndFollower } from "../chat/scrolling.js";
+import { EndFollower, keepClearOf } from "../chat/scrolling.js";
 import { Settings } from "../chat/settings.js";
 import { address } from "../core/address.js";
 import { api, conversationReader, get } from "../core/api.js";
@@ -39,6 +39,7 @@ export async function playgroundPage({ query, signal, whenShown }) {
   });
   whenShown((isReturn) => {
     keepAligned(chat.first.thread.list.element, chat.second.thread.list.element, signal);
+    keepClearOf(chat.composer.element, signal);
     chat.scrolling = new EndFollower(chat.lanes, signal);
     chat.composer.element.append(chat.scrolling.button);
     if (!isReturn) chat.scrolling.goToEnd();

@@ -42,8 +42,9 @@ export function action(text, slot, work, className = "") {
       report(slot, error);
     }
     element.ariaDisabled = null;
-    const hasLostFocus = document.activeElement === document.body;
-    if (hasLostFocus) (document.querySelector(".chat") ? byId("prompt") : byId("page")).focus({ preventScroll: true });
+    // A button in a chat may go with its turn, and the next thing to do there is to write.
+    const isOnNoControl = document.activeElement?.matches('body, [tabindex="-1"]');
+    if (isOnNoControl && document.querySelector(".chat")) byId("prompt").focus({ preventScroll: true });
   }
   return element;
 }

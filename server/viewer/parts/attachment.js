@@ -56,16 +56,25 @@ async function enlarge(blob, name) {
   );
 }
 
-/** An image, which is loaded when it comes near the screen. @param {Part} part @param {string} conversation */
-function picture(part, conversation) {
-  const frame = h("div", "picture");
+/**
+ * An image, which is loaded when it comes near the screen. Its button is there before that, or Tab would pass it by.
+ * @param {Part} part
+ * @param {string} conversation
+ * @param {string} type
+ */
+function picture(part, conversation, type) {
+  const name = part.name || type.replace("/", ".");
+  /** @type {Blob | undefined} */
+  let blob;
+  const opener = button(name, () => blob && enlarge(blob, name));
+  opener.ariaLabel = `Enlarge ${name}`;
+  const frame = h("div", "picture", opener);
   async function show() {
-    const blob = await load(sourceOf(part), conversation);
-    const name = part.name || blob.type.replace("/", ".");
-    const image = imageOf(blob, `Enlarge ${name}`);
+    const loaded = await load(sourceOf(part), conversation);
+    const image = imageOf(loaded, name);
     await image.decode();
-    const opener = button("", () => enlarge(blob, name));
-    fill(frame, fill(opener, image));
+    blob = loaded;
+    fill(opener, image);
   }
 
   const watcher = new IntersectionObserver(
@@ -91,7 +100,7 @@ export function attachment(part, conversation) {
   const label = part.name ? `${part.name} · ${type}` : type;
   const hasNoPlace = source.endsWith(";");
   if (hasNoPlace) return h("span", "chip", label);
-  if (showable.test(type)) return picture(part, conversation);
+  if (showable.test(type)) return picture(part, conversation, type);
 
   const slot = h("div");
   const save = async () => download(await load(source, conversation), part.name || "file");

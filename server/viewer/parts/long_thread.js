@@ -1,4 +1,5 @@
 import { KeyedList, h } from "../core/dom.js";
+import { focusOn } from "../core/focus.js";
 import { count } from "../core/format.js";
 import { button } from "./action.js";
 import { markdownDrawn } from "./markdown.js";
@@ -60,10 +61,4 @@ export class LongThread {
     const first = this.list.nodes.get(next.key);
     if (first) focusOn(first);
   }
-}
-
-/** Has the keyboard go on from an element. @param {HTMLElement} element */
-export function focusOn(element) {
-  element.tabIndex = -1;
-  element.focus({ preventScroll: true });
 }
