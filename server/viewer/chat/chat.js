@@ -145,8 +145,8 @@ export class Chat {
 
     this.scrolling?.goToEnd();
     const message = { ...outgoing, interrupts: this.interrupts.checked && this.canInterrupt };
+    this.interrupts.checked = false; // before sending, as it may be ticked for the next message meanwhile
     const outcomes = await Promise.allSettled(active.map((lane) => lane.send(message, task, onAccepted)));
-    this.interrupts.checked = false;
     const failures = outcomes.flatMap((outcome, i) =>
       outcome.status === "rejected" ? [{ lane: active[i], error: outcome.reason }] : [],
     );

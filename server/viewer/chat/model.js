@@ -12,6 +12,8 @@ import { writeRequest } from "./request.js";
 
 /** A request that was stopped is stored a moment later. It is looked for so often, with this pause between. */
 const looksAfterStop = 15;
+/** One whose reply had begun is sure to be stored, so a busy server is given longer. */
+const looksAfterWords = 150;
 const lookPause = 100;
 
 /**
@@ -98,10 +100,11 @@ async function converse(lane, exchange, request, key, onAccepted) {
     const mayHaveSucceeded = isStopped || isUnanswered(error);
     const isOurs = (/** @type {Call} */ call) =>
       !call.run && (mayHaveSucceeded || call.status === "failed" || call.input !== undefined);
+    const looks = exchange.parts.size > 0 ? looksAfterWords : looksAfterStop;
     const isStored = await lookFor(
       lane,
       () => lane.conversation?.calls.slice(before).some(isOurs),
-      isStopped ? looksAfterStop : 1,
+      isStopped ? looks : 1,
     );
     if (isStored) return "shown";
     throw isStopped ? new Error("It was stopped. Your message is back in its field.") : error;

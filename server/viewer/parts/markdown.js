@@ -1,6 +1,6 @@
 import { readJSON, submit } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
-import { paced, sleep } from "../core/timing.js";
+import { paced } from "../core/timing.js";
 import { copyButton } from "./action.js";
 import { link, remoteImage } from "./widgets.js";
 
@@ -13,8 +13,6 @@ const batchBytes = 4 * longestText;
 const batchTexts = 200;
 
 const longestParse = 20_000;
-/** A page is shown after this long, whatever is still as written. */
-const longestWait = 2000;
 
 /** @type {(keyof HTMLElementTagNameMap)[]} */
 const plainTags = [
@@ -140,7 +138,7 @@ async function drawQueue() {
 }
 
 /** Returns once all that was asked for so far has been drawn. */
-export const markdownDrawn = () => Promise.race([drawing, sleep(longestWait)]);
+export const markdownDrawn = () => drawing;
 
 /** The last that was parsed of a stream. It stands in for the whole reply, which would otherwise flicker. */
 let streamed = { text: "", tree: /** @type {MarkdownNode[]} */ ([]) };
