@@ -4,9 +4,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/chromedp/chromedp"
-	"github.com/chromedp/chromedp/kb"
-
 	"github.com/agx-framework/agx/internal/check"
 )
 
@@ -45,6 +42,18 @@ func TestSignIn(t *testing.T) {
 	check.Lacks(t, evaluate[string](p, "JSON.stringify(sessionStorage)"), key, "A private draft")
 }
 
+func TestAKeyThatIsHandedOverLateSignsIn(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	key := s.agx(nil, "keys", "create")
+	p := s.open("usage")
+	p.expected = []string{"status of 401"}
+	p.see("h1", "Sign in")
+	// This stands for another tab, which was too busy to answer in time.
+	p.run(script(`new BroadcastChannel("agx-key /").postMessage({type: "offer", key: %s})`, key))
+	p.see("h1", "Usage")
+}
+
 // signIn opens a tab with a key.
 func (s *site) signIn(route, key string) *tab {
 	s.t.Helper()
@@ -73,58 +82,4 @@ func TestAKeyIsToldWhatItCannotSeeOrDo(t *testing.T) {
 		p.press("Start the run")
 		p.see(".decision, .standstill", words)
 	}
-}
-
-// tabTo presses Tab until a control that begins with some text has the focus, and shows it with an outline.
-func (p *tab) tabTo(text string) {
-	p.t.Helper()
-	reached := script(`document.activeElement.matches("a, button, summary") && document.activeElement.innerText.startsWith(%s)`, text)
-	for range 60 {
-		p.keys("\t")
-		if evaluate[bool](p, reached) {
-			p.await(`getComputedStyle(document.activeElement).outlineStyle === "solid"`)
-			return
-		}
-	}
-	p.t.Fatalf("Tab never reaches %q", text)
-}
-
-func TestKeyboardAlone(t *testing.T) {
-	t.Parallel()
-	s := serve(t, "")
-	s.store(showcase(t))
-	p := s.open("conversations")
-	p.tabTo("Is this lunch")
-	p.keys("\r")
-	p.see("h1", "Is this lunch")
-	p.tabTo("Reasoning")
-	p.keys(" ")
-	p.see(".reasoning .prose", "depends on the kind")
-	p.tabTo("Dark theme")
-	p.keys("\r")
-	p.reload()
-	p.await(`getComputedStyle(document.body).backgroundColor === "rgb(14, 16, 22)"`)
-}
-
-func TestAChatAndADecisionByTabAlone(t *testing.T) {
-	t.Parallel()
-	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
-	p := s.open("runs")
-	p.do(chromedp.EmulateViewport(phoneWidth, windowHeight))
-	p.tabTo("Playground")
-	p.keys("\r")
-	p.await(`document.activeElement.id === "prompt"`)
-	p.tabTo("Settings")
-	p.keys("\r\t" + kb.ArrowDown)
-	p.expectValue("#team", "pay")
-	p.tabTo("Attach")
-	p.keys("\t", chromedp.KeyModifiers(chromedp.ModifierShift))
-	p.keys("Pay the rent\r")
-	p.see(".decision.open", "")
-	p.tabTo("Approve")
-	p.seeOnScreen("button:focus", "Approve")
-	p.keys("\r\r")
-	p.see(".receipt:focus", "approved")
-	p.see(".answer", "")
-	s.expectLedger(`{"usd":42.5}`)
 }

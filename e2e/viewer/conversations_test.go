@@ -3,7 +3,6 @@ package viewer
 import (
 	"net/http"
 	"os"
-	"strconv"
 	"testing"
 	"time"
 
@@ -14,7 +13,8 @@ import (
 func TestSearchAndPaging(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
-	s.store(numbered(60)...)
+	stored := numbered(60)
+	s.store(stored...)
 	p := s.open("conversations")
 	p.expectCount("tbody tr", 25)
 	p.press("Older")
@@ -29,7 +29,7 @@ func TestSearchAndPaging(t *testing.T) {
 	p.see(".pager", "Page 3")
 	p.press("Newer")
 	p.see("tbody tr:first-child", "Question 25?")
-	p.see("tbody tr:first-child", strconv.Itoa(time.Now().Add(-time.Minute).Year()))
+	p.see("tbody tr:first-child", stored[25]["updated_at"].(time.Time).Local().Format("2006"))
 
 	p.fill("[type=search]", "volume4*")
 	p.keys("\r")

@@ -101,6 +101,40 @@ func TestADenialThatComesTooLateSaysWhoWasFirst(t *testing.T) {
 	p.see(".thread .outcome", "local user approved pay")
 }
 
+func TestACardIsSteadyWhileTheServerIsAway(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
+	run := s.startWaiting("Pay the rent")
+	origin := s.throughRestarts()
+	chat := s.openAtWidth(origin, "runs/"+run, phoneWidth)
+	chat.press("Write to the team")
+	chat.see(".chat", "")
+	cards := map[*tab]box{}
+	for _, p := range []*tab{chat, s.openAtWidth(origin, "runs/"+run, phoneWidth), s.openAt(origin, "approvals")} {
+		p.expected = []string{"ERR_"}
+		p.pressIn(".decision", "Edit")
+		p.fill(".decision textarea", `{"usd": 7}`)
+		p.fill(".decision input", "Too dear")
+		cards[p] = p.boxOf(".decision.open", "")
+	}
+	expectSteady := func(when string, banners int) {
+		for p, card := range cards {
+			p.expectCount("#banner p", banners)
+			check.Equal(t, "the card "+when, p.boxOf(".decision.open", ""), card)
+			p.expectValue(".decision textarea", `{"usd": 7}`)
+			p.expectValue(".decision input:focus", "Too dear")
+		}
+	}
+
+	s.stop()
+	expectSteady("while the server is away", 1)
+	s.start()
+	expectSteady("once it is back", 0)
+	chat.press("Approve")
+	chat.see(".answer", "Paid")
+	s.expectLedger(`{"usd":7}`)
+}
+
 func TestEditAndDeny(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
@@ -187,6 +221,7 @@ func TestApprovalsReachEveryWaitingCall(t *testing.T) {
 	p.see("#waiting", "99+")
 	p.press("Show more")
 	p.expectCount(".decision", 100)
+	p.expectFocus(".decision:nth-child(51)", "")
 	p.press("Show more")
 	p.see(".heading", "120 calls waiting")
 

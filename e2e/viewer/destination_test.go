@@ -15,7 +15,7 @@ func serveWithLocalModels(t *testing.T, model string) (s *site, cloud, local pro
 	cloud = startProvider(t, agxtest.SimulatorOptions{})
 	local = startProvider(t, agxtest.SimulatorOptions{})
 	s = serve(t, cloud.url)
-	s.Kill()
+	s.stop()
 	configuration := writeFile(t, "agx.yaml", "model: "+model+"\nproviders: {ollama: {base_url: '"+local.url+"/v1'}}")
 	s.options.Args = append(s.options.Args, "--config", configuration)
 	s.start()
@@ -85,7 +85,7 @@ func TestAnImageIsMadeAgainByItsOwnProvider(t *testing.T) {
 	p.expectValue("#task", "text")
 	p.press("Regenerate")
 	p.see(".facts", "This is a fork")
-	p.see(".call, [role=alert]", "")
+	p.see("main :is(.call, [role=alert])", "")
 	check.Equal(t, "requests to OpenAI", len(cloud.Requests()), 0)
 	check.Contains(t, local.lastBody(), "A private kite")
 }

@@ -82,13 +82,14 @@ func TestListsRefresh(t *testing.T) {
 func TestALostServerIsSaidPlainly(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "", writeFile(t, "pay.yaml", payingTeam))
-	p := s.open("runs/" + s.startWaiting("Pay the rent"))
+	p := s.openAt(s.throughRestarts(), "runs/"+s.startWaiting("Pay the rent"))
 	p.expected = []string{"ERR_"}
 	p.see("#waiting", "1")
 
-	s.Kill()
+	s.stop()
 	p.see("#banner", "The connection to the server is lost")
 	p.await(`getComputedStyle(document.querySelector(".heading .badge"), "::before").content === '"was "'`)
+	// A clock that still ran would redraw the bar before this later timer fires, however slow the machine is.
 	p.await(`new Promise((still) => { const bar = document.querySelector(".span.wait"); setTimeout(() => still(bar.isConnected), 700) })`)
 	p.press("Approve")
 	p.seeOnScreen(".decision [role=alert]", "The server did not answer")

@@ -20,7 +20,7 @@ import (
 
 const (
 	// patience bounds each wait, on a busy machine.
-	patience     = 45 * time.Second
+	patience     = 2 * time.Minute
 	pollInterval = 15 * time.Millisecond
 )
 

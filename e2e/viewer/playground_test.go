@@ -252,10 +252,16 @@ func TestCopiedRequestsWork(t *testing.T) {
 	check.Contains(t, reply, "What's $HOME in", "stream.completed")
 }
 
-// copyAs has the playground copy its request in a format. The clipboard is the tab's own, since tests run in parallel.
-func (p *tab) copyAs(format string) string {
+// stubClipboard has what is copied go to the page's variable "copied", since tests that run in parallel share a clipboard.
+func (p *tab) stubClipboard() {
 	p.t.Helper()
 	p.run(`window.copied = ""; navigator.clipboard.writeText = async (text) => { copied = text }; undefined`)
+}
+
+// copyAs has the playground copy its request in a format.
+func (p *tab) copyAs(format string) string {
+	p.t.Helper()
+	p.stubClipboard()
 	p.press("Copy as " + format)
 	p.await("copied")
 	return evaluate[string](p, "copied")
@@ -285,9 +291,9 @@ func TestMistakesAreExplainedWhereOneWrites(t *testing.T) {
 	t.Parallel()
 	models := startProvider(t, agxtest.SimulatorOptions{})
 	s := serve(t, models.url)
-	p := s.open("playground")
-	p.do(chromedp.EmulateViewport(phoneWidth, windowHeight))
+	p := s.openAtWidth(s.throughRestarts(), "playground", phoneWidth)
 	p.expected = []string{"status of 400", "status of 502", "ERR_"}
+	p.press("Settings")
 	p.press("More keys")
 	for typed, explanation := range map[string]string{
 		`{maxTokens`:        "not valid JSON",
@@ -311,7 +317,7 @@ func TestMistakesAreExplainedWhereOneWrites(t *testing.T) {
 	p.ask("Again")
 	p.seeOnScreen(".notice.failed", "The server's key for openai was refused")
 
-	s.Kill()
+	s.stop()
 	p.say("Anyone there?")
 	p.seeOnScreen(".composer [role=alert]", "The server did not answer")
 	p.expectValue("#prompt", "Anyone there?")
@@ -354,9 +360,9 @@ func TestAComparisonStaysInStep(t *testing.T) {
 	p.press("Edit")
 	p.fill("dialog textarea", "Is it cheap?")
 	p.pressIn("dialog", "Send")
-	p.expectCount(".call", 2)
 	p.see(".lane-thread:first-child .turn.user", "Is it cheap?")
 	p.see(".lane-thread:last-child .turn.user", "Is it cheap?")
+	p.expectCount(".call", 2)
 	p.run("history.back()")
 	p.expectCount(".call", 4)
 

@@ -7,25 +7,26 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
-	"net/url"
 	"sync/atomic"
-
-	"github.com/agx-framework/agx/internal/check"
 )
 
 // behind returns the URL of a proxy to the server, which gives the requests that match a pattern to a function.
 func (s *site) behind(pattern string, handle func(w http.ResponseWriter, r *http.Request, server http.Handler)) string {
-	target, err := url.Parse(s.URL)
-	check.NoError(s.t, err)
 	server := &httputil.ReverseProxy{
 		Rewrite: func(r *httputil.ProxyRequest) {
+			target := s.address.Load()
+			if target == nil {
+				panic(http.ErrAbortHandler)
+			}
 			r.SetURL(target)
 			if r.Out.Body != nil { // net/http closes it once the reply begins, which would now and then cut a stream
 				body, _ := io.ReadAll(r.Out.Body)
 				r.Out.Body = io.NopCloser(bytes.NewReader(body))
 			}
 		},
-		ErrorLog: log.New(io.Discard, "", 0),
+		// A server that has gone breaks the connection, as it would with no proxy.
+		ErrorHandler: func(http.ResponseWriter, *http.Request, error) { panic(http.ErrAbortHandler) },
+		ErrorLog:     log.New(io.Discard, "", 0),
 	}
 	mux := http.NewServeMux()
 	mux.Handle("/", server)
@@ -33,6 +34,11 @@ func (s *site) behind(pattern string, handle func(w http.ResponseWriter, r *http
 	proxy := httptest.NewServer(mux)
 	s.t.Cleanup(proxy.Close)
 	return proxy.URL
+}
+
+// throughRestarts returns a URL that leads to the server whenever it is up.
+func (s *site) throughRestarts() string {
+	return s.behind("GET /", func(w http.ResponseWriter, r *http.Request, server http.Handler) { server.ServeHTTP(w, r) })
 }
 
 // losingFirstReply lets the first matching request through, and breaks the connection in the middle of its reply.

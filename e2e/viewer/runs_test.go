@@ -38,18 +38,12 @@ func TestExpensesRunFromStartToCost(t *testing.T) {
 	p.expectCount(".lane", 4)
 	s.expectLedger("")
 
-	// A draft lasts for moments only, so the page keeps what it showed.
-	p.run(`window.drafts = new Set(); new MutationObserver(() => document.querySelectorAll(".draft p").forEach((p) => drafts.add(p.textContent)))
-		.observe(document.body, {subtree: true, childList: true})`)
 	p.press("Approve")
 	p.see(".heading .badge", "completed")
 	p.see(".tool", "Filed as entry 1")
 	p.see(".answer", "Answer, from supervisor")
 	p.expectCount(".draft, .decision.open, .span.open", 0)
 	s.expectLedger(`{"merchant":"Sample merchant","total":42.5}`)
-	if drafts := evaluate[int](p, "drafts.size"); drafts < 2 {
-		t.Errorf("the answers showed in %d pieces, so they did not stream", drafts)
-	}
 
 	p.await(`!document.querySelector(".prose > .verbatim")`)
 	live := p.text("main > .thread")

@@ -5,10 +5,12 @@ import (
 	"encoding/json"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/agx-framework/agx/agent"
@@ -22,6 +24,8 @@ type site struct {
 	t       testing.TB
 	dir     string
 	options harness.Options
+	// address is where the server listens, for proxies. It is nil while the server is stopped.
+	address atomic.Pointer[url.URL]
 }
 
 // example returns the path of a file of the expenses team.
@@ -37,17 +41,25 @@ func serve(t testing.TB, provider string, teams ...string) *site {
 		s.options.Args = append(s.options.Args, "--team", team)
 	}
 	s.start()
-	s.options.Args = append(s.options.Args, "--addr", strings.TrimPrefix(s.URL, "http://"))
 	return s
 }
 
-// start starts the server, and after the first time at the same address.
+// start starts the server on a free port. Its last one may be another's by now, so a tab needs throughRestarts.
 func (s *site) start() {
 	s.t.Helper()
 	process, err := harness.Serve(s.options)
 	check.NoError(s.t, err)
 	s.t.Cleanup(process.Kill)
 	s.Process = process
+	address, err := url.Parse(process.URL)
+	check.NoError(s.t, err)
+	s.address.Store(address)
+}
+
+// stop kills the server.
+func (s *site) stop() {
+	s.address.Store(nil)
+	s.Kill()
 }
 
 // goCaches returns the variables that name the user's caches. The example's tool is "go run", which would otherwise

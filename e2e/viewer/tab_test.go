@@ -43,6 +43,11 @@ func (s *site) open(route string) *tab {
 // openAt is open for another way to the server.
 func (s *site) openAt(origin, route string) *tab {
 	s.t.Helper()
+	return s.openAtWidth(origin, route, desktopWidth)
+}
+
+func (s *site) openAtWidth(origin, route string, width int64) *tab {
+	s.t.Helper()
 	browser, err := startBrowser()
 	check.NoError(s.t, err)
 	ctx, closeTab := chromedp.NewContext(browser, chromedp.WithNewWindow(true)) // a background tab would not be drawn
@@ -58,7 +63,7 @@ func (s *site) openAt(origin, route string) *tab {
 	// Tests run in parallel, and each tab must behave as if it alone had the keyboard.
 	_, err = chromedp.Call(ctx, emulation.SetFocusEmulationEnabled, emulation.SetFocusEmulationEnabledParams{Enabled: true})
 	check.NoError(s.t, err)
-	p.do(chromedp.EmulateViewport(desktopWidth, windowHeight), chromedp.Navigate(origin+"/#/"+route))
+	p.do(chromedp.EmulateViewport(width, windowHeight), chromedp.Navigate(origin+"/#/"+route))
 	p.await(drawn)
 	return p
 }
@@ -100,7 +105,7 @@ func script(format string, values ...any) string {
 
 // element is an expression for the first visible match of a selector that has some text.
 func element(selector, text string) string {
-	return script(`[...document.querySelectorAll(%s)].find((e) => e.checkVisibility() && e.textContent.includes(%s))`, selector, text)
+	return script(`[...document.querySelectorAll(%s)].find((e) => e.checkVisibility({visibilityProperty: true}) && e.textContent.includes(%s))`, selector, text)
 }
 
 func (p *tab) do(steps ...chromedp.Action[chromedp.Void]) {
@@ -125,19 +130,30 @@ func (p *tab) run(expression string) {
 	evaluate[chromedp.Void](p, expression)
 }
 
-// await waits until a JavaScript condition holds. It polls from outside the page, so that it lasts through a reload.
+// await waits until a JavaScript condition holds.
 func (p *tab) await(condition string) {
 	p.t.Helper()
-	deadline := time.Now().Add(patience)
-	for now := range time.Tick(pollInterval) {
+	awaitValue[bool](p, "Promise.resolve("+condition+").then(Boolean)")
+}
+
+// awaitValue returns the first value of a JavaScript expression that is not zero. It polls from outside the page, so
+// that it lasts through a reload.
+func awaitValue[T comparable](p *tab, expression string) T {
+	p.t.Helper()
+	var zero T
+	ctx, cancel := context.WithTimeout(p.ctx, patience)
+	defer cancel()
+	for {
 		// An error means only that the page is not ready for the question.
-		holds, _ := chromedp.Run(p.ctx, chromedp.Evaluate[bool]("Promise.resolve("+condition+").then(Boolean)", chromedp.EvalAwaitPromise))
-		if holds {
-			return
+		value, _ := chromedp.Run(ctx, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
+		if value != zero {
+			return value
 		}
-		if now.After(deadline) {
-			p.t.Fatalf("this never held: %s\nThe page says:\n%.3000s", condition, p.text("body"))
+		if ctx.Err() != nil {
+			focused := evaluate[string](p, "document.activeElement.outerHTML")
+			p.t.Fatalf("this never held: %s\nThe focus is on %.200s\nThe page says:\n%.3000s", expression, focused, p.text("body"))
 		}
+		time.Sleep(pollInterval)
 	}
 }
 
@@ -190,10 +206,16 @@ func (p *tab) pressIn(selector, text string) {
 // box is where an element is in the window.
 type box struct{ X, Y, Width, Height float64 }
 
+// boxOf waits for a match to stay put for a whole frame, since a page scrolls only in the frame after it has grown.
 func (p *tab) boxOf(selector, text string) box {
 	p.t.Helper()
-	p.see(selector, text)
-	return evaluate[box](p, element(selector, text)+".getBoundingClientRect().toJSON()")
+	return awaitValue[box](p, fmt.Sprintf(`(async () => {
+		const measure = () => JSON.stringify(%s.getBoundingClientRect())
+		const before = measure()
+		await new Promise(requestAnimationFrame)
+		await new Promise(requestAnimationFrame)
+		return measure() === before ? JSON.parse(before) : {}
+	})()`, element(selector, text)))
 }
 
 func (p *tab) mouse(kind input.DispatchMouseEventType, at box, clicks int64) {
