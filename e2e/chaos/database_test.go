@@ -107,3 +107,10 @@ func (c *cluster) openRuns() int {
 	check.NoError(c.t, c.db.QueryRow(query).Scan(&count))
 	return count
 }
+
+// isAtRest reports whether a run waits for a person or has ended.
+func (c *cluster) isAtRest(id string) (atRest bool) {
+	const query = "SELECT status NOT IN ('queued', 'running') FROM agx_runs WHERE id = $1"
+	check.NoError(c.t, c.db.QueryRow(query, id).Scan(&atRest))
+	return atRest
+}

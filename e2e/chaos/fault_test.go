@@ -185,6 +185,11 @@ func (c *trial) awaitTakeover(worker *worker, heldAtFirst []string, state string
 		return len(held) == 0
 	})
 	c.t.Logf("a %s worker's %d runs moved on within %.1f s", state, len(heldAtFirst), time.Since(start).Seconds())
+
+	// Faults that came back to back could strike one look-up three times, and AGX would rightly give it up.
+	for _, id := range heldAtFirst {
+		harness.Await(c.t, "a run that was taken over to wait or end", func() bool { return c.isAtRest(id) })
+	}
 }
 
 func (c *trial) markAllStruck() {
