@@ -2,7 +2,6 @@ package agent_test
 
 import (
 	"context"
-	"sync/atomic"
 	"testing"
 
 	"github.com/agx-framework/agx/agent"
@@ -21,23 +20,6 @@ func newRelayed(t *testing.T, team *agent.Team, replies ...agxtest.Reply) relaye
 	relay := stores.NewRelay(t, stores.Address(t, "postgres"))
 	return relayed{scriptedOn(t, stores.Open(t, relay.Address), team, replies...), relay}
 }
-
-// strike has a function decide the fate of the nth commit from now. It returns the count of those that are still to
-// come before that, which is above zero only if there was no such commit.
-func (r relayed) strike(n int64, decide func() stores.Fate) *atomic.Int64 {
-	left := new(atomic.Int64)
-	left.Store(n)
-	r.relay.OnCommit(func() stores.Fate {
-		if left.Add(-1) == 0 {
-			return decide()
-		}
-		return stores.Delivered
-	})
-	return left
-}
-
-func unanswered() stores.Fate { return stores.Unanswered }
-func dropped() stores.Fate    { return stores.Dropped }
 
 // takings are the ways to take a lease. Each prepares, and returns a call whose first commit takes it.
 var takings = map[string]func(relayed) func(context.Context) (*agent.Run, error){
@@ -58,12 +40,12 @@ func TestARunGoesOnWhicheverCommitIsUnanswered(t *testing.T) {
 				pay, payments := counted("pay")
 				r := newRelayed(t, solo(pay), calling("pay"), says("Paid."))
 				take := prepare(r)
-				left := r.strike(n, unanswered)
+				hasStruck := r.relay.Strike(n, stores.Always(stores.Unanswered))
 
 				t.Logf("commit %d", n)
 				check.Equal(t, "answer", r.expect(agent.StatusCompleted)(take(t.Context())).Answer, "Paid.")
 				check.Equal(t, "payments", payments.Load(), 1)
-				if left.Load() > 0 {
+				if !hasStruck() {
 					break
 				}
 			}
@@ -81,7 +63,7 @@ func TestARunIsHandedBackIfItsCallerLeavesAsItIsTaken(t *testing.T) {
 			take := prepare(r)
 			ctx, leave := context.WithCancel(t.Context())
 			defer leave()
-			r.strike(1, func() stores.Fate {
+			r.relay.Strike(1, func() stores.Fate {
 				leave()
 				return stores.Unanswered
 			})
@@ -101,7 +83,7 @@ func TestALeaseThatWasNotStoredIsNotUsed(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			r := newRelayed(t, solo(), says("Hello."))
 			take := prepare(r)
-			r.strike(1, dropped)
+			r.relay.Strike(1, stores.Always(stores.Dropped))
 
 			run, err := take(t.Context())
 			if run != nil || err == nil {

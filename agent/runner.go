@@ -35,8 +35,8 @@ type Options struct {
 	// Lease is how long a process that has gone silent keeps a run, before another may take it over. A shorter
 	// one recovers sooner from a lost machine, but a pause of that length loses the run. The default is 15 seconds.
 	Lease time.Duration
-	// Grace is how long running tools get to finish once the context
-	// ends, or their run is cancelled. The default is 20 seconds.
+	// Grace is how long running tools get to finish once the context ends, or their run is cancelled. A write to a
+	// store that is failing is tried again for as long, and its last attempt may take longer. The default is 20 seconds.
 	Grace time.Duration
 }
 

@@ -139,7 +139,7 @@ func (h *httpRequest) tryClaim(wanted storage.Claim) (result storage.ClaimResult
 		result = tx.Claim(wanted)
 		return nil
 	})
-	if err != nil && result.Granted { // it may have been only the commit's answer that was lost
+	if result.Granted && storage.InDoubt(err) {
 		holdClaim(h.ctx, h.server.db, wanted).release()
 	}
 	return result, err

@@ -14,6 +14,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
 
@@ -314,4 +315,21 @@ func TestAClientThatHangsUpLeavesNoKeyClaimed(t *testing.T) {
 		}
 		eventually(t, "no claim is open", func() bool { return r.countRows("agx_idempotency WHERE outcome IS NULL") == 0 })
 	})
+}
+
+func TestAClaimWhoseCommitWasUnansweredDoesNotHoldUpTheRetry(t *testing.T) {
+	t.Parallel()
+	relay := stores.NewRelay(t, stores.Address(t, "postgres"))
+	r := openRig(t, relay.Address)
+	wanted := storage.Claim{Key: []byte("key"), Input: []byte("input"), Token: "first"}
+	h := &httpRequest{server: r.server, ctx: t.Context()}
+
+	relay.Strike(1, stores.Always(stores.Unanswered))
+	_, err := h.tryClaim(wanted)
+	check.Equal(t, "in doubt", storage.InDoubt(err), true)
+
+	wanted.Token = "second"
+	result, err := h.tryClaim(wanted)
+	check.NoError(t, err)
+	check.Equal(t, "granted", result.Granted, true)
 }

@@ -61,6 +61,24 @@ func TestCallsInFlightCountAgainstTheCap(t *testing.T) {
 	})
 }
 
+func TestNothingStaysReservedWhicheverCommitIsUnanswered(t *testing.T) {
+	relay := stores.NewRelay(t, stores.Address(t, "postgres"))
+	st := stores.Open(t, relay.Address)
+	db := storage.Of(st)
+	for n := int64(1); n <= 3; n++ { // the key is read, and the call is reserved for and settled
+		ctx := cappedKey(t, st)
+		hasStruck := relay.Strike(n, stores.Always(stores.Unanswered))
+		_, _ = access.Guard(db).Call(ctx, access.PricedCall(), reply) // it fails unless the call was made
+		check.Equal(t, "a commit was struck", hasStruck(), true)
+
+		check.NoError(t, db.Write(ctx, func(tx *storage.Tx) error {
+			tx.Key(access.KeyID(ctx)) // this waits for the commit
+			check.Equal(t, "still reserved", tx.Reserved(access.KeyID(ctx)), storage.Reserved{})
+			return nil
+		}))
+	}
+}
+
 func TestCappedKeyIsRefusedATierWithNoPrice(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		call := access.PricedCall()

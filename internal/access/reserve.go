@@ -46,8 +46,8 @@ func reserve(ctx context.Context, db *storage.DB, key *Key, wanted storage.Reser
 		return r, refused
 	}
 
-	if mayBeStored && (err == nil || db.IsServer()) { // it may have been only the commit's answer that was lost
-		r.settle(ctx, agx.USD{})
+	if mayBeStored && (err == nil || storage.InDoubt(err)) {
+		r.withdraw(ctx)
 	}
 	if ctx.Err() != nil {
 		return reservation{}, ctx.Err()
@@ -81,15 +81,26 @@ func checkCap(tx *storage.Tx, key *Key) error {
 
 // settle replaces the reservation by what the call cost, even if the caller has left.
 func (r reservation) settle(ctx context.Context, usd agx.USD) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
-	defer cancel()
-
-	settle := func(tx *storage.Tx) error {
+	r.end(ctx, func(tx *storage.Tx) error {
 		tx.Settle(r.id, r.keyID, usd)
 		return nil
-	}
-	if err := writeInLine(ctx, r.db, r.keyID, settle); err != nil {
-		r.db.WriteLater(settle)
+	})
+}
+
+// withdraw ends a reservation for which no call was made.
+func (r reservation) withdraw(ctx context.Context) {
+	r.end(ctx, func(tx *storage.Tx) error {
+		tx.Key(r.keyID) // this waits for the reservation's own transaction, which the server may still be committing
+		tx.Settle(r.id, r.keyID, agx.USD{})
+		return nil
+	})
+}
+
+func (r reservation) end(ctx context.Context, write func(*storage.Tx) error) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	defer cancel()
+	if err := writeInLine(ctx, r.db, r.keyID, write); err != nil {
+		r.db.WriteLater(write)
 	}
 }
 

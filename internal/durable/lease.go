@@ -90,7 +90,13 @@ func (l *Lease[E]) WasGranted(ctx context.Context, failure error) bool {
 		tx.LockID(l.runID) // the server may still be committing
 		return look(tx)
 	})
-	return err == nil && isStored && l.Confirm(ctx)
+	if err != nil || !isStored {
+		return false
+	}
+	if !l.IsKnownToHold() {
+		_, _ = l.renew(context.WithoutCancel(ctx)) // if this fails, the lease is left to lapse
+	}
+	return l.IsKnownToHold()
 }
 
 // TooNew returns an error once a commit has met an entry that this program does not know. The

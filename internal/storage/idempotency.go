@@ -69,6 +69,8 @@ func (tx *Tx) Claim(c Claim) ClaimResult {
 		tx.exec("DELETE FROM agx_idempotency WHERE id = $1", c.Key)
 	}
 
+	tx.LockID(c.Token) // for ReleaseClaim to wait on, if this commit is in doubt
+
 	// On PostgreSQL two requests may both have found no row. The second then inserts none.
 	const insert = `INSERT INTO agx_idempotency (id, input, expires_at, token, holder, alive_until)
 		VALUES ($1, $2, $3, $4, $5, $6) ON CONFLICT DO NOTHING`
@@ -101,5 +103,6 @@ func (tx *Tx) FinishClaim(c Claim, outcome []byte) {
 
 // ReleaseClaim frees a key, as if it had never been claimed.
 func (tx *Tx) ReleaseClaim(c Claim) {
+	tx.LockID(c.Token)
 	tx.exec("DELETE FROM agx_idempotency WHERE id = $1 AND token = $2", c.Key, c.Token)
 }

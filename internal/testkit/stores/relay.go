@@ -38,6 +38,9 @@ const (
 	Unanswered
 )
 
+// Always is for Strike, when the test has nothing else to do at that moment.
+func Always(fate Fate) func() Fate { return func() Fate { return fate } }
+
 // NewRelay puts a relay before a store until the test ends.
 func NewRelay(t testing.TB, address string) *Relay {
 	t.Helper()
@@ -61,8 +64,18 @@ func NewRelay(t testing.TB, address string) *Relay {
 // Sends counts what clients have sent in one piece. Each waits for its answer, so these are round trips.
 func (r *Relay) Sends() int64 { return r.sends.Load() }
 
-// OnCommit has a function decide the fate of each COMMIT from now on. Several connections may call it at once.
-func (r *Relay) OnCommit(decide func() Fate) { r.fate.Store(&decide) }
+// Strike has a function decide the fate of the nth COMMIT from now. The function that it returns reports whether there
+// have been that many.
+func (r *Relay) Strike(n int64, decide func() Fate) (hasStruck func() bool) {
+	var commits atomic.Int64
+	r.fate.Store(new(func() Fate {
+		if commits.Add(1) == n {
+			return decide()
+		}
+		return Delivered
+	}))
+	return func() bool { return commits.Load() >= n }
+}
 
 // Cut ends the open connections without a word, as a crash does.
 func (r *Relay) Cut() {
