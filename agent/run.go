@@ -116,6 +116,9 @@ type Run struct {
 	Waiting []Waiting `json:"waiting,omitempty"`
 	// Steps counts the turns and the summaries of all its agents.
 	Steps int `json:"steps"`
+	// ElapsedMS is how long it has been worked on, in milliseconds and as of its last durable event. That is what
+	// Limits.Time bounds, so it leaves out the time spent queued or waiting.
+	ElapsedMS int64 `json:"elapsed_ms,omitzero"`
 	// Totals adds up all its calls to providers, the failed ones too.
 	Totals store.Totals `json:"totals"`
 	// Values are those of its Input.

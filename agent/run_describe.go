@@ -28,17 +28,18 @@ type details struct {
 // standing is what each entry may change.
 type standing struct {
 	// Sequence is the length of the journal that it was made from, which shows whether a stored copy is up to date.
-	Sequence int          `json:"sequence"`
-	Steps    int          `json:"steps,omitzero"`
-	Totals   store.Totals `json:"totals,omitzero"`
-	Reason   Reason       `json:"reason,omitzero"`
-	Detail   string       `json:"detail,omitzero"`
-	Error    *agx.Error   `json:"error,omitzero"`
-	RetryAt  time.Time    `json:"retry_at,omitzero"`
-	Agent    string       `json:"agent,omitzero"`
-	Unread   int          `json:"unread,omitzero"`
-	Answer   string       `json:"answer,omitzero"`
-	Waiting  []Waiting    `json:"waiting,omitempty"`
+	Sequence  int          `json:"sequence"`
+	Steps     int          `json:"steps,omitzero"`
+	ElapsedMS int64        `json:"elapsed_ms,omitzero"`
+	Totals    store.Totals `json:"totals,omitzero"`
+	Reason    Reason       `json:"reason,omitzero"`
+	Detail    string       `json:"detail,omitzero"`
+	Error     *agx.Error   `json:"error,omitzero"`
+	RetryAt   time.Time    `json:"retry_at,omitzero"`
+	Agent     string       `json:"agent,omitzero"`
+	Unread    int          `json:"unread,omitzero"`
+	Answer    string       `json:"answer,omitzero"`
+	Waiting   []Waiting    `json:"waiting,omitempty"`
 	// FirstIDs maps the ids of the waiting calls that were asked about again to those that their attempts have.
 	FirstIDs map[string]string `json:"first_ids,omitempty"`
 }
@@ -60,17 +61,18 @@ func newRunFrom(row *storage.Run, status Status, conversation string, d details,
 		Source:   d.Source,
 		Position: d.Position,
 
-		Sequence: s.Sequence,
-		Steps:    s.Steps,
-		Totals:   s.Totals,
-		Reason:   s.Reason,
-		Detail:   s.Detail,
-		Error:    s.Error,
-		RetryAt:  s.RetryAt,
-		Agent:    s.Agent,
-		Unread:   s.Unread,
-		Answer:   s.Answer,
-		Waiting:  s.Waiting,
+		Sequence:  s.Sequence,
+		Steps:     s.Steps,
+		ElapsedMS: s.ElapsedMS,
+		Totals:    s.Totals,
+		Reason:    s.Reason,
+		Detail:    s.Detail,
+		Error:     s.Error,
+		RetryAt:   s.RetryAt,
+		Agent:     s.Agent,
+		Unread:    s.Unread,
+		Answer:    s.Answer,
+		Waiting:   s.Waiting,
 	}
 }
 
@@ -105,6 +107,7 @@ func (s *state) source() *Source {
 
 func (s *state) standing(runID string) standing {
 	now := standing{Sequence: s.length, Steps: s.steps, Totals: s.totals, Agent: s.lead().agent, Unread: len(s.unread())}
+	now.ElapsedMS = s.elapsed.Milliseconds()
 	if why := cmp.Or(s.ended, s.delay); why != nil {
 		now.Reason = why.Reason
 		now.Detail = why.Detail

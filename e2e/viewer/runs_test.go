@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/chromedp/chromedp/kb"
 
@@ -113,32 +112,6 @@ func TestResumingARunThatALimitStopped(t *testing.T) {
 			p.see(".thread", "The run was resumed")
 			p.expectCount(".standstill", 0)
 		})
-	}
-}
-
-// The runs are made up, since real ones would take minutes.
-func TestTheTimeThatARunHasUsed(t *testing.T) {
-	t.Parallel()
-	p := serve(t, "").open("runs")
-	minute := func(n int64) time.Time { return time.Unix(60*(1+n), 0) }
-	event := func(name, call string, at int64) object {
-		return object{"eventName": name, "call": call, "at": minute(at)}
-	}
-	reply := object{"attempts": []object{{"started_at": minute(0), "latency_ms": 60_000}}}
-	started, finished := event("tool.started", "a", 1), event("tool.finished", "a", 9)
-	for name, run := range map[string]struct {
-		events  []object
-		minutes float64
-	}{
-		"only the limit":      {[]object{reply}, 1.5},
-		"a tool that overran": {[]object{reply, started, finished}, 9},
-		"two tools at once":   {[]object{started, event("tool.started", "b", 2), event("tool.finished", "b", 5), finished}, 8},
-		"a wait for a person": {[]object{started, event("run.waiting", "a", 2), finished}, 1.5},
-		"a process that died": {[]object{started, event("run.resumed", "", 8), finished}, 1.5},
-	} {
-		used := evaluate[float64](p, script(`import("./viewer/core/working_time.js").then(({timeUsed}) =>
-			timeUsed({detail: "the run has worked for its limit of 1m30s"}, %s) / 60_000)`, run.events))
-		check.Equal(t, name, used, run.minutes)
 	}
 }
 

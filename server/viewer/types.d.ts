@@ -137,6 +137,7 @@ interface Run {
   retry_at?: string;
   conversation: string;
   position?: number;
+  elapsed_ms?: number;
   title: string;
   owner?: string;
   created_at: string;

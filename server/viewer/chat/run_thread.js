@@ -78,7 +78,7 @@ export class RunThread {
   show(run) {
     refill(this.status, badge(run.status));
     refill(this.figures, facts(run.team, counted(run.steps, "step"), `cost ${cost(run.totals)}`));
-    this.standstill.show(run, this.watch.events);
+    this.standstill.show(run);
     this.decisions.show(run, this.watch.events);
   }
 }

@@ -108,7 +108,7 @@ export async function runPage({ id, signal }) {
       },
       onRun(run) {
         overview.show(run);
-        standstill.show(run, watch.events);
+        standstill.show(run);
         decisions.show(run, watch.events);
       },
     },

@@ -3,7 +3,6 @@ import { may } from "../core/caller.js";
 import { fill, h } from "../core/dom.js";
 import { describe } from "../core/faults.js";
 import { sentence, tokens, when } from "../core/format.js";
-import { timeUsed } from "../core/working_time.js";
 import { action, confirmed } from "./action.js";
 import { code } from "./code.js";
 import { field, note } from "./widgets.js";
@@ -19,7 +18,7 @@ export async function cancelRun(id) {
  * @typedef {object} Limit
  * @property {string} name as the API and the command's flag have it
  * @property {string} label
- * @property {(run: Run, events: RunEvent[]) => number} used is what a new limit must be above
+ * @property {(run: Run) => number} used is what a new limit must be above
  * @property {(run: Run) => number} suggested
  * @property {(value: number) => Json} [write]
  */
@@ -27,11 +26,8 @@ export async function cancelRun(id) {
 /** @param {Run} run */
 const spent = (run) => run.totals.usd + (run.totals.simulated_usd ?? 0);
 
-/** It is rounded up to a hundredth, to be readable. @param {Run} run @param {RunEvent[]} events */
-const minutesUsed = (run, events) => Math.ceil(timeUsed(run, events) / 600) / 100;
-
-/** No process can have worked on it for longer. @param {Run} run */
-const minutesSinceStart = (run) => Math.ceil((Date.parse(run.updated_at) - Date.parse(run.created_at)) / 60_000);
+/** It is rounded up to a hundredth, to be readable. @param {Run} run */
+const minutesUsed = (run) => Math.ceil((run.elapsed_ms ?? 0) / 600) / 100;
 
 /** The limit behind each reason to stop. @type {Map<string | undefined, Limit>} */
 const limits = new Map([
@@ -63,7 +59,7 @@ const limits = new Map([
       name: "time",
       label: "New limit in minutes",
       used: minutesUsed,
-      suggested: (run) => 2 * minutesSinceStart(run),
+      suggested: (run) => Math.max(Math.ceil(2 * minutesUsed(run)), 1),
       write: (minutes) => `${minutes}m`,
     },
   ],
@@ -108,8 +104,8 @@ export class Standstill {
     this.onResume = onResume;
   }
 
-  /** @param {Run} run @param {RunEvent[]} events */
-  show(run, events) {
+  /** @param {Run} run */
+  show(run) {
     this.nextTry.textContent = run.retry_at
       ? `It is tried again on ${when(run.retry_at)}.`
       : "It is being tried again.";
@@ -136,11 +132,11 @@ export class Standstill {
       cause && h("p", {}, cause),
       run.retry_at && this.nextTry,
     );
-    fill(this.element, h("section", className, explanation, ...(mayGoOn ? this.offer(run, events) : [])));
+    fill(this.element, h("section", className, explanation, ...(mayGoOn ? this.offer(run) : [])));
   }
 
-  /** @param {Run} run @param {RunEvent[]} events @returns {Child[]} */
-  offer(run, events) {
+  /** @param {Run} run @returns {Child[]} */
+  offer(run) {
     const slot = h("div");
     const limit = run.status === "stopped" ? limits.get(run.reason) : undefined;
     if (!may("call")) return [note("Your key cannot resume a run. That needs the scope call.")];
@@ -166,7 +162,7 @@ export class Standstill {
       slot,
       async () => {
         const value = input.valueAsNumber;
-        const least = limit.used(run, events);
+        const least = limit.used(run);
         if (!(value > least))
           throw new Error(
             `The new limit must be above ${Number(least.toPrecision(12))}, or the run would stop again at once.`,
