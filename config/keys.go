@@ -66,10 +66,10 @@ func findKey(name string, entry Provider, k kind, usualVariable string) (key str
 
 func sendNoKey(context.Context) (string, error) { return "", nil }
 
-// looksLikeVariable reports whether a name has the usual form, as in GROQ_API_KEY. Any other may be a key that was put
-// in its place, and must not be repeated.
+// looksLikeVariable reports whether a name has the usual form, as in GROQ_API_KEY or TOKEN. Any other may be a key that
+// was put in its place, and must not be repeated.
 func looksLikeVariable(name string) bool {
-	return regexp.MustCompile(`^[A-Z][A-Z0-9]{0,14}(_[A-Z0-9]{1,15})+$`).MatchString(name)
+	return regexp.MustCompile(`^([A-Z]{1,15}|[A-Z][A-Z0-9]{0,14}(_[A-Z0-9]{1,15})+)$`).MatchString(name)
 }
 
 func missingKey(variable string) keyFunc { return failing("set " + variable) }

@@ -91,6 +91,9 @@ func TestAServerWhoseAddressIsUnsetIsNotTakenForOpenAI(t *testing.T) {
 		_, err = send(t, cfg, "fast")
 		check.ErrorIs(t, err, agx.KindInvalidRequest) // the other providers are still called
 	}
+
+	cfg.Providers["proxied"] = config.Provider{BaseURL: "${GATEWAY_URL}", APIKeyEnv: "OPENAI_API_KEY"}
+	check.Contains(t, previewOf(t, cfg, "proxied:m").URL, "api.openai.com")
 }
 
 func TestKeyVariablesIncludeTheStores(t *testing.T) {

@@ -11,9 +11,14 @@ import (
 )
 
 // lacksAddress reports whether an entry is for a server of its own, whose address was to come from a variable that is
-// empty. Chat Completions is no vendor's type, so its default address would take the entry's key to a stranger.
+// empty. Chat Completions is no vendor's type, so its default address would take the entry's key to a stranger, unless
+// that key is OpenAI's own.
 func lacksAddress(name string, entry Provider, k kind) bool {
-	return k.name == typeChat && name != k.name && entry.BaseURL != "" && textx.Blank(textx.Expand(entry.BaseURL))
+	hasOpenAIKey := entry.APIKeyEnv == openAIKeyVariable || entry.APIKey == "${"+openAIKeyVariable+"}"
+	if k.name != typeChat || name == k.name || hasOpenAIKey {
+		return false
+	}
+	return entry.BaseURL != "" && textx.Blank(textx.Expand(entry.BaseURL))
 }
 
 // unaddressed is the provider of such an entry. Only its calls fail, since a program may never use it.

@@ -136,3 +136,17 @@ func TestAVariableInProviderOptionsIsNotStored(t *testing.T) {
 	exits(t, 0, "agent", "run", team, "Hi", "--simulate")
 	check.Lacks(t, exits(t, 0, "export").stdout, "hunter2-4711")
 }
+
+func TestAStartOfAQuestionsIDDoesNotAnswerALaterRun(t *testing.T) {
+	supportDesk(t)
+	exits(t, 0, "agent", "run", "team.yaml", "Hi")
+	exits(t, 0, "agent", "send", latestRun(t), `refund {"usd":5}`)
+	exits(t, exitWaiting, "agent", "send", latestRun(t), `audit {"task":"Check"}`)
+	first := latestRun(t)
+	call := exits(t, 0, "agent", "show", first, "--json").json().Get("waiting").First().Get("call").Text()
+	answer := []string{"agent", "send", first, "17", "--call", call[:len(call)-1]}
+	exits(t, 0, answer...)
+
+	exits(t, exitWaiting, "agent", "send", first, `audit {"task":"Check again"}`)
+	check.Contains(t, exits(t, exitUsage, answer...).stderr, "has gone on with run "+latestRun(t))
+}

@@ -57,10 +57,12 @@ func (a *app) sendAndResume(
 	if err != nil {
 		return err
 	}
-	// A later run's question is not one that the sender can have meant by a start, or by lastWord.
 	call, err := callID(ctx, runs, addressed, m.Call)
 	if err != nil {
 		return err
+	}
+	if call != m.Call && newest.ID != addressed.ID { // a later run's question may have the same id
+		return usageError("call %s is of run %s, and the conversation has gone on with run %s", call, addressed.ID, newest.ID)
 	}
 	a.noteWholeID("Call", m.Call, call)
 	m.Call = call

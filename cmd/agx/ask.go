@@ -30,7 +30,7 @@ type askFlags struct {
 	forkAt         int
 }
 
-// noFork is the default of --fork-at, and the only value below 0 that it takes.
+// noFork is the default of --fork-at.
 const noFork = -1
 
 func (a *app) askCommand() *cobra.Command {

@@ -17,12 +17,14 @@ type continuation struct {
 	run, openRun *agent.Run
 	// system is the newest system prompt among the messages.
 	system string
+	// failed is the newest call, if that failed.
+	failed *store.Call
 }
 
 // findConversation reads the conversation that the flags name, if any. It changes nothing.
 func (a *app) findConversation(ctx context.Context, f *askFlags, namesModel bool) (continuation, error) {
 	if f.forkAt < noFork {
-		return continuation{}, usageError("--fork-at counts messages from the start, so it cannot be %d", f.forkAt)
+		a.note("warning: --fork-at counts messages from the start, so %d is ignored", f.forkAt)
 	}
 	if !f.continueLatest && f.conversation == "" {
 		if f.forkAt >= 0 {
@@ -74,6 +76,9 @@ func readContinuation(ctx context.Context, st *store.Store, id string, forkAt in
 	isOwn := run != nil && run.Conversation == id && forkAt < 0
 	if isOwn && takesMessage(run) && !run.Imported {
 		found.openRun = run
+	}
+	if n := len(c.Calls); n > 0 && c.Calls[n-1].Status == agx.StatusFailed {
+		found.failed = &c.Calls[n-1]
 	}
 	for _, m := range kept {
 		if m.Role == agx.RoleSystem {

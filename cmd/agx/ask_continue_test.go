@@ -68,16 +68,12 @@ func TestContinueKeepsToTheModelOfARunThatNobodyAnswered(t *testing.T) {
 	}
 }
 
-func TestContinueAsksWhereToGoAfterAMoveThatFailed(t *testing.T) {
-	p := servePlaces(t, nil)
-	exits(t, 0, "ask", "Public")
-	exits(t, exitFailed, "ask", "-c", "--base-url", "http://127.0.0.1:9/v1", "-m", "local:s", "Private")
-	check.Contains(t, exits(t, exitUsage, "ask", "-c", "Private").stderr, "failed on local:s", "go on with cloud:big")
-	check.Lacks(t, allSentTo(p.cloud), "Private")
-
-	exits(t, 0, "ask", "-c", "-m", "local:s", "Private")
-	exits(t, 0, "ask", "-c", "More")
-	check.Lacks(t, allSentTo(p.cloud), "More")
+func TestContinueSaysThatAMoveFailed(t *testing.T) {
+	servePlaces(t, nil)
+	exits(t, 0, "ask", "First")
+	exits(t, exitFailed, "ask", "-c", "--base-url", "http://127.0.0.1:9/v1", "-m", "local:s", "Second")
+	check.Contains(t, exits(t, 0, "ask", "-c", "Third").stderr, "failed on local:s", "stays with cloud:big")
+	check.Equal(t, "notes", exits(t, 0, "ask", "-c", "Fourth").stderr, "")
 }
 
 func TestAskSaysThatATurnWentIntoAFork(t *testing.T) {
@@ -90,7 +86,7 @@ func TestAskSaysThatATurnWentIntoAFork(t *testing.T) {
 	check.Equal(t, "notes", exits(t, 0, "ask", "First").stderr, "")
 	check.Equal(t, "notes", exits(t, 0, "ask", "-c", "Second").stderr, "")
 	check.Contains(t, exits(t, 0, "ask", "-c", "Slow").stderr, "this turn is in a new one")
-	check.Contains(t, exits(t, exitUsage, "ask", "-c", "--fork-at", "-2", "Back").stderr, "cannot be -2")
+	check.Contains(t, exits(t, 0, "ask", "-c", "--fork-at", "-2", "Back").stderr, "-2 is ignored")
 }
 
 func TestAnEmptyFlagThatSaysWhereToGoIsWarnedOf(t *testing.T) {

@@ -5,18 +5,14 @@ import (
 	"context"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/pin"
 	"github.com/agx-framework/agx/store"
 )
 
 // latestToContinue returns the conversation that --continue means.
 func latestToContinue(ctx context.Context, st *store.Store, namesModel bool) (string, error) {
 	id, newest, err := latestConversation(ctx, st)
-	if err != nil || namesModel {
+	if err != nil || id == newest || namesModel {
 		return id, err
-	}
-	if id == newest {
-		return id, checkNoFailedMove(ctx, st, id)
 	}
 	return id, checkNoFailureElsewhere(ctx, st, id, newest)
 }
@@ -72,24 +68,4 @@ func checkNoFailureElsewhere(ctx context.Context, st *store.Store, older, newest
 	}
 	return usageError("the latest request failed on %s:%s; to try it there again, give --conversation %s, "+
 		"and for the conversation before it, --conversation %s", failed.Provider, failed.Model, newest, older)
-}
-
-// checkNoFailedMove is the same for a request that was to take the conversation itself to another provider.
-func checkNoFailedMove(ctx context.Context, st *store.Store, id string) error {
-	c, err := st.Outline(ctx, id)
-	if err != nil || c.Status != agx.StatusFailed || len(c.Calls) == 0 {
-		return err
-	}
-	failed := c.Calls[len(c.Calls)-1]
-	isFailedTurn := failed.Status == agx.StatusFailed && pin.SameType(failed.Type, agx.TypeText)
-	if !isFailedTurn || failed.Simulated || failed.Run != "" { // a run's is for unansweredModel
-		return nil
-	}
-	answered, err := st.LastAnswer(ctx, id, agx.TypeText)
-	if err != nil || answered == nil || answered.Address == failed.Address {
-		return err
-	}
-	const format = "the latest request failed on %s:%s; to try it there again, name it with --model, " +
-		"and to go on with %s:%s, give --conversation %s"
-	return usageError(format, failed.Provider, failed.Model, answered.Provider, answered.Model, id)
 }

@@ -44,6 +44,10 @@ func (a *app) findModel(ctx context.Context, f *askFlags, q *question) (*destina
 
 	to := &destination{client: client, isSimulated: route.simulate}
 	to.isHeld = route.keepsTo(last) && last.Provider != ""
+	if failed := q.earlier.failed; to.isHeld && failed != nil && failed.Provider != last.Provider {
+		const format = "warning: the latest request failed on %s:%s, so the conversation stays with %s"
+		a.note(format, failed.Provider, failed.Model, last.Name())
+	}
 	if f.usage {
 		to.meter = new(usageMeter)
 		to.client = client.With(to.meter.middleware())

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -22,10 +23,9 @@ func (a *app) deleteCommand() *cobra.Command {
 				return err
 			}
 			// If some were deleted first, the corrected command would take last for yet another conversation.
-			for _, id := range ids {
-				if isUnknownID(ctx, st, lookup.Conversations, id) {
-					return fmt.Errorf("conversation %q: %w", id, store.ErrNotFound)
-				}
+			unknown := slices.IndexFunc(ids, func(id string) bool { return isUnknownID(ctx, st, lookup.Conversations, id) })
+			if unknown >= 0 && !slices.Equal(ids, typed) {
+				return fmt.Errorf("conversation %q: %w", ids[unknown], store.ErrNotFound)
 			}
 
 			deleted := map[string]bool{}

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx/agent"
@@ -47,10 +46,19 @@ func readRunCalls(ctx context.Context, runs *agent.Runner, run *agent.Run) (runC
 	return calls, err
 }
 
+// shortestWithStarts keeps starts to the long ids that providers draw at random. Where calls are numbered, a start of
+// call_12 may be the whole id of another.
+const shortestWithStarts = 16
+
 // beginningWith minds letter case, since a provider's ids have both.
 func (c runCalls) beginningWith(_ context.Context, _ *store.Store, text string, _ int) ([]lookup.Candidate, error) {
-	isOther := func(call lookup.Candidate) bool { return !strings.HasPrefix(call.ID, text) }
-	return slices.DeleteFunc(slices.Clone(c.all), isOther), nil
+	var found []lookup.Candidate
+	for _, call := range c.all {
+		if call.ID == text || (len(call.ID) >= shortestWithStarts && strings.HasPrefix(call.ID, text)) {
+			found = append(found, call)
+		}
+	}
+	return found, nil
 }
 
 func (c runCalls) onlyOneToWait() (string, error) {

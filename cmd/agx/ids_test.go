@@ -9,6 +9,7 @@ import (
 
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/lookup"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
 
@@ -136,6 +137,12 @@ func TestAStartOfAnIDNamesACallAmongAllThatTheRunHasHad(t *testing.T) {
 	check.Contains(t, approve(exitUsage, first[:4]), "more than one call", first+"  file", second+"  file")
 	check.Contains(t, approve(exitFailed, first), "is not waiting")
 	ledgerHas(t, 1)
+}
+
+func TestANumberedCallsIDMustBeWhole(t *testing.T) {
+	found, err := runCalls{all: []lookup.Candidate{{ID: "call_12"}}}.beginningWith(t.Context(), nil, "call_1", 1)
+	check.NoError(t, err)
+	check.Equal(t, "found", found, nil)
 }
 
 func TestAnUnknownIDIsSaidBeforeAnythingIsDeleted(t *testing.T) {

@@ -33,7 +33,7 @@ func (a *app) templatesSaveCommand() *cobra.Command {
 		Use:   "save NAME [PROMPT|-]",
 		Short: "Save a prompt, a system prompt, a model and settings under a name",
 		Long: `Save a template. In its prompt and its system prompt, {{name}} is a parameter, and {{input}} gets
-the piped text and the words of agx ask. The prompt may be piped in.`,
+the piped text and the words of agx ask. With - the prompt is read from standard input.`,
 		Example: `  agx templates save translate "Put this into {{language}}: {{input}}" -p language=French`,
 		Args:    cobra.MinimumNArgs(1),
 		RunE: func(_ *cobra.Command, args []string) error {
@@ -54,7 +54,7 @@ func (a *app) saveFromFlags(f *saveFlags, name, prompt string) error {
 	if err := checkTyped(prompt, f.system, f.model); err != nil {
 		return err
 	}
-	if prompt == stdinPath || (prompt == "" && !isTerminal(a.stdin)) {
+	if prompt == stdinPath {
 		data, err := readAll(a.stdin)
 		if err != nil {
 			return err
@@ -70,6 +70,14 @@ func (a *app) saveFromFlags(f *saveFlags, name, prompt string) error {
 		return err
 	}
 
+	// A pipe is not read unasked, since it may be a script's own input.
+	if prompt == "" && !isTerminal(a.stdin) {
+		if f.force && hasPrompt(name) {
+			return usageError(`the template %s would lose its prompt; give - to read one from standard input, `+
+				`or delete its file first`, name)
+		}
+		a.note("It has no prompt. To read one from standard input, give -")
+	}
 	path, err := saveTemplate(t, f.force)
 	if err != nil {
 		return err
@@ -79,6 +87,12 @@ func (a *app) saveFromFlags(f *saveFlags, name, prompt string) error {
 		a.note("Its parameters: %s", formatParameters(t))
 	}
 	return nil
+}
+
+// hasPrompt reports whether there is a template with this name that loads and has one.
+func hasPrompt(name string) bool {
+	t, err := loadTemplate(name)
+	return err == nil && t.Prompt != ""
 }
 
 func (f *saveFlags) template(name, prompt string) (t *template, err error) {
@@ -106,7 +120,7 @@ func (f *saveFlags) template(name, prompt string) (t *template, err error) {
 	}
 
 	if t.isEmpty() {
-		return nil, usageError("there is nothing to save; give a prompt or a flag, or pipe a prompt in")
+		return nil, usageError("there is nothing to save; give a prompt, - to read one from standard input, or a flag")
 	}
 	return t, nil
 }

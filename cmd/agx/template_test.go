@@ -59,9 +59,18 @@ func TestTemplateIsBlamedForItsOwnMistakes(t *testing.T) {
 	check.Contains(t, exits(t, exitUsage, "ask", "--simulate", "-t", "stray").stderr, "the template's fallback")
 }
 
-func TestAPipedPromptIsSavedAndAFileIsInput(t *testing.T) {
+func TestAPipeThatIsNotReadCostsNoTemplateItsPrompt(t *testing.T) {
 	isolate(t)
-	succeed(t, "Summarise: {{input}}\n", "templates", "save", "sum", "--max-tokens", "50")
+	save := []string{"templates", "save", "sum", "--max-tokens", "50", "--force"}
+	check.Contains(t, succeed(t, "Unread", save...).stderr, "It has no prompt")
+	succeed(t, "Valuable", append(save, "-")...)
+	check.Contains(t, commandExits(t, exitUsage, "Unread", save...).stderr, "would lose its prompt")
+	check.Contains(t, exits(t, 0, "templates", "show", "sum").stdout, "Valuable")
+}
+
+func TestAFileIsATemplatesInput(t *testing.T) {
+	isolate(t)
+	exits(t, 0, "templates", "save", "sum", "Summarise: {{input}}")
 	body, _ := askedOfClaude(t, "", "-t", "sum", "-f", write(t, "kites.txt", "Kites fly."))
 	check.Contains(t, string(body), "Summarise:", "Kites fly.")
 }
