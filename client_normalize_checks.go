@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/modelrules"
 )
 
 // These checks hold whatever the model. What only some models refuse is fitted later, with a warning.
@@ -23,14 +24,14 @@ const (
 func (r *Request) checkWords() *Error {
 	var effort string
 	if r.Reasoning != nil {
-		effort = canonical(r.Reasoning.Effort, efforts)
+		effort = canonical(r.Reasoning.Effort, modelrules.Efforts)
 	}
 	for _, setting := range [...]struct {
 		path, word string
 		allowed    []string
 	}{
 		{path: "type", word: string(r.Type), allowed: requestTypes},
-		{path: "reasoning.effort", word: effort, allowed: efforts},
+		{path: "reasoning.effort", word: effort, allowed: modelrules.Efforts},
 		{path: "response_format", word: r.ResponseFormat, allowed: responseFormats},
 		{path: "encoding_format", word: r.EncodingFormat, allowed: encodingFormats},
 	} {

@@ -4,10 +4,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-)
 
-// efforts lists the values of Reasoning.Effort from least to most.
-var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+	"github.com/agx-framework/agx/internal/modelrules"
+)
 
 // budgetOfEffort stands in for each effort on a model that takes only a budget.
 var budgetOfEffort = map[string]int{
@@ -31,7 +30,7 @@ func (out *outgoing) fitReasoning() {
 	if r.Reasoning == nil {
 		return
 	}
-	asked := Reasoning{Effort: canonical(r.Reasoning.Effort, efforts), BudgetTokens: r.Reasoning.BudgetTokens}
+	asked := Reasoning{Effort: canonical(r.Reasoning.Effort, modelrules.Efforts), BudgetTokens: r.Reasoning.BudgetTokens}
 	if asked == (Reasoning{}) {
 		asked.Effort = "medium"
 	}
@@ -97,14 +96,14 @@ func (out *outgoing) fitEffort(asked string) string {
 	if asked == "" || !slices.Contains(refused, asked) {
 		return asked
 	}
-	medium := slices.Index(efforts, "medium")
-	i := slices.Index(efforts, asked)
-	for i != medium && slices.Contains(refused, efforts[i]) {
+	medium := slices.Index(modelrules.Efforts, "medium")
+	i := slices.Index(modelrules.Efforts, asked)
+	for i != medium && slices.Contains(refused, modelrules.Efforts[i]) {
 		i += cmp.Compare(medium, i)
 	}
 	out.warnings.add(WarnSettingAdjusted, "reasoning.effort",
-		"%s does not take the effort %s; %s is sent", out.request.Model, asked, efforts[i])
-	return efforts[i]
+		"%s does not take the effort %s; %s is sent", out.request.Model, asked, modelrules.Efforts[i])
+	return modelrules.Efforts[i]
 }
 
 // fitBudget keeps a budget above the API's least, and within the token limit, which counts it.

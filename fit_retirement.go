@@ -1,9 +1,10 @@
 package agx
 
-import "time"
+import (
+	"time"
 
-// retirementNotice is how long before a model is shut down its calls are warned of that.
-const retirementNotice = 180 * 24 * time.Hour
+	"github.com/agx-framework/agx/internal/modelrules"
+)
 
 // warnOfRetirement comes after strict mode's check, since it is advice and changes nothing.
 func (out *outgoing) warnOfRetirement() {
@@ -27,7 +28,7 @@ func describeRetirement(closes string) string {
 	switch {
 	case err != nil: // it is "past"
 		return "has been shut down by its maker"
-	case time.Until(day) > retirementNotice:
+	case time.Until(day) > modelrules.ClosingNotice:
 		return ""
 	case time.Until(day) < 0:
 		return "was due to close on " + closes

@@ -79,14 +79,9 @@ func (f Filter) parse() (storage.RunFilter, error) {
 	if f.Status != "" && !f.Status.known() {
 		return filter, errs.Invalid("status", "%q is not a run's status", f.Status)
 	}
-	if f.Search != "" {
-		search, err := storage.ParseSearch(f.Search)
-		if err != nil {
-			return filter, err
-		}
-		filter.Search = search
-	}
-	return filter, nil
+	search, err := storage.ParseSearch(f.Search)
+	filter.Search = search
+	return filter, err
 }
 
 // List returns a page of runs, the newest first, without their Messages.

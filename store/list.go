@@ -122,12 +122,7 @@ func (f Filter) parse() (storage.ConversationFilter, error) {
 		filter.After = &after
 	}
 
-	if f.Search != "" {
-		search, err := storage.ParseSearch(f.Search)
-		if err != nil {
-			return filter, err
-		}
-		filter.Search = search
-	}
-	return filter, nil
+	search, err := storage.ParseSearch(f.Search)
+	filter.Search = search
+	return filter, err
 }

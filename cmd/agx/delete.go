@@ -23,9 +23,10 @@ func (a *app) deleteCommand() *cobra.Command {
 				return err
 			}
 			// If some were deleted first, the corrected command would take last for yet another conversation.
-			unknown := slices.IndexFunc(ids, func(id string) bool { return isUnknownID(ctx, st, lookup.Conversations, id) })
-			if unknown >= 0 && !slices.Equal(ids, typed) {
-				return fmt.Errorf("conversation %q: %w", ids[unknown], store.ErrNotFound)
+			if !slices.Equal(ids, typed) {
+				if err := checkConversationsExist(ctx, st, ids); err != nil {
+					return err
+				}
 			}
 
 			deleted := map[string]bool{}
@@ -42,4 +43,13 @@ func (a *app) deleteCommand() *cobra.Command {
 			return nil
 		}),
 	}
+}
+
+func checkConversationsExist(ctx context.Context, st *store.Store, ids []string) error {
+	for _, id := range ids {
+		if isUnknownID(ctx, st, lookup.Conversations, id) {
+			return fmt.Errorf("conversation %q: %w", id, store.ErrNotFound)
+		}
+	}
+	return nil
 }

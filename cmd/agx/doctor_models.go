@@ -10,12 +10,11 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/internal/modelrules"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
 const (
-	// closingNotice is how long before a model closes the doctor warns of that, as a response does.
-	closingNotice = 180 * 24 * time.Hour
 	// pingTokens is the lowest limit on a reply that every provider takes.
 	pingTokens  = 16
 	pingTimeout = 30 * time.Second
@@ -147,7 +146,7 @@ func judgeClosing(info agx.ModelInfo) (verdict, string) {
 		return verdictError, "it has closed"
 	case time.Until(day) < 0:
 		return verdictError, "it was due to close on " + info.Closes
-	case time.Until(day) <= closingNotice:
+	case time.Until(day) <= modelrules.ClosingNotice:
 		return verdictWarning, "it closes on " + info.Closes
 	}
 	return verdictOK, "it closes on " + info.Closes

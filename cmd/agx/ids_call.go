@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx/agent"
@@ -12,8 +13,9 @@ import (
 // callID looks among all the calls that a run has had, and not only those that wait. So when a command is repeated,
 // its words name the same call or are ambiguous, and never decide on one that nobody has seen.
 func callID(ctx context.Context, runs *agent.Runner, run *agent.Run, typed string) (string, error) {
-	if typed == "" {
-		return "", nil
+	isWhole := slices.ContainsFunc(run.Waiting, func(w agent.Waiting) bool { return w.Call == typed })
+	if typed == "" || isWhole { // the usual case needs none of the run's events
+		return typed, nil
 	}
 	calls, err := readRunCalls(ctx, runs, run)
 	if err != nil {

@@ -12,13 +12,11 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/modelrules"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
 const maxTemperature = 2
-
-// efforts holds the words that --reasoning takes.
-var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
 
 // What a flag and a template are told of a value that is out of range.
 var (
@@ -43,9 +41,10 @@ func (s *settings) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.Var(checkedValue{"number", s.setTemperature}, "temperature", "randomness, from 0 to 2")
 	flags.Var(checkedValue{"int", s.setMaxTokens}, "max-tokens", "limit on the reply, with its reasoning")
-	flags.Var(checkedValue{"effort", s.setReasoning}, "reasoning", strings.Join(efforts, ", ")+", or a number of tokens")
+	efforts := strings.Join(modelrules.Efforts, ", ")
+	flags.Var(checkedValue{"effort", s.setReasoning}, "reasoning", efforts+", or a number of tokens")
 	flags.Var(checkedValue{"model", s.addFallback}, "fallback", "try this if the one before fails; may be repeated")
-	completeFlag(cmd, "reasoning", cobra.FixedCompletions(efforts, cobra.ShellCompDirectiveNoFileComp))
+	completeFlag(cmd, "reasoning", cobra.FixedCompletions(modelrules.Efforts, cobra.ShellCompDirectiveNoFileComp))
 	completeFlag(cmd, "fallback", completeModels)
 }
 
@@ -129,13 +128,13 @@ func (l *modelList) UnmarshalJSON(data []byte) error {
 type reasoning agx.Reasoning
 
 func (r *reasoning) set(text string) error {
-	if effort := strings.ToLower(text); slices.Contains(efforts, effort) {
+	if effort := strings.ToLower(text); slices.Contains(modelrules.Efforts, effort) {
 		r.Effort = effort
 		return nil
 	}
 	tokens, err := strconv.Atoi(text)
 	if err != nil || tokens < 1 {
-		return errors.New("expected " + strings.Join(efforts, ", ") + ", or a number of tokens above 0")
+		return errors.New("expected " + strings.Join(modelrules.Efforts, ", ") + ", or a number of tokens above 0")
 	}
 	r.BudgetTokens = tokens
 	return nil

@@ -35,8 +35,11 @@ type searchWord struct {
 }
 
 // ParseSearch splits what a user typed into words. One that ends in * is a prefix, and there is no other syntax. The
-// error is of kind invalid_input.
+// empty text gives nil, which is no search. The error is of kind invalid_input.
 func ParseSearch(text string) (Search, error) {
+	if text == "" {
+		return nil, nil
+	}
 	var search Search
 	for field := range strings.FieldsSeq(text) {
 		before := len(search)
