@@ -25,8 +25,11 @@ type Options struct {
 	DefaultProvider string
 	// DefaultModel answers requests that name none. Without it, such a request is an error.
 	DefaultModel string
-	// Aliases maps a name, in any letter case, to a model, with or without a prefix, or to another alias.
+	// Aliases maps a name, in any letter case, to a model, with or without a prefix, to a pool or to another alias.
 	Aliases map[string]string
+	// Pools maps a name, in any letter case, to models that share its requests. The name works wherever a model's does.
+	// It cannot hold a colon, or be an alias too.
+	Pools map[string]Pool
 
 	// Retries is how often a call is repeated after a transient failure. Nil means twice, and new(0) never.
 	Retries *int
@@ -60,6 +63,7 @@ type Client struct {
 	defaultProvider string
 	defaultModel    string
 	aliases         map[string]string
+	pools           map[string]*pool
 
 	retries int
 	backoff time.Duration
@@ -104,6 +108,9 @@ func NewClient(opts Options) (*Client, error) {
 		return nil, err
 	}
 	if err := c.checkAliases(); err != nil {
+		return nil, err
+	}
+	if err := c.addPools(opts.Pools); err != nil {
 		return nil, err
 	}
 	return c, nil

@@ -44,7 +44,7 @@ func (p *preview) dispatch(ctx context.Context, n normalized, _ Emit) (*Response
 	shown := *wire
 	shown.Warnings = slices.Concat(n.warnings, out.warnings, wire.Warnings)
 	for _, fallback := range n.request.Fallback { // a real request would learn of this only in an outage
-		if _, err := p.client.route(fallback); err != nil {
+		if _, _, err := p.client.route(fallback); err != nil {
 			shown.Warnings = append(shown.Warnings, Warning{Code: WarnFallback, Path: "fallback", Message: err.Message})
 		}
 	}

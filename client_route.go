@@ -3,6 +3,7 @@ package agx
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx/internal/pin"
@@ -18,6 +19,9 @@ var conventionalNames = []struct{ provider, modelsBeginWith string }{
 
 // otherNames holds what else people call those providers.
 var otherNames = map[string]string{"anthropic": "claude", "llama.cpp": "llamacpp", "llamacpp": "llama.cpp"}
+
+// fineTuned begins the names of OpenAI's fine-tuned models, which have colons of their own.
+const fineTuned = "ft:"
 
 // Target is where a model's name leads.
 type Target struct {
@@ -37,12 +41,41 @@ type Target struct {
 //
 // Resolve does not check that the model exists. But OpenAI's and Anthropic's own hosts have no model with a colon or a
 // slash in its name, fine-tuned ones aside. Such a name was meant for somebody else, and is an error there.
+//
+// For a pool it returns the member with the largest share, or the first such. [Client.Targets] returns them all.
 func (c *Client) Resolve(model string) (Target, error) {
-	to, err := c.route(model)
+	to, pool, err := c.route(model)
 	if err != nil {
 		return Target{}, err
 	}
-	return Target{Provider: to.backend.name, Model: to.name, Info: to.backend.provider.Model(to.name)}, nil
+	if pool != nil {
+		to = slices.MaxFunc(pool.members, func(a, b member) int { return cmp.Compare(a.share, b.share) }).destination
+	}
+	return to.target(), nil
+}
+
+// Targets returns every place to which a name may lead: a pool's members, in their order and each once, or else the one
+// that [Client.Resolve] returns. It sends nothing.
+func (c *Client) Targets(model string) ([]Target, error) {
+	to, pool, err := c.route(model)
+	if err != nil {
+		return nil, err
+	}
+	if pool == nil {
+		return []Target{to.target()}, nil
+	}
+	targets := make([]Target, len(pool.members))
+	for i, m := range pool.members {
+		targets[i] = m.target()
+	}
+	return targets, nil
+}
+
+// Names returns the names of the client's aliases and pools, sorted. The caller may change the slice.
+func (c *Client) Names() []string {
+	names := append(sortedKeys(c.aliases), sortedKeys(c.pools)...)
+	slices.Sort(names)
+	return names
 }
 
 // destination is a provider, and the name by which it knows a model.
@@ -51,19 +84,38 @@ type destination struct {
 	name    string
 }
 
+func (to destination) target() Target {
+	return Target{Provider: to.backend.name, Model: to.name, Info: to.backend.provider.Model(to.name)}
+}
+
 // routeRequest is route for a request, which may continue a stored conversation.
 func (c *Client) routeRequest(ctx context.Context, model string) (destination, *Error) {
 	if last, pinned := pin.For(ctx, model); pinned {
 		return c.routeBack(last)
 	}
-	return c.route(model)
+	to, pool, err := c.route(model)
+	if pool != nil {
+		to = pool.members[0].destination
+	}
+	return to, err
 }
 
-func (c *Client) route(model string) (destination, *Error) {
+// route returns where a name leads: to a pool if that is not nil, and else to the destination.
+func (c *Client) route(model string) (destination, *pool, *Error) {
 	model, err := c.followAliases(cmp.Or(strings.TrimSpace(model), c.defaultModel))
 	if err != nil {
-		return destination{}, err
+		return destination{}, nil, err
 	}
+	poolName, err := matchKey(c.pools, model)
+	if poolName != "" || err != nil {
+		return destination{}, c.pools[poolName], err
+	}
+	to, err := c.routeModel(model)
+	return to, nil, err
+}
+
+// routeModel is route for a name that is no alias and no pool.
+func (c *Client) routeModel(model string) (destination, *Error) {
 	provider, name, err := c.splitModel(model)
 	if err != nil {
 		return destination{}, err
@@ -141,7 +193,6 @@ func conventionalProvider(model string) string {
 
 // isAnothersName reports whether a name has a prefix or a tag, as in "groq/llama" and "llama3:8b", or is a provider's.
 func (c *Client) isAnothersName(model string) bool {
-	const fineTuned = "ft:"
 	return c.backends[model] != nil || (strings.ContainsAny(model, ":/") && !strings.HasPrefix(model, fineTuned))
 }
 

@@ -22,7 +22,8 @@ func (c *Client) routeBack(last pin.Pin) (destination, *Error) {
 // destinationOf returns one with no backend if the provider is gone.
 func (c *Client) destinationOf(last pin.Pin) (destination, *Error) {
 	if last.Provider == "" { // the name is routed like any other, and only the address must agree
-		return c.route(last.Model)
+		to, _, err := c.route(last.Model)
+		return to, err
 	}
 	provider, err := c.providerNamed(last.Provider)
 	return destination{backend: c.backends[provider], name: last.Model}, err

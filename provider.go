@@ -32,6 +32,13 @@ type Previewer interface {
 	Preview(ctx context.Context, req *Request) (*WireRequest, error)
 }
 
+// TokenCounter is a Provider that can count a prompt's tokens. [Client.CountTokens] estimates for any other.
+type TokenCounter interface {
+	// CountTokens gets the request that Send would, makes one call at no cost, and does not retry. The Client fills in
+	// the count's Provider and Model. An error of KindUnsupported has the Client estimate.
+	CountTokens(ctx context.Context, req *Request) (TokenCount, error)
+}
+
 // WireRequest is an HTTP request as a provider would send it, with its secrets masked.
 type WireRequest struct {
 	// Method is the HTTP method, as in "POST".

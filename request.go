@@ -34,7 +34,7 @@ func (t RequestType) conversational() bool { return t == TypeText || t == TypeVi
 type Request struct {
 	// Type may be left out, except for an image or for JSON with no Schema.
 	Type RequestType `json:"type,omitzero"`
-	// Model is a name, an alias, or provider:name. Empty means the one that last answered in Conversation,
+	// Model is a name, an alias, a pool or provider:name. Empty means the one that last answered in Conversation,
 	// or else the client's default.
 	Model string `json:"model,omitzero"`
 	// Fallback lists the models to try, in order, when Model fails. They may be on any provider.
@@ -43,6 +43,10 @@ type Request struct {
 	Fallback []string `json:"fallback,omitempty"`
 	// Conversation is the id of a stored conversation that Messages continue. It needs a store's recorder.
 	Conversation string `json:"conversation,omitzero"`
+	// Affinity is the key by which requests stick to one member of a [Pool]. Empty means the stored conversation, or
+	// else the start of Messages. It is never sent to a provider. Where several users share a Client, begin it with
+	// the user's name, so that one cannot move another's conversation.
+	Affinity string `json:"affinity,omitzero"`
 	// Messages is the conversation so far, oldest first. It may have come from any model.
 	Messages []Message `json:"messages,omitempty"`
 	// Files become parts of the last user message.
