@@ -31,6 +31,17 @@ const (
 	ScopeAdmin KeyScope = access.ScopeAdmin
 )
 
+// CapPeriod says how often a key's cap starts afresh. The zero value means never.
+type CapPeriod string
+
+// The periods, which are the calendar's in UTC.
+const (
+	// CapPerDay resets a cap at each midnight.
+	CapPerDay CapPeriod = CapPeriod(storage.Day)
+	// CapPerMonth resets a cap at the midnight with which each month begins.
+	CapPerMonth CapPeriod = CapPeriod(storage.Month)
+)
+
 // Key is the record of an API key, with which a client calls package server. It never holds the key's secret.
 type Key struct {
 	// ID names the key in lists, in logs and to [Store.RevokeKey]. It is not secret. The store sets it.
@@ -52,10 +63,15 @@ type Key struct {
 	// PerMinute limits the key's requests to the routes that start work or mint a key. All servers on the store count
 	// together. Zero sets no limit.
 	PerMinute int `json:"per_minute,omitzero"`
-	// CapUSD limits what the key may ever spend, though its last call can pass that. A key with a cap is refused any
-	// model that has no price. Zero sets no cap.
+	// CapUSD limits what the key may spend in each CapPeriod, though its last call can pass that. A key with a cap is
+	// refused any model that has no price. Zero sets no cap.
 	CapUSD agx.USD `json:"cap_usd,omitzero"`
-	// SpentUSD is what the key has spent. The store counts it only for a key with a cap.
+	// CapPeriod is how often the cap resets, and needs CapUSD. A call counts in the period in which it began. If it is
+	// empty, the cap is on all that the key ever spends.
+	CapPeriod CapPeriod `json:"cap_period,omitzero"`
+	// CapResetsAt is when the next period begins, in UTC, and zero for a key with none. The store sets it.
+	CapResetsAt time.Time `json:"cap_resets_at,omitzero"`
+	// SpentUSD is what the key has spent in the current period. The store counts it only while the key has a cap.
 	SpentUSD agx.USD `json:"spent_usd,omitzero"`
 	// ExpiresAt is when the key stops being accepted. The runs that it started go on. Zero means never.
 	ExpiresAt time.Time `json:"expires_at,omitzero"`
@@ -66,13 +82,13 @@ type Key struct {
 }
 
 // CreateKey stores a new API key, and returns its record and its secret. Only a hash of the secret is stored, so it
-// cannot be had again. The given key's ID, SpentUSD, CreatedAt and RevokedAt are ignored.
+// cannot be had again. The given key's ID, CapResetsAt, SpentUSD, CreatedAt and RevokedAt are ignored.
 //
 // Once a store has had a key, a server on it needs one on every route with data, even after all are revoked.
 //
-// A key with no valid owner, an unknown scope or a negative rate gives an error of kind invalid_input. On a view from
-// [Store.As] the owner may be left out, and is the view's. There, another owner, ScopeMint or ScopeAdmin gives an
-// error of kind permission.
+// A key with no valid owner, an unknown scope or period, a period with no cap or a negative rate gives an error of kind
+// invalid_input. On a view from [Store.As] the owner may be left out, and is the view's. There, another owner,
+// ScopeMint or ScopeAdmin gives an error of kind permission.
 func (s *Store) CreateKey(ctx context.Context, key Key) (created Key, secret string, err error) {
 	if scope := s.scope(); scope.Restricted {
 		if err := checkKeyOfView(key, scope); err != nil {
@@ -100,6 +116,18 @@ func checkKeyOfView(key Key, view storage.Scope) error {
 		return &agx.Error{Kind: agx.KindPermission, Message: "one owner's view cannot make a key that mints others"}
 	}
 	return nil
+}
+
+// Key returns the API key with an id, even if it is revoked, has expired or was minted for an end user.
+//
+// It fails with ErrNotFound if there is no such key, or if this is a view from [Store.As] and the key is another
+// owner's.
+func (s *Store) Key(ctx context.Context, id string) (Key, error) {
+	record, err := access.Read(ctx, s.db(), s.scope(), id)
+	if err != nil {
+		return Key{}, err
+	}
+	return keyOf(record), nil
 }
 
 // Keys returns the API keys, revoked ones too, oldest first. It leaves out those that were minted for end users.
@@ -133,6 +161,7 @@ func (k Key) record() access.Key {
 		Models:    slices.Clone(k.Models),
 		PerMinute: k.PerMinute,
 		CapUSD:    k.CapUSD,
+		CapPeriod: storage.Period(k.CapPeriod),
 		Teams:     slices.Clone(k.Teams),
 		Values:    maps.Clone(k.Values),
 		ExpiresAt: k.ExpiresAt.UTC(),
@@ -145,18 +174,20 @@ func (k Key) record() access.Key {
 
 func keyOf(record access.Key) Key {
 	key := Key{
-		ID:        record.ID,
-		Name:      record.Name,
-		Owner:     record.Owner,
-		Models:    record.Models,
-		PerMinute: record.PerMinute,
-		CapUSD:    record.CapUSD,
-		Teams:     record.Teams,
-		Values:    record.Values,
-		ExpiresAt: record.ExpiresAt,
-		SpentUSD:  record.SpentUSD,
-		CreatedAt: record.CreatedAt,
-		RevokedAt: record.RevokedAt,
+		ID:          record.ID,
+		Name:        record.Name,
+		Owner:       record.Owner,
+		Models:      record.Models,
+		PerMinute:   record.PerMinute,
+		CapUSD:      record.CapUSD,
+		CapPeriod:   CapPeriod(record.CapPeriod),
+		CapResetsAt: record.CapResetsAt,
+		Teams:       record.Teams,
+		Values:      record.Values,
+		ExpiresAt:   record.ExpiresAt,
+		SpentUSD:    record.SpentUSD,
+		CreatedAt:   record.CreatedAt,
+		RevokedAt:   record.RevokedAt,
 	}
 	for _, scope := range record.Scopes {
 		key.Scopes = append(key.Scopes, KeyScope(scope))

@@ -73,7 +73,14 @@ func TestSecretWorksUntilTheKeyIsRevoked(t *testing.T) {
 
 func TestInvalidKeyIsRefused(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
-		for _, key := range []store.Key{{}, {Owner: "a\x00"}, {Owner: "a", PerMinute: -1}, {Owner: "a", Scopes: []store.KeyScope{"root"}}} {
+		for _, key := range []store.Key{
+			{},
+			{Owner: "a\x00"},
+			{Owner: "a", PerMinute: -1},
+			{Owner: "a", Scopes: []store.KeyScope{"root"}},
+			{Owner: "a", CapPeriod: store.CapPerDay},
+			{Owner: "a", CapUSD: agx.Dollars(1), CapPeriod: "week"},
+		} {
 			_, secret, err := st.CreateKey(t.Context(), key)
 			check.ErrorIs(t, err, agx.KindInvalidInput)
 			check.Equal(t, "the secret", secret, "")

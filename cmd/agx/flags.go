@@ -53,20 +53,44 @@ type timeValue struct{ at *time.Time }
 func (timeValue) Type() string   { return "time" }
 func (timeValue) String() string { return "" }
 
-func (v timeValue) Set(text string) error {
+func (v timeValue) Set(text string) (err error) {
+	*v.at, err = parseTime(text, func(span time.Duration) time.Time { return time.Now().Add(-span) })
+	return err
+}
+
+// futureValue takes a day, a time, or a span from the present such as 30d. It refuses one that has passed.
+type futureValue struct{ at *time.Time }
+
+func (futureValue) Type() string   { return "time" }
+func (futureValue) String() string { return "" }
+
+func (v futureValue) Set(text string) error {
+	now := time.Now()
+	at, err := parseTime(text, func(span time.Duration) time.Time { return now.Add(span).Truncate(time.Millisecond) })
+	if err != nil {
+		return err
+	}
+	if !at.After(now) {
+		return errors.New("that time has passed")
+	}
+	*v.at = at
+	return nil
+}
+
+// parseTime takes a day, a time, or a span, which it has fromSpan turn into a time.
+func parseTime(text string, fromSpan func(time.Duration) time.Time) (time.Time, error) {
 	for _, layout := range [...]string{time.DateOnly, time.RFC3339} {
 		if at, err := time.Parse(layout, text); err == nil {
-			*v.at = at
-			return nil
+			return at, nil
 		}
 	}
 
 	span, err := parseSpan(text)
 	if err != nil {
-		return errors.New("expected a day such as 2026-12-01 (UTC), an RFC 3339 time, or a span such as 7d or 2h")
+		const expected = "expected a day such as 2026-12-01 (UTC), an RFC 3339 time, or a span such as 7d or 2h"
+		return time.Time{}, errors.New(expected)
 	}
-	*v.at = time.Now().Add(-span)
-	return nil
+	return fromSpan(span), nil
 }
 
 // parseSpan is time.ParseDuration, which also takes a whole number of days.

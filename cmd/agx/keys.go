@@ -2,7 +2,9 @@ package main
 
 import (
 	"context"
+	"errors"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -16,7 +18,7 @@ func (a *app) keysCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE:  showHelp,
 	}
-	cmd.AddCommand(a.keysCreateCommand(), a.keysListCommand(), a.keysRevokeCommand())
+	cmd.AddCommand(a.keysCreateCommand(), a.keysListCommand(), a.keysUpdateCommand(), a.keysRevokeCommand())
 	return cmd
 }
 
@@ -31,12 +33,8 @@ func (a *app) keysCreateCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	cmd.RunE = a.withStore(func(ctx context.Context, st *store.Store, _ []string) error {
-		// An empty list allows every model, which is not what a script with an unset variable meant.
-		if flags.Changed("model") && len(key.Models) == 0 {
-			return usageError("--model needs a name; leave it out to allow every model")
-		}
-		if flags.Changed("team") && len(key.Teams) == 0 {
-			return usageError("--team needs a name; leave it out to allow every team")
+		if err := checkKeyLists(cmd, key, "leave it out"); err != nil {
+			return err
 		}
 		for _, scope := range scopes {
 			key.Scopes = append(key.Scopes, store.KeyScope(scope))
@@ -50,16 +48,44 @@ func (a *app) keysCreateCommand() *cobra.Command {
 	})
 
 	flags.StringVar(&key.Owner, "owner", "default", "whose data the key sees")
-	flags.StringVar(&key.Name, "name", "", "a label, also recorded with its approvals")
 	flags.StringSliceVar(&scopes, "scope", []string{string(store.ScopeCall)},
 		"chat for an end user, call, approve, mint for users' keys, or admin for every owner's data")
-	flags.StringSliceVar(&key.Teams, "team", nil, "allow only these `teams`")
 	flags.Var(pairsValue(key.Values), "value", "a `name=value` that is fixed for its runs; may be repeated")
-	flags.StringSliceVar(&key.Models, "model", nil, "allow only these `models`; * matches any text")
-	flags.IntVar(&key.PerMinute, "per-minute", 0, "limit on requests that start work")
-	flags.Var(dollarsValue{&key.CapUSD}, "cap", "limit on all that the key ever spends")
+	addKeyLimitFlags(cmd, &key)
 	addJSONFlag(cmd, &asJSON)
 	return cmd
+}
+
+// addKeyLimitFlags adds the flags for what can also be changed later.
+func addKeyLimitFlags(cmd *cobra.Command, key *store.Key) {
+	setPeriod := func(text string) error {
+		key.CapPeriod = store.CapPeriod(text)
+		if key.CapPeriod != store.CapPerDay && key.CapPeriod != store.CapPerMonth {
+			return errors.New("expected day or month")
+		}
+		return nil
+	}
+
+	flags := cmd.Flags()
+	flags.StringVar(&key.Name, "name", "", "a label, also recorded with its approvals")
+	flags.StringSliceVar(&key.Teams, "team", nil, "allow only these `teams`")
+	flags.StringSliceVar(&key.Models, "model", nil, "allow only these `models`; * matches any text")
+	flags.IntVar(&key.PerMinute, "per-minute", 0, "limit on requests that start work")
+	flags.Var(dollarsValue{&key.CapUSD}, "cap", "limit on what the key spends, ever or in each --cap-period")
+	flags.Var(checkedValue{kind: "period", set: setPeriod}, "cap-period", "reset the cap each day or month, in UTC")
+	flags.Var(futureValue{&key.ExpiresAt}, "expires", "refuse the key from this day or time, or after a span such as 30d")
+}
+
+// checkKeyLists refuses an empty list. It would allow everything, which is not what a script with an unset variable
+// meant. The remedy says how to ask for that.
+func checkKeyLists(cmd *cobra.Command, key store.Key, remedy string) error {
+	if cmd.Flags().Changed("model") && len(key.Models) == 0 {
+		return usageError("--model needs a name; %s to allow every model", remedy)
+	}
+	if cmd.Flags().Changed("team") && len(key.Teams) == 0 {
+		return usageError("--team needs a name; %s to allow every team", remedy)
+	}
+	return nil
 }
 
 func (a *app) printNewKey(key store.Key, secret string, asJSON bool) error {
@@ -91,17 +117,22 @@ func (a *app) keysListCommand() *cobra.Command {
 				return printJSON(a.stdout, keys)
 			}
 
-			rows := [][]string{
-				{"ID", "NAME", "OWNER", "SCOPES", "MODELS", "PER MINUTE", "SPENT OF CAP", "REVOKED", "TEAMS", "VALUES"},
-			}
-			for _, key := range keys {
-				rows = append(rows, keyRow(key))
-			}
-			return a.printTable(rows)
+			return a.printKeys(keys...)
 		}),
 	}
 	addJSONFlag(cmd, &asJSON)
 	return cmd
+}
+
+func (a *app) printKeys(keys ...store.Key) error {
+	rows := [][]string{{
+		"ID", "NAME", "OWNER", "SCOPES", "MODELS", "PER MINUTE", "SPENT OF CAP", "REVOKED", "TEAMS", "VALUES",
+		"CAP RESETS", "EXPIRES",
+	}}
+	for _, key := range keys {
+		rows = append(rows, keyRow(key))
+	}
+	return a.printTable(rows)
 }
 
 func keyRow(key store.Key) []string {
@@ -109,12 +140,16 @@ func keyRow(key store.Key) []string {
 	for _, scope := range key.Scopes {
 		scopes = append(scopes, string(scope))
 	}
-	var spent, revoked string
+	var spent string
 	if !key.CapUSD.IsZero() {
 		spent = "$" + key.SpentUSD.String() + " of $" + key.CapUSD.String()
 	}
-	if !key.RevokedAt.IsZero() {
-		revoked = formatTime(key.RevokedAt)
+	if key.CapPeriod != "" {
+		spent += " a " + string(key.CapPeriod)
+	}
+	expires := formatOptionalTime(key.ExpiresAt)
+	if hasExpired(key) {
+		expires += " (expired)"
 	}
 
 	return []string{
@@ -125,11 +160,27 @@ func keyRow(key store.Key) []string {
 		strings.Join(key.Models, ","),
 		formatLimit(key.PerMinute),
 		spent,
-		revoked,
+		formatOptionalTime(key.RevokedAt),
 		strings.Join(key.Teams, ","),
 		formatPairs(key.Values),
+		formatOptionalTime(key.CapResetsAt),
+		expires,
 	}
 }
+
+func formatOptionalTime(at time.Time) string {
+	if at.IsZero() {
+		return ""
+	}
+	return formatTime(at)
+}
+
+func hasExpired(key store.Key) bool {
+	return !key.ExpiresAt.IsZero() && !key.ExpiresAt.After(time.Now())
+}
+
+// isLive reports whether a server accepts the key.
+func isLive(key store.Key) bool { return key.RevokedAt.IsZero() && !hasExpired(key) }
 
 func (a *app) keysRevokeCommand() *cobra.Command {
 	return &cobra.Command{

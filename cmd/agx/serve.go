@@ -141,7 +141,7 @@ func prepareSearch(ctx context.Context, st *store.Store, logger *slog.Logger) {
 	}
 }
 
-// listen opens no port that other machines can reach unless the store has a key that is not revoked. Such a server
+// listen opens no port that other machines can reach unless the store has a key that is live. Such a server
 // may go by any host name, so listen then allows them all in the flags: its keys keep other sites out.
 func listen(ctx context.Context, st *store.Store, f *serveFlags) (net.Listener, error) {
 	address, err := net.ResolveTCPAddr("tcp", f.address)
@@ -156,8 +156,7 @@ func listen(ctx context.Context, st *store.Store, f *serveFlags) (net.Listener, 
 	if err != nil {
 		return nil, err
 	}
-	hasLiveKey := slices.ContainsFunc(keys, func(key store.Key) bool { return key.RevokedAt.IsZero() })
-	if !hasLiveKey {
+	if !slices.ContainsFunc(keys, isLive) {
 		return nil, usageError(
 			"%s is not loopback, so the server needs an API key; make one with: agx keys create --owner NAME", f.address)
 	}

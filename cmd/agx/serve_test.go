@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/agx-framework/agx/agxtest"
@@ -134,6 +135,7 @@ func TestServeWorksOnRunsWithinItsLimits(t *testing.T) {
 func TestServeRefusesToStart(t *testing.T) {
 	isolate(t)
 	succeed(t, "", "keys", "revoke", succeed(t, "", "keys", "create", "--json").json().Get("id").Text())
+	synctest.Test(t, func(t *testing.T) { succeed(t, "", "keys", "create", "--expires", "1d") }) // in the year 2000
 	for flag, want := range map[string]string{
 		// No machine has this address, so even a broken check could not listen there.
 		"--addr=192.0.2.1:0":     "needs an API key",

@@ -22,6 +22,14 @@ func WithKeyID(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, keyIDKey{}, id)
 }
 
+type foundKeyKey struct{}
+
+// WithKey is [WithKeyID] for a key that has just been authenticated, and must not be changed afterwards. [Guard] then
+// takes it as it is, and saves a look-up. [RunGuard] does not, since a run outlasts its request.
+func WithKey(ctx context.Context, key *Key) context.Context {
+	return context.WithValue(WithKeyID(ctx, key.ID), foundKeyKey{}, key)
+}
+
 // KeyID returns the id from [WithKeyID], or "".
 func KeyID(ctx context.Context) string {
 	id, _ := ctx.Value(keyIDKey{}).(string)
@@ -55,7 +63,7 @@ func (g guard) call(
 		return next(ctx)
 	}
 
-	key, err := Find(ctx, g.db, id)
+	key, err := g.findKey(ctx, id)
 	if err != nil {
 		return nil, errs.Store(err)
 	}
@@ -83,6 +91,14 @@ func (g guard) call(
 	res, err := next(ctx)
 	cost = spend(call, res, err)
 	return res, err
+}
+
+func (g guard) findKey(ctx context.Context, id string) (*Key, error) {
+	key, isFound := ctx.Value(foundKeyKey{}).(*Key)
+	if isFound && key.ID == id && !g.isForRuns {
+		return key, nil
+	}
+	return Find(ctx, g.db, id)
 }
 
 func reservationFor(key *Key, call agx.Call, usd agx.USD) storage.Reservation {

@@ -28,6 +28,13 @@ func reply(context.Context) (*agx.Response, error) {
 	return &agx.Response{Cost: &agx.Cost{USD: agx.Dollars(1.0000005)}}, nil
 }
 
+func wantNothingReserved(t *testing.T, tx *storage.Tx, keyID string) {
+	t.Helper()
+	spend := tx.Spend(keyID, storage.Forever)
+	check.Equal(t, "reserved for calls in flight", spend.InFlight.String(), "0")
+	check.Equal(t, "something is reserved for a cut call", spend.HasCut, false)
+}
+
 func TestCallsInFlightCountAgainstTheCap(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		db := storage.Of(st)
@@ -52,12 +59,10 @@ func TestCallsInFlightCountAgainstTheCap(t *testing.T) {
 		check.ErrorIs(t, refusal, agx.KindQuota)
 
 		check.NoError(t, db.Read(ctx, func(tx *storage.Tx) error {
-			check.Equal(t, "still reserved", tx.Reserved(access.KeyID(ctx)), storage.Reserved{})
+			wantNothingReserved(t, tx, access.KeyID(ctx))
 			return nil
 		}))
-		key, err := access.Find(ctx, db, access.KeyID(ctx))
-		check.NoError(t, err)
-		check.Equal(t, "spent", key.SpentUSD.String(), "3.0000015")
+		wantSpent(t, st, "3.0000015")
 	})
 }
 
@@ -72,8 +77,7 @@ func TestNothingStaysReservedWhicheverCommitIsUnanswered(t *testing.T) {
 		check.Equal(t, "a commit was struck", hasStruck(), true)
 
 		check.NoError(t, db.Write(ctx, func(tx *storage.Tx) error {
-			tx.Key(access.KeyID(ctx)) // this waits for the commit
-			check.Equal(t, "still reserved", tx.Reserved(access.KeyID(ctx)), storage.Reserved{})
+			wantNothingReserved(t, tx, access.KeyID(ctx)) // its lock waits for the commit
 			return nil
 		}))
 	}
@@ -101,8 +105,9 @@ func TestACallThatWasNeverSettledStaysSpent(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		db := storage.Of(st)
 		ctx := cappedKey(t, st)
+		lost := storage.Call{ID: "lost", Key: access.KeyID(ctx), StartedAt: time.Now()}
 		check.NoError(t, db.Write(ctx, func(tx *storage.Tx) error {
-			tx.Reserve(storage.Reservation{Call: storage.Call{ID: "lost", Key: access.KeyID(ctx)}, USD: agx.Dollars(40)})
+			tx.Reserve(storage.Reservation{Call: lost, USD: agx.Dollars(40)})
 			return nil
 		}))
 		_, err := access.Guard(db).Call(ctx, access.PricedCall(), reply)
@@ -117,7 +122,7 @@ func TestACallThatWasNeverSettledStaysSpent(t *testing.T) {
 
 		for range 2 { // its process was only frozen
 			check.NoError(t, db.Write(ctx, func(tx *storage.Tx) error {
-				tx.Settle("lost", access.KeyID(ctx), agx.Dollars(2))
+				tx.Settle(lost, agx.Dollars(2))
 				return nil
 			}))
 		}

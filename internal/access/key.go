@@ -30,15 +30,19 @@ type Key struct {
 	Models    []string  `json:"models,omitempty"`
 	PerMinute int       `json:"per_minute,omitzero"`
 	CapUSD    agx.USD   `json:"cap_usd,omitzero"`
-	SpentUSD  agx.USD   `json:"spent_usd,omitzero"`
 	CreatedAt time.Time `json:"created_at"`
 	RevokedAt time.Time `json:"revoked_at,omitzero"`
 
 	Teams     []string          `json:"teams,omitempty"`
 	Values    map[string]string `json:"values,omitempty"`
 	ExpiresAt time.Time         `json:"expires_at,omitzero"`
+	CapPeriod storage.Period    `json:"cap_period,omitzero"`
 	// Parent is the id of a key whose models, rate and cap also hold for this one, and with which it is revoked.
 	Parent string `json:"parent,omitzero"`
+
+	// SpentUSD and CapResetsAt are not stored. They are set on the keys that are returned to be shown.
+	SpentUSD    agx.USD   `json:"-"`
+	CapResetsAt time.Time `json:"-"`
 
 	// parent is that key, once this one has been found.
 	parent *Key
@@ -55,8 +59,19 @@ func (k *Key) Has(scope string) bool {
 	return slices.Contains(k.Scopes, scope) || slices.Contains(k.Scopes, ScopeAdmin)
 }
 
-// HasExpired reports whether the key is past its time. The runs that it started still go on under its limits.
-func (k *Key) HasExpired() bool { return !k.ExpiresAt.IsZero() && !time.Now().Before(k.ExpiresAt) }
+// HasExpired reports whether the key or a parent is past its time. The runs that it started go on under its limits.
+func (k *Key) HasExpired() bool {
+	if k.parent != nil && k.parent.HasExpired() {
+		return true
+	}
+	return !k.ExpiresAt.IsZero() && !time.Now().Before(k.ExpiresAt)
+}
+
+// hasNewerLimits reports whether the key has a limit that a server of the first release would not keep to.
+func (k *Key) hasNewerLimits() bool {
+	isNarrowed := len(k.Teams) > 0 || len(k.Values) > 0
+	return isNarrowed || !k.ExpiresAt.IsZero() || k.CapPeriod != storage.Forever
+}
 
 func (k *Key) isRevoked() bool { return !k.RevokedAt.IsZero() }
 

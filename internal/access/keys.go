@@ -9,7 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
@@ -17,6 +16,9 @@ import (
 
 // idLength is the number of random characters in a key's id.
 const idLength = 12
+
+// lastYear is the last that a time in JSON can have.
+const lastYear = 9999
 
 // errNoSuchKey does not quote the id, which may be a secret that was given by mistake.
 var errNoSuchKey = fmt.Errorf("no key has this id: %w", storage.ErrNotFound)
@@ -41,31 +43,40 @@ func create(ctx context.Context, db *storage.DB, key Key, first func(*storage.Tx
 	}
 	key.CreatedAt = storage.Time(storage.Now())
 	key.RevokedAt = time.Time{}
-	key.SpentUSD = agx.USD{}
 	secret := "agx_" + rand.Text()
 
-	body, err := jsonx.Marshal(key)
+	row, err := encode(&key, hash(secret))
 	if err != nil {
 		return Key{}, "", err
 	}
 	err = db.Write(ctx, func(tx *storage.Tx) error {
 		first(tx)
-		tx.SaveKey(key.ID, hash(secret), body)
+		tx.SaveKey(key.ID, row)
 		return nil
 	})
 	if err != nil {
 		return Key{}, "", err
 	}
+	key.CapResetsAt = key.CapPeriod.End(key.CreatedAt)
 	return key, secret, nil
 }
 
 func (k *Key) validate() error {
-	if !ValidOwner(k.Owner) || k.PerMinute < 0 {
-		return errs.Invalid("", "a key needs an owner, and its rate cannot be negative")
+	switch {
+	case !ValidOwner(k.Owner):
+		return errs.Invalid("owner", "a key needs an owner, in valid UTF-8 with no NUL")
+	case k.PerMinute < 0:
+		return errs.Invalid("per_minute", "a key's rate cannot be negative")
+	case !slices.Contains([]storage.Period{storage.Forever, storage.Day, storage.Month}, k.CapPeriod):
+		return errs.Invalid("cap_period", "a cap's period is day or month, not %q", k.CapPeriod)
+	case k.CapPeriod != storage.Forever && k.CapUSD.IsZero():
+		return errs.Invalid("cap_period", "a period needs a cap")
+	case k.ExpiresAt.Year() < 0 || k.ExpiresAt.Year() > lastYear:
+		return errs.Invalid("expires_at", "a key's expiry must be in a year from 0 to %d", lastYear)
 	}
 	for _, scope := range k.Scopes {
 		if !slices.Contains(scopes, scope) {
-			return errs.Invalid("", "a scope is chat, call, approve, mint or admin, not %q", scope)
+			return errs.Invalid("scopes", "a scope is chat, call, approve, mint or admin, not %q", scope)
 		}
 	}
 	return nil
@@ -77,13 +88,57 @@ func hash(secret string) []byte {
 	return sum[:]
 }
 
+func encode(key *Key, secretHash []byte) (storage.Key, error) {
+	body, err := jsonx.Marshal(key)
+	return storage.Key{Hash: secretHash, Body: body, IsHidden: key.hasNewerLimits()}, err
+}
+
 func decode(row *storage.Key) (*Key, error) {
 	key := new(Key)
 	if err := jsonx.Unmarshal(row.Body, key); err != nil {
 		return nil, err
 	}
-	key.SpentUSD = row.Spent
 	return key, nil
+}
+
+// readSpend sets what the key has spent in its current period, and when that ends.
+func (k *Key) readSpend(tx *storage.Tx) {
+	if spend := tx.Spend(k.ID, k.CapPeriod); spend != nil {
+		k.SpentUSD = spend.Spent
+		k.CapResetsAt = k.CapPeriod.End(spend.At)
+	}
+}
+
+// Read returns the key with an id, even if it is revoked, with its spend. It fails with storage.ErrNotFound if the
+// scope sees none.
+func Read(ctx context.Context, db *storage.DB, scope storage.Scope, id string) (Key, error) {
+	var found Key
+	err := db.Read(ctx, func(tx *storage.Tx) error {
+		key, _, err := findManaged(tx, scope, id)
+		if err != nil {
+			return err
+		}
+		key.readSpend(tx)
+		found = *key
+		return nil
+	})
+	return found, err
+}
+
+// findManaged returns a key that a scope may read and change, and the hash of its secret.
+func findManaged(tx *storage.Tx, scope storage.Scope, id string) (key *Key, secretHash []byte, err error) {
+	row := tx.Key(id)
+	if row == nil || strings.HasPrefix(id, signInPrefix) { // only its program can change or refuse a sign-in
+		return nil, nil, errNoSuchKey
+	}
+	key, err = decode(row)
+	if err != nil {
+		return nil, nil, err
+	}
+	if !scope.Sees(key.Owner) {
+		return nil, nil, errNoSuchKey
+	}
+	return key, row.Hash, nil
 }
 
 // List returns the keys of the owners that a scope sees, revoked ones too, oldest first.
@@ -97,7 +152,7 @@ func List(ctx context.Context, db *storage.DB, scope storage.Scope) ([]Key, erro
 				return err
 			}
 			if scope.Sees(key.Owner) { // the owner is in the JSON, where SQL cannot pick by it
-				key.SpentUSD = key.SpentUSD.Add(tx.Reserved(key.ID).Cut)
+				key.readSpend(tx)
 				keys = append(keys, *key)
 			}
 		}
@@ -126,6 +181,16 @@ func Authenticate(ctx context.Context, db *storage.DB, secret string) (*Key, err
 	if key == nil || key.HasExpired() {
 		return nil, err
 	}
+	if key.parent == nil {
+		return key, nil
+	}
+
+	// The parent's teams may have changed since the key was minted.
+	teams, hasAny := commonTeams(key.Teams, key.parent.Teams)
+	if !hasAny {
+		return nil, nil
+	}
+	key.Teams = teams
 	return key, nil
 }
 
@@ -169,27 +234,55 @@ func findLive(ctx context.Context, db *storage.DB, lookUp func(*storage.Tx) *sto
 // no key with the id.
 func Revoke(ctx context.Context, db *storage.DB, scope storage.Scope, id string) error {
 	return db.Write(ctx, func(tx *storage.Tx) error {
-		row := tx.Key(id)
-		if row == nil || strings.HasPrefix(id, signInPrefix) { // only its program can refuse a sign-in
-			return errNoSuchKey
-		}
-		key, err := decode(row)
-		if err != nil {
+		key, secretHash, err := findManaged(tx, scope, id)
+		if err != nil || key.isRevoked() {
 			return err
 		}
-		if !scope.Sees(key.Owner) {
-			return errNoSuchKey
+		key.RevokedAt = storage.Time(storage.Now())
+		return replace(tx, key, secretHash)
+	})
+}
+
+// Update has change alter a key's limits, and returns the key with its spend. Change may be called more than once, and
+// an error from it leaves the key as it was.
+//
+// Update fails as [Read] does, with storage.ErrConflict if the key is revoked, and with an error of kind invalid_input
+// if it was minted or would not be valid.
+func Update(ctx context.Context, db *storage.DB, scope storage.Scope, id string, change func(*Key) error) (Key, error) {
+	var updated Key
+	err := db.Write(ctx, func(tx *storage.Tx) error {
+		key, secretHash, err := findManaged(tx, scope, id)
+		if err != nil {
+			return err
 		}
 		if key.isRevoked() {
-			return nil
+			return storage.Conflictf("the key is revoked, and cannot be changed")
+		}
+		if key.Parent != "" {
+			return errs.Invalid("", "a user's key cannot be changed; revoke it, and mint another")
 		}
 
-		key.RevokedAt = storage.Time(storage.Now())
-		body, err := jsonx.Marshal(key)
-		if err != nil {
+		if err := change(key); err != nil {
 			return err
 		}
-		tx.UpdateKey(id, body)
-		return nil
+		if err := key.validate(); err != nil {
+			return err
+		}
+		key.readSpend(tx)
+		updated = *key
+		return replace(tx, key, secretHash)
 	})
+	if err != nil {
+		return Key{}, err
+	}
+	return updated, nil
+}
+
+func replace(tx *storage.Tx, key *Key, secretHash []byte) error {
+	row, err := encode(key, secretHash)
+	if err != nil {
+		return err
+	}
+	tx.UpdateKey(key.ID, row)
+	return nil
 }

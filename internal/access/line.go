@@ -32,8 +32,13 @@ var lines = struct {
 
 // writeInLine is [storage.DB.Write] for work that locks a key.
 func writeInLine(ctx context.Context, db *storage.DB, keyID string, work func(*storage.Tx) error) error {
+	return inLine(ctx, db, keyID, func() error { return db.WriteUncut(ctx, work) })
+}
+
+// inLine calls write when it is the first in a key's line.
+func inLine(ctx context.Context, db *storage.DB, keyID string, write func() error) error {
 	if !db.IsServer() { // SQLite has one writer, and writes that wait for it share a commit
-		return db.Write(ctx, work)
+		return write()
 	}
 
 	l, leave := joinLine(lineID{db, keyID})
@@ -44,7 +49,7 @@ func writeInLine(ctx context.Context, db *storage.DB, keyID string, work func(*s
 		return ctx.Err()
 	}
 	defer func() { <-l.front }()
-	return db.WriteUncut(ctx, work)
+	return write()
 }
 
 func joinLine(id lineID) (l *line, leave func()) {

@@ -68,7 +68,7 @@ func TestLockedKeyTakesOneConnection(t *testing.T) {
 	working.Wait()
 
 	check.Equal(t, "writes left in line", access.LineLength(db, key.ID), 0)
-	charged, err := access.Find(ctx, db, key.ID)
+	charged, err := access.Read(ctx, db, storage.Scope{}, key.ID)
 	check.NoError(t, err)
 	check.Equal(t, "spent", charged.SpentUSD.String(), "30.000015")
 }

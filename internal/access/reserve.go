@@ -19,8 +19,8 @@ const settleTimeout = 5 * time.Second
 
 // reservation is money that is set aside for one call.
 type reservation struct {
-	db        *storage.DB
-	id, keyID string
+	db   *storage.DB
+	call storage.Call
 }
 
 // reserve sets an amount aside, or returns the reason why the key may not spend it.
@@ -30,18 +30,21 @@ func reserve(ctx context.Context, db *storage.DB, key *Key, wanted storage.Reser
 		return reservation{}, errs.Store(err)
 	}
 
-	r := reservation{db: db, id: wanted.Call.ID, keyID: key.ID}
 	var refused error
 	var mayBeStored bool
 	err := writeInLine(ctx, db, key.ID, func(tx *storage.Tx) error {
 		// A refusal is not the transaction's error, which on SQLite would make those that share its commit start again.
-		refused = checkCap(tx, key)
+		spend := lockSpend(tx, key)
+		refused = checkCap(key, spend)
 		if refused == nil {
+			wanted.Call.StartedAt = spend.At
+			tx.CountToday(key.ID, spend)
 			tx.Reserve(wanted)
 			mayBeStored = true
 		}
 		return nil
 	})
+	r := reservation{db: db, call: wanted.Call}
 	if err == nil && ctx.Err() == nil {
 		return r, refused
 	}
@@ -55,22 +58,24 @@ func reserve(ctx context.Context, db *storage.DB, key *Key, wanted storage.Reser
 	return reservation{}, errs.Store(err)
 }
 
-// checkCap locks a key, and reads again what it has spent.
-func checkCap(tx *storage.Tx, key *Key) error {
-	row := tx.Key(key.ID)
-	if row == nil {
-		return errs.Store(errors.New("the API key is no longer stored"))
-	}
-	reserved := tx.Reserved(key.ID)
-	spent := row.Spent.Add(reserved.Cut)
-	if !reserved.Cut.IsZero() {
+// lockSpend locks a key and returns its spend, or nil if the key is gone.
+func lockSpend(tx *storage.Tx, key *Key) *storage.Spend {
+	spend := tx.Spend(key.ID, key.CapPeriod)
+	if spend != nil && spend.HasCut {
 		tx.SettleAbandoned(key.ID)
 	}
+	return spend
+}
 
-	if spent.Compare(key.CapUSD) >= 0 {
-		return refusal(agx.KindQuota, "this API key has spent its cap of $%s", key.CapUSD)
+// checkCap returns the reason why a key with a spend may make no more calls, or nil.
+func checkCap(key *Key, spend *storage.Spend) error {
+	if spend == nil {
+		return errs.Store(errors.New("the API key is no longer stored"))
 	}
-	if spent.Add(reserved.InFlight).Compare(key.CapUSD) >= 0 {
+	if spend.Spent.Compare(key.CapUSD) >= 0 {
+		return refuseSpentCap(key, spend.At)
+	}
+	if spend.Spent.Add(spend.InFlight).Compare(key.CapUSD) >= 0 {
 		// The kind rate_limit would hold back every caller of a throttled provider.
 		err := refusal(agx.KindQuota, "calls in flight may use up the rest of this API key's cap")
 		err.Retryable = true
@@ -79,10 +84,19 @@ func checkCap(tx *storage.Tx, key *Key) error {
 	return nil
 }
 
+// refuseSpentCap returns an error that is not retryable, since the wait for the next period may be weeks.
+func refuseSpentCap(key *Key, now time.Time) error {
+	if key.CapPeriod == storage.Forever {
+		return refusal(agx.KindQuota, "this API key has spent its cap of $%s", key.CapUSD)
+	}
+	return refusal(agx.KindQuota, "this API key has spent its cap of $%s a %s, which resets at %s",
+		key.CapUSD, key.CapPeriod, key.CapPeriod.End(now).Format(time.RFC3339))
+}
+
 // settle replaces the reservation by what the call cost, even if the caller has left.
 func (r reservation) settle(ctx context.Context, usd agx.USD) {
 	r.end(ctx, func(tx *storage.Tx) error {
-		tx.Settle(r.id, r.keyID, usd)
+		tx.Settle(r.call, usd)
 		return nil
 	})
 }
@@ -90,16 +104,19 @@ func (r reservation) settle(ctx context.Context, usd agx.USD) {
 // withdraw ends a reservation for which no call was made.
 func (r reservation) withdraw(ctx context.Context) {
 	r.end(ctx, func(tx *storage.Tx) error {
-		tx.Key(r.keyID) // this waits for the reservation's own transaction, which the server may still be committing
-		tx.Settle(r.id, r.keyID, agx.USD{})
+		tx.Key(r.call.Key) // this waits for the reservation's own transaction, which the server may still be committing
+		tx.Settle(r.call, agx.USD{})
 		return nil
 	})
 }
 
+// end does not wait for SQLite's disk. The call's record follows, and flushes both. If the machine fails before that,
+// the reservation is still there, and counts as spent.
 func (r reservation) end(ctx context.Context, write func(*storage.Tx) error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
 	defer cancel()
-	if err := writeInLine(ctx, r.db, r.keyID, write); err != nil {
+	err := inLine(ctx, r.db, r.call.Key, func() error { return r.db.WriteUnflushed(ctx, write) })
+	if err != nil {
 		r.db.WriteLater(write)
 	}
 }

@@ -46,7 +46,7 @@ func SignIn(ctx context.Context, db *storage.DB, caller Key) (*Key, error) {
 // limits returns a key for each limit that is set, named for it. The cap is first, so its id depends on nothing else.
 func (k *Key) limits() (keys []*Key) {
 	if !k.CapUSD.IsZero() {
-		keys = append(keys, &Key{Name: "cap", Owner: k.Owner, CapUSD: k.CapUSD})
+		keys = append(keys, &Key{Name: "cap", Owner: k.Owner, CapUSD: k.CapUSD, CapPeriod: k.CapPeriod})
 	}
 	if k.PerMinute > 0 {
 		keys = append(keys, &Key{Name: "rate", Owner: k.Owner, PerMinute: k.PerMinute})
@@ -73,7 +73,7 @@ func ensure(ctx context.Context, db *storage.DB, key *Key) error {
 		return err
 	}
 	return writeInLine(ctx, db, key.ID, func(tx *storage.Tx) error {
-		tx.SaveKey(key.ID, hash(rand.Text()), body)
+		tx.SaveKey(key.ID, storage.Key{Hash: hash(rand.Text()), Body: body})
 		return nil
 	})
 }

@@ -109,6 +109,15 @@ func allowsTeam(teams []string, team string) bool {
 	return len(teams) == 0 || slices.Contains(teams, team)
 }
 
+// commonTeams returns a list that allows the teams which two others both do, and reports whether there are any.
+func commonTeams(own, parents []string) (teams []string, hasAny bool) {
+	if len(own) == 0 {
+		return parents, true
+	}
+	teams = slices.DeleteFunc(slices.Clone(own), func(team string) bool { return !allowsTeam(parents, team) })
+	return teams, len(teams) > 0
+}
+
 func refuseTeam(team string) error {
 	return refusal(agx.KindPermission, "this caller may not use the team %q", team)
 }

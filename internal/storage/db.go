@@ -111,12 +111,23 @@ func (db *DB) WriteUncut(ctx context.Context, work func(*Tx) error) error {
 	return db.Write(ctx, work)
 }
 
+// WriteUnflushed is [DB.WriteUncut] for something that may be lost if the machine fails, though not if the process
+// does. On SQLite it need not wait for the disk, and is durable once any later write is.
+func (db *DB) WriteUnflushed(ctx context.Context, work func(*Tx) error) error {
+	if db.postgres || db.refusal != nil {
+		return db.WriteUncut(ctx, work)
+	}
+	err := db.group.write(db, write{ctx: ctx, work: work, unflushed: true})
+	db.noteWrite(ctx, err)
+	return err
+}
+
 func (db *DB) write(ctx context.Context, work func(*Tx) error) error {
 	if db.refusal != nil {
 		return db.refusal
 	}
 	if !db.postgres {
-		return db.group.write(ctx, db, work)
+		return db.group.write(db, write{ctx: ctx, work: work})
 	}
 	err := db.retry(ctx, func() error { return db.transact(ctx, db.writer, work) })
 	return db.explainRefusal(err)

@@ -8,7 +8,7 @@
 //   - conversation.go and message.go, with fork.go for shared messages and history.go for finding a history again
 //   - call.go, ledger.go and usage.go, for calls to providers and what they cost
 //   - run.go, entry.go and lease.go, for runs and their journals, with queue.go and jobs.go for the workers
-//   - key.go and reservation.go, for API keys and their spend
+//   - key.go, key_spend.go and reservation.go, for API keys and their spend
 //   - blob.go, for long strings, and words.go and search.go, for searching
 //
 // The two engines run the same statements, except to search, lock and notify. How each is opened is in sqlite.go and

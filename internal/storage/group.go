@@ -45,6 +45,8 @@ type write struct {
 	work func(*Tx) error
 	// alone keeps it from sharing a commit.
 	alone bool
+	// unflushed lets it skip the flush, if it leads and finds no other write waiting to share one.
+	unflushed bool
 	// turn receives one value, from whoever takes the write out of the queue.
 	turn chan turn
 }
@@ -56,10 +58,10 @@ type turn struct {
 }
 
 // write commits work, together with other writes if it can.
-func (g *group) write(ctx context.Context, db *DB, work func(*Tx) error) error {
-	err := g.submit(db, &write{ctx: ctx, work: work})
+func (g *group) write(db *DB, w write) error {
+	err := g.submit(db, &w)
 	if errors.Is(err, errGroupFailed) {
-		return g.submit(db, &write{ctx: ctx, work: work, alone: true})
+		return g.submit(db, &write{ctx: w.ctx, work: w.work, alone: true})
 	}
 	return err
 }
@@ -121,6 +123,11 @@ func (g *group) withdraw(w *write) bool {
 
 // lead commits the leader's work and that of its followers, and tells them the outcome.
 func (g *group) lead(db *DB, leader *write) error {
+	if leader.unflushed && g.isQueueEmpty() {
+		unflushed := &pool{connections: db.writer.connections, skipsFlush: true}
+		return db.commitToFile(leader.ctx, unflushed, leader.work)
+	}
+
 	var followers []*write
 	outcome := errInterrupted
 	defer func() {
@@ -129,7 +136,7 @@ func (g *group) lead(db *DB, leader *write) error {
 		}
 	}()
 
-	err := db.commitToFile(leader.ctx, func(tx *Tx) error {
+	err := db.commitToFile(leader.ctx, db.writer, func(tx *Tx) error {
 		if !leader.alone && len(followers) == 0 { // if the transaction is run again, it keeps those that it has
 			followers = g.claim()
 		}
@@ -144,6 +151,12 @@ func (g *group) lead(db *DB, leader *write) error {
 		outcome = errGroupFailed
 	}
 	return outcome
+}
+
+func (g *group) isQueueEmpty() bool {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return len(g.waiting) == 0
 }
 
 func runFollowers(tx *Tx, followers []*write) error {

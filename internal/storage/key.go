@@ -1,18 +1,34 @@
 package storage
 
 import (
+	"crypto/sha256"
+	"slices"
 	"time"
 
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// Key is what is stored of an API key, less the hash of its secret.
+// Key is what is stored of an API key, less what it has spent.
 type Key struct {
+	// Hash is that of its secret.
+	Hash []byte
 	// Body is the JSON of an access.Key.
 	Body jsonx.Value
-	// Spent is kept beside the JSON, so that SQL can add to it.
-	Spent agx.USD
+	// IsHidden keeps the servers of version 1 from finding the key by its secret.
+	IsHidden bool
+}
+
+// A hidden key's hash is stored with hiddenMark after it. A server of version 1 looks for the hash alone.
+const (
+	hashBytes  = sha256.Size
+	hiddenMark = 1
+)
+
+func (k Key) storedHash() []byte {
+	if k.IsHidden {
+		return append(slices.Clone(k.Hash), hiddenMark)
+	}
+	return k.Hash
 }
 
 // UserKeyPrefix begins the id of an end user's key. There may be very many, and only their ids find them.
@@ -21,15 +37,15 @@ const UserKeyPrefix = "user_"
 // exceptUserKeys is a range, so that the index serves it. All other ids begin with "key_", and sort before them.
 const exceptUserKeys = " WHERE id < '" + UserKeyPrefix + "'"
 
-const selectKeys = "SELECT body, micros, picos FROM agx_keys"
+const selectKeys = "SELECT hash, body FROM agx_keys"
 
 // keys returns the rows of a query that begins with selectKeys.
 func (q query) keys() []Key {
 	var all []Key
-	var body []byte
-	var spent money
-	q.each([]any{&body, &spent.micros, &spent.picos}, func() {
-		all = append(all, Key{Body: body, Spent: q.tx.toUSD(spent)})
+	var hash, body []byte
+	q.each([]any{&hash, &body}, func() {
+		end := min(len(hash), hashBytes)
+		all = append(all, Key{Hash: hash[:end], Body: body, IsHidden: end < len(hash)})
 	})
 	return all
 }
@@ -58,14 +74,15 @@ func (tx *Tx) Key(id string) *Key {
 
 // KeyByHash returns the key whose secret has a hash, or nil.
 func (tx *Tx) KeyByHash(hash []byte) *Key {
-	return tx.query(selectKeys+" WHERE hash = $1", hash).key()
+	hidden := Key{Hash: hash, IsHidden: true}
+	return tx.query(selectKeys+" WHERE hash BETWEEN $1 AND $2", hash, hidden.storedHash()).key()
 }
 
 // SaveKey stores a new key, which has spent nothing. If the id is taken, it only replaces that key's JSON.
-func (tx *Tx) SaveKey(id string, hash, body []byte) {
+func (tx *Tx) SaveKey(id string, key Key) {
 	const statement = `INSERT INTO agx_keys (id, hash, micros, picos, body) VALUES ($1, $2, 0, 0, $3)
 		ON CONFLICT (id) DO UPDATE SET body = excluded.body`
-	tx.exec(statement, id, hash, body)
+	tx.exec(statement, id, key.storedHash(), []byte(key.Body))
 }
 
 // KeysBetween returns the keys whose ids are from one text up to but not including another, in that order.
@@ -76,9 +93,9 @@ func (tx *Tx) KeysBetween(from, upto string) []Key {
 // DeleteKey removes a key.
 func (tx *Tx) DeleteKey(id string) { tx.exec("DELETE FROM agx_keys WHERE id = $1", id) }
 
-// UpdateKey replaces a key's JSON.
-func (tx *Tx) UpdateKey(id string, body []byte) {
-	tx.exec("UPDATE agx_keys SET body = $2 WHERE id = $1", id, body)
+// UpdateKey replaces a key. What it has spent stays.
+func (tx *Tx) UpdateKey(id string, key Key) {
+	tx.exec("UPDATE agx_keys SET hash = $2, body = $3 WHERE id = $1", id, key.storedHash(), []byte(key.Body))
 }
 
 // PaceKey counts a request against a key's rate, of which a minute's worth may come at once. If the request is over

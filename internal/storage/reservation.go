@@ -18,14 +18,9 @@ const (
 	abandonedAfter = 24 * time.Hour
 )
 
-// Reserved adds up a key's reservations.
-type Reserved struct {
-	InFlight, Cut agx.USD
-}
-
-// Reserved returns what is set aside for a key. To keep that from growing meanwhile, lock the key first.
-func (tx *Tx) Reserved(keyID string) (sum Reserved) {
-	oldest := tx.Clock() - longestCall.Microseconds()
+// addReserved adds to a key's spend the reservations that were made since a time.
+func (tx *Tx) addReserved(spend *Spend, keyID string, since time.Time) {
+	oldest := spend.At.Add(-longestCall).UnixMicro()
 	hasDied := deaths{}
 
 	var holder string
@@ -33,18 +28,25 @@ func (tx *Tx) Reserved(keyID string) (sum Reserved) {
 	var amount money
 	const statement = "SELECT holder, created_at, micros, picos FROM agx_reservations WHERE api_key = $1"
 	tx.query(statement, keyID).each([]any{&holder, &created, &amount.micros, &amount.picos}, func() {
-		if created < oldest || hasDied.of(holder) {
-			sum.Cut = sum.Cut.Add(tx.toUSD(amount))
+		isCut := created < oldest || hasDied.of(holder)
+		if isCut {
+			spend.HasCut = true
+		}
+		if Time(created).Before(since) {
+			return
+		}
+		if isCut {
+			spend.Spent = spend.Spent.Add(tx.toUSD(amount))
 		} else {
-			sum.InFlight = sum.InFlight.Add(tx.toUSD(amount))
+			spend.InFlight = spend.InFlight.Add(tx.toUSD(amount))
 		}
 	})
-	return sum
 }
 
 // Reservation is what is set aside for a call that this process is about to make.
 type Reservation struct {
-	// Call has the reservation's own ID, the Key, and what else is known of the call beforehand.
+	// Call has the reservation's own ID, the Key, and what else is known of the call beforehand. Its StartedAt is by
+	// the store's clock.
 	Call Call
 	USD  agx.USD
 	// Owner is the key's. It is not Valid for a run's call, since the run's journal accounts for that if it is cut.
@@ -57,7 +59,7 @@ func (tx *Tx) Reserve(r Reservation) {
 		(id, api_key, holder, created_at, micros, picos, owner, provider, model, metadata)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10)`
 	amount := tx.toMoney(r.USD)
-	tx.exec(statement, r.Call.ID, r.Call.Key, process.Self(), tx.Clock(), amount.micros, amount.picos,
+	tx.exec(statement, r.Call.ID, r.Call.Key, process.Self(), r.Call.StartedAt.UnixMicro(), amount.micros, amount.picos,
 		r.Owner, Clean(r.Call.Provider), Clean(r.Call.Model), metadataColumn(r.Call.Metadata))
 }
 
@@ -87,8 +89,8 @@ func (tx *Tx) SettleAbandoned(keyID string) {
 	})
 
 	for _, r := range abandoned {
-		tx.Settle(r.Call.ID, keyID, r.USD)
 		r.Call.Key = keyID
+		tx.Settle(r.Call, r.USD)
 		r.Call.Totals = Totals{Calls: 1, Failed: 1, Unpriced: 1}
 		if r.Owner.Valid {
 			tx.InsertSpend(r.Owner.String, []Call{r.Call})
@@ -106,13 +108,10 @@ func (d deaths) of(holder string) bool {
 	return d[holder]
 }
 
-// Settle ends a reservation, and adds what the call cost to what its key has spent. Repeating it changes nothing.
-func (tx *Tx) Settle(id, keyID string, usd agx.USD) {
-	ended := tx.exec("DELETE FROM agx_reservations WHERE id = $1", id)
-	if ended == 0 || usd.IsZero() {
-		return
+// Settle ends a call's reservation, and adds what it cost to what its key has spent. Repeating it changes nothing.
+func (tx *Tx) Settle(call Call, usd agx.USD) {
+	ended := tx.exec("DELETE FROM agx_reservations WHERE api_key = $1 AND id = $2", call.Key, call.ID)
+	if ended > 0 && !usd.IsZero() {
+		tx.charge(call, usd)
 	}
-	amount := tx.toMoney(usd)
-	const charge = "UPDATE agx_keys SET micros = micros + $2, picos = picos + $3 WHERE id = $1"
-	tx.exec(charge, keyID, amount.micros, amount.picos)
 }

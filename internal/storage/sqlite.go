@@ -137,9 +137,9 @@ func (db *DB) useWAL(ctx context.Context) error {
 }
 
 // commitToFile runs work in a writing transaction. Only the leader of the group may call it.
-func (db *DB) commitToFile(ctx context.Context, work func(*Tx) error) error {
+func (db *DB) commitToFile(ctx context.Context, writer *pool, work func(*Tx) error) error {
 	return db.retry(ctx, func() error {
-		return db.whileBusy(ctx, func() error { return db.transact(ctx, db.writer, work) })
+		return db.whileBusy(ctx, func() error { return db.transact(ctx, writer, work) })
 	})
 }
 

@@ -146,7 +146,7 @@ func TestReadOnlyServerIsReadBeforeAndAfterItsUpgrade(t *testing.T) {
 			search, err := storage.ParseSearch("heron")
 			check.NoError(t, err)
 			check.Equal(t, "runs found", len(tx.ListRuns(storage.RunFilter{Search: search})), 0)
-			check.Equal(t, "reserved", tx.Reserved("key").InFlight.IsZero(), true)
+			check.Equal(t, "the spend of no key", tx.Spend("key", storage.Month), nil)
 			return nil
 		}
 		check.NoError(t, storage.Of(st).Read(t.Context(), read))

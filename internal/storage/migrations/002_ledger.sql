@@ -14,9 +14,17 @@ CREATE INDEX agx_calls_former ON agx_calls (former) WHERE former IS NOT NULL;
 
 -- When the requests that a key has made so far will have been paid off, at its rate.
 ALTER TABLE agx_keys ADD COLUMN paced_until BIGINT NOT NULL DEFAULT 0;
+-- What a key has spent on the day in UTC that begins at counted_day, and in that day's month. Its micros and picos go on
+-- counting all that it ever spent.
+ALTER TABLE agx_keys ADD COLUMN counted_day BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE agx_keys ADD COLUMN day_micros BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE agx_keys ADD COLUMN day_picos BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE agx_keys ADD COLUMN month_micros BIGINT NOT NULL DEFAULT 0;
+ALTER TABLE agx_keys ADD COLUMN month_picos BIGINT NOT NULL DEFAULT 0;
 
+-- The primary key is the only index, so that on SQLite a reservation writes one page.
 CREATE TABLE agx_reservations (
-	id         TEXT PRIMARY KEY,
+	id         TEXT NOT NULL,
 	api_key    TEXT NOT NULL,
 	holder     TEXT NOT NULL,
 	created_at BIGINT NOT NULL,
@@ -26,9 +34,11 @@ CREATE TABLE agx_reservations (
 	owner      TEXT,
 	provider   TEXT NOT NULL,
 	model      TEXT NOT NULL,
-	metadata   TEXT
-);
-CREATE INDEX agx_reservations_key ON agx_reservations (api_key);
+	metadata   TEXT,
+	PRIMARY KEY (api_key, id)
+)
+sqlite: WITHOUT ROWID
+;
 
 -- One row, which is written to learn whether the store can be.
 CREATE TABLE agx_probe (written_at BIGINT NOT NULL);
