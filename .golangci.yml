@@ -10,8 +10,8 @@ linters:
     rules:
       # A test's JSON reads better on one line.
       - {path: _test\.go, linters: [lll]}
-      # Package storage reaches this field through a promoted method.
-      - {path: store/store\.go, linters: [unused], text: handle}
+      # Packages storage and httpapi reach this field through a promoted method.
+      - {path: (store/store|server/server)\.go, linters: [unused], text: handle}
 formatters:
   enable: [gofmt]
 issues:

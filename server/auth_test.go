@@ -12,6 +12,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
 
@@ -29,14 +30,14 @@ func (c caller) makeBelongings() belongings {
 	return belongings{conversation: id, call: call.Get("id").Text(), run: run.Get("id").Text()}
 }
 
-func isBulk(rt route) bool {
-	return rt.pattern == "POST "+runs+"/cancel" || rt.pattern == "POST "+runs+"/resume"
+func isBulk(rt httpapi.Route) bool {
+	return rt.Pattern == "POST "+runs+"/cancel" || rt.Pattern == "POST "+runs+"/resume"
 }
 
 // reach makes a well-formed request of a route, aimed at the belongings.
-func (c caller) reach(rt route, b belongings) *answer {
+func (c caller) reach(rt httpapi.Route, b belongings) *answer {
 	c.t.Helper()
-	method, path, _ := strings.Cut(rt.pattern, " ")
+	method, path, _ := strings.Cut(rt.Pattern, " ")
 	id := b.conversation
 	if strings.HasPrefix(path, runs) {
 		id = b.run
@@ -87,8 +88,8 @@ func TestEveryRouteKeepsOthersOut(t *testing.T) {
 
 			var open []string
 			for _, rt := range r.server.routes() {
-				if rt.needs == public {
-					open = append(open, rt.pattern)
+				if rt.Needs == httpapi.Public {
+					open = append(open, rt.Pattern)
 					r.reach(rt, b).want(200)
 					continue
 				}
@@ -108,12 +109,12 @@ func TestEveryRouteKeepsOthersOut(t *testing.T) {
 }
 
 // checkCannotReach is for a caller with a good key that is not an admin's, and the belongings of acme.
-func (c caller) checkCannotReach(rt route, b belongings) {
+func (c caller) checkCannotReach(rt httpapi.Route, b belongings) {
 	c.t.Helper()
 	a := c.reach(rt, b)
-	namesBelongings := strings.Contains(rt.pattern, "{") || strings.HasPrefix(rt.pattern, "POST")
+	namesBelongings := strings.Contains(rt.Pattern, "{") || strings.HasPrefix(rt.Pattern, "POST")
 	switch {
-	case rt.needs == access.ScopeAdmin || rt.needs == access.ScopeMint:
+	case rt.Needs == access.ScopeAdmin || rt.Needs == access.ScopeMint:
 		a.wantError(403, agx.KindPermission)
 	case namesBelongings && !isBulk(rt):
 		a.wantError(404, agx.KindNotFound)
@@ -135,14 +136,14 @@ func TestEveryRouteAdmitsItsScope(t *testing.T) {
 	}
 
 	for _, rt := range r.server.routes() {
-		changesData := !strings.HasPrefix(rt.pattern, "GET")
-		needsID := strings.Contains(rt.pattern, "{")
+		changesData := !strings.HasPrefix(rt.Pattern, "GET")
+		needsID := strings.Contains(rt.Pattern, "{")
 		b := nothing
 		for scope, c := range callers {
-			allowed := rt.needs == public || rt.needs == anyKey || rt.needs == scope || scope == "admin"
-			allowed = allowed || (rt.needs == "chat" && scope == "call")
+			allowed := rt.Needs == httpapi.Public || rt.Needs == httpapi.AnyKey || rt.Needs == scope || scope == "admin"
+			allowed = allowed || (rt.Needs == "chat" && scope == "call")
 			isEndUser := scope == "chat" || scope == "mint"
-			if !allowed || (isEndUser && strings.HasSuffix(rt.pattern, "/request")) {
+			if !allowed || (isEndUser && strings.HasSuffix(rt.Pattern, "/request")) {
 				c.reach(rt, nothing).wantError(403, agx.KindPermission)
 				continue
 			}
@@ -153,7 +154,7 @@ func TestEveryRouteAdmitsItsScope(t *testing.T) {
 			a := c.reach(rt, b)
 			a.hangUp()
 			if a.status >= 300 && a.status != http.StatusConflict {
-				t.Errorf("%s with %s: %d %s", rt.pattern, scope, a.status, a.Value)
+				t.Errorf("%s with %s: %d %s", rt.Pattern, scope, a.status, a.Value)
 			}
 		}
 	}

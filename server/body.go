@@ -1,12 +1,8 @@
 package server
 
 import (
-	"errors"
-	"io"
-	"os"
-
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/limit"
 	"github.com/agx-framework/agx/internal/textx"
@@ -21,13 +17,10 @@ const (
 )
 
 // decodeBody reads an optional JSON body into a struct.
-func decodeBody[T any](h *httpRequest, into *T) error {
-	text, uploads, err := h.readJSONAndUploads()
+func decodeBody[T any](x *httpapi.Exchange, into *T) error {
+	text, err := x.ReadBody()
 	if err != nil {
 		return err
-	}
-	if len(uploads) > 0 {
-		return errs.Invalid(uploads[0].field, "this route takes no files")
 	}
 	return decodeJSON(text, into)
 }
@@ -50,24 +43,4 @@ func decodeJSON[T any](data []byte, into *T) error {
 		return errs.Invalid(explained.Path, "%s (%s)", explained.Problem, textx.Position(data, explained.Offset))
 	}
 	return nil
-}
-
-// readAll reads a body, or a part of one, to its end.
-func readAll(body io.Reader) ([]byte, error) {
-	data, err := io.ReadAll(body)
-	if err != nil {
-		return nil, fromBody(err)
-	}
-	return data, nil
-}
-
-// fromBody gives a kind to an error from reading a body. Unless it is one of the limits, the client sent a bad body.
-func fromBody(err error) error {
-	if overLimit, ok := errors.AsType[*agx.Error](err); ok {
-		return overLimit
-	}
-	if errors.Is(err, os.ErrDeadlineExceeded) {
-		return &agx.Error{Kind: agx.KindTimeout, Code: codeStalled, Message: "the body stopped arriving", Retryable: true}
-	}
-	return errs.Invalid("", "reading the body: %v", err)
 }

@@ -36,8 +36,8 @@ func TestCallRequestIsWholeOrLinked(t *testing.T) {
 		check.Contains(t, whole.Value, picture(1).ImageURL, picture(3).ImageURL, picture(4).ImageURL)
 
 		r.awaitIdle()
-		budget := r.server.memory.common
-		budget.take("", budget.capacity-pictureBytes)
+		budget := r.server.front().Memory.Common
+		budget.Take("", budget.Capacity-pictureBytes)
 		r.get(request).wantError(429, agx.KindRateLimit)
 
 		// With the pictures made unreadable, whatever loads one fails.

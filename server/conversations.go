@@ -5,15 +5,16 @@ import (
 	"net/http"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
-var errEndUserSearch = forbidden("an end user cannot search, since that would also find what tools have said")
+var errEndUserSearch = httpapi.Forbidden("an end user cannot search, since that would also find what tools have said")
 
-func (s *Server) listConversations(h *httpRequest) error {
-	q := h.query()
+func (s *Server) listConversations(x *httpapi.Exchange) error {
+	q := queryOf(x)
 	filter := store.Filter{
 		Search:     cmp.Or(q.text("q"), q.text("search")),
 		Model:      q.text("model"),
@@ -28,74 +29,74 @@ func (s *Server) listConversations(h *httpRequest) error {
 		return q.err
 	}
 
-	if h.isEndUser() && filter.Search != "" {
+	if isEndUser(x) && filter.Search != "" {
 		return errEndUserSearch
 	}
 
-	page, err := h.store().List(h.ctx, filter)
+	page, err := x.Store().List(x.Ctx, filter)
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
-	if h.isEndUser() {
+	if isEndUser(x) {
 		for i := range page.Conversations {
 			page.Conversations[i].Metadata = nil
 		}
 	}
-	return replyJSON(h, http.StatusOK, page)
+	return httpapi.ReplyJSON(x, http.StatusOK, page)
 }
 
-func (s *Server) readConversation(h *httpRequest) error {
-	withLinks, err := h.wantsLinks()
+func (s *Server) readConversation(x *httpapi.Exchange) error {
+	withLinks, err := wantsLinks(x)
 	if err != nil {
 		return err
 	}
-	read := h.store().Conversation
+	read := x.Store().Conversation
 	measure := (*storage.Tx).ConversationSize
 	if withLinks {
-		read = h.store().Outline
+		read = x.Store().Outline
 		measure = (*storage.Tx).OutlineSize
 	}
 
-	if err := h.holdConversation(h.id(), measure); err != nil {
+	if err := x.HoldConversation(pathID(x), measure); err != nil {
 		return err
 	}
-	conversation, err := read(h.ctx, h.id())
+	conversation, err := read(x.Ctx, pathID(x))
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
 
 	hideInCalls(conversation.Calls)
 	if withLinks {
 		linkMedia(conversation)
 	}
-	if h.isEndUser() {
+	if isEndUser(x) {
 		conversation.Messages = onlySaid(conversation.Messages)
 		conversation.Calls = []store.Call{}
 		conversation.Metadata = nil
 	}
-	return replyLargeJSON(h, conversation)
+	return httpapi.ReplyLargeJSON(x, conversation)
 }
 
-func (s *Server) deleteConversation(h *httpRequest) error {
-	if err := h.store().Delete(h.ctx, h.id()); err != nil {
-		return h.fromStore(err)
+func (s *Server) deleteConversation(x *httpapi.Exchange) error {
+	if err := x.Store().Delete(x.Ctx, pathID(x)); err != nil {
+		return x.FromStore(err)
 	}
-	h.replyEmpty(http.StatusNoContent)
+	x.ReplyEmpty(http.StatusNoContent)
 	return nil
 }
 
 // forkConversation starts a conversation from the first messages of another, or from all of them.
-func (s *Server) forkConversation(h *httpRequest) error {
+func (s *Server) forkConversation(x *httpapi.Exchange) error {
 	var body struct {
 		Length *int `json:"length"`
 	}
-	if err := decodeBody(h, &body); err != nil {
+	if err := decodeBody(x, &body); err != nil {
 		return err
 	}
 
 	id := ids.Ordered()
-	err := s.db.Write(h.ctx, func(tx *storage.Tx) error {
-		source, err := tx.Conversation(h.scope(), h.id())
+	err := x.Front.DB.Write(x.Ctx, func(tx *storage.Tx) error {
+		source, err := tx.Conversation(x.Scope(), pathID(x))
 		if err != nil {
 			return err
 		}
@@ -103,7 +104,7 @@ func (s *Server) forkConversation(h *httpRequest) error {
 		return tx.SaveFork(id, source, *length)
 	})
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
-	return replyJSON(h, http.StatusCreated, map[string]string{"id": id})
+	return httpapi.ReplyJSON(x, http.StatusCreated, map[string]string{"id": id})
 }

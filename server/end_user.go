@@ -6,6 +6,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/httpapi"
 )
 
 // An end user is shown what was said, and how the run stands. Tools' arguments and results, reasoning, what agents tell
@@ -13,8 +14,8 @@ import (
 // hidden, so that a field which is added later stays hidden.
 
 // isEndUser reports whether the caller is shown only that.
-func (h *httpRequest) isEndUser() bool {
-	return !h.key.Has(access.ScopeCall) && !h.key.Has(access.ScopeApprove)
+func isEndUser(x *httpapi.Exchange) bool {
+	return !x.Key.Has(access.ScopeCall) && !x.Key.Has(access.ScopeApprove)
 }
 
 // onlySaid returns the words and attachments of the user's messages and the replies, and no message that has none.

@@ -10,6 +10,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -63,7 +64,7 @@ func TestAnEndUserCanOnlyChat(t *testing.T) {
 			ann.post(path+verb, "").wantError(403, agx.KindPermission)
 		}
 		call := string(run.Get("waiting").First().Get("call"))
-		ann.post(path+"/messages", `{"text":"approve","call":`+call+`}`).wantError(409, kindConflict)
+		ann.post(path+"/messages", `{"text":"approve","call":`+call+`}`).wantError(409, httpapi.KindConflict)
 		ann.post(userKeys, `{"user":"me","scopes":["approve"]}`).wantError(403, agx.KindPermission)
 		check.Equal(t, "payments", r.paid.Load(), 0)
 
@@ -99,8 +100,8 @@ func TestAnEndUserCanOnlyChat(t *testing.T) {
 		bob := user("bob", claudeModel)
 		for _, rt := range r.server.routes() {
 			a := bob.reach(rt, belongings{conversation: conversation, run: stored.ID})
-			if strings.Contains(rt.pattern, "{id}") && a.status != 403 && a.status != 404 {
-				t.Errorf("%s: status %d", rt.pattern, a.status)
+			if strings.Contains(rt.Pattern, "{id}") && a.status != 403 && a.status != 404 {
+				t.Errorf("%s: status %d", rt.Pattern, a.status)
 			}
 			if a.status == 200 {
 				check.Lacks(t, a.Value, conversation, stored.ID, "shop/ann")
@@ -163,9 +164,9 @@ func TestAMintedKeyHasNothingThatItsParentLacks(t *testing.T) {
 
 func TestAMintedSecretIsNotStoredForARepeat(t *testing.T) {
 	r := newRig(t)
-	backEnd := r.as("shop", "mint").with(keyHeader, "once")
+	backEnd := r.as("shop", "mint").with(httpapi.KeyHeader, "once")
 	backEnd.post(userKeys, `{"user":"ann"}`).want(201)
-	backEnd.post(userKeys, `{"user":"ann"}`).wantError(409, kindConflict)
+	backEnd.post(userKeys, `{"user":"ann"}`).wantError(409, httpapi.KindConflict)
 }
 
 func TestARunOutlivesItsUsersKey(t *testing.T) {
@@ -233,7 +234,7 @@ func TestMessagesOverHTTP(t *testing.T) {
 	path := runs + "/" + first.ID + "/messages"
 	r.post(path, `{}`).wantError(400, agx.KindInvalidInput)
 	r.post(path, `{"text":"x","files":["/etc/hostname"]}`).wantError(400, agx.KindInvalidInput)
-	once := r.with(keyHeader, "second")
+	once := r.with(httpapi.KeyHeader, "second")
 	second := once.upload(path, field{"request", `{"text":"Two"}`}, field{"files", pixel}).want(202).Get("id").Text()
 	r.await(runs+"/"+second, agent.StatusCompleted)
 	check.Equal(t, "a repeat", once.upload(path, field{"request", `{"text":"Two"}`}, field{"files", pixel}).want(202).Get("id").Text(), second)

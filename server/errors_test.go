@@ -3,7 +3,6 @@ package server
 import (
 	"context"
 	"errors"
-	"fmt"
 	"iter"
 	"net/http"
 	"net/http/httptest"
@@ -104,14 +103,16 @@ func TestMiddlewareCanGiveTheClientItsReason(t *testing.T) {
 
 func TestBrokenStoreOpensNothing(t *testing.T) {
 	r := newRig(t)
-	acme := r.with("Authorization", "Bearer agx_any")
 	check.NoError(t, r.store.Close())
 
 	r.get("/readyz").wantError(503, agx.KindStore)
 	r.get("/healthz").want(200)
 	r.checkServersOwn(r.post(requests, ask("smart", "Hi")).want(503).Value, agx.KindStore, true)
 
-	r.server.hasKeys.Store(true) // so that it is the key's own lookup that fails
+	r = openRig(t, stores.Address(t, "sqlite"))
+	r.as("acme").get("/api/v1/me").want(200) // so that it is the key's own lookup that fails
+	check.NoError(t, r.store.Close())
+	acme := r.with("Authorization", "Bearer agx_any")
 	r.checkServersOwn(acme.get("/api/v1/me").want(503).Value, agx.KindStore, true)
 }
 
@@ -131,7 +132,7 @@ func TestEveryRouteReportsABrokenStore(t *testing.T) {
 			check.NoError(t, r.store.Close())
 
 			for _, rt := range r.server.routes() {
-				if !needsNoStore[rt.pattern] {
+				if !needsNoStore[rt.Pattern] {
 					r.checkServersOwn(r.reach(rt, nothing).want(503).Value, agx.KindStore, true)
 				}
 			}
@@ -139,18 +140,6 @@ func TestEveryRouteReportsABrokenStore(t *testing.T) {
 			r.checkServersOwn(a.want(503).Value, agx.KindStore, true)
 		})
 	}
-}
-
-func TestOnlyTheRequestsOwnEndIsNoFailureOfTheStore(t *testing.T) {
-	ctx, leave := context.WithCancel(t.Context())
-	h := &httpRequest{ctx: ctx}
-	unanswered := fmt.Errorf("connecting to %s: %w", private, context.DeadlineExceeded)
-	check.Equal(t, "kind", agx.AsError(h.fromStore(unanswered)).Kind, agx.KindStore)
-
-	leave()
-	cancelled := agx.AsError(h.fromStore(fmt.Errorf("connecting to %s: %w", private, context.Canceled)))
-	check.Equal(t, "kind", cancelled.Kind, agx.KindCancelled)
-	check.Lacks(t, cancelled.Message, private)
 }
 
 func TestRunsRecordHidesWhyTheServerFailed(t *testing.T) {

@@ -91,7 +91,7 @@ func TestSizeCountsEachUseOfABlob(t *testing.T) {
 		again := agx.Message{Role: agx.RoleUser, Content: []agx.Part{picture(1)}}
 		id, err := r.store.Create(t.Context(), again, again, again)
 		check.NoError(t, err)
-		check.NoError(t, r.server.db.Read(t.Context(), func(tx *storage.Tx) error {
+		check.NoError(t, r.server.front().DB.Read(t.Context(), func(tx *storage.Tx) error {
 			c, err := tx.Conversation(storage.Scope{}, id)
 			check.Equal(t, "pictures", int(tx.MessagesSize(c))/len(picture(1).ImageURL), 3)
 			check.Equal(t, "pictures in the outline", int(tx.OutlineSize(c))/len(picture(1).ImageURL), 0)
@@ -106,8 +106,8 @@ func TestBudgetCoversWhatIsLoaded(t *testing.T) {
 	run := runs + "/" + r.upload(runs, field{"request", `{"team":"chat","prompt":"Look"}`}, field{"files", pictureData(4)}).want(202).Get("id").Text()
 	r.awaitIdle()
 
-	budget := r.server.memory.common
-	budget.take("", budget.capacity-pictureBytes)
+	budget := r.server.front().Memory.Common
+	budget.Take("", budget.Capacity-pictureBytes)
 	continued := ask("smart", "More", `"conversation":"`+strings.TrimPrefix(path, conversations+"/")+`"`)
 	for _, refused := range []*answer{
 		r.get(path), r.get(path + "/media/0.1"), r.get(run), r.get(run + "/events"),
@@ -122,7 +122,7 @@ func TestBudgetCoversWhatIsLoaded(t *testing.T) {
 
 func TestConversationsOverTheBudgetAreLoadedOneAtATime(t *testing.T) {
 	r := newRig(t)
-	r.server.memory.common.capacity = pictureBytes
+	r.server.front().Memory.Common.Capacity = pictureBytes
 	path := r.album()
 	r.sim.Inject(stall)
 	held := r.post(path+"/messages", ask("smart", "More", streamed)).want(200)

@@ -14,7 +14,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
-	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
 
@@ -29,23 +29,23 @@ func eachEngine(t *testing.T, test func(t *testing.T, r *rig)) {
 	}
 }
 
-func (c caller) keyed(key string) caller { return c.with(keyHeader, key) }
+func (c caller) keyed(key string) caller { return c.with(httpapi.KeyHeader, key) }
 
 func (r *rig) execute(statement string) {
 	r.t.Helper()
-	_, err := r.server.db.Pool().Exec(statement)
+	_, err := r.server.front().DB.Pool().Exec(statement)
 	check.NoError(r.t, err)
 }
 
 func (r *rig) countRows(from string) (n int) {
 	r.t.Helper()
-	check.NoError(r.t, r.server.db.Pool().QueryRow("SELECT count(*) FROM "+from).Scan(&n))
+	check.NoError(r.t, r.server.front().DB.Pool().QueryRow("SELECT count(*) FROM "+from).Scan(&n))
 	return n
 }
 
 func (a *answer) wantConflict(code string) {
 	a.t.Helper()
-	check.Equal(a.t, a.asked, a.wantError(409, kindConflict).Get("error").Get("code").Text(), code)
+	check.Equal(a.t, a.asked, a.wantError(409, httpapi.KindConflict).Get("error").Get("code").Text(), code)
 }
 
 // holdingCalls makes each call to a provider wait until letGo is called.
@@ -103,7 +103,7 @@ func TestRepeatGetsTheFirstReplyFromAnyServer(t *testing.T) {
 			first := send(r.keyed(name)).want(200)
 			again := send(second.keyed(name)).want(200)
 			check.Equal(t, name, string(again.Value), string(first.Value))
-			check.Equal(t, "marks", first.header.Get(replayedHeader)+","+again.header.Get(replayedHeader), ",true")
+			check.Equal(t, "marks", first.header.Get(httpapi.ReplayedHeader)+","+again.header.Get(httpapi.ReplayedHeader), ",true")
 		}
 
 		first := r.keyed("stream").post(requests, ask("smart", "Hi", streamed)).want(200).last()
@@ -128,15 +128,15 @@ func TestConversationIsChangedOnce(t *testing.T) {
 		check.Equal(t, "the fork", string(r.keyed("fork").post(path+"/fork", "").want(201).Value), string(fork.Value))
 		check.Equal(t, "conversations", r.countRows("agx_conversations"), 2)
 
-		r.keyed("fork").post(path+"/fork", `{"length":1}`).wantConflict(codeKeyReused)
-		r.keyed("fork").post(conversations+"/other/fork", "").wantConflict(codeKeyReused)
-		r.keyed("fork").do(http.MethodDelete, path, nil).wantConflict(codeKeyReused)
-		r.keyed("fork").post(runs, `{"team":"chat","prompt":"Hi"}`).wantConflict(codeKeyReused)
-		r.keyed(strings.Repeat("k", maxKeyBytes+1)).post(path+"/fork", "").wantError(400, agx.KindInvalidInput)
+		r.keyed("fork").post(path+"/fork", `{"length":1}`).wantConflict(httpapi.CodeKeyReused)
+		r.keyed("fork").post(conversations+"/other/fork", "").wantConflict(httpapi.CodeKeyReused)
+		r.keyed("fork").do(http.MethodDelete, path, nil).wantConflict(httpapi.CodeKeyReused)
+		r.keyed("fork").post(runs, `{"team":"chat","prompt":"Hi"}`).wantConflict(httpapi.CodeKeyReused)
+		r.keyed(strings.Repeat("k", httpapi.MaxKeyBytes+1)).post(path+"/fork", "").wantError(400, agx.KindInvalidInput)
 
 		r.keyed("delete").do(http.MethodDelete, path, nil).want(204)
 		r.keyed("delete").do(http.MethodDelete, path, nil).want(204)
-		r.keyed("turn").post(path+"/messages", ask("smart", "More")).wantConflict(codeOutcomeGone)
+		r.keyed("turn").post(path+"/messages", ask("smart", "More")).wantConflict(httpapi.CodeOutcomeGone)
 		check.Equal(t, "calls", len(r.sim.Requests()), 3)
 	})
 }
@@ -163,7 +163,7 @@ func TestRunIsChangedOnce(t *testing.T) {
 		order.post(run+"/settle", `{"retry":true}`).want(200)
 		waiting := r.await(run, agent.StatusWaiting)
 		check.Equal(t, "the repeat", string(order.post(run+"/settle", `{"retry":true}`).want(200).Value), string(waiting.Value))
-		order.post(run+"/deny", "").wantConflict(codeKeyReused)
+		order.post(run+"/deny", "").wantConflict(httpapi.CodeKeyReused)
 
 		respelt := r.post(runs, `{"idempotency_key":"order-7", "prompt":"Charge it", "team":"unsure"}`).want(202)
 		check.Equal(t, "a repeated start", string(respelt.Value), string(waiting.Value))
@@ -173,7 +173,7 @@ func TestRunIsChangedOnce(t *testing.T) {
 		eventually(t, "it is deleted", func() bool {
 			return r.do(http.MethodDelete, conversations+"/"+started.Get("conversation").Text(), nil).status == 204
 		})
-		order.post(runs, input).wantConflict(codeOutcomeGone)
+		order.post(runs, input).wantConflict(httpapi.CodeOutcomeGone)
 		check.Equal(t, "runs", r.countRows("agx_runs"), 0)
 	})
 }
@@ -181,10 +181,10 @@ func TestRunIsChangedOnce(t *testing.T) {
 func TestRefusedDecisionNeverSettlesALaterCall(t *testing.T) {
 	r := newRig(t)
 	run := r.start("payer")
-	r.keyed("early").post(run+"/approve", "").wantError(409, kindConflict)
+	r.keyed("early").post(run+"/approve", "").wantError(409, httpapi.KindConflict)
 	r.work()
 	r.await(run, agent.StatusWaiting)
-	r.keyed("early").post(run+"/approve", "").wantError(409, kindConflict)
+	r.keyed("early").post(run+"/approve", "").wantError(409, httpapi.KindConflict)
 	check.Equal(t, "waiting calls", count(r.get(run).Get("waiting")), 1)
 }
 
@@ -217,7 +217,7 @@ func TestRequestsAtOnceShareOneCall(t *testing.T) {
 				replies = append(replies, r.keyed("k").postLater(t.Context(), strings.NewReader(ask("smart", "Hi"))))
 			}
 			<-arrived
-			eventually(t, "all are in flight", func() bool { return first.server.slots.inUse()+second.server.slots.inUse() == 4 })
+			eventually(t, "all are in flight", func() bool { return first.server.front().Slots.InUse()+second.server.front().Slots.InUse() == 4 })
 			letGo()
 
 			_, want := replies[0]()
@@ -315,21 +315,4 @@ func TestAClientThatHangsUpLeavesNoKeyClaimed(t *testing.T) {
 		}
 		eventually(t, "no claim is open", func() bool { return r.countRows("agx_idempotency WHERE outcome IS NULL") == 0 })
 	})
-}
-
-func TestAClaimWhoseCommitWasUnansweredDoesNotHoldUpTheRetry(t *testing.T) {
-	t.Parallel()
-	relay := stores.NewRelay(t, stores.Address(t, "postgres"))
-	r := openRig(t, relay.Address)
-	wanted := storage.Claim{Key: []byte("key"), Input: []byte("input"), Token: "first"}
-	h := &httpRequest{server: r.server, ctx: t.Context()}
-
-	relay.Strike(1, stores.Always(stores.Unanswered))
-	_, err := h.tryClaim(wanted)
-	check.Equal(t, "in doubt", storage.InDoubt(err), true)
-
-	wanted.Token = "second"
-	result, err := h.tryClaim(wanted)
-	check.NoError(t, err)
-	check.Equal(t, "granted", result.Granted, true)
 }

@@ -6,17 +6,18 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/store"
 )
 
 // metadataParameters stands for the filters on a call's metadata.
-const metadataParameters = "metadata." + anySuffix
+const metadataParameters = "metadata." + httpapi.AnySuffix
 
 // bytesInUsageRow is about the size of a row's JSON. A report by conversation has very many.
 const bytesInUsageRow = 250
 
-func (s *Server) reportUsage(h *httpRequest) error {
-	q := h.query()
+func (s *Server) reportUsage(x *httpapi.Exchange) error {
+	q := queryOf(x)
 	wanted := store.UsageQuery{
 		Since:    q.time("since"),
 		Until:    q.time("until"),
@@ -35,45 +36,45 @@ func (s *Server) reportUsage(h *httpRequest) error {
 	}
 
 	isByMetadata := func(by store.Grouping) bool { return strings.HasPrefix(strings.ToLower(string(by)), "metadata") }
-	if h.isEndUser() && (len(wanted.Metadata) > 0 || slices.ContainsFunc(wanted.By, isByMetadata)) {
-		return forbidden("an end user is not shown metadata")
+	if isEndUser(x) && (len(wanted.Metadata) > 0 || slices.ContainsFunc(wanted.By, isByMetadata)) {
+		return httpapi.Forbidden("an end user is not shown metadata")
 	}
 
-	report, err := h.store().Usage(h.ctx, wanted)
+	report, err := x.Store().Usage(x.Ctx, wanted)
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
-	if err := h.holdStored(int64(len(report.Rows)) * bytesInUsageRow); err != nil {
+	if err := x.HoldStored(int64(len(report.Rows)) * bytesInUsageRow); err != nil {
 		return err
 	}
-	return replyJSON(h, http.StatusOK, report)
+	return httpapi.ReplyJSON(x, http.StatusOK, report)
 }
 
 // listModels lists the models that are not retired, and that the caller's key may use.
-func (s *Server) listModels(h *httpRequest) error {
-	models := slices.DeleteFunc(s.opts.Catalog.Models(), func(model agx.ModelInfo) bool {
+func (s *Server) listModels(x *httpapi.Exchange) error {
+	models := slices.DeleteFunc(x.Front.Catalog.Models(), func(model agx.ModelInfo) bool {
 		retired := model.Closes == "past"
-		return retired || !h.key.Allows(model.Provider, model.Name)
+		return retired || !x.Key.Allows(model.Provider, model.Name)
 	})
-	return replyList(h, "models", models)
+	return httpapi.ReplyList(x, "models", models)
 }
 
-func (s *Server) listTeams(h *httpRequest) error {
-	return replyList(h, "teams", h.teams())
+func (s *Server) listTeams(x *httpapi.Exchange) error {
+	return httpapi.ReplyList(x, "teams", teamsOf(x))
 }
 
-// teams returns the names of those that the caller may use.
-func (h *httpRequest) teams() []string {
-	return slices.DeleteFunc(h.server.opts.Runner.Teams(), func(team string) bool { return !h.key.MayUse(team) })
+// teamsOf returns the names of those that the caller may use.
+func teamsOf(x *httpapi.Exchange) []string {
+	return slices.DeleteFunc(x.Front.Runner.Teams(), func(team string) bool { return !x.Key.MayUse(team) })
 }
 
-func (s *Server) describeCaller(h *httpRequest) error {
+func (s *Server) describeCaller(x *httpapi.Exchange) error {
 	type description struct {
 		Key    string   `json:"key,omitzero"`
 		Name   string   `json:"name,omitzero"`
 		Owner  string   `json:"owner"`
 		Scopes []string `json:"scopes"`
 	}
-	described := description{Key: h.key.ID, Name: h.key.Name, Owner: h.key.Owner, Scopes: h.key.Scopes}
-	return replyJSON(h, http.StatusOK, described)
+	described := description{Key: x.Key.ID, Name: x.Key.Name, Owner: x.Key.Owner, Scopes: x.Key.Scopes}
+	return httpapi.ReplyJSON(x, http.StatusOK, described)
 }

@@ -93,8 +93,8 @@ func TestEveryBodyIsBounded(t *testing.T) {
 	r := newRig(t, func(o *Options) { o.MaxBodyBytes = 1000 })
 	large := ask("smart", strings.Repeat("x", 1000))
 	for _, rt := range r.server.routes() {
-		method, path, _ := strings.Cut(rt.pattern, " ")
-		if method != http.MethodPost || rt.urgent {
+		method, path, _ := strings.Cut(rt.Pattern, " ")
+		if method != http.MethodPost || rt.Urgent {
 			continue
 		}
 		path = strings.ReplaceAll(path, "{id}", "any")
@@ -106,7 +106,7 @@ func TestEveryBodyIsBounded(t *testing.T) {
 	r.upload(requests, field{"request", ask("smart", "Hi")}, field{"files", large}).wantError(413, agx.KindInvalidInput)
 
 	r.awaitIdle()
-	r.server.memory.common.take(localUser.Owner, minBodyBudget)
+	r.server.front().Memory.Common.Take("", r.server.front().Memory.Common.Capacity)
 	r.post(requests, ask("smart", "Hi")).wantError(429, agx.KindRateLimit)
 }
 

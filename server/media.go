@@ -10,6 +10,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/media"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
@@ -23,8 +24,8 @@ import (
 const noPlace = ""
 
 // wantsLinks reads the parameter media.
-func (h *httpRequest) wantsLinks() (bool, error) {
-	switch h.query().list("media") {
+func wantsLinks(x *httpapi.Exchange) (bool, error) {
+	switch queryOf(x).list("media") {
 	case "":
 		return false, nil
 	case "links":
@@ -106,10 +107,10 @@ func linkTo(address, place string) string {
 func link(mediaType, place string) string { return "media:" + mediaType + ";" + place }
 
 // readMedia serves the attachment that a link stands for.
-func (s *Server) readMedia(h *httpRequest) error {
-	part, err := h.readAttachment()
+func (s *Server) readMedia(x *httpapi.Exchange) error {
+	part, err := readAttachment(x)
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
 	_, data := part.Media()
 	if data == nil {
@@ -119,25 +120,25 @@ func (s *Server) readMedia(h *httpRequest) error {
 	// The bytes are anyone's, and are served from the viewer's origin, so they must never run as a page. Their label is
 	// ignored, and sniffing finds no type that can hold a script.
 	mediaType := cmp.Or(media.Sniff(data), media.Binary)
-	header := h.w.Header()
+	header := x.W.Header()
 	header.Set("Content-Security-Policy", "sandbox; default-src 'none'")
 	if !media.IsImage(mediaType) {
 		params := map[string]string{"filename": cmp.Or(part.Name, "file")}
 		header.Set("Content-Disposition", mime.FormatMediaType("attachment", params))
 	}
-	h.reply(http.StatusOK, mediaType, data)
+	x.Reply(http.StatusOK, mediaType, data)
 	return nil
 }
 
 // readAttachment returns the part at the place that the path names, and reads nothing else of its conversation.
-func (h *httpRequest) readAttachment() (part agx.Part, err error) {
-	place := parsePlace(h.r.PathValue("place"))
+func readAttachment(x *httpapi.Exchange) (part agx.Part, err error) {
+	place := parsePlace(x.R.PathValue("place"))
 	isInResult := len(place) > 2
-	if isInResult && h.isEndUser() {
+	if isInResult && isEndUser(x) {
 		return part, fmt.Errorf("an attachment at that place: %w", store.ErrNotFound)
 	}
-	err = h.server.db.Read(h.ctx, func(tx *storage.Tx) error {
-		c, err := tx.Conversation(h.scope(), h.id())
+	err = x.Front.DB.Read(x.Ctx, func(tx *storage.Tx) error {
+		c, err := tx.Conversation(x.Scope(), pathID(x))
 		if err != nil {
 			return err
 		}
@@ -145,7 +146,7 @@ func (h *httpRequest) readAttachment() (part agx.Part, err error) {
 		if err != nil {
 			return err
 		}
-		if err := h.holdStored(found.Size); err != nil {
+		if err := x.HoldStored(found.Size); err != nil {
 			return err
 		}
 		part = tx.ReadAttachment(found)

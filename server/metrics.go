@@ -12,6 +12,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/agx-framework/agx/catalog"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -55,7 +56,7 @@ func newMetrics(s *Server) *metrics {
 	}
 
 	inFlight := prometheus.GaugeOpts{Name: "agx_http_in_flight", Help: "API requests in progress, streams too."}
-	factory.NewGaugeFunc(inFlight, func() float64 { return float64(s.slots.inUse()) })
+	factory.NewGaugeFunc(inFlight, func() float64 { return float64(s.front().Slots.InUse()) })
 
 	return &metrics{
 		handler: promhttp.HandlerFor(registry, promhttp.HandlerOpts{}),
@@ -109,12 +110,12 @@ func (m *metrics) modelLabel(name string) string {
 	return "other"
 }
 
-func (s *Server) serveMetrics(h *httpRequest) error {
+func (s *Server) serveMetrics(x *httpapi.Exchange) error {
 	// The error is dropped because the other figures matter most when the store is down.
-	counts, _ := s.db.CountOpenRuns(h.ctx)
+	counts, _ := x.Front.DB.CountOpenRuns(x.Ctx)
 	for status, count := range counts {
 		s.metrics.openRuns.WithLabelValues(status).Set(float64(count))
 	}
-	s.metrics.handler.ServeHTTP(h.w, h.r)
+	s.metrics.handler.ServeHTTP(x.W, x.R)
 	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/spec"
 )
@@ -20,12 +21,12 @@ var openAPISource []byte
 // openAPI returns the document that is served, which is built on first use.
 var openAPI = sync.OnceValues(buildOpenAPI)
 
-func (s *Server) serveOpenAPI(h *httpRequest) error {
+func (s *Server) serveOpenAPI(x *httpapi.Exchange) error {
 	document, err := openAPI()
 	if err != nil {
 		return err
 	}
-	h.reply(http.StatusOK, "application/json", document)
+	x.Reply(http.StatusOK, "application/json", document)
 	return nil
 }
 

@@ -17,6 +17,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/store"
@@ -136,7 +137,7 @@ func TestDocumentHasExactlyTheRoutes(t *testing.T) {
 
 	routed := map[string]string{}
 	for _, rt := range r.server.routes() {
-		routed[rt.pattern] = rt.needs
+		routed[rt.Pattern] = rt.Needs
 	}
 	documented := map[string]string{}
 	for path, operations := range document.Get("paths").Members() {
@@ -153,9 +154,9 @@ func needsOf(operation jsonx.Value) string {
 	scopes := operation.Get("security").First().Get("key")
 	switch {
 	case scopes == nil:
-		return public
+		return httpapi.Public
 	case scopes.First() == nil:
-		return anyKey
+		return httpapi.AnyKey
 	}
 	return scopes.First().Text()
 }
@@ -178,7 +179,7 @@ func TestDocumentRefersOnlyToItself(t *testing.T) {
 // The schemas allow unknown keys, so validation alone would miss a new field.
 func TestDocumentHasEveryField(t *testing.T) {
 	for name, shape := range map[string]reflect.Type{
-		"Failure":        reflect.TypeFor[errorBody](),
+		"Failure":        reflect.TypeFor[httpapi.ErrorBody](),
 		"Preview":        reflect.TypeFor[agx.WireRequest](),
 		"Model":          reflect.TypeFor[agx.ModelInfo](),
 		"Price":          reflect.TypeFor[agx.Price](),

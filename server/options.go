@@ -13,6 +13,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/catalog"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/limit"
 	"github.com/agx-framework/agx/store"
 )
@@ -87,6 +88,26 @@ type Caller struct {
 	CapUSD agx.USD
 	// PerMinute limits the owner's requests to the routes that start work.
 	PerMinute int
+}
+
+// key describes the caller as an API key would.
+func (c Caller) key() access.Key {
+	key := access.Key{
+		Name:      cmp.Or(c.Name, c.Owner),
+		Owner:     c.Owner,
+		Teams:     c.Teams,
+		Models:    c.Models,
+		Values:    c.Values,
+		CapUSD:    c.CapUSD,
+		PerMinute: c.PerMinute,
+	}
+	for _, scope := range c.Scopes {
+		key.Scopes = append(key.Scopes, string(scope))
+	}
+	if key.Scopes == nil {
+		key.Scopes = []string{access.ScopeChat}
+	}
+	return key
 }
 
 const (

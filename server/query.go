@@ -1,8 +1,6 @@
 package server
 
 import (
-	"cmp"
-	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -10,46 +8,8 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/internal/errs"
-	"github.com/agx-framework/agx/internal/textx"
+	"github.com/agx-framework/agx/internal/httpapi"
 )
-
-// maxNameShown bounds how much of an unknown name an error repeats.
-const maxNameShown = 100
-
-// anySuffix ends a name that stands for a family of parameters, as in metadata.KEY.
-const anySuffix = "KEY"
-
-// suffixIn returns what a parameter has in the place of a pattern's anySuffix, or "" if it is not of that family.
-func suffixIn(name, pattern string) string {
-	prefix, isFamily := strings.CutSuffix(pattern, anySuffix)
-	suffix, matches := strings.CutPrefix(name, prefix)
-	if !isFamily || !matches {
-		return ""
-	}
-	return suffix
-}
-
-// checkQuery refuses a parameter that a route of the API does not read, since a filter that is misspelt would pick
-// everything. Probes, scrapers and browsers may add their own to the other routes.
-func (h *httpRequest) checkQuery(rt *route) error {
-	if h.r.URL.RawQuery == "" || !strings.Contains(rt.pattern, " /api/") {
-		return nil
-	}
-	values, err := url.ParseQuery(h.r.URL.RawQuery)
-	if err != nil {
-		return errs.Invalid("", "the query is malformed: %v", err)
-	}
-
-	known := strings.Fields(rt.query)
-	for _, name := range slices.Sorted(maps.Keys(values)) {
-		isRead := slices.ContainsFunc(known, func(k string) bool { return name == k || suffixIn(name, k) != "" })
-		if !isRead {
-			hint := cmp.Or(textx.Suggest(name, known), "; this route takes none")
-			return errs.Invalid(textx.Excerpt(name, maxNameShown), "unknown query parameter%s", hint)
-		}
-	}
-	return nil
-}
 
 // query reads the parameters of a URL. One that is missing gives the zero value. One that is malformed sets err, unless
 // an earlier one has, so that a route can read them all and check once.
@@ -58,7 +18,7 @@ type query struct {
 	err    error
 }
 
-func (h *httpRequest) query() *query { return &query{values: h.r.URL.Query()} }
+func queryOf(x *httpapi.Exchange) *query { return &query{values: x.R.URL.Query()} }
 
 // exact returns a parameter as it was sent. A second value would be ignored, and so is refused.
 func (q *query) exact(name string) string {
@@ -74,11 +34,11 @@ func (q *query) text(name string) string { return strings.TrimSpace(q.exact(name
 // list joins the values of a parameter that may be repeated, with commas.
 func (q *query) list(name string) string { return strings.TrimSpace(strings.Join(q.values[name], ",")) }
 
-// family returns the parameters that a name with anySuffix stands for, by their suffixes.
+// family returns the parameters that a name with httpapi.AnySuffix stands for, by their suffixes.
 func (q *query) family(pattern string) map[string]string {
 	members := map[string]string{}
 	for name := range q.values {
-		if suffix := suffixIn(name, pattern); suffix != "" {
+		if suffix := httpapi.SuffixIn(name, pattern); suffix != "" {
 			members[suffix] = q.exact(name)
 		}
 	}
@@ -127,3 +87,6 @@ func (q *query) reject(name, expected string) {
 		q.err = errs.Invalid(name, "expected %s", expected)
 	}
 }
+
+// pathID returns the {id} in the route's path, or "" if it has none.
+func pathID(x *httpapi.Exchange) string { return x.R.PathValue("id") }

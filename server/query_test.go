@@ -15,7 +15,7 @@ func TestEveryRouteTakesOnlyItsDocumentedParameters(t *testing.T) {
 	r := newRig(t)
 	for _, rt := range r.server.routes() {
 		var documented []string
-		for _, parameter := range lookUp(t, pointerTo(rt.pattern)).Get("parameters").Items() {
+		for _, parameter := range lookUp(t, pointerTo(rt.Pattern)).Get("parameters").Items() {
 			if shared := parameter.Get("$ref"); shared != nil {
 				parameter = lookUp(t, shared.Text())
 			}
@@ -24,12 +24,12 @@ func TestEveryRouteTakesOnlyItsDocumentedParameters(t *testing.T) {
 			}
 		}
 		slices.Sort(documented)
-		check.Equal(t, rt.pattern, documented, slices.Sorted(strings.FieldsSeq(rt.query)))
+		check.Equal(t, rt.Pattern, documented, slices.Sorted(strings.FieldsSeq(rt.Query)))
 
-		method, path, _ := strings.Cut(rt.pattern, " ")
+		method, path, _ := strings.Cut(rt.Pattern, " ")
 		a := r.do(method, path+"?cachebust=1", nil)
 		if strings.HasPrefix(path, "/api/") {
-			check.Equal(t, rt.pattern, a.want(400).Get("error").Get("path").Text(), "cachebust")
+			check.Equal(t, rt.Pattern, a.want(400).Get("error").Get("path").Text(), "cachebust")
 		} else {
 			a.want(200)
 		}

@@ -12,6 +12,7 @@ import (
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -59,7 +60,7 @@ func TestDelayedRunHidesTheStoresError(t *testing.T) {
 	run := r.start("chat")
 	r.get(run + "/events").until(agent.RunDelayed)
 	seen := r.allOfRun(run, agent.RunDelayed)
-	check.Contains(t, seen, storeFailed)
+	check.Contains(t, seen, httpapi.StoreFailed)
 	check.Lacks(t, seen, private)
 }
 
@@ -92,8 +93,8 @@ func TestDatabasesWordsReachOnlyTheLog(t *testing.T) {
 			r.execute("ALTER TABLE " + table + " RENAME TO away")
 			var seen []byte
 			for _, rt := range r.server.routes() {
-				if !strings.HasSuffix(rt.pattern, "/events") && !strings.HasPrefix(rt.pattern, http.MethodDelete) {
-					seen = append(seen, acme.keyed(table+rt.pattern).reach(rt, b).Value...)
+				if !strings.HasSuffix(rt.Pattern, "/events") && !strings.HasPrefix(rt.Pattern, http.MethodDelete) {
+					seen = append(seen, acme.keyed(table+rt.Pattern).reach(rt, b).Value...)
 				}
 			}
 			for _, c := range []caller{acme, capped} {

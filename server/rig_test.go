@@ -146,8 +146,8 @@ func (r *rig) revoke(c caller) {
 // awaitIdle waits until every request has given back its slot and its memory.
 func (r *rig) awaitIdle() {
 	r.t.Helper()
-	eventually(r.t, "no slot is held", func() bool { return r.server.slots.inUse() == 0 })
-	eventually(r.t, "the memory budget is whole", func() bool { return r.server.memory.inUse() == 0 })
+	eventually(r.t, "no slot is held", func() bool { return r.server.front().Slots.InUse() == 0 })
+	eventually(r.t, "the memory budget is whole", func() bool { return r.server.front().Memory.InUse() == 0 })
 }
 
 func eventually(t *testing.T, what string, holds func() bool) {

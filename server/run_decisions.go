@@ -8,41 +8,42 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/store"
 )
 
-func (s *Server) approveCall(h *httpRequest) error {
+func (s *Server) approveCall(x *httpapi.Exchange) error {
 	var body struct {
 		Call      string          `json:"call"`
 		Arguments json.RawMessage `json:"arguments"`
 	}
-	if err := decodeBody(h, &body); err != nil {
+	if err := decodeBody(x, &body); err != nil {
 		return err
 	}
-	return h.decide(agent.Decision{Call: body.Call, Action: agent.Approve, Arguments: body.Arguments})
+	return decide(x, agent.Decision{Call: body.Call, Action: agent.Approve, Arguments: body.Arguments})
 }
 
-func (s *Server) denyCall(h *httpRequest) error {
+func (s *Server) denyCall(x *httpapi.Exchange) error {
 	var body struct {
 		Call   string `json:"call"`
 		Reason string `json:"reason"`
 	}
-	if err := decodeBody(h, &body); err != nil {
+	if err := decodeBody(x, &body); err != nil {
 		return err
 	}
-	return h.decide(agent.Decision{Call: body.Call, Action: agent.Deny, Text: body.Reason})
+	return decide(x, agent.Decision{Call: body.Call, Action: agent.Deny, Text: body.Reason})
 }
 
 // settleCall gives the outcome of an external tool's call, or of one that may or may not have run.
-func (s *Server) settleCall(h *httpRequest) error {
+func (s *Server) settleCall(x *httpapi.Exchange) error {
 	var body struct {
 		Call   string      `json:"call"`
 		Result jsonx.Value `json:"result"`
 		Error  *string     `json:"error"`
 		Retry  bool        `json:"retry"`
 	}
-	if err := decodeBody(h, &body); err != nil {
+	if err := decodeBody(x, &body); err != nil {
 		return err
 	}
 
@@ -59,23 +60,26 @@ func (s *Server) settleCall(h *httpRequest) error {
 	if len(given) != 1 {
 		return errs.Invalid("", "give one of result, error and retry")
 	}
-	return h.decide(given[0])
+	return decide(x, given[0])
 }
 
 // decide records a decision in the caller's name.
-func (h *httpRequest) decide(decision agent.Decision) error {
-	if err := h.holdJournal(h.id()); err != nil {
+func decide(x *httpapi.Exchange, decision agent.Decision) error {
+	if x.Earlier != nil {
+		return repeatRun(x)
+	}
+	if err := x.HoldJournal(pathID(x)); err != nil {
 		return err
 	}
-	decision.By = cmp.Or(h.key.Name, h.key.ID, h.key.Owner)
-	decision.IdempotencyKey = h.idempotencyKey() // it then holds even if this server dies before it stores the outcome
-	run, err := h.runner().Decide(h.ctx, h.id(), decision)
+	decision.By = cmp.Or(x.Key.Name, x.Key.ID, x.Key.Owner)
+	decision.IdempotencyKey = x.IdempotencyKey() // it then holds even if this server dies before it stores the outcome
+	run, err := x.Runner().Decide(x.Ctx, pathID(x), decision)
 	if decision.Call == "" && errors.Is(err, store.ErrConflict) {
 		// Sent again later, it could settle a call that its sender has never seen.
-		h.rememberFailure(h.forClient(err))
+		x.RememberFailure(x.ForClient(err))
 	}
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
-	return h.replyRun(http.StatusOK, run)
+	return replyRun(x, http.StatusOK, run)
 }

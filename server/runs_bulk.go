@@ -4,36 +4,37 @@ import (
 	"net/http"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/httpapi"
 )
 
 // cancelRuns cancels the caller's runs that have a status, or for an admin everyone's.
-func (s *Server) cancelRuns(h *httpRequest) error {
+func (s *Server) cancelRuns(x *httpapi.Exchange) error {
 	var pick agent.Selection
-	if err := decodeBody(h, &pick); err != nil {
+	if err := decodeBody(x, &pick); err != nil {
 		return err
 	}
-	result, err := h.runner().CancelAll(h.ctx, pick)
+	result, err := x.Runner().CancelAll(x.Ctx, pick)
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
-	return replyJSON(h, http.StatusOK, result)
+	return httpapi.ReplyJSON(x, http.StatusOK, result)
 }
 
 // resumeRuns hands them back to the workers.
-func (s *Server) resumeRuns(h *httpRequest) error {
+func (s *Server) resumeRuns(x *httpapi.Exchange) error {
 	var body struct {
 		agent.Selection
 		Limits agent.Limits `json:"limits"`
 	}
-	if err := decodeBody(h, &body); err != nil {
+	if err := decodeBody(x, &body); err != nil {
 		return err
 	}
-	if body.Limits != (agent.Limits{}) && !h.isAdmin() {
+	if body.Limits != (agent.Limits{}) && !x.IsAdmin() {
 		return errOverridesTeam
 	}
-	result, err := h.runner().RequeueAll(h.ctx, body.Selection, body.Limits)
+	result, err := x.Runner().RequeueAll(x.Ctx, body.Selection, body.Limits)
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
-	return replyJSON(h, http.StatusOK, result)
+	return httpapi.ReplyJSON(x, http.StatusOK, result)
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
 )
@@ -26,7 +27,7 @@ func TestStartingARun(t *testing.T) {
 	first := acme.post(runs, input).want(202)
 	check.Equal(t, "agx_owner", first.Get("values").Get("agx_owner").Text(), "acme")
 	check.Equal(t, "a second start", acme.post(runs, input).Get("id").Text(), first.Get("id").Text())
-	acme.post(runs, `{"team":"chat","prompt":"Other"}`).wantError(409, kindConflict)
+	acme.post(runs, `{"team":"chat","prompt":"Other"}`).wantError(409, httpapi.KindConflict)
 
 	// Each owner has idempotency keys of its own.
 	other := globex.upload(runs, field{"request", input}, field{"files", pixel}).want(202)
@@ -35,7 +36,7 @@ func TestStartingARun(t *testing.T) {
 
 	run := runs + "/" + first.Get("id").Text()
 	check.Equal(t, "status", acme.post(run+"/cancel", "").want(200).Get("status").Text(), "cancelled")
-	acme.post(run+"/resume", "").wantError(409, kindConflict)
+	acme.post(run+"/resume", "").wantError(409, httpapi.KindConflict)
 }
 
 func TestDecisions(t *testing.T) {
@@ -54,7 +55,7 @@ func TestDecisions(t *testing.T) {
 		c.post(run+"/"+d.verb, d.body).want(200)
 		check.Contains(t, c.await(run, agent.StatusCompleted).Get("answer"), d.told)
 
-		c.post(run+"/"+d.verb, d.body).wantError(409, kindConflict)
+		c.post(run+"/"+d.verb, d.body).wantError(409, httpapi.KindConflict)
 		events := c.get(run + "/events").until(agent.RunDecided)
 		check.Equal(t, "by", events[len(events)-1].Get("by").Text(), "desk")
 	}
@@ -63,7 +64,7 @@ func TestDecisions(t *testing.T) {
 	run := c.start("unsure")
 	events := c.get(run + "/events")
 	events.until(agent.RunWaiting)
-	c.post(run+"/approve", "").wantError(409, kindConflict)
+	c.post(run+"/approve", "").wantError(409, httpapi.KindConflict)
 	c.post(run+"/settle", `{"call":"other","retry":true}`).wantError(404, agx.KindNotFound)
 	c.post(run+"/settle", `{"retry":true}`).want(200)
 	events.until(agent.ToolStarted)
@@ -192,7 +193,7 @@ func TestAConflictAndAnUnknownIDSayWhy(t *testing.T) {
 	acme.post(path+"/approve", call).want(200)
 
 	why := func(a *answer) string { return a.Get("error").Get("message").Text() }
-	check.Contains(t, why(acme.post(path+"/deny", call).wantError(409, kindConflict)), `chose "approve"`)
+	check.Contains(t, why(acme.post(path+"/deny", call).wantError(409, httpapi.KindConflict)), `chose "approve"`)
 	check.Contains(t, why(acme.get(runs+"/nothing").wantError(404, agx.KindNotFound)), `run "nothing"`)
 }
 
@@ -203,11 +204,11 @@ func TestWhatIsDoneToARunIsChargedItsJournal(t *testing.T) {
 	path := runs + "/" + acme.post(runs, body).want(202).Get("id").Text()
 	r.awaitIdle()
 
-	memory := r.server.memory
-	memory.common.take("", memory.common.capacity-1000)
+	memory := r.server.front().Memory
+	memory.Common.Take("", memory.Common.Capacity-1000)
 	acme.post(path+"/resume", "").wantError(429, agx.KindRateLimit)
 	acme.post(path+"/cancel", "").want(200) // from the spare pool
-	memory.common.giveBack("", memory.common.capacity-1000)
+	memory.Common.GiveBack("", memory.Common.Capacity-1000)
 }
 
 func TestRunsAreSearchedAndFiltered(t *testing.T) {

@@ -1,19 +1,15 @@
 package server
 
 import (
-	"context"
 	"net/http"
 	"path"
 	"slices"
 	"strings"
-	"sync"
-	"sync/atomic"
 
 	"golang.org/x/sync/singleflight"
 
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
-	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -22,34 +18,21 @@ import (
 // It does not listen, and starts nothing that outlives a request, so there is nothing to close. Several, in one
 // process or in many, may share a store.
 type Server struct {
-	opts Options
-	db   *storage.DB
-	// client is that of the options, with the metrics counting its calls.
-	client *agx.Client
-	// guard holds each call to a provider to the model list and the spend cap of the caller's key.
-	guard   agx.Middleware
+	handle
+	opts    Options
 	mux     *http.ServeMux
 	metrics *metrics
 
-	// hasKeys is set once the store is seen to have had an API key.
-	hasKeys atomic.Bool
-	// ownerOfSecret maps the SHA-256 of each secret that was good when it was last sent to its key's owner.
-	ownerOfSecret sync.Map
-
-	// The state of the limits, which limits.go explains.
-	line          chan struct{}
-	slots, memory resource
 	// parsing has a place for each text that is being read as Markdown.
 	parsing chan struct{}
 	// readiness lets the probes that overlap share one check of the store.
 	readiness singleflight.Group
-
-	// draining ends when Drain is called.
-	draining      context.Context
-	startDraining context.CancelFunc
-	// warnOfBuffering logs only the first time that it is called.
-	warnOfBuffering func()
 }
+
+// handle is an alias so that the field is not exported.
+type handle = httpapi.Handle
+
+func (s *Server) front() *httpapi.Front { return httpapi.Of(s) }
 
 // New returns a Server. It fails if the options have no client or no store, a negative limit, or an origin that no
 // page could have. It does not query the store.
@@ -59,24 +42,47 @@ func New(opts Options) (*Server, error) {
 	}
 	opts.setDefaults()
 
-	s := &Server{opts: opts, db: storage.Of(opts.Store), mux: http.NewServeMux()}
-	s.line = newLine(&opts)
-	s.slots = newSlots(&opts)
-	s.memory = newMemory(&opts)
+	s := &Server{opts: opts, mux: http.NewServeMux()}
 	s.parsing = make(chan struct{}, parsesAtOnce)
-	s.guard = access.Guard(s.db)
 	s.metrics = newMetrics(s)
-	s.client = opts.Client.With(store.Observe(s.metrics.countCall))
-	s.draining, s.startDraining = context.WithCancel(context.Background())
-	s.warnOfBuffering = sync.OnceFunc(func() {
-		opts.Logger.Warn("events are held back: a middleware's ResponseWriter has neither Flush nor Unwrap")
-	})
+	httpapi.Bind(s, newFront(&opts, s.metrics))
 
 	for _, rt := range slices.Concat(s.routes(), s.viewerRoutes()) {
-		s.mux.Handle(rt.pattern, s.handler(rt))
+		s.mux.Handle(rt.Pattern, s.handler(rt))
 	}
 	s.mux.Handle(catchAll, s.handler(otherRoute(s.serveUnrouted)))
 	return s, nil
+}
+
+func newFront(opts *Options, m *metrics) *httpapi.Front {
+	shared := httpapi.Options{
+		Client:          opts.Client.With(store.Observe(m.countCall)),
+		Store:           opts.Store,
+		Runner:          opts.Runner,
+		Catalog:         opts.Catalog,
+		Hosts:           opts.Hosts,
+		Origins:         opts.Origins,
+		ProviderOptions: opts.ProviderOptions,
+		MaxBodyBytes:    opts.MaxBodyBytes,
+		MaxConcurrent:   opts.MaxConcurrent,
+		Heartbeat:       opts.Heartbeat,
+		Logger:          opts.Logger,
+		CountRequest:    m.countRequest,
+	}
+	if signIn := opts.SignIn; signIn != nil {
+		shared.SignIn = func(r *http.Request) (access.Key, error) {
+			caller, err := signIn(r)
+			return caller.key(), err
+		}
+	}
+	return httpapi.New(shared)
+}
+
+// handler puts the shared steps around a route. Only those of the API have their parameters checked, since probes,
+// scrapers and browsers may add their own to the others.
+func (s *Server) handler(rt httpapi.Route) http.HandlerFunc {
+	rt.AnyQuery = !strings.Contains(rt.Pattern, " /api/")
+	return s.front().Handler(rt)
 }
 
 // Drain begins a shutdown. It makes /readyz fail, so that a load balancer sends no more, and ends the streams of runs,
@@ -85,9 +91,7 @@ func New(opts Options) (*Server, error) {
 //
 // Call it before [http.Server.Shutdown], which would otherwise wait for those streams, perhaps for days. It returns at
 // once, may be called again, and cannot be undone.
-func (s *Server) Drain() { s.startDraining() }
-
-func (s *Server) isDraining() bool { return s.draining.Err() != nil }
+func (s *Server) Drain() { s.front().Drain() }
 
 // ServeHTTP answers a request. The server may be mounted under a prefix with [http.StripPrefix], with or without the
 // prefix's last slash, and never redirects.

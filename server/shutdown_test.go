@@ -9,6 +9,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/httpapi"
 )
 
 // withShutdown returns a caller, and a function that cuts its requests as a program does when its grace is over.
@@ -42,13 +43,13 @@ func TestRequestCutByShutdownMayBeSentAgain(t *testing.T) {
 			<-arrived
 		}
 	}
-	eventually(t, "all are in flight", func() bool { return r.server.slots.inUse() == 5 })
+	eventually(t, "all are in flight", func() bool { return r.server.front().Slots.InUse() == 5 })
 
 	shutDown()
 	for _, reply := range replies {
 		status, body := reply()
 		check.Equal(t, "status", status, 503)
-		check.Contains(t, body, `"retryable":true`, codeShuttingDown)
+		check.Contains(t, body, `"retryable":true`, httpapi.CodeShuttingDown)
 	}
 	check.Equal(t, "keys that are used up", r.countRows("agx_idempotency"), 0)
 }
@@ -60,5 +61,5 @@ func TestStreamCutByShutdownSaysSo(t *testing.T) {
 	events := c.post(requests, ask("smart", "Hi", streamed)).want(200)
 	events.until(agx.TextDelta)
 	shutDown()
-	check.Contains(t, events.last().Get("error"), `"retryable":true`, codeShuttingDown)
+	check.Contains(t, events.last().Get("error"), `"retryable":true`, httpapi.CodeShuttingDown)
 }

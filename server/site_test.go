@@ -6,6 +6,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/httpapi"
 )
 
 const (
@@ -17,8 +18,8 @@ func listOrigin(o *Options) { o.Origins = []string{listedOrigin + "/"} }
 
 func TestEveryRouteRefusesOtherSites(t *testing.T) {
 	r := newRig(t, listOrigin)
-	viewer := route{pattern: "GET /", needs: public}
-	preflight := route{pattern: "OPTIONS " + requests, needs: public}
+	viewer := httpapi.Route{Pattern: "GET /", Needs: httpapi.Public}
+	preflight := httpapi.Route{Pattern: "OPTIONS " + requests, Needs: httpapi.Public}
 
 	for _, rt := range append(r.server.routes(), viewer, preflight) {
 		foreign := []caller{
@@ -29,7 +30,7 @@ func TestEveryRouteRefusesOtherSites(t *testing.T) {
 			r.with("Origin", "http://127.0.0.1:1"),
 			r.with("Origin", listedOrigin+".other.example"),
 		}
-		if rt.needs != public {
+		if rt.Needs != httpapi.Public {
 			foreign = append(foreign, r.with("Sec-Fetch-Site", "cross-site"), r.with("Sec-Fetch-Site", "same-site"))
 		}
 		for _, c := range foreign {

@@ -10,9 +10,9 @@ import (
 func TestSurface(t *testing.T) {
 	var lines []string
 	for _, r := range new(Server).routes() {
-		lines = append(lines, r.pattern+" ("+r.needs+")")
-		if r.needs == access.ScopeChat { // which a key that may call has too
-			lines = append(lines, r.pattern+" ("+access.ScopeCall+")")
+		lines = append(lines, r.Pattern+" ("+r.Needs+")")
+		if r.Needs == access.ScopeChat { // which a key that may call has too
+			lines = append(lines, r.Pattern+" ("+access.ScopeCall+")")
 		}
 	}
 	surface.Check(t, "routes.txt", lines)

@@ -9,6 +9,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/textx"
 )
@@ -42,27 +43,27 @@ type userKey struct {
 }
 
 // mintKey makes a short-lived key for one of the caller's users.
-func (s *Server) mintKey(h *httpRequest) error {
+func (s *Server) mintKey(x *httpapi.Exchange) error {
 	var body userKeyRequest
-	if err := decodeBody(h, &body); err != nil {
+	if err := decodeBody(x, &body); err != nil {
 		return err
 	}
 	// Nothing would check such a key, and its holder would have all that the caller has.
-	if s.opts.SignIn != nil || h.key == localUser {
-		return forbidden("only an API key can mint another, on a server that checks keys; agx keys create makes one")
+	if x.Front.SignIn != nil || x.IsLocalUser() {
+		return httpapi.Forbidden("only an API key can mint another, on a server that checks keys; agx keys create makes one")
 	}
-	wanted, err := body.key(s.opts.Runner.Teams())
+	wanted, err := body.key(x.Front.Runner.Teams())
 	if err != nil {
 		return err
 	}
 
-	key, secret, err := access.Mint(h.ctx, s.db, h.key, body.User, wanted)
+	key, secret, err := access.Mint(x.Ctx, x.Front.DB, x.Key, body.User, wanted)
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
-	h.claim.finish(outcome{Lost: true}) // the reply has a secret, so it is not kept for a repeat
+	x.RememberLost() // the reply has a secret, so it is not kept for a repeat
 	minted := userKey{ID: key.ID, Secret: secret, Owner: key.Owner, Scopes: key.Scopes, ExpiresAt: key.ExpiresAt}
-	return replyJSON(h, http.StatusCreated, minted)
+	return httpapi.ReplyJSON(x, http.StatusCreated, minted)
 }
 
 // key returns what is asked for. It refuses an empty limit, which would be none: a back end that passes on what a user

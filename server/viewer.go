@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/httpapi"
 )
 
 // viewerFiles is plain HTML, CSS and JavaScript modules, with nothing to build. They are public: the page gets its data
@@ -31,45 +32,48 @@ var viewerTypes = map[string]string{
 }
 
 // viewerRoutes serve the viewer alone. It comes in the same binary, so unlike the API they may change in any release.
-func (s *Server) viewerRoutes() []route {
-	const call = access.ScopeCall
-	return []route{
-		{pattern: "POST /viewer/live", needs: anyKey, serve: s.serveLive, skipsKeyStep: true},
-		{pattern: "POST /viewer/markdown", needs: anyKey, serve: s.parseMarkdown, skipsKeyStep: true},
-		{pattern: "GET /viewer/model", needs: anyKey, serve: s.serveDefaultModel},
-		{pattern: "POST /viewer/conversations", needs: call, serve: s.openConversation, unrated: true},
-		{pattern: "DELETE /viewer/conversations/{id}", needs: call, serve: s.dropUnusedConversation, unrated: true},
-		{pattern: "GET /viewer/conversations/{id}/mark", needs: anyKey, serve: s.serveMark},
-		{pattern: "GET /viewer/conversations/{id}/answerer", needs: anyKey, serve: s.serveAnswerer},
+func (s *Server) viewerRoutes() []httpapi.Route {
+	const (
+		anyKey = httpapi.AnyKey
+		call   = access.ScopeCall
+	)
+	return []httpapi.Route{
+		{Pattern: "POST /viewer/live", Needs: anyKey, Serve: s.serveLive, SkipsKeyStep: true},
+		{Pattern: "POST /viewer/markdown", Needs: anyKey, Serve: s.parseMarkdown, SkipsKeyStep: true},
+		{Pattern: "GET /viewer/model", Needs: anyKey, Serve: s.serveDefaultModel},
+		{Pattern: "POST /viewer/conversations", Needs: call, Serve: s.openConversation, Unrated: true},
+		{Pattern: "DELETE /viewer/conversations/{id}", Needs: call, Serve: s.dropUnusedConversation, Unrated: true},
+		{Pattern: "GET /viewer/conversations/{id}/mark", Needs: anyKey, Serve: s.serveMark},
+		{Pattern: "GET /viewer/conversations/{id}/answerer", Needs: anyKey, Serve: s.serveAnswerer},
 	}
 }
 
 // serveViewer sends the viewer's file at the request's path, if there is one.
-func serveViewer(h *httpRequest) error {
-	if h.r.Method != http.MethodGet && h.r.Method != http.MethodHead {
-		return noSuchRoute(h)
+func serveViewer(x *httpapi.Exchange) error {
+	if x.R.Method != http.MethodGet && x.R.Method != http.MethodHead {
+		return noSuchRoute(x)
 	}
-	name := strings.TrimPrefix(h.r.URL.Path, "/")
+	name := strings.TrimPrefix(x.R.URL.Path, "/")
 	if name == "" {
 		name = "viewer/index.html"
 	}
 	data, err := viewerFiles.ReadFile(name)
 	if err != nil {
-		return noSuchRoute(h)
+		return noSuchRoute(x)
 	}
 
 	// The browser keeps each file, but asks every time whether it has changed, so that an upgrade shows at once.
 	tag := fmt.Sprintf(`"%.8x"`, sha256.Sum256(data))
-	header := h.w.Header()
+	header := x.W.Header()
 	header.Set("ETag", tag)
 	header.Set("Cache-Control", "no-cache")
 	header.Set("Content-Security-Policy", viewerPolicy)
 	header.Set("Referrer-Policy", "same-origin")
 
-	if h.r.Header.Get("If-None-Match") == tag {
-		h.replyEmpty(http.StatusNotModified)
+	if x.R.Header.Get("If-None-Match") == tag {
+		x.ReplyEmpty(http.StatusNotModified)
 		return nil
 	}
-	h.reply(http.StatusOK, viewerTypes[path.Ext(name)]+"; charset=utf-8", data)
+	x.Reply(http.StatusOK, viewerTypes[path.Ext(name)]+"; charset=utf-8", data)
 	return nil
 }

@@ -7,28 +7,29 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
 // openConversation makes an empty one. A chat then knows where its first request is stored, even if that is stopped.
-func (s *Server) openConversation(h *httpRequest) error {
-	id, err := h.store().As(h.key.Owner).Create(h.ctx)
+func (s *Server) openConversation(x *httpapi.Exchange) error {
+	id, err := x.Store().As(x.Key.Owner).Create(x.Ctx)
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
-	return replyJSON(h, http.StatusCreated, map[string]string{"id": id})
+	return httpapi.ReplyJSON(x, http.StatusCreated, map[string]string{"id": id})
 }
 
 // dropUnusedConversation deletes one whose first request was refused, and leaves any other as it is.
-func (s *Server) dropUnusedConversation(h *httpRequest) error {
-	mark, err := h.readMark()
+func (s *Server) dropUnusedConversation(x *httpapi.Exchange) error {
+	mark, err := readMark(x)
 	if err != nil {
 		return err
 	}
 	if mark.length > 0 || mark.calls > 0 || mark.lastRun != "" {
-		return &agx.Error{Kind: kindConflict, Message: "the conversation is in use"}
+		return &agx.Error{Kind: httpapi.KindConflict, Message: "the conversation is in use"}
 	}
-	return s.deleteConversation(h)
+	return s.deleteConversation(x)
 }
 
 // mark is what a conversation cannot change without changing.
@@ -39,17 +40,17 @@ type mark struct {
 }
 
 // serveMark spares a page that is open the reading of a long conversation that has not changed.
-func (s *Server) serveMark(h *httpRequest) error {
-	mark, err := h.readMark()
+func (s *Server) serveMark(x *httpapi.Exchange) error {
+	mark, err := readMark(x)
 	if err != nil {
 		return err
 	}
-	return replyJSON(h, http.StatusOK, fmt.Sprint(mark))
+	return httpapi.ReplyJSON(x, http.StatusOK, fmt.Sprint(mark))
 }
 
-func (h *httpRequest) readMark() (m mark, err error) {
-	err = h.server.db.Read(h.ctx, func(tx *storage.Tx) error {
-		c, err := tx.Conversation(h.scope(), h.id())
+func readMark(x *httpapi.Exchange) (m mark, err error) {
+	err = x.Front.DB.Read(x.Ctx, func(tx *storage.Tx) error {
+		c, err := tx.Conversation(x.Scope(), pathID(x))
 		if err != nil {
 			return err
 		}
@@ -60,35 +61,35 @@ func (h *httpRequest) readMark() (m mark, err error) {
 		return nil
 	})
 	if err != nil {
-		return mark{}, h.fromStore(err)
+		return mark{}, x.FromStore(err)
 	}
 	return m, nil
 }
 
 // serveAnswerer names the provider and the model to which a message that names none would go, or gives "".
-func (s *Server) serveAnswerer(h *httpRequest) error {
-	call, err := h.store().LastAnswer(h.ctx, h.id(), agx.TypeText)
+func (s *Server) serveAnswerer(x *httpapi.Exchange) error {
+	call, err := x.Store().LastAnswer(x.Ctx, pathID(x), agx.TypeText)
 	if err != nil && !errors.Is(err, agx.KindInvalidInput) { // with that kind, nobody knows
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
 
 	name := ""
 	isChat := call != nil && call.Type != agx.TypeImage && call.Type != agx.TypeTranscription
-	if isChat && !h.isEndUser() {
+	if isChat && !isEndUser(x) {
 		name = strings.TrimPrefix(call.Provider+":"+call.Model, ":")
 	}
-	return replyJSON(h, http.StatusOK, name)
+	return httpapi.ReplyJSON(x, http.StatusOK, name)
 }
 
 // serveDefaultModel names the model with which a new chat begins, or gives "" if the client has none for the caller.
-func (s *Server) serveDefaultModel(h *httpRequest) error {
-	target, err := s.client.Resolve("")
-	if err != nil || h.isEndUser() || !h.key.Allows(target.Provider, target.Model) {
-		return replyJSON(h, http.StatusOK, "")
+func (s *Server) serveDefaultModel(x *httpapi.Exchange) error {
+	target, err := x.Front.Client.Resolve("")
+	if err != nil || isEndUser(x) || !x.Key.Allows(target.Provider, target.Model) {
+		return httpapi.ReplyJSON(x, http.StatusOK, "")
 	}
-	bare, err := s.client.Resolve(target.Model)
+	bare, err := x.Front.Client.Resolve(target.Model)
 	if err == nil && bare.Provider == target.Provider && bare.Model == target.Model {
-		return replyJSON(h, http.StatusOK, target.Model)
+		return httpapi.ReplyJSON(x, http.StatusOK, target.Model)
 	}
-	return replyJSON(h, http.StatusOK, target.Provider+":"+target.Model)
+	return httpapi.ReplyJSON(x, http.StatusOK, target.Provider+":"+target.Model)
 }

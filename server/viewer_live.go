@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
@@ -23,83 +24,83 @@ const (
 
 // serveLive streams until the reader leaves. If the server drains, the key is revoked or the store fails, the stream
 // ends, and the reader learns why when it connects again.
-func (s *Server) serveLive(h *httpRequest) error {
+func (s *Server) serveLive(x *httpapi.Exchange) error {
 	var body struct {
 		// Follow has, for each run's id, the number of the last event that the reader has.
 		Follow map[string]int `json:"follow"`
 	}
-	if err := decodeBody(h, &body); err != nil {
+	if err := decodeBody(x, &body); err != nil {
 		return err
 	}
 	if len(body.Follow) > maxFollowed {
 		return errs.Invalid("follow", "expected at most %d runs", maxFollowed)
 	}
-	if s.isDraining() {
-		return shuttingDown()
+	if x.Front.IsDraining() {
+		return httpapi.ShuttingDown()
 	}
-	if err := h.keepFollowable(body.Follow); err != nil {
+	if err := keepFollowable(x, body.Follow); err != nil {
 		return err
 	}
 
-	out := h.openStream(nil)
-	defer out.close()
+	out := x.OpenStream(httpapi.StreamOptions{})
+	defer out.Close()
 	var followers sync.WaitGroup
 	defer followers.Wait()
-	ctx, cancel := h.untilDrain()
+	ctx, cancel := x.UntilDrain()
 	defer cancel()
 
 	for id, after := range body.Follow {
 		followers.Go(func() {
-			if err := h.relayRun(ctx, out, id, after); err != nil {
+			if err := relayRun(ctx, x, out, id, after); err != nil {
 				cancel() // the reader would otherwise wait for events that never come
 			}
 		})
 	}
 
-	err := h.sendPulses(ctx, out)
+	err := sendPulses(ctx, x, out)
 	if err == nil || ctx.Err() != nil {
 		return nil
 	}
-	withdrawn := out.withdraw()
+	withdrawn := out.Withdraw()
 	if withdrawn {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
-	h.logError("ending the viewer's stream early", err)
+	x.LogError("ending the viewer's stream early", err)
 	return nil
 }
 
 // keepFollowable drops the runs that are gone or not the caller's. One tab's must not cost the others their stream.
-func (h *httpRequest) keepFollowable(follow map[string]int) error {
-	err := h.server.db.Read(h.ctx, func(tx *storage.Tx) error {
+func keepFollowable(x *httpapi.Exchange, follow map[string]int) error {
+	err := x.Front.DB.Read(x.Ctx, func(tx *storage.Tx) error {
 		for id := range follow {
-			run, err := tx.Run(h.scope(), id)
+			run, err := tx.Run(x.Scope(), id)
 			if err != nil && !errors.Is(err, store.ErrNotFound) {
 				return err
 			}
-			if run == nil || !h.key.MayUse(run.Team) {
+			if run == nil || !x.Key.MayUse(run.Team) {
 				delete(follow, id)
 			}
 		}
 		return nil
 	})
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
 	return nil
 }
 
 // relayRun returns nil when the run has ended or been deleted, or the reader has left.
-func (h *httpRequest) relayRun(ctx context.Context, out *stream, id string, after int) (err error) {
-	defer recoverInto(&err)
+func relayRun(ctx context.Context, x *httpapi.Exchange, out *httpapi.Stream, id string, after int) (err error) {
+	defer httpapi.RecoverInto(&err)
 
-	for ev, err := range h.runner().Events(ctx, id, after) {
+	for ev, err := range x.Runner().Events(ctx, id, after) {
 		if errors.Is(err, store.ErrNotFound) {
 			return nil
 		}
 		if err != nil {
 			return err
 		}
-		reading, err := h.sendRunEvent(out, ev)
+		reading, err := sendRunEvent(x, out, ev)
 		if err != nil || !reading {
 			return err
 		}
@@ -108,16 +109,16 @@ func (h *httpRequest) relayRun(ctx context.Context, out *stream, id string, afte
 }
 
 // sendPulses returns nil when the reader has left, or may no longer read.
-func (h *httpRequest) sendPulses(ctx context.Context, out *stream) error {
-	watch := storeWatch{request: h}
+func sendPulses(ctx context.Context, x *httpapi.Exchange, out *httpapi.Stream) error {
+	watch := storeWatch{exchange: x}
 	ticks := time.Tick(pulseEvery)
-	for h.isStillAdmitted(ctx) {
+	for x.IsStillAdmitted(ctx) {
 		next, err := watch.pulse(ctx)
 		if err != nil {
 			return err
 		}
 		data, _ := jsonx.Marshal(next) // it cannot fail
-		reading := out.send(noID, data)
+		reading := out.Send(httpapi.NoID, data)
 		if !reading {
 			return nil
 		}
@@ -128,13 +129,4 @@ func (h *httpRequest) sendPulses(ctx context.Context, out *stream) error {
 		}
 	}
 	return nil
-}
-
-// isStillAdmitted also notices the store's first key, after which the local user needs one too.
-func (h *httpRequest) isStillAdmitted(ctx context.Context) bool {
-	if h.key != localUser {
-		return h.keyStillValid(ctx)
-	}
-	required, err := h.keysRequired()
-	return err == nil && !required
 }

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/markdown"
 )
 
@@ -20,11 +21,11 @@ const (
 )
 
 // parseMarkdown answers some texts with the tree of each.
-func (s *Server) parseMarkdown(h *httpRequest) error {
+func (s *Server) parseMarkdown(x *httpapi.Exchange) error {
 	var body struct {
 		Texts []string `json:"texts"`
 	}
-	if err := decodeBody(h, &body); err != nil {
+	if err := decodeBody(x, &body); err != nil {
 		return err
 	}
 	size := 0
@@ -35,11 +36,11 @@ func (s *Server) parseMarkdown(h *httpRequest) error {
 		return errs.Invalid("texts", "expected at most %d, of %d bytes in all", maxMarkdownTexts, maxMarkdownBytes)
 	}
 
-	trees, err := s.parseInTurn(h.ctx, body.Texts)
+	trees, err := s.parseInTurn(x.Ctx, body.Texts)
 	if err != nil {
 		return err
 	}
-	return replyJSON(h, http.StatusOK, trees)
+	return httpapi.ReplyJSON(x, http.StatusOK, trees)
 }
 
 func (s *Server) parseInTurn(ctx context.Context, texts []string) ([][]markdown.Node, error) {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -28,9 +29,9 @@ type pulse struct {
 
 // storeWatch notices changes to what one caller can see.
 type storeWatch struct {
-	request *httpRequest
-	seen    storage.Activity
-	waiting int
+	exchange *httpapi.Exchange
+	seen     storage.Activity
+	waiting  int
 	// restsUntil is when it may look again, and nextRefresh when it next reports a change regardless.
 	restsUntil, nextRefresh time.Time
 }
@@ -50,7 +51,7 @@ func (w *storeWatch) pulse(ctx context.Context) (pulse, error) {
 }
 
 func (w *storeWatch) look(ctx context.Context) (changed bool, err error) {
-	activity, err := w.request.server.db.Activity(ctx, w.request.scope())
+	activity, err := w.exchange.Front.DB.Activity(ctx, w.exchange.Scope())
 	if err != nil {
 		return false, err
 	}
@@ -69,7 +70,7 @@ func (w *storeWatch) look(ctx context.Context) (changed bool, err error) {
 // countWaiting looks at the runs that are not waiting too, since one agent may work while another's call waits.
 func (w *storeWatch) countWaiting(ctx context.Context) (calls int, err error) {
 	for _, status := range [...]agent.Status{agent.StatusWaiting, agent.StatusRunning, agent.StatusQueued} {
-		runs, err := w.request.runner().List(ctx, agent.Filter{Status: status, Limit: maxCounted})
+		runs, err := w.exchange.Runner().List(ctx, agent.Filter{Status: status, Limit: maxCounted})
 		if err != nil {
 			return 0, err
 		}

@@ -39,7 +39,7 @@ func TestViewersRoutesNeedAKey(t *testing.T) {
 	r.revoke(revoked)
 	bobs := r.as("bob").post("/viewer/conversations", "").want(http.StatusCreated).Get("id").Text()
 	for _, rt := range r.server.viewerRoutes() {
-		method, route, _ := strings.Cut(rt.pattern, " ")
+		method, route, _ := strings.Cut(rt.Pattern, " ")
 		route = strings.Replace(route, "{id}", bobs, 1)
 		r.do(method, route, nil).wantError(http.StatusUnauthorized, agx.KindAuthentication)
 		revoked.do(method, route, nil).wantError(http.StatusUnauthorized, agx.KindAuthentication)

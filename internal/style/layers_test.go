@@ -19,6 +19,9 @@ var forbiddenImports = map[string][]string{
 	"internal/sim": {module + "internal/protocol", module + "internal/transport", module + "internal/adapter"},
 	// The journal must serve for work that has no prompts in it.
 	"internal/durable": {module + "agent", module + "store", module + "internal/access"},
+	// The shared steps serve any protocol, and so know no route. The gateway builds on the server, and not the reverse.
+	"internal/httpapi": {module + "server", module + "gateway"},
+	"server":           {module + "gateway"},
 	"cmd":              {module + "internal/storage", module + "internal/access"},
 }
 

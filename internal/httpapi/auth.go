@@ -1,7 +1,8 @@
-package server
+package httpapi
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"errors"
 	"net/http"
@@ -18,7 +19,7 @@ import (
 // Every caller is described by an access.Key, so that the routes need not know how it was recognised. There are three
 // ways, and the first that applies decides:
 //
-//  1. The program has its own sign-in, Options.SignIn or Owner. The store's keys are then not looked at.
+//  1. The program has its own sign-in, Options.SignIn. The store's keys are then not looked at.
 //  2. The store has never had a key, and the request comes straight from this machine. The caller is an admin.
 //  3. The request carries the secret of a key. That is looked up every time, so that revoking it takes effect at once.
 //
@@ -29,17 +30,17 @@ import (
 var localUser = &access.Key{Name: "local user", Scopes: []string{access.ScopeAdmin}}
 
 // authenticate returns the caller's key. If the store cannot be read, nobody is let in.
-func (h *httpRequest) authenticate() (*access.Key, error) {
-	if h.server.opts.SignIn != nil {
-		if err := h.joinLine(); err != nil {
+func (x *Exchange) authenticate() (*access.Key, error) {
+	if x.Front.SignIn != nil {
+		if err := x.joinLine(); err != nil {
 			return nil, err
 		}
-		defer h.leaveLine()
-		return h.signIn()
+		defer x.leaveLine()
+		return x.signIn()
 	}
 
-	if isLocal(h.r) {
-		required, err := h.keysRequired()
+	if isLocal(x.R) {
+		required, err := x.keysRequired()
 		if err != nil {
 			return nil, err
 		}
@@ -48,33 +49,33 @@ func (h *httpRequest) authenticate() (*access.Key, error) {
 		}
 	}
 
-	secret := secretOf(h.r)
+	secret := secretOf(x.R)
 	if secret == "" {
 		return nil, unauthenticated("send an API key as Authorization: Bearer KEY; agx keys create makes one")
 	}
-	return h.lookUpKey(secret)
+	return x.lookUpKey(secret)
 }
 
 // lookUpKey takes a query, and those must be bounded: by its owner's slots for a secret that was good the last time,
 // and by the line for any other.
-func (h *httpRequest) lookUpKey(secret string) (*access.Key, error) {
-	owners := &h.server.ownerOfSecret
+func (x *Exchange) lookUpKey(secret string) (*access.Key, error) {
+	owners := &x.Front.ownerOfSecret
 	hash := sha256.Sum256([]byte(secret))
 	owner, known := owners.Load(hash)
 	if known {
-		if err := h.takeSlot(owner.(string)); err != nil {
+		if err := x.takeSlot(owner.(string)); err != nil {
 			return nil, err
 		}
 	} else {
-		if err := h.joinLine(); err != nil {
+		if err := x.joinLine(); err != nil {
 			return nil, err
 		}
-		defer h.leaveLine()
+		defer x.leaveLine()
 	}
 
-	key, err := access.Authenticate(h.ctx, h.server.db, secret)
+	key, err := access.Authenticate(x.Ctx, x.Front.DB, secret)
 	if err != nil {
-		return nil, h.fromStore(err)
+		return nil, x.FromStore(err)
 	}
 	if key == nil {
 		owners.Delete(hash)
@@ -90,8 +91,8 @@ func (h *httpRequest) lookUpKey(secret string) (*access.Key, error) {
 }
 
 // signIn makes up a key for the caller that the program recognises.
-func (h *httpRequest) signIn() (*access.Key, error) {
-	caller, err := h.server.opts.SignIn(h.r)
+func (x *Exchange) signIn() (*access.Key, error) {
+	caller, err := x.Front.SignIn(x.R)
 	if err != nil {
 		return nil, unauthenticated(err.Error())
 	}
@@ -100,43 +101,28 @@ func (h *httpRequest) signIn() (*access.Key, error) {
 		return nil, unauthenticated("the caller is not signed in")
 	}
 
-	wanted := access.Key{
-		Name:      cmp.Or(caller.Name, caller.Owner),
-		Owner:     caller.Owner,
-		Teams:     caller.Teams,
-		Models:    caller.Models,
-		Values:    caller.Values,
-		CapUSD:    caller.CapUSD,
-		PerMinute: caller.PerMinute,
-	}
-	for _, scope := range caller.Scopes {
-		wanted.Scopes = append(wanted.Scopes, string(scope))
-	}
-	if wanted.Scopes == nil {
-		wanted.Scopes = []string{access.ScopeChat}
-	}
-	key, err := access.SignIn(h.ctx, h.server.db, wanted)
+	key, err := access.SignIn(x.Ctx, x.Front.DB, caller)
 	if errors.Is(err, agx.KindInvalidInput) { // the mistake is the program's, and not the client's
 		return nil, errors.New("SignIn: " + agx.AsError(err).Message)
 	}
 	if err != nil {
-		return nil, h.fromStore(err)
+		return nil, x.FromStore(err)
 	}
 	return key, nil
 }
 
 // keysRequired reports whether the store has ever had a key. Revoking the last one must not open the server, so a yes
 // is remembered. A no is not, since another process may make the first key at any time.
-func (h *httpRequest) keysRequired() (bool, error) {
-	if h.server.hasKeys.Load() {
+func (x *Exchange) keysRequired() (bool, error) {
+	if x.Front.hasKeys.Load() {
 		return true, nil
 	}
-	found, err := access.Any(h.ctx, h.server.db)
+	found, err := access.Any(x.Ctx, x.Front.DB)
 	if err != nil {
-		return false, h.fromStore(err)
+		return false, x.FromStore(err)
 	}
 	if found {
-		h.server.hasKeys.Store(true)
+		x.Front.hasKeys.Store(true)
 	}
 	return found, nil
 }
@@ -161,34 +147,56 @@ func secretOf(r *http.Request) string {
 	return strings.TrimSpace(cmp.Or(token, r.Header.Get("X-Api-Key")))
 }
 
-func (h *httpRequest) isAdmin() bool { return h.key.Has(access.ScopeAdmin) }
+// IsLocalUser reports whether the caller was let in because the server has no keys.
+func (x *Exchange) IsLocalUser() bool { return x.Key == localUser }
 
-// store returns the view of the store that the caller may see: its owner's, with its users' if it can mint their keys,
+// IsAdmin reports whether the caller has the scope admin.
+func (x *Exchange) IsAdmin() bool { return x.Key.Has(access.ScopeAdmin) }
+
+// Store returns the view of the store that the caller may see: its owner's, with its users' if it can mint their keys,
 // or for an admin the whole.
-func (h *httpRequest) store() *store.Store {
-	if h.isAdmin() {
-		return h.server.opts.Store
+func (x *Exchange) Store() *store.Store {
+	if x.IsAdmin() {
+		return x.Front.Store
 	}
-	view := h.server.opts.Store.As(h.key.Owner)
-	h.showUsersIn(view)
+	view := x.Front.Store.As(x.Key.Owner)
+	x.showUsersIn(view)
 	return view
 }
 
-func (h *httpRequest) showUsersIn(view *store.Store) {
-	if h.key.Has(access.ScopeMint) {
+func (x *Exchange) showUsersIn(view *store.Store) {
+	if x.Key.Has(access.ScopeMint) {
 		storage.ShowUsers(view)
 	}
 }
 
-// scope is that view, as package storage takes it.
-func (h *httpRequest) scope() storage.Scope { return storage.ScopeOf(h.store()) }
+// Scope returns the view of [Exchange.Store], as package storage takes it.
+func (x *Exchange) Scope() storage.Scope { return storage.ScopeOf(x.Store()) }
 
-// runner is to runs as store is to conversations.
-func (h *httpRequest) runner() *agent.Runner {
-	if h.isAdmin() {
-		return h.server.opts.Runner
+// Runner is to runs as [Exchange.Store] is to conversations.
+func (x *Exchange) Runner() *agent.Runner {
+	if x.IsAdmin() {
+		return x.Front.Runner
 	}
-	runner := h.server.opts.Runner.As(h.key.Owner)
-	h.showUsersIn(runner.Store())
+	runner := x.Front.Runner.As(x.Key.Owner)
+	x.showUsersIn(runner.Store())
 	return runner
+}
+
+// KeyStillValid looks the caller's key up again, for a long stream. One that cannot be read counts as revoked.
+func (x *Exchange) KeyStillValid(ctx context.Context) bool {
+	if x.Key.ID == "" {
+		return true // the caller was let in with no API key
+	}
+	key, err := access.Find(ctx, x.Front.DB, x.Key.ID)
+	return err == nil && key != nil && !key.HasExpired()
+}
+
+// IsStillAdmitted is KeyStillValid, but also notices the store's first key, after which the local user needs one too.
+func (x *Exchange) IsStillAdmitted(ctx context.Context) bool {
+	if !x.IsLocalUser() {
+		return x.KeyStillValid(ctx)
+	}
+	required, err := x.keysRequired()
+	return err == nil && !required
 }

@@ -1,4 +1,4 @@
-package server
+package httpapi
 
 import (
 	"errors"
@@ -20,20 +20,20 @@ import (
 //   - internal: a plain error or a panic, as from middleware. Nothing says that a retry would do better.
 //
 // The text of either may name a host, a user or a secret. So it goes to the log, and the client gets a fixed sentence.
-// An error with no kind is internal, which is why each one from the store must pass through fromStore.
+// An error with no kind is internal, which is why each one from the store must pass through FromStore.
 
-// kindConflict is the one kind that only the server has.
-const kindConflict agx.ErrorKind = "conflict"
+// KindConflict is the one kind that only the server has.
+const KindConflict agx.ErrorKind = "conflict"
 
 // The codes that give an error a status other than its kind's.
 const (
-	codeTooLarge    = "too_large"
-	codeWrongMethod = "method_not_allowed"
-	codeStalled     = "body_stalled"
+	CodeTooLarge    = "too_large"
+	CodeWrongMethod = "method_not_allowed"
+	CodeStalled     = "body_stalled"
 )
 
-// codeShuttingDown tells the server's own error of kind overloaded from a provider's.
-const codeShuttingDown = "shutting_down"
+// CodeShuttingDown tells the server's own error of kind overloaded from a provider's.
+const CodeShuttingDown = "shutting_down"
 
 // statusClientLeft is the status that nginx logs for a request that was cancelled.
 const statusClientLeft = 499
@@ -49,7 +49,7 @@ var statusOfKind = map[agx.ErrorKind]int{
 	agx.KindQuota:          http.StatusPaymentRequired,
 	agx.KindPermission:     http.StatusForbidden,
 	agx.KindNotFound:       http.StatusNotFound,
-	kindConflict:           http.StatusConflict,
+	KindConflict:           http.StatusConflict,
 	agx.KindRefused:        http.StatusUnprocessableEntity,
 	agx.KindTruncated:      http.StatusUnprocessableEntity,
 	agx.KindBadOutput:      http.StatusUnprocessableEntity,
@@ -62,13 +62,14 @@ var statusOfKind = map[agx.ErrorKind]int{
 	agx.KindTimeout:        http.StatusGatewayTimeout,
 }
 
-func statusOf(e *agx.Error) int {
+// StatusOf returns the HTTP status for an error that has passed through [Exchange.ForClient].
+func StatusOf(e *agx.Error) int {
 	switch e.Code {
-	case codeTooLarge:
+	case CodeTooLarge:
 		return http.StatusRequestEntityTooLarge
-	case codeStalled:
+	case CodeStalled:
 		return http.StatusRequestTimeout
-	case codeWrongMethod:
+	case CodeWrongMethod:
 		return http.StatusMethodNotAllowed
 	}
 
@@ -86,80 +87,91 @@ func isAboutServersAccount(e *agx.Error) bool {
 	return fromProvider && (e.Kind == agx.KindAuthentication || e.Kind == agx.KindQuota || e.Kind == agx.KindPermission)
 }
 
-// errorBody is the body of every reply that is an error.
-type errorBody struct {
+// ErrorBody is the body of every reply that is an error.
+type ErrorBody struct {
+	// Error is as the client may see it.
 	Error *agx.Error `json:"error"`
 	// Response holds what had arrived from the provider.
 	Response *agx.Response `json:"response,omitzero"`
 }
 
 // replyError sends an error as the whole reply.
-func (h *httpRequest) replyError(err error) {
-	e := h.forClient(err)
-	if h.status != 0 {
+func (x *Exchange) replyError(err error) {
+	e := x.ForClient(err)
+	if x.status != 0 {
 		return // the reply had begun, so the log is all that can tell of it
 	}
+	if x.route.ReplyError != nil {
+		x.route.ReplyError(x, e)
+		return
+	}
 
-	status := statusOf(e)
-	if e.RetryAfter > 0 {
-		secondsRoundedUp := (e.RetryAfter + time.Second - 1) / time.Second
-		h.w.Header().Set("Retry-After", strconv.Itoa(int(secondsRoundedUp)))
-	}
+	status := StatusOf(e)
+	x.SetRetryAfter(e)
 	if status == http.StatusUnauthorized {
-		h.w.Header().Set("WWW-Authenticate", "Bearer")
+		x.W.Header().Set("WWW-Authenticate", "Bearer")
 	}
-	_ = replyJSON(h, status, errorBody{Error: e, Response: e.Partial}) // both always encode
+	_ = ReplyJSON(x, status, ErrorBody{Error: e, Response: e.Partial}) // both always encode
 }
 
-// forClient returns an error as the client may see it. If it is one of the server's own, it logs the cause.
-func (h *httpRequest) forClient(err error) *agx.Error {
+// SetRetryAfter sets the header Retry-After, if the error asks for a wait.
+func (x *Exchange) SetRetryAfter(e *agx.Error) {
+	if e.RetryAfter > 0 {
+		secondsRoundedUp := (e.RetryAfter + time.Second - 1) / time.Second
+		x.W.Header().Set("Retry-After", strconv.Itoa(int(secondsRoundedUp)))
+	}
+}
+
+// ForClient returns an error as the client may see it. If it is one of the server's own, it logs the cause.
+func (x *Exchange) ForClient(err error) *agx.Error {
 	const seeLog = "; its log has the cause"
 	e := agx.AsError(err)
 	switch { // these have no kind of their own, and must not pass for internal
 	case errors.Is(err, store.ErrNotFound):
 		e.Kind = agx.KindNotFound
 	case errors.Is(err, store.ErrConflict):
-		e.Kind = kindConflict
+		e.Kind = KindConflict
 	}
 
-	e = hideCause(e)
+	e = HideCause(e)
 	switch {
 	case e.Kind == agx.KindStore:
-		h.logError("serving a request", err)
+		x.LogError("serving a request", err)
 		e.Message += seeLog
 		e.Retryable = true
 	case e.Kind == agx.KindInternal:
-		h.logError("serving a request", err)
+		x.LogError("serving a request", err)
 		e.Message += seeLog
 		e.Retryable = false
 		e.RetryAfter = 0
-	case e.Kind == agx.KindCancelled && h.server.isDraining():
-		cut := shuttingDown()
+	case e.Kind == agx.KindCancelled && x.Front.IsDraining():
+		cut := ShuttingDown()
 		cut.Partial = e.Partial
 		return cut
 	}
 	return e
 }
 
-// fromStore gives a kind to an error from the store or the runner, which return the database's errors as they are.
-func (h *httpRequest) fromStore(err error) error {
+// FromStore gives a kind to an error from the store or the runner, which return the database's errors as they are.
+func (x *Exchange) FromStore(err error) error {
 	_, hasKind := errors.AsType[*agx.Error](err)
 	if hasKind || errors.Is(err, store.ErrNotFound) || errors.Is(err, store.ErrConflict) {
 		return err
 	}
 	// The context is asked rather than the error, since a database that does not answer also gives a timeout.
-	if ended := h.ctx.Err(); ended != nil {
+	if ended := x.Ctx.Err(); ended != nil {
 		return ended
 	}
 	return errs.Store(err)
 }
 
-func (h *httpRequest) logError(doing string, err error) {
-	attributes := []any{"route", h.r.Pattern, "error", err}
+// LogError logs one of the server's own errors, with the route and any panic's stack.
+func (x *Exchange) LogError(doing string, err error) {
+	attributes := []any{"route", x.R.Pattern, "error", err}
 	if panicked, ok := errors.AsType[*panicError](err); ok {
 		attributes = append(attributes, "stack", panicked.stack)
 	}
-	h.server.opts.Logger.ErrorContext(h.ctx, doing, attributes...)
+	x.Front.Logger.ErrorContext(x.Ctx, doing, attributes...)
 }
 
 // panicError is a panic that was recovered. It wraps nothing, so its kind is internal whatever the value was.
@@ -170,9 +182,9 @@ type panicError struct {
 
 func (p *panicError) Error() string { return fmt.Sprint("panic: ", p.value) }
 
-// recoverInto turns a panic into a function's error, when that function defers it. net/http would recover too, but it
+// RecoverInto turns a panic into a function's error, when that function defers it. net/http would recover too, but it
 // only drops the connection, which a client takes for a transient failure.
-func recoverInto(err *error) {
+func RecoverInto(err *error) {
 	value := recover()
 	if value == nil {
 		return
@@ -183,10 +195,11 @@ func recoverInto(err *error) {
 	*err = &panicError{value: value, stack: string(debug.Stack())}
 }
 
-func shuttingDown() *agx.Error {
+// ShuttingDown returns the error for a request that a draining server does not finish.
+func ShuttingDown() *agx.Error {
 	return &agx.Error{
 		Kind:       agx.KindOverloaded,
-		Code:       codeShuttingDown,
+		Code:       CodeShuttingDown,
 		Message:    "the server is shutting down; send the request again",
 		Retryable:  true,
 		RetryAfter: busyRetryAfter,
@@ -197,6 +210,7 @@ func unauthenticated(message string) error {
 	return &agx.Error{Kind: agx.KindAuthentication, Message: message}
 }
 
-func forbidden(message string) error {
+// Forbidden returns an error of kind permission.
+func Forbidden(message string) error {
 	return &agx.Error{Kind: agx.KindPermission, Message: message}
 }

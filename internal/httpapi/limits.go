@@ -1,4 +1,4 @@
-package server
+package httpapi
 
 import (
 	"context"
@@ -56,14 +56,14 @@ const (
 	busyRetryAfter = time.Second
 )
 
-func newSlots(opts *Options) resource {
+func newSlots(opts *Options) Resource {
 	most := int64(opts.MaxConcurrent)
-	return resource{common: newPool(most), spare: newPool(max(most/slotsPerSpare, minSpareSlots))}
+	return Resource{Common: newPool(most), Spare: newPool(max(most/slotsPerSpare, minSpareSlots))}
 }
 
-func newMemory(opts *Options) resource {
+func newMemory(opts *Options) Resource {
 	budget := max(bodiesInBudget*int64(opts.MaxBodyBytes), minBodyBudget)
-	return resource{common: newPool(budget), spare: newPool(spareMemory)}
+	return Resource{Common: newPool(budget), Spare: newPool(spareMemory)}
 }
 
 func newLine(opts *Options) chan struct{} {
@@ -74,88 +74,91 @@ func newLine(opts *Options) chan struct{} {
 }
 
 // joinLine waits for a place to look a caller up, in the order of arrival. If it succeeds, leaveLine must follow.
-func (h *httpRequest) joinLine() error {
+func (x *Exchange) joinLine() error {
 	select {
-	case h.server.line <- struct{}{}:
+	case x.Front.line <- struct{}{}:
 		return nil
-	case <-h.ctx.Done():
-		return h.ctx.Err()
+	case <-x.Ctx.Done():
+		return x.Ctx.Err()
 	case <-time.After(longestInLine):
 		return tooBusy("the server has too many callers to look up")
 	}
 }
 
-func (h *httpRequest) leaveLine() { <-h.server.line }
+func (x *Exchange) leaveLine() { <-x.Front.line }
 
 // takeSlot counts the request as one of an owner's in flight, unless it is counted already.
-func (h *httpRequest) takeSlot(owner string) error {
-	if !h.slot.isEmpty() {
+func (x *Exchange) takeSlot(owner string) error {
+	if !x.slot.isEmpty() {
 		return nil
 	}
-	taken := h.slot.take(owner, 1)
+	taken := x.slot.take(owner, 1)
 	if !taken {
 		return tooBusy("the server is at its limit of concurrent requests, or at this owner's share of it")
 	}
 	return nil
 }
 
-// holdMemory charges bytes to the budget, until the request ends.
-func (h *httpRequest) holdMemory(bytes int64) error {
-	taken := h.memory.take(h.key.Owner, bytes)
+// HoldMemory charges bytes to the budget, until the request ends. If there is no room, the error has kind rate_limit.
+func (x *Exchange) HoldMemory(bytes int64) error {
+	taken := x.memory.take(x.Key.Owner, bytes)
 	if !taken {
 		return tooBusy("the server is holding too many large requests and conversations")
 	}
 	return nil
 }
 
+// ReleaseMemory gives back all that the request has been charged, for a stream that goes on without it.
+func (x *Exchange) ReleaseMemory() { x.memory.release() }
+
 // releaseLimits gives back the request's memory and its slot. It is deferred, so that it runs however the request ends.
-func (h *httpRequest) releaseLimits() {
-	h.memory.release()
-	h.slot.release()
+func (x *Exchange) releaseLimits() {
+	x.memory.release()
+	x.slot.release()
 }
 
 // body returns the request's body under the limits. No route reads it in any other way.
-func (h *httpRequest) body() io.Reader { return limitedBody{h} }
+func (x *Exchange) body() io.Reader { return limitedBody{x} }
 
-type limitedBody struct{ request *httpRequest }
+type limitedBody struct{ exchange *Exchange }
 
 // Read fails with an *agx.Error once the body is too large or the budget is spent.
 func (b limitedBody) Read(p []byte) (int, error) {
-	h := b.request
-	maxBytes := int64(h.server.opts.MaxBodyBytes)
-	if h.r.ContentLength > maxBytes {
+	x := b.exchange
+	maxBytes := int64(x.Front.MaxBodyBytes)
+	if x.R.ContentLength > maxBytes {
 		return 0, bodyTooLarge(maxBytes)
 	}
 
-	h.setReadDeadline(time.Now().Add(stallTimeout))
-	if err := h.ctx.Err(); err != nil { // the deadline above may have replaced that of interruptReads
+	x.setReadDeadline(time.Now().Add(stallTimeout))
+	if err := x.Ctx.Err(); err != nil { // the deadline above may have replaced that of interruptReads
 		return 0, agx.AsError(err)
 	}
-	n, err := h.r.Body.Read(p)
+	n, err := x.R.Body.Read(p)
 	if errors.Is(err, io.EOF) {
 		// net/http reads on, to notice a hang-up, and would cancel the request if that read timed out.
-		h.setReadDeadline(time.Time{})
+		x.setReadDeadline(time.Time{})
 	}
 
-	h.bodyBytes += int64(n)
-	if h.bodyBytes > maxBytes {
+	x.bodyBytes += int64(n)
+	if x.bodyBytes > maxBytes {
 		return 0, bodyTooLarge(maxBytes)
 	}
-	if err := h.holdMemory(int64(n)); err != nil {
+	if err := x.HoldMemory(int64(n)); err != nil {
 		return 0, err
 	}
-	if errors.Is(err, os.ErrDeadlineExceeded) && h.server.isDraining() {
-		return n, shuttingDown()
+	if errors.Is(err, os.ErrDeadlineExceeded) && x.Front.IsDraining() {
+		return n, ShuttingDown()
 	}
 	return n, err
 }
 
 // interruptReads makes a read of the body fail once the request's context ends, which it otherwise would not notice.
 // The caller must call stop before it returns.
-func (h *httpRequest) interruptReads() (stop func()) {
+func (x *Exchange) interruptReads() (stop func()) {
 	interrupted := make(chan struct{})
-	stopWatching := context.AfterFunc(h.ctx, func() {
-		h.setReadDeadline(time.Now())
+	stopWatching := context.AfterFunc(x.Ctx, func() {
+		x.setReadDeadline(time.Now())
 		close(interrupted)
 	})
 	return func() {
@@ -167,12 +170,12 @@ func (h *httpRequest) interruptReads() (stop func()) {
 }
 
 // setReadDeadline and setWriteDeadline do nothing under a ResponseWriter that has no deadlines. The zero time is none.
-func (h *httpRequest) setReadDeadline(deadline time.Time) {
-	_ = http.NewResponseController(h.w).SetReadDeadline(deadline)
+func (x *Exchange) setReadDeadline(deadline time.Time) {
+	_ = http.NewResponseController(x.W).SetReadDeadline(deadline)
 }
 
-func (h *httpRequest) setWriteDeadline(deadline time.Time) {
-	_ = http.NewResponseController(h.w).SetWriteDeadline(deadline)
+func (x *Exchange) setWriteDeadline(deadline time.Time) {
+	_ = http.NewResponseController(x.W).SetWriteDeadline(deadline)
 }
 
 func tooBusy(message string) error {
@@ -182,7 +185,7 @@ func tooBusy(message string) error {
 func bodyTooLarge(maxBytes int64) error {
 	return &agx.Error{
 		Kind:    agx.KindInvalidInput,
-		Code:    codeTooLarge,
+		Code:    CodeTooLarge,
 		Message: "the body is larger than the limit of " + textx.Size(int(maxBytes)),
 	}
 }

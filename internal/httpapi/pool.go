@@ -1,4 +1,4 @@
-package server
+package httpapi
 
 import "sync"
 
@@ -8,19 +8,20 @@ import "sync"
 // aside for owners who may never come, and the less an owner holds, the later it is refused.
 const heldPerLeftFree = 10
 
-// pool is a number of slots or of bytes that owners share. It is safe for concurrent use.
-type pool struct {
-	capacity int64
+// Pool is a number of slots or of bytes that owners share. It is safe for concurrent use.
+type Pool struct {
+	// Capacity must not change while requests are in flight.
+	Capacity int64
 
 	mu      sync.Mutex
 	taken   int64
 	byOwner map[string]int64
 }
 
-func newPool(capacity int64) *pool { return &pool{capacity: capacity, byOwner: map[string]int64{}} }
+func newPool(capacity int64) *Pool { return &Pool{Capacity: capacity, byOwner: map[string]int64{}} }
 
-// take gives an owner an amount, if there is room, and reports whether there was.
-func (p *pool) take(owner string, amount int64) bool {
+// Take gives an owner an amount, if there is room, and reports whether there was.
+func (p *Pool) Take(owner string, amount int64) bool {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 
@@ -30,7 +31,7 @@ func (p *pool) take(owner string, amount int64) bool {
 	if owner == localUser.Owner { // a server with no keys has nobody else
 		mustStayFree = 0
 	}
-	if p.capacity-p.taken-amount < mustStayFree {
+	if p.Capacity-p.taken-amount < mustStayFree {
 		return false
 	}
 	p.taken += amount
@@ -38,7 +39,8 @@ func (p *pool) take(owner string, amount int64) bool {
 	return true
 }
 
-func (p *pool) giveBack(owner string, amount int64) {
+// GiveBack returns an amount that an owner has taken.
+func (p *Pool) GiveBack(owner string, amount int64) {
 	if amount == 0 {
 		return
 	}
@@ -52,20 +54,22 @@ func (p *pool) giveBack(owner string, amount int64) {
 	}
 }
 
-func (p *pool) inUse() int64 {
+// InUse returns how much all owners hold.
+func (p *Pool) InUse() int64 {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	return p.taken
 }
 
-// resource is a pool for all requests, and a spare one for the urgent requests that find no room in it.
-type resource struct{ common, spare *pool }
+// Resource is a pool for all requests, and a spare one for the urgent requests that find no room in it.
+type Resource struct{ Common, Spare *Pool }
 
-func (r resource) inUse() int64 { return r.common.inUse() + r.spare.inUse() }
+// InUse returns how much is held of both pools.
+func (r Resource) InUse() int64 { return r.Common.InUse() + r.Spare.InUse() }
 
 // share is what one request holds of a resource.
 type share struct {
-	of     resource
+	of     Resource
 	urgent bool
 
 	owner         string
@@ -78,11 +82,11 @@ func (s *share) take(owner string, amount int64) bool {
 	if amount == 0 {
 		return true
 	}
-	if s.of.common.take(owner, amount) {
+	if s.of.Common.Take(owner, amount) {
 		s.common += amount
 		return true
 	}
-	if s.urgent && s.of.spare.take(owner, amount) {
+	if s.urgent && s.of.Spare.Take(owner, amount) {
 		s.spare += amount
 		return true
 	}
@@ -93,8 +97,8 @@ func (s *share) isEmpty() bool { return s.common+s.spare == 0 }
 
 // release gives all of the share back. It may be called again.
 func (s *share) release() {
-	s.of.common.giveBack(s.owner, s.common)
-	s.of.spare.giveBack(s.owner, s.spare)
+	s.of.Common.GiveBack(s.owner, s.common)
+	s.of.Spare.GiveBack(s.owner, s.spare)
 	s.common = 0
 	s.spare = 0
 }

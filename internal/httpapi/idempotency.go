@@ -1,4 +1,4 @@
-package server
+package httpapi
 
 import (
 	"context"
@@ -22,10 +22,12 @@ import (
 // key, unless its route has remembered the failure. A repeat that comes while the first is in flight waits for it.
 
 const (
-	keyHeader = "Idempotency-Key"
-	// replayedHeader marks the reply to a repeat.
-	replayedHeader = "Idempotent-Replayed"
-	maxKeyBytes    = 256
+	// KeyHeader carries a request's idempotency key.
+	KeyHeader = "Idempotency-Key"
+	// ReplayedHeader marks the reply to a repeat.
+	ReplayedHeader = "Idempotent-Replayed"
+	// MaxKeyBytes bounds a key.
+	MaxKeyBytes = 256
 
 	// A repeat asks the store about the first request with growing pauses, for up to longestWait. That is longer than
 	// a claim's term, so it outlasts the claim of a server that has died.
@@ -43,74 +45,85 @@ const (
 
 // The codes of the conflicts that a key can give.
 const (
-	codeKeyReused   = "idempotency_key_reused"
-	codeKeyInFlight = "idempotency_key_in_flight"
-	codeOutcomeGone = "idempotency_outcome_gone"
+	CodeKeyReused   = "idempotency_key_reused"
+	CodeKeyInFlight = "idempotency_key_in_flight"
+	CodeOutcomeGone = "idempotency_outcome_gone"
 )
 
-func (h *httpRequest) idempotencyKey() string { return h.r.Header.Get(keyHeader) }
+// IdempotencyKey returns the key in the request's header, or "".
+func (x *Exchange) IdempotencyKey() string { return x.R.Header.Get(KeyHeader) }
+
+// CallerCtx returns a context that ends when the caller hangs up, which Ctx does not under an idempotency key.
+func (x *Exchange) CallerCtx() context.Context {
+	if x.claim != nil {
+		return x.claim.callerCtx
+	}
+	return x.Ctx
+}
 
 // serveOnce is the shared step for a request with a key. Its input is its method, its address and its body.
-func (h *httpRequest) serveOnce(rt *route) error {
-	if err := h.readAhead(); err != nil {
+func (x *Exchange) serveOnce(rt *Route) error {
+	if err := x.readAhead(); err != nil {
 		return err
 	}
 	// A form is taken apart, since clients choose a new boundary for each try.
-	input := digest([]byte(h.r.Method), []byte(h.r.URL.Path), []byte(h.r.URL.RawQuery), h.unparsed.text)
-	for _, u := range h.unparsed.uploads {
-		input = digest(input, []byte(u.field), []byte(u.file.Name), []byte(u.file.MediaType), u.file.Data)
+	input := Digest([]byte(x.R.Method), []byte(x.R.URL.Path), []byte(x.R.URL.RawQuery), x.unparsed.text)
+	for _, f := range x.unparsed.fields {
+		input = Digest(input, []byte(f.Name), []byte(f.FileName), []byte(f.MediaType), f.Data)
 	}
-	return h.once(h.idempotencyKey(), input, func() error { return rt.serve(h) })
+	return x.Once(x.IdempotencyKey(), input, func() error { return rt.Serve(x) })
 }
 
-// once does work, which answers the request, unless an earlier request with the key has done it.
-func (h *httpRequest) once(key string, input []byte, work func() error) error {
-	if len(key) > maxKeyBytes {
-		return errs.Invalid("idempotency_key", "it is longer than %d bytes", maxKeyBytes)
+// Once has work answer the request, unless an earlier request with the key has done so. It is for a route that finds
+// its key itself, and input is a [Digest] of what a repeat must have in common with it. As [Route.Serve] is, work is
+// called for a repeat too if there is an [Earlier] to answer from.
+func (x *Exchange) Once(key string, input []byte, work func() error) error {
+	if len(key) > MaxKeyBytes {
+		return errs.Invalid("idempotency_key", "it is longer than %d bytes", MaxKeyBytes)
 	}
 	wanted := storage.Claim{
-		Key:   digest([]byte(h.key.Owner), []byte(h.keySpace()), []byte(key)),
+		Key:   Digest([]byte(x.Key.Owner), []byte(x.keySpace()), []byte(key)),
 		Input: input,
 		Token: ids.UUID(),
 	}
-	earlier, err := h.awaitClaim(wanted)
+	earlier, err := x.awaitClaim(wanted)
 	if err != nil {
 		return err
 	}
 	if earlier != nil {
-		return h.repeat(earlier)
+		return x.repeat(earlier, work)
 	}
 
-	h.claim = holdClaim(h.ctx, h.server.db, wanted)
-	defer h.claim.release()
+	x.claim = holdClaim(x.Ctx, x.Front.DB, wanted)
+	defer x.claim.release()
 
-	ctx, cancel := h.server.outlastCaller(h.ctx)
+	ctx, cancel := x.Front.outlastCaller(x.Ctx)
 	defer cancel()
-	h.ctx = ctx
+	x.Ctx = ctx
 	return work()
 }
 
 // keySpace keeps the keys of what is done to a run apart from all others. A client may thus start a run and approve
 // its call under one key, such as an order's number.
-func (h *httpRequest) keySpace() string {
-	if strings.Contains(h.r.Pattern, "/runs/{id}/") {
+func (x *Exchange) keySpace() string {
+	if strings.Contains(x.R.Pattern, "/runs/{id}/") {
 		return "run"
 	}
 	return ""
 }
 
 // awaitClaim returns the outcome of an earlier request, or nil once the key is this one's.
-func (h *httpRequest) awaitClaim(wanted storage.Claim) (jsonx.Value, error) {
+func (x *Exchange) awaitClaim(wanted storage.Claim) (jsonx.Value, error) {
 	giveUp := time.After(longestWait)
 	renewalDue := time.Now().Add(secondChance)
 	for pause := firstPause; ; pause = min(2*pause, longestPause) {
 		wanted.TakeOver = time.Now().After(renewalDue)
-		result, err := h.tryClaim(wanted)
+		result, err := x.tryClaim(wanted)
 		switch {
 		case err != nil:
-			return nil, h.fromStore(err)
+			return nil, x.FromStore(err)
 		case result.OtherInput:
-			return nil, keyConflict(codeKeyReused, "this idempotency key was used with other input, or on another route")
+			return nil, keyConflict(CodeKeyReused, "this idempotency key was used with other input, or on another route")
 		case result.Granted || result.Outcome != nil:
 			return result.Outcome, nil
 		case !result.Lapsed:
@@ -119,10 +132,10 @@ func (h *httpRequest) awaitClaim(wanted storage.Claim) (jsonx.Value, error) {
 
 		select {
 		case <-time.After(pause):
-		case <-h.ctx.Done():
-			return nil, h.ctx.Err()
+		case <-x.Ctx.Done():
+			return nil, x.Ctx.Err()
 		case <-giveUp:
-			busy := keyConflict(codeKeyInFlight, "a request with this idempotency key is still in flight")
+			busy := keyConflict(CodeKeyInFlight, "a request with this idempotency key is still in flight")
 			busy.Retryable = true
 			busy.RetryAfter = busyRetryAfter
 			return nil, busy
@@ -130,27 +143,27 @@ func (h *httpRequest) awaitClaim(wanted storage.Claim) (jsonx.Value, error) {
 	}
 }
 
-func (h *httpRequest) tryClaim(wanted storage.Claim) (result storage.ClaimResult, err error) {
+func (x *Exchange) tryClaim(wanted storage.Claim) (result storage.ClaimResult, err error) {
 	// The key's outcome may be among what this process has yet to write.
-	if err := h.server.db.CheckCaughtUp(); err != nil {
+	if err := x.Front.DB.CheckCaughtUp(); err != nil {
 		return result, err
 	}
-	err = h.server.db.WriteUncut(h.ctx, func(tx *storage.Tx) error {
+	err = x.Front.DB.WriteUncut(x.Ctx, func(tx *storage.Tx) error {
 		result = tx.Claim(wanted)
 		return nil
 	})
 	if result.Granted && storage.InDoubt(err) {
-		holdClaim(h.ctx, h.server.db, wanted).release()
+		holdClaim(x.Ctx, x.Front.DB, wanted).release()
 	}
 	return result, err
 }
 
 // outlastCaller returns a context that goes on when the caller hangs up, since one that sends a key is likely to come
 // back for the outcome. It keeps the deadline, and does not hold up a shutdown.
-func (s *Server) outlastCaller(caller context.Context) (context.Context, context.CancelFunc) {
+func (f *Front) outlastCaller(caller context.Context) (context.Context, context.CancelFunc) {
 	ctx, cancel := context.WithCancel(context.WithoutCancel(caller))
 	go func() {
-		for _, ended := range [...]<-chan struct{}{caller.Done(), s.draining.Done()} {
+		for _, ended := range [...]<-chan struct{}{caller.Done(), f.draining.Done()} {
 			select {
 			case <-ended:
 			case <-ctx.Done():
@@ -243,8 +256,8 @@ func (c *claim) end(write func(*storage.Tx) error) {
 	}
 }
 
-// digest hashes each piece with its length, so that no other pieces give the same result.
-func digest(pieces ...[]byte) []byte {
+// Digest hashes each piece with its length, so that no other pieces give the same result.
+func Digest(pieces ...[]byte) []byte {
 	hash := sha256.New()
 	for _, piece := range pieces {
 		hash.Write(binary.AppendUvarint(nil, uint64(len(piece))))
@@ -254,5 +267,5 @@ func digest(pieces ...[]byte) []byte {
 }
 
 func keyConflict(code, message string) *agx.Error {
-	return &agx.Error{Kind: kindConflict, Code: code, Message: message}
+	return &agx.Error{Kind: KindConflict, Code: code, Message: message}
 }

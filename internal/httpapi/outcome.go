@@ -1,10 +1,10 @@
-package server
+package httpapi
 
 import (
 	"bytes"
-	"context"
 	"encoding/binary"
 	"errors"
+	"net/http"
 	"slices"
 
 	"github.com/agx-framework/agx"
@@ -33,34 +33,55 @@ type outcome struct {
 	Lost bool `json:"lost,omitzero"`
 }
 
+// Earlier is the outcome of the request that an [Exchange] repeats. It has either a Response or a Run.
+//
+// If the route then fails with store.ErrNotFound, the client is told that the outcome is gone.
+type Earlier struct {
+	// Response is the model's reply, whose conversation has been charged to the memory budget. A client with
+	// [Exchange.Shield] answers with it, so a route that only asks a model need not look here.
+	Response *agx.Response
+	// Run and Status are what was given to [Exchange.RememberRun].
+	Run    string
+	Status int
+}
+
+// RememberRun stores that the request's outcome is a run, and the status of its reply. It is called before the reply is
+// sent. Like the other methods that remember, it does nothing without an idempotency key, or once the key is used up.
+func (x *Exchange) RememberRun(id string, status int) {
+	x.claim.finish(outcome{Status: status, Run: id})
+}
+
+// RememberLost uses the key up for a success whose reply must not be stored. A repeat is told that it is gone.
+func (x *Exchange) RememberLost() { x.claim.finish(outcome{Lost: true}) }
+
 // rememberBody stores a success whose route has not said what its outcome is.
-func (h *httpRequest) rememberBody(status int, body []byte) {
+func (x *Exchange) rememberBody(status int, body []byte) {
 	switch {
-	case !h.claim.isOpen():
-	case len(body) > maxKeptBody:
-		h.claim.finish(outcome{Lost: true})
+	case !x.claim.isOpen() || status >= http.StatusBadRequest:
+	case x.route.ReplyError != nil || len(body) > maxKeptBody:
+		x.RememberLost()
 	default:
-		h.claim.finish(outcome{Status: status, Body: string(body)})
+		x.claim.finish(outcome{Status: status, Body: string(body)})
 	}
 }
 
 // rememberResponse stores where a model's reply is.
-func (h *httpRequest) rememberResponse(res *agx.Response) {
+func (x *Exchange) rememberResponse(res *agx.Response) {
 	switch {
-	case !h.claim.isOpen():
+	case !x.claim.isOpen():
 	case res.Warned(agx.WarnNotStored):
-		h.claim.finish(outcome{Lost: true})
+		x.RememberLost()
 	case res.Conversation == "": // middleware answered by itself, and nothing has changed
-		h.claim.release()
+		x.claim.release()
 	default:
-		h.claim.finish(outcome{Conversation: res.Conversation, Reply: digestOfReply(res)})
+		x.claim.finish(outcome{Conversation: res.Conversation, Reply: digestOfReply(res)})
 	}
 }
 
-// rememberFailure uses the key up for a failure that must not be tried again. The error's own words are left out,
+// RememberFailure uses the key up for a failure that must not be tried again. The error's own words are left out,
 // since they may quote a model.
-func (h *httpRequest) rememberFailure(e *agx.Error) {
-	if !h.claim.isOpen() {
+func (x *Exchange) RememberFailure(e *agx.Error) {
+	if !x.claim.isOpen() {
 		return
 	}
 	kept := &agx.Error{
@@ -70,70 +91,68 @@ func (h *httpRequest) rememberFailure(e *agx.Error) {
 		Model:    e.Model,
 		Message:  "the first request with this idempotency key failed; to try again, send a new key",
 	}
-	body, _ := jsonx.Marshal(errorBody{Error: kept}) // strings always encode
-	h.claim.finish(outcome{Status: statusOf(e), Body: string(body)})
+	body, _ := jsonx.Marshal(ErrorBody{Error: kept}) // strings always encode
+	x.claim.finish(outcome{Status: StatusOf(e), Body: string(body)})
 }
 
-// repeat answers a request from the outcome of an earlier one.
-func (h *httpRequest) repeat(stored jsonx.Value) error {
+// repeat answers a request from the outcome of an earlier one. Only the route, as serve, knows how to send a run or a
+// model's reply.
+func (x *Exchange) repeat(stored jsonx.Value, serve func() error) error {
 	var earlier outcome
 	if err := jsonx.Unmarshal(stored, &earlier); err != nil {
 		return err
 	}
-	h.w.Header().Set(replayedHeader, "true")
+	x.W.Header().Set(ReplayedHeader, "true")
 
 	var err error
 	switch {
 	case earlier.Lost:
 		err = store.ErrNotFound
 	case earlier.Run != "":
-		err = h.repeatRun(earlier)
+		x.Earlier = &Earlier{Run: earlier.Run, Status: earlier.Status}
+		err = serve()
 	case earlier.Conversation != "":
-		err = h.repeatResponse(earlier)
+		err = x.repeatResponse(earlier, serve)
+	case earlier.Status >= http.StatusBadRequest && x.route.ReplyError != nil:
+		err = x.repeatFailure(earlier)
 	case earlier.Body != "":
-		h.replyEncoded(earlier.Status, []byte(earlier.Body))
+		x.replyEncoded(earlier.Status, []byte(earlier.Body))
 	default:
-		h.replyEmpty(earlier.Status)
+		x.ReplyEmpty(earlier.Status)
 	}
 
 	if errors.Is(err, store.ErrNotFound) {
-		return keyConflict(codeOutcomeGone, "the request with this idempotency key was carried out, "+
+		return keyConflict(CodeOutcomeGone, "the request with this idempotency key was carried out, "+
 			"but its result has been deleted or was not stored; to do it again, send a new key")
 	}
 	return err
 }
 
-func (h *httpRequest) repeatRun(earlier outcome) error {
-	if err := h.holdJournal(earlier.Run); err != nil {
+// repeatFailure has the route send a stored failure in its own shape.
+func (x *Exchange) repeatFailure(earlier outcome) error {
+	var body ErrorBody
+	if err := jsonx.Unmarshal([]byte(earlier.Body), &body); err != nil {
 		return err
 	}
-	run, err := h.runner().Get(h.ctx, earlier.Run)
-	if err != nil {
-		return h.fromStore(err)
-	}
-	return h.replyRun(earlier.Status, run)
+	x.route.ReplyError(x, body.Error)
+	return nil
 }
 
-// repeatResponse has middleware answer in the model's place, so that the client makes a stream's events of the reply.
-func (h *httpRequest) repeatResponse(earlier outcome) error {
-	req, err := h.readRequest()
-	if err != nil {
+func (x *Exchange) repeatResponse(earlier outcome, serve func() error) error {
+	if err := x.HoldConversation(earlier.Conversation, (*storage.Tx).ConversationSize); err != nil {
 		return err
 	}
-	if err := h.holdConversation(earlier.Conversation, (*storage.Tx).ConversationSize); err != nil {
-		return err
-	}
-	conversation, err := h.store().Conversation(h.ctx, earlier.Conversation)
+	conversation, err := x.Store().Conversation(x.Ctx, earlier.Conversation)
 	if err != nil {
-		return h.fromStore(err)
+		return x.FromStore(err)
 	}
 	res := findReply(conversation, earlier.Reply)
 	if res == nil {
 		return store.ErrNotFound
 	}
 
-	answer := func(context.Context, *agx.Request, agx.Emit, agx.Handler) (*agx.Response, error) { return res, nil }
-	return h.respond(h.server.client.With(agx.Middleware{Request: h.shield}, agx.Middleware{Request: answer}), req)
+	x.Earlier = &Earlier{Response: res}
+	return serve()
 }
 
 // findReply returns the newest of a conversation's replies that has a digest, or nil.
@@ -158,11 +177,11 @@ func findReply(conversation *store.Conversation, wanted []byte) *agx.Response {
 func digestOfReply(res *agx.Response) []byte {
 	var sum []byte
 	for _, message := range storage.Encode(res.Messages) {
-		sum = digest(sum, message.Body)
+		sum = Digest(sum, message.Body)
 	}
 	for _, vector := range res.Embeddings {
 		numbers, _ := binary.Append(nil, binary.LittleEndian, vector) // floats always encode
-		sum = digest(sum, numbers)
+		sum = Digest(sum, numbers)
 	}
 	return sum
 }

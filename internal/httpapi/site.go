@@ -1,4 +1,4 @@
-package server
+package httpapi
 
 import (
 	"net"
@@ -16,39 +16,54 @@ import (
 //   - It can point its own site's name at loopback, which is called DNS rebinding. The browser then takes the server
 //     for part of that site, but the name still shows in Host.
 //
-// The checks are made with keys too, since Options.Owner may go by a cookie, which a browser sends unasked.
+// The checks are made with keys too, since Options.SignIn may go by a cookie, which a browser sends unasked.
+
+// WarningsHeader carries a reply's warnings, in a protocol whose body has no place for them. A page may read it.
+const WarningsHeader = "Agx-Warnings"
 
 // checkSite refuses a request from another site's page, and lets a page of a listed origin read the reply.
-func (h *httpRequest) checkSite(rt *route) error {
-	opts := &h.server.opts
-	if !isHostAllowed(h.r, opts.Hosts) {
-		return forbidden("this host name is not allowed; the operator can add it with --allow-host")
+func (x *Exchange) checkSite(rt *Route) error {
+	opts := &x.Front.Options
+	if !isHostAllowed(x.R, opts.Hosts) {
+		return Forbidden("this host name is not allowed; the operator can add it with --allow-host")
 	}
 
-	header := h.w.Header()
+	header := x.W.Header()
 	header.Add("Vary", "Origin")
-	origin := h.r.Header.Get("Origin")
+	origin := x.R.Header.Get("Origin")
 	if origin != "" && isListed(opts.Origins, origin) {
 		header.Set("Access-Control-Allow-Origin", origin)
-		header.Set("Access-Control-Expose-Headers", "Retry-After, "+replayedHeader)
+		header.Set("Access-Control-Expose-Headers", "Retry-After, "+ReplayedHeader+", "+WarningsHeader)
 		return nil
 	}
 
 	// A link or an image has no Origin. One on another site may lead to the viewer, but not to data.
-	if hasForeignOrigin(h.r) || (rt.needs != public && isFromOtherSite(h.r)) {
-		return forbidden("requests from other sites' pages are not allowed; the operator can add one with --allow-origin")
+	if hasForeignOrigin(x.R) || (rt.Needs != Public && isFromOtherSite(x.R)) {
+		return Forbidden("requests from other sites' pages are not allowed; the operator can add one with --allow-origin")
 	}
 	return nil
 }
 
-// answerPreflight tells a browser what a page may send. Whether that page may call at all was settled by checkSite.
-func (h *httpRequest) answerPreflight() {
-	header := h.w.Header()
+// AnswerPreflight tells a browser that a page may send the headers of AGX's own API. Whether that page may call at all
+// was settled before the route was called.
+func (x *Exchange) AnswerPreflight() {
+	x.allowHeaders("Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Traceparent, Tracestate, X-Api-Key")
+}
+
+// AnswerPreflightAsAsked is AnswerPreflight, but allows the headers that the browser asks for. The vendors' SDKs send
+// many of their own.
+func (x *Exchange) AnswerPreflightAsAsked() {
+	const asked = "Access-Control-Request-Headers"
+	x.W.Header().Add("Vary", asked)
+	x.allowHeaders(strings.Join(x.R.Header.Values(asked), ", "))
+}
+
+func (x *Exchange) allowHeaders(names string) {
+	header := x.W.Header()
 	header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
-	header.Set("Access-Control-Allow-Headers",
-		"Authorization, Content-Type, Idempotency-Key, Last-Event-ID, Traceparent, Tracestate, X-Api-Key")
+	header.Set("Access-Control-Allow-Headers", names)
 	header.Set("Access-Control-Max-Age", "600")
-	h.replyEmpty(http.StatusNoContent)
+	x.ReplyEmpty(http.StatusNoContent)
 }
 
 // isHostAllowed checks Host on a connection to loopback. On any other address the server may go by any name.
