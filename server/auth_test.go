@@ -1,6 +1,7 @@
 package server
 
 import (
+	"cmp"
 	"errors"
 	"net/http"
 	"net/http/httptest"
@@ -16,11 +17,11 @@ import (
 	"github.com/agx-framework/agx/internal/testkit/stores"
 )
 
-// belongings is what one owner has stored: a conversation with a picture and a call, and a waiting run.
-type belongings struct{ conversation, call, run string }
+// belongings is what one owner has stored: a conversation with a picture and a call, a waiting run, and an API key.
+type belongings struct{ conversation, call, run, key string }
 
 // nothing is for a request that must be refused before its ids are looked at.
-var nothing = belongings{conversation: "any", call: "any", run: "any"}
+var nothing = belongings{conversation: "any", call: "any", run: "any", key: "any"}
 
 func (c caller) makeBelongings() belongings {
 	res := c.upload(requests, field{"request", ask(claudeModel, "private words")}, field{"files", pixel}).want(200)
@@ -42,12 +43,17 @@ func (c caller) reach(rt httpapi.Route, b belongings) *answer {
 	if strings.HasPrefix(path, runs) {
 		id = b.run
 	}
+	if strings.HasPrefix(path, apiKeys) {
+		id = cmp.Or(b.key, nothing.key)
+	}
 
 	body := ""
 	switch {
 	case method != http.MethodPost:
 	case path == runs+"/{id}/messages":
 		body = `{"text":"More"}`
+	case strings.HasPrefix(path, apiKeys):
+		body = `{"name":"More"}`
 	case path == userKeys:
 		body = `{"user":"ann"}`
 	case strings.HasPrefix(path, requests) || strings.HasSuffix(path, "/messages"):
@@ -150,6 +156,7 @@ func TestEveryRouteAdmitsItsScope(t *testing.T) {
 
 			if changesData || (needsID && b == nothing) {
 				b = callers["call"].makeBelongings()
+				b.key = r.as("acme").keyID
 			}
 			a := c.reach(rt, b)
 			a.hangUp()

@@ -17,6 +17,7 @@ import (
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit/stores"
+	"github.com/agx-framework/agx/store"
 )
 
 // private stands for whatever the cause of an error may give away. It belongs in the log, and in no reply.
@@ -127,7 +128,9 @@ func TestEveryRouteReportsABrokenStore(t *testing.T) {
 			t.Parallel()
 			// With the program's own sign-in, a request gets as far as its route.
 			r := openRig(t, stores.Address(t, engine), func(o *Options) {
-				o.Owner = func(*http.Request) (string, error) { return "acme", nil }
+				o.SignIn = func(*http.Request) (Caller, error) {
+					return Caller{Owner: "acme", Scopes: []store.KeyScope{store.ScopeAdmin}}, nil
+				}
 			})
 			check.NoError(t, r.store.Close())
 

@@ -15,6 +15,7 @@ import (
 	"github.com/agx-framework/agx/catalog"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/limit"
+	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -83,9 +84,11 @@ type Caller struct {
 	Models []string
 	// Values are given to each run that the caller starts, and the caller cannot change them.
 	Values map[string]string
-	// CapUSD limits what the owner may ever spend under a cap, on all servers together. Return a higher one to raise it.
-	// It is not what is left to spend: zero sets no cap.
+	// CapUSD limits what the owner may spend under a cap in each CapPeriod, on all servers together. Return a higher one
+	// to raise it. It is not what is left to spend: zero sets no cap.
 	CapUSD agx.USD
+	// CapPeriod is how often the cap resets, and needs CapUSD. If it is empty, the cap never does.
+	CapPeriod store.CapPeriod
 	// PerMinute limits the owner's requests to the routes that start work.
 	PerMinute int
 }
@@ -99,6 +102,7 @@ func (c Caller) key() access.Key {
 		Models:    c.Models,
 		Values:    c.Values,
 		CapUSD:    c.CapUSD,
+		CapPeriod: storage.Period(c.CapPeriod),
 		PerMinute: c.PerMinute,
 	}
 	for _, scope := range c.Scopes {

@@ -51,7 +51,13 @@ func (s *Server) routes() []httpapi.Route {
 		{Pattern: "POST /api/v1/runs/{id}/deny", Needs: approve, Serve: s.denyCall, Urgent: true},
 		{Pattern: "POST /api/v1/runs/{id}/settle", Needs: approve, Serve: s.settleCall, Urgent: true},
 
+		{Pattern: "GET /api/v1/keys", Needs: admin, Serve: s.listKeys},
+		{Pattern: "POST /api/v1/keys", Needs: admin, Serve: s.createKey},
+		{Pattern: "GET /api/v1/keys/{id}", Needs: admin, Serve: s.readKey},
+		{Pattern: "POST /api/v1/keys/{id}", Needs: admin, Serve: s.updateKey},
+		{Pattern: "POST /api/v1/keys/{id}/revoke", Needs: admin, Serve: s.revokeKey, Urgent: true},
 		{Pattern: "POST /api/v1/user-keys", Needs: mint, Serve: s.mintKey},
+
 		{Pattern: "GET /api/v1/teams", Needs: anyKey, Serve: s.listTeams},
 		{Pattern: "GET /api/v1/usage", Needs: anyKey, Serve: s.reportUsage, Query: usageQuery},
 		{Pattern: "GET /api/v1/models", Needs: anyKey, Serve: s.listModels},

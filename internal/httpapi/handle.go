@@ -101,7 +101,7 @@ func (x *Exchange) admit(rt *Route) error {
 	if rt.Needs != AnyKey && !key.Has(rt.Needs) {
 		return Forbidden("this API key lacks the scope " + rt.Needs)
 	}
-	x.Ctx = access.WithTeams(access.WithKeyID(x.Ctx, key.ID), key)
+	x.Ctx = access.WithTeams(access.WithKey(x.Ctx, key), key)
 
 	if rt.isRated() {
 		if err := access.CheckRate(x.Ctx, x.Front.DB, key); err != nil {
