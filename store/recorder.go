@@ -62,7 +62,7 @@ func (r *recorder) record(
 		return nil, err
 	}
 
-	recording := newRecording(r.store, req, earlier)
+	recording := newRecording(ctx, r.store, req, earlier)
 	defer recording.finishAfterPanic(ctx)
 	inner := context.WithValue(db.MarkRecorded(ctx), r, destination{recording: recording, request: req})
 	if last != nil {

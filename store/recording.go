@@ -9,6 +9,7 @@ import (
 	"github.com/agx-framework/agx/internal/dryrun"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/recall"
 	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -44,10 +45,16 @@ type place struct {
 	position     int
 }
 
-func newRecording(s *Store, req *agx.Request, earlier history) *recording {
+func newRecording(ctx context.Context, s *Store, req *agx.Request, earlier history) *recording {
 	return &recording{
 		store: s,
-		turn:  &turn{scope: s.scope(), owner: earlier.owner, request: req, history: earlier.messages},
+		turn: &turn{
+			scope:   s.scope(),
+			owner:   earlier.owner,
+			request: req,
+			marked:  recall.Of(ctx, s.db(), s.scope(), req),
+			history: earlier.messages,
+		},
 		saved: savedTurn{place: place{conversation: req.Conversation, position: len(earlier.messages)}},
 	}
 }
@@ -134,7 +141,7 @@ func (r *recording) lateOutline() sent.Outline {
 		return r.saved.outline
 	}
 	r.turn.encode()
-	return r.turn.outline.WithConversation(0, len(r.turn.history)).WithMessages(r.turn.messages)
+	return r.turn.outline.WithConversation(0, len(r.turn.history)).WithMessages(r.turn.messages())
 }
 
 func (r *recording) saveInNewConversation(ctx context.Context, call Call, request jsonx.Value) error {

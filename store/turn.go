@@ -5,6 +5,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/recall"
 	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -14,9 +15,11 @@ type turn struct {
 	scope   storage.Scope
 	owner   string
 	request *agx.Request
-	// messages are the request's, and outline has its settings. Both are set by encode.
-	messages []storage.Message
-	outline  sent.Outline
+	// marked is nil unless the request is the gateway's.
+	marked *recall.Marked
+	// outline has the request's settings, and is set by encode. Encoded is what messages returns, or nil until then.
+	outline sent.Outline
+	encoded []storage.Message
 	// history is that of the conversation which the request names, as it was when the request began.
 	history []agx.Message
 	// calls are in the order in which they ended.
@@ -26,8 +29,23 @@ type turn struct {
 
 // encode does what need not wait for the transaction, for which other writers may have to wait.
 func (t *turn) encode() {
-	t.messages = storage.Encode(t.request.Messages)
 	t.outline = sent.NewOutline(t.request)
+	if t.marked == nil { // otherwise most of the messages are likely to be stored already
+		t.messages()
+	}
+}
+
+// messages returns the request's messages with their JSON, which it makes only once.
+func (t *turn) messages() []storage.Message {
+	if t.encoded == nil {
+		t.encoded = storage.Encode(t.request.Messages)
+	}
+	return t.encoded
+}
+
+// messagesFrom returns those from an index on, and encodes no others.
+func (t *turn) messagesFrom(index int) []storage.Message {
+	return storage.Encode(t.request.Messages[index:])
 }
 
 // savedTurn is the outcome of saving a turn.
@@ -42,9 +60,12 @@ type savedTurn struct {
 }
 
 // save writes the turn. The response is nil if the request failed, and there must then be a call. A new conversation,
-// if one is needed, gets newID. A transaction may run more than once, so save changes neither the turn nor res.
+// if one is needed, gets newID. A transaction may run more than once, so save changes neither the calls nor res.
 func (t *turn) save(tx *storage.Tx, newID string, res *agx.Response) (savedTurn, error) {
-	to := t.findTarget(tx, newID, res != nil)
+	to, err := t.findTarget(tx, newID, res != nil)
+	if err != nil {
+		return savedTurn{}, err
+	}
 	if err := storage.Check(to.asked); err != nil {
 		return savedTurn{}, err
 	}
@@ -90,7 +111,11 @@ func (t *turn) saveReply(tx *storage.Tx, to target, res *agx.Response) (savedTur
 	position := c.Length + len(to.asked)
 	outline := to.outline.WithConversation(c.Length, position)
 	t.describe(c, deciding)
-	tx.SaveConversation(c, append(to.asked, storage.Encode(reply.Messages)...))
+	answer := storage.Encode(reply.Messages)
+	tx.SaveConversation(c, slices.Concat(to.asked, answer))
+	if t.marked != nil {
+		t.marked.SaveHandles(tx, c, answer)
+	}
 	saved, err := t.insertCalls(tx, c, calls, position, outline)
 	saved.response = &reply
 	return saved, err

@@ -22,33 +22,39 @@ type target struct {
 }
 
 // findTarget picks the conversation that the request belongs to. A new one, if one is needed, gets newID.
-func (t *turn) findTarget(tx *storage.Tx, newID string, answered bool) target {
-	if t.request.Conversation == "" {
-		return t.recognize(tx, newID)
+func (t *turn) findTarget(tx *storage.Tx, newID string, answered bool) (target, error) {
+	switch {
+	case t.request.Conversation != "":
+		return t.continueNamed(tx, newID, answered), nil
+	case t.marked != nil:
+		return t.recognizeMarked(tx, newID)
 	}
+	return t.placeMatch(tx, newID, tx.Recognize(t.scope.Owner, t.messages())), nil
+}
 
+// continueNamed is findTarget for a request that names its conversation.
+func (t *turn) continueNamed(tx *storage.Tx, newID string, answered bool) target {
 	c, err := tx.Conversation(t.scope, t.request.Conversation)
 	wasDeleted := err != nil || c.Length < len(t.history) // a shorter one has been imported in its place
 	if wasDeleted {                                       // its history must not come back, even as a call's request
-		return target{conversation: storage.NewConversation(newID, t.owner), asked: t.messages}
+		return target{conversation: storage.NewConversation(newID, t.owner), asked: t.messages()}
 	}
 	// If another writer was first, this reply knows nothing of that turn.
 	if answered && (c.Length != len(t.history) || tx.CheckNotBusy(c) != nil) {
 		c = tx.Fork(newID, c, storage.Encode(t.history))
 	}
-	return target{conversation: c, asked: t.messages, outline: t.outline.WithConversation(0, len(t.history))}
+	return target{conversation: c, asked: t.messages(), outline: t.outline.WithConversation(0, len(t.history))}
 }
 
-// recognize is findTarget for a request that names no conversation, and may have brought a stored history itself.
-func (t *turn) recognize(tx *storage.Tx, newID string) target {
-	match := tx.Recognize(t.scope.Owner, t.messages)
+// placeMatch is findTarget for a request that names no conversation, and may have brought a stored history itself.
+func (t *turn) placeMatch(tx *storage.Tx, newID string, match storage.Match) target {
 	source, mayJoin := t.identify(tx, match)
-	if source == nil {
+	if source == nil || !t.opensLike(tx, source) {
 		return t.startAnew(tx, newID, match)
 	}
 
-	shared := t.messages[:match.Length]
-	to := target{conversation: source, asked: t.messages[match.Length:]}
+	shared := t.messages()[:match.Length]
+	to := target{conversation: source, asked: t.messages()[match.Length:]}
 	switch {
 	case mayJoin && source.Length == match.Length && !hasOnlyFailed(tx, source) && tx.CheckNotBusy(source) == nil:
 	case hasReplyAt(tx, source, match.Length-1):
@@ -67,7 +73,7 @@ func (t *turn) identify(tx *storage.Tx, match storage.Match) (source *storage.Co
 		return nil, false
 	}
 
-	if id := t.messages[match.Length-1].ID; looksIssued(id) {
+	if id := t.messages()[match.Length-1].ID; looksIssued(id) {
 		if holder := tx.HolderWithID(match, id); holder != 0 {
 			source = tx.ConversationAt(holder)
 			return source, source != nil && (t.hasMetadataOf(source) || !tx.IsInherited(source, match.Length))
@@ -78,7 +84,7 @@ func (t *turn) identify(tx *storage.Tx, match storage.Match) (source *storage.Co
 	}
 
 	// Of several matches, the one with the same metadata need not be the right one: that may be a time or a counter.
-	if !match.IsOnly || slices.ContainsFunc(t.messages[match.Length:], wasIssuedElsewhere) {
+	if !match.IsOnly || slices.ContainsFunc(t.messages()[match.Length:], wasIssuedElsewhere) {
 		return nil, false
 	}
 	source = tx.ConversationAt(match.Newest)
@@ -133,16 +139,16 @@ func hasOnlyFailed(tx *storage.Tx, c *storage.Conversation) bool {
 func (t *turn) startAnew(tx *storage.Tx, newID string, match storage.Match) target {
 	c := storage.NewConversation(newID, t.scope.Owner)
 	if match.Length == 0 {
-		return target{conversation: c, asked: t.messages, outline: t.outline}
+		return target{conversation: c, asked: t.messages(), outline: t.outline}
 	}
 
 	same := 0
 	if other := tx.ConversationAt(match.Newest); other != nil {
 		stored := tx.Messages(other, 0, match.Length)
-		for same < len(stored) && bytes.Equal(stored[same], t.messages[same].Body) {
+		for same < len(stored) && bytes.Equal(stored[same], t.messages()[same].Body) {
 			same++
 		}
-		tx.Inherit(c, other, t.messages[:same])
+		tx.Inherit(c, other, t.messages()[:same])
 	}
-	return target{conversation: c, asked: t.messages[same:], outline: t.outline.WithConversation(0, same)}
+	return target{conversation: c, asked: t.messages()[same:], outline: t.outline.WithConversation(0, same)}
 }

@@ -105,6 +105,12 @@ func (o Outline) WithConversation(from, upto int) Outline {
 	return o
 }
 
+// WithUnmarked begins the outline with a conversation's first messages, less their cache marks.
+func (o Outline) WithUnmarked(length int) Outline {
+	o.pieces = extended(nil, piece{Of: ofUnmarked, Upto: length})
+	return o
+}
+
 // WithMessages adds messages that are stored nowhere else.
 func (o Outline) WithMessages(messages []storage.Message) Outline {
 	o.pieces = slices.Clip(o.pieces)

@@ -92,6 +92,7 @@ func (tx *Tx) reparentForks(old *Conversation) {
 	for _, hash := range blobs {
 		tx.useBlob(newParent, hash)
 	}
+	tx.passOnHandles(old.Seq, newParent, shared)
 
 	// The first statement also makes the new parent its own parent, which the second puts right.
 	tx.exec("UPDATE agx_conversations SET parent = $2 WHERE parent = $1", old.Seq, newParent)

@@ -6,24 +6,35 @@ import (
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// SaveFork stores a new conversation that begins with the first length messages of a source. Unlike [Tx.Fork] it needs
-// none of them in memory, and reads only those that give its title and the hash of its history, one at a time.
-//
-// A length below 0 or above the source's gives an error of kind invalid_input.
+// SaveFork stores the conversation that [Tx.ForkStored] returns, and fails as that does.
 func (tx *Tx) SaveFork(id string, source *Conversation, length int) error {
-	if length < 0 || length > source.Length {
-		const format = "conversation %q has %d messages, so it cannot fork at %d"
-		return errs.Invalid("", format, source.ID, source.Length, length)
-	}
-	fork := tx.Fork(id, source, nil)
-	fork.SetDetail("forked_at", new(jsonx.Writer).Int(length).Buf)
-	if length > 0 {
-		if err := tx.inheritStored(fork, source, length); err != nil {
-			return err
-		}
+	fork, err := tx.ForkStored(id, source, length)
+	if err != nil {
+		return err
 	}
 	tx.SaveConversation(fork, nil)
 	return nil
+}
+
+// ForkStored returns a conversation that is not yet saved, and begins with the first length messages of a source.
+// Unlike [Tx.Fork] it needs none of them in memory, and reads only those that give its title and the hash of its
+// history, one at a time.
+//
+// A length below 0 or above the source's gives an error of kind invalid_input.
+func (tx *Tx) ForkStored(id string, source *Conversation, length int) (*Conversation, error) {
+	if length < 0 || length > source.Length {
+		const format = "conversation %q has %d messages, so it cannot fork at %d"
+		return nil, errs.Invalid("", format, source.ID, source.Length, length)
+	}
+	fork := tx.Fork(id, source, nil)
+	fork.SetDetail("forked_at", new(jsonx.Writer).Int(length).Buf)
+	if length == 0 {
+		return fork, nil
+	}
+	if err := tx.inheritStored(fork, source, length); err != nil {
+		return nil, err
+	}
+	return fork, nil
 }
 
 // inheritStored is [Tx.Inherit] for messages that have not been loaded.

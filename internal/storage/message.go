@@ -8,6 +8,13 @@ func (tx *Tx) Messages(c *Conversation, from, upto int) []jsonx.Value {
 	return tx.messagesBetween(c, from, upto).bodies()
 }
 
+// FirstMessageID returns the msg_id of a conversation's first message, or "" if it has none. It reads no blob.
+func (tx *Tx) FirstMessageID(c *Conversation) string {
+	var packed []byte
+	tx.messagesBetween(c, 0, 1).row(&packed)
+	return skeletonOf(packed).Get("msg_id").Text()
+}
+
 // messagesBetween selects the bodies of a conversation's messages, from one position up to but not including another.
 func (tx *Tx) messagesBetween(c *Conversation, from, upto int) query {
 	const own = `SELECT body FROM agx_messages

@@ -80,6 +80,8 @@ func (tx *Tx) migrateOrGiveWay(lockWait time.Duration) error {
 	if stored > 0 {
 		// Workers lock a run before anything else. In any other order, nearly every attempt would deadlock with one.
 		tx.exec("LOCK TABLE agx_runs")
+		// A foreign key needs this lock, and a recorder writes a conversation before its calls.
+		tx.exec("LOCK TABLE agx_conversations IN SHARE ROW EXCLUSIVE MODE")
 	}
 	err = tx.migrate()
 	if !tx.db.server.IsLockTimeout(err) && !tx.db.driver.IsTransient(err) {

@@ -6,8 +6,11 @@ import "bytes"
 // packed row at a time, and read no blob.
 
 // MessagesSize is the size of a conversation's messages.
-func (tx *Tx) MessagesSize(c *Conversation) int64 {
-	return tx.messagesBetween(c, 0, c.Length).unpackedSize(noBlobs)
+func (tx *Tx) MessagesSize(c *Conversation) int64 { return tx.StartSize(c, c.Length) }
+
+// StartSize is the size of a conversation's first messages.
+func (tx *Tx) StartSize(c *Conversation, length int) int64 {
+	return tx.messagesBetween(c, 0, length).unpackedSize(noBlobs)
 }
 
 // ConversationSize is the size of a conversation's messages and calls.

@@ -1,0 +1,107 @@
+package recall
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/storage"
+)
+
+// A team keeps a conversation of its own, which has more than its client is shown, and may lack what the client was
+// told, as when the run waits for approval. So a team's handles hold those words, and the run that they came from.
+
+// LastRun returns the id of the run whose reply is the history's last, or "" unless exactly one run gave that reply.
+func (t *Turn) LastRun(ctx context.Context) (run string, err error) {
+	last := t.sent.lastReply()
+	if last == nil {
+		return "", nil
+	}
+	var rows []storage.Referent
+	err = t.db.Read(ctx, func(tx *storage.Tx) error {
+		rows = tx.OldestReferents(t.owner.handle(kindRun, last.fingerprint[:]))
+		return nil
+	})
+	if err != nil || len(rows) != 1 {
+		return "", err
+	}
+	return rows[0].Run, nil
+}
+
+// SaveRunReply stores that a run answered the history with some words, for [Turn.LastRun]. Unless replyID is empty, it
+// does so for [Reply], [History] and [RunOf] too. It may be called again for the same run, with any replyID.
+//
+// It fails with storage.ErrNotFound if the owner has no such conversation.
+func (t *Turn) SaveRunReply(ctx context.Context, replyID, conversation, run, said string) error {
+	fingerprint := t.sent.answeredBy([]agx.Message{agx.Assistant(said)})
+	history := t.owner.handle(kindRun, fingerprint[:])
+	return t.db.Write(ctx, func(tx *storage.Tx) error {
+		c, err := tx.Conversation(t.owner.scope(), conversation)
+		if err != nil {
+			return err
+		}
+		to := tx.ReferentOfRun(history, c, run) // a repeat keeps its position, though the conversation may have grown
+		if to == nil {
+			to = &storage.Referent{Conversation: c.Seq, Position: c.Length - 1, Run: run}
+			tx.InsertHandle(history, *to)
+		}
+		if replyID != "" {
+			to.Said = said
+			to.Size = int64(len(said))
+			tx.InsertHandle(t.owner.handle(kindID, []byte(replyID)), *to)
+		}
+		return nil
+	})
+}
+
+// RunOf returns the id of the run that gave the reply with an id, or "" if that came from a model. It fails with
+// ErrUnknown if there is no such reply.
+func RunOf(ctx context.Context, db *storage.DB, owner, id string) (run string, err error) {
+	err = db.Read(ctx, func(tx *storage.Tx) error {
+		to, _, err := ownerOf(owner).resolve(tx, id, kindID)
+		if err != nil {
+			return err
+		}
+		run = to.Run
+		return nil
+	})
+	return run, err
+}
+
+// onlySaid returns the words and attachments of the user's messages and the replies, and no message that has none.
+func onlySaid(messages []agx.Message) (said []agx.Message) {
+	for _, m := range messages {
+		isUsers := m.Role == agx.RoleUser && m.Agent == ""
+		if !isUsers && m.Role != agx.RoleAssistant {
+			continue
+		}
+		shown := agx.Message{ID: m.ID, Role: m.Role}
+		for _, p := range m.Content {
+			if access.IsSaid(p) {
+				p.Origin = nil
+				shown.Content = append(shown.Content, p)
+			}
+		}
+		if shown.Content != nil {
+			said = append(said, shown)
+		}
+	}
+	return said
+}
+
+// endingWith returns a history whose last message has what the client was told. That takes the place of any replies at
+// the end whose words it includes.
+func endingWith(messages []agx.Message, said string) []agx.Message {
+	for i, m := range slices.Backward(messages) {
+		if m.Role != agx.RoleAssistant || !strings.Contains(said, textOf(messages[i:i+1])) {
+			break
+		}
+		if attachmentsIn(messages[i:i+1]) != nil {
+			break
+		}
+		messages = messages[:i]
+	}
+	return append(messages, agx.Assistant(said))
+}
