@@ -57,7 +57,8 @@ type Options struct {
 // and prices and validates the reply.
 //
 // A Client is safe for concurrent use and needs no closing. Make one and share
-// it, since its throttles count only its own calls, and it remembers which providers are down.
+// it, since its throttles count only its own calls, and it remembers which providers are down, and which
+// conversations have moved within a pool.
 type Client struct {
 	backends        map[string]*backend
 	defaultProvider string

@@ -13,6 +13,9 @@ func (d *dispatch) embed(ctx context.Context, out *outgoing) (*Response, *Error)
 	for _, input := range out.batches() {
 		batch := *out
 		batch.request.Input = input
+		if joined != nil { // a pool's next member would begin again, and the batches so far would be paid for twice
+			batch.maxRetries = d.client.retries
+		}
 		res, err := d.callWithRetries(ctx, &batch)
 		if err != nil {
 			if joined != nil {

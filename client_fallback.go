@@ -7,8 +7,10 @@ type lineUp struct {
 	*dispatch
 	// skipped holds the models that were down when their turn came.
 	skipped []string
-	// failure joins those of all the models that were asked so far.
-	failure *Error
+	// pools holds the turns of the pools that have given no answer yet. Their retries come last.
+	pools []*poolTurn
+	// failures holds those of all the models that were asked so far.
+	failures failures
 }
 
 // askEachModel tries the request's model and then its fallbacks, until one answers. A model that is down goes to the
@@ -37,23 +39,36 @@ func (d *dispatch) askEachModel(ctx context.Context, n *normalized) (*Response, 
 			return res, nil
 		}
 	}
-	return nil, line.failure
+	for _, turn := range line.pools {
+		if !line.mayGoBack(ctx, n) {
+			break
+		}
+		if res := line.retryPool(ctx, n, turn); res != nil {
+			return res, nil
+		}
+	}
+	return nil, line.failures.joined(ctx)
 }
 
-// try asks one model, unless it is down and may be skipped. It returns nil if there is no answer.
+// try asks one model, unless it is down and may be skipped, or each member of a pool. It returns nil if there is no
+// answer.
 func (l *lineUp) try(ctx context.Context, n *normalized, model string, maySkip bool) *Response {
-	to, err := l.client.routeRequest(ctx, model)
+	to, pool, err := l.client.routeRequest(ctx, model)
 	if err != nil {
 		err.Model = model
-		l.fail(err)
+		l.failures = append(l.failures, err)
 		return nil
+	}
+	if pool != nil {
+		l.warnOfNext(l.failures.decisive(), pool.name)
+		return l.tryPool(ctx, n, pool)
 	}
 
 	retries := l.client.retries
 	if maySkip {
 		switch to.backend.health.admit(to.name) {
 		case admitNobody:
-			l.warnings.add(WarnFallback, "fallback", "%s has been failing, and was skipped for now", model)
+			l.warnOfSkipping(model)
 			l.skipped = append(l.skipped, model)
 			return nil
 		case admitProbe:
@@ -62,46 +77,44 @@ func (l *lineUp) try(ctx context.Context, n *normalized, model string, maySkip b
 		}
 	}
 
-	if failure := l.failure; failure != nil {
-		l.warnings.add(WarnFallback, "fallback", "%s failed (%v); %s was tried next", failure.Model, failure, model)
-	}
+	l.warnOfNext(l.failures.decisive(), model)
 	res, err := l.ask(ctx, n, to, retries)
 	if err != nil {
-		l.fail(err)
+		l.failures = append(l.failures, err)
 	}
 	return res
 }
 
-// fail adds a model's failure to the earlier ones. The later one leads, unless that model was
-// never reached: a fallback's missing key should not hide an outage that is worth retrying.
-func (l *lineUp) fail(later *Error) {
-	earlier := l.failure
-	if earlier == nil {
-		l.failure = later
-		return
+// warnOfNext says why a model is being tried. The failure is nil if there was none before it.
+func (l *lineUp) warnOfNext(failure *Error, model string) {
+	if failure != nil {
+		l.warnings.add(WarnFallback, "fallback", "%s failed (%v); %s was tried next", failure.Model, failure, model)
 	}
-	lead, other := later, earlier
-	if later.BeforeSending() && !earlier.BeforeSending() {
-		lead, other = earlier, later
-	}
-	lead.Message += "; " + other.Model + " failed too: " + other.Error()
-	l.failure = lead
+}
+
+func (l *lineUp) warnOfSkipping(model string) {
+	l.warnings.add(WarnFallback, "fallback", "%s has been failing, and was skipped for now", model)
 }
 
 // mayGoOn reports whether the next fallback should be tried.
 func (l *lineUp) mayGoOn(ctx context.Context, n *normalized) bool {
-	if l.failure == nil { // all so far were skipped
+	if len(l.failures) == 0 { // all so far were skipped
 		return true
 	}
-	switch l.failure.Kind {
+	switch l.failures.decisive().Kind {
 	case KindInvalidInput, KindCancelled, KindRefused, KindTruncated, KindStore:
 		return false // another model would not help, or should not be shopped for
 	}
-	return ctx.Err() == nil && l.relay.mayRestart(&n.request)
+	return l.mayAskAgain(ctx, n)
 }
 
 // mayGoBack reports whether a model that was skipped should be tried after all. What was bad input for a fallback,
 // such as its name, need not be for that model.
 func (l *lineUp) mayGoBack(ctx context.Context, n *normalized) bool {
-	return l.failure.BeforeSending() || l.mayGoOn(ctx, n)
+	return l.failures.decisive().BeforeSending() || l.mayGoOn(ctx, n)
+}
+
+// mayAskAgain reports whether the caller is still there, and has been shown nothing that cannot be withdrawn.
+func (l *lineUp) mayAskAgain(ctx context.Context, n *normalized) bool {
+	return ctx.Err() == nil && l.relay.mayRestart(&n.request)
 }

@@ -28,6 +28,8 @@ type health struct {
 
 	mu      sync.Mutex
 	outages map[string]*outage // by model
+	// cooldowns has an entry for each model that is in a pool, and for no other.
+	cooldowns map[string]*cooldown
 }
 
 // everyModel is the key of an outage of the provider as a whole. No model has this name.
@@ -82,6 +84,7 @@ func (h *health) note(model string, err *Error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 
+	h.noteCooldown(model, err)
 	switch {
 	case err != nil && isUnreachable(err):
 		h.countFailure(everyModel)

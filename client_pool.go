@@ -24,9 +24,12 @@ type PoolMember struct {
 }
 
 // pool is a Pool whose members have been routed. The members of a pool within it have become its own.
+//
+// client_pool_order.go says which member a request prefers, and client_pool_turn.go what happens when that one fails.
 type pool struct {
 	name    string
-	members []member
+	members []*member
+	moves   moves
 }
 
 // member is a place to which a pool leads. No two of one pool are the same place.
@@ -34,6 +37,8 @@ type member struct {
 	destination
 	// share is its part of the pool's conversations. Those of a pool add up to 1.
 	share float64
+	// seed is a hash of its name, so that it draws the same conversations wherever it stands in the list.
+	seed uint64
 }
 
 // addPools needs the providers and the aliases to be in place.
@@ -52,6 +57,9 @@ func (c *Client) addPools(pools map[string]Pool) *Error {
 			return err
 		}
 		c.pools[name].members = members
+		for _, m := range members {
+			m.backend.health.watch(m.name)
+		}
 	}
 	return nil
 }
@@ -70,7 +78,7 @@ func (c *Client) checkPoolName(name string) *Error {
 }
 
 // membersOf routes a pool's members. Outer names the pools that it was reached through.
-func (c *Client) membersOf(pools map[string]Pool, name string, outer []string) ([]member, *Error) {
+func (c *Client) membersOf(pools map[string]Pool, name string, outer []string) ([]*member, *Error) {
 	path := "Pools." + name
 	if len(pools[name]) == 0 {
 		return nil, invalid(path, "a pool needs at least one member")
@@ -87,14 +95,14 @@ func (c *Client) membersOf(pools map[string]Pool, name string, outer []string) (
 		total += written.weight()
 	}
 
-	var members []member
+	var members []*member
 	for i, written := range pools[name] {
 		to, inner, err := c.routeMember(written.Model)
 		if err != nil {
 			err.Path = fmt.Sprintf("%s[%d]", path, i)
 			return nil, err
 		}
-		places := []member{{destination: to, share: 1}}
+		places := []*member{{destination: to, share: 1}}
 		if inner != nil {
 			places, err = c.membersOf(pools, inner.name, append(slices.Clip(outer), name))
 			if err != nil {
@@ -106,6 +114,21 @@ func (c *Client) membersOf(pools map[string]Pool, name string, outer []string) (
 		}
 	}
 	return members, nil
+}
+
+// targets returns a Target for each member.
+func (p *pool) targets() []Target {
+	targets := make([]Target, len(p.members))
+	for i, m := range p.members {
+		targets[i] = p.targetOf(m)
+	}
+	return targets
+}
+
+func (p *pool) targetOf(m *member) Target {
+	target := m.target()
+	target.Pool = p.name
+	return target
 }
 
 func (m PoolMember) weight() float64 { return float64(cmp.Or(m.Weight, 1)) }
@@ -130,10 +153,10 @@ func (c *Client) routeMember(model string) (destination, *pool, *Error) {
 	return c.route(model)
 }
 
-func addShare(members []member, to destination, share float64) []member {
-	at := slices.IndexFunc(members, func(m member) bool { return m.destination == to })
+func addShare(members []*member, to destination, share float64) []*member {
+	at := slices.IndexFunc(members, func(m *member) bool { return m.destination == to })
 	if at < 0 {
-		return append(members, member{destination: to, share: share})
+		return append(members, &member{destination: to, share: share, seed: seedOf(to)})
 	}
 	members[at].share += share
 	return members

@@ -17,11 +17,11 @@ func (p *preview) dispatch(ctx context.Context, n normalized, _ Emit) (*Response
 	if err := n.checkConversationLoaded(); err != nil {
 		return nil, err
 	}
-	to, err := p.client.routeRequest(ctx, n.request.Model)
+	places, err := p.client.likelyDestinations(ctx, &n.request)
 	if err != nil {
 		return nil, err
 	}
-	out, err := p.client.fit(ctx, &n, to, false)
+	out, err := p.client.fit(ctx, &n, places[0], false)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +58,11 @@ func (p *preview) dispatch(ctx context.Context, n normalized, _ Emit) (*Response
 func (p *preview) result() (*WireRequest, error) {
 	wire := p.first.Load()
 	if wire == nil {
-		return nil, &Error{Kind: KindUnsupported, Message: "middleware answered the request, so nothing would be sent"}
+		return nil, errAnsweredByMiddleware()
 	}
 	return wire, nil
+}
+
+func errAnsweredByMiddleware() *Error {
+	return &Error{Kind: KindUnsupported, Message: "middleware answered the request, so nothing would be sent"}
 }

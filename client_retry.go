@@ -30,21 +30,34 @@ func (d *dispatch) callWithRetries(ctx context.Context, out *outgoing) (*Respons
 		}
 
 		wait := d.client.waitAfter(err, retries)
-		if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < wait {
+		if endsWithin(ctx, wait) {
 			return nil, err // the real cause, now, is more use than a timeout later
 		}
 		if cause := sleep(waitCtx, wait); cause != nil {
-			stopped := AsError(cause)
-			stopped.Message += ", while waiting to retry after: " + err.Error()
-			out.annotate(stopped)
-			return nil, stopped
+			return nil, stoppedWaiting(cause, err)
 		}
 	}
 }
 
 func (d *dispatch) mayRetry(out *outgoing, err *Error, retries int) bool {
-	isWorthWaiting := err.Retryable && err.RetryAfter <= d.client.maxWait
-	return isWorthWaiting && retries < out.maxRetries && d.relay.mayRestart(&out.request)
+	return d.client.isWorthWaiting(err) && retries < out.maxRetries && d.relay.mayRestart(&out.request)
+}
+
+func (c *Client) isWorthWaiting(err *Error) bool { return err.Retryable && err.RetryAfter <= c.maxWait }
+
+// endsWithin reports whether a context's deadline would cut a wait short.
+func endsWithin(ctx context.Context, wait time.Duration) bool {
+	deadline, ok := ctx.Deadline()
+	return ok && time.Until(deadline) < wait
+}
+
+// stoppedWaiting returns the error for a context that ended during the wait after a failure.
+func stoppedWaiting(cause error, failure *Error) *Error {
+	stopped := AsError(cause)
+	stopped.Message += ", while waiting to retry after: " + failure.Error()
+	stopped.Provider = failure.Provider
+	stopped.Model = failure.Model
+	return stopped
 }
 
 // attempt is one try at a request, on its way through the call middleware.

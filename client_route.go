@@ -31,13 +31,15 @@ type Target struct {
 	Model string
 	// Info is what that provider says of the model. Its slices, maps and price are shared, and must not be changed.
 	Info ModelInfo
+	// Pool names the pool through which [Client.Resolve] or [Client.Targets] has found it, if any. A [Call] has none.
+	Pool string
 }
 
 // Resolve says where a request for a model would go, and sends nothing.
 //
-// An empty name is the default model. A name goes through the aliases, and then the part before its first colon picks
-// the provider, if a provider has that name. Both match in any letter case, an exact match first, and "anthropic"
-// stands for "claude". Any other colon is part of the model's name, as in "llama3:8b".
+// An empty name is the default model. A name goes through the aliases, and may then be a pool's. Otherwise the part
+// before its first colon picks the provider, if a provider has that name. All match in any letter case, an exact match
+// first, and "anthropic" stands for "claude". Any other colon is part of the model's name, as in "llama3:8b".
 //
 // Resolve does not check that the model exists. But OpenAI's and Anthropic's own hosts have no model with a colon or a
 // slash in its name, fine-tuned ones aside. Such a name was meant for somebody else, and is an error there.
@@ -49,7 +51,8 @@ func (c *Client) Resolve(model string) (Target, error) {
 		return Target{}, err
 	}
 	if pool != nil {
-		to = slices.MaxFunc(pool.members, func(a, b member) int { return cmp.Compare(a.share, b.share) }).destination
+		largest := slices.MaxFunc(pool.members, func(a, b *member) int { return cmp.Compare(a.share, b.share) })
+		return pool.targetOf(largest), nil
 	}
 	return to.target(), nil
 }
@@ -61,14 +64,10 @@ func (c *Client) Targets(model string) ([]Target, error) {
 	if err != nil {
 		return nil, err
 	}
-	if pool == nil {
-		return []Target{to.target()}, nil
+	if pool != nil {
+		return pool.targets(), nil
 	}
-	targets := make([]Target, len(pool.members))
-	for i, m := range pool.members {
-		targets[i] = m.target()
-	}
-	return targets, nil
+	return []Target{to.target()}, nil
 }
 
 // Names returns the names of the client's aliases and pools, sorted. The caller may change the slice.
@@ -88,16 +87,32 @@ func (to destination) target() Target {
 	return Target{Provider: to.backend.name, Model: to.name, Info: to.backend.provider.Model(to.name)}
 }
 
+func (to destination) fullName() string { return to.backend.name + ":" + to.name }
+
 // routeRequest is route for a request, which may continue a stored conversation.
-func (c *Client) routeRequest(ctx context.Context, model string) (destination, *Error) {
+func (c *Client) routeRequest(ctx context.Context, model string) (destination, *pool, *Error) {
 	if last, pinned := pin.For(ctx, model); pinned {
-		return c.routeBack(last)
+		to, err := c.routeBack(last)
+		return to, nil, err
 	}
-	to, pool, err := c.route(model)
-	if pool != nil {
-		to = pool.members[0].destination
+	return c.route(model)
+}
+
+// likelyDestinations returns where a request's model leads, for what only looks ahead. A pool gives its members in the
+// order in which the request would try them, with those that are cooling last.
+func (c *Client) likelyDestinations(ctx context.Context, r *Request) ([]destination, *Error) {
+	to, pool, err := c.routeRequest(ctx, r.Model)
+	if err != nil {
+		return nil, err
 	}
-	return to, err
+	if pool == nil {
+		return []destination{to}, nil
+	}
+	var places []destination
+	for _, m := range withFirst(pool.place(ctx, r).order, func(m *member) bool { return m.coolingLeft() == 0 }) {
+		places = append(places, m.destination)
+	}
+	return places, nil
 }
 
 // route returns where a name leads: to a pool if that is not nil, and else to the destination.

@@ -22,11 +22,24 @@ func (c *Client) routeBack(last pin.Pin) (destination, *Error) {
 // destinationOf returns one with no backend if the provider is gone.
 func (c *Client) destinationOf(last pin.Pin) (destination, *Error) {
 	if last.Provider == "" { // the name is routed like any other, and only the address must agree
-		to, _, err := c.route(last.Model)
+		to, pool, err := c.route(last.Model)
+		if pool != nil {
+			to = pool.memberAt(last.Address)
+		}
 		return to, err
 	}
 	provider, err := c.providerNamed(last.Provider)
 	return destination{backend: c.backends[provider], name: last.Model}, err
+}
+
+// memberAt returns one with no backend if no member is at the address.
+func (p *pool) memberAt(address string) destination {
+	for _, m := range p.members {
+		if m.isAt(address) {
+			return m.destination
+		}
+	}
+	return destination{}
 }
 
 func (to destination) isAt(address string) bool {

@@ -64,6 +64,7 @@ func (out *outgoing) aimAt(model string) {
 	r := &out.request
 	r.Model = model
 	r.Fallback = nil
+	r.Affinity = ""
 	r.StreamCallback = nil
 
 	own := r.ProviderOptions[out.backend.name]

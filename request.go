@@ -43,9 +43,9 @@ type Request struct {
 	Fallback []string `json:"fallback,omitempty"`
 	// Conversation is the id of a stored conversation that Messages continue. It needs a store's recorder.
 	Conversation string `json:"conversation,omitzero"`
-	// Affinity is the key by which requests stick to one member of a [Pool]. Empty means the stored conversation, or
-	// else the start of Messages. It is never sent to a provider. Where several users share a Client, begin it with
-	// the user's name, so that one cannot move another's conversation.
+	// Affinity is the key by which requests stick to one member of a [Pool]. When it is empty, the key is the start of
+	// the history, stored or not: its leading system messages and its first user message. It is never sent to a provider.
+	// Where several users share a Client, begin it with the user's name, so that one cannot move another's conversation.
 	Affinity string `json:"affinity,omitzero"`
 	// Messages is the conversation so far, oldest first. It may have come from any model.
 	Messages []Message `json:"messages,omitempty"`

@@ -93,7 +93,8 @@ type RecordedRequest struct {
 //
 // It serves, whole and streamed, every path that ends in /responses, /messages,
 // /chat/completions, /embeddings, /audio/transcriptions, /images/generations
-// or /images/edits. It takes any model name and any key, or none. A request
+// or /images/edits, and counts tokens at /messages/count_tokens and
+// /responses/input_tokens. It takes any model name and any key, or none. A request
 // that the real API would refuse gets that API's status and error body; rules
 // that depend on the model apply to the families that it knows.
 //

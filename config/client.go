@@ -35,6 +35,7 @@ func (c *Config) Client() (*agx.Client, error) {
 		Throttles:    map[string]agx.Throttle{},
 		DefaultModel: c.Model,
 		Aliases:      c.Aliases,
+		Pools:        c.Pools,
 		Retries:      c.Retries,
 		Strict:       c.Strict,
 		Limits:       c.Limits,
@@ -54,7 +55,11 @@ func (c *Config) Client() (*agx.Client, error) {
 		opts.Throttles[name] = agx.Throttle{Concurrent: entry.Concurrent, PerMinute: entry.PerMinute}
 	}
 	c.addPresets(opts.Providers, models)
-	return agx.NewClient(opts)
+	client, err := agx.NewClient(opts)
+	if err != nil {
+		return nil, c.locatePoolError(err)
+	}
+	return client, nil
 }
 
 // providerNames lists the entries, and then the built-in providers that have none. The order is fixed, so that a file

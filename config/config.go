@@ -21,6 +21,8 @@ type Config struct {
 	Model string `json:"model"`
 	// Aliases maps a name to a model, with or without a provider's prefix. One alias may lead to another.
 	Aliases map[string]string `json:"aliases"`
+	// Pools maps a name to models that share its requests. In the file, a member may be just a model's name.
+	Pools map[string]agx.Pool `json:"pools"`
 	// Providers holds entries under the names that models use as a prefix. They add to, or adjust, the providers
 	// that always exist: openai, claude, openai-chat, azure and the presets. [Load] never leaves it nil.
 	Providers map[string]Provider `json:"providers"`
@@ -51,7 +53,7 @@ type Config struct {
 // configuration is empty.
 //
 // Bad YAML, an unknown key or a value of the wrong type gives an *[agx.Error] of kind invalid_input that names the
-// line. What the entries under providers and models mean is checked only by [Config.Client].
+// line. What the entries under providers, pools and models mean is checked only by [Config.Client].
 func Load(path string) (*Config, error) {
 	c := new(Config)
 	path = File(path)

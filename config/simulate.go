@@ -22,6 +22,8 @@ func (c *Config) Simulate(simulator *http.Client) {
 	c.simulated = true
 }
 
+var simulatedWarning = agx.Warning{Code: agx.WarnSimulated, Message: "the simulator answered, not a model"}
+
 // markSimulated adds the warning to a call's response, or to what had arrived of it when the call failed.
 func markSimulated(
 	ctx context.Context, _ agx.Call, next func(context.Context) (*agx.Response, error),
@@ -33,8 +35,7 @@ func markSimulated(
 		arrived = agx.AsError(err).Partial
 	}
 	if arrived != nil {
-		warning := agx.Warning{Code: agx.WarnSimulated, Message: "the simulator answered, not a model"}
-		arrived.Warnings = append(arrived.Warnings, warning)
+		arrived.Warnings = append(arrived.Warnings, simulatedWarning)
 	}
 	return res, err
 }
@@ -68,4 +69,17 @@ func (s simulated) Model(name string) agx.ModelInfo {
 	model := s.Provider.Model(name)
 	model.Dialect.Address = s.address
 	return model
+}
+
+func (s simulated) CountTokens(ctx context.Context, req *agx.Request) (agx.TokenCount, error) {
+	counter, canCount := s.Provider.(agx.TokenCounter)
+	if !canCount {
+		return agx.TokenCount{}, agx.KindUnsupported
+	}
+	count, err := counter.CountTokens(ctx, req)
+	if err != nil {
+		return agx.TokenCount{}, err
+	}
+	count.Warnings = append(count.Warnings, simulatedWarning)
+	return count, nil
 }

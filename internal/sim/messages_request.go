@@ -33,6 +33,16 @@ type messagesRequest struct {
 
 // readMessages always returns a request, whose err says whether it is refused.
 func readMessages(req Request) *messagesRequest {
+	m := newMessagesRequest(req)
+	m.checkFields()
+	m.readOutputLimit()
+	m.readStops()
+	m.readPrompt()
+	m.checkWindow()
+	return m
+}
+
+func newMessagesRequest(req Request) *messagesRequest {
 	m := &messagesRequest{
 		checker: checker{claude: true, beta: req.Header.Get("Anthropic-Beta") != ""},
 		callIDs: map[string]bool{},
@@ -42,10 +52,11 @@ func readMessages(req Request) *messagesRequest {
 	m.conversation = newConversation(apiMessages, m.root)
 	m.model = parseClaudeModel(m.Model)
 	m.subset.knownKeywordsOnly = m.model.refusesUnknownKeywords()
+	return m
+}
 
-	m.checkFields()
-	m.readOutputLimit()
-	m.readStops()
+// readPrompt reads the prompt, and the settings that bear on it.
+func (m *messagesRequest) readPrompt() {
 	m.readEffort()
 	m.readThinking()
 	m.checkSampling()
@@ -60,8 +71,6 @@ func readMessages(req Request) *messagesRequest {
 	m.readCacheControl(&m.checker, m.root) // one on the request as a whole marks the prompt's end
 	m.checkClaudeBreakpoints(&m.checker)
 	m.checkImageLimits()
-	m.checkWindow()
-	return m
 }
 
 func (m *messagesRequest) readVersion(header http.Header) {
@@ -164,7 +173,7 @@ func (m *messagesRequest) readThinking() {
 
 func (m *messagesRequest) checkBudget(budget *tree.Node) {
 	m.checkInteger(budget, minThinkingBudget, unbounded)
-	if budget.Int(0) >= m.outputLimit && !m.beta {
+	if m.outputLimit != noLimit && budget.Int(0) >= m.outputLimit && !m.beta {
 		m.refuse("`max_tokens` must be greater than `thinking.budget_tokens`.")
 	}
 }

@@ -21,10 +21,22 @@ type responsesRequest struct {
 
 // readResponses always returns a request, whose err says whether it is refused.
 func readResponses(body []byte) *responsesRequest {
-	r := &responsesRequest{toolNames: map[string]string{}, itemIDs: map[string]bool{}}
-	r.readShared(apiResponses, body, responsesFields)
+	r := newResponsesRequest(body, responsesFields)
 	r.allowOnly(r.root.Get("stream_options"), "include_obfuscation")
 	r.readOutputLimit()
+	r.readPrompt()
+	r.checkWindow()
+	return r
+}
+
+func newResponsesRequest(body []byte, fields wordList) *responsesRequest {
+	r := &responsesRequest{toolNames: map[string]string{}, itemIDs: map[string]bool{}}
+	r.readShared(apiResponses, body, fields)
+	return r
+}
+
+// readPrompt reads the prompt, and the settings that bear on it.
+func (r *responsesRequest) readPrompt() {
 	r.readReasoningSettings()
 
 	// The prompt is the tools, the instructions and the input, in that order.
@@ -34,8 +46,6 @@ func readResponses(body []byte) *responsesRequest {
 
 	r.readToolChoice(r.root.Get("tool_choice")) // after the input, which may add tools
 	r.readTextSettings()
-	r.checkWindow()
-	return r
 }
 
 func (r *responsesRequest) readOutputLimit() {

@@ -136,6 +136,10 @@ func (s *Server) route(path string) (api, endpoint) {
 		return apiResponses, s.responses
 	case endsIn("/messages"):
 		return apiMessages, s.messages
+	case endsIn("/responses/input_tokens"):
+		return apiResponses, inputTokens
+	case endsIn("/messages/count_tokens"):
+		return apiMessages, countTokens
 	case endsIn("/chat/completions"):
 		return apiChat, s.chat
 	case endsIn("/embeddings"):

@@ -79,3 +79,8 @@ func (p *Provider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Eve
 func (p *Provider) Preview(_ context.Context, req *agx.Request) (*agx.WireRequest, error) {
 	return p.adapter.Preview(req)
 }
+
+// CountTokens asks the API for the size of a prompt, as [agx.TokenCounter] describes. Use it through an agx.Client.
+func (p *Provider) CountTokens(ctx context.Context, req *agx.Request) (agx.TokenCount, error) {
+	return p.adapter.CountTokens(ctx, req)
+}
