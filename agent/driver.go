@@ -11,6 +11,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/caller"
 	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/runtrace"
 	"github.com/agx-framework/agx/internal/sent"
@@ -186,6 +187,7 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 
 // underKey returns a context whose calls are held to the limits of the run's API key.
 func (d *driver) underKey(ctx context.Context) context.Context {
+	ctx = caller.With(ctx, caller.Caller{Owner: d.owner})
 	return access.WithKeyID(ctx, *d.key.Load())
 }
 

@@ -36,6 +36,7 @@ func (d *driver) modelWork(m *member, t *thread, history []agx.Message) work {
 	s.request = &agx.Request{
 		Model:           m.Model,
 		Fallback:        m.Fallback,
+		Affinity:        d.conversation, // the start of the history changes with each summary
 		ServiceTier:     m.ServiceTier,
 		ProviderOptions: m.ProviderOptions,
 		Metadata:        d.metadata,

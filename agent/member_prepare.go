@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/toolset"
 )
@@ -93,11 +94,24 @@ func (d *driver) newMember(team *Team, a *Agent, prefix string) *member {
 		sharedToolsets: len(a.Toolsets),
 		forRun:         []string{contextOf(a, d.values)},
 	}
-	if target, err := d.runner.resolve(a.Model); err == nil {
-		m.window = cmp.Or(target.Info.MaxInputTokens, target.Info.ContextWindow)
-		m.marksCache = !a.NoCache && !target.Info.Dialect.NoCacheMarks
+	if targets, err := d.runner.targets(a.Model); err == nil {
+		takesMarks := func(target agx.Target) bool { return !target.Info.Dialect.NoCacheMarks }
+		m.window = smallestWindow(targets)
+		m.marksCache = !a.NoCache && slices.ContainsFunc(targets, takesMarks)
 	}
 	return m
+}
+
+// smallestWindow returns the room that a history has with any member of a pool, or 0 if none of them says.
+func smallestWindow(targets []agx.Target) int {
+	smallest := 0
+	for _, target := range targets {
+		window := cmp.Or(target.Info.MaxInputTokens, target.Info.ContextWindow)
+		if window > 0 && (smallest == 0 || window < smallest) {
+			smallest = window
+		}
+	}
+	return smallest
 }
 
 // contextOf returns the paragraph with the values that an agent may see, or "". They are JSON, so that a user's own

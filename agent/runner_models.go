@@ -19,17 +19,26 @@ func (r *Runner) resolve(model string) (target agx.Target, err error) {
 	return target, err
 }
 
+// targets is Client.Targets, guarded in the same way.
+func (r *Runner) targets(model string) (targets []agx.Target, err error) {
+	err = guarded(func() error {
+		targets, err = r.client.Targets(model)
+		return err
+	})
+	return targets, err
+}
+
 // checkModels refuses, before any money is spent, a model that cannot be reached or held to a dollar limit.
 func (r *Runner) checkModels(team *Team, limits Limits) error {
 	for _, a := range team.members() {
 		for _, model := range append([]string{a.Model, cmp.Or(team.Transcriber, a.Model)}, a.Fallback...) {
-			target, err := r.resolve(model)
+			targets, err := r.targets(model)
 			if err != nil {
 				return errs.Invalid(team.nameOf(a), "%s", agx.AsError(err).Message)
 			}
-			if !limits.USD.IsZero() && target.Info.Price == nil && !target.Info.StatesCost {
+			if at := slices.IndexFunc(targets, isUnpriced); at >= 0 && !limits.USD.IsZero() {
 				return errs.Invalid("limits.usd",
-					"%s has no price, so a dollar limit cannot hold; give it one under models in agx.yaml", target.Model)
+					"%s has no price, so a dollar limit cannot hold; give it one under models in agx.yaml", targets[at].Model)
 			}
 		}
 		for _, tool := range a.Tools {
@@ -43,6 +52,8 @@ func (r *Runner) checkModels(team *Team, limits Limits) error {
 	}
 	return nil
 }
+
+func isUnpriced(target agx.Target) bool { return target.Info.Price == nil && !target.Info.StatesCost }
 
 // checkDefaultModel refuses to hand a conversation to the default model if somebody else has been answering it.
 // An agent that names its model says where the conversation may go. One that a team last answered is a program's own,
@@ -61,12 +72,14 @@ func (r *Runner) checkDefaultModel(ctx context.Context, team *Team, conversation
 		return nil
 	}
 
-	target, _ := r.resolve("") // checkModels has done so
-	isSamePlace := last.Address == target.Info.Dialect.Address
-	if last.Address == "" {
-		isSamePlace = last.Provider == target.Provider
+	isElsewhere := func(target agx.Target) bool {
+		if last.Address == "" {
+			return last.Provider != target.Provider
+		}
+		return last.Address != target.Info.Dialect.Address
 	}
-	if isSamePlace {
+	targets, _ := r.targets("") // checkModels has done so
+	if !slices.ContainsFunc(targets, isElsewhere) {
 		return nil
 	}
 	return errs.Invalid(team.nameOf(members[unnamed]),

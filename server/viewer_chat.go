@@ -84,6 +84,9 @@ func (s *Server) serveAnswerer(x *httpapi.Exchange) error {
 // serveDefaultModel names the model with which a new chat begins, or gives "" if the client has none for the caller.
 func (s *Server) serveDefaultModel(x *httpapi.Exchange) error {
 	target, err := x.Front.Client.Resolve("")
+	if err == nil && target.Pool != "" && !isEndUser(x) { // the members that the key may not use are passed over
+		return httpapi.ReplyJSON(x, http.StatusOK, target.Pool)
+	}
 	if err != nil || isEndUser(x) || !x.Key.Allows(target.Provider, target.Model) {
 		return httpapi.ReplyJSON(x, http.StatusOK, "")
 	}

@@ -18,6 +18,7 @@ type askFlags struct {
 	files                        []string
 	schema, system               string
 	image, asJSON, dryRun, usage bool
+	countTokens                  bool
 
 	template string
 	params   pairsValue
@@ -57,6 +58,7 @@ func (a *app) askCommand() *cobra.Command {
 	flags.BoolVar(&f.image, "image", false, "generate an image, or edit the attached ones")
 	flags.BoolVar(&f.asJSON, "json", false, "print the whole response as JSON, or with --tools the run")
 	flags.BoolVar(&f.dryRun, "dry-run", false, "print the wire request, and send and store nothing")
+	flags.BoolVar(&f.countTokens, "count-tokens", false, "print the size of the prompt, and ask and store nothing")
 	flags.BoolVar(&f.usage, "usage", false, "print tokens, cost and time on standard error")
 
 	flags.StringVarP(&f.template, "template", "t", "", "use the saved prompt with this `name`")
@@ -89,6 +91,9 @@ type question struct {
 }
 
 func (a *app) ask(ctx context.Context, f *askFlags, words string) error {
+	if f.dryRun && f.countTokens {
+		return usageError("--dry-run cannot be combined with --count-tokens, which sends the prompt to be counted")
+	}
 	if err := f.checkTools(); err != nil {
 		return err
 	}
@@ -114,16 +119,20 @@ func (a *app) ask(ctx context.Context, f *askFlags, words string) error {
 	if err != nil {
 		return err
 	}
-	if f.dryRun {
+	if f.asksNothing() {
 		return a.askWithoutRun(ctx, f, q, to, team.Agents[0])
 	}
 	return a.askWithTools(ctx, f, q, to, team)
 }
 
-// storesTurns reports whether the command adds to the store.
-func (f *askFlags) storesTurns() bool { return !f.dryRun && !f.noStore }
+// asksNothing reports whether the command only shows or measures its request.
+func (f *askFlags) asksNothing() bool { return f.dryRun || f.countTokens }
 
-// askWithoutRun sends each message as one request. The assistant is nil, except in a dry run with tools.
+// storesTurns reports whether the command adds to the store.
+func (f *askFlags) storesTurns() bool { return !f.asksNothing() && !f.noStore }
+
+// askWithoutRun sends each message as one request. The assistant is nil, unless tools are only to be shown or
+// counted.
 func (a *app) askWithoutRun(
 	ctx context.Context, f *askFlags, q *question, to *destination, assistant *agent.Agent,
 ) error {
@@ -154,6 +163,8 @@ func (a *app) askWithoutRun(
 		switch {
 		case f.dryRun:
 			return nil, a.printWire(ctx, client, req)
+		case f.countTokens:
+			return nil, a.printCount(ctx, client, req, asJSON)
 		case asJSON:
 			return nil, a.sendAndPrintJSON(ctx, client, req)
 		}

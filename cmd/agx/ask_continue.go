@@ -32,7 +32,7 @@ func (a *app) findConversation(ctx context.Context, f *askFlags, namesModel bool
 		}
 		return continuation{}, nil
 	}
-	if f.dryRun {
+	if f.asksNothing() {
 		if err := a.openStoreToRead(ctx); err != nil {
 			return continuation{}, err
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/internal/borrow"
 )
 
@@ -12,16 +13,17 @@ import (
 //
 // The message is stored before this process has the run. Another may take the run first, and would do so under the
 // run's own agent. So the provider cannot change until the run ends.
-func checkMayJoin(run *agent.Run, team *agent.Team, isSimulated bool) error {
+func checkMayJoin(cfg *config.Config, run *agent.Run, team *agent.Team, isSimulated bool) error {
 	stored := storedAskEntry(run)
 	model := team.Agents[0].Model
+	isNew := func(name string) bool { return !reaches(cfg, stored, providerIn(name)) }
 	advice := "; let it end first, or cancel it with: agx agent cancel " + run.ID
 	switch {
 	case run.Status == agent.StatusRunning:
 		return fmt.Errorf("%w, so nothing was sent%s", agent.ErrBusy, advice)
 	case isSimulated && !wasSimulated(run):
 		return usageError("--simulate would move a real run to the simulator for good%s", advice)
-	case !reaches(stored, providerIn(model)):
+	case slices.ContainsFunc(spellOutPools(cfg, model), isNew):
 		return usageError("the conversation's run is open on %s, and cannot move to %s%s", modelsIn(stored)[0], model, advice)
 	}
 

@@ -47,7 +47,7 @@ func textsIn(list jsonx.Value) []string {
 	return texts
 }
 
-// modelsIn returns an entry's model and then its fallbacks. Each has its provider.
+// modelsIn returns an entry's model and then its fallbacks. Each has its provider, or is a pool.
 func modelsIn(entry jsonx.Value) []string {
 	return append([]string{entry.Get("model").Text()}, textsIn(entry.Get("fallback"))...)
 }
@@ -57,10 +57,31 @@ func providerIn(model string) string {
 	return provider
 }
 
+func isPoolName(model string) bool { return !strings.Contains(model, ":") }
+
+// spellOutPools puts its members in the place of each pool. One that is no longer configured stays as it is.
+func spellOutPools(cfg *config.Config, models ...string) []string {
+	var spelt []string
+	for _, model := range models {
+		var members []agx.Target
+		if isPoolName(model) {
+			members, _ = resolveAll(cfg, model) // a name that leads nowhere is reported where it is used
+		}
+		if len(members) == 0 || members[0].Pool == "" {
+			spelt = append(spelt, model)
+			continue
+		}
+		for _, member := range members {
+			spelt = append(spelt, fullName(member))
+		}
+	}
+	return spelt
+}
+
 // reaches reports whether an entry lets a conversation go to a provider.
-func reaches(entry jsonx.Value, provider string) bool {
+func reaches(cfg *config.Config, entry jsonx.Value, provider string) bool {
 	isThere := func(model string) bool { return strings.EqualFold(providerIn(model), provider) }
-	return slices.ContainsFunc(modelsIn(entry), isThere)
+	return slices.ContainsFunc(spellOutPools(cfg, modelsIn(entry)...), isThere)
 }
 
 // isSince reports whether a call is a run's own, or came after it began.
@@ -77,7 +98,10 @@ func checkStaysWithProviders(ctx context.Context, st *store.Store, cfg *config.C
 		return err
 	}
 	entry := storedAskEntry(run)
-	for _, model := range modelsIn(entry) {
+	for _, model := range spellOutPools(cfg, modelsIn(entry)...) {
+		if isPoolName(model) {
+			return usageError("run %s uses the pool %s, which is not configured here"+advice, run.ID, model)
+		}
 		target, err := resolve(cfg, model)
 		if err != nil {
 			return err
@@ -91,7 +115,7 @@ func checkStaysWithProviders(ctx context.Context, st *store.Store, cfg *config.C
 		}
 	}
 
-	if last != nil && !last.Simulated && isSince(last, run) && !reaches(entry, last.Provider) {
+	if last != nil && !last.Simulated && isSince(last, run) && !reaches(cfg, entry, last.Provider) {
 		const format = "the conversation has moved to %s:%s since run %s; go on with: agx ask --conversation %s"
 		return usageError(format, last.Provider, last.Model, run.ID, run.Conversation)
 	}

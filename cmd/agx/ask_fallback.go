@@ -56,6 +56,8 @@ func (f *clientFlags) fallbackAt(cfg *config.Config, chosen, typed string) (stri
 	hasPrefix := strings.TrimSpace(afterPrefix) == target.Model
 
 	switch {
+	case target.Pool != "":
+		return target.Pool, nil
 	case f.provider != "" && isUnusedPreset(cfg, target.Provider): // as in chooseModel
 		return chosen + ":" + fullName(target), nil
 	case hasPrefix:

@@ -28,7 +28,7 @@ func (f *askFlags) checkTools() error {
 		return nil
 	case f.image:
 		return usageError("--image cannot be combined with --tools, since a model of images calls none")
-	case f.dryRun:
+	case f.asksNothing():
 		return nil
 	case f.noStore:
 		return usageError("--no-store cannot be combined with --tools: each call is stored, so that none runs twice")
@@ -97,7 +97,7 @@ func (d *destination) modelForRun(ctx context.Context, model string) (string, er
 		return model, nil
 	}
 	target, err := d.client.Resolve(model)
-	return fullName(target), err
+	return lastingName(target), err
 }
 
 // offerTools makes a request like the first of an agent's run, for --dry-run. It leaves out the tools of MCP servers,
@@ -139,7 +139,7 @@ func (a *app) askWithTools(ctx context.Context, f *askFlags, q *question, to *de
 		markSimulated(&chat.input)
 	}
 	if open := q.earlier.openRun; storedAskEntry(open) != nil {
-		if err := checkMayJoin(open, team, to.isSimulated); err != nil {
+		if err := checkMayJoin(a.config, open, team, to.isSimulated); err != nil {
 			return err
 		}
 		chat.run = open

@@ -39,7 +39,7 @@ func (f *clientFlags) chooseModel(cfg *config.Config, requested string) (string,
 		return model, nil
 	}
 	if f.provider == "" { // --base-url alone moves whichever provider the name leads to
-		target, err := resolve(cfg, model)
+		target, err := resolveToMove(cfg, model)
 		if err != nil {
 			return "", err
 		}
@@ -51,7 +51,7 @@ func (f *clientFlags) chooseModel(cfg *config.Config, requested string) (string,
 	if err != nil {
 		return "", err
 	}
-	target, err := resolve(cfg, model)
+	target, err := resolveToMove(cfg, model)
 	if err != nil {
 		return "", err
 	}
@@ -90,13 +90,36 @@ func isUnusedPreset(cfg *config.Config, provider string) bool {
 // It asks a simulated client, which refuses no name for the sake of a vendor's own host. The flags may yet move the
 // request away from there, and if they do not, the real client refuses it.
 func resolve(cfg *config.Config, model string) (agx.Target, error) {
-	unsent := *cfg
-	unsent.Simulate(nil)
-	client, err := unsent.Client()
+	client, err := unsentClient(cfg)
 	if err != nil {
 		return agx.Target{}, err
 	}
 	return client.Resolve(model)
+}
+
+// resolveAll is resolve for each member of a pool.
+func resolveAll(cfg *config.Config, model string) ([]agx.Target, error) {
+	client, err := unsentClient(cfg)
+	if err != nil {
+		return nil, err
+	}
+	return client.Targets(model)
+}
+
+func unsentClient(cfg *config.Config) (*agx.Client, error) {
+	unsent := *cfg
+	unsent.Simulate(nil)
+	return unsent.Client()
+}
+
+// resolveToMove is resolve for a model that --provider or --base-url is to move.
+func resolveToMove(cfg *config.Config, model string) (agx.Target, error) {
+	target, err := resolve(cfg, model)
+	if target.Pool != "" {
+		return agx.Target{}, usageError("%s is a pool, whose members have their own providers; "+
+			"with --provider or --base-url, name one model", target.Pool)
+	}
+	return target, err
 }
 
 // holdTo keeps requests to the address that answered, as a recorder would. The command names the model itself,
@@ -118,6 +141,9 @@ func holdTo(last pin.Pin) agx.Middleware {
 
 // fullName returns a name that no default and no rule for a bare name can lead elsewhere.
 func fullName(target agx.Target) string { return target.Provider + ":" + target.Model }
+
+// lastingName is fullName, except that a pool keeps its own. That has no colon, and so the two can be told apart.
+func lastingName(target agx.Target) string { return cmp.Or(target.Pool, fullName(target)) }
 
 // isInCatalogue also knows the models that the configuration adds.
 func isInCatalogue(cfg *config.Config, model string) bool {

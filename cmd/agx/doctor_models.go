@@ -76,7 +76,7 @@ func judgeMissingKey(provider string, models []*usedModel) verdict {
 // resolveUses returns each model once, and a finding for each name that leads nowhere.
 func resolveUses(client *agx.Client, uses []modelUse) (models []*usedModel, unresolved []finding) {
 	for _, use := range uses {
-		target, err := client.Resolve(use.model)
+		targets, err := client.Targets(use.model)
 		if err != nil {
 			found := finding{Kind: "model", Name: use.model, UsedBy: []string{use.place}}.failedWith(err)
 			found.Detail += " (" + use.place + ")"
@@ -84,18 +84,25 @@ func resolveUses(client *agx.Client, uses []modelUse) (models []*usedModel, unre
 			continue
 		}
 
-		model := &usedModel{Target: target}
-		if at := slices.IndexFunc(models, func(m *usedModel) bool { return m.name() == model.name() }); at >= 0 {
-			model = models[at]
-		} else {
-			models = append(models, model)
-		}
-		model.isNeeded = model.isNeeded || use.isNeeded
-		if !slices.Contains(model.places, use.place) {
-			model.places = append(model.places, use.place)
+		for _, target := range targets {
+			models = addUse(models, target, use)
 		}
 	}
 	return models, unresolved
+}
+
+func addUse(models []*usedModel, target agx.Target, use modelUse) []*usedModel {
+	model := &usedModel{Target: target}
+	if at := slices.IndexFunc(models, func(m *usedModel) bool { return m.name() == model.name() }); at >= 0 {
+		model = models[at]
+	} else {
+		models = append(models, model)
+	}
+	model.isNeeded = model.isNeeded || use.isNeeded
+	if !slices.Contains(model.places, use.place) {
+		model.places = append(model.places, use.place)
+	}
+	return models
 }
 
 func checkModel(cfg *config.Config, model *usedModel) finding {
@@ -115,8 +122,8 @@ func checkModel(cfg *config.Config, model *usedModel) finding {
 	return found.with(status, detail+" ("+strings.Join(model.places, ", ")+")")
 }
 
-// namesLike returns what a name that nobody knows may have been meant for: a model, an alias, or if it has a prefix,
-// the same model at a provider.
+// namesLike returns what a name that nobody knows may have been meant for: a model, an alias, a pool, or if it has
+// a prefix, the same model at a provider.
 func namesLike(cfg *config.Config, name string) []string {
 	_, rest, hasPrefix := strings.Cut(name, ":")
 	if hasPrefix {
@@ -128,6 +135,7 @@ func namesLike(cfg *config.Config, name string) []string {
 	}
 
 	names := slices.Sorted(maps.Keys(cfg.Aliases))
+	names = append(names, slices.Sorted(maps.Keys(cfg.Pools))...)
 	models, _ := cfg.Catalog() // the client has been made of it
 	for _, model := range models.Models() {
 		names = append(names, model.Name)

@@ -26,6 +26,9 @@ func usesInConfig(cfg *config.Config) []modelUse {
 	for _, alias := range slices.Sorted(maps.Keys(cfg.Aliases)) {
 		uses = append(uses, modelUse{model: alias, place: "alias " + alias})
 	}
+	for _, pool := range slices.Sorted(maps.Keys(cfg.Pools)) {
+		uses = append(uses, modelUse{model: pool, place: "pool " + pool})
+	}
 	return uses
 }
 

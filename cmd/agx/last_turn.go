@@ -83,6 +83,9 @@ func unansweredModel(ctx context.Context, st *store.Store, conversation string, 
 		return nil, nil
 	case last != nil && (isSince(last, run) || wasSimulated(run)):
 		return nil, nil
+	case isPoolName(entry.Get("model").Text()):
+		return nil, usageError("the pool %s has not answered this conversation yet; name it again with --model",
+			entry.Get("model").Text())
 	}
 
 	provider, model, _ := strings.Cut(entry.Get("model").Text(), ":")
