@@ -114,6 +114,7 @@ func (t *turn) saveReply(tx *storage.Tx, to target, res *agx.Response) (savedTur
 	answer := storage.Encode(reply.Messages)
 	tx.SaveConversation(c, slices.Concat(to.asked, answer))
 	if t.marked != nil {
+		to.start.Save(tx, c)
 		t.marked.SaveHandles(tx, c, answer)
 	}
 	saved, err := t.insertCalls(tx, c, calls, position, outline)

@@ -13,12 +13,34 @@ func (t *turn) recognizeMarked(tx *storage.Tx, newID string) (target, error) {
 		return t.follow(tx, newID, source)
 	}
 
-	match := tx.Recognize(t.scope.Owner, t.messages())
-	isTold := match.Length > 0 && looksIssued(t.request.Messages[match.Length-1].ID)
-	if source.MayMislead && !isTold {
-		return t.startAnew(tx, newID, match), nil
+	start := t.marked.Start()
+	if holder := start.Holder(tx); holder != nil && !t.hasIssuedIDAt(start.Length-1) {
+		return t.shareStart(tx, newID, holder, start.Length)
 	}
-	return t.placeMatch(tx, newID, match), nil
+
+	var to target
+	match := tx.Recognize(t.scope.Owner, t.messages())
+	if source.MayMislead && !t.hasIssuedIDAt(match.Length-1) {
+		to = t.startAnew(tx, newID, match)
+	} else {
+		to = t.placeMatch(tx, newID, match)
+	}
+	if to.isAnew && !t.hasIssuedIDAt(start.Length-1) {
+		to.start = start
+	}
+	return to, nil
+}
+
+// hasIssuedIDAt reports whether one of the request's messages has a msg_id that may say whose history it is.
+func (t *turn) hasIssuedIDAt(index int) bool {
+	return index >= 0 && looksIssued(t.request.Messages[index].ID)
+}
+
+// shareStart is startAnew for a request whose first messages are known to have the same bytes as a conversation's.
+func (t *turn) shareStart(tx *storage.Tx, newID string, holder *storage.Conversation, length int) (target, error) {
+	c := storage.NewConversation(newID, t.scope.Owner)
+	err := tx.InheritUnencoded(c, holder, t.request.Messages[:length])
+	return target{conversation: c, asked: t.messagesFrom(length), outline: t.outline.WithConversation(0, length)}, err
 }
 
 // follow continues or forks the conversation that a fingerprint has led to. It needs none of the shared messages.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/recall"
 	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -19,6 +20,10 @@ type target struct {
 	// asked holds those of the request's messages that are new to it, and outline all that came before them.
 	asked   []storage.Message
 	outline sent.Outline
+	// isAnew says that the conversation is new and no fork, and will have the request's messages byte for byte.
+	isAnew bool
+	// start is to be saved with the conversation. It may be zero.
+	start recall.Start
 }
 
 // findTarget picks the conversation that the request belongs to. A new one, if one is needed, gets newID.
@@ -139,7 +144,7 @@ func hasOnlyFailed(tx *storage.Tx, c *storage.Conversation) bool {
 func (t *turn) startAnew(tx *storage.Tx, newID string, match storage.Match) target {
 	c := storage.NewConversation(newID, t.scope.Owner)
 	if match.Length == 0 {
-		return target{conversation: c, asked: t.messages(), outline: t.outline}
+		return target{conversation: c, asked: t.messages(), outline: t.outline, isAnew: true}
 	}
 
 	same := 0
@@ -150,5 +155,6 @@ func (t *turn) startAnew(tx *storage.Tx, newID string, match storage.Match) targ
 		}
 		tx.Inherit(c, other, t.messages()[:same])
 	}
-	return target{conversation: c, asked: t.messages()[same:], outline: t.outline.WithConversation(0, same)}
+	outline := t.outline.WithConversation(0, same)
+	return target{conversation: c, asked: t.messages()[same:], outline: outline, isAnew: true}
 }

@@ -9,6 +9,7 @@
 //
 //   - restore.go puts stored replies back into a history, and hidden.go says which need that
 //   - marked.go is the recorder's side, which finds a conversation and writes the handles
+//   - start.go lets requests share the examples that they begin with
 //   - reply.go finds a reply by its id
 //   - run.go does the same for the replies of teams
 package recall

@@ -24,6 +24,8 @@ type sum [sha256.Size]byte
 type fingerprinted struct {
 	messages []agx.Message
 	replies  []reply
+	// opening is the fingerprint of all before the first reply.
+	opening sum
 	// prompted is the fingerprint of all but a reply that ends the history, which the model is to go on with.
 	prompted sum
 }
@@ -36,7 +38,7 @@ type reply struct {
 }
 
 func fingerprint(messages []agx.Message) fingerprinted {
-	history := fingerprinted{messages: messages}
+	history := fingerprinted{messages: messages, replies: make([]reply, 0, len(messages)/2)}
 	h := newHasher()
 	var chain sum
 	for from := 0; from < len(messages); {
@@ -48,6 +50,9 @@ func fingerprint(messages []agx.Message) fingerprinted {
 		} else {
 			chain = h.prompt(chain, messages[from:upto])
 			history.prompted = chain
+		}
+		if len(history.replies) == 0 {
+			history.opening = chain
 		}
 		from = upto
 	}

@@ -19,7 +19,7 @@ type Marked struct {
 	isWhole bool
 }
 
-// Of returns a request as a recorder of a database and an owner is to store it, or nil if it is not marked for that one.
+// Of returns nil unless the context is marked for the recorder of a database and a scope.
 func Of(ctx context.Context, db *storage.DB, scope storage.Scope, req *agx.Request) *Marked {
 	mark, ok := ctx.Value(markKey{db: db, owner: owner(scope.Owner)}).(mark)
 	if !ok {
@@ -145,15 +145,16 @@ func (m *Marked) saveOriginal(tx *storage.Tx, to storage.Referent, answer []agx.
 	}
 	to.Heritable = true
 
-	h := newHasher()
-	sent := m.turn.sent
-	l := m.turn.owner.lookupOf(h, sent.answeredBy(answer), sent.wholeReply(answer))
+	asSent := m.turn.sent.wholeReply(answer)
+	calls := newHasher().calls(asSent)
+	text := textOf(asSent)
+	l := m.turn.lookupOf(m.turn.sent.answeredBy(answer), calls, text)
 	tx.InsertHandle(l.byHistory, to)
-	if l.byCalls == (storage.Digest{}) {
+	if calls == (sum{}) {
 		return
 	}
 	tx.InsertHandle(l.byCalls, to)
-	if textOf(sent.wholeReply(answer)) != "" { // some clients keep only the calls
-		tx.InsertHandle(m.turn.owner.callsHandle(h.calls(sent.wholeReply(answer)), ""), to)
+	if text != "" { // some clients keep only the calls
+		tx.InsertHandle(m.turn.owner.callsHandle(calls, ""), to)
 	}
 }

@@ -13,8 +13,8 @@ import (
 var ErrUnknown = errors.New("no stored reply has this id")
 
 // Reply returns the stored message of the reply with an id, which is one that was given to [Turn.Mark] or
-// [Turn.SaveRunReply]. It may also be the provider's id for a hosted part of a reply that has such an id, and the newest
-// reply with that part is then meant.
+// [Turn.SaveRunReply]. It may also be the provider's id for a hosted part of a reply that has such an id, and the
+// newest reply with that part is then meant.
 //
 // It fails with ErrUnknown if there is none. Hold is used as by [Turn.Restore].
 func Reply(ctx context.Context, db *storage.DB, owner, id string, hold func(bytes int64) error) (agx.Message, error) {

@@ -22,11 +22,11 @@ type lookup struct{ byHistory, byCalls storage.Digest }
 // pin is a lookup that succeeded only by its calls.
 type pin = lookup
 
-func (o owner) lookupOf(h hasher, fingerprint sum, reply []agx.Message) lookup {
-	calls := h.calls(reply)
-	l := lookup{byHistory: o.handle(kindOriginal, slices.Concat(fingerprint[:], calls[:]))}
+func (t *Turn) lookupOf(fingerprint, calls sum, text string) lookup {
+	byHistory := t.owner.handle(kindOriginal, slices.Concat(fingerprint[:], calls[:]))
+	l := lookup{byHistory: byHistory.InGroup(t.group)}
 	if calls != (sum{}) {
-		l.byCalls = o.callsHandle(calls, textOf(reply))
+		l.byCalls = t.owner.callsHandle(calls, text)
 	}
 	return l
 }
@@ -53,10 +53,10 @@ func (t *Turn) Restore(ctx context.Context, hold func(bytes int64) error) ([]agx
 		return t.sent.messages, nil
 	}
 
-	lookups, handles := t.lookups()
+	lookups := t.lookups()
 	var found map[storage.Digest]storage.HandleUse
 	err := t.db.Read(ctx, func(tx *storage.Tx) error {
-		found = tx.FindHandles(handles)
+		found = t.find(tx, lookups)
 		return nil
 	})
 	if err != nil {
@@ -97,18 +97,30 @@ func (t *Turn) Restore(ctx context.Context, hold func(bytes int64) error) ([]agx
 	return t.restored.messages, nil
 }
 
-// lookups returns one for each of the client's replies, and all their handles.
-func (t *Turn) lookups() (lookups []lookup, handles []storage.Digest) {
+// lookups returns one for each of the client's replies.
+func (t *Turn) lookups() []lookup {
 	h := newHasher()
-	for _, r := range t.sent.replies {
-		l := t.owner.lookupOf(h, r.fingerprint, t.sent.messages[r.from:r.upto])
-		lookups = append(lookups, l)
-		handles = append(handles, l.byHistory)
+	lookups := make([]lookup, len(t.sent.replies))
+	for i, r := range t.sent.replies {
+		reply := t.sent.messages[r.from:r.upto]
+		lookups[i] = t.lookupOf(r.fingerprint, h.calls(reply), textOf(reply))
+	}
+	return lookups
+}
+
+// find returns those of the lookups' handles that are stored.
+func (t *Turn) find(tx *storage.Tx, lookups []lookup) map[storage.Digest]storage.HandleUse {
+	hasOriginals := tx.HasHandleInGroup(t.group) // fast path: many a conversation has none
+	var handles []storage.Digest
+	for _, l := range lookups {
+		if hasOriginals {
+			handles = append(handles, l.byHistory)
+		}
 		if l.byCalls != (storage.Digest{}) {
 			handles = append(handles, l.byCalls)
 		}
 	}
-	return lookups, handles
+	return tx.FindHandles(handles)
 }
 
 // holdAndRead makes room before it begins the transaction, since that may have to wait.
@@ -186,7 +198,9 @@ func (f fingerprinted) with(originals [][]agx.Message) fingerprinted {
 		return f
 	}
 
-	restored := fingerprinted{messages: make([]agx.Message, 0, len(f.messages)), prompted: f.prompted}
+	restored := f
+	restored.messages = make([]agx.Message, 0, len(f.messages))
+	restored.replies = make([]reply, 0, len(f.replies))
 	hasMoreText := false
 	copied := 0 // how many of the client's messages are accounted for
 	for i, r := range f.replies {

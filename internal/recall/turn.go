@@ -22,6 +22,8 @@ const (
 	kindItem = 'p'
 	// kindRun is the fingerprint of a history up to and with what a team said.
 	kindRun = 'r'
+	// kindStart is the exact start of a history whose last reply came from the client.
+	kindStart = 's'
 )
 
 // owner is an owner's name as the store has it.
@@ -43,6 +45,8 @@ type Turn struct {
 	api   string
 	// sent is the history as the client sent it, and restored the same after Restore.
 	sent, restored fingerprinted
+	// group is that of the handles of kindOriginal, for all histories that open like this one.
+	group storage.Digest
 	// pins are for the replies that Restore found only by their calls.
 	pins []pin
 }
@@ -51,7 +55,9 @@ type Turn struct {
 // of the client's protocol.
 func New(db *storage.DB, owner, api string, history []agx.Message) *Turn {
 	sent := fingerprint(history)
-	return &Turn{db: db, owner: ownerOf(owner), api: api, sent: sent, restored: sent}
+	t := &Turn{db: db, owner: ownerOf(owner), api: api, sent: sent, restored: sent}
+	t.group = t.owner.handle(kindOriginal, sent.opening[:])
+	return t
 }
 
 // markKey is a context's key. Only a recorder of the same database and owner finds the mark.

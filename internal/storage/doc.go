@@ -6,6 +6,7 @@
 // [Tx] that it is given. Then read the migrations for the tables, and the file of the table that interests you:
 //
 //   - conversation.go and message.go, with fork.go for shared messages and history.go for finding a history again
+//   - recall.go, for finding a reply again from what a gateway's client has kept of it
 //   - call.go, ledger.go and usage.go, for calls to providers and what they cost
 //   - run.go, entry.go and lease.go, for runs and their journals, with queue.go and jobs.go for the workers
 //   - key.go, key_spend.go and reservation.go, for API keys and their spend

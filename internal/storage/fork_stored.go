@@ -37,6 +37,16 @@ func (tx *Tx) ForkStored(id string, source *Conversation, length int) (*Conversa
 	return fork, nil
 }
 
+// InheritUnencoded is [Tx.Inherit] for a prefix that has no JSON yet, and makes none. It fails if a stored message is
+// damaged.
+func (tx *Tx) InheritUnencoded(fork, source *Conversation, prefix []agx.Message) error {
+	for i := 0; i < len(prefix) && fork.Title == ""; i++ {
+		fork.TitleFrom([]Message{{Message: &prefix[i]}})
+	}
+	tx.adopt(fork, source, len(prefix))
+	return tx.inheritHead(fork, source, len(prefix))
+}
+
 // inheritStored is [Tx.Inherit] for messages that have not been loaded.
 func (tx *Tx) inheritStored(fork, source *Conversation, length int) error {
 	tx.adopt(fork, source, length)
@@ -54,6 +64,14 @@ func (tx *Tx) inheritStored(fork, source *Conversation, length int) error {
 func (tx *Tx) inheritHead(fork, source *Conversation, length int) error {
 	if length == source.Length {
 		fork.head = source.head
+		return nil
+	}
+
+	// Fast path: most forks begin after a reply, which is a row of their parent's.
+	const findReplysHash = `SELECT chain FROM agx_messages
+		WHERE conversation = $1 AND position = $2 AND chain IS NOT NULL`
+	endsWithReply := tx.query(findReplysHash, fork.parent, length-1).row(&fork.head)
+	if endsWithReply {
 		return nil
 	}
 

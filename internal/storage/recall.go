@@ -1,7 +1,10 @@
 package storage
 
 import (
+	"bytes"
+	"cmp"
 	"crypto/sha256"
+	"slices"
 
 	"github.com/agx-framework/agx/internal/jsonx"
 )
@@ -23,6 +26,25 @@ func NewDigest(owner string, kind byte, value []byte) Digest {
 	data = append(data, value...)
 	sum := sha256.Sum256(data)
 	return Digest(sum[:len(Digest{})])
+}
+
+// groupBytes is how many of their first bytes the handles of a group have in common.
+const groupBytes = 4
+
+// InGroup returns the handle as one of a group, which any digest may name. A group's handles lie together in the index,
+// so they are read from few pages, and one look tells whether there are any.
+func (d Digest) InGroup(group Digest) Digest {
+	copy(d[:groupBytes], group[:])
+	return d
+}
+
+// HasHandleInGroup reports whether any handle of a group may be stored.
+func (tx *Tx) HasHandleInGroup(group Digest) bool {
+	lowest := Digest{}.InGroup(group)
+	highest := Digest(bytes.Repeat([]byte{0xff}, len(group))).InGroup(group)
+	// Without the order, PostgreSQL may expect an early hit, and read the whole table for it.
+	const statement = "SELECT 1 FROM agx_handles WHERE handle BETWEEN $1 AND $2 ORDER BY handle LIMIT 1"
+	return tx.query(statement, lowest[:], highest[:]).exists()
 }
 
 // Referent is the reply that a handle leads to.
@@ -155,29 +177,27 @@ func (tx *Tx) ReferredMessages(handles []Digest) map[Digest][]jsonx.Value {
 		return nil
 	}
 	// As in messagesBetween, each engine must be made to begin with the handles.
-	const onSQLite = `SELECT i, m.body FROM wanted w CROSS JOIN agx_handles h CROSS JOIN agx_messages m
+	const onSQLite = `SELECT i, m.position, m.body FROM wanted w CROSS JOIN agx_handles h CROSS JOIN agx_messages m
 		WHERE h.seq = (SELECT seq FROM agx_handles WHERE handle = w.handle ORDER BY seq LIMIT 1)
-		AND m.conversation = h.conversation AND m.position > h.position - h.span AND m.position <= h.position
-		ORDER BY i, m.position`
-	const onPostgres = `SELECT i, m.body FROM wanted w,
+		AND m.conversation = h.conversation AND m.position > h.position - h.span AND m.position <= h.position`
+	const onPostgres = `SELECT i, m.position, m.body FROM wanted w,
 		LATERAL (SELECT conversation, position, span FROM agx_handles WHERE handle = w.handle ORDER BY seq LIMIT 1) h,
 		LATERAL (SELECT position, body FROM agx_messages WHERE conversation = h.conversation
-			AND position > h.position - h.span AND position <= h.position OFFSET 0) m
-		ORDER BY i, m.position`
+			AND position > h.position - h.span AND position <= h.position OFFSET 0) m`
 	statement := onSQLite
 	if tx.db.postgres {
 		statement = onPostgres
 	}
 
 	type row struct {
-		index  int
-		packed []byte
+		index, position int
+		packed          []byte
 	}
 	var rows []row
 	var next row
-	tx.query(tx.withWanted()+statement, joinDigests(handles)).each([]any{&next.index, &next.packed}, func() {
-		rows = append(rows, next)
-	})
+	destinations := []any{&next.index, &next.position, &next.packed}
+	tx.query(tx.withWanted()+statement, joinDigests(handles)).each(destinations, func() { rows = append(rows, next) })
+	slices.SortFunc(rows, func(a, b row) int { return cmp.Compare(a.position, b.position) }) // SQL would copy the bodies
 
 	messages := map[Digest][]jsonx.Value{}
 	for _, row := range rows {
