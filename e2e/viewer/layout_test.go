@@ -103,10 +103,31 @@ func TestEveryPageFitsAndIsAccessible(t *testing.T) {
 	s.agx(nil, "keys", "create")
 	p.see("h1", "Sign in")
 	p.inspect("signin")
+	inspectKeys(s, p)
+}
+
+// inspectKeys begins on the page for signing in.
+func inspectKeys(s *site, p *tab) {
+	s.agx(nil, "keys", "revoke", "last")
+	s.agx(nil, "keys", "create", "--owner", "shop", "--name", "The till by the door", "--scope", "call,approve",
+		"--model", "claude-*,gpt-6-luna", "--team", "expenses", "--value", "plan=gold", "--per-minute", "60",
+		"--cap", "25", "--cap-period", "month", "--expires", "30d")
+	p.fill("#key", s.agx(nil, "keys", "create", "--scope", "admin"))
+	p.press("Sign in")
+	p.see("#signout", "")
+	p.await(drawn)
+
+	p.visit("keys")
+	p.inspect("keys")
+	p.press("New key")
+	p.inspect("new-key")
+	p.press("Create")
+	p.see("dialog pre", "agx_")
+	p.inspect("secret")
 }
 
 func inspectEmptyPages(p *tab) {
-	for _, page := range []string{"conversations", "runs", "approvals", "playground", "usage"} {
+	for _, page := range []string{"conversations", "runs", "approvals", "playground", "usage", "keys"} {
 		p.visit(page)
 		p.inspect("empty-" + page)
 	}

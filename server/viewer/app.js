@@ -16,6 +16,7 @@ import { showCaller, showSection } from "./header.js";
 import { approvalsPage } from "./pages/approvals.js";
 import { conversationPage } from "./pages/conversation.js";
 import { conversationsPage } from "./pages/conversations.js";
+import { keysPage } from "./pages/keys.js";
 import { playgroundPage } from "./pages/playground.js";
 import { runPage } from "./pages/run.js";
 import { runsPage } from "./pages/runs.js";
@@ -34,6 +35,7 @@ const sections = new Map([
   ["approvals", { list: approvalsPage }],
   ["playground", { list: playgroundPage }],
   ["usage", { list: usagePage }],
+  ["keys", { list: keysPage }],
 ]);
 
 /** How long a page that found no server waits to try again. */

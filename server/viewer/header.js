@@ -1,4 +1,4 @@
-import { caller, callerName } from "./core/caller.js";
+import { caller, callerName, may } from "./core/caller.js";
 import { byId, fill, h } from "./core/dom.js";
 import { forgetDraftFiles } from "./core/draft.js";
 import { facts } from "./core/format.js";
@@ -28,6 +28,7 @@ export function showCaller(isSignedIn) {
   byId("caller").textContent = who;
   byId("caller").title = who && `Signed in as ${who}, with the scopes ${caller.scopes.join(", ")}`;
   byId("signout").hidden = !apiKey();
+  byId("keys-link").hidden = !isSignedIn || !may("admin");
   if (!isSignedIn) byId("waiting").hidden = true;
 }
 

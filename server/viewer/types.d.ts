@@ -206,6 +206,22 @@ interface Caller {
   owner: string;
   scopes: string[];
 }
+interface ApiKey {
+  id: string;
+  name?: string;
+  owner: string;
+  scopes: string[];
+  models?: string[];
+  teams?: string[];
+  values?: Record<string, string>;
+  per_minute?: number;
+  cap_usd?: number;
+  cap_period?: "day" | "month";
+  cap_resets_at?: string;
+  spent_usd?: number;
+  expires_at?: string;
+  revoked_at?: string;
+}
 
 /** An element, or text if it has no tag. */
 interface MarkdownNode {
