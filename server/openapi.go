@@ -18,6 +18,15 @@ import (
 //go:embed openapi.json
 var openAPISource []byte
 
+// openAPIUnions holds parts, replies and events as unions, from which a generator makes precise types. Package spec
+// has one wide schema for each, and those give way to the ones here that have the same names.
+//
+// A union's arm for what is unknown declares no properties. A validator then still accepts a later version's part or
+// event, and in TypeScript the arm drops out when the union is narrowed.
+//
+//go:embed openapi_unions.json
+var openAPIUnions []byte
+
 // openAPI returns the document that is served, which is built on first use.
 var openAPI = sync.OnceValues(buildOpenAPI)
 
@@ -54,6 +63,10 @@ func buildOpenAPI() (jsonx.Value, error) {
 		for definitionName, definition := range schema.Get("$defs").Members() {
 			schemas = schemas.With(name+"."+definitionName, definition)
 		}
+	}
+
+	for name, schema := range jsonx.Value(openAPIUnions).Members() {
+		schemas = schemas.With(name, schema)
 	}
 
 	components = components.With("schemas", schemas)

@@ -198,7 +198,7 @@ func TestDocumentHasEveryField(t *testing.T) {
 		"UserKey":        reflect.TypeFor[userKey](),
 		"Run":            reflect.TypeFor[agent.Run](),
 		"Waiting":        reflect.TypeFor[agent.Waiting](),
-		"RunEvent":       reflect.TypeFor[agent.EventInfo](),
+		"RunEventInfo":   reflect.TypeFor[agent.EventInfo](),
 		"BulkResult":     reflect.TypeFor[agent.BulkResult](),
 		"Route":          reflect.TypeFor[agent.Route](),
 		"Attempt":        reflect.TypeFor[agent.Attempt](),
@@ -212,7 +212,7 @@ func TestDocumentHasEveryField(t *testing.T) {
 
 		schema := lookUp(t, "#/components/schemas/"+name)
 		parts := []jsonx.Value{schema}
-		if base := schema.Get("allOf").First(); base != nil && name != "RunEvent" {
+		if base := schema.Get("allOf").First(); base != nil {
 			parts = append(parts, lookUp(t, base.Get("$ref").Text()))
 		}
 		for _, part := range parts {
