@@ -36,6 +36,7 @@ func TestUpgradeLosesAndRepeatsNothing(t *testing.T) {
 			s.upgrade(before)
 			s.useOldConversations(fork)
 			s.checkOldKeysKeepTheirLimits(fork)
+			s.checkOldServerRefusesNewerLimits()
 			s.workSideBySide(old)
 			s.changeInstructions(old)
 
@@ -109,6 +110,16 @@ func (s *site) upgrade(before snapshot) {
 	before.checkExtends(s.t, migrated)
 	check.Equal(s.t, "the usage", migrated.usage, before.usage)
 	check.Equal(s.t, "the keys", migrated.keys, before.keys)
+}
+
+// checkOldServerRefusesNewerLimits makes keys whose limits the old server would ignore.
+func (s *site) checkOldServerRefusesNewerLimits() {
+	for _, flags := range [][]string{{"--expires", "1d"}, {"--cap", "1", "--cap-period", "day"}} {
+		key := harness.CreateKey(s.t, s.today, flags...)
+		check.NoError(s.t, s.server.API(key).Get(s.t.Context(), "/runs").Err())
+		refused := s.oldServer.API(key).Get(s.t.Context(), "/runs")
+		check.Equal(s.t, "the old server's status with "+flags[0], refused.Status, http.StatusUnauthorized)
+	}
 }
 
 // workSideBySide has servers and workers of both versions finish the runs that are there, and some more.
