@@ -67,7 +67,7 @@ func (out *outgoing) finishReply(res *Response, msgID string) (*Response, *Error
 // receive calls the provider and reads its events to their end. Those before the last go to emit, if there is one.
 func (out *outgoing) receive(ctx context.Context, msgID string, emit Emit) (*Response, *Error) {
 	sinceLeaving := 0
-	for ev, err := range out.backend.provider.Send(ctx, &out.request) {
+	for ev, err := range out.backend.provider.Send(out.callContext(ctx), &out.request) {
 		switch {
 		case err != nil:
 			return nil, AsError(err)
@@ -102,7 +102,7 @@ func (out *outgoing) receive(ctx context.Context, msgID string, emit Emit) (*Res
 // holdsBack reports whether an event must wait for checkReply. JSON is not done until it has been validated,
 // and the pieces of a call's arguments cannot be shown while they have other names than the caller's.
 func (out *outgoing) holdsBack(ev *Event) bool {
-	if out.isRenamedCall(&ev.Part) {
+	if out.isRenamedCall(&ev.Part) || out.isProvisional(ev) {
 		return true
 	}
 	return out.request.Type == TypeJSON && ev.Name.IsDone() && ev.Part.isText()
@@ -110,12 +110,21 @@ func (out *outgoing) holdsBack(ev *Event) bool {
 
 // restoreEvent turns a provider's event into one for the request as the caller made it.
 func (out *outgoing) restoreEvent(ev *Event) {
+	out.nameAccount(&ev.Part)
 	switch {
 	case ev.Name == TextDelta && out.request.Type == TypeJSON:
 		ev.Name = JSONDelta
 		ev.Part.Type = PartJSON
 	case ev.Name == ToolCallDone:
 		out.restoreArguments(&ev.Part)
+	}
+}
+
+// nameAccount gives a part a copy of its origin that names the provider, where that is needed.
+func (out *outgoing) nameAccount(p *Part) {
+	if out.namesAccount && p.Origin != nil {
+		p.Origin = new(*p.Origin)
+		p.Origin.Account = out.backend.name
 	}
 }
 
@@ -169,13 +178,14 @@ func (out *outgoing) oneMessage(messages []Message, msgID string) Message {
 	m.Role = cmp.Or(m.Role, RoleAssistant)
 
 	// The parts are the provider's, so they are copied if they are to be joined or changed.
-	if len(messages) > 1 || out.request.Type == TypeJSON || out.tools != nil {
+	if len(messages) > 1 || out.request.Type == TypeJSON || out.tools != nil || out.namesAccount {
 		m.Content = nil
 		for _, other := range messages {
 			m.Content = append(m.Content, other.Content...)
 		}
 		for i := range m.Content {
 			out.restoreArguments(&m.Content[i])
+			out.nameAccount(&m.Content[i])
 		}
 	}
 	return m

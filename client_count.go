@@ -37,6 +37,7 @@ func (c *Client) CountTokens(ctx context.Context, req *Request) (TokenCount, err
 	if err != nil {
 		return TokenCount{}, err
 	}
+	ctx, n.source = gatewaySourceOf(ctx, req)
 	counter := &counting{client: c}
 	if _, err := c.throughRequestMiddleware(dryrun.Mark(ctx), n, nil, counter.dispatch); err != nil {
 		return TokenCount{}, err
@@ -139,7 +140,7 @@ func (c *Client) countWithRetries(ctx context.Context, out *outgoing, maxRetries
 // count asks the provider once, or estimates if it cannot count.
 func (out *outgoing) count(ctx context.Context) (TokenCount, *Error) {
 	if counter, canCount := out.backend.provider.(TokenCounter); canCount {
-		count, err := counter.CountTokens(ctx, &out.request)
+		count, err := counter.CountTokens(out.callContext(ctx), &out.request)
 		if err == nil {
 			return count, nil
 		}

@@ -28,6 +28,9 @@ func (c *Client) dispatch(ctx context.Context, n normalized, emit Emit) (*Respon
 	if err := n.checkConversationLoaded(); err != nil {
 		return nil, err
 	}
+	if n.source != nil {
+		c = c.forGateway()
+	}
 	d := &dispatch{client: c, warnings: slices.Clip(n.warnings), relay: newRelay(emit)}
 	defer d.relay.close()
 	if n.request.Type != TypeEmbedding {

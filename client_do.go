@@ -24,6 +24,7 @@ func (c *Client) Do(ctx context.Context, req *Request) (*Response, error) {
 	if err != nil {
 		return nil, err
 	}
+	ctx, n.source = gatewaySourceOf(ctx, req)
 	return withPlainError(c.throughRequestMiddleware(ctx, n, nil, c.dispatch))
 }
 
@@ -58,6 +59,8 @@ func (c *Client) Stream(ctx context.Context, req *Request) iter.Seq2[Event, erro
 			return
 		}
 		reader.hidesIDs = n.request.Type == TypeTranscription
+		ctx, source := gatewaySourceOf(ctx, req)
+		n.source = source
 		reader.end(c.throughRequestMiddleware(ctx, n, reader.emit, c.dispatch))
 	}
 }

@@ -20,6 +20,8 @@ type normalized struct {
 	attachments []attachment
 	// continues says that the request names a stored conversation, or did before middleware loaded it.
 	continues bool
+	// source is nil unless the request came through the gateway.
+	source gatewaySource
 }
 
 // normalize is the first step of every request.
@@ -45,6 +47,7 @@ func (c *Client) normalizeAgain(req *Request, earlier *normalized) (normalized, 
 		request:     *req,
 		attachments: slices.Clip(earlier.attachments),
 		continues:   earlier.continues || req.Conversation != "",
+		source:      earlier.source,
 	}
 	if err := n.normalize(c); err != nil {
 		return normalized{}, err

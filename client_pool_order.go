@@ -40,7 +40,7 @@ func (p *pool) place(ctx context.Context, r *Request) placement {
 	origin, isLatestReply := newestOrigin(r.Messages)
 	madeIt := func(m *member) bool {
 		info := m.backend.provider.Model(m.name)
-		return info.made(origin)
+		return info.made(origin, m.backend.name)
 	}
 	if origin != nil {
 		order = withFirst(order, madeIt)

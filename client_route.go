@@ -81,6 +81,8 @@ func (c *Client) Names() []string {
 type destination struct {
 	backend *backend
 	name    string
+	// isMember says that a pool has led there.
+	isMember bool
 }
 
 func (to destination) target() Target {

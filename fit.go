@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 
+	"github.com/agx-framework/agx/internal/asked"
 	"github.com/agx-framework/agx/internal/schema"
 	"github.com/agx-framework/agx/internal/textx"
 )
@@ -16,6 +17,8 @@ type outgoing struct {
 	model   ModelInfo
 	// images holds what a hand-over needs to scale them.
 	images imageFitting
+	// aim is nil unless the request came through the gateway.
+	aim *asked.Aim[Warning]
 	// request is what the provider gets. It is a shallow copy, so fitting
 	// replaces a slice or a pointer, and never writes through one.
 	request Request
@@ -31,6 +34,8 @@ type outgoing struct {
 	tools  map[string]fittedTool
 	// enforced counts the strict tools, and what they take of the provider's limits.
 	enforced struct{ tools, optional, unions int }
+	// namesAccount says that the origins in the reply are to name the provider.
+	namesAccount bool
 	// withoutReasoning says that the history's reasoning is left out, because the provider has refused it.
 	withoutReasoning bool
 }
@@ -42,12 +47,16 @@ func (c *Client) fit(ctx context.Context, n *normalized, to destination, without
 		model:            to.backend.provider.Model(to.name),
 		images:           imageFitting{scale: c.scaleImage, ctx: ctx},
 		request:          n.request,
+		namesAccount:     to.isMember || n.source != nil,
 		withoutReasoning: withoutReasoning,
 	}
 	out.model.Dialect.setDefaults()
 	out.aimAt(to.name)
 
-	err := out.fitByType(n.attachments)
+	err := out.aimSource(n.source)
+	if err == nil {
+		err = out.fitByType(n.attachments)
+	}
 	if err == nil && c.isStrict(&n.request) {
 		err = out.refuseChanges(ctx, n.warnings)
 	}
@@ -114,6 +123,8 @@ func (out *outgoing) fitHistory(attachments []attachment) *Error {
 	r := &out.request
 	dialect := &out.model.Dialect
 	h := handOver{model: &out.model, in: r.Messages, attachments: attachments, warnings: out.warnings}
+	h.account = out.backend.name
+	h.isNative = out.isNative()
 	h.images = out.images
 	h.images.toEdit = r.Type == TypeImage
 	h.mustEndOnUser = (dialect.NoPrefillWithThinking && out.reasons()) || (dialect.NoPrefillWithJSON && r.Type == TypeJSON)

@@ -45,6 +45,9 @@ type cacheMark struct {
 // fitCacheMarks leaves only the marks that the API takes, with lifetimes that it takes. It runs after the hand-over,
 // which may have moved or dropped parts.
 func (out *outgoing) fitCacheMarks() {
+	if out.keepsCacheMarks() {
+		return
+	}
 	marks := slices.Concat(out.marksOnTools(), out.marksOnMessages())
 	if len(marks) == 0 {
 		return

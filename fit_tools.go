@@ -15,6 +15,9 @@ const noParameters = `{"type":"object","properties":{},"additionalProperties":fa
 // fitTools gives each tool a schema that the provider takes, and fits the strict ones to the subset that it enforces.
 // fit_tools_arguments.go does the other half, on the calls.
 func (out *outgoing) fitTools() *Error {
+	if out.isNative() {
+		return nil
+	}
 	r := &out.request
 	if most := out.model.Dialect.MaxTools; isOver(len(r.Tools), most) {
 		err := out.expectRefusal("tools", "%s takes %d tools on this API, and not %d", r.Model, most, len(r.Tools))

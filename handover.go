@@ -35,11 +35,15 @@ func HandOver(history []Message, model ModelInfo) ([]Message, []Warning, error) 
 // Parts that may not stay where they are wait until then too, so that they never come between a call and its result.
 type handOver struct {
 	model *ModelInfo
-	in    []Message
+	// account is the name of its provider, or empty if that is not known.
+	account string
+	in      []Message
 	// attachments lists the parts that normalising has just made, and so already cleaned.
 	attachments []attachment
 	// mustEndOnUser says that the request's settings rule out a trailing assistant turn.
 	mustEndOnUser bool
+	// isNative says that the history is from a gateway's client that speaks the model's protocol.
+	isNative bool
 	// reasoningFrom is the first message whose reasoning may be sent back.
 	reasoningFrom int
 

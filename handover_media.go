@@ -102,7 +102,7 @@ func (h *handOver) findMedia() []*mediaPlan {
 		for j := range h.in[i].Content {
 			at := position{i, j}
 			p := at.in(h.in)
-			own := h.in[i].Role == RoleAssistant && h.model.made(p.Origin) // it goes back as it came
+			own := h.in[i].Role == RoleAssistant && h.model.made(p.Origin, h.account) // it goes back as it came
 			if p.isMedia() && !own {
 				plans = append(plans, &mediaPlan{at: at, part: p})
 			}

@@ -62,7 +62,7 @@ func (h *handOver) dropLooseReasoning(message int, parts []Part) []Part {
 	}
 	loose := findLooseReasoning(parts)
 	return rewriteParts(parts, func(i int, p *Part) *Part {
-		if !loose[i] {
+		if !loose[i] || h.isClients(p) {
 			return p
 		}
 		h.warnings.add(WarnReasoningDropped, messagePath(message),

@@ -30,7 +30,10 @@ func rewriteParts(parts []Part, repair func(index int, p *Part) *Part) []Part {
 
 // repairPart makes a part legal for the model, in a message of the given role.
 func (h *handOver) repairPart(at position, role Role, p *Part) *Part {
-	own := role == RoleAssistant && h.model.made(p.Origin)
+	if h.isClients(p) && (p.Type == PartProvider || (p.Type == PartReasoning && at.message >= h.reasoningFrom)) {
+		return p
+	}
+	own := role == RoleAssistant && h.model.made(p.Origin, h.account)
 	if p.Origin != nil && !own {
 		p = new(*p)
 		p.Origin = nil

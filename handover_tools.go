@@ -138,7 +138,7 @@ func (h *handOver) shortenOutput(at position, output string) string {
 // repairResultContent holds the parts within a result to the rules of a user message.
 func (h *handOver) repairResultContent(at position, result *Part) []Part {
 	return rewriteParts(result.Content, func(_ int, p *Part) *Part {
-		if p.isText() || p.isMedia() {
+		if p.isText() || p.isMedia() || h.isClients(p) {
 			return h.repairPart(at, RoleUser, p)
 		}
 		h.warnings.add(WarnPartDropped, at.path(), "a result cannot hold a part of type %q", p.Type)

@@ -175,6 +175,7 @@ func (o *Origin) write(w *jsonx.Writer) {
 	if len(o.Data) > 0 {
 		w.Key("data").Raw(o.Data)
 	}
+	w.Optional("account", o.Account) // here, where a release that does not know it would write it back
 	w.Members(jsonx.Value(o.Extra))
 	w.Close('}')
 }

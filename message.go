@@ -134,6 +134,9 @@ type Origin struct {
 	Host string `json:"host"`
 	// Model is the maker's ModelInfo.Name.
 	Model string `json:"model"`
+	// Account is the name of the provider that made it, if that was a pool's member or was reached through the gateway.
+	// Two may be on one host with different keys, and the part then goes back only to this one.
+	Account string `json:"account,omitzero"`
 	// Data is in the API's own shape. Do not change it: the provider may have signed it.
 	Data json.RawMessage `json:"data,omitzero"`
 	// Extra holds its unknown keys.

@@ -59,9 +59,13 @@ type ModelInfo struct {
 	Dialect Dialect `json:"-"`
 }
 
-// made reports whether a part with this origin came from the model, through the same API and host.
-func (m *ModelInfo) made(origin *Origin) bool {
-	return origin != nil && origin.API == m.Dialect.API && origin.Host == m.Dialect.Host && origin.Model == m.Name
+// made reports whether a part with this origin came from the model, through the same API and host. The account is the
+// provider's name, and counts only if both it and the origin's are known.
+func (m *ModelInfo) made(origin *Origin, account string) bool {
+	if origin == nil || (origin.Account != "" && account != "" && origin.Account != account) {
+		return false
+	}
+	return origin.API == m.Dialect.API && origin.Host == m.Dialect.Host && origin.Model == m.Name
 }
 
 // Sampling says when a model takes temperature and topP. Empty means always.

@@ -9,6 +9,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/testkit/stores"
@@ -75,7 +76,7 @@ func TestAnEndUserCanOnlyChat(t *testing.T) {
 		}
 		stored, err := r.runner.Get(t.Context(), run.Get("id").Text())
 		check.NoError(t, err)
-		check.Equal(t, "values", stored.Values, map[string]string{"plan": "free", ownerValue: "shop/ann"})
+		check.Equal(t, "values", stored.Values, map[string]string{"plan": "free", access.OwnerValue: "shop/ann"})
 
 		// She cannot reach another team or model.
 		calls := len(r.sim.Requests())
@@ -262,7 +263,7 @@ func TestAMessagePutsItsRunUnderItsOwnKey(t *testing.T) {
 	ann.await(waiting, agent.StatusWaiting)
 	next, err := r.runner.Get(t.Context(), ann.post(ended+"/messages", `{"text":"More"}`).want(202).Get("id").Text())
 	check.NoError(t, err)
-	check.Equal(t, "values", next.Values, map[string]string{ownerValue: "shop/ann"})
+	check.Equal(t, "values", next.Values, map[string]string{access.OwnerValue: "shop/ann"})
 }
 
 func TestABackEndSeesOnlyItsOwnUsers(t *testing.T) {

@@ -13,10 +13,6 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// ownerValue names the value of a run that holds its caller's owner. It is the one value that a tool can trust, since
-// the server overwrites whatever the caller gave.
-const ownerValue = "agx_owner"
-
 // startRun queues a run for the workers.
 func (s *Server) startRun(x *httpapi.Exchange) error {
 	in, err := readRunInput(x)
@@ -66,7 +62,7 @@ func queueRun(x *httpapi.Exchange, in agent.Input) error {
 		if err != nil {
 			return err
 		}
-		in.Values[ownerValue] = owner
+		in.Values[access.OwnerValue] = owner
 	}
 	run, err := runner.Start(x.Ctx, in)
 	if err != nil {
@@ -127,7 +123,7 @@ func valuesFor(x *httpapi.Exchange, given map[string]string, owner string) (map[
 	if err != nil {
 		return nil, err
 	}
-	values[ownerValue] = owner
+	values[access.OwnerValue] = owner
 	return values, nil
 }
 

@@ -8,11 +8,13 @@ import (
 	"net"
 	"net/http"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agx-framework/agx/gateway"
 	"github.com/agx-framework/agx/internal/lookup"
 	"github.com/agx-framework/agx/server"
 	"github.com/agx-framework/agx/store"
@@ -33,14 +35,16 @@ type serveFlags struct {
 	headerTimeout            time.Duration
 	// options holds those of the server's options that are flags.
 	options server.Options
+	gateway gateway.Options
 }
 
 func (a *app) serveCommand() *cobra.Command {
 	var f serveFlags
 	cmd := &cobra.Command{
 		Use:   "serve",
-		Short: "Serve the HTTP API and the web viewer",
+		Short: "Serve the HTTP API, the gateway and the web viewer",
 		Long: "Serve the HTTP API and the web viewer, and work on runs unless --workers is 0. " +
+			"Clients of OpenAI's and Anthropic's APIs can use any model or team under /v1/. " +
 			"Any address but loopback needs an API key: see agx keys.",
 		Args: cobra.NoArgs,
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, _ []string) error {
@@ -58,9 +62,11 @@ func (a *app) serveCommand() *cobra.Command {
 	opts := &f.options
 	flags.StringSliceVar(&opts.Hosts, "allow-host", nil, "a host `name` to accept on loopback, as behind a proxy")
 	flags.StringSliceVar(&opts.Origins, "allow-origin", nil, "another `site` whose pages may call the API")
-	flags.StringSliceVar(&opts.ProviderOptions, "allow-option", nil, "a `key` that requests may set in providerOptions")
+	flags.StringSliceVar(&opts.ProviderOptions, "allow-option", nil,
+		"a `key` that requests may set in providerOptions, or a provider's feature that the gateway may pass on")
 	flags.IntVar(&opts.MaxBodyBytes, "max-body", 0, "limit on a body, in `bytes` (default 128 MiB)")
 	flags.IntVar(&opts.MaxConcurrent, "max-concurrent", 10_000, "limit on requests in flight")
+	flags.BoolVar(&f.gateway.NoStore, "gateway-no-store", false, "do not store the requests that come through the gateway")
 	return cmd
 }
 
@@ -199,7 +205,7 @@ func serveHTTP(
 	// There is no timeout on reading or writing as a whole, since a stream may last for days. The handler drops a client
 	// that stalls.
 	web := &http.Server{
-		Handler:           handler,
+		Handler:           withGateway(handler, f.gateway),
 		ReadHeaderTimeout: f.headerTimeout,
 		IdleTimeout:       idleTimeout,
 		MaxHeaderBytes:    maxHeaderBytes,
@@ -225,6 +231,18 @@ func serveHTTP(
 	graceTimer := time.AfterFunc(f.grace, cancelRequests)
 	defer graceTimer.Stop()
 	return shutDown(web, f.grace+storeUsageTimeout)
+}
+
+// withGateway picks by the path itself, since a ServeMux would redirect one that is not clean.
+func withGateway(srv *server.Server, opts gateway.Options) http.Handler {
+	vendors := gateway.New(srv, opts)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(strings.TrimLeft(r.URL.Path, "/"), "v1/") {
+			vendors.ServeHTTP(w, r)
+		} else {
+			srv.ServeHTTP(w, r)
+		}
+	})
 }
 
 // shutDown waits for the requests in flight, but no longer than the timeout.

@@ -84,6 +84,10 @@ func (k *Key) narrowTo(parent *Key) error {
 	return err
 }
 
+// OwnerValue names the value of a run that holds its caller's owner. It is the one value that a tool can trust, since a
+// server overwrites whatever the caller gave.
+const OwnerValue = "agx_owner"
+
 // WithFixedValues returns a copy of a run's values with the key's own added. It refuses any that would change those.
 func (k *Key) WithFixedValues(values map[string]string) (map[string]string, error) {
 	all := map[string]string{}

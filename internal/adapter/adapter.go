@@ -11,6 +11,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/protocol"
+	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/transport"
 )
 
@@ -65,10 +66,12 @@ func (a *Adapter) call(ctx context.Context, model *agx.ModelInfo, reply *protoco
 	if err != nil {
 		return err
 	}
-	encoded, err := codec.Encode(req, *model)
+	forClient := inbound.CallIn(ctx) // it is nil unless the request came through the gateway
+	encoded, err := forClient.Encode(codec, req, *model)
 	if err != nil {
 		return err
 	}
+	reply.Tap = forClient.Tap()
 	reply.Response.RequestParams = encoded.Params
 	reply.Response.Warnings = encoded.Warnings
 	reply.Errors = protocol.ErrorReader{Own: codec.Errors(), Relayed: relayedErrors}
@@ -114,6 +117,7 @@ func forTransport(req *agx.Request, encoded *protocol.Request) transport.Request
 		Query:       encoded.Query,
 		Model:       req.Model,
 		ContentType: encoded.ContentType,
+		Headers:     encoded.Headers,
 		Body:        encoded.Body,
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/protocol"
+	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/transport"
 )
 
@@ -28,7 +29,7 @@ func (a *Adapter) CountTokens(ctx context.Context, req *agx.Request) (agx.TokenC
 		return agx.TokenCount{}, errCannotCount()
 	}
 	model := a.Model(req.Model)
-	encoded, err := codec.Encode(req, model)
+	encoded, err := inbound.CallIn(ctx).Encode(codec, req, model)
 	if err != nil {
 		return agx.TokenCount{}, err
 	}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/caller"
 )
 
 // Exchange is one HTTP request in flight, with its caller and what it holds of the server's limits. It must not be used
@@ -102,6 +103,7 @@ func (x *Exchange) admit(rt *Route) error {
 		return Forbidden("this API key lacks the scope " + rt.Needs)
 	}
 	x.Ctx = access.WithTeams(access.WithKey(x.Ctx, key), key)
+	x.Ctx = caller.With(x.Ctx, caller.Caller{Owner: key.Owner, Allows: key.Allows})
 
 	if rt.isRated() {
 		if err := access.CheckRate(x.Ctx, x.Front.DB, key); err != nil {

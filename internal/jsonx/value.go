@@ -47,6 +47,14 @@ func (v Value) IsObject() bool { return v.Kind() == '{' && v.Valid() }
 // Present reports whether v holds something other than null.
 func (v Value) Present() bool { return v.Kind() != 0 && v.Kind() != 'n' }
 
+// OrNil returns nil for a value with no text.
+func (v Value) OrNil() Value {
+	if len(v) == 0 {
+		return nil
+	}
+	return v
+}
+
 // Fields is Members with no allocation. A key is valid until the next one.
 func (v Value) Fields() iter.Seq2[[]byte, Value] {
 	return func(yield func([]byte, Value) bool) {

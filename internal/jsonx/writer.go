@@ -130,6 +130,17 @@ func (w *Writer) Verbatim(text string) *Writer {
 	return w
 }
 
+// Checked writes text that is known to be JSON in valid UTF-8, white space and all. It may be one value, several items
+// or members with their commas, or nothing.
+func (w *Writer) Checked(v Value) *Writer {
+	if len(v) == 0 {
+		return w
+	}
+	w.separate()
+	w.Buf = append(w.Buf, v...)
+	return w
+}
+
 // Members copies an object's members into the open object.
 func (w *Writer) Members(object Value) *Writer { return w.MembersExcept(object) }
 

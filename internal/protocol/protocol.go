@@ -38,6 +38,8 @@ type Request struct {
 	Body  []byte
 	// ContentType is empty for JSON.
 	ContentType string
+	// Headers holds those of a gateway's client that are passed on, with their names in lower case.
+	Headers map[string]string
 	// Summary, if it is set, is JSON that stands for Body in a preview.
 	Summary []byte
 	// Framing says what the reply may look like.
@@ -55,6 +57,14 @@ func (r *Request) Warn(code agx.WarningCode, path, message string) {
 	if !slices.Contains(r.Warnings, warning) { // a long history may have the same cause in every turn
 		r.Warnings = append(r.Warnings, warning)
 	}
+}
+
+// AddHeader sets one of Headers.
+func (r *Request) AddHeader(name, value string) {
+	if r.Headers == nil {
+		r.Headers = map[string]string{}
+	}
+	r.Headers[name] = value
 }
 
 // Framing says what a successful reply may look like.

@@ -28,6 +28,8 @@ type Reply struct {
 	Segments []agx.Segment
 	// ContentComplete says that the model has stopped, though its usage may still follow.
 	ContentComplete bool
+	// Tap is nil unless the request came through the gateway.
+	Tap *Tap
 
 	origin agx.Origin
 	parts  []*Part
@@ -77,6 +79,9 @@ func (r *Reply) startStream() {
 	if r.streaming {
 		r.emit(agx.Event{Name: agx.StreamStarted, Role: r.Role})
 	}
+	if r.streaming && r.Tap != nil {
+		r.emit(agx.Event{Name: WireEvent})
+	}
 }
 
 func (r *Reply) emit(ev agx.Event) {
@@ -118,6 +123,9 @@ func (r *Reply) OpenCall(id, name string) *Part {
 		r.callIDs = map[string]bool{}
 	}
 	r.callIDs[id] = true
+	if r.IsNative() {
+		name, _ = r.Tap.Flatten("", name)
+	}
 
 	p := r.Open(agx.PartToolCall)
 	p.CallID = id

@@ -21,6 +21,7 @@ const (
 func DecodeBody(reply *Reply, decoder Decoder, body jsonx.Value) error {
 	switch {
 	case body.Valid():
+		reply.tapWire(body)
 		return decoder.DecodeBody(body)
 	case body.Kind() == '{' || body.Kind() == 0:
 		return &agx.Error{Kind: agx.KindCutStream, Retryable: true, Message: "the reply ended before it was whole"}
@@ -57,6 +58,9 @@ func NewStream(reply *Reply, decoder Decoder) Stream {
 // Decode reads one event. For one that shows the stream to be cut, it returns io.ErrUnexpectedEOF.
 func (s *Stream) Decode(ev Event) error {
 	isError := string(ev.Name) == ErrorEvent
+	if s.reply.Tap != nil && !isError {
+		s.reply.tapWire(ev.Data)
+	}
 	if s.fastPath != nil && !isError && s.fastPath.TryFastPath(ev.Data) {
 		return nil
 	}

@@ -26,6 +26,8 @@ type Fitted struct {
 	source *Schema
 	// nullForAbsent is set when the model must write every key, and so writes null for one that it would leave out.
 	nullForAbsent bool
+	// hasFilledKeys says that there is any such key.
+	hasFilledKeys bool
 }
 
 // Fit rewrites the schema into a subset. Constraints that the subset lacks move into descriptions, where the model

@@ -28,6 +28,9 @@ func (f *Fitted) Restore(value jsonx.Value) jsonx.Value {
 	return restored
 }
 
+// Reshapes reports whether Restore may unwrap a value or remove keys from it. It may be called on nil.
+func (f *Fitted) Reshapes() bool { return f != nil && (f.Wrapped || f.hasFilledKeys) }
+
 // Validate checks a restored value against the original schema, as [Schema.Validate] does.
 func (f *Fitted) Validate(value []byte) error { return f.source.Validate(value) }
 

@@ -32,7 +32,9 @@ type rewriter struct {
 	usedNames   map[string]bool
 
 	totals totals
-	reason string
+	// hasFilledKeys says that an optional key has become required.
+	hasFilledKeys bool
+	reason        string
 }
 
 // definition is the target of a reference, moved under $defs.
@@ -72,6 +74,7 @@ func (r *rewriter) rewriteRoot() *Fitted {
 		Wrapped:       !isPlainObject,
 		source:        r.source,
 		nullForAbsent: r.rules.allRequired,
+		hasFilledKeys: r.hasFilledKeys,
 	}
 }
 
@@ -301,6 +304,7 @@ func (r *rewriter) writeProperties(w *jsonx.Writer, n *node, depth int) {
 			required = append(required, name)
 		case r.rules.allRequired:
 			required = append(required, name)
+			r.hasFilledKeys = true
 			if !r.source.admitsNull(property) {
 				text = nullable(text)
 			}

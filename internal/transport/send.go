@@ -10,6 +10,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"net/url"
+	"strings"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
@@ -27,7 +28,9 @@ type Request struct {
 	Model string
 	// ContentType defaults to JSON's.
 	ContentType string
-	Body        []byte
+	// Headers go over the endpoint's own. One whose name ends in "-beta" is a list, and joins the endpoint's.
+	Headers map[string]string
+	Body    []byte
 }
 
 // Do sends a request, and returns once the reply's headers have come, whatever its status. The caller must close the
@@ -92,6 +95,12 @@ func (e *Endpoint) headerFor(req *Request) http.Header {
 	header := maps.Clone(e.header)
 	if req.ContentType != "" {
 		header["Content-Type"] = []string{req.ContentType}
+	}
+	for name, value := range req.Headers {
+		if own := header.Get(name); own != "" && strings.HasSuffix(name, "-beta") {
+			value = own + "," + value
+		}
+		header.Set(name, value)
 	}
 	return header
 }

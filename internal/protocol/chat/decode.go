@@ -274,6 +274,7 @@ func (d *decoder) appendText(piece []byte) {
 		return
 	}
 	if d.text == nil {
+		d.leaveReasoning()
 		d.text = d.reply.Open(agx.PartText)
 	}
 	d.reply.Append(d.text, piece)

@@ -100,6 +100,7 @@ func (d *decoder) beginCall(f fragment) {
 	if f.id == "" && f.name == "" && len(f.arguments) == 0 {
 		return // an empty placeholder
 	}
+	d.leaveReasoning()
 	d.continueCall(&call{part: d.reply.OpenCall(f.id, f.name), id: f.id}, f)
 }
 

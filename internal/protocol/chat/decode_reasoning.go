@@ -110,6 +110,14 @@ func (d *detail) isContinuedBy(entry jsonx.Value, textKey string) bool {
 	return sameText && d.fields.Get("signature").Text() == ""
 }
 
+// leaveReasoning is for when another part begins. The gateway must then close the reasoning's block, with its origin.
+func (d *decoder) leaveReasoning() {
+	if d.reasoning.part != nil && d.reply.Tap != nil {
+		d.endReasoning()
+		d.reply.ShowOrigin(d.reasoning.part)
+	}
+}
+
 // endReasoning gives the reasoning part, if there is one, its origin.
 func (d *decoder) endReasoning() {
 	r := &d.reasoning

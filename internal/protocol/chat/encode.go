@@ -33,8 +33,9 @@ func (c Codec) Encode(req *agx.Request, model agx.ModelInfo) (*protocol.Request,
 
 	w := protocol.BeginBody(settings, req)
 	protocol.WriteTools(&w, req, writeTool)
-	c.writeMessages(&w, req, encoded)
-	encoded.Body = w.Close('}').Buf
+	w.Key("messages").Open('[')
+	c.writeHistory(&w, req.Messages, req, encoded)
+	encoded.Body = w.Close(']').Close('}').Buf
 	return encoded, nil
 }
 

@@ -10,10 +10,9 @@ import (
 	"github.com/agx-framework/agx/internal/protocol/openaiapi"
 )
 
-func (c Codec) writeMessages(w *jsonx.Writer, req *agx.Request, encoded *protocol.Request) {
-	w.Key("messages").Open('[')
-	for i := range req.Messages {
-		switch m := &req.Messages[i]; m.Role {
+func (c Codec) writeHistory(w *jsonx.Writer, history []agx.Message, req *agx.Request, encoded *protocol.Request) {
+	for i := range history {
+		switch m := &history[i]; m.Role {
 		case agx.RoleAssistant:
 			c.writeTurn(w, m, req, encoded)
 		case agx.RoleTool:
@@ -24,7 +23,6 @@ func (c Codec) writeMessages(w *jsonx.Writer, req *agx.Request, encoded *protoco
 			w.Close('}')
 		}
 	}
-	w.Close(']')
 }
 
 // writeResults writes each result as a message of its own.
@@ -69,6 +67,10 @@ func writeText(w *jsonx.Writer, text string) {
 }
 
 func (c Codec) writePart(w *jsonx.Writer, p *agx.Part) {
+	if p.Type == agx.PartProvider { // from a gateway's client
+		w.Raw(protocol.OriginData(p))
+		return
+	}
 	text, isText := textOf(p)
 	mediaType, payload := media.Split(p.FileURL)
 	w.Open('{')

@@ -2,6 +2,7 @@ package messages
 
 import (
 	"cmp"
+	"encoding/json"
 	"slices"
 
 	"github.com/agx-framework/agx"
@@ -26,20 +27,27 @@ func (Codec) Encode(req *agx.Request, model agx.ModelInfo) (*protocol.Request, e
 	if err != nil {
 		return nil, err
 	}
-	output := settings.Get("output_config")
-	encoded.Params = paramNames.Params(settings, protocol.Extracted{
-		Format: output.Get("format"),
-		Effort: output.Get("effort"),
-	})
+	encoded.Params = paramsOf(settings)
 
 	// Hand-over has left system messages at the start only, and at least one other after them.
-	firstTurn := max(slices.IndexFunc(req.Messages, func(m agx.Message) bool { return m.Role != agx.RoleSystem }), 0)
+	first := firstTurn(req.Messages)
 	w := protocol.BeginBody(settings, req)
 	protocol.WriteTools(&w, req, writeTool)
-	writeSystem(&w, req.Messages[:firstTurn], systemMark(req))
-	writeMessages(&w, req.Messages[firstTurn:])
-	encoded.Body = w.Close('}').Buf
+	writeSystem(&w, req.Messages[:first], systemMark(req))
+	w.Key("messages").Open('[')
+	writeHistory(&w, req.Messages[first:])
+	encoded.Body = w.Close(']').Close('}').Buf
 	return encoded, nil
+}
+
+func paramsOf(settings jsonx.Value) json.RawMessage {
+	output := settings.Get("output_config")
+	return paramNames.Params(settings, protocol.Extracted{Format: output.Get("format"), Effort: output.Get("effort")})
+}
+
+// firstTurn returns the index of the first message that is not the system's, or 0 if there is none.
+func firstTurn(history []agx.Message) int {
+	return max(slices.IndexFunc(history, func(m agx.Message) bool { return m.Role != agx.RoleSystem }), 0)
 }
 
 func writeSettings(w *jsonx.Writer, req *agx.Request, model *agx.ModelInfo, encoded *protocol.Request) {

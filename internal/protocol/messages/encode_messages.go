@@ -33,32 +33,32 @@ func writeSystem(w *jsonx.Writer, system []agx.Message, endMark *agx.Cache) {
 	w.Close(']')
 }
 
-func writeMessages(w *jsonx.Writer, history []agx.Message) {
-	w.Key("messages").Open('[')
+func writeHistory(w *jsonx.Writer, history []agx.Message) {
 	for len(history) > 0 {
 		n := sentAsOne(history)
 		writeMessage(w, history[:n])
 		history = history[n:]
 	}
-	w.Close(']')
 }
 
 // sentAsOne returns how many messages from the start of a history make one in this API.
 // All of a turn's results, and the user's words after them, must be a single user message.
 func sentAsOne(history []agx.Message) int {
 	n := 1
-	for n < len(history) && history[n-1].Role == agx.RoleTool && history[n].Role != agx.RoleAssistant {
+	for n < len(history) && history[n-1].Role == agx.RoleTool && isUsersOrResult(history[n].Role) {
 		n++
 	}
 	return n
 }
 
+func isUsersOrResult(role agx.Role) bool { return role == agx.RoleUser || role == agx.RoleTool }
+
 func writeMessage(w *jsonx.Writer, group []agx.Message) {
-	role := "user"
-	if group[0].Role == agx.RoleAssistant {
-		role = "assistant"
+	role := group[0].Role
+	if role == agx.RoleTool {
+		role = agx.RoleUser
 	}
-	w.Open('{').Field("role", role).Key("content").Open('[')
+	w.Open('{').Field("role", string(role)).Key("content").Open('[')
 	for i := range group {
 		for j := range group[i].Content {
 			writeBlock(w, &group[i].Content[j])

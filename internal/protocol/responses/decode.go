@@ -45,9 +45,9 @@ func (d *decoder) DecodeEvent(event jsonx.Value) error {
 	case "created":
 		d.readResponse(event.Get("response"))
 	case "output_item.added":
-		d.addedItem(event.Get("output_index").Count(), event.Get("item"))
+		d.addedItem(event.Get("output_index").Count(), d.asFunctionCall(event.Get("item")))
 	case "output_item.done":
-		value := event.Get("item")
+		value := d.asFunctionCall(event.Get("item"))
 		d.finishItem(d.doneItem(event.Get("output_index").Count(), value), value)
 	case "completed", "incomplete", "failed", "cancelled":
 		return d.readFinal(event.Get("response"), name)
@@ -125,6 +125,7 @@ func (d *decoder) readFinal(response jsonx.Value, eventName string) error {
 	o.status = cmp.Or(o.status, eventName)
 	d.reply.Response.Object.ProviderStopReason = o.whyIncomplete
 	for index, value := range o.output.Items() {
+		value = d.asFunctionCall(value)
 		d.finishItem(d.finalItem(index, value), value)
 	}
 	d.readHostedTools(o.toolUsage, response)

@@ -158,6 +158,14 @@ func (d *decoder) originOf(it *item, value jsonx.Value, key string) *agx.Origin 
 }
 
 func (d *decoder) finishReasoning(it *item, value jsonx.Value) {
+	d.reply.Set(it.parts[0], []byte(reasoningText(value)))
+	it.replay = replayOf(value)
+	if it.follower != nil {
+		d.completeReasoning(it)
+	}
+}
+
+func reasoningText(value jsonx.Value) string {
 	var sections []string
 	for _, key := range [...]string{"summary", "content"} {
 		for _, section := range value.Get(key).Items() {
@@ -166,11 +174,7 @@ func (d *decoder) finishReasoning(it *item, value jsonx.Value) {
 			}
 		}
 	}
-	d.reply.Set(it.parts[0], []byte(strings.Join(sections, sectionBreak)))
-	it.replay = replayOf(value)
-	if it.follower != nil {
-		d.completeReasoning(it)
-	}
+	return strings.Join(sections, sectionBreak)
 }
 
 // replayOf returns a reasoning item in the form that a request takes. It returns

@@ -20,7 +20,7 @@ func writeItems(w *jsonx.Writer, m *agx.Message) {
 		}
 	case agx.RoleTool:
 		for i := range m.Content {
-			writeResult(w, &m.Content[i])
+			writeResult(w, &m.Content[i], callItem+"_output")
 		}
 	default:
 		w.Open('{').Field("role", string(m.Role)).Key("content").Open('[')
@@ -39,6 +39,8 @@ func writeInput(w *jsonx.Writer, p *agx.Part) {
 		w.Field("type", "input_image").Field("image_url", p.ImageURL).Field("detail", cmp.Or(p.Detail, "auto"))
 	case agx.PartFile:
 		writeInputFile(w, p)
+	case agx.PartProvider: // from a gateway's client
+		w.Members(protocol.OriginData(p))
 	default:
 		w.Field("type", "input_text").Field("text", p.Text)
 	}
@@ -61,8 +63,8 @@ func writeInputFile(w *jsonx.Writer, p *agx.Part) {
 	}
 }
 
-func writeResult(w *jsonx.Writer, p *agx.Part) {
-	w.Open('{').Field("type", "function_call_output").Field("call_id", p.CallID)
+func writeResult(w *jsonx.Writer, p *agx.Part, kind string) {
+	w.Open('{').Field("type", kind).Field("call_id", p.CallID)
 	output := protocol.MarkedOutput(p)
 	if len(p.Content) == 0 && p.Cache == nil {
 		w.Field("output", output).Close('}')

@@ -31,13 +31,11 @@ func (d *decoder) ReadBody(body io.Reader) error {
 	if err != nil {
 		return err
 	}
-	format := d.reply.Request.ResponseFormat
-	askedForText := format == "text" || format == "srt" || format == "vtt"
-	if !askedForText || isJSONReply(data) {
+	if !IsPlainText(d.reply.Request) || isJSONReply(data) {
 		return protocol.DecodeBody(d.reply, d, data)
 	}
 
-	if format == "text" {
+	if d.reply.Request.ResponseFormat == "text" {
 		data = bytes.TrimRight(data, "\r\n")
 	}
 	d.reply.Set(d.textPart(), bytes.ToValidUTF8(data, []byte("\uFFFD")))

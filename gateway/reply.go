@@ -1,0 +1,180 @@
+package gateway
+
+import (
+	"net/http"
+	"slices"
+	"sync"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/httpapi"
+	"github.com/agx-framework/agx/internal/protocol/inbound"
+	"github.com/agx-framework/agx/internal/protocol/transcriptions"
+)
+
+const jsonType = "application/json"
+
+// reply sends a client what a codec's writer makes of a request's events and its outcome.
+//
+// A stream begins with the first content, or the first keep-alive, and no sooner. Until then a failure still gets its
+// own status, which is what makes a client compact its history or stop retrying.
+type reply struct {
+	x  *httpapi.Exchange
+	in *inbound.Request
+	// stream is nil for a reply that goes whole.
+	stream *httpapi.Stream
+
+	// mu guards the rest, since keep-alives come from a timer.
+	mu       sync.Mutex
+	out      inbound.Output
+	writer   inbound.Writer
+	sequence *inbound.Sequence
+	// warnings holds the gateway's own.
+	warnings     []agx.Warning
+	begun, ended bool
+	// isQuiet says that nothing has been sent since the timer last fired.
+	isQuiet bool
+}
+
+// newReply sends nothing yet. The caller must close the reply before it returns.
+func newReply(x *httpapi.Exchange, in *inbound.Request, newWriter newWriter) *reply {
+	r := &reply{x: x, in: in, out: inbound.Output{Streams: in.Read.Stream}, isQuiet: true}
+	r.writer = newWriter(in, &r.out)
+	r.sequence = inbound.NewSequence(in.API, r.writer)
+	if in.Read.Stream {
+		r.mu.Lock() // the timer may fire before the stream is stored
+		defer r.mu.Unlock()
+		r.stream = x.OpenStream(httpapi.StreamOptions{Heartbeat: r.keepAlive})
+	}
+	return r
+}
+
+func (r *reply) close() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ended = true
+	if r.stream != nil {
+		r.stream.Close()
+	}
+}
+
+func (r *reply) keepAlive() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.isQuiet && !r.ended {
+		r.writer.KeepAlive()
+		r.send()
+	}
+	r.isQuiet = true
+}
+
+// warn adds a warning of the gateway's own. It must come before any event.
+func (r *reply) warn(code agx.WarningCode, path, message string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.warnings = append(r.warnings, agx.Warning{Code: code, Path: path, Message: message})
+}
+
+// add takes any event of a stream but the last, and reports whether the client is still there.
+func (r *reply) add(ev *agx.Event) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if ev.Name == agx.StreamUsage && ev.Response != nil {
+		r.out.Usage = ev.Response.Usage
+	}
+	r.sequence.Add(ev)
+	return r.send()
+}
+
+// send writes what the writer has made since the last time. The caller holds the mutex.
+func (r *reply) send() bool {
+	text := r.out.Take()
+	if len(text) == 0 {
+		return true
+	}
+	if !r.begun {
+		r.begun = true
+		r.describe(nil)
+	}
+	r.isQuiet = false
+	return r.stream.Write(text)
+}
+
+// describe sets the headers that say who answered, and what was changed. The response is nil while it is to come.
+func (r *reply) describe(res *agx.Response) {
+	if res == nil {
+		progress := r.in.Progress()
+		res = &agx.Response{Warnings: progress.Warnings}
+		res.Object.Provider = progress.Provider
+		res.Object.Model = progress.Model
+	}
+	described := *res
+	described.Warnings = slices.Concat(r.warnings, res.Warnings)
+	describeAnswer(r.x.W.Header(), r.in, &described)
+}
+
+// finish ends the reply with a response or an error. It returns the error, if that can still have its own status.
+func (r *reply) finish(res *agx.Response, err error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.ended = true
+
+	isShown := err == nil && r.stream != nil
+	if err != nil {
+		res = r.usableReplyIn(agx.AsError(err))
+	}
+	if res == nil {
+		return r.fail(inClientsTerms(err, r.in))
+	}
+
+	for _, wire := range r.in.Progress().Wire {
+		r.writer.Observe(wire)
+	}
+	if !isShown {
+		r.sequence.AddRest(res)
+	}
+	r.sequence.Flush()
+	r.writer.End(res)
+	if !r.begun {
+		r.begun = true
+		r.describe(res)
+	}
+	if r.stream != nil {
+		r.send()
+	} else {
+		r.x.Reply(http.StatusOK, r.contentType(), r.out.Buf)
+	}
+	return nil
+}
+
+func (r *reply) contentType() string {
+	if transcriptions.IsPlainText(&r.in.Read) {
+		return "text/plain; charset=utf-8"
+	}
+	return jsonType
+}
+
+// usableReplyIn returns the reply in an error that the vendors' APIs would not take for one, or nil. With them, JSON
+// that was cut short or refused comes with its stop reason, and only a strict schema is sure to be met.
+func (r *reply) usableReplyIn(e *agx.Error) *agx.Response {
+	if e.Partial == nil || e.Partial.Object.StopReason == "" || r.in.Read.Type == agx.TypeImage {
+		return nil
+	}
+	res := *e.Partial
+	switch {
+	case e.Kind == agx.KindTruncated, e.Kind == agx.KindRefused:
+	case e.Kind == agx.KindBadOutput && (!r.in.SchemaBinds || res.Object.StopReason == agx.StopUnknown):
+		res.Warnings = append(slices.Clip(res.Warnings), agx.Warning{Code: agx.WarnSchemaLoosened, Message: e.Message})
+	default:
+		return nil
+	}
+	return &res
+}
+
+func (r *reply) fail(err error) error {
+	if !r.begun {
+		return err
+	}
+	r.writer.Fail(failureOf(r.x.ForClient(err), speaksMessages(r.x.R)))
+	r.send()
+	return nil
+}

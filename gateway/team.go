@@ -1,0 +1,229 @@
+package gateway
+
+import (
+	"context"
+	"encoding/hex"
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/httpapi"
+	"github.com/agx-framework/agx/internal/protocol/inbound"
+	"github.com/agx-framework/agx/internal/protocol/responses"
+	"github.com/agx-framework/agx/internal/recall"
+	"github.com/agx-framework/agx/store"
+)
+
+// The model team:NAME is a durable run. A client sends its whole history each time, and the team has its own, with all
+// that its agents and tools did. So only the client's newest words go to the team: as a message to the run that gave
+// the history's last reply, or else as the prompt of a new one. team_follow.go then tells the client what is said.
+
+const (
+	teamPrefix = "team:"
+	// runHeader names the run, so that a client can follow it, or decide on its calls, under /api/v1/.
+	runHeader = "Agx-Run"
+)
+
+// teamOf returns the team that a model's name stands for.
+func teamOf(model string) (team string, isTeam bool) {
+	if len(model) < len(teamPrefix) || !strings.EqualFold(model[:len(teamPrefix)], teamPrefix) {
+		return "", false
+	}
+	return model[len(teamPrefix):], true
+}
+
+func mayTalkTo(front *httpapi.Front, key *access.Key, team string) bool {
+	return key.Has(access.ScopeChat) && key.MayUse(team) && slices.Contains(front.Runner.Teams(), team)
+}
+
+// teamTurn is one request to a team.
+type teamTurn struct {
+	x      *httpapi.Exchange
+	in     *inbound.Request
+	team   string
+	runner *agent.Runner
+	recall *recall.Turn
+	// earlier is the client's history up to and with its last reply, and words and files are what the user has added.
+	earlier []agx.Message
+	words   string
+	files   []agx.File
+	// previous is the run that gave that reply, as it stood before this turn, or nil.
+	previous *agent.Run
+}
+
+func serveTeam(x *httpapi.Exchange, in *inbound.Request, team string, newWriter newWriter) error {
+	if !mayTalkTo(x.Front, x.Key, team) {
+		return errNoModel(in.Read.Model)
+	}
+	t := &teamTurn{
+		x:      x,
+		in:     in,
+		team:   team,
+		runner: x.Front.Runner.As(x.Key.Owner),
+		recall: recall.New(x.Front.DB, x.Key.Owner, in.API, in.Read.Messages),
+	}
+	if err := t.readWords(); err != nil {
+		return err
+	}
+	run, err := t.deliver()
+	if err != nil {
+		return x.FromStore(err)
+	}
+	x.RememberRun(run.ID, http.StatusOK)
+	x.W.Header().Set(runHeader, run.ID)
+	x.W.Header().Set(conversationHeader, inASCII(run.Conversation))
+
+	out := newReply(x, in, newWriter)
+	defer out.close()
+	t.warnOfUnused(out)
+	res, err := t.follow(run, out)
+	if err != nil {
+		return out.finish(nil, asFinal(x.ForClient(x.FromStore(err)), run))
+	}
+	return out.finish(res, nil)
+}
+
+// asFinal keeps a client from sending its request again, which could start the work a second time.
+func asFinal(e *agx.Error, run *agent.Run) error {
+	final := &agx.Error{Kind: e.Kind, Code: e.Code, Provider: e.Provider, Message: e.Message + " (run " + run.ID + ")"}
+	if e.Kind == agx.KindStore || e.Kind == agx.KindInternal || e.Kind == agx.KindContextLength {
+		final.Kind = agx.KindServer // it has been logged, and the client's own history is not what is too long
+	}
+	return final
+}
+
+// readWords splits the history after its last reply.
+func (t *teamTurn) readWords() error {
+	req := &t.in.Read
+	if req.ToolChoice != "" && req.ToolChoice != "auto" && req.ToolChoice != "none" {
+		return errs.Invalid("tool_choice", "a team has its own tools, and cannot be made to call the client's")
+	}
+
+	end := len(req.Messages)
+	for end > 0 && req.Messages[end-1].Role != agx.RoleAssistant {
+		end--
+	}
+	t.earlier = req.Messages[:end]
+
+	var texts []string
+	for _, m := range req.Messages[end:] {
+		for _, p := range m.Content {
+			switch {
+			case m.Role != agx.RoleUser:
+			case p.Type == agx.PartText:
+				texts = append(texts, p.Text)
+			case p.Type == agx.PartImage || p.Type == agx.PartFile:
+				t.files = append(t.files, agx.File{URL: p.ImageURL + p.FileURL, Name: p.Name})
+			default:
+				return errs.Invalid(t.in.ClientPath("messages"), "a team takes text, images and files that are sent whole")
+			}
+		}
+	}
+	t.words = strings.Join(texts, "\n\n")
+	if t.words == "" && t.files == nil {
+		return errs.Invalid(t.in.ClientPath("messages"), "a team needs a user's message last")
+	}
+	return nil
+}
+
+func (t *teamTurn) warnOfUnused(out *reply) {
+	req := &t.in.Read
+	if slices.ContainsFunc(req.Messages, func(m agx.Message) bool { return m.Role == agx.RoleSystem }) {
+		out.warn(agx.WarnPartDropped, "messages", "a team has its own instructions; the system's messages are not sent")
+	}
+	if t.in.Setting("tools").First() != nil {
+		out.warn(agx.WarnSettingDropped, "tools", "a team has its own tools; the client's are not offered")
+	}
+	if req.Schema != nil || req.Type == agx.TypeJSON {
+		out.warn(agx.WarnSettingDropped, "schema", "a team decides the form of its own answer")
+	}
+}
+
+// deliver gives the user's words to the team, and returns the run that has them.
+func (t *teamTurn) deliver() (*agent.Run, error) {
+	ctx := t.x.Ctx
+	if t.x.Earlier != nil {
+		return t.runner.Get(ctx, t.x.Earlier.Run)
+	}
+	values, err := t.x.Key.WithFixedValues(nil)
+	if err != nil {
+		return nil, err
+	}
+	values[access.OwnerValue] = t.x.Key.Owner
+
+	t.previous, err = t.findPrevious(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if t.previous != nil {
+		message := agent.Message{Text: t.words, Files: t.files, Values: values, Managed: true, IdempotencyKey: t.digest()}
+		return t.runner.Send(ctx, t.previous.ID, message)
+	}
+
+	input := agent.Input{Team: t.team, Prompt: quoted(t.earlier) + t.words, Files: t.files, Values: values}
+	if t.x.Key.Has(access.ScopeCall) {
+		input.Metadata = t.in.Read.Metadata
+	}
+	return t.runner.Start(ctx, input)
+}
+
+// findPrevious returns the team's run that gave the history's last reply, or nil.
+func (t *teamTurn) findPrevious(ctx context.Context) (*agent.Run, error) {
+	id, err := t.previousID(ctx)
+	if id == "" || err != nil {
+		return nil, err
+	}
+	err = t.x.HoldJournal(id)
+	if errors.Is(err, agx.KindPermission) { // it is of a team that this key may not use
+		return nil, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	run, err := t.runner.Get(ctx, id)
+	if errors.Is(err, store.ErrNotFound) || (err == nil && run.Team != t.team) {
+		return nil, nil
+	}
+	return run, err
+}
+
+func (t *teamTurn) previousID(ctx context.Context) (string, error) {
+	if len(t.earlier) == 0 {
+		return "", nil
+	}
+	reply := responses.PreviousReply(t.in)
+	if t.in.API != inbound.Responses || reply == "" {
+		return t.recall.LastRun(ctx)
+	}
+	return recall.RunOf(ctx, t.x.Front.DB, t.x.Key.Owner, reply)
+}
+
+// digest is the same for a request that a client sends again, after a time-out or to regenerate its reply. The team
+// then does nothing twice.
+func (t *teamTurn) digest() string {
+	sum := httpapi.Digest([]byte(t.previous.ID), []byte(quoted(t.earlier)), []byte(t.words))
+	for _, file := range t.files {
+		sum = httpapi.Digest(sum, []byte(file.URL))
+	}
+	return "gateway " + hex.EncodeToString(sum)
+}
+
+// quoted returns the words of a history that the team has not seen, to go before the prompt. As turns of its
+// conversation they would pass by its guards, and a user could put words in its agents' mouths.
+func quoted(history []agx.Message) string {
+	var text strings.Builder
+	for _, m := range history {
+		if words := m.Text(); words != "" && (m.Role == agx.RoleUser || m.Role == agx.RoleAssistant) {
+			text.WriteString(string(m.Role) + ": " + words + "\n\n")
+		}
+	}
+	if text.Len() == 0 {
+		return ""
+	}
+	return "[The conversation so far, as the user's program gives it]\n" + text.String() + "[The user's new message]\n"
+}

@@ -1,0 +1,182 @@
+package jsonx
+
+import (
+	"bytes"
+	"errors"
+	"slices"
+	"sort"
+	"strconv"
+)
+
+// Node is a value with its members or items already found, so that reading all of a large text takes one pass.
+// It shares the text's memory.
+type Node struct {
+	// Key is set on an object's member.
+	Key   []byte
+	Value Value
+	// Children is empty for a value that was left whole.
+	Children []Node
+	// offset is where Value begins in the text.
+	offset int
+}
+
+// TreeRules says how much of a text [ParseTree] takes apart.
+type TreeRules struct {
+	MaxDepth, MaxNodes int
+	// IsWhole picks the members whose values are only checked. The root's members are at depth 1.
+	IsWhole func(key []byte, depth int) bool
+}
+
+// The errors of ParseTree, beside a [*RepeatedKeyError].
+var (
+	ErrSyntax  = errors.New("it is not valid JSON")
+	ErrTooDeep = errors.New("it is nested too deeply")
+	ErrTooFull = errors.New("it has too many values")
+)
+
+// RepeatedKeyError is for an object that has a key twice. Readers disagree on which of the values counts.
+type RepeatedKeyError struct {
+	Key    string
+	Offset int
+}
+
+func (e *RepeatedKeyError) Error() string {
+	return "an object has the key " + strconv.Quote(e.Key) + " twice"
+}
+
+// ParseTree reads a text that is exactly one value.
+func ParseTree(text []byte, rules TreeRules) (*Node, error) {
+	p := treeParser{Scanner: Scan(text), rules: rules}
+	root := p.node(1)
+	switch {
+	case p.err != nil:
+		return nil, p.err
+	case !p.Done():
+		return nil, ErrSyntax
+	}
+	return &root, nil
+}
+
+type treeParser struct {
+	Scanner
+	rules TreeRules
+	// open holds the children of every value that has yet to end.
+	open  []Node
+	count int
+	err   error
+}
+
+func (p *treeParser) failWith(err error) {
+	if !p.failed {
+		p.err = err
+	}
+	p.Fail()
+}
+
+func (p *treeParser) node(depth int) Node {
+	kind := p.Peek()
+	if kind != '{' && kind != '[' {
+		return p.wholeNode()
+	}
+	if depth > p.rules.MaxDepth {
+		p.failWith(ErrTooDeep)
+		return Node{}
+	}
+
+	start := p.pos
+	first := len(p.open)
+	if kind == '{' {
+		p.members(depth)
+		p.refuseRepeats(p.open[first:])
+	} else {
+		for range p.Elements() {
+			p.add(p.node(depth + 1))
+		}
+	}
+	children := slices.Clone(p.open[first:])
+	p.open = p.open[:first]
+	return Node{Value: p.data[start:p.pos], Children: children, offset: start}
+}
+
+func (p *treeParser) wholeNode() Node {
+	value := p.Skip()
+	return Node{Value: value, offset: p.pos - len(value)}
+}
+
+func (p *treeParser) members(depth int) {
+	for ok := p.enter('{', '}'); ok; ok = p.more('}') {
+		var scratch []byte
+		key := p.Text(&scratch)
+		p.Expect(':')
+
+		var member Node
+		if p.rules.IsWhole(key, depth) {
+			member = p.wholeNode()
+		} else {
+			member = p.node(depth + 1)
+		}
+		member.Key = key
+		p.add(member)
+	}
+}
+
+func (p *treeParser) add(child Node) {
+	p.count++
+	if p.count > p.rules.MaxNodes {
+		p.failWith(ErrTooFull)
+	}
+	p.open = append(p.open, child)
+}
+
+func (p *treeParser) refuseRepeats(members []Node) {
+	const fewKeys = 16
+	var seen map[string]bool
+	if len(members) > fewKeys {
+		seen = make(map[string]bool, len(members))
+	}
+	for i := range members {
+		key := members[i].Key
+		isRepeat := seen[string(key)]
+		if seen == nil {
+			isRepeat = slices.ContainsFunc(members[:i], func(other Node) bool { return bytes.Equal(other.Key, key) })
+		} else {
+			seen[string(key)] = true
+		}
+		if isRepeat {
+			p.failWith(&RepeatedKeyError{Key: string(key), Offset: members[i].offset})
+			return
+		}
+	}
+}
+
+// Get returns an object's member, or nil. It may be called on nil.
+func (n *Node) Get(key string) *Node {
+	if n == nil {
+		return nil
+	}
+	for i := range n.Children {
+		if string(n.Children[i].Key) == key {
+			return &n.Children[i]
+		}
+	}
+	return nil
+}
+
+// PathTo returns the place of one of n's descendants, as in messages[2].role. For n itself it is empty.
+func (n *Node) PathTo(target *Node) string {
+	var path []byte
+	for n != target && len(n.Children) > 0 {
+		i := sort.Search(len(n.Children), func(i int) bool { return n.Children[i].offset > target.offset }) - 1
+		child := &n.Children[max(i, 0)]
+		switch {
+		case n.Value[0] == '[':
+			path = append(strconv.AppendInt(append(path, '['), int64(i), 10), ']')
+		case len(path) > 0:
+			path = append(append(path, '.'), child.Key...)
+		default:
+			path = append(path, child.Key...)
+		}
+		n = child
+	}
+	return string(path)
+}

@@ -1,0 +1,88 @@
+package chat
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/protocol"
+	"github.com/agx-framework/agx/internal/protocol/inbound"
+)
+
+// EncodeNative implements inbound.Encoder. The server's quirks hold over the client's words.
+func (c Codec) EncodeNative(req *agx.Request, model agx.ModelInfo, call *inbound.Call) (*protocol.Request, error) {
+	encoded := &protocol.Request{Path: "/chat/completions"}
+	write := func(w *jsonx.Writer, req *agx.Request, encoded *protocol.Request) {
+		c.writeSettings(w, req, &model, encoded)
+	}
+	settings, fitted, err := call.Settings(req, encoded, write, "messages", "functions", "function_call")
+	if err != nil {
+		return nil, err
+	}
+	settings = c.respell(settings, fitted, call)
+	encoded.Params = paramsOf(settings)
+
+	w := call.BeginBody(settings)
+	call.WriteTools(&w, req)
+	w.Key("messages").Open('[')
+	for piece := range call.Stretches(req.Messages) {
+		switch m := &piece.Read[0]; {
+		case piece.Raw == nil || (m.Role == agx.RoleAssistant && c.mustRewrite(m, piece.Raw, req)):
+			c.writeHistory(&w, piece.Read, req, encoded)
+		case m.Role == agx.RoleSystem && !call.AsNamed && model.Provider != "openai": // it may not know "developer"
+			w.Checked(piece.Raw.With("role", jsonx.Quote("system")))
+		default:
+			w.Checked(piece.Raw)
+		}
+	}
+	encoded.Body = w.Close(']').Close('}').Buf
+	return encoded, nil
+}
+
+// respell takes from AGX's own settings those that servers spell in different ways, and those that AGX relies on.
+func (c Codec) respell(settings, fitted jsonx.Value, call *inbound.Call) jsonx.Value {
+	var replaced []string
+	keepsLimit := call.AsNamed && fitted.Get("max_completion_tokens") == nil &&
+		fitted.Get("max_tokens").Count() == call.Read.MaxTokens
+	if !keepsLimit {
+		replaced = append(replaced, "max_tokens", "max_completion_tokens")
+	}
+	if c.SeedKey != "" && call.Read.Seed != nil {
+		replaced = append(replaced, "seed", c.SeedKey)
+	}
+	if needsOwnChoice(call) {
+		replaced = append(replaced, "tool_choice", "parallel_tool_calls")
+	}
+
+	var w jsonx.Writer
+	w.Open('{').MembersExcept(settings, append(replaced, "stream_options")...)
+	for _, key := range replaced {
+		if value := fitted.Get(key); value != nil {
+			w.Key(key).Raw(value)
+		}
+	}
+	if options := fitted.Get("stream_options"); options != nil { // the usage is needed, whether or not the client asks
+		w.Key("stream_options").Raw(inbound.Keep(settings.Get("stream_options"), options))
+	}
+	return w.Close('}').Buf
+}
+
+// needsOwnChoice reports whether the client's choice of a tool is in terms that the provider was not given.
+func needsOwnChoice(call *inbound.Call) bool {
+	choice := call.Setting("tool_choice")
+	name := cmp.Or(choice.Get("function").Get("name").Text(), call.Read.ToolChoice)
+	return usesFunctions(call.Request) || choice.Get("custom").Present() || name != call.Read.ToolChoice
+}
+
+// mustRewrite reports whether a turn in the client's words would break one of the server's rules.
+func (c Codec) mustRewrite(m *agx.Message, raw jsonx.Value, req *agx.Request) bool {
+	if c.NoReasoningReplay && firstOfType(m.Content, agx.PartReasoning) != nil {
+		return true
+	}
+	if c.RequireReasoningContent && len(req.Tools) > 0 && raw.Get(fieldReasoningContent) == nil {
+		return true
+	}
+	hasCalls := slices.ContainsFunc(m.Content, func(p agx.Part) bool { return p.Type == agx.PartToolCall })
+	return hasCalls && needsSignatures(req.Model) && raw.Get("tool_calls").First().Get("extra_content") == nil
+}
