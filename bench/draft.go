@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/bench/internal/markdown"
 )
 
 // maxDraftTimeGrowth bounds the time at ten times the size. Linear growth would be 10, and quadratic 100.
@@ -37,12 +38,13 @@ func measureDraft(ctx context.Context, r *report, rounds int) error {
 	}
 	usual, large := costs[0], costs[1]
 
-	r.waits.add("200 KB of streamed JSON, with the partial view read at every delta", formatDuration(usual.time), "")
-	r.waits.add("The same at 2 MB", formatDuration(large.time), "")
+	r.waits.Add("200 KB of streamed JSON, with the partial view read at every delta",
+		markdown.Duration(usual.time), "")
+	r.waits.Add("The same at 2 MB", markdown.Duration(large.time), "")
 	r.addWait("Growth in time from 200 KB of streamed JSON to 2 MB",
-		atMost(ratio(large.time, usual.time), maxDraftTimeGrowth, formatTimes))
+		atMost(ratio(large.time, usual.time), maxDraftTimeGrowth, markdown.Times))
 	r.addWait("Growth in bytes from 200 KB of streamed JSON to 2 MB",
-		atMost(large.bytes/usual.bytes, maxByteGrowth, formatTimes))
+		atMost(large.bytes/usual.bytes, maxByteGrowth, markdown.Times))
 	return nil
 }
 

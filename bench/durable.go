@@ -7,6 +7,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/bench/internal/markdown"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -147,7 +148,7 @@ func repeat(times int, work task) task {
 
 // againstBare judges the ratio, and shows both times beside it.
 func againstBare(ours, bare time.Duration) verdict {
-	v := atMost(ratio(ours, bare), maxCommitRatio, formatTimes)
-	v.result = fmt.Sprintf("%s against %s, %s", formatDuration(ours), formatDuration(bare), v.result)
+	v := atMost(ratio(ours, bare), maxCommitRatio, markdown.Times)
+	v.result = fmt.Sprintf("%s against %s, %s", markdown.Duration(ours), markdown.Duration(bare), v.result)
 	return v
 }

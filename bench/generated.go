@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"slices"
+
+	"github.com/agx-framework/agx/bench/internal/markdown"
 )
 
 // generatedComparison measures AGX, the peers and the floor on one workload in one protocol.
@@ -42,7 +44,7 @@ func (g generatedComparison) take(ctx context.Context, r *report, rounds int) er
 		return err
 	}
 	g.reportMemory(r, ours, large)
-	r.workloads.add(g.workload.name, g.workload.description)
+	r.workloads.Add(g.workload.name, g.workload.description)
 	return nil
 }
 
@@ -62,23 +64,23 @@ func (g generatedComparison) measureLarge(ctx context.Context, rounds int) (cost
 func (g generatedComparison) reportSpeed(r *report, peer client, ours, peerCost, floor cost) {
 	target := ""
 	if peer.class != noTarget {
-		speed := atLeast(ratio(peerCost.time, ours.time), g.workload.minRatio[peer.class], formatNumber)
+		speed := atLeast(ratio(peerCost.time, ours.time), g.workload.minRatio[peer.class], markdown.Number)
 		r.judge(g.name()+": the ratio to "+peer.name, speed)
 		target = speed.target
 	}
 	labels := []string{g.workload.name, g.protocol.name, peer.name}
-	r.speed.add(slices.Concat(labels, costCells(ours, peerCost, floor), []string{target})...)
+	r.speed.Add(slices.Concat(labels, costCells(ours, peerCost, floor), []string{target})...)
 }
 
 func (g generatedComparison) reportMemory(r *report, usual, large cost) {
-	memory := atMost(usual.bytes, g.workload.maxBytes, formatBytes)
+	memory := atMost(usual.bytes, g.workload.maxBytes, markdown.Bytes)
 	if g.workload.maxAllocations > 0 {
-		memory = atMost(usual.allocations, g.workload.maxAllocations, formatAllocations)
+		memory = atMost(usual.allocations, g.workload.maxAllocations, markdown.Allocations)
 	}
-	growth := atMost(large.bytes/usual.bytes, maxByteGrowth, formatTimes)
+	growth := atMost(large.bytes/usual.bytes, maxByteGrowth, markdown.Times)
 	r.judge(g.name()+": memory", memory)
 	r.judge(g.name()+": growth in bytes at ten times the size", growth)
-	r.memory.add(g.workload.name, g.protocol.name, memory.result, memory.target, growth.result, growth.target)
+	r.memory.Add(g.workload.name, g.protocol.name, memory.result, memory.target, growth.result, growth.target)
 }
 
 // scenario is a workload at one size in one protocol: the job, a server's replies to it, and their right reading.

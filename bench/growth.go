@@ -6,6 +6,8 @@ import (
 	"os"
 	"path/filepath"
 	"strconv"
+
+	"github.com/agx-framework/agx/bench/internal/markdown"
 )
 
 // The targets at largeScale times the input, for what may follow it and for what is to stay flat. Memory is to follow
@@ -101,11 +103,13 @@ func (g growth) report(r *report, cpu, peak []float64) {
 	if g.itemGrows {
 		peakTarget = maxLinearGrowth
 	}
-	cpuGrowth := atMost(cpu[1]/cpu[0], cpuTarget, formatTimes)
-	peakGrowth := atMost(peak[1]/peak[0], peakTarget, formatTimes)
+	cpuGrowth := atMost(cpu[1]/cpu[0], cpuTarget, markdown.Times)
+	peakGrowth := atMost(peak[1]/peak[0], peakTarget, markdown.Times)
 	r.judge(g.name()+": CPU", cpuGrowth)
 	r.judge(g.name()+": peak memory", peakGrowth)
-	r.growth.add(g.work, g.input,
-		fmt.Sprintf("%s to %s", formatSeconds(cpu[0]), formatSeconds(cpu[1])), cpuGrowth.result, cpuGrowth.target,
-		fmt.Sprintf("%s to %s", formatBytes(peak[0]), formatBytes(peak[1])), peakGrowth.result, peakGrowth.target)
+	r.growth.Add(g.work, g.input,
+		fmt.Sprintf("%s to %s", markdown.Seconds(cpu[0]), markdown.Seconds(cpu[1])),
+		cpuGrowth.result, cpuGrowth.target,
+		fmt.Sprintf("%s to %s", markdown.Bytes(peak[0]), markdown.Bytes(peak[1])),
+		peakGrowth.result, peakGrowth.target)
 }

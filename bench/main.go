@@ -10,6 +10,7 @@
 // Begin reading at recorded.go and generated.go, which make the two comparisons; workloads.go has the targets of the
 // second. A client_ file drives one library, a reply_ file writes one protocol's replies, and a request_ file reads
 // back what a client sent. growth.go compares work on the store with itself, at ten times the input.
+// The gateway is measured by a command of its own, in the folder gateway.
 package main
 
 import (
@@ -79,7 +80,7 @@ func run(ctx context.Context, opts options) error {
 		return errors.New("nothing was measured")
 	}
 	fmt.Print(r.markdown())
-	if opts.check && len(r.missed.rows) > 0 {
+	if opts.check && len(r.missed.Rows) > 0 {
 		return errors.New("a target was missed")
 	}
 	return nil

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"time"
+
+	"github.com/agx-framework/agx/bench/internal/markdown"
 )
 
 // The targets for a program that makes one call, and for the agx command from its start to its end.
@@ -50,7 +52,7 @@ func measureDryRun(ctx context.Context, r *report, binary string, runs int) erro
 	median := times[runs/2]
 
 	what := fmt.Sprintf("`agx run --dry-run`, from start to end, the median of %d", runs)
-	r.addWait(what, atMost(median.Seconds(), maxDryRun.Seconds(), formatSeconds))
+	r.addWait(what, atMost(median.Seconds(), maxDryRun.Seconds(), markdown.Seconds))
 	return nil
 }
 
@@ -66,8 +68,9 @@ func measureOneCall(ctx context.Context, r *report, binary string) error {
 	if err != nil {
 		return err
 	}
-	r.addWait("Size of a program that makes one call", atMost(float64(file.Size()), maxProgramBytes, formatBytes))
-	r.addWait("Modules in a program that makes one call", atMost(float64(len(info.Deps)), maxProgramModules, formatCount))
+	r.addWait("Size of a program that makes one call", atMost(float64(file.Size()), maxProgramBytes, markdown.Bytes))
+	r.addWait("Modules in a program that makes one call",
+		atMost(float64(len(info.Deps)), maxProgramModules, markdown.Count))
 	return nil
 }
 

@@ -6,6 +6,8 @@ import (
 	"log"
 	"slices"
 	"strconv"
+
+	"github.com/agx-framework/agx/bench/internal/markdown"
 )
 
 // maxMisread is the number of recordings that AGX may read wrongly.
@@ -37,7 +39,7 @@ func (c recordedComparison) take(ctx context.Context, r *report, rounds int) err
 	if err != nil {
 		return err
 	}
-	misread := atMost(float64(len(ours.misread)), maxMisread, formatCount)
+	misread := atMost(float64(len(ours.misread)), maxMisread, markdown.Count)
 	r.judge(c.name()+": those that AGX misreads", misread)
 
 	for _, peer := range c.protocol.peers {
@@ -47,7 +49,7 @@ func (c recordedComparison) take(ctx context.Context, r *report, rounds int) err
 		}
 		chosen := chooseRecordings(recordings, ours, theirs)
 		timed := strconv.Itoa(len(chosen.timed))
-		r.recordedCounts.add(c.protocol.name, peer.name, strconv.Itoa(len(recordings)), strconv.Itoa(chosen.endInError),
+		r.recordedCounts.Add(c.protocol.name, peer.name, strconv.Itoa(len(recordings)), strconv.Itoa(chosen.endInError),
 			misread.result, misread.target, strconv.Itoa(chosen.peerFails), timed)
 
 		costs, err := interleave(ctx, rounds, ours.task(chosen.timed), theirs.task(chosen.timed), c.floorTask(chosen.timed))
@@ -55,7 +57,7 @@ func (c recordedComparison) take(ctx context.Context, r *report, rounds int) err
 			return err
 		}
 		labels := []string{c.protocol.name, peer.name, timed}
-		r.recordedSpeed.add(slices.Concat(labels, costCells(costs[0], costs[1], costs[2]))...)
+		r.recordedSpeed.Add(slices.Concat(labels, costCells(costs[0], costs[1], costs[2]))...)
 	}
 	return nil
 }

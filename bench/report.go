@@ -6,18 +6,20 @@ import (
 	"runtime/debug"
 	"slices"
 	"strings"
+
+	"github.com/agx-framework/agx/bench/internal/markdown"
 )
 
 // report gathers the figures, and the verdict on each target.
 type report struct {
-	recordedSpeed  *table
-	recordedCounts *table
-	speed          *table
-	memory         *table
-	workloads      *table
-	waits          *table
-	growth         *table
-	missed         *table
+	recordedSpeed  *markdown.Table
+	recordedCounts *markdown.Table
+	speed          *markdown.Table
+	memory         *markdown.Table
+	workloads      *markdown.Table
+	waits          *markdown.Table
+	growth         *markdown.Table
+	missed         *markdown.Table
 	// targets counts those that were judged. Each miss is a row of missed.
 	targets int
 }
@@ -25,47 +27,51 @@ type report struct {
 func newReport() *report {
 	costs := []string{"AGX", "Bytes", "Allocations", "Peer's time", "Bytes", "Allocations", "Floor", "Ratio"}
 	return &report{
-		recordedSpeed: &table{
-			heading: "Recorded streams",
-			labels:  []string{"API", "Peer"},
-			figures: slices.Concat([]string{"Streams"}, costs),
+		recordedSpeed: &markdown.Table{
+			Heading: "Recorded streams",
+			Labels:  []string{"API", "Peer"},
+			Figures: slices.Concat([]string{"Streams"}, costs),
 		},
-		recordedCounts: &table{
-			heading: "Recordings left out",
-			labels:  []string{"API", "Peer"},
-			figures: []string{"Recorded", "End in an error", "AGX misreads", "Target", "Peer fails", "Timed"},
+		recordedCounts: &markdown.Table{
+			Heading: "Recordings left out",
+			Labels:  []string{"API", "Peer"},
+			Figures: []string{"Recorded", "End in an error", "AGX misreads", "Target", "Peer fails", "Timed"},
 		},
-		speed: &table{
-			heading: "Generated workloads",
-			labels:  []string{"Workload", "API", "Peer"},
-			figures: slices.Concat(costs, []string{"Target"}),
+		speed: &markdown.Table{
+			Heading: "Generated workloads",
+			Labels:  []string{"Workload", "API", "Peer"},
+			Figures: slices.Concat(costs, []string{"Target"}),
 		},
-		memory: &table{
-			heading: "AGX's memory",
-			labels:  []string{"Workload", "API"},
-			figures: []string{"One call", "Target", "Growth at ten times the size", "Target"},
+		memory: &markdown.Table{
+			Heading: "AGX's memory",
+			Labels:  []string{"Workload", "API"},
+			Figures: []string{"One call", "Target", "Growth at ten times the size", "Target"},
 		},
-		workloads: &table{heading: "What the workloads are", labels: []string{"Workload", "Is"}},
-		waits: &table{
-			heading: "What users wait on",
-			labels:  []string{"Measure"},
-			figures: []string{"Result", "Target"},
+		workloads: &markdown.Table{Heading: "What the workloads are", Labels: []string{"Workload", "Is"}},
+		waits: &markdown.Table{
+			Heading: "What users wait on",
+			Labels:  []string{"Measure"},
+			Figures: []string{"Result", "Target"},
 		},
-		growth: &table{
-			heading: "Growth at ten times the input",
-			labels:  []string{"Work", "Ten times the"},
-			figures: []string{"CPU", "Growth", "Target", "Peak memory", "Growth", "Target"},
+		growth: &markdown.Table{
+			Heading: "Growth at ten times the input",
+			Labels:  []string{"Work", "Ten times the"},
+			Figures: []string{"CPU", "Growth", "Target", "Peak memory", "Growth", "Target"},
 		},
-		missed: &table{heading: "What is missed", labels: []string{"Measure"}, figures: []string{"Result", "Target"}},
+		missed: &markdown.Table{
+			Heading: "What is missed",
+			Labels:  []string{"Measure"},
+			Figures: []string{"Result", "Target"},
+		},
 	}
 }
 
 // costCells fills the columns that both tables of speed have.
 func costCells(ours, peer, floor cost) []string {
 	return []string{
-		formatDuration(ours.time), formatBytes(ours.bytes), formatCount(ours.allocations),
-		formatDuration(peer.time), formatBytes(peer.bytes), formatCount(peer.allocations),
-		formatDuration(floor.time), formatNumber(ratio(peer.time, ours.time)),
+		markdown.Duration(ours.time), markdown.Bytes(ours.bytes), markdown.Count(ours.allocations),
+		markdown.Duration(peer.time), markdown.Bytes(peer.bytes), markdown.Count(peer.allocations),
+		markdown.Duration(floor.time), markdown.Number(ratio(peer.time, ours.time)),
 	}
 }
 
@@ -88,14 +94,14 @@ func atMost(got, most float64, format func(float64) string) verdict {
 func (r *report) judge(what string, v verdict) {
 	r.targets++
 	if !v.met {
-		r.missed.add(what, v.result, v.target)
+		r.missed.Add(what, v.result, v.target)
 	}
 }
 
 // addWait judges a target, and gives it a row under "What users wait on".
 func (r *report) addWait(what string, v verdict) {
 	r.judge(what, v)
-	r.waits.add(what, v.result, v.target)
+	r.waits.Add(what, v.result, v.target)
 }
 
 // markdown returns the report, without the tables that have no rows.
@@ -104,13 +110,15 @@ func (r *report) markdown() string {
 	fmt.Fprintf(&out, "Measured with %s on %s/%s, with %d cores.\n",
 		runtime.Version(), runtime.GOOS, runtime.GOARCH, runtime.NumCPU())
 	fmt.Fprintf(&out, "The peers are %s.\n", strings.Join(peerVersions(), ", "))
-	tables := []*table{r.recordedSpeed, r.recordedCounts, r.speed, r.memory, r.workloads, r.waits, r.growth, r.missed}
+	tables := []*markdown.Table{
+		r.recordedSpeed, r.recordedCounts, r.speed, r.memory, r.workloads, r.waits, r.growth, r.missed,
+	}
 	for _, t := range tables {
-		if len(t.rows) > 0 {
-			out.WriteString("\n" + t.markdown())
+		if len(t.Rows) > 0 {
+			out.WriteString("\n" + t.String())
 		}
 	}
-	fmt.Fprintf(&out, "\n%d of %d targets are met.\n", r.targets-len(r.missed.rows), r.targets)
+	fmt.Fprintf(&out, "\n%d of %d targets are met.\n", r.targets-len(r.missed.Rows), r.targets)
 	return out.String()
 }
 
