@@ -2,4 +2,5 @@
 // The tests skip unless AGX_LIVE is set: see the run script and docs/real-models.md.
 //
 // Begin reading at route_test.go, which pairs each protocol with each host. server_test.go runs the local servers.
+// gateway_test.go puts agx serve in front of those, and talks to it through the vendors' SDKs.
 package live

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/e2e/internal/harness"
 )
 
 // localServers starts the server for a type of request when a test first needs it.
@@ -42,6 +43,7 @@ func TestMain(m *testing.M) {
 	for _, s := range running {
 		s.kill()
 	}
+	harness.RemoveBinary()
 }
 
 // checkChosenHosts refuses a misspelt host, whose tests would be skipped, and a host that has no key.

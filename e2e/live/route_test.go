@@ -14,9 +14,9 @@ import (
 
 // The hosts, as AGX_LIVE names them.
 const (
-	local     = "local"
-	onOpenAI  = "openai"
-	anthropic = "claude"
+	local    = "local"
+	onOpenAI = "openai"
+	onClaude = "claude"
 )
 
 type protocol string
@@ -27,12 +27,12 @@ const (
 	chat      protocol = "chat"
 )
 
-var keyVariables = map[string]string{onOpenAI: "OPENAI_API_KEY", anthropic: "ANTHROPIC_API_KEY"}
+var keyVariables = map[string]string{onOpenAI: "OPENAI_API_KEY", onClaude: "ANTHROPIC_API_KEY"}
 
 var models = map[string]map[agx.RequestType]string{
-	local:     {agx.TypeText: "SmolLM2-135M-Instruct", agx.TypeEmbedding: "all-MiniLM-L6-v2", agx.TypeTranscription: "whisper-tiny"},
-	onOpenAI:  {agx.TypeText: "gpt-6-luna", agx.TypeEmbedding: "text-embedding-3-small", agx.TypeTranscription: "gpt-transcribe"},
-	anthropic: {agx.TypeText: "claude-haiku-5-5"},
+	local:    {agx.TypeText: "SmolLM2-135M-Instruct", agx.TypeEmbedding: "all-MiniLM-L6-v2", agx.TypeTranscription: "whisper-tiny"},
+	onOpenAI: {agx.TypeText: "gpt-6-luna", agx.TypeEmbedding: "text-embedding-3-small", agx.TypeTranscription: "gpt-transcribe"},
+	onClaude: {agx.TypeText: "claude-haiku-5-5"},
 }
 
 // route is one protocol in front of one model.
@@ -54,7 +54,7 @@ var allRoutes = []route{
 	{host: local, protocol: messages},
 	{host: local, protocol: chat},
 	{host: onOpenAI, protocol: responses},
-	{host: anthropic, protocol: messages},
+	{host: onClaude, protocol: messages},
 	{host: onOpenAI, protocol: chat},
 }
 
