@@ -24,7 +24,7 @@ func findAGX(ctx context.Context, named, folder string) (string, error) {
 	return binary, runToEnd(cmd)
 }
 
-// startAGX runs agx serve with its defaults, so it also logs each request.
+// startAGX makes a key, and runs agx serve with a new store. If it stores calls, the key has a cap.
 func startAGX(ctx context.Context, s *site, binary string, stores bool) (*contender, error) {
 	port, err := freePort()
 	if err != nil {
