@@ -9,7 +9,10 @@ import (
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 )
 
-var requestKeys = inbound.Keys{Known: []string{"model", "input", "encoding_format", "dimensions"}}
+var requestKeys = inbound.Keys{
+	Known:   []string{"model", "input", "encoding_format", "dimensions"},
+	Guarded: []string{"file_id"},
+}
 
 // Read reads a client's request. Its format is left out, so that each provider is asked in the one that it has.
 func Read(body []byte, limits agx.Limits) (*inbound.Request, error) {
@@ -21,6 +24,7 @@ func Read(body []byte, limits agx.Limits) (*inbound.Request, error) {
 	in.SendKeysAsOptions()
 
 	own := in.Body()
+	in.GuardFiles(own)
 	in.Read.Type = agx.TypeEmbedding
 	in.Read.Model = own.Get("model").Needed().Text()
 	in.Read.Dimensions = own.Get("dimensions").Count()

@@ -2,9 +2,11 @@ package images
 
 import (
 	"cmp"
+	"fmt"
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/media"
 	"github.com/agx-framework/agx/internal/protocol/inbound"
@@ -21,9 +23,32 @@ var (
 		Known: []string{
 			"model", "prompt", "n", "size", "quality", "output_format", "stream", "partial_images", "images", "mask",
 		},
+		Guarded: []string{"file_id"},
 	}
-	clientPaths = map[string]string{"image.n": "n", "image.mask": "mask", "files": "image", "messages": "prompt"}
 )
+
+// pathsOf returns the client's names for the places in a request that has been read. It has its images under a key.
+func pathsOf(req *agx.Request, imagesKey string) map[string]string {
+	paths := map[string]string{
+		"messages": "prompt", "messages[0]": "prompt", "files": imagesKey, "image.mask": "mask",
+		"image.n": "n", "image.size": "size", "image.quality": "quality", "image.format": "output_format",
+	}
+	for i := range req.Files {
+		place := fmt.Sprintf("%s[%d]", imagesKey, i)
+		paths[fmt.Sprintf("files[%d]", i)] = place
+		paths[fmt.Sprintf("messages[0].content[%d]", i+1)] = place // where it is once it has joined the prompt
+	}
+	return paths
+}
+
+// Warnings returns those for what a request asks of every provider in vain.
+func Warnings(in *inbound.Request) []agx.Warning {
+	if in.Setting("partial_images").Count() == 0 {
+		return nil
+	}
+	const message = "partial images are never asked for; each image comes when it is whole"
+	return []agx.Warning{{Code: agx.WarnSettingDropped, Path: "partial_images", Message: message}}
+}
 
 // Read reads a client's request in JSON, for a new image or for an edit.
 func Read(body []byte, limits agx.Limits) (*inbound.Request, error) {
@@ -38,6 +63,7 @@ func Read(body []byte, limits agx.Limits) (*inbound.Request, error) {
 	if mask := in.Body().Get("mask"); mask.Present() {
 		in.Read.Image.Mask = new(readImage(mask))
 	}
+	in.Paths = pathsOf(&in.Read, "images")
 	return in, in.Finish()
 }
 
@@ -63,15 +89,28 @@ func ReadForm(fields []inbound.Field, limits agx.Limits) (*inbound.Request, erro
 	if masks := files["mask"]; masks != nil {
 		in.Read.Image.Mask = &masks[0]
 	}
+	if len(files["mask"]) > 1 {
+		in.Body().Get("mask").Fail("expected one file at most")
+	}
+	if images := in.Body().Get("images"); images.Present() {
+		images.Fail("a form has its images as files, named image or image[]")
+	}
+	in.Paths = pathsOf(&in.Read, "image")
 	return in, in.Finish()
 }
 
 func readSettings(in *inbound.Request) {
-	in.Paths = clientPaths
 	in.SortKeys(&requestKeys)
 	in.SendKeysAsOptions()
 
 	body := in.Body()
+	in.GuardFiles(body)
+	for key, value := range body.Members() {
+		if !ids.Plain(key) { // in a form, a server may read model[0] as model, and so get round a key's list of models
+			value.Fail("expected a name of letters, digits, '_' and '-'")
+		}
+	}
+
 	req := &in.Read
 	req.Type = agx.TypeImage
 	req.Model = body.Get("model").Needed().Text()

@@ -1,7 +1,10 @@
 package transcriptions
 
 import (
+	"strings"
+
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/protocol/openaiapi"
@@ -29,6 +32,14 @@ func Read(fields []inbound.Field, limits agx.Limits) (*inbound.Request, error) {
 	in.SendKeysAsOptions()
 
 	body := in.Body()
+	in.GuardFiles(body)
+	for key, value := range body.Members() {
+		// A server may read model[0] as model, and so get round a key's list of models.
+		if !ids.Plain(key) && !strings.HasPrefix(key, "chunking_strategy[") {
+			value.Fail("expected a name of letters, digits, '_' and '-'")
+		}
+	}
+
 	req := &in.Read
 	req.Type = agx.TypeTranscription
 	req.Model = body.Get("model").Needed().Text()
