@@ -65,7 +65,7 @@ const statusOverloaded = 529
 func failureOf(e *agx.Error, toAnthropics bool) inbound.Failure {
 	f := inbound.Failure{Status: httpapi.StatusOf(e), Code: e.Code, Param: e.Path, Message: e.Message}
 	isProviders := e.Provider != "" && e.Code != access.Code
-	if e.Path != "" {
+	if e.Path != "" && e.Kind != agx.KindContextLength { // whose message must begin with the client's words
 		f.Message = e.Path + ": " + e.Message
 	}
 

@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"net/http"
+	"net/url"
 	"path"
 	"strings"
 
@@ -15,7 +16,8 @@ import (
 type Options struct {
 	// NoStore keeps requests and replies out of the store, and so out of the viewer and the reports of usage. Keys and
 	// their caps still hold, and a team's runs are still stored. A client can then refer to no earlier reply by its id,
-	// and on Chat Completions it keeps a model's reasoning only if it sends reasoning_details back.
+	// and on Chat Completions it keeps a model's reasoning only if it sends reasoning_details back. A request that
+	// repeats an idempotency key is not carried out again, but gets status 409 in place of the reply.
 	NoStore bool
 }
 
@@ -67,7 +69,13 @@ func (g *Gateway) routes() []httpapi.Route {
 func (g *Gateway) handler(rt httpapi.Route) http.Handler {
 	rt.AnyQuery = true
 	rt.ReplyError = replyError
-	return g.front.Handler(rt)
+	serve := g.front.Handler(rt)
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Origin") != "" { // it means nothing to a page that is not allowed
+			w.Header().Add("Access-Control-Expose-Headers", exposedHeaders)
+		}
+		serve(w, r)
+	})
 }
 
 // ServeHTTP answers a request whose path begins with /v1/. It never redirects. To mount the gateway under a prefix, use
@@ -94,18 +102,28 @@ func otherRoute(serve func(*httpapi.Exchange) error) httpapi.Route {
 const codeNoWebSocket = "websocket_not_supported"
 
 func (g *Gateway) serveUnrouted(x *httpapi.Exchange) error {
-	_, postPattern := g.mux.Handler(&http.Request{Method: http.MethodPost, URL: x.R.URL})
+	method := g.methodOf(x.R.URL)
 	switch {
 	case x.R.Method == http.MethodOptions:
 		x.AnswerPreflightAsAsked()
 		return nil
 	case x.R.Method == http.MethodGet && x.R.URL.Path == "/v1/responses":
 		return &agx.Error{Kind: agx.KindUnsupported, Code: codeNoWebSocket, Message: "this route has no WebSocket; use POST"}
-	case postPattern != catchAll:
-		x.W.Header().Set("Allow", http.MethodPost)
-		return &agx.Error{Kind: agx.KindInvalidInput, Code: httpapi.CodeWrongMethod, Message: "this route takes POST"}
+	case method != "":
+		x.W.Header().Set("Allow", method)
+		return &agx.Error{Kind: agx.KindInvalidInput, Code: httpapi.CodeWrongMethod, Message: "this route takes " + method}
 	case strings.HasPrefix(x.R.URL.Path, "/v1/v1/"):
 		return &agx.Error{Kind: agx.KindNotFound, Message: "this client adds /v1 itself; leave it out of the base URL"}
 	}
 	return &agx.Error{Kind: agx.KindNotFound, Message: "the gateway has no such route"}
+}
+
+// methodOf returns the method of the route at an address, or "".
+func (g *Gateway) methodOf(address *url.URL) string {
+	for _, method := range []string{http.MethodPost, http.MethodGet} {
+		if _, pattern := g.mux.Handler(&http.Request{Method: method, URL: address}); strings.HasPrefix(pattern, method) {
+			return method
+		}
+	}
+	return ""
 }

@@ -21,6 +21,10 @@ const (
 	costHeader         = "Agx-Cost-Usd"
 )
 
+// exposedHeaders lists those that a page of another site may read, beside the server's.
+const exposedHeaders = modelHeader + ", " + conversationHeader + ", " + costHeader + ", " + runHeader + ", " +
+	estimatedHeader + ", X-Should-Retry, Request-Id, X-Request-Id"
+
 const (
 	// maxWarningBytes keeps the headers within the 4 kB that nginx allows by default.
 	maxWarningBytes = 2500

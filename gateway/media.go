@@ -23,7 +23,7 @@ func (g *Gateway) serveEmbeddings(x *httpapi.Exchange) error {
 	if err != nil {
 		return err
 	}
-	g.prepare(in)
+	g.prepare(x, in)
 
 	res, err := g.clientFor(x, in).Do(in.Mark(x.Ctx), &in.Read)
 	if err != nil {
@@ -43,7 +43,7 @@ func (g *Gateway) serveTranscription(x *httpapi.Exchange) error {
 	if err != nil {
 		return err
 	}
-	g.prepare(in)
+	g.prepare(x, in)
 	return g.answer(x.Ctx, x, in, transcriptions.NewWriter)
 }
 
@@ -53,10 +53,10 @@ func (g *Gateway) serveImages(x *httpapi.Exchange) error {
 		return err
 	}
 	if strings.HasSuffix(x.R.URL.Path, "/edits") && len(in.Read.Files) == 0 {
-		return errs.Invalid("image", "an edit needs an image")
+		return errs.Invalid(in.ClientPath("files"), "an edit needs an image")
 	}
-	g.prepare(in)
-	return g.answer(x.Ctx, x, in, images.NewWriter)
+	g.prepare(x, in)
+	return g.answer(x.Ctx, x, in, images.NewWriter, images.Warnings(in)...)
 }
 
 func (g *Gateway) readImageRequest(x *httpapi.Exchange) (*inbound.Request, error) {

@@ -75,7 +75,10 @@ func affinityOf(in *inbound.Request, header http.Header) string {
 	return in.Session
 }
 
-// speaksMessages reports whether a request is from a client of Anthropic's.
+// speaksMessages reports whether a request is from a client of Anthropic's. The header decides only where the path
+// does not, since a program may send it to every address.
 func speaksMessages(r *http.Request) bool {
-	return strings.Contains(r.URL.Path, "/messages") || r.Header.Get("Anthropic-Version") != ""
+	route := strings.TrimPrefix(strings.TrimPrefix(r.URL.Path, "/v1"), "/v1") // a wrong base URL repeats it
+	isOpenAIs := strings.HasPrefix(r.Pattern, http.MethodPost)
+	return strings.HasPrefix(route, "/messages") || (!isOpenAIs && r.Header.Get("Anthropic-Version") != "")
 }

@@ -31,13 +31,11 @@ type reply struct {
 	// warnings holds the gateway's own.
 	warnings     []agx.Warning
 	begun, ended bool
-	// isQuiet says that nothing has been sent since the timer last fired.
-	isQuiet bool
 }
 
 // newReply sends nothing yet. The caller must close the reply before it returns.
-func newReply(x *httpapi.Exchange, in *inbound.Request, newWriter newWriter) *reply {
-	r := &reply{x: x, in: in, out: inbound.Output{Streams: in.Read.Stream}, isQuiet: true}
+func newReply(x *httpapi.Exchange, in *inbound.Request, newWriter newWriter, warnings []agx.Warning) *reply {
+	r := &reply{x: x, in: in, out: inbound.Output{Streams: in.Read.Stream}, warnings: warnings}
 	r.writer = newWriter(in, &r.out)
 	r.sequence = inbound.NewSequence(in.API, r.writer)
 	if in.Read.Stream {
@@ -60,18 +58,10 @@ func (r *reply) close() {
 func (r *reply) keepAlive() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.isQuiet && !r.ended {
+	if !r.ended {
 		r.writer.KeepAlive()
 		r.send()
 	}
-	r.isQuiet = true
-}
-
-// warn adds a warning of the gateway's own. It must come before any event.
-func (r *reply) warn(code agx.WarningCode, path, message string) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.warnings = append(r.warnings, agx.Warning{Code: code, Path: path, Message: message})
 }
 
 // add takes any event of a stream but the last, and reports whether the client is still there.
@@ -95,7 +85,6 @@ func (r *reply) send() bool {
 		r.begun = true
 		r.describe(nil)
 	}
-	r.isQuiet = false
 	return r.stream.Write(text)
 }
 

@@ -16,6 +16,7 @@ import (
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/protocol/responses"
 	"github.com/agx-framework/agx/internal/recall"
+	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -72,20 +73,32 @@ func serveTeam(x *httpapi.Exchange, in *inbound.Request, team string, newWriter 
 	}
 	run, err := t.deliver()
 	if err != nil {
-		return x.FromStore(err)
+		return t.inClientsTerms(x.FromStore(err))
 	}
 	x.RememberRun(run.ID, http.StatusOK)
 	x.W.Header().Set(runHeader, run.ID)
 	x.W.Header().Set(conversationHeader, inASCII(run.Conversation))
 
-	out := newReply(x, in, newWriter)
+	out := newReply(x, in, newWriter, t.unused())
 	defer out.close()
-	t.warnOfUnused(out)
 	res, err := t.follow(run, out)
+	if gone := x.CallerCtx().Err(); err != nil && gone != nil {
+		err = agx.AsError(gone) // with no kind it would pass for the store's, under an idempotency key
+	}
 	if err != nil {
 		return out.finish(nil, asFinal(x.ForClient(x.FromStore(err)), run))
 	}
 	return out.finish(res, nil)
+}
+
+// inClientsTerms names the history in place of any of the runner's own fields, which all come from that.
+func (t *teamTurn) inClientsTerms(err error) error {
+	e := agx.AsError(err)
+	if e.Kind != agx.KindInvalidInput || e.Path == "" || strings.HasPrefix(e.Path, "metadata") {
+		return err
+	}
+	e.Path = t.in.ClientPath("messages")
+	return e
 }
 
 // asFinal keeps a client from sending its request again, which could start the work a second time.
@@ -125,41 +138,48 @@ func (t *teamTurn) readWords() error {
 		}
 	}
 	t.words = strings.Join(texts, "\n\n")
-	if t.words == "" && t.files == nil {
+	if textx.Blank(t.words) && t.files == nil {
 		return errs.Invalid(t.in.ClientPath("messages"), "a team needs a user's message last")
 	}
 	return nil
 }
 
-func (t *teamTurn) warnOfUnused(out *reply) {
+// unused warns of what the request has that a team does not take.
+func (t *teamTurn) unused() (warnings []agx.Warning) {
+	warn := func(code agx.WarningCode, path, message string) {
+		warnings = append(warnings, agx.Warning{Code: code, Path: path, Message: message})
+	}
 	req := &t.in.Read
 	if slices.ContainsFunc(req.Messages, func(m agx.Message) bool { return m.Role == agx.RoleSystem }) {
-		out.warn(agx.WarnPartDropped, "messages", "a team has its own instructions; the system's messages are not sent")
+		warn(agx.WarnPartDropped, "messages", "a team has its own instructions; the system's messages are not sent")
 	}
 	if t.in.Setting("tools").First() != nil {
-		out.warn(agx.WarnSettingDropped, "tools", "a team has its own tools; the client's are not offered")
+		warn(agx.WarnSettingDropped, "tools", "a team has its own tools; the client's are not offered")
 	}
 	if req.Schema != nil || req.Type == agx.TypeJSON {
-		out.warn(agx.WarnSettingDropped, "schema", "a team decides the form of its own answer")
+		warn(agx.WarnSettingDropped, "schema", "a team decides the form of its own answer")
 	}
+	return warnings
 }
 
 // deliver gives the user's words to the team, and returns the run that has them.
 func (t *teamTurn) deliver() (*agent.Run, error) {
 	ctx := t.x.Ctx
-	if t.x.Earlier != nil {
-		return t.runner.Get(ctx, t.x.Earlier.Run)
+	previous, err := t.findPrevious(ctx)
+	if err != nil {
+		return nil, err
 	}
+	t.previous = previous
+	if t.x.Earlier != nil {
+		return t.load(ctx, t.x.Earlier.Run)
+	}
+
 	values, err := t.x.Key.WithFixedValues(nil)
 	if err != nil {
 		return nil, err
 	}
 	values[access.OwnerValue] = t.x.Key.Owner
 
-	t.previous, err = t.findPrevious(ctx)
-	if err != nil {
-		return nil, err
-	}
 	if t.previous != nil {
 		message := agent.Message{Text: t.words, Files: t.files, Values: values, Managed: true, IdempotencyKey: t.digest()}
 		return t.runner.Send(ctx, t.previous.ID, message)
@@ -178,18 +198,20 @@ func (t *teamTurn) findPrevious(ctx context.Context) (*agent.Run, error) {
 	if id == "" || err != nil {
 		return nil, err
 	}
-	err = t.x.HoldJournal(id)
-	if errors.Is(err, agx.KindPermission) { // it is of a team that this key may not use
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	run, err := t.runner.Get(ctx, id)
-	if errors.Is(err, store.ErrNotFound) || (err == nil && run.Team != t.team) {
+	run, err := t.load(ctx, id)
+	isOtherTeams := errors.Is(err, agx.KindPermission) || (err == nil && run.Team != t.team)
+	if isOtherTeams || errors.Is(err, store.ErrNotFound) {
 		return nil, nil
 	}
 	return run, err
+}
+
+// load makes room for a run and returns it. The error has kind permission if the key may not use its team.
+func (t *teamTurn) load(ctx context.Context, id string) (*agent.Run, error) {
+	if err := t.x.HoldJournal(id); err != nil {
+		return nil, err
+	}
+	return t.runner.Get(ctx, id)
 }
 
 func (t *teamTurn) previousID(ctx context.Context) (string, error) {

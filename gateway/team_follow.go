@@ -34,6 +34,9 @@ func (t *teamTurn) follow(run *agent.Run, out *reply) (*agx.Response, error) {
 
 	words := &teller{out: out, streams: t.in.Read.Stream}
 	words.tellWhole(t.unheardAnswer())
+	// However the turn ends, the client may keep what it was told, and its next message must then find the run.
+	defer func() { t.saveReply(ctx, run, words.said.String()) }()
+
 	rested, err := t.awaitRest(ctx, run, words)
 	switch {
 	case err != nil && t.x.Front.IsDraining() && t.x.CallerCtx().Err() == nil:
@@ -42,24 +45,29 @@ func (t *teamTurn) follow(run *agent.Run, out *reply) (*agx.Response, error) {
 	case err != nil:
 		return nil, err
 	case rested.Status == agent.StatusFailed:
-		return nil, failureOfRun(rested, t.x.Key)
+		return nil, t.failureOf(rested)
 	default:
-		words.tellLast(lastWords(rested))
+		words.tellLast(t.lastWords(rested))
 		words.tellWhole(t.standing(rested))
 	}
+	return t.responseOf(rested, words.said.String()), nil
+}
 
-	said := words.said.String()
-	saveCtx, stop := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
-	defer stop()
-	if err := t.recall.SaveRunReply(saveCtx, referableID(t.in), rested.Conversation, rested.ID, said); err != nil {
+func (t *teamTurn) saveReply(ctx context.Context, run *agent.Run, said string) {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
+	defer cancel()
+	if err := t.recall.SaveRunReply(ctx, referableID(t.in), run.Conversation, run.ID, said); err != nil {
 		t.x.LogError("storing a team's reply", err) // the next message then quotes the history to a new run
 	}
-	return t.responseOf(rested, said), nil
 }
 
 // unheardAnswer returns what the previous run has answered since the client last heard from it, as after an approval.
 func (t *teamTurn) unheardAnswer() string {
-	if t.previous == nil || strings.Contains(t.earlier[len(t.earlier)-1].Text(), strings.TrimSpace(t.previous.Answer)) {
+	if t.previous == nil {
+		return ""
+	}
+	heard := strings.TrimSpace(t.earlier[len(t.earlier)-1].Text())
+	if strings.HasSuffix(heard, strings.TrimSpace(t.previous.Answer)) {
 		return ""
 	}
 	return t.previous.Answer
@@ -131,7 +139,7 @@ func (t *teamTurn) lookAt(ctx context.Context, id string, heard int) (run *agent
 	if err != nil || run.Sequence > heard {
 		return run, false, err
 	}
-	if run.Status != agent.StatusQueued {
+	if run.Status != agent.StatusQueued && run.Status != agent.StatusInterrupted {
 		return run, run.Status == agent.StatusWaiting, nil
 	}
 	const worthWaiting = 30 * time.Second
@@ -139,12 +147,18 @@ func (t *teamTurn) lookAt(ctx context.Context, id string, heard int) (run *agent
 	return run, !hasWorker || time.Until(run.RetryAt) > worthWaiting, err
 }
 
-// lastWords returns the answer, or else what the agent has said to the user's newest message.
-func lastWords(run *agent.Run) string {
+// lastWords returns the answer, or else what the agent has said to the user's newest message in this turn.
+func (t *teamTurn) lastWords(run *agent.Run) string {
 	if run.Status == agent.StatusCompleted || run.Unread > 0 {
 		return run.Answer
 	}
-	for _, m := range slices.Backward(run.Messages) {
+	// The answer to a question, or a message that a guard refuses, adds no message at which the search would stop.
+	// But a run that is as it was has had these words before, and the repeat gets what the first request got.
+	from := 0
+	if t.previous != nil && t.previous.ID == run.ID && t.previous.Sequence < run.Sequence {
+		from = min(len(t.previous.Messages), len(run.Messages))
+	}
+	for _, m := range slices.Backward(run.Messages[from:]) {
 		if m.Role == agx.RoleUser {
 			break
 		}
@@ -202,15 +216,23 @@ func waitsInWords(run *agent.Run) string {
 	return strings.Join(lines, "\n\n")
 }
 
-// failureOfRun gives an end user only the words of their own key's limits. A provider's may quote the team's prompt.
-func failureOfRun(run *agent.Run, key *access.Key) error {
+// failureOf shows no more of a failure than the server's routes for runs do. An end user gets only the words of their
+// own key's limits, since a provider's may quote the team's prompt.
+func (t *teamTurn) failureOf(run *agent.Run) error {
+	message := "the team failed: " + run.Detail
 	switch {
-	case run.Error != nil && (run.Error.Code == access.Code || key.Has(access.ScopeCall)):
+	case run.Error != nil && run.Error.Code == access.Code:
 		return run.Error
-	case run.Detail != "" && key.Has(access.ScopeCall):
-		return &agx.Error{Kind: agx.KindServer, Message: "the team failed: " + run.Detail}
+	case !t.x.Key.Has(access.ScopeCall) || (run.Error == nil && run.Detail == ""):
+		message = "the team could not answer"
+	case run.Reason == agent.ReasonSetup && !t.x.IsAdmin():
+		message = httpapi.SetupFailed
+	case run.Reason == agent.ReasonPanic:
+		message = httpapi.ServerFailed
+	case run.Error != nil:
+		return run.Error
 	}
-	return &agx.Error{Kind: agx.KindServer, Message: "the team could not answer"}
+	return &agx.Error{Kind: agx.KindServer, Message: message}
 }
 
 // responseOf counts the usage of this turn alone.

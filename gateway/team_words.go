@@ -23,6 +23,9 @@ type teller struct {
 }
 
 func (t *teller) hear(ev *agent.Event) {
+	if ev.Name == agent.MessageRefused { // nothing else would tell the user that no agent has read it
+		t.tellWhole("It was not delivered: " + ev.Detail)
+	}
 	if !t.streams || ev.Inner || ev.Parent != "" {
 		return
 	}

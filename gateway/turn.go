@@ -2,7 +2,6 @@ package gateway
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -51,15 +50,18 @@ func (g *Gateway) readTurn(x *httpapi.Exchange, p *protocol) (*inbound.Request, 
 	if err != nil {
 		return nil, err
 	}
-	g.prepare(in)
+	g.prepare(x, in)
 	in.Headers = p.passedHeaders(x.R.Header)
 	in.Read.Affinity = affinityOf(in, x.R.Header)
 	return in, nil
 }
 
 // prepare sets what every request has of the gateway's.
-func (g *Gateway) prepare(in *inbound.Request) {
-	in.ID = strings.ReplaceAll(ids.UUID(), "-", "")
+func (g *Gateway) prepare(x *httpapi.Exchange, in *inbound.Request) {
+	if x.ReplyID == "" { // a repeat keeps the first reply's id, under which that is stored
+		x.ReplyID = strings.ReplaceAll(ids.UUID(), "-", "")
+	}
+	in.ID = x.ReplyID
 	in.Allows = g.allows
 }
 
@@ -89,15 +91,17 @@ func referableID(in *inbound.Request) string {
 // clientFor returns a client that holds a request to the limits of the caller's key.
 func (g *Gateway) clientFor(x *httpapi.Exchange, in *inbound.Request) *agx.Client {
 	if g.opts.NoStore {
-		return g.front.Client.With(x.Shield(), g.front.Guard)
+		return x.UnrecordedClient()
 	}
 	return x.ClientFor(&in.Read)
 }
 
-// answer sends a request to its model, and writes the reply, whole or as a stream.
-func (g *Gateway) answer(ctx context.Context, x *httpapi.Exchange, in *inbound.Request, newWriter newWriter) error {
+// answer sends a request to its model, and writes the reply, whole or as a stream, with any warnings of the gateway's.
+func (g *Gateway) answer(
+	ctx context.Context, x *httpapi.Exchange, in *inbound.Request, newWriter newWriter, warnings ...agx.Warning,
+) error {
 	client := g.clientFor(x, in)
-	out := newReply(x, in, newWriter)
+	out := newReply(x, in, newWriter, warnings)
 	defer out.close()
 
 	if !in.Read.Stream {
@@ -151,24 +155,4 @@ func (g *Gateway) serveCount(p *protocol) func(*httpapi.Exchange) error {
 		x.Reply(http.StatusOK, jsonType, p.countBody(count.InputTokens))
 		return nil
 	}
-}
-
-// memory holds the stored replies of a caller's owner.
-type memory struct{ x *httpapi.Exchange }
-
-func (m memory) Reply(id string) (agx.Message, bool, error) {
-	reply, err := recall.Reply(m.x.Ctx, m.x.Front.DB, m.x.Key.Owner, id, m.x.HoldStored)
-	return reply, err == nil, m.failure(err)
-}
-
-func (m memory) History(id string) ([]agx.Message, bool, error) {
-	history, err := recall.History(m.x.Ctx, m.x.Front.DB, m.x.Key.Owner, id, m.x.HoldStored)
-	return history, err == nil, m.failure(err)
-}
-
-func (m memory) failure(err error) error {
-	if err == nil || errors.Is(err, recall.ErrUnknown) {
-		return nil
-	}
-	return m.x.FromStore(err)
 }

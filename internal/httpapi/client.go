@@ -17,6 +17,13 @@ func (x *Exchange) ClientFor(req *agx.Request) *agx.Client {
 	return x.Front.Client.With(x.Shield(), x.Front.Guard, st.Recorder())
 }
 
+// UnrecordedClient is [Exchange.ClientFor] for a request that must not be stored. A success uses an idempotency key up,
+// and a repeat is told that the reply is gone.
+func (x *Exchange) UnrecordedClient() *agx.Client {
+	x.storesNothing = true
+	return x.Front.Client.With(x.Shield(), x.Front.Guard)
+}
+
 // Shield returns the middleware that must be outermost in a route's client. It sees the outcome of a request even if
 // the reader of its stream has left.
 //

@@ -30,6 +30,9 @@ type Exchange struct {
 	// Earlier is nil, unless the request repeats one with the same idempotency key. The route must then answer from it,
 	// and not do the work again.
 	Earlier *Earlier
+	// ReplyID is for a route that gives its replies ids of its own. It is stored with an outcome that is a model's reply
+	// or a run, and is that of the first request on a repeat.
+	ReplyID string
 
 	route *Route
 	// status is that of the reply, and 0 until the reply has begun.
@@ -42,6 +45,8 @@ type Exchange struct {
 	unparsed *payload
 	// claim is nil unless this is the first request with an idempotency key.
 	claim *claim
+	// storesNothing says that the route's client has no recorder.
+	storesNothing bool
 }
 
 // Handler puts the steps that every route shares around one of them. Each request is logged and counted under the

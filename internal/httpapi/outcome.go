@@ -29,6 +29,8 @@ type outcome struct {
 	// Conversation is the id of the one that holds a model's reply, and Reply that reply's digest.
 	Conversation string `json:"conversation,omitzero"`
 	Reply        []byte `json:"reply,omitzero"`
+	// ReplyID is that of the [Exchange].
+	ReplyID string `json:"reply_id,omitzero"`
 	// Lost says that the work was done, and its reply is nowhere.
 	Lost bool `json:"lost,omitzero"`
 }
@@ -48,7 +50,7 @@ type Earlier struct {
 // RememberRun stores that the request's outcome is a run, and the status of its reply. It is called before the reply is
 // sent. Like the other methods that remember, it does nothing without an idempotency key, or once the key is used up.
 func (x *Exchange) RememberRun(id string, status int) {
-	x.claim.finish(outcome{Status: status, Run: id})
+	x.claim.finish(outcome{Status: status, Run: id, ReplyID: x.ReplyID})
 }
 
 // RememberLost uses the key up for a success whose reply must not be stored. A repeat is told that it is gone.
@@ -69,12 +71,12 @@ func (x *Exchange) rememberBody(status int, body []byte) {
 func (x *Exchange) rememberResponse(res *agx.Response) {
 	switch {
 	case !x.claim.isOpen():
-	case res.Warned(agx.WarnNotStored):
+	case x.storesNothing || res.Warned(agx.WarnNotStored):
 		x.RememberLost()
 	case res.Conversation == "": // middleware answered by itself, and nothing has changed
 		x.claim.release()
 	default:
-		x.claim.finish(outcome{Conversation: res.Conversation, Reply: digestOfReply(res)})
+		x.claim.finish(outcome{Conversation: res.Conversation, Reply: digestOfReply(res), ReplyID: x.ReplyID})
 	}
 }
 
@@ -103,6 +105,7 @@ func (x *Exchange) repeat(stored jsonx.Value, serve func() error) error {
 		return err
 	}
 	x.W.Header().Set(ReplayedHeader, "true")
+	x.ReplyID = earlier.ReplyID
 
 	var err error
 	switch {

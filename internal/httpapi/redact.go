@@ -16,6 +16,10 @@ const (
 	ServerFailed = "the server failed"
 )
 
+// SetupFailed is what anyone but an admin is told of a run's trouble with its setup, which may quote a command, a path
+// or an address.
+const SetupFailed = "the run could not be set up; an admin can see why"
+
 // quotedCause matches one of the server's own errors where the client quotes it, in a later error or in the warning
 // that a fallback was tried. The groups are the words before its cause, and any after it.
 var quotedCause = regexp.MustCompile(

@@ -33,7 +33,7 @@ func (x *Exchange) checkSite(rt *Route) error {
 	origin := x.R.Header.Get("Origin")
 	if origin != "" && isListed(opts.Origins, origin) {
 		header.Set("Access-Control-Allow-Origin", origin)
-		header.Set("Access-Control-Expose-Headers", "Retry-After, "+ReplayedHeader+", "+WarningsHeader)
+		header.Add("Access-Control-Expose-Headers", "Retry-After, "+ReplayedHeader+", "+WarningsHeader)
 		return nil
 	}
 

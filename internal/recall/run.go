@@ -70,6 +70,23 @@ func RunOf(ctx context.Context, db *storage.DB, owner, id string) (run string, e
 	return run, err
 }
 
+// TeamOf is [RunOf] for the name of that run's team. It takes any id that [Reply] does.
+func TeamOf(ctx context.Context, db *storage.DB, owner, id string) (team string, err error) {
+	err = db.Read(ctx, func(tx *storage.Tx) error {
+		to, _, err := ownerOf(owner).resolve(tx, id, kindID, kindItem)
+		if err != nil || to.Run == "" {
+			return err
+		}
+		run, err := tx.Run(ownerOf(owner).scope(), to.Run)
+		if err != nil {
+			return err
+		}
+		team = run.Team
+		return nil
+	})
+	return team, err
+}
+
 // onlySaid returns the words and attachments of the user's messages and the replies, and no message that has none.
 func onlySaid(messages []agx.Message) (said []agx.Message) {
 	for _, m := range messages {
