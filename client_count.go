@@ -39,6 +39,9 @@ func (c *Client) CountTokens(ctx context.Context, req *Request) (TokenCount, err
 	}
 	ctx, n.source = gatewaySourceOf(ctx, req)
 	counter := &counting{client: c}
+	if n.source != nil {
+		counter.client = c.forGateway()
+	}
 	if _, err := c.throughRequestMiddleware(dryrun.Mark(ctx), n, nil, counter.dispatch); err != nil {
 		return TokenCount{}, err
 	}

@@ -3,9 +3,12 @@ package agx
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/agx-framework/agx/internal/asked"
+	"github.com/agx-framework/agx/internal/media"
+	"github.com/agx-framework/agx/internal/textx"
 )
 
 // A request from package gateway was written in a vendor's protocol, and has more in it than a Request can hold.
@@ -47,7 +50,21 @@ func (out *outgoing) aimSource(source gatewaySource) *Error {
 	}
 	out.aim = aim
 	out.warnings = append(out.warnings, aim.Warnings...)
+	if aim.Trusted {
+		out.dropTemplateRules()
+	}
 	return nil
+}
+
+// dropTemplateRules lifts the rules on the order of turns that a provider has only guessed from a model's name. The
+// server's own are those that it gives a model with no name.
+func (out *outgoing) dropTemplateRules() {
+	dialect := &out.model.Dialect
+	servers := out.backend.provider.Model("").Dialect
+	dialect.NoLateSystem = dialect.NoLateSystem && servers.NoLateSystem
+	dialect.NoRepeatedRole = dialect.NoRepeatedRole && servers.NoRepeatedRole
+	dialect.NoAssistantFirst = dialect.NoAssistantFirst && servers.NoAssistantFirst
+	dialect.NoUserAfterTool = dialect.NoUserAfterTool && servers.NoUserAfterTool
 }
 
 // isNative reports whether the provider gets the tools of a gateway's client, and its unknown blocks, as they came.
@@ -81,6 +98,29 @@ func (out *outgoing) isProvisional(ev *Event) bool {
 
 // isClients reports whether a part is a block of a gateway's client that goes to any model on its protocol.
 func (h *handOver) isClients(p *Part) bool {
-	return h.isNative && p.Origin != nil && p.Origin.Host == "" && p.Origin.Model == "" &&
+	return h.aim.Native && p.Origin != nil && p.Origin.Host == "" && p.Origin.Model == "" &&
 		p.Origin.API == h.model.Dialect.API
+}
+
+// keepsBlank reports whether blank text goes as a gateway's client wrote it. Anthropic reads a reply's adjoining texts
+// as one, and itself puts white space between those that have citations.
+func (h *handOver) keepsBlank(at position, p *Part) bool {
+	if !h.model.Dialect.NoBlankText {
+		return h.aim.AsNamed
+	}
+	m := &h.in[at.message]
+	neighbours := m.Content[max(at.part-1, 0):min(at.part+2, len(m.Content))]
+	hasWords := func(other Part) bool { return other.isText() && !textx.Blank(other.Text) }
+	return h.aim.Native && m.Role == RoleAssistant && p.Text != "" && slices.ContainsFunc(neighbours, hasWords)
+}
+
+// keepsLabel reports whether an attachment goes as a gateway's client wrote it, though AGX would label it otherwise.
+// To change it would lose the rest of its block, such as a request for citations.
+func (h *handOver) keepsLabel(m *mediaPlan) bool {
+	if !h.aim.Native || m.refusal != nil || m.scaled != "" {
+		return false
+	}
+	label, payload := media.Split(m.part.address())
+	isSameText := media.IsText(label) && media.IsText(m.mediaType) && strings.HasSuffix(m.address, payload)
+	return h.aim.Trusted || isSameText
 }

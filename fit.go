@@ -87,7 +87,11 @@ func (out *outgoing) fitByType(attachments []attachment) *Error {
 	kind := out.request.Type
 	if !out.model.Dialect.serves(kind) {
 		message := "this provider has no " + string(kind) + " API; the provider openai has one"
-		return &Error{Kind: KindUnsupported, Message: message}
+		err := &Error{Kind: KindUnsupported, Message: message}
+		if out.aim != nil { // a gateway's client knows nothing of providers, but has chosen this one by its model
+			err.Path = "model"
+		}
+		return err
 	}
 	switch kind {
 	case TypeEmbedding:
@@ -124,7 +128,9 @@ func (out *outgoing) fitHistory(attachments []attachment) *Error {
 	dialect := &out.model.Dialect
 	h := handOver{model: &out.model, in: r.Messages, attachments: attachments, warnings: out.warnings}
 	h.account = out.backend.name
-	h.isNative = out.isNative()
+	if out.aim != nil {
+		h.aim = *out.aim
+	}
 	h.images = out.images
 	h.images.toEdit = r.Type == TypeImage
 	h.mustEndOnUser = (dialect.NoPrefillWithThinking && out.reasons()) || (dialect.NoPrefillWithJSON && r.Type == TypeJSON)

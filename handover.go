@@ -2,6 +2,8 @@ package agx
 
 import (
 	"slices"
+
+	"github.com/agx-framework/agx/internal/asked"
 )
 
 // The fixed words that repairs put into a history.
@@ -42,8 +44,8 @@ type handOver struct {
 	attachments []attachment
 	// mustEndOnUser says that the request's settings rule out a trailing assistant turn.
 	mustEndOnUser bool
-	// isNative says that the history is from a gateway's client that speaks the model's protocol.
-	isNative bool
+	// aim is zero unless the history is from a gateway's client.
+	aim asked.Aim[Warning]
 	// reasoningFrom is the first message whose reasoning may be sent back.
 	reasoningFrom int
 

@@ -203,6 +203,9 @@ func cleanDataURL(address, name string) (clean, mediaType string, err error) {
 // An old one must not end the conversation for good, and is replaced by a note.
 func (h *handOver) repairAttachment(at position, p *Part) *Part {
 	m := h.images.takePlan(at)
+	if h.keepsLabel(m) {
+		return p
+	}
 	title := m.title()
 	if m.relabelled != "" {
 		h.warnings.add(WarnMediaTypeCorrected, at.path(), "%s", m.relabelled)

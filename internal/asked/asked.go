@@ -22,6 +22,8 @@ type Aim[Warning any] struct {
 	Native bool
 	// AsNamed says that it is also the very model that the client named, and wrote the request for.
 	AsNamed bool
+	// Trusted says that this model is not in the catalogue either, so that the client knows more of it than AGX does.
+	Trusted bool
 	// Warnings lists what cannot go to it.
 	Warnings []Warning
 	// Begin returns the context for one call to the provider. It is told of all the request's warnings so far.

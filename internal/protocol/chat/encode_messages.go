@@ -30,7 +30,9 @@ func (c Codec) writeResults(w *jsonx.Writer, results []agx.Part) {
 	for i := range results {
 		w.Open('{').Field("role", "tool")
 		w.Field("tool_call_id", results[i].CallID)
-		c.writeContent(w, []agx.Part{{Type: agx.PartText, Text: protocol.MarkedOutput(&results[i]), Cache: results[i].Cache}})
+		output := agx.Part{Type: agx.PartText, Text: protocol.MarkedOutput(&results[i]), Cache: results[i].Cache}
+		// Hand-over leaves attachments here only where a gateway's client has put them.
+		c.writeContent(w, append([]agx.Part{output}, results[i].Content...))
 		w.Close('}')
 	}
 }

@@ -32,6 +32,8 @@ func (c Codec) EncodeNative(req *agx.Request, model agx.ModelInfo, call *inbound
 			c.writeHistory(&w, piece.Read, req, encoded)
 		case m.Role == agx.RoleSystem && !call.AsNamed && model.Provider != "openai": // it may not know "developer"
 			w.Checked(piece.Raw.With("role", jsonx.Quote("system")))
+		case m.Role == agx.RoleAssistant:
+			writeWithoutEchoes(&w, piece.Raw, call.Trusted)
 		default:
 			w.Checked(piece.Raw)
 		}
@@ -85,4 +87,38 @@ func (c Codec) mustRewrite(m *agx.Message, raw jsonx.Value, req *agx.Request) bo
 	}
 	hasCalls := slices.ContainsFunc(m.Content, func(p agx.Part) bool { return p.Type == agx.PartToolCall })
 	return hasCalls && needsSignatures(req.Model) && raw.Get("tool_calls").First().Get("extra_content") == nil
+}
+
+// writeWithoutEchoes leaves out of a turn what the SDKs add to a reply that they send back, since strict servers refuse
+// it. A trusted client keeps what a server may have sent it: empty lists, and the indexes of calls.
+func writeWithoutEchoes(w *jsonx.Writer, turn jsonx.Value, isTrusted bool) {
+	hasContent := false
+	w.Open('{')
+	for key, value := range turn.Members() {
+		isEmptyList := (key == "annotations" || key == "tool_calls") && value.First() == nil
+		switch {
+		case key == "parsed" || !value.Present() || (isEmptyList && !isTrusted):
+		case key == "tool_calls":
+			writeCallsWithoutEchoes(w, value, isTrusted)
+		default:
+			hasContent = hasContent || key == "content"
+			w.Key(key).Checked(value)
+		}
+	}
+	if !hasContent && (!isTrusted || turn.Get("content") != nil) {
+		w.Key("content").Verbatim("null")
+	}
+	w.Close('}')
+}
+
+func writeCallsWithoutEchoes(w *jsonx.Writer, calls jsonx.Value, keepsIndexes bool) {
+	w.Key("tool_calls").Open('[')
+	for _, call := range calls.Items() {
+		w.Open('{').MembersExcept(call, "index", "function")
+		if index := call.Get("index"); index.Present() && keepsIndexes {
+			w.Key("index").Checked(index)
+		}
+		w.Key("function").Checked(call.Get("function").Without("parsed_arguments")).Close('}')
+	}
+	w.Close(']')
 }

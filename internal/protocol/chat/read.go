@@ -44,7 +44,7 @@ func readSettings(in *inbound.Request) {
 	body := in.Body()
 	req := &in.Read
 	req.MaxTokens = cmp.Or(body.Get("max_completion_tokens").Count(), readTokenLimit(body.Get("max_tokens")))
-	req.Stop = body.Get("stop").Texts()
+	req.Stop = slices.DeleteFunc(body.Get("stop").Texts(), func(stop string) bool { return stop == "" })
 	req.Seed = body.Get("seed").Integer()
 	req.Cache = cmp.Or(inbound.CacheMark(body.Get("cache_control")), req.Cache)
 	body.Get("stream_options").Get("include_usage").Flag()
@@ -152,7 +152,7 @@ func readMode(in *inbound.Request, mode inbound.Value) {
 	case "auto", "none":
 		in.Read.ToolChoice = word
 	case "required", "any":
-		in.ForceAny()
+		in.ForceAny(mode)
 	default:
 		mode.Fail("expected auto, none, required or a tool")
 	}

@@ -78,9 +78,7 @@ func readPart(in *inbound.Request, value inbound.Value) agx.Part {
 	case "image_url":
 		part = readImage(value.Get("image_url").Needed())
 	case "input_audio":
-		audio := value.Get("input_audio").Needed()
-		part.Type = agx.PartFile
-		part.FileURL = openaiapi.FileAddress(audio.Get("data").Needed().Text(), "."+audio.Get("format").Text())
+		part = agx.Part{Type: agx.PartFile, FileURL: addressOfAudio(value.Get("input_audio").Needed())}
 	case "file":
 		file := value.Get("file").Needed()
 		part.Type = agx.PartFile
@@ -88,7 +86,7 @@ func readPart(in *inbound.Request, value inbound.Value) agx.Part {
 		part.FileURL = openaiapi.FileAddress(file.Get("file_data").Text(), part.Name)
 	case "document_url", "file_url": // Mistral's, and Perplexity's
 		part.Type = agx.PartFile
-		part.FileURL = readImage(value.Get(value.Get("type").Text())).ImageURL
+		part.FileURL = openaiapi.FileAddress(readImage(value.Get(value.Get("type").Text())).ImageURL, "")
 	}
 	isUnreadable := part.Type == agx.PartFile && !media.IsDataURL(part.FileURL) && !isWebAddress(part.FileURL)
 	if part.Type == "" || isUnreadable {
@@ -96,6 +94,14 @@ func readPart(in *inbound.Request, value inbound.Value) agx.Part {
 	}
 	part.Cache = openaiapi.ReadCacheMark(value)
 	return part
+}
+
+// addressOfAudio also takes the bare data, as Mistral does.
+func addressOfAudio(audio inbound.Value) string {
+	if audio.Kind() == '"' {
+		return openaiapi.FileAddress(audio.Text(), "")
+	}
+	return openaiapi.FileAddress(audio.Get("data").Needed().Text(), "."+audio.Get("format").Text())
 }
 
 func isWebAddress(address string) bool {
@@ -138,12 +144,16 @@ func readTurn(in *inbound.Request, message inbound.Value) jsonx.Value {
 	if audio := message.Get("audio"); audio.Present() {
 		in.Guard(audio, "audio")
 	}
+	if turn == nil { // the store may have more of such a turn, and otherwise hand-over decides whether it is sent
+		turn = []agx.Part{inbound.Text("")}
+		isAsSent = isAsSent && (words != nil || message.Get("audio").Present())
+	}
 
 	in.Add(message, agx.Message{Role: agx.RoleAssistant, Content: turn})
 	if !isAsSent {
 		return nil
 	}
-	return withoutEchoes(message)
+	return message.Object()
 }
 
 // readReasoning returns the reasoning in a seal, or else in the fields in which compatible servers give theirs.
@@ -195,40 +205,4 @@ func readFunctionCall(in *inbound.Request, function inbound.Value, id string) ag
 		Name:      in.Tools.Flat("", function.Get("name").Needed().Text()),
 		Arguments: cmp.Or(function.Get("arguments").Raw().TextOrCompact(), "{}"),
 	}
-}
-
-// withoutEchoes leaves out what the SDKs add to a reply that they send back, since strict servers refuse it.
-func withoutEchoes(message inbound.Value) jsonx.Value {
-	const plainKeys = 2
-	if message.Len() == plainKeys && message.Get("content").Present() {
-		return message.Object()
-	}
-
-	var w jsonx.Writer
-	w.Open('{')
-	for key, value := range message.Members() {
-		switch {
-		case key == "parsed" || (key == "annotations" && value.Len() == 0):
-		case key == "tool_calls":
-			writeCallsWithoutEchoes(&w, value)
-		default:
-			w.Key(key).Checked(value.Raw())
-		}
-	}
-	if !message.Get("content").Present() {
-		w.Key("content").Verbatim("null")
-	}
-	return w.Close('}').Buf
-}
-
-func writeCallsWithoutEchoes(w *jsonx.Writer, calls inbound.Value) {
-	if calls.Len() == 0 {
-		return
-	}
-	w.Key("tool_calls").Open('[')
-	for call := range calls.Items() {
-		w.Open('{').MembersExcept(call.Object(), "index", "function")
-		w.Key("function").Checked(call.Get("function").Object().Without("parsed_arguments")).Close('}')
-	}
-	w.Close(']')
 }

@@ -60,7 +60,7 @@ func (o *observed) add(wire jsonx.Value) {
 				o.addChoice(i, choice)
 			}
 		default:
-			keep(&o.top, key, value)
+			replace(&o.top, key, value) // a list here is no piece: a server repeats its sources, with more each time
 		}
 	}
 }
@@ -134,20 +134,26 @@ func keep(object *jsonx.Value, key []byte, value jsonx.Value) {
 	if !value.Present() {
 		return
 	}
-	var w jsonx.Writer
-	w.Open('{').Key(string(key))
 	if earlier := object.Get(string(key)); earlier.Kind() == '[' && string(earlier) != string(value) {
+		var w jsonx.Writer
 		w.Open('[')
 		for _, list := range [...]jsonx.Value{earlier, value} {
 			for _, item := range list.Items() {
 				w.Raw(item)
 			}
 		}
-		w.Close(']')
-	} else {
-		w.Raw(value)
+		value = w.Close(']').Buf
 	}
-	member := jsonx.Value(w.Close('}').Buf)
+	replace(object, key, value)
+}
+
+// replace is keep with no joining.
+func replace(object *jsonx.Value, key []byte, value jsonx.Value) {
+	if !value.Present() {
+		return
+	}
+	var w jsonx.Writer
+	member := jsonx.Value(w.Open('{').Key(string(key)).Raw(value).Close('}').Buf)
 	if *object != nil {
 		member = inbound.Keep(*object, member)
 	}

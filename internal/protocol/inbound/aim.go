@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -22,10 +23,12 @@ type aim struct {
 	// Provider and Model say who is called, and Window how many tokens its prompt may have, or 0.
 	Provider, Model string
 	Window          int
-	// Native and AsNamed are as in asked.Aim.
-	Native, AsNamed bool
+	// Native, AsNamed and Trusted are as in asked.Aim.
+	Native, AsNamed, Trusted bool
 	// leavesSchema says that the client's output format goes as it came, and is no concern of AGX's.
 	leavesSchema bool
+	// hasOtherReasoning says that middleware has changed what was read of the settings for reasoning.
+	hasOtherReasoning bool
 	// withheld lists the body's keys that are not sent, and tools the entries that are.
 	withheld []string
 	tools    []jsonx.Value
@@ -40,6 +43,8 @@ func (in *Request) Aim(req *agx.Request, provider string, model *agx.ModelInfo) 
 	}
 	a.Native = in.isNativeTo(req, &model.Dialect)
 	a.AsNamed = a.Native && namesModel(in.Read.Model, req.Model)
+	a.Trusted = a.AsNamed && !isListed(model)
+	a.hasOtherReasoning = !reflect.DeepEqual(req.Reasoning, in.Read.Reasoning)
 
 	if err := a.sortExtras(); err != nil {
 		return nil, err
@@ -51,11 +56,13 @@ func (in *Request) Aim(req *agx.Request, provider string, model *agx.ModelInfo) 
 	case a.Native && in.keysAreOptions:
 		a.addOptions(req)
 	case a.Native:
-		a.relax(req, &model.Dialect)
+		a.relax(req, model)
 	default:
 		a.translate(req, model)
 	}
-	return &asked.Aim[agx.Warning]{Native: a.Native, AsNamed: a.AsNamed, Warnings: a.warnings, Begin: a.begin}, nil
+	return &asked.Aim[agx.Warning]{
+		Native: a.Native, AsNamed: a.AsNamed, Trusted: a.Trusted, Warnings: a.warnings, Begin: a.begin,
+	}, nil
 }
 
 // isNativeTo also needs the tools and the schema to be as they were read, since the client's own words for those would
@@ -149,29 +156,6 @@ func (a *aim) addOptions(req *agx.Request) {
 	if len(options) > len("{}") {
 		req.ProviderOptions = map[string]json.RawMessage{a.Provider: json.RawMessage(options)}
 	}
-}
-
-// relax lifts the rules that are AGX's own caution, and not the protocol's.
-func (a *aim) relax(req *agx.Request, dialect *agx.Dialect) {
-	a.leavesSchema = dialect.Schemas != agx.SchemasInPrompt
-	if a.leavesSchema {
-		req.Type = agx.TypeText
-		req.Schema = nil
-	}
-	if a.AsNamed { // the client knows more of this server than the dialect, which holds for any
-		dialect.MediaTypes = nil
-		dialect.ImageDetails = nil
-		dialect.NoFileURLs = false
-		dialect.ServiceTiers = nil
-	}
-	// Some of Anthropic's models take a late system message. One with a block of the API's own can go in no other way.
-	if a.API == Messages && (a.AsNamed || slices.ContainsFunc(req.Messages, isSystemWithOwnPart)) {
-		dialect.NoLateSystem = false
-	}
-}
-
-func isSystemWithOwnPart(m agx.Message) bool {
-	return m.Role == agx.RoleSystem && hasOwnPart(m.Content)
 }
 
 func (a *aim) translate(req *agx.Request, model *agx.ModelInfo) {

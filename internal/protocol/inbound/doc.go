@@ -7,7 +7,8 @@
 //
 //   - A provider with another protocol gets the agx.Request, and a warning names all that had no place in it.
 //   - One with the client's protocol is called native. It gets the client's own words wherever neither middleware nor
-//     fitting has changed what was read from them (native.go). So unknown keys and items pass through.
+//     fitting has changed what was read from them (native.go). So unknown keys and items pass through. relax.go
+//     lifts those of fitting's rules that are only a guess for it.
 //
 // The reply is always written from AGX's events, which have been repaired and have passed the middleware. They go
 // through sequence.go to a codec's [Writer], which also sees a native provider's own events, for what AGX did not read.

@@ -103,14 +103,22 @@ func (in *Request) GuardWith(v Value, reason string, options ...string) {
 func (in *Request) GuardFiles(v Value) {
 	for i := range v.Len() {
 		child := Value{in: in, node: &v.node.Children[i]}
-		switch string(child.node.Key) {
-		case "file_id", "file_ids", "vector_store_ids":
+		switch key := child.node.Key; {
+		case namesFiles(key):
 			if child.Present() {
 				in.Guard(child, "file_id", "files")
 			}
-		case "annotations", "citations": // they only name a file that a reply has quoted
+		case string(key) == "annotations" || string(key) == "citations": // they only name a file that a reply has quoted
 		default:
 			in.GuardFiles(child)
 		}
 	}
+}
+
+var fileKeys = []string{"file_id", "file_ids", "vector_store_ids"}
+
+// namesFiles takes any spelling, as some servers do.
+func namesFiles(key []byte) bool {
+	mayBeOne := len(key) >= len("fileid") && strings.IndexByte("fFvV_-", key[0]) >= 0 // fast path
+	return mayBeOne && hasKey(fileKeys, string(key))
 }

@@ -39,10 +39,17 @@ func (c *Call) Settings(
 
 	var w jsonx.Writer
 	w.Open('{').Field("model", req.Model)
-	if req.Stream || fitted.Get("stream") != nil {
+	// A codec may stream a long reply unasked. A client that has named the model knows how long it takes.
+	if req.Stream || (fitted.Get("stream") != nil && !c.AsNamed) {
 		w.Key("stream").Bool(true)
+	} else if c.Setting("stream").Kind() == 'f' {
+		w.Key("stream").Bool(false)
 	}
-	w.MembersExcept(rebase(c.ownSettings(req, contentKeys), before, fitted), "model", "stream")
+	own := c.ownSettings(req, contentKeys)
+	if c.hasOtherReasoning { // what the client has left to its defaults must then be said
+		own = spelledOut(own, before, fitted)
+	}
+	w.MembersExcept(rebase(own, before, fitted), "model", "stream")
 	merged, err = protocol.EndSettings(&w, req, contentKeys...)
 	return merged, fitted, err
 }
@@ -89,6 +96,22 @@ func rebase(clients, before, after jsonx.Value) jsonx.Value {
 	return w.Close('}').Buf
 }
 
+// spelledOut adds to the client's object each key that it has left out, and that differs between before and after.
+func spelledOut(clients, before, after jsonx.Value) jsonx.Value {
+	for key, old := range before.Members() {
+		own := clients.Get(key)
+		changed := after.Get(key)
+		switch {
+		case string(old) == string(changed):
+		case !own.Present():
+			clients = clients.With(key, old)
+		case own.Kind() == '{' && isGroup(old) && isGroup(changed):
+			clients = clients.With(key, spelledOut(own, old, changed))
+		}
+	}
+	return clients
+}
+
 // isGroup reports whether a value is nothing, or an object of settings that each stand alone. One with a type is one.
 func isGroup(v jsonx.Value) bool { return v == nil || (v.Kind() == '{' && v.Get("type") == nil) }
 
@@ -105,7 +128,8 @@ func (c *Call) WriteTools(w *jsonx.Writer, req *agx.Request) {
 	for _, tool := range protocol.Options(req).Get("tools").Items() {
 		tools = append(tools, tool)
 	}
-	if len(tools) == 0 {
+	isEmptyAsSent := c.Trusted && c.Setting("tools") != nil && len(c.Tools.entries) == 0
+	if len(tools) == 0 && !isEmptyAsSent {
 		return
 	}
 	w.Key("tools").Open('[')
@@ -222,7 +246,8 @@ func sameParts(sent, read []agx.Part) bool {
 		sameWords := a.Type == b.Type && a.Text == b.Text && a.Name == b.Name && a.CallID == b.CallID &&
 			a.Arguments == b.Arguments && a.Output == b.Output && a.IsError == b.IsError
 		sameMedia := a.ImageURL == b.ImageURL && a.FileURL == b.FileURL && a.Detail == b.Detail
-		if !sameWords || !sameMedia || !sameMark(a.Cache, b.Cache) || !sameOrigin(a, b) || !sameParts(a.Content, b.Content) {
+		sameRest := sameMark(a.Cache, b.Cache) && sameOrigin(a, b)
+		if !sameWords || !sameMedia || !sameRest || !sameParts(a.Content, b.Content) {
 			return false
 		}
 	}

@@ -2,6 +2,7 @@ package inbound
 
 import (
 	"encoding/base64"
+	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx"
@@ -103,13 +104,28 @@ func (s Seal) AddTo(turn []agx.Part, words string) []agx.Part {
 	if s.Text != nil {
 		part.Text = *s.Text
 	}
-	for i := range turn {
-		if s.Replaces && turn[i].Type == agx.PartReasoning {
-			turn[i] = part
-			return turn
-		}
+	i := -1
+	if s.Replaces {
+		i = unfinishedIn(turn)
 	}
-	return append(turn, part)
+	if i < 0 {
+		return append(turn, part)
+	}
+	turn[i] = part
+	if i+1 < len(turn) { // only now is it known what its follower needs
+		turn[i+1] = Follow(turn[:i+1], turn[i+1])
+	}
+	return turn
+}
+
+// unfinishedIn returns the index of the reasoning that a later seal replaces, or -1. A turn with several has them from
+// the Responses API, where an unfinished one has no origin yet.
+func unfinishedIn(turn []agx.Part) int {
+	isReasoning := func(p agx.Part) bool { return p.Type == agx.PartReasoning }
+	if i := slices.IndexFunc(turn, func(p agx.Part) bool { return isReasoning(p) && p.Origin == nil }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(turn, isReasoning)
 }
 
 // Follow returns a text or a call with the id that the reasoning at the end of its turn needs of its follower.

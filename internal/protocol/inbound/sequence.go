@@ -185,7 +185,8 @@ func (s *Sequence) begin(p *sequenced) {
 		s.unopened = p.index + 1
 	}
 	isEmptyText := (p.part.Type == agx.PartText || p.part.Type == agx.PartJSON) && p.content.Len() == p.written
-	if isEmptyText { // clients would send an empty block back, and providers refuse one
+	isFollower := s.api == Responses && p.part.Origin != nil && p.part.Origin.API == Responses && !p.closed
+	if isEmptyText && !isFollower { // clients send an empty block back, which only reasoning that led to it can need
 		p.closed = true
 		return
 	}

@@ -180,10 +180,13 @@ func isSameFamily(a, b string) bool {
 }
 
 // ForceAny reads a choice that asks for a call of any tool.
-func (in *Request) ForceAny() {
+func (in *Request) ForceAny(choice Value) {
 	if len(in.Read.Tools) > 0 {
 		in.Read.ToolChoice = "required"
 		return
+	}
+	if !slices.ContainsFunc(in.Tools.entries, func(e entry) bool { return e.isVendors }) {
+		in.Require(choice, "a call is required, but the request offers no tool")
 	}
 	for i := range in.Tools.entries {
 		in.Tools.entries[i].isForced = true

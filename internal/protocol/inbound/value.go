@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
@@ -81,7 +82,21 @@ func (v Value) Get(key string) Value {
 	if v.is('{', "an object") {
 		member.node = v.node.Get(key)
 	}
+	if key == "type" {
+		v.refuseOtherSpellings(key)
+	}
 	return member
+}
+
+// refuseOtherSpellings is for a key on which the guards depend. Some servers take a key in any letter case, and so
+// would read another value than AGX has.
+func (v Value) refuseOtherSpellings(key string) {
+	for i := range v.node.Children {
+		child := &v.node.Children[i]
+		if len(child.Key) == len(key) && string(child.Key) != key && strings.EqualFold(string(child.Key), key) {
+			Value{in: v.in, node: child}.Fail("this key is spelled %s", key)
+		}
+	}
 }
 
 // Members yields those of an object that are not null.

@@ -143,7 +143,7 @@ func readToolChoice(in *inbound.Request) {
 	case "auto", "none":
 		in.Read.ToolChoice = kind
 	case "any":
-		in.ForceAny()
+		in.ForceAny(choice)
 	case "tool":
 		in.Force(choice, "", choice.Get("name").Needed().Text())
 	default:

@@ -48,7 +48,9 @@ func readHistory(in *inbound.Request) {
 		default:
 			role.Fail("expected user, assistant or system")
 		}
-		in.KeepSince(count, raw)
+		if raw != nil {
+			in.KeepSince(count, raw)
+		}
 	}
 	if history.Len() == 0 {
 		history.Fail("at least one message is required")
@@ -145,7 +147,7 @@ func textOf(content inbound.Value) string {
 }
 
 // readTurn reads a message of the model's. It returns what a native provider is sent for it, in which reasoning is as
-// its maker gave it.
+// its maker gave it, or nil if AGX must write that.
 func readTurn(in *inbound.Request, message inbound.Value) jsonx.Value {
 	content := message.Get("content")
 	if content.Kind() == '"' {
@@ -154,6 +156,7 @@ func readTurn(in *inbound.Request, message inbound.Value) jsonx.Value {
 	}
 
 	var turn []agx.Part
+	isAsSent := true
 	var blocks jsonx.Writer
 	blocks.Open('[')
 	for block := range content.Items() {
@@ -161,10 +164,16 @@ func readTurn(in *inbound.Request, message inbound.Value) jsonx.Value {
 		if !strings.HasSuffix(kind, "_tool_result") { // those name the files that the provider's own tool has made
 			in.GuardFiles(block)
 		}
+		if kind == "text" && block.Get("text").Is(imageNote) { // with it, the store would not know the reply again
+			continue
+		}
 		seal, isSealed := sealIn(block, kind)
 		if isSealed {
 			turn = seal.AddTo(turn, block.Get("thinking").Text())
-			writeBlock(&blocks, &turn[len(turn)-1])
+			if !seal.Replaces {
+				writeBlock(&blocks, &turn[len(turn)-1])
+			}
+			isAsSent = isAsSent && !seal.Replaces
 			continue
 		}
 		part := inbound.Follow(turn, readOutputBlock(in, block, kind))
@@ -176,6 +185,9 @@ func readTurn(in *inbound.Request, message inbound.Value) jsonx.Value {
 		}
 	}
 	in.Add(message, agx.Message{Role: agx.RoleAssistant, Content: turn})
+	if !isAsSent {
+		return nil
+	}
 
 	var w jsonx.Writer
 	w.Open('{')

@@ -8,6 +8,9 @@ import (
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 )
 
+// imageNote stands for an image in a reply.
+const imageNote = "[The model made an image, which this API cannot carry.]"
+
 // writer writes a message for a client. decode.go has the order of a stream's events.
 type writer struct {
 	in  *inbound.Request
@@ -81,10 +84,9 @@ func (w *writer) Close(p *agx.Part, seal inbound.Seal) {
 	case agx.PartProvider:
 		block = w.closeProviders(p)
 	default:
-		const note = "[The model made an image, which this API cannot carry.]"
 		w.start(w.textBlock("", nil))
-		w.Delta(note)
-		block = w.textBlock(note, nil)
+		w.Delta(imageNote)
+		block = w.textBlock(imageNote, nil)
 	}
 	if block == nil {
 		return
@@ -196,7 +198,9 @@ func (w *writer) beginDelta() *jsonx.Writer {
 }
 
 func (w *writer) writeDelta(kind, key, piece string) {
-	w.beginDelta().Field("type", kind).Field(key, piece).Close('}')
+	event := w.open.wire.takeDelta(kind)
+	w.beginDelta().Field("type", kind).Field(key, piece).MembersExcept(event.Get("delta"), "type", key).Close('}')
+	w.out.MembersExcept(event, "type", "index", "delta")
 	w.out.EndEvent()
 }
 

@@ -25,6 +25,18 @@ type wireBlock struct {
 	// events holds its deltas that AGX has no event for, and that have yet to be passed on.
 	events      []jsonx.Value
 	wasStreamed bool
+	// delta is the latest of the other deltas, until its unknown keys have been passed on.
+	delta jsonx.Value
+}
+
+// takeDelta returns the event that a delta of some type was read from, or nil.
+func (b *wireBlock) takeDelta(kind string) jsonx.Value {
+	event := b.delta
+	b.delta = nil
+	if !event.Get("delta").Get("type").Is(kind) {
+		return nil
+	}
+	return event
 }
 
 func (o *observed) add(wire jsonx.Value) {
@@ -94,6 +106,8 @@ func (o *observed) addDelta(event jsonx.Value) {
 	}
 	if b.kind == agx.PartProvider || !slices.ContainsFunc(readDeltas, event.Get("delta").Get("type").Is) {
 		b.events = append(b.events, event)
+	} else {
+		b.delta = event
 	}
 }
 

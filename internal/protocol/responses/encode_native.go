@@ -23,7 +23,7 @@ func (Codec) EncodeNative(req *agx.Request, model agx.ModelInfo, call *inbound.C
 	history := req.Messages
 	if hasOwnInstructions(history, call) {
 		history = history[1:]
-	} else {
+	} else if !call.Setting("instructions").Is("") {
 		settings = settings.Without("instructions")
 	}
 	settings = withGatewaysState(settings, fitted, call)
@@ -31,13 +31,19 @@ func (Codec) EncodeNative(req *agx.Request, model agx.ModelInfo, call *inbound.C
 
 	w := call.BeginBody(settings)
 	call.WriteTools(&w, req)
-	if own := call.Setting("input"); own.Kind() == '"' && len(history) == 1 && own.Is(history[0].Text()) {
-		w.Key("input").Checked(own)
-	} else {
+	switch own := call.Setting("input"); {
+	case own.First() != nil || !isOnlyText(history, own.Text()):
 		writeNativeInput(&w, history, call)
+	case own != nil:
+		w.Key("input").Checked(own)
 	}
 	encoded.Body = w.Close('}').Buf
 	return encoded, nil
+}
+
+// isOnlyText reports whether a history is what an input with no items was read as.
+func isOnlyText(history []agx.Message, text string) bool {
+	return inbound.Unchanged(history, []agx.Message{agx.User(text)})
 }
 
 func hasOwnInstructions(history []agx.Message, call *inbound.Call) bool {
@@ -95,7 +101,7 @@ func writeNativeInput(w *jsonx.Writer, history []agx.Message, call *inbound.Call
 		switch {
 		case piece.Raw == nil:
 		case piece.NeedsReasoning && !input.followsReasoning && piece.Read[0].Content[0].Type != agx.PartProvider:
-			w.Checked(piece.Raw.Without("id"))
+			w.Checked(withoutID(piece.Raw))
 		default:
 			w.Checked(piece.Raw)
 		}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/protocol/openaiapi"
 )
@@ -14,7 +15,8 @@ var requestKeys = inbound.Keys{
 		"input", "instructions", "max_output_tokens", "reasoning", "text", "tools", "tool_choice", "previous_response_id",
 		"store", "include", "client_metadata",
 	}),
-	Guarded:  []string{"conversation", "prompt", "access_programs"},
+	// A key that is also known is guarded only in another spelling, which the reader would not see.
+	Guarded:  []string{"conversation", "prompt", "access_programs", "previous_response_id"},
 	Optional: []string{"background", "background_options"},
 }
 
@@ -78,11 +80,11 @@ func (r *reader) readSettings() {
 	body.Get("include").Texts()
 
 	for key, value := range body.Get("reasoning").Members() {
-		switch key {
-		case "effort":
+		switch {
+		case key == "effort":
 			openaiapi.ReadEffort(r.Request, value)
-		case "summary", "generate_summary": // reasoning is always shown, as far as its maker allows
-		case "mode": // its "pro" multiplies the work
+		case key == "summary" || key == "generate_summary": // reasoning is always shown, as far as its maker allows
+		case jsonx.FoldKey(key) == "mode": // its "pro" multiplies the work
 			r.Pass(value)
 			if !value.Is("standard") {
 				r.Guard(value, "reasoning.mode", "reasoning")
@@ -185,7 +187,7 @@ func (r *reader) readMode(mode inbound.Value) {
 	case "auto", "none":
 		r.Read.ToolChoice = word
 	case "required":
-		r.ForceAny()
+		r.ForceAny(mode)
 	default:
 		mode.Fail("expected auto, none, required or a tool")
 	}

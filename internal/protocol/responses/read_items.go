@@ -39,7 +39,10 @@ func (r *reader) readInput() {
 	for item := range input.Items() {
 		r.readItem(item)
 	}
-	if len(r.Read.Messages) == 0 {
+	switch {
+	case input.Len() == 0 && r.continuesUnseen: // the provider has stored all that the model is to answer
+		r.Add(input, agx.User(""))
+	case len(r.Read.Messages) == 0:
 		input.Needed().Fail("at least one item is required")
 	}
 }
@@ -48,7 +51,7 @@ func (r *reader) readItem(item inbound.Value) {
 	kind := item.Get("type").Text()
 	isClients := item.Get("execution").Is("client")
 	switch {
-	case kind == "item_reference" || (kind == "" && item.Get("id").Present() && !item.Get("role").Present()):
+	case isReference(item, kind):
 		r.readReference(item)
 	case kind == messageItem || kind == "":
 		r.readMessage(item)
@@ -66,6 +69,14 @@ func (r *reader) readItem(item inbound.Value) {
 	default:
 		r.readUnknown(item, kind)
 	}
+}
+
+// isReference takes the type in any spelling, so that none gets round the guard on what the provider has stored.
+func isReference(item inbound.Value, kind string) bool {
+	if kind == "" {
+		return item.Get("id").Present() && !item.Get("role").Present()
+	}
+	return jsonx.FoldKey(kind) == "itemreference"
 }
 
 // addPart adds a part of the model's turn, or a result. A native provider is sent raw for it, unless that is nil.
@@ -96,9 +107,17 @@ func (r *reader) addParts(item inbound.Value, role agx.Role, parts []agx.Part, r
 	case makersID != nil && !item.Get("id").Is(makersID.Text()):
 		piece.Raw = raw.With("id", makersID)
 	case isOurs:
-		piece.Raw = raw.Without("id")
+		piece.Raw = withoutID(raw)
 	}
 	r.Keep(piece)
+}
+
+// withoutID returns an item with no id. A message has a status only together with one.
+func withoutID(item jsonx.Value) jsonx.Value {
+	if item.Get("role").Present() {
+		return item.Without("id", "status")
+	}
+	return item.Without("id")
 }
 
 // addMessage adds a user's or the system's, which a native provider is sent as it came.
@@ -118,11 +137,24 @@ func (r *reader) readMessage(item inbound.Value) {
 	case "system", "developer":
 		r.addMessage(item, agx.RoleSystem, parts...)
 	case "assistant":
-		parts = slices.DeleteFunc(parts, func(p agx.Part) bool { return p.Type == agx.PartText && p.Text == "" })
+		// An empty text of the client's making would take the id of the item that the reasoning led to.
+		if _, isOurs := parseID(item.Get("id").Text()); r.awaitsFollower() && !isOurs {
+			parts = slices.DeleteFunc(parts, func(p agx.Part) bool { return p.Type == agx.PartText && p.Text == "" })
+		}
 		r.addParts(item, agx.RoleAssistant, parts, messageWithoutEchoes(item))
 	default:
 		role.Fail("expected user, assistant, system or developer")
 	}
+}
+
+// awaitsFollower reports whether the history so far ends with reasoning that the gateway has carried.
+func (r *reader) awaitsFollower() bool {
+	turn := r.Last(agx.RoleAssistant)
+	if turn == nil {
+		return false
+	}
+	last := &turn.Content[len(turn.Content)-1]
+	return last.Type == agx.PartReasoning && !inbound.IsOwn(last)
 }
 
 // messageWithoutEchoes leaves out what the SDKs add to a reply that they send back, which the API refuses.

@@ -17,7 +17,7 @@ var usageNames = openaiapi.UsageNames{
 }
 
 // writer writes a response for a client. Each client leans on other events, so it leaves out none of them.
-// This file has the response, and serve_items.go the life of an item.
+// This file has the response, serve_items.go the life of an item, and serve_deltas.go the pieces within one.
 type writer struct {
 	in  *inbound.Request
 	out *inbound.Output

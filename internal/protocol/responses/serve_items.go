@@ -18,8 +18,9 @@ type openItem struct {
 	tool inbound.Tool
 	// wire is the item as a native provider gave it. It is never nil while an item is open.
 	wire *wireItem
-	// added says that output_item.added has been written, and hasSection that the item's one section has begun.
-	added, hasSection bool
+	// added says that output_item.added has been written.
+	added   bool
+	section openSection
 	// isHeld says that its text goes into the summary, and that it has no events.
 	isHeld bool
 }
@@ -76,7 +77,7 @@ func (w *writer) beginItemEvent(name string) *jsonx.Writer {
 func (w *writer) passItemEvents() {
 	for _, event := range w.open.wire.events {
 		if w.open.kind == agx.PartText {
-			w.beginSection()
+			w.beginText()
 		}
 		out := w.beginItemEvent(event.Get("type").Text())
 		if w.open.kind == agx.PartText && event.Get("content_index") != nil {
@@ -88,64 +89,6 @@ func (w *writer) passItemEvents() {
 	w.open.wire.events = nil
 }
 
-func (w *writer) Delta(piece string) {
-	switch {
-	case !w.out.Streams || w.open.isHeld:
-		return
-	case w.open.kind == agx.PartReasoning:
-		w.beginSection()
-		w.beginItemEvent("response.reasoning_summary_text.delta").Key("summary_index").Int(0)
-	case w.open.kind == agx.PartText && w.open.wire.refused:
-		w.beginSection()
-		w.beginItemEvent("response.refusal.delta").Key("content_index").Int(0)
-	case w.open.kind == agx.PartText:
-		w.beginSection()
-		w.beginItemEvent("response.output_text.delta").Key("content_index").Int(0)
-		w.out.Key("logprobs").Raw(orElse(w.open.wire.takeLogprobs(), "[]"))
-	case w.open.tool.Form == inbound.Function:
-		w.beginItemEvent("response.function_call_arguments.delta")
-	default: // only the whole arguments say what the input is
-		return
-	}
-	w.out.Field("delta", piece)
-	w.out.EndEvent()
-}
-
-// beginSection opens a message's content, or a summary's text, unless it is open.
-func (w *writer) beginSection() {
-	if !w.open.hasSection {
-		w.open.hasSection = true
-		w.reportSection("added", &agx.Part{})
-	}
-}
-
-func (w *writer) reportSection(stage string, p *agx.Part) {
-	if w.open.kind == agx.PartReasoning {
-		w.beginItemEvent("response.reasoning_summary_part." + stage).Key("summary_index").Int(0)
-		w.out.Key("part").Open('{').Field("type", "summary_text").Field("text", p.Text).Close('}')
-	} else {
-		w.beginItemEvent("response.content_part." + stage).Key("content_index").Int(0)
-		w.out.Key("part").Raw(w.content(p))
-	}
-	w.out.EndEvent()
-}
-
-func (w *writer) endSection(p *agx.Part) {
-	switch {
-	case !w.open.hasSection:
-		return
-	case w.open.kind == agx.PartReasoning:
-		w.beginItemEvent("response.reasoning_summary_text.done").Key("summary_index").Int(0).Field("text", p.Text)
-	case w.open.wire.refused:
-		w.beginItemEvent("response.refusal.done").Key("content_index").Int(0).Field("refusal", p.Text)
-	default:
-		w.beginItemEvent("response.output_text.done").Key("content_index").Int(0).Field("text", p.Text)
-		w.out.Key("logprobs").Verbatim("[]")
-	}
-	w.out.EndEvent()
-	w.reportSection("done", p)
-}
-
 func (w *writer) Close(p *agx.Part, seal inbound.Seal) {
 	var item jsonx.Value
 	switch {
@@ -154,10 +97,10 @@ func (w *writer) Close(p *agx.Part, seal inbound.Seal) {
 			w.summary.WriteString(p.Text)
 		}
 	case w.open.kind == agx.PartText:
-		w.endSection(p)
+		w.endText(p)
 		item = w.messageItem(p, "completed")
 	case w.open.kind == agx.PartReasoning:
-		w.endSection(p)
+		w.endReasoningSection()
 		item = w.reasoningItem(p.Text, seal.String())
 	case w.open.kind == agx.PartToolCall:
 		item = w.closeCall(p)
@@ -219,8 +162,10 @@ func (w *writer) reasoningItem(text, seal string) jsonx.Value {
 		if content := own.Get("content"); content.First() != nil {
 			item.Key("content").Raw(content)
 		}
+	case w.open.wire.showsThought:
+		item.Verbatim("[]").Key("content").Open('[').Checked(reasoningSection("reasoning_text", text)).Close(']')
 	default:
-		item.Open('[').Open('{').Field("type", "summary_text").Field("text", text).Close('}').Close(']')
+		item.Open('[').Checked(reasoningSection("summary_text", text)).Close(']')
 	}
 	item.Optional("encrypted_content", seal)
 	return item.MembersExcept(own, "id", "type", "summary", "content", "encrypted_content").Close('}').Buf

@@ -1,6 +1,7 @@
 package responses
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,17 +29,21 @@ type wireItem struct {
 	// added is the item as it began, and item its latest form.
 	added, item jsonx.Value
 	// events holds those that AGX does not know, and that have yet to be passed on.
-	events   []jsonx.Value
-	logprobs jsonx.Value
-	refused  bool
+	events []jsonx.Value
+	// delta is the latest event with a piece of its text or arguments, until its other keys have been passed on.
+	delta jsonx.Value
+	// section is the one of its reasoning that the latest piece was for. showsThought says that this was the content, and
+	// not a summary.
+	section      int
+	showsThought bool
+	refused      bool
 }
 
 // rewritten lists the events about an item that the writer makes itself, from AGX's.
 var rewritten = []string{
 	"content_part.added", "content_part.done", "output_text.done", "refusal.done", "reasoning_summary_part.added",
-	"reasoning_summary_part.done", "reasoning_summary_text.delta", "reasoning_summary_text.done", "reasoning_text.delta",
-	"reasoning_text.done", "reasoning_part.added", "reasoning_part.done", "function_call_arguments.delta",
-	"function_call_arguments.done", "custom_tool_call_input.delta", "custom_tool_call_input.done",
+	"reasoning_summary_part.done", "reasoning_summary_text.done", "reasoning_text.done", "reasoning_part.added",
+	"reasoning_part.done", "function_call_arguments.done", "custom_tool_call_input.delta", "custom_tool_call_input.done",
 }
 
 func (o *observed) add(wire jsonx.Value) {
@@ -47,12 +52,17 @@ func (o *observed) add(wire jsonx.Value) {
 		return
 	}
 	switch name := strings.TrimPrefix(wire.Get("type").Text(), eventPrefix); name {
-	case "output_text.delta":
-		if logprobs := wire.Get("logprobs"); logprobs.First() != nil {
-			o.at(wire).logprobs = logprobs
-		}
+	case "output_text.delta", "function_call_arguments.delta":
+		o.at(wire).delta = wire
+	case "reasoning_summary_text.delta", "reasoning_text.delta":
+		it := o.at(wire)
+		it.delta = wire
+		it.section = cmp.Or(wire.Get("content_index").Count(), wire.Get("summary_index").Count())
+		it.showsThought = name == "reasoning_text.delta"
 	case "refusal.delta":
-		o.at(wire).refused = true
+		it := o.at(wire)
+		it.delta = wire
+		it.refused = true
 	case "output_item.added":
 		it := o.addItem(wire.Get("item"))
 		it.added = it.item
@@ -168,8 +178,8 @@ func (it *wireItem) contentWith(text string) jsonx.Value {
 	return nil
 }
 
-func (it *wireItem) takeLogprobs() jsonx.Value {
-	logprobs := it.logprobs
-	it.logprobs = nil
-	return logprobs
+func (it *wireItem) takeDelta() jsonx.Value {
+	delta := it.delta
+	it.delta = nil
+	return delta
 }
