@@ -24,7 +24,9 @@ type Exchange struct {
 	Features []string `json:"features"`
 	Expect   Expected `json:"expect"`
 	Asked    struct {
-		Body jsonx.Value `json:"body"`
+		Path    string            `json:"path"`
+		Headers map[string]string `json:"headers"`
+		Body    jsonx.Value       `json:"body"`
 	} `json:"request"`
 	Response struct {
 		Status  int               `json:"status"`
