@@ -13,8 +13,8 @@ import (
 	"github.com/agx-framework/agx/internal/secret"
 )
 
-// protocol is one of the three in which a client holds a conversation.
-type protocol struct {
+// clientAPI is one of the three protocols in which a client holds a conversation.
+type clientAPI struct {
 	read      func(body []byte, limits agx.Limits, memory responses.Memory) (*inbound.Request, error)
 	newWriter newWriter
 	countBody func(tokens int) []byte
@@ -28,11 +28,11 @@ type newWriter func(*inbound.Request, *inbound.Output) inbound.Writer
 var openAIHeaders = []string{"openai-beta", "x-openai-", "x-codex-beta-features"}
 
 var (
-	chatCompletions = &protocol{read: withNoMemory(chat.Read), newWriter: chat.NewWriter, headers: openAIHeaders}
-	responsesAPI    = &protocol{
+	chatCompletions = &clientAPI{read: withNoMemory(chat.Read), newWriter: chat.NewWriter, headers: openAIHeaders}
+	responsesAPI    = &clientAPI{
 		read: responses.Read, newWriter: responses.NewWriter, countBody: responses.CountBody, headers: openAIHeaders,
 	}
-	messagesAPI = &protocol{
+	messagesAPI = &clientAPI{
 		read: withNoMemory(messages.Read), newWriter: messages.NewWriter, countBody: messages.CountBody,
 		headers: []string{"anthropic-"},
 	}
@@ -47,7 +47,7 @@ func withNoMemory(
 }
 
 // passedHeaders returns those of a client's that go on, or nil. None that may hold a secret does.
-func (p *protocol) passedHeaders(header http.Header) map[string]string {
+func (p *clientAPI) passedHeaders(header http.Header) map[string]string {
 	var passed map[string]string
 	for name, values := range header {
 		begins := func(start string) bool { return len(name) >= len(start) && strings.EqualFold(name[:len(start)], start) }

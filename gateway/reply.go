@@ -7,11 +7,15 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/httpapi"
+	"github.com/agx-framework/agx/internal/protocol"
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/protocol/transcriptions"
 )
 
 const jsonType = "application/json"
+
+// maxBurst bounds the bytes of the events that are gathered for one write.
+const maxBurst = 8 << 10
 
 // reply sends a client what a codec's writer makes of a request's events and its outcome.
 //
@@ -31,6 +35,8 @@ type reply struct {
 	// warnings holds the gateway's own.
 	warnings     []agx.Warning
 	begun, ended bool
+	// inBurst says that more of the provider's events have arrived already, and that a pause will follow them.
+	inBurst bool
 }
 
 // newReply sends nothing yet. The caller must close the reply before it returns.
@@ -72,6 +78,13 @@ func (r *reply) add(ev *agx.Event) bool {
 		r.out.Usage = ev.Response.Usage
 	}
 	r.sequence.Add(ev)
+
+	if ev.Name == protocol.WireEvent || ev.Name == protocol.PauseEvent {
+		r.inBurst = ev.Name == protocol.WireEvent
+	}
+	if r.inBurst && r.begun && len(r.out.Buf) < maxBurst {
+		return true
+	}
 	return r.send()
 }
 

@@ -16,7 +16,7 @@ import (
 )
 
 // serveTurn answers the next turn of a conversation, from a model or from a team.
-func (g *Gateway) serveTurn(p *protocol) func(*httpapi.Exchange) error {
+func (g *Gateway) serveTurn(p *clientAPI) func(*httpapi.Exchange) error {
 	return func(x *httpapi.Exchange) error {
 		in, err := g.readTurn(x, p)
 		if err != nil {
@@ -41,7 +41,7 @@ func (g *Gateway) serveTurn(p *protocol) func(*httpapi.Exchange) error {
 	}
 }
 
-func (g *Gateway) readTurn(x *httpapi.Exchange, p *protocol) (*inbound.Request, error) {
+func (g *Gateway) readTurn(x *httpapi.Exchange, p *clientAPI) (*inbound.Request, error) {
 	body, err := x.ReadBody()
 	if err != nil {
 		return nil, err
@@ -130,7 +130,7 @@ func (g *Gateway) answer(
 // estimatedHeader says whether a count of tokens is AGX's own rough figure.
 const estimatedHeader = "Agx-Estimated"
 
-func (g *Gateway) serveCount(p *protocol) func(*httpapi.Exchange) error {
+func (g *Gateway) serveCount(p *clientAPI) func(*httpapi.Exchange) error {
 	return func(x *httpapi.Exchange) error {
 		in, err := g.readTurn(x, p)
 		if err != nil {

@@ -10,8 +10,6 @@ import (
 // Runs and calls are stored with the causes of the server's own errors, for the operator. This file takes them out of
 // what is sent, as package httpapi does for an error or a response.
 
-const setupFailed = "the run could not be set up; an admin can see why"
-
 func hideInCalls(calls []store.Call) {
 	for i := range calls {
 		call := &calls[i]
@@ -57,7 +55,7 @@ func shownDetail(x *httpapi.Exchange, detail string, reason agent.Reason, e *agx
 	case reason == agent.ReasonPanic:
 		return httpapi.ServerFailed
 	case hidesSetup(x, reason):
-		return setupFailed
+		return httpapi.SetupFailed
 	case e != nil:
 		return httpapi.HideQuotedCause(detail)
 	}
@@ -66,7 +64,7 @@ func shownDetail(x *httpapi.Exchange, detail string, reason agent.Reason, e *agx
 
 func shownError(x *httpapi.Exchange, e *agx.Error, reason agent.Reason) *agx.Error {
 	if e != nil && hidesSetup(x, reason) {
-		return &agx.Error{Kind: e.Kind, Message: setupFailed, Retryable: e.Retryable}
+		return &agx.Error{Kind: e.Kind, Message: httpapi.SetupFailed, Retryable: e.Retryable}
 	}
 	return httpapi.HideCause(e)
 }

@@ -76,7 +76,7 @@ func TestOnlyAnAdminSeesWhySetupFailed(t *testing.T) {
 	run, _ := runner.As("acme").Run(t.Context(), agent.Input{Prompt: "Hi"})
 
 	seen := r.as("acme").allOfRun(runs+"/"+run.ID, theEnd)
-	check.Contains(t, seen, setupFailed)
+	check.Contains(t, seen, httpapi.SetupFailed)
 	check.Lacks(t, seen, private)
 	check.Contains(t, r.as("root", "admin").get(runs+"/"+run.ID).Value, private)
 }

@@ -127,12 +127,13 @@ func (a *app) serve(ctx context.Context, st *store.Store, f *serveFlags) error {
 	}
 
 	svc.logger.Info("listening", "url", f.scheme()+"://"+listener.Addr().String())
-	var indexing sync.WaitGroup
-	indexing.Go(func() { prepareSearch(ctx, st, svc.logger) })
+	var chores sync.WaitGroup
+	chores.Go(func() { prepareSearch(ctx, st, svc.logger) })
+	chores.Go(func() { paceGC(ctx) })
 
 	serverErr := serveHTTP(ctx, listener, handler, f, svc.logger)
 	stopBoth()
-	indexing.Wait()
+	chores.Wait()
 	return errors.Join(serverErr, <-workerErr)
 }
 

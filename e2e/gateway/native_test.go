@@ -18,7 +18,7 @@ func TestUnusualRequestsLoseNothing(t *testing.T) {
 	png := base64.StdEncoding.EncodeToString(testkit.PNG(testkit.Noise(4, 4, 1)))
 	const (
 		user       = `{"role":"user","content":"Hi"}`
-		longID     = `"call_0123456789012345678901234567890123456789012345678901234567890123456789"`
+		longID     = `"call_01234567890123456789012345678901234567890123456789"`
 		chatCall   = `{"role":"assistant","tool_calls":[{"id":` + longID + `,"function":{"name":"f","arguments":""}}]}`
 		chatResult = `{"role":"tool","tool_call_id":` + longID + `,"content":`
 	)

@@ -32,7 +32,7 @@ func reserve(ctx context.Context, db *storage.DB, key *Key, wanted storage.Reser
 
 	var refused error
 	var mayBeStored bool
-	err := writeInLine(ctx, db, key.ID, func(tx *storage.Tx) error {
+	write := func(tx *storage.Tx) error {
 		// A refusal is not the transaction's error, which on SQLite would make those that share its commit start again.
 		spend := lockSpend(tx, key)
 		refused = checkCap(key, spend)
@@ -43,7 +43,9 @@ func reserve(ctx context.Context, db *storage.DB, key *Key, wanted storage.Reser
 			mayBeStored = true
 		}
 		return nil
-	})
+	}
+	// It outlives the process without a flush. Only if the machine fails during the call is that call not charged.
+	err := inLine(ctx, db, key.ID, func() error { return db.WriteUnflushed(ctx, write) })
 	r := reservation{db: db, call: wanted.Call}
 	if err == nil && ctx.Err() == nil {
 		return r, refused
@@ -110,8 +112,7 @@ func (r reservation) withdraw(ctx context.Context) {
 	})
 }
 
-// end does not wait for SQLite's disk. The call's record follows, and flushes both. If the machine fails before that,
-// the reservation is still there, and counts as spent.
+// end does not wait for SQLite's disk either. The call's record follows, and flushes all three.
 func (r reservation) end(ctx context.Context, write func(*storage.Tx) error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
 	defer cancel()

@@ -12,10 +12,11 @@ func read(res *transport.Response, framing protocol.Framing, reply *protocol.Rep
 	if !res.OK() {
 		return reply.Errors.FromStatus(res.Status, res.StatusText(), res.ErrorBody())
 	}
-	isStream, err := res.Open(transport.Framing{
-		PlainText:  framing == protocol.TextOrJSON,
-		EventField: protocol.ErrorEvent,
-	})
+	expected := transport.Framing{PlainText: framing == protocol.TextOrJSON, EventField: protocol.ErrorEvent}
+	if reply.Tap != nil {
+		expected.BeforeRead = reply.ShowPause
+	}
+	isStream, err := res.Open(expected)
 	if err != nil {
 		return err
 	}
@@ -63,6 +64,7 @@ func readStream(res *transport.Response, reply *protocol.Reply, decoder protocol
 			res.ExpectEnd()
 		}
 	}
+	reply.ShowPause()
 	res.Drain()
 	return nil
 }

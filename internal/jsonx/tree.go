@@ -6,6 +6,9 @@ import (
 	"slices"
 	"sort"
 	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
 )
 
 // Node is a value with its members or items already found, so that reading all of a large text takes one pass.
@@ -179,4 +182,50 @@ func (n *Node) PathTo(target *Node) string {
 		n = child
 	}
 	return string(path)
+}
+
+// Text returns a string's content. The text that was parsed must be valid UTF-8. Since its syntax is known to be good
+// too, this copies from one escape to the next, which is several times as fast as [Value.Text] on prose.
+func (n *Node) Text() string {
+	rest := n.Value[len(`"`) : len(n.Value)-len(`"`)]
+	var text strings.Builder
+	text.Grow(len(rest))
+	for {
+		backslash := bytes.IndexByte(rest, '\\')
+		if backslash < 0 {
+			text.Write(rest)
+			return text.String()
+		}
+		text.Write(rest[:backslash])
+		escape := rest[backslash+1:]
+		if escape[0] == 'u' {
+			r, length := readUnicodeEscape(escape)
+			text.WriteRune(r)
+			rest = escape[length:]
+		} else {
+			text.WriteByte(escapedBytes[escape[0]])
+			rest = escape[1:]
+		}
+	}
+}
+
+// escapedBytes holds what each letter after a backslash stands for.
+var escapedBytes = [...]byte{'"': '"', '\\': '\\', '/': '/', 'b': '\b', 'f': '\f', 'n': '\n', 'r': '\r', 't': '\t'}
+
+// readUnicodeEscape reads what follows its backslash. Half of a surrogate pair gives U+FFFD.
+func readUnicodeEscape(escape []byte) (r rune, length int) {
+	const unicodeLength = len("u0000")
+	r = codeUnit(escape)
+	second, hasSecond := bytes.CutPrefix(escape[unicodeLength:], []byte(`\`))
+	if utf16.IsSurrogate(r) && hasSecond && second[0] == 'u' {
+		if pair := utf16.DecodeRune(r, codeUnit(second)); pair != utf8.RuneError {
+			return pair, len(`u0000\u0000`)
+		}
+	}
+	return r, unicodeLength
+}
+
+func codeUnit(escape []byte) rune {
+	unit, _ := strconv.ParseUint(string(escape[len("u"):len("u0000")]), 16, 16) // the scanner has checked the digits
+	return rune(unit)
 }

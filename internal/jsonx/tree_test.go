@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"testing"
+	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -15,6 +16,7 @@ func FuzzParseTree(f *testing.F) {
 		` {"b": [1.50, {}, [], true, null], "a": {"\u0061": "é", "whole": {"x": [1]}}} `, `{"a":1,"\u0061":2}`, `[1,]`,
 		`{"a":1,"b":1,"c":1,"d":1,"e":1,"f":1,"g":1,"h":1,"i":1,"j":1,"k":1,"l":1,"m":1,"n":1,"o":1,"p":1,"a":1}`,
 		`{"a"}`, `{} {}`, "", `"a"`, `[[[[[[[[[[]]]]]]]]]]`, `{"":{"":[0]}}`,
+		`"\"\\\/\b\f\n\r\t é\u00e9"`, `"\ud83d\ude00\ud83d\u0041\ude00\ud83d\n\ud83d"`,
 	} {
 		f.Add([]byte(text))
 	}
@@ -31,6 +33,9 @@ func FuzzParseTree(f *testing.F) {
 		}
 		if err == nil {
 			check.Equal(t, "tokens", tokens(t, writeTree(new(Writer), root).Buf), tokens(t, text))
+		}
+		if err == nil && root.Value.Kind() == '"' && utf8.Valid(text) {
+			check.Equal(t, "text", root.Text(), root.Value.Text())
 		}
 	})
 }

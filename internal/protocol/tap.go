@@ -9,6 +9,8 @@ import (
 const (
 	// WireEvent has one of the provider's own events in Part.Text. With none, it marks the start of a call.
 	WireEvent agx.EventName = "stream.wire"
+	// PauseEvent says that the next event may be a while in coming. Those between two can be sent on in one write.
+	PauseEvent agx.EventName = "stream.pause"
 	// OriginEvent has the origin so far of reasoning that the provider has moved on from, but may yet add to.
 	OriginEvent agx.EventName = "stream.reasoning.origin"
 )
@@ -39,5 +41,12 @@ func (r *Reply) tapWire(data []byte) {
 func (r *Reply) ShowOrigin(p *Part) {
 	if r.Tap != nil && r.streaming {
 		r.emit(agx.Event{Name: OriginEvent, ContentIndex: p.index, Part: agx.Part{Type: p.Type, Origin: p.Origin}})
+	}
+}
+
+// ShowPause tells the gateway that all which has arrived has been read.
+func (r *Reply) ShowPause() {
+	if r.Tap != nil && r.streaming {
+		r.emit(agx.Event{Name: PauseEvent})
 	}
 }

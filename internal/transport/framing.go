@@ -30,8 +30,9 @@ const (
 type Framing struct {
 	// PlainText allows a body that is plain text. That may begin like an event, so its label is believed.
 	PlainText bool
-	// EventField is as in sse.Reader.
+	// EventField and BeforeRead are as in sse.Reader.
 	EventField string
+	BeforeRead func()
 }
 
 // readBuffer holds most whole replies, and most events.
@@ -53,6 +54,7 @@ func (r *Response) Open(framing Framing) (isStream bool, err error) {
 	}
 	r.events = sse.NewReader(r.head, &r.body, r.endpoint.config.HTTP.MaxEventBytes)
 	r.events.EventField = framing.EventField
+	r.events.BeforeRead = framing.BeforeRead
 	return true, nil
 }
 

@@ -32,7 +32,7 @@ func (c Codec) EncodeNative(req *agx.Request, model agx.ModelInfo, call *inbound
 			c.writeHistory(&w, piece.Read, req, encoded)
 		case m.Role == agx.RoleSystem && !call.AsNamed && model.Provider != "openai": // it may not know "developer"
 			w.Checked(piece.Raw.With("role", jsonx.Quote("system")))
-		case m.Role == agx.RoleAssistant:
+		case m.Role == agx.RoleAssistant && !piece.IsPlain:
 			writeWithoutEchoes(&w, piece.Raw, call.Trusted)
 		default:
 			w.Checked(piece.Raw)

@@ -2,6 +2,7 @@ package chat
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 
 	"github.com/agx-framework/agx"
@@ -14,6 +15,7 @@ import (
 
 func readHistory(in *inbound.Request) {
 	history := in.Body().Get("messages").Needed()
+	in.Expect(history.Len())
 	for message := range history.Items() {
 		in.GuardFiles(message)
 		count := len(in.Read.Messages)
@@ -34,7 +36,9 @@ func readHistory(in *inbound.Request) {
 			role.Fail("expected system, developer, user, assistant or tool")
 		}
 		if raw != nil {
-			in.KeepSince(count, raw)
+			const plainKeys = 2
+			isPlain := message.Len() == plainKeys && message.Get("content").Kind() == '"'
+			in.Keep(inbound.Piece{Raw: raw, Read: slices.Clip(in.Read.Messages[count:]), IsPlain: isPlain})
 		}
 	}
 	if history.Len() == 0 {

@@ -69,8 +69,11 @@ func Read(body []byte, limits agx.Limits) (*inbound.Request, error) {
 
 func readImage(image inbound.Value) agx.File {
 	address := image.Get("image_url")
-	if address.Kind() == '{' {
+	switch address.Kind() {
+	case '{':
 		address = address.Get("url")
+	case 0: // as xAI has it
+		address = image.Get("url")
 	}
 	if !media.IsDataURL(address.Text()) {
 		image.Fail("expected an image_url that is a data URL, or else a multipart body with the image's bytes")

@@ -26,6 +26,15 @@ type Piece struct {
 	Read []agx.Message
 	// NeedsReasoning says that Raw has an id which the provider takes only behind the reasoning that led to it.
 	NeedsReasoning bool
+	// IsPlain says that Raw has nothing but a role and a text.
+	IsPlain bool
+}
+
+// Expect makes room for so many more messages or items.
+func (in *Request) Expect(count int) {
+	in.Read.Messages = slices.Grow(in.Read.Messages, count)
+	in.places = slices.Grow(in.places, count)
+	in.pieces = slices.Grow(in.pieces, count)
 }
 
 // Add appends a message to Read, unless it is empty.

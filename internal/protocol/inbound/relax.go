@@ -39,14 +39,19 @@ func (a *aim) relax(req *agx.Request, model *agx.ModelInfo) {
 	}
 }
 
+// longestCallID is the length of the longest ids that compatible servers are known to give, and so to take.
+const longestCallID = 64
+
 // dropGuesses lifts the limits that were taken over from the vendor's models, for a model that is none of those.
 func (a *aim) dropGuesses(model *agx.ModelInfo) {
 	dialect := &model.Dialect
 	dialect.MinOutputTokens = 0
 	dialect.MaxStops = min(dialect.MaxStops, 0) // below 0, the server takes none
 	if !dialect.OwnModelsOnly {
-		dialect.MaxCallID = 0
 		dialect.NoResultMedia = false
+	}
+	if !dialect.OwnModelsOnly && dialect.MaxCallID > 0 {
+		dialect.MaxCallID = max(dialect.MaxCallID, longestCallID)
 	}
 	if a.API == Messages { // on the other APIs it is a server's quirk
 		model.NoPrefill = false

@@ -61,7 +61,9 @@ const defaultMaxValues = 1_000_000
 
 // Parse begins a request from a body, which must not change afterwards.
 func Parse(api string, body []byte, limits agx.Limits) (*Request, error) {
-	body = textx.DocumentToUTF8(body)
+	if !bytes.HasPrefix(body, []byte(`{"`)) { // that is UTF-8 already, and need not be copied
+		body = textx.DocumentToUTF8(body)
+	}
 	if !utf8.Valid(body) { // pieces of it are sent on as they are
 		body = bytes.ToValidUTF8(body, []byte("\uFFFD"))
 	}

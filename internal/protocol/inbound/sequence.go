@@ -132,9 +132,12 @@ func (s *Sequence) addDone(p *sequenced, whole agx.Part) {
 	p.part = whole
 	p.isDone = true
 	final := *contentOf(&whole)
-	if given := p.content.String()[:p.written]; strings.HasPrefix(final, given) {
+	switch given := p.content.String()[:p.written]; {
+	case strings.HasPrefix(final, given):
 		p.content.Reset()
 		p.content.WriteString(final)
+	case strings.TrimSpace(given) == final: // checking JSON has trimmed it, but a block must be what its deltas add up to
+		*contentOf(&p.part) = p.content.String()
 	}
 	s.resumeIfClosed(p)
 	s.advance()

@@ -45,17 +45,22 @@ func (v Value) Fail(format string, args ...any) {
 
 // Raw returns the value as it was written, or nil.
 func (v Value) Raw() jsonx.Value {
-	if v.node == nil || v.node.Value[0] == 'n' {
+	if !v.Present() {
 		return nil
 	}
 	return v.node.Value
 }
 
 // Kind returns the value's first byte, or 0 if there is none.
-func (v Value) Kind() byte { return v.Raw().Kind() }
+func (v Value) Kind() byte {
+	if !v.Present() {
+		return 0
+	}
+	return v.node.Value[0]
+}
 
 // Present reports whether there is a value.
-func (v Value) Present() bool { return v.Raw() != nil }
+func (v Value) Present() bool { return v.node != nil && v.node.Value[0] != 'n' }
 
 // Needed fails unless there is a value.
 func (v Value) Needed() Value {
@@ -76,7 +81,7 @@ func (v Value) is(kind byte, name string) bool {
 // Get returns a member of an object.
 func (v Value) Get(key string) Value {
 	if v.node == nil {
-		return Value{in: v.in, parent: v.parent, key: v.key + "." + key}
+		return v // the place that is missing is the one to name
 	}
 	member := Value{in: v.in, parent: v.node, key: key}
 	if v.is('{', "an object") {
@@ -149,7 +154,7 @@ func (v Value) Text() string {
 	if !v.is('"', "a string") {
 		return ""
 	}
-	return v.Raw().Text()
+	return v.node.Text()
 }
 
 // Is reports whether the value is the string text. It never fails.

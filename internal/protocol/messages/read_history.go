@@ -32,6 +32,7 @@ func readSystem(in *inbound.Request) {
 
 func readHistory(in *inbound.Request) {
 	history := in.Body().Get("messages").Needed()
+	in.Expect(history.Len())
 	for message := range history.Items() {
 		content := message.Get("content").Needed()
 		count := len(in.Read.Messages)

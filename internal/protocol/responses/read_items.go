@@ -36,6 +36,7 @@ func (r *reader) readInput() {
 		r.Add(input, agx.User(input.Text()))
 		return
 	}
+	r.Expect(input.Len())
 	for item := range input.Items() {
 		r.readItem(item)
 	}

@@ -71,6 +71,9 @@ func (r *Reader) fill() {
 	default:
 		r.buf = append(make([]byte, 0, max(minBuffer, 2*len(rest))), rest...)
 	}
+	if r.BeforeRead != nil {
+		r.BeforeRead()
+	}
 	n, err := r.source.Read(r.buf[len(r.buf):cap(r.buf)])
 	r.buf = r.buf[:len(r.buf)+n]
 	r.err = err

@@ -27,6 +27,8 @@ type Reader struct {
 	// EventField, if it is set, names a field beyond the standard that is an event
 	// by itself. Such a line is read as an event of that name, with its value as the data.
 	EventField string
+	// BeforeRead, if it is set, is called whenever the reader has used up what it has, and may have to wait.
+	BeforeRead func()
 
 	source io.Reader
 	limit  int
