@@ -13,6 +13,6 @@
 //
 // To read the source, begin with the routes in gateway.go. A codec reads each request (protocols.go), turn.go sends it
 // through the client, and reply.go has the codec write what comes back. team.go does the same for a team, memory.go
-// finds the replies that a request refers to, and errors.go puts an error in the client's terms. Package
-// internal/protocol/inbound explains the translation itself.
+// finds the replies that a request refers to, imperfect.go takes some errors for replies, and errors.go puts the rest
+// in the client's terms. Package internal/protocol/inbound explains the translation itself.
 package gateway

@@ -96,7 +96,7 @@ func (g *Gateway) modelNamed(key *access.Key, name string) (model, bool) {
 		return model{}, false
 	}
 	for _, target := range targets {
-		if key.Allows(target.Provider, target.Model) {
+		if key.MayCall(target) {
 			m := newModel(name, target.Provider)
 			m.MaxInputTokens = inputLimit(&target.Info)
 			m.MaxTokens = target.Info.MaxOutputTokens

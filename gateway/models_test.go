@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"testing"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/store"
@@ -51,4 +52,19 @@ func withTeams(teams ...*agent.Team) func(*setup) {
 
 func soloTeam(name string, tools ...*agent.Tool) *agent.Team {
 	return &agent.Team{Name: name, Agents: []*agent.Agent{{Model: "smart", Instructions: "Be kind.", Tools: tools}}}
+}
+
+func TestAKeyWithACapIsListedNoModelThatLacksAPrice(t *testing.T) {
+	r := newRig(t, func(s *setup) {
+		s.client.Aliases["local"] = chatModel
+		s.client.Pools["locals"] = agx.Pool{{Model: chatModel}}
+		s.client.Pools["partly"] = agx.Pool{{Model: chatModel}, {Model: claudeModel}}
+	})
+	check.Contains(t, r.as("ann").get("/v1/models").ok().body, `"id":"local"`, `"id":"locals"`)
+
+	capped := r.withKey(store.Key{Owner: "ann", CapUSD: usd(t, "1")})
+	list := capped.get("/v1/models").ok().body
+	check.Contains(t, list, `"id":"smart"`, `"id":"partly"`)
+	check.Lacks(t, list, `"id":"local"`, `"id":"locals"`)
+	capped.get("/v1/models/"+chatModel).refused(http.StatusNotFound, false)
 }

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/httpapi"
@@ -14,8 +15,12 @@ import (
 
 const jsonType = "application/json"
 
-// maxBurst bounds the bytes of the events that are gathered for one write.
-const maxBurst = 8 << 10
+// Events that have arrived together are gathered for one write, up to maxBurst bytes. Middleware may be slow to pass
+// the rest on, or drop the pause that follows them, so none waits for longer than longestHold.
+const (
+	maxBurst    = 8 << 10
+	longestHold = 50 * time.Millisecond
+)
 
 // reply sends a client what a codec's writer makes of a request's events and its outcome.
 //
@@ -27,7 +32,7 @@ type reply struct {
 	// stream is nil for a reply that goes whole.
 	stream *httpapi.Stream
 
-	// mu guards the rest, since keep-alives come from a timer.
+	// mu guards the rest, since keep-alives and held events are sent from timers.
 	mu       sync.Mutex
 	out      inbound.Output
 	writer   inbound.Writer
@@ -37,6 +42,11 @@ type reply struct {
 	begun, ended bool
 	// inBurst says that more of the provider's events have arrived already, and that a pause will follow them.
 	inBurst bool
+	// holdTimer runs while isHolding says that events wait for the rest of their burst. It is nil until any do.
+	holdTimer *time.Timer
+	isHolding bool
+	// isImperfect says that the reply was taken out of an error, so that its events may lack some of it.
+	isImperfect bool
 }
 
 // newReply sends nothing yet. The caller must close the reply before it returns.
@@ -56,6 +66,7 @@ func (r *reply) close() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.ended = true
+	r.stopHolding()
 	if r.stream != nil {
 		r.stream.Close()
 	}
@@ -83,13 +94,43 @@ func (r *reply) add(ev *agx.Event) bool {
 		r.inBurst = ev.Name == protocol.WireEvent
 	}
 	if r.inBurst && r.begun && len(r.out.Buf) < maxBurst {
+		r.hold()
 		return true
 	}
 	return r.send()
 }
 
+// hold sees to it that what the writer has made is sent soon, if no later event does. The caller holds the mutex.
+func (r *reply) hold() {
+	if r.isHolding || len(r.out.Buf) == 0 {
+		return
+	}
+	r.isHolding = true
+	if r.holdTimer == nil {
+		r.holdTimer = r.stream.AfterFunc(longestHold, "sending held events", r.sendHeld)
+	} else {
+		r.holdTimer.Reset(longestHold)
+	}
+}
+
+func (r *reply) sendHeld() {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.isHolding {
+		r.send()
+	}
+}
+
+func (r *reply) stopHolding() {
+	if r.isHolding {
+		r.isHolding = false
+		r.holdTimer.Stop()
+	}
+}
+
 // send writes what the writer has made since the last time. The caller holds the mutex.
 func (r *reply) send() bool {
+	r.stopHolding()
 	text := r.out.Take()
 	if len(text) == 0 {
 		return true
@@ -120,18 +161,14 @@ func (r *reply) finish(res *agx.Response, err error) error {
 	defer r.mu.Unlock()
 	r.ended = true
 
-	isShown := err == nil && r.stream != nil
 	if err != nil {
-		res = r.usableReplyIn(agx.AsError(err))
-	}
-	if res == nil {
 		return r.fail(inClientsTerms(err, r.in))
 	}
 
 	for _, wire := range r.in.Progress().Wire {
 		r.writer.Observe(wire)
 	}
-	if !isShown {
+	if r.stream == nil || r.isImperfect {
 		r.sequence.AddRest(res)
 	}
 	r.sequence.Flush()
@@ -153,23 +190,6 @@ func (r *reply) contentType() string {
 		return "text/plain; charset=utf-8"
 	}
 	return jsonType
-}
-
-// usableReplyIn returns the reply in an error that the vendors' APIs would not take for one, or nil. With them, JSON
-// that was cut short or refused comes with its stop reason, and only a strict schema is sure to be met.
-func (r *reply) usableReplyIn(e *agx.Error) *agx.Response {
-	if e.Partial == nil || e.Partial.Object.StopReason == "" || r.in.Read.Type == agx.TypeImage {
-		return nil
-	}
-	res := *e.Partial
-	switch {
-	case e.Kind == agx.KindTruncated, e.Kind == agx.KindRefused:
-	case e.Kind == agx.KindBadOutput && (!r.in.SchemaBinds || res.Object.StopReason == agx.StopUnknown):
-		res.Warnings = append(slices.Clip(res.Warnings), agx.Warning{Code: agx.WarnSchemaLoosened, Message: e.Message})
-	default:
-		return nil
-	}
-	return &res
 }
 
 func (r *reply) fail(err error) error {

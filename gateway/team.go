@@ -218,17 +218,29 @@ func (t *teamTurn) previousID(ctx context.Context) (string, error) {
 	if len(t.earlier) == 0 {
 		return "", nil
 	}
-	reply := responses.PreviousReply(t.in)
-	if t.in.API != inbound.Responses || reply == "" {
-		return t.recall.LastRun(ctx)
+	reply := t.previousReply()
+	if reply == "" {
+		return t.recall.LastRun(ctx, t.user())
 	}
 	return recall.RunOf(ctx, t.x.Front.DB, t.x.Key.Owner, reply)
 }
 
+// previousReply returns the id of the reply that the request says it follows, or "".
+func (t *teamTurn) previousReply() string {
+	if t.in.API != inbound.Responses {
+		return ""
+	}
+	return responses.PreviousReply(t.in)
+}
+
+// user returns the client's name for its end user, or "". Many share one owner, and may have the same history.
+func (t *teamTurn) user() string { return t.in.Read.Metadata["user"] }
+
 // digest is the same for a request that a client sends again, after a time-out or to regenerate its reply. The team
 // then does nothing twice.
 func (t *teamTurn) digest() string {
-	sum := httpapi.Digest([]byte(t.previous.ID), []byte(quoted(t.earlier)), []byte(t.words))
+	// A history that is loaded by an id lacks the team's earlier questions, so it may be the same from turn to turn.
+	sum := httpapi.Digest([]byte(t.previous.ID), []byte(t.previousReply()), []byte(quoted(t.earlier)), []byte(t.words))
 	for _, file := range t.files {
 		sum = httpapi.Digest(sum, []byte(file.URL))
 	}

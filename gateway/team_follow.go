@@ -56,7 +56,7 @@ func (t *teamTurn) follow(run *agent.Run, out *reply) (*agx.Response, error) {
 func (t *teamTurn) saveReply(ctx context.Context, run *agent.Run, said string) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), saveTimeout)
 	defer cancel()
-	if err := t.recall.SaveRunReply(ctx, referableID(t.in), run.Conversation, run.ID, said); err != nil {
+	if err := t.recall.SaveRunReply(ctx, t.user(), referableID(t.in), run.Conversation, run.ID, said); err != nil {
 		t.x.LogError("storing a team's reply", err) // the next message then quotes the history to a new run
 	}
 }

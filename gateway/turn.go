@@ -89,20 +89,20 @@ func referableID(in *inbound.Request) string {
 }
 
 // clientFor returns a client that holds a request to the limits of the caller's key.
-func (g *Gateway) clientFor(x *httpapi.Exchange, in *inbound.Request) *agx.Client {
+func (g *Gateway) clientFor(x *httpapi.Exchange, in *inbound.Request, own ...agx.Middleware) *agx.Client {
 	if g.opts.NoStore {
-		return x.UnrecordedClient()
+		return x.UnrecordedClient(own...)
 	}
-	return x.ClientFor(&in.Read)
+	return x.ClientFor(&in.Read, own...)
 }
 
 // answer sends a request to its model, and writes the reply, whole or as a stream, with any warnings of the gateway's.
 func (g *Gateway) answer(
 	ctx context.Context, x *httpapi.Exchange, in *inbound.Request, newWriter newWriter, warnings ...agx.Warning,
 ) error {
-	client := g.clientFor(x, in)
 	out := newReply(x, in, newWriter, warnings)
 	defer out.close()
+	client := g.clientFor(x, in, agx.Middleware{Request: out.acceptImperfect})
 
 	if !in.Read.Stream {
 		res, err := client.Do(in.Mark(ctx), &in.Read)

@@ -135,6 +135,11 @@ func admit(key *Key, call agx.Call) error {
 	return nil
 }
 
+// MayCall reports whether the key's list of models allows a target, and any cap of its can be kept there.
+func (k *Key) MayCall(target agx.Target) bool {
+	return admit(k, agx.Call{Target: target, Request: &agx.Request{}}) == nil
+}
+
 // standardTiers are the providers' names for the service tier that has the listed price.
 var standardTiers = []string{"", "auto", "default", "standard", "standard_only"}
 

@@ -32,20 +32,22 @@ func reserve(ctx context.Context, db *storage.DB, key *Key, wanted storage.Reser
 
 	var refused error
 	var mayBeStored bool
-	write := func(tx *storage.Tx) error {
-		// A refusal is not the transaction's error, which on SQLite would make those that share its commit start again.
-		spend := lockSpend(tx, key)
-		refused = checkCap(key, spend)
-		if refused == nil {
-			wanted.Call.StartedAt = spend.At
-			tx.CountToday(key.ID, spend)
-			tx.Reserve(wanted)
-			mayBeStored = true
-		}
-		return nil
-	}
 	// It outlives the process without a flush. Only if the machine fails during the call is that call not charged.
-	err := inLine(ctx, db, key.ID, func() error { return db.WriteUnflushed(ctx, write) })
+	err := inLine(ctx, db, key.ID, func() error {
+		return db.WriteUnflushed(ctx, func(tx *storage.Tx) error {
+			// A refusal is not the transaction's error, which on SQLite would make those that share its commit
+			// start again.
+			spend := lockSpend(tx, key)
+			refused = checkCap(key, spend)
+			if refused == nil {
+				wanted.Call.StartedAt = spend.At
+				tx.CountToday(key.ID, spend)
+				tx.Reserve(wanted)
+				mayBeStored = true
+			}
+			return nil
+		})
+	})
 	r := reservation{db: db, call: wanted.Call}
 	if err == nil && ctx.Err() == nil {
 		return r, refused
@@ -112,7 +114,7 @@ func (r reservation) withdraw(ctx context.Context) {
 	})
 }
 
-// end does not wait for SQLite's disk either. The call's record follows, and flushes all three.
+// end does not wait for SQLite's disk either. The call's record, or else any later write, flushes all three.
 func (r reservation) end(ctx context.Context, write func(*storage.Tx) error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
 	defer cancel()

@@ -59,8 +59,8 @@ func spend(call agx.Call, res *agx.Response, err error) agx.USD {
 	if res == nil || res.Warned(agx.WarnSimulated) {
 		return agx.USD{}
 	}
-	// A price makes a cost of a failed call's usage so far, which may lag behind its output. A server states it last.
-	if res.Cost != nil && (err == nil || call.Info.StatesCost) {
+	// A price makes a cost of a broken call's usage so far, which may lag behind its output. A server states it last.
+	if res.Cost != nil && (err == nil || arrivedWhole(err) || call.Info.StatesCost) {
 		return res.Cost.USD
 	}
 
@@ -73,6 +73,13 @@ func spend(call agx.Call, res *agx.Response, err error) agx.USD {
 		return res.Cost.USD
 	}
 	return estimated
+}
+
+// arrivedWhole reports whether a failure is only a verdict on a reply that had ended, and so has all its usage.
+func arrivedWhole(err error) bool {
+	failure := agx.AsError(err)
+	isVerdict := failure.Kind == agx.KindTruncated || failure.Kind == agx.KindRefused || failure.Kind == agx.KindBadOutput
+	return isVerdict && failure.Partial != nil && failure.Partial.Object.StopReason != ""
 }
 
 // billedDespite returns what a provider will bill of a call that failed, or nil if it will bill nothing.

@@ -7,21 +7,22 @@ import (
 	"github.com/agx-framework/agx"
 )
 
-// ClientFor returns a client that holds a request to the limits of the caller's key, and stores it.
-func (x *Exchange) ClientFor(req *agx.Request) *agx.Client {
+// ClientFor returns a client that holds a request to the limits of the caller's key, and stores it. What is stored, for
+// an idempotency key too, is the outcome as the route's own middleware leaves it.
+func (x *Exchange) ClientFor(req *agx.Request, own ...agx.Middleware) *agx.Client {
 	// An admin may continue any owner's conversation, which stays that owner's. But a new one is always the caller's.
 	st := x.Store()
 	if req.Conversation == "" {
 		st = st.As(x.Key.Owner)
 	}
-	return x.Front.Client.With(x.Shield(), x.Front.Guard, st.Recorder())
+	return x.Front.Client.With(append([]agx.Middleware{x.Shield(), x.Front.Guard, st.Recorder()}, own...)...)
 }
 
 // UnrecordedClient is [Exchange.ClientFor] for a request that must not be stored. A success uses an idempotency key up,
 // and a repeat is told that the reply is gone.
-func (x *Exchange) UnrecordedClient() *agx.Client {
+func (x *Exchange) UnrecordedClient(own ...agx.Middleware) *agx.Client {
 	x.storesNothing = true
-	return x.Front.Client.With(x.Shield(), x.Front.Guard)
+	return x.Front.Client.With(append([]agx.Middleware{x.Shield(), x.Front.Guard}, own...)...)
 }
 
 // Shield returns the middleware that must be outermost in a route's client. It sees the outcome of a request even if

@@ -166,6 +166,16 @@ func findReply(conversation *store.Conversation, wanted []byte) *agx.Response {
 		}
 	}
 
+	// The gateway takes some failures for replies, and only their calls say why the model stopped.
+	for _, call := range slices.Backward(conversation.Calls) {
+		hasEnded := call.Response != nil && call.Response.Object.StopReason != ""
+		if hasEnded && bytes.Equal(digestOfReply(call.Response), wanted) {
+			res := *call.Response
+			res.Conversation = conversation.ID
+			return &res
+		}
+	}
+
 	// One that middleware made has no call.
 	for _, message := range slices.Backward(conversation.Messages) {
 		res := &agx.Response{Messages: []agx.Message{message}, Conversation: conversation.ID}

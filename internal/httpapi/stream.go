@@ -51,7 +51,7 @@ func (x *Exchange) OpenStream(opts StreamOptions) *Stream {
 	s := &Stream{exchange: x, opts: opts}
 	s.mu.Lock() // the timer may fire before it is stored
 	defer s.mu.Unlock()
-	s.timer = time.AfterFunc(x.Front.Heartbeat, s.heartbeat)
+	s.timer = s.AfterFunc(x.Front.Heartbeat, "sending a heartbeat", s.heartbeat)
 	return s
 }
 
@@ -66,16 +66,23 @@ func (x *Exchange) UntilDrain() (context.Context, context.CancelFunc) {
 	}
 }
 
+// AfterFunc is [time.AfterFunc] for a function that writes to the stream. If that panics, the stream is closed, and
+// the log says what it was doing.
+func (s *Stream) AfterFunc(wait time.Duration, doing string, write func()) *time.Timer {
+	return time.AfterFunc(wait, func() {
+		// Nothing else recovers on this goroutine, so a panic in a middleware's ResponseWriter would end the process.
+		defer func() {
+			if value := recover(); value != nil {
+				s.Close()
+				s.exchange.LogError(doing, &panicError{value: value, stack: string(debug.Stack())})
+			}
+		}()
+		write()
+	})
+}
+
 // heartbeat sends one, and sets the timer for the next.
 func (s *Stream) heartbeat() {
-	// Nothing else recovers on this goroutine, so a panic in a middleware's ResponseWriter would end the process.
-	defer func() {
-		if value := recover(); value != nil {
-			s.Close()
-			s.exchange.LogError("sending a heartbeat", &panicError{value: value, stack: string(debug.Stack())})
-		}
-	}()
-
 	if s.opts.BeforeHeartbeat != nil {
 		s.opts.BeforeHeartbeat()
 	}

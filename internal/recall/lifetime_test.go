@@ -31,7 +31,7 @@ func TestHandlesGoWithTheirConversation(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			onEachEngine(t, func(t *testing.T, g gateway) {
 				first := g.send(assistant(thought("hm"), call("a", "f", "{}")), user("Hi"))
-				check.NoError(t, g.turn(user("Pay")).SaveRunReply(t.Context(), "team", first.conversation, "run", "Paid"))
+				check.NoError(t, g.turn(user("Pay")).SaveRunReply(t.Context(), "", "team", first.conversation, "run", "Paid"))
 				check.NoError(t, remove(g, first.conversation))
 				check.Equal(t, "handles", g.rows("agx_handles"), 0)
 

@@ -174,7 +174,7 @@ func TestAHistoryWithNoReplyNeedsNoStore(t *testing.T) {
 	restored, err := turn.Restore(t.Context(), nil)
 	check.NoError(t, err)
 	check.Equal(t, "restored", transcript(restored), "Hi")
-	run, err := turn.LastRun(t.Context())
+	run, err := turn.LastRun(t.Context(), "")
 	check.NoError(t, err)
 	check.Equal(t, "the last run", run, "")
 }

@@ -13,15 +13,16 @@ import (
 // A team keeps a conversation of its own, which has more than its client is shown, and may lack what the client was
 // told, as when the run waits for approval. So a team's handles hold those words, and the run that they came from.
 
-// LastRun returns the id of the run whose reply is the history's last, or "" unless exactly one run gave that reply.
-func (t *Turn) LastRun(ctx context.Context) (run string, err error) {
+// LastRun returns the id of the run whose reply is the history's last, or "" unless exactly one run gave that reply to
+// the user. That is the client's name for one of the owner's end users, or empty if it gave none.
+func (t *Turn) LastRun(ctx context.Context, user string) (run string, err error) {
 	last := t.sent.lastReply()
 	if last == nil {
 		return "", nil
 	}
 	var rows []storage.Referent
 	err = t.db.Read(ctx, func(tx *storage.Tx) error {
-		rows = tx.OldestReferents(t.owner.handle(kindRun, last.fingerprint[:]))
+		rows = tx.OldestReferents(t.owner.runHandle(last.fingerprint, user))
 		return nil
 	})
 	if err != nil || len(rows) != 1 {
@@ -30,13 +31,18 @@ func (t *Turn) LastRun(ctx context.Context) (run string, err error) {
 	return rows[0].Run, nil
 }
 
-// SaveRunReply stores that a run answered the history with some words, for [Turn.LastRun]. Unless replyID is empty, it
-// does so for [Reply], [History] and [RunOf] too. It may be called again for the same run, with any replyID.
+func (o owner) runHandle(fingerprint sum, user string) storage.Digest {
+	return o.handle(kindRun, append(fingerprint[:], user...))
+}
+
+// SaveRunReply stores that a run answered a user's history with some words, for [Turn.LastRun]. Unless replyID is
+// empty, it does so for [Reply], [History] and [RunOf] too. It may be called again for the same run, with any
+// replyID.
 //
 // It fails with storage.ErrNotFound if the owner has no such conversation.
-func (t *Turn) SaveRunReply(ctx context.Context, replyID, conversation, run, said string) error {
+func (t *Turn) SaveRunReply(ctx context.Context, user, replyID, conversation, run, said string) error {
 	fingerprint := t.sent.answeredBy([]agx.Message{agx.Assistant(said)})
-	history := t.owner.handle(kindRun, fingerprint[:])
+	history := t.owner.runHandle(fingerprint, user)
 	return t.db.Write(ctx, func(tx *storage.Tx) error {
 		c, err := tx.Conversation(t.owner.scope(), conversation)
 		if err != nil {

@@ -18,7 +18,7 @@ func (g gateway) create(history ...agx.Message) string {
 
 func (g gateway) lastRun(history ...agx.Message) string {
 	g.t.Helper()
-	run, err := g.turn(history...).LastRun(g.t.Context())
+	run, err := g.turn(history...).LastRun(g.t.Context(), "")
 	check.NoError(g.t, err)
 	return run
 }
@@ -27,7 +27,7 @@ func TestARunIsFoundByWhatItSaid(t *testing.T) {
 	onEachEngine(t, func(t *testing.T, g gateway) {
 		conversation := g.create(user("Pay"))
 		for _, id := range []string{"one", "again", ""} {
-			check.NoError(t, g.turn(user("Pay")).SaveRunReply(t.Context(), id, conversation, "run-1", "May I?\n"))
+			check.NoError(t, g.turn(user("Pay")).SaveRunReply(t.Context(), "", id, conversation, "run-1", "May I?\n"))
 		}
 		history := []agx.Message{user("Pay"), said("May I?"), user("Yes")}
 		check.Equal(t, "the last run", g.lastRun(history...), "run-1")
@@ -43,10 +43,10 @@ func TestARunIsFoundByWhatItSaid(t *testing.T) {
 		g.wantUnknown("")
 		g.wantApart(g.send(said("A model's"), history...), answered{conversation: conversation})
 
-		check.NoError(t, g.turn(user("Pay")).SaveRunReply(t.Context(), "", g.create(user("Pay")), "run-2", "May I?"))
+		check.NoError(t, g.turn(user("Pay")).SaveRunReply(t.Context(), "", "", g.create(user("Pay")), "run-2", "May I?"))
 		check.Equal(t, "of two runs", g.lastRun(history...), "")
 
-		err := g.as("other").turn(user("Pay")).SaveRunReply(t.Context(), "id", conversation, "run-1", "May I?")
+		err := g.as("other").turn(user("Pay")).SaveRunReply(t.Context(), "", "id", conversation, "run-1", "May I?")
 		check.ErrorIs(t, err, store.ErrNotFound)
 	})
 }
@@ -58,19 +58,19 @@ func TestARunsHistoryHasOnlyWhatWasSaid(t *testing.T) {
 		looking := assistant(thought("hm"), from(responses, `{"id":"m"}`, text("Looking")), call("a", "f", "{}"))
 		conversation := g.create(agx.System("Rules"), user("Pay"), looking, agx.ToolResult("a", "secret"), inner)
 		turn := g.turn(user("Pay"))
-		check.NoError(t, turn.SaveRunReply(t.Context(), "waiting", conversation, "run-1", "May I?\x00"))
+		check.NoError(t, turn.SaveRunReply(t.Context(), "", "waiting", conversation, "run-1", "May I?\x00"))
 
 		check.NoError(t, g.store.Append(t.Context(), conversation, 5, user("Yes"), said("Paid")))
-		check.NoError(t, turn.SaveRunReply(t.Context(), "repeated", conversation, "run-1", "May I?\x00"))
+		check.NoError(t, turn.SaveRunReply(t.Context(), "", "repeated", conversation, "run-1", "May I?\x00"))
 		next := g.turn(user("Pay"), said("May I?"), user("Yes"))
-		check.NoError(t, next.SaveRunReply(t.Context(), "done", conversation, "run-1", "Paid"))
+		check.NoError(t, next.SaveRunReply(t.Context(), "", "done", conversation, "run-1", "Paid"))
 
 		want := []agx.Message{user("Pay"), said("Looking"), said("May I?\x00")}
 		check.Equal(t, "while it waited", g.history("waiting"), want)
 		check.Equal(t, "repeated", g.history("repeated"), want)
 		check.Equal(t, "at its end", transcript(g.history("done")), "Pay|Looking|Yes|Paid")
 
-		check.NoError(t, g.turn(user("Pay")).SaveRunReply(t.Context(), "empty", g.create(), "run-2", "No"))
+		check.NoError(t, g.turn(user("Pay")).SaveRunReply(t.Context(), "", "empty", g.create(), "run-2", "No"))
 		check.Equal(t, "with no messages", transcript(g.history("empty")), "No")
 	})
 }

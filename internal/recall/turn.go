@@ -20,7 +20,7 @@ const (
 	kindID = 'i'
 	// kindItem is the id that a provider gave to a hosted part of a reply.
 	kindItem = 'p'
-	// kindRun is the fingerprint of a history up to and with what a team said.
+	// kindRun is the fingerprint of a history up to and with what a team said, and the name of any end user.
 	kindRun = 'r'
 	// kindStart is the exact start of a history whose last reply came from the client.
 	kindStart = 's'
