@@ -26,7 +26,8 @@ type Node struct {
 // TreeRules says how much of a text [ParseTree] takes apart.
 type TreeRules struct {
 	MaxDepth, MaxNodes int
-	// IsWhole picks the members whose values are only checked. The root's members are at depth 1.
+	// IsWhole picks the members whose values are only checked, for their syntax and their depth.
+	// The root's members are at depth 1.
 	IsWhole func(key []byte, depth int) bool
 }
 
@@ -79,7 +80,7 @@ func (p *treeParser) failWith(err error) {
 func (p *treeParser) node(depth int) Node {
 	kind := p.Peek()
 	if kind != '{' && kind != '[' {
-		return p.wholeNode()
+		return p.wholeNode(depth)
 	}
 	if depth > p.rules.MaxDepth {
 		p.failWith(ErrTooDeep)
@@ -101,9 +102,22 @@ func (p *treeParser) node(depth int) Node {
 	return Node{Value: p.data[start:p.pos], Children: children, offset: start}
 }
 
-func (p *treeParser) wholeNode() Node {
-	value := p.Skip()
-	return Node{Value: value, offset: p.pos - len(value)}
+func (p *treeParser) wholeNode(depth int) Node {
+	p.skipSpace()
+	start := p.pos
+	hadFailed := p.failed
+	// The scanner has a bound of its own. Begun this much deeper, it meets that at the rules' bound.
+	headStart := max(MaxDepth-p.rules.MaxDepth, 0)
+	p.skip(depth + headStart)
+	if !p.failed {
+		return Node{Value: p.data[start:p.pos], offset: start}
+	}
+
+	unbounded := Scan(p.data[start:])
+	if !hadFailed && unbounded.Skip() != nil {
+		p.err = ErrTooDeep
+	}
+	return Node{}
 }
 
 func (p *treeParser) members(depth int) {
@@ -114,7 +128,7 @@ func (p *treeParser) members(depth int) {
 
 		var member Node
 		if p.rules.IsWhole(key, depth) {
-			member = p.wholeNode()
+			member = p.wholeNode(depth + 1)
 		} else {
 			member = p.node(depth + 1)
 		}

@@ -61,13 +61,18 @@ func writeTree(w *Writer, n *Node) *Writer {
 
 func TestTreeKnowsItsPathsAndLeavesSomeValuesWhole(t *testing.T) {
 	text := []byte(`{"a":[0,{"b":1,"whole":{"x":1,"x":2}}]}`)
-	rules := TreeRules{MaxDepth: 3, MaxNodes: 5, IsWhole: func(key []byte, _ int) bool { return string(key) == "whole" }}
+	rules := TreeRules{MaxDepth: 4, MaxNodes: 5, IsWhole: func(key []byte, _ int) bool { return string(key) == "whole" }}
 	root, err := ParseTree(text, rules)
 	check.NoError(t, err)
 	whole := root.Get("a").Children[1].Get("whole")
 	check.Equal(t, "path", root.PathTo(whole), "a[1].whole")
 	check.Equal(t, "children", len(whole.Children), 0)
 
+	rules.MaxDepth--
+	_, err = ParseTree(text, rules)
+	check.ErrorIs(t, err, ErrTooDeep)
+
+	rules.MaxDepth++
 	rules.MaxNodes--
 	_, err = ParseTree(text, rules)
 	check.ErrorIs(t, err, ErrTooFull)

@@ -45,7 +45,10 @@ func (c Codec) EncodeNative(req *agx.Request, model agx.ModelInfo, call *inbound
 // respell takes from AGX's own settings those that servers spell in different ways, and those that AGX relies on.
 func (c Codec) respell(settings, fitted jsonx.Value, call *inbound.Call) jsonx.Value {
 	var replaced []string
-	keepsLimit := call.AsNamed && fitted.Get("max_completion_tokens") == nil &&
+	// Of two limits a server may take the other, which is not the one that a key's cap was held to.
+	hasTwoLimits := call.Setting("max_completion_tokens") != nil && call.Setting("max_tokens") != nil &&
+		string(call.Setting("max_completion_tokens")) != string(call.Setting("max_tokens"))
+	keepsLimit := call.AsNamed && !hasTwoLimits && fitted.Get("max_completion_tokens") == nil &&
 		fitted.Get("max_tokens").Count() == call.Read.MaxTokens
 	if !keepsLimit {
 		replaced = append(replaced, "max_tokens", "max_completion_tokens")

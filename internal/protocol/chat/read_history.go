@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/ids"
@@ -34,6 +35,9 @@ func readHistory(in *inbound.Request) {
 			raw = nil
 		default:
 			role.Fail("expected system, developer, user, assistant or tool")
+		}
+		if in.Last(agx.RoleTool) == nil { // a result's name only repeats that of its call
+			in.Pass(message.Get("name"))
 		}
 		if raw != nil {
 			const plainKeys = 2
@@ -109,7 +113,7 @@ func addressOfAudio(audio inbound.Value) string {
 }
 
 func isWebAddress(address string) bool {
-	return len(address) > len("http://") && address[:len("http")] == "http"
+	return len(address) > len("http://") && strings.HasPrefix(address, "http")
 }
 
 // readImage also takes a bare address, as several servers do.
@@ -171,10 +175,14 @@ func readReasoning(in *inbound.Request, message inbound.Value) (turn []agx.Part,
 	for detail := range details.Items() {
 		if seal, isSealed := inbound.Unseal(detail.Get("data").Raw().Text()); isSealed {
 			turn = seal.AddTo(turn, words)
+			words = "" // they are the whole turn's, and so are not to be repeated for each seal
 		}
 	}
-	if turn != nil || (words == "" && details.Len() == 0) {
-		return turn, turn != nil
+	if turn != nil {
+		return turn, true
+	}
+	if words == "" && details.Len() == 0 {
+		return nil, false
 	}
 
 	var origin jsonx.Writer

@@ -11,6 +11,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/asked"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/protocol"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -30,8 +31,10 @@ type aim struct {
 	// hasOtherReasoning says that middleware has changed what was read of the settings for reasoning.
 	hasOtherReasoning bool
 	// withheld lists the body's keys that are not sent, and tools the entries that are.
-	withheld []string
+	withheld map[string]bool
 	tools    []jsonx.Value
+	// options holds the settings that middleware has added for the provider, or nil.
+	options  jsonx.Value
 	warnings []agx.Warning
 }
 
@@ -45,6 +48,7 @@ func (in *Request) Aim(req *agx.Request, provider string, model *agx.ModelInfo) 
 	a.AsNamed = a.Native && namesModel(in.Read.Model, req.Model)
 	a.Trusted = a.AsNamed && !isListed(model)
 	a.hasOtherReasoning = !reflect.DeepEqual(req.Reasoning, in.Read.Reasoning)
+	a.options = protocol.Options(req)
 
 	if err := a.sortExtras(); err != nil {
 		return nil, err
@@ -65,15 +69,16 @@ func (in *Request) Aim(req *agx.Request, provider string, model *agx.ModelInfo) 
 	}, nil
 }
 
-// isNativeTo also needs the tools and the schema to be as they were read, since the client's own words for those would
-// undo what middleware has changed.
+// isNativeTo also needs the tools and the output's format to be as they were read, since the client's own words for
+// those would undo what middleware has changed.
 func (in *Request) isNativeTo(req *agx.Request, dialect *agx.Dialect) bool {
 	if in.keysAreOptions { // both of OpenAI's APIs come with the same routes for the other types
 		return dialect.API == Chat || dialect.API == Responses
 	}
 	isConversation := req.Type == agx.TypeText || req.Type == agx.TypeVision || req.Type == agx.TypeJSON
-	isUnchanged := sameTools(req.Tools, in.Read.Tools) && string(req.Schema) == string(in.Read.Schema)
-	return dialect.API == in.API && isConversation && isUnchanged
+	askedForJSON := in.Read.Type == agx.TypeJSON || in.Read.Schema != nil
+	isSameFormat := askedForJSON == (req.Type == agx.TypeJSON) && string(req.Schema) == string(in.Read.Schema)
+	return dialect.API == in.API && isConversation && isSameFormat && sameTools(req.Tools, in.Read.Tools)
 }
 
 // namesModel reports whether a client's name for a model is the provider's, with or without a prefix.
@@ -98,10 +103,17 @@ func (a *aim) sortExtras() error {
 			return a.refusal(e.at, notAllowed(e.options))
 		case a.Native && e.kind == optional && !a.Allowed(e.options...):
 			a.warn(agx.WarnSettingDropped, e.at, "it is not sent: "+notAllowed(e.options))
-			a.withheld = append(a.withheld, e.options[0])
+			a.withhold(e.options[0])
 		}
 	}
 	return nil
+}
+
+func (a *aim) withhold(key string) {
+	if a.withheld == nil {
+		a.withheld = map[string]bool{}
+	}
+	a.withheld[key] = true
 }
 
 func (a *aim) sortTools() error {
@@ -143,15 +155,17 @@ func (a *aim) refusal(at Value, message string) error {
 
 // addOptions passes the unknown keys of a request that is no conversation.
 func (a *aim) addOptions(req *agx.Request) {
-	options := jsonx.Value("{}")
+	var w jsonx.Writer
+	w.Open('{')
 	for _, e := range a.extras {
 		key := string(e.at.node.Key)
-		if e.kind == passed && !slices.Contains(a.withheld, key) {
-			options = options.With(key, e.at.Raw())
+		if e.kind == passed && !a.withheld[key] {
+			w.Key(key).Raw(e.at.Raw())
 		}
 	}
-	for _, own := range req.ProviderOptions { // middleware's
-		options = jsonx.Merge(options, jsonx.Value(own))
+	options := jsonx.Value(w.Close('}').Buf)
+	if a.options != nil {
+		options = jsonx.Merge(options, a.options)
 	}
 	if len(options) > len("{}") {
 		req.ProviderOptions = map[string]json.RawMessage{a.Provider: json.RawMessage(options)}
@@ -172,5 +186,10 @@ func (a *aim) begin(ctx context.Context, warnings []agx.Warning) context.Context
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	a.latest = call
+	for key := range a.options.Members() {
+		if !slices.Contains(a.optionKeys, key) {
+			a.optionKeys = append(a.optionKeys, key)
+		}
+	}
 	return context.WithValue(ctx, callKey{}, call)
 }

@@ -85,6 +85,9 @@ func (c *Call) Tap() *protocol.Tap {
 func (c *Call) keep(data jsonx.Value) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.wire == nil {
+		c.wires++
+	}
 	c.wire = append(c.wire, slices.Clone(data))
 }
 
@@ -101,11 +104,12 @@ type Progress struct {
 	// Window is how many tokens the model's prompt may have, or 0 if that is not known.
 	Window   int
 	Warnings []agx.Warning
-	// Wire holds the body or the events of a native provider, if the client's reply is not streamed.
+	// Wire holds the body or the events of a native provider, if the client's reply is not streamed. It is nil if
+	// several calls have had a reply, since middleware may return any of them.
 	Wire []jsonx.Value
 }
 
-// Progress returns that.
+// Progress returns what is known of the latest call so far.
 func (in *Request) Progress() Progress {
 	in.mu.Lock()
 	defer in.mu.Unlock()
@@ -113,5 +117,17 @@ func (in *Request) Progress() Progress {
 	if c == nil {
 		return Progress{}
 	}
-	return Progress{Provider: c.Provider, Model: c.Model, Window: c.Window, Warnings: c.warnings, Wire: c.wire}
+	progress := Progress{Provider: c.Provider, Model: c.Model, Window: c.Window, Warnings: c.warnings}
+	if in.wires == 1 {
+		progress.Wire = c.wire
+	}
+	return progress
+}
+
+// OperatorsKeys returns the keys that middleware has set in a provider's body. They may hold the operator's secrets, so
+// a client is not shown the provider's echo of them.
+func (in *Request) OperatorsKeys() []string {
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	return slices.Clip(in.optionKeys)
 }

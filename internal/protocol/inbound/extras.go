@@ -98,6 +98,16 @@ func (in *Request) GuardWith(v Value, reason string, options ...string) {
 	in.extras = append(in.extras, extra{at: v, kind: guarded, options: options, reason: reason})
 }
 
+// Inherit takes over all for which another request could be refused, and names one place in this request for it.
+func (in *Request) Inherit(at Value, other *Request) {
+	for _, e := range other.extras {
+		if e.kind == guarded || e.kind == required {
+			e.at = at
+			in.extras = append(in.extras, e)
+		}
+	}
+}
+
 // GuardFiles guards every id of a file at the provider that a message or an item holds. It goes by the key alone, so
 // that it also holds for blocks that AGX does not know.
 func (in *Request) GuardFiles(v Value) {

@@ -117,3 +117,23 @@ func TestMiddlewareLowersAnEffortThatTheClientHasLeftToTheDefault(t *testing.T) 
 	check.NoError(t, err)
 	check.Contains(t, sent, `"thinking":{"type":"adaptive"}`, `"output_config":{"effort":"low"}`)
 }
+
+func TestMiddlewareAsksForJSONThatTheClientHasNot(t *testing.T) {
+	asking := editing(func(req *agx.Request) { req.Type = agx.TypeJSON })
+	for _, c := range nativeRequests {
+		t.Run(c.model, func(t *testing.T) {
+			sent, err := c.read.Forward(t, []byte(c.body), c.model, asking)
+			check.NoError(t, err)
+			check.Contains(t, strings.ToLower(string(sent)), "json")
+		})
+	}
+}
+
+func TestTheClientsWordsNeverUndoTheRedactionOfACitation(t *testing.T) {
+	const body = `{"model":"m","messages":[{"role":"user","content":"Hi"},{"role":"assistant","content":[
+		{"type":"text","text":"Yes.","citations":[{"cited_text":"SECRET"}]}]},{"role":"user","content":"Go on."}]}`
+	redacting := editing(func(req *agx.Request) { req.Messages = redacted(t, req.Messages, "SECRET") })
+	sent, err := testkit.Reader(messages.Read).Forward(t, []byte(body), "claude:unlisted", redacting)
+	check.NoError(t, err)
+	check.Lacks(t, sent, "SECRET")
+}

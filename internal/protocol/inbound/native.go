@@ -2,6 +2,7 @@ package inbound
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"sort"
 
@@ -55,14 +56,14 @@ func (c *Call) Settings(
 }
 
 func (c *Call) ownSettings(req *agx.Request, contentKeys []string) jsonx.Value {
-	leftOut := slices.Concat(contentKeys, c.withheld, []string{"tools"})
+	leftOut := slices.Concat(contentKeys, []string{"tools"})
 	if len(c.Tools.entries) > 0 && len(c.toolsFor(req)) == 0 && len(req.Tools) == 0 {
 		leftOut = append(leftOut, "tool_choice", "parallel_tool_calls") // providers refuse them with no tools
 	}
 	var w jsonx.Writer
 	w.Open('{')
 	for _, member := range c.root.Children {
-		if key := string(member.Key); !slices.Contains(leftOut, key) {
+		if key := string(member.Key); !slices.Contains(leftOut, key) && !c.withheld[key] {
 			w.Key(key).Raw(member.Value)
 		}
 	}
@@ -72,11 +73,18 @@ func (c *Call) ownSettings(req *agx.Request, contentKeys []string) jsonx.Value {
 // rebase makes in the client's object the changes that lead from before to after. It never adds a key that is in
 // before, since the client has left that out.
 func rebase(clients, before, after jsonx.Value) jsonx.Value {
+	if string(before) == string(after) { // fast path
+		return clients
+	}
+	// The client may have very many keys, and a search for each would pass over all of a long setting.
+	olds := maps.Collect(before.Members())
+	changes := maps.Collect(after.Members())
+
 	var w jsonx.Writer
 	w.Open('{')
 	for key, own := range clients.Members() {
-		old := before.Get(key)
-		changed := after.Get(key)
+		old := olds[key]
+		changed := changes[key]
 		switch {
 		case string(old) == string(changed):
 			w.Key(key).Raw(own)
@@ -89,7 +97,7 @@ func rebase(clients, before, after jsonx.Value) jsonx.Value {
 		}
 	}
 	for key, added := range after.Members() {
-		if before.Get(key) == nil && clients.Get(key) == nil {
+		if olds[key] == nil && clients.Get(key) == nil {
 			w.Key(key).Raw(added)
 		}
 	}
@@ -246,7 +254,7 @@ func sameParts(sent, read []agx.Part) bool {
 		sameWords := a.Type == b.Type && a.Text == b.Text && a.Name == b.Name && a.CallID == b.CallID &&
 			a.Arguments == b.Arguments && a.Output == b.Output && a.IsError == b.IsError
 		sameMedia := a.ImageURL == b.ImageURL && a.FileURL == b.FileURL && a.Detail == b.Detail
-		sameRest := sameMark(a.Cache, b.Cache) && sameOrigin(a, b)
+		sameRest := sameMark(a.Cache, b.Cache) && sameOrigin(a, b) && string(a.Citations) == string(b.Citations)
 		if !sameWords || !sameMedia || !sameRest || !sameParts(a.Content, b.Content) {
 			return false
 		}

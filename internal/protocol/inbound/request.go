@@ -54,6 +54,10 @@ type Request struct {
 	mu sync.Mutex
 	// latest is the call that began last.
 	latest *Call
+	// wires counts the calls that have kept what their provider sent.
+	wires int
+	// optionKeys lists the keys that middleware has set in the body of any call.
+	optionKeys []string
 }
 
 // defaultMaxValues is the default of agx.Limits.Values.

@@ -2,7 +2,6 @@ package inbound
 
 import (
 	"encoding/base64"
-	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx"
@@ -118,14 +117,24 @@ func (s Seal) AddTo(turn []agx.Part, words string) []agx.Part {
 	return turn
 }
 
+// maxReplaceDistance is how many parts back a seal can replace another. With no bound, a turn that is full of such
+// seals would take quadratic time.
+const maxReplaceDistance = 1000
+
 // unfinishedIn returns the index of the reasoning that a later seal replaces, or -1. A turn with several has them from
 // the Responses API, where an unfinished one has no origin yet.
 func unfinishedIn(turn []agx.Part) int {
-	isReasoning := func(p agx.Part) bool { return p.Type == agx.PartReasoning }
-	if i := slices.IndexFunc(turn, func(p agx.Part) bool { return isReasoning(p) && p.Origin == nil }); i >= 0 {
-		return i
+	first := -1
+	for i := max(len(turn)-maxReplaceDistance, 0); i < len(turn); i++ {
+		switch {
+		case turn[i].Type != agx.PartReasoning:
+		case turn[i].Origin == nil:
+			return i
+		case first < 0:
+			first = i
+		}
 	}
-	return slices.IndexFunc(turn, isReasoning)
+	return first
 }
 
 // Follow returns a text or a call with the id that the reasoning at the end of its turn needs of its follower.

@@ -1,6 +1,7 @@
 package messages
 
 import (
+	"bytes"
 	"slices"
 	"strings"
 
@@ -53,22 +54,31 @@ func writeNativeSystem(w *jsonx.Writer, req *agx.Request, model *agx.ModelInfo, 
 	isAllOwn := len(read) == 0 || (len(read) == 1 && read[0].ID == systemID)
 	isAnthropics := model.Dialect.OwnModelsOnly || strings.Contains(strings.ToLower(req.Model), "claude")
 
-	hasBilling := isBillingBlock(own.First())
+	billing := billingIn(own)
+	hasBilling := billing != ""
 	isAsRead := isAllOwn && inbound.Unchanged(sent, read)
 	switch {
 	case isAsRead && own != nil && (isAnthropics || !hasBilling):
 		w.Key("system").Checked(own)
 	case isAnthropics && hasBilling:
-		billing := agx.System(own.First().Get("text").Text())
-		writeSystem(w, slices.Insert(slices.Clone(sent), 0, billing), nil)
+		writeSystem(w, slices.Insert(slices.Clone(sent), 0, agx.System(billing)), nil)
 	default:
 		writeSystem(w, sent, nil)
 	}
 	return req.Messages[len(sent):]
 }
 
-func isBillingBlock(block jsonx.Value) bool {
-	return strings.HasPrefix(block.Get("text").Text(), billingMark)
+// billingIn returns the billing line that a client's system prompt begins with, or "".
+func billingIn(system jsonx.Value) string {
+	opening := system
+	if system.Kind() == '[' {
+		opening = system.First().Get("text")
+	}
+	if !bytes.HasPrefix(opening, []byte(`"`+billingMark)) { // a long prompt need not be decoded
+		return ""
+	}
+	billing, _ := cutBilling(opening.Text())
+	return billing
 }
 
 // withNativeNames returns a copy of some messages in which the calls have the names that the provider was given.

@@ -11,9 +11,19 @@ import (
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 )
 
-// billingMark begins a system block of Claude Code's that is meant for Anthropic's servers. It changes from request to
-// request, and so would spoil any other cache.
+// billingMark begins a line in Claude Code's system prompt that is meant for Anthropic's servers. It changes from
+// request to request, and so would spoil any other cache.
 const billingMark = "x-anthropic-billing-header:"
+
+// cutBilling splits a block's text into that line, which may be empty, and the rest. Claude Code gives the line a block
+// of its own, but a proxy may have joined the blocks.
+func cutBilling(text string) (billing, rest string) {
+	if !strings.HasPrefix(text, billingMark) {
+		return "", text
+	}
+	billing, rest, _ = strings.Cut(text, "\n")
+	return billing, strings.TrimLeft(rest, "\r\n")
+}
 
 // systemID is the id of the message that holds the body's own system prompt.
 const systemID = "system"
@@ -22,7 +32,8 @@ func readSystem(in *inbound.Request) {
 	system := in.Body().Get("system")
 	var parts []agx.Part
 	for _, p := range readContent(in, system) {
-		if !strings.HasPrefix(p.Text, billingMark) && (p.Type != agx.PartText || p.Text != "") {
+		_, p.Text = cutBilling(p.Text)
+		if p.Type != agx.PartText || p.Text != "" {
 			parts = append(parts, p)
 		}
 	}
@@ -100,7 +111,7 @@ func readInputBlock(in *inbound.Request, block inbound.Value) agx.Part {
 	case "image":
 		part = agx.Part{Type: agx.PartImage, ImageURL: addressOf(block.Get("source").Needed())}
 	case "document":
-		part = readDocument(block)
+		part = readDocument(in, block)
 	case "search_result":
 		heading := block.Get("title").Text() + " (" + block.Get("source").Text() + ")\n"
 		part = inbound.Text(heading + textOf(block.Get("content")))
@@ -127,13 +138,30 @@ func addressOf(source inbound.Value) string {
 	return ""
 }
 
-func readDocument(block inbound.Value) agx.Part {
+func readDocument(in *inbound.Request, block inbound.Value) agx.Part {
 	source := block.Get("source").Needed()
 	part := agx.Part{Type: agx.PartFile, Name: block.Get("title").Text(), FileURL: addressOf(source)}
 	if text := textOf(source.Get("content")); text != "" {
 		part.FileURL = media.DataURL("text/plain", []byte(text))
+		passAllButText(in, source.Get("content"))
+	}
+	in.Pass(block.Get("context"))
+	if citations := block.Get("citations"); citations.Raw().Get("enabled").Kind() == 't' {
+		in.Pass(citations)
 	}
 	return part
+}
+
+// passAllButText notes the blocks that textOf leaves out.
+func passAllButText(in *inbound.Request, content inbound.Value) {
+	if content.Kind() != '[' {
+		return
+	}
+	for block := range content.Items() {
+		if !block.Get("text").Present() {
+			in.Pass(block)
+		}
+	}
 }
 
 func textOf(content inbound.Value) string {
@@ -162,7 +190,7 @@ func readTurn(in *inbound.Request, message inbound.Value) jsonx.Value {
 	blocks.Open('[')
 	for block := range content.Items() {
 		kind := block.Get("type").Needed().Text()
-		if !strings.HasSuffix(kind, "_tool_result") { // those name the files that the provider's own tool has made
+		if !strings.HasSuffix(kind, "code_execution_tool_result") { // those only name the files that the code has made
 			in.GuardFiles(block)
 		}
 		if kind == "text" && block.Get("text").Is(imageNote) { // with it, the store would not know the reply again

@@ -33,15 +33,30 @@ type Memory interface {
 	History(id string) (history []agx.Message, found bool, err error)
 }
 
-// reader reads one client's request. This file has its settings, read_tools.go its tools and read_items.go its input.
+// reader reads one client's request. This file has its settings, read_tools.go its tools, read_items.go its input, and
+// read_stored.go what it only refers to.
 type reader struct {
 	*inbound.Request
 	memory Memory
 	// replies holds those that have been looked up, by their ids.
 	replies map[string]agx.Message
+	// referred holds the parts of those that the input has had.
+	referred map[ownID]bool
+	// repeatedBytes counts what the descriptions of namespaces have added to those of their tools.
+	repeatedBytes int
 	// continuesUnseen says that the provider holds the start of the history, and calls holds the ids of those seen.
 	continuesUnseen bool
 	calls           map[string]bool
+}
+
+func newReader(in *inbound.Request, memory Memory) *reader {
+	return &reader{
+		Request:  in,
+		memory:   memory,
+		replies:  map[string]agx.Message{},
+		referred: map[ownID]bool{},
+		calls:    map[string]bool{},
+	}
 }
 
 // Read reads a client's request, or its request for a count of tokens.
@@ -53,7 +68,7 @@ func Read(body []byte, limits agx.Limits, memory Memory) (*inbound.Request, erro
 	in.Paths = clientPaths
 	in.SortKeys(&requestKeys)
 
-	r := &reader{Request: in, memory: memory, replies: map[string]agx.Message{}, calls: map[string]bool{}}
+	r := newReader(in, memory)
 	r.readSettings()
 	r.readTools()
 	r.readInstructions()
@@ -116,52 +131,6 @@ func (r *reader) readInstructions() {
 	if text := instructions.Text(); text != "" {
 		r.Add(instructions, agx.Message{ID: instructionsID, Role: agx.RoleSystem, Content: []agx.Part{inbound.Text(text)}})
 	}
-}
-
-const sendHistory = "; send the earlier items themselves, with store: false"
-
-func (r *reader) readPrevious() {
-	previous := r.Body().Get("previous_response_id")
-	if previous.Text() == "" {
-		return
-	}
-	id, isOurs := parseID(previous.Text())
-	if !isOurs {
-		r.referToProvider(previous, "previous_response_id")
-		return
-	}
-
-	history, found, err := r.memory.History(id.reply)
-	if err != nil {
-		r.FailWith(err)
-		return
-	}
-	if !found {
-		r.failToFind(previous, "previous_response_not_found")
-		return
-	}
-	if len(history) > 0 && history[0].ID == instructionsID {
-		history = history[1:]
-	}
-	r.AddStored(previous, history)
-	r.declareStoredTools(previous, history)
-}
-
-// referToProvider is for an id that is not the gateway's. Only the provider can know it, as the operator's.
-func (r *reader) referToProvider(at inbound.Value, option string) {
-	const unknown = "no reply of this server has this id" + sendHistory
-	r.Require(at, unknown)
-	r.GuardWith(at, unknown, option)
-	r.continuesUnseen = true
-}
-
-func (r *reader) failToFind(at inbound.Value, code string) {
-	r.FailWith(&agx.Error{
-		Kind:    agx.KindInvalidInput,
-		Code:    code,
-		Path:    at.Path(),
-		Message: "no reply with this id is stored for this API key's owner" + sendHistory,
-	})
 }
 
 func (r *reader) readToolChoice() {

@@ -21,6 +21,7 @@ const (
 	additionalTools   = "additional_tools"
 	compactionItem    = "compaction"
 	compactionTrigger = "compaction_trigger"
+	madeImageItem     = "image_generation_call"
 )
 
 // The words that stand for compaction on a provider that has none.
@@ -63,7 +64,7 @@ func (r *reader) readItem(item inbound.Value) {
 	case kind == callItem+"_output" || kind == customCallItem+"_output":
 		r.GuardFiles(item)
 		r.addResult(item, r.readContent(item.Get("output").Needed()))
-	case kind == searchOutputItem || kind == additionalTools:
+	case declaresTools(kind):
 		r.readLateTools(item, isClients)
 	case kind == compactionItem || kind == compactionTrigger:
 		r.readCompaction(item, kind)
@@ -71,6 +72,8 @@ func (r *reader) readItem(item inbound.Value) {
 		r.readUnknown(item, kind)
 	}
 }
+
+func declaresTools(kind string) bool { return kind == searchOutputItem || kind == additionalTools }
 
 // isReference takes the type in any spelling, so that none gets round the guard on what the provider has stored.
 func isReference(item inbound.Value, kind string) bool {
@@ -196,7 +199,7 @@ func (r *reader) readContent(content inbound.Value) []agx.Part {
 
 func (r *reader) readPart(value inbound.Value) agx.Part {
 	var part agx.Part
-	switch value.Get("type").Needed().Text() {
+	switch kind := value.Get("type").Needed().Text(); kind {
 	case "input_text", "output_text", "text":
 		part = inbound.Text(value.Get("text").Needed().Text())
 		if citations := value.Get("annotations"); citations.Len() > 0 {
@@ -209,6 +212,11 @@ func (r *reader) readPart(value inbound.Value) agx.Part {
 	case "input_file":
 		part = agx.Part{Type: agx.PartFile, Name: value.Get("filename").Text()}
 		part.FileURL = cmp.Or(openaiapi.FileAddress(value.Get("file_data").Text(), part.Name), value.Get("file_url").Text())
+	default:
+		// When its message is repaired, an unknown part may be written as an item, and its guards would not have run.
+		if isReference(value, kind) || declaresTools(kind) || kind == reasoningItem || kind == madeImageItem {
+			value.Get("type").Fail("this is the type of an item of the input, and not of a part of one")
+		}
 	}
 	if part.Type == "" || (part.Type != agx.PartText && part.ImageURL == "" && part.FileURL == "") {
 		return r.UnknownInput(value)
@@ -313,58 +321,8 @@ func (r *reader) readUnknown(item inbound.Value, kind string) {
 	if !strings.HasSuffix(kind, "_call") { // those name the files that the provider's own tool has found
 		r.GuardFiles(item)
 	}
+	if result := item.Get("result"); kind == madeImageItem && (!result.Present() || result.Is("")) {
+		r.GuardWith(item, "this image has only its id, and no result", "item_reference", "store", "image_generation")
+	}
 	r.addPart(item, role, r.UnknownPart(item), item.Object())
-}
-
-func (r *reader) readReference(item inbound.Value) {
-	id := item.Get("id").Needed()
-	if _, isOurs := parseID(id.Text()); isOurs {
-		r.addStored(item, true)
-		return
-	}
-
-	reply, _ := r.lookUp(id.Text()) // a hosted tool's item has kept the provider's id
-	for _, p := range reply.Content {
-		if protocol.OriginData(&p).Get("id").Is(id.Text()) {
-			r.addPart(item, agx.RoleAssistant, p, nil)
-			return
-		}
-	}
-	r.referToProvider(id, "item_reference")
-	r.addPart(item, agx.RoleAssistant, r.OwnPart(item), item.Object())
-}
-
-// addStored adds the part that an item with one of the gateway's ids stands for.
-func (r *reader) addStored(item inbound.Value, isNeeded bool) {
-	id, _ := parseID(item.Get("id").Text())
-	reply, found := r.lookUp(id.reply)
-	switch {
-	case id.isFurther:
-	case found && id.part < len(reply.Content) && id.part >= 0:
-		r.calls[reply.Content[id.part].CallID] = true
-		r.addPart(item, agx.RoleAssistant, reply.Content[id.part], nil)
-	case isNeeded:
-		r.failToFind(item.Get("id"), "item_not_found")
-	default:
-		r.Extend(item, agx.RoleAssistant, agx.Part{Type: agx.PartReasoning}) // hand-over drops it, with a warning
-	}
-}
-
-// maxLookUps bounds the replies that one request refers to.
-const maxLookUps = 10_000
-
-func (r *reader) lookUp(id string) (agx.Message, bool) {
-	if reply, known := r.replies[id]; known {
-		return reply, reply.Role != ""
-	}
-	if len(r.replies) == maxLookUps {
-		r.Body().Get("input").Fail("it refers to more than %d replies", maxLookUps)
-		return agx.Message{}, false
-	}
-	reply, found, err := r.memory.Reply(id)
-	if err != nil {
-		r.FailWith(err)
-	}
-	r.replies[id] = reply
-	return reply, found
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/protocol/responses"
 	"github.com/agx-framework/agx/internal/testkit"
@@ -63,3 +64,9 @@ func read(body []byte, limits agx.Limits) (*inbound.Request, error) {
 func FuzzRead(f *testing.F) { testkit.Reader(read).Fuzz(f, requests()) }
 
 func TestReadTakesAnyValueInAnyPlace(t *testing.T) { testkit.Reader(read).Mutate(t, requests()) }
+
+func TestAStoredItemCannotBeRepeated(t *testing.T) {
+	const reference = `{"type":"item_reference","id":"msg_agx0123456789abcdef0123456789abcdef_0"}`
+	_, err := read([]byte(`{"model":"m","input":[`+reference+","+reference+"]}"), agx.Limits{})
+	check.ErrorIs(t, err, agx.KindInvalidInput)
+}

@@ -5,7 +5,6 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
-	"github.com/agx-framework/agx/internal/protocol"
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/protocol/openaiapi"
 )
@@ -34,6 +33,30 @@ func (r *reader) readTools() {
 
 type namespace struct{ name, description string }
 
+// A namespace's name and description are repeated for each of its tools, so a short request could otherwise stand for
+// one of any size.
+const (
+	maxNamespaceName = 256
+	maxRepeatedBytes = 4 << 20
+)
+
+func (r *reader) readNamespace(value inbound.Value) namespace {
+	name := value.Get("name").Needed()
+	description := value.Get("description")
+	read := namespace{name: name.Text(), description: description.Text()}
+	if len(read.name) > maxNamespaceName {
+		name.Fail("expected %d bytes at most", maxNamespaceName)
+	}
+
+	repeated := int64(len(read.description)) * int64(value.Get("tools").Len())
+	if repeated > int64(maxRepeatedBytes-r.repeatedBytes) {
+		r.Pass(description)
+		return namespace{name: read.name}
+	}
+	r.repeatedBytes += int(repeated)
+	return read
+}
+
 // declare makes functions of a tool, and returns their names. It reports false for one that only the provider knows.
 func (r *reader) declare(value inbound.Value, within namespace) (flatNames []string, isKnown bool) {
 	tool := inbound.Tool{Namespace: within.name}
@@ -51,8 +74,7 @@ func (r *reader) declare(value inbound.Value, within namespace) (flatNames []str
 		tool.Form = inbound.Search
 		function = openaiapi.ReadFunction(value)
 	case kind == "namespace":
-		inner := namespace{name: value.Get("name").Needed().Text(), description: value.Get("description").Text()}
-		return r.declareAll(value.Get("tools"), inner), true
+		return r.declareAll(value.Get("tools"), r.readNamespace(value)), true
 	default:
 		return nil, false
 	}
@@ -77,35 +99,6 @@ func (r *reader) declareAll(tools inbound.Value, within namespace) (flatNames []
 		}
 	}
 	return flatNames
-}
-
-// declareStoredTools declares again the tools that an earlier request's input had brought.
-func (r *reader) declareStoredTools(at inbound.Value, history []agx.Message) {
-	for _, m := range history {
-		for i := range m.Content {
-			p := &m.Content[i]
-			for j := range p.Content {
-				r.declareStored(at, &p.Content[j])
-			}
-			r.declareStored(at, p)
-		}
-	}
-}
-
-func (r *reader) declareStored(at inbound.Value, p *agx.Part) {
-	item := protocol.OriginData(p)
-	if kind := item.Get("type"); !kind.Is(additionalTools) && !kind.Is(searchOutputItem) {
-		return
-	}
-	stored, err := inbound.Parse(inbound.Responses, item, agx.Limits{})
-	if err != nil {
-		return // it was read once, so only an import can have brought this
-	}
-	earlier := &reader{Request: stored}
-	earlier.declareAll(stored.Body().Get("tools"), namespace{})
-	for _, function := range stored.Read.Tools {
-		r.Declare(at, stored.Tools.Find(function.Name), function)
-	}
 }
 
 // nativeTool returns a tool as a native provider was given it.

@@ -48,7 +48,7 @@ func NewWriter(in *inbound.Request, out *inbound.Output) inbound.Writer {
 }
 
 func (w *writer) Observe(wire jsonx.Value) {
-	w.wire.add(wire)
+	w.wire.add(wire, w.in)
 	if w.begun {
 		w.passEvents()
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/protocol"
+	"github.com/agx-framework/agx/internal/protocol/inbound"
 )
 
 // observed holds what a native provider has sent, for the keys and the events that AGX does not read.
@@ -46,7 +47,7 @@ var rewritten = []string{
 	"reasoning_part.done", "function_call_arguments.done", "custom_tool_call_input.delta", "custom_tool_call_input.done",
 }
 
-func (o *observed) add(wire jsonx.Value) {
+func (o *observed) add(wire jsonx.Value, in *inbound.Request) {
 	if wire == nil {
 		*o = observed{}
 		return
@@ -75,9 +76,9 @@ func (o *observed) add(wire jsonx.Value) {
 		}
 		it.set(wire.Get("item"))
 	case "created", "queued", "in_progress", "completed", "incomplete", "failed", "cancelled", "done":
-		o.addResponse(wire.Get("response"))
+		o.addResponse(wire.Get("response"), in.OperatorsKeys())
 	case "":
-		o.addResponse(wire)
+		o.addResponse(wire, in.OperatorsKeys())
 	case "error", "keepalive", "ping":
 	default:
 		o.addUnknown(name, wire)
@@ -111,7 +112,7 @@ func (it *wireItem) set(item jsonx.Value) {
 	it.refused = it.refused || item.Get("content").First().Get("type").Is("refusal")
 }
 
-func (o *observed) addResponse(response jsonx.Value) {
+func (o *observed) addResponse(response jsonx.Value, hiddenKeys []string) {
 	var w jsonx.Writer
 	o.echoed = map[string]bool{}
 	for key, value := range response.Members() {
@@ -122,7 +123,7 @@ func (o *observed) addResponse(response jsonx.Value) {
 			for _, item := range value.Items() {
 				o.addItem(item)
 			}
-		case !slices.Contains(ownKeys, key) && !o.echoed[key]:
+		case !slices.Contains(ownKeys, key) && !slices.Contains(hiddenKeys, key) && !o.echoed[key]:
 			o.echoed[key] = true
 			w.Key(key).Raw(value)
 		}
