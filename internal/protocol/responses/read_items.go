@@ -279,6 +279,11 @@ func (r *reader) addResult(item inbound.Value, parts []agx.Part) {
 
 // readLateTools reads an item that declares tools. A provider that is not native gets them with all the others.
 func (r *reader) readLateTools(item inbound.Value, answersCall bool) {
+	for tool := range item.Get("tools").Items() {
+		if tool.Get("authorization").Present() || tool.Get("headers").Len() > 0 {
+			tool.Fail("the input is stored, so a tool with credentials must be declared in tools")
+		}
+	}
 	names := r.declareAll(item.Get("tools"), namespace{})
 	switch {
 	case answersCall:

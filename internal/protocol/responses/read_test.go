@@ -70,3 +70,10 @@ func TestAStoredItemCannotBeRepeated(t *testing.T) {
 	_, err := read([]byte(`{"model":"m","input":[`+reference+","+reference+"]}"), agx.Limits{})
 	check.ErrorIs(t, err, agx.KindInvalidInput)
 }
+
+func TestCredentialsCannotComeInTheInput(t *testing.T) {
+	const item = `{"type":"additional_tools","role":"developer","tools":[{"type":"mcp","authorization":"token"}]}`
+	_, err := read([]byte(`{"model":"m","input":[`+item+`,{"role":"user","content":"Hi"}]}`), agx.Limits{})
+	check.ErrorIs(t, err, agx.KindInvalidInput)
+	check.Equal(t, "path", agx.AsError(err).Path, "input[0].tools[0]")
+}
