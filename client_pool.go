@@ -8,7 +8,7 @@ import (
 )
 
 // Pool is a set of models that share one name and the requests for it, as when one model is served from two regions or
-// two accounts. It needs at least one member.
+// two accounts. It needs at least one member that is no standby.
 //
 // A conversation sticks to one member, so that its prompt cache and its reasoning hold: see Request.Affinity. When that
 // member fails before any content was delivered, the next is asked at once, and the conversation stays there.
@@ -21,13 +21,20 @@ type PoolMember struct {
 	Model string `json:"model"`
 	// Weight is its share of the conversations, beside the other members' weights. Zero means 1. It cannot be negative.
 	Weight int `json:"weight,omitzero"`
+	// Standby gives it no share, and so it takes no Weight. Standbys are asked in the order of the list, and only when
+	// the other members have failed, are cooling, or are closed to the caller's API key. A conversation stays with one
+	// only while its latest reply has that standby's reasoning and a tool call.
+	//
+	// If Model is a pool, all its members are standbys. The standbys of an inner pool are the outer one's too.
+	Standby bool `json:"standby,omitzero"`
 }
 
 // pool is a Pool whose members have been routed. The members of a pool within it have become its own.
 //
 // client_pool_order.go says which member a request prefers, and client_pool_turn.go what happens when that one fails.
 type pool struct {
-	name    string
+	name string
+	// members has the standbys last.
 	members []*member
 	moves   moves
 }
@@ -35,11 +42,13 @@ type pool struct {
 // member is a place to which a pool leads. No two of one pool are the same place.
 type member struct {
 	destination
-	// share is its part of the pool's conversations. Those of a pool add up to 1.
+	// share is its part of the pool's conversations. Those of a pool add up to 1, and a standby's is 0.
 	share float64
 	// seed is a hash of its name, so that it draws the same conversations wherever it stands in the list.
 	seed uint64
 }
+
+func (m *member) hasShare() bool { return m.share > 0 }
 
 // addPools needs the providers and the aliases to be in place.
 func (c *Client) addPools(pools map[string]Pool) *Error {
@@ -92,7 +101,13 @@ func (c *Client) membersOf(pools map[string]Pool, name string, outer []string) (
 		if written.Weight < 0 {
 			return nil, invalid(fmt.Sprintf("%s[%d].weight", path, i), "a weight cannot be negative")
 		}
+		if written.Standby && written.Weight != 0 {
+			return nil, invalid(fmt.Sprintf("%s[%d].weight", path, i), "a standby gets no share, and so takes no weight")
+		}
 		total += written.weight()
+	}
+	if total == 0 {
+		return nil, invalid(path, "a pool needs at least one member that is no standby")
 	}
 
 	var members []*member
@@ -113,7 +128,7 @@ func (c *Client) membersOf(pools map[string]Pool, name string, outer []string) (
 			members = addShare(members, place.destination, place.share*written.weight()/total)
 		}
 	}
-	return members, nil
+	return withFirst(members, (*member).hasShare), nil
 }
 
 // targets returns a Target for each member.
@@ -128,10 +143,16 @@ func (p *pool) targets() []Target {
 func (p *pool) targetOf(m *member) Target {
 	target := m.target()
 	target.Pool = p.name
+	target.Standby = !m.hasShare()
 	return target
 }
 
-func (m PoolMember) weight() float64 { return float64(cmp.Or(m.Weight, 1)) }
+func (m PoolMember) weight() float64 {
+	if m.Standby {
+		return 0
+	}
+	return float64(cmp.Or(m.Weight, 1))
+}
 
 // routeMember is stricter than route. A misspelt provider would be taken for a part of the model's name, and its share
 // of the prompts would go to the default provider.

@@ -32,7 +32,7 @@ type placement struct {
 // place orders the members for a request, and changes nothing. Each step outranks those before it.
 func (p *pool) place(ctx context.Context, r *Request) placement {
 	if !r.Type.conversational() {
-		return placement{order: p.rank(affinityKey(rand.Uint64()))}
+		return placement{order: p.withStandbys(p.rank(affinityKey(rand.Uint64())))}
 	}
 	key := affinityOf(caller.From(ctx).Owner, r)
 	order := p.rank(key)
@@ -52,19 +52,43 @@ func (p *pool) place(ctx context.Context, r *Request) placement {
 	if isLatestReply { // this shows who answered last, though it was on another server
 		order = withFirst(order, madeIt)
 	}
+	order = p.withStandbys(order)
+	if isLatestReply && isInToolLoop(r.Messages) { // a standby is usually dearer, so only this keeps a conversation there
+		order = withFirst(order, madeIt)
+	}
 	return placement{key: key, order: order, isSticky: true, hadMoved: movedTo != nil}
+}
+
+// withStandbys appends the standbys, in the order of the list.
+func (p *pool) withStandbys(order []*member) []*member {
+	for _, m := range p.members {
+		if !m.hasShare() {
+			order = append(order, m)
+		}
+	}
+	return order
+}
+
+// isInToolLoop reports whether a history's latest reply has a tool call.
+func isInToolLoop(messages []Message) bool {
+	for _, m := range slices.Backward(messages) {
+		if m.Role == RoleAssistant {
+			return slices.ContainsFunc(m.Content, func(p Part) bool { return p.Type == PartToolCall })
+		}
+	}
+	return false
 }
 
 // rank is weighted rendezvous hashing. Each member draws a waiting time from the key and its own name, at a rate that
 // is its share, and the shortest wins. So clients agree with no shared state, and a member that is added or removed
-// moves only the conversations that it wins or had won.
+// moves only the conversations that it wins or had won. Standbys are left out.
 func (p *pool) rank(key affinityKey) []*member {
 	draw := func(m *member) float64 {
 		const bits = 52 // few enough for the fraction to be exact, and so below 1
 		fraction := (float64(mix(uint64(key)^m.seed)>>(64-bits)) + 0.5) / (1 << bits)
 		return -math.Log(fraction) / m.share
 	}
-	order := slices.Clone(p.members)
+	order := slices.DeleteFunc(slices.Clone(p.members), func(m *member) bool { return !m.hasShare() })
 	slices.SortStableFunc(order, func(a, b *member) int { return cmp.Compare(draw(a), draw(b)) })
 	return order
 }

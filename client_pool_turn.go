@@ -152,11 +152,11 @@ func isMembersFault(err *Error) bool {
 func isCallersLimit(err *Error) bool { return err.Code == caller.LimitCode && err.Status == 0 }
 
 // settleOn keeps the conversation with the member that has answered, if a failure has led it there. A member that this
-// caller may not use has not failed, and moves nothing.
+// caller may not use has not failed, and moves nothing. No conversation settles on a standby.
 func (t *poolTurn) settleOn(answered *entrant) {
 	hasFailed := func(e *entrant) bool { return e.failure != nil && !isCallersLimit(e.failure) }
 	goesOn := t.hadMoved && answered == t.entrants[0]
-	if t.isSticky && (goesOn || slices.ContainsFunc(t.entrants, hasFailed)) {
+	if t.isSticky && answered.hasShare() && (goesOn || slices.ContainsFunc(t.entrants, hasFailed)) {
 		t.pool.moves.remember(t.key, answered.member)
 	}
 }

@@ -33,6 +33,8 @@ type Target struct {
 	Info ModelInfo
 	// Pool names the pool through which [Client.Resolve] or [Client.Targets] has found it, if any. A [Call] has none.
 	Pool string
+	// Standby says that it is one of that pool's standbys. Only [Client.Targets] sets it.
+	Standby bool
 }
 
 // Resolve says where a request for a model would go, and sends nothing.
@@ -57,8 +59,8 @@ func (c *Client) Resolve(model string) (Target, error) {
 	return to.target(), nil
 }
 
-// Targets returns every place to which a name may lead: a pool's members, in their order and each once, or else the one
-// that [Client.Resolve] returns. It sends nothing.
+// Targets returns every place to which a name may lead: a pool's members, each once and in their order but with the
+// standbys last, or else the one that [Client.Resolve] returns. It sends nothing.
 func (c *Client) Targets(model string) ([]Target, error) {
 	to, pool, err := c.route(model)
 	if err != nil {

@@ -14,18 +14,19 @@ func (m *PoolMember) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	var read struct {
-		Model  string `json:"model"`
-		Weight *int   `json:"weight"`
+		Model   string `json:"model"`
+		Weight  *int   `json:"weight"`
+		Standby bool   `json:"standby"`
 	}
 	if err := jsonx.UnmarshalStrict(data, &read); err != nil {
 		return err
 	}
-	*m = PoolMember{Model: read.Model}
+	*m = PoolMember{Model: read.Model, Standby: read.Standby}
 	if read.Weight == nil {
 		return nil
 	}
 	if *read.Weight == 0 {
-		return errors.New("a weight is at least 1; to send a member nothing, leave it out")
+		return errors.New("a weight is at least 1; to send a member nothing, leave it out or make it a standby")
 	}
 	m.Weight = *read.Weight
 	return nil

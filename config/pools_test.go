@@ -25,12 +25,14 @@ func TestBadPoolNamesItsLine(t *testing.T) {
 	for content, want := range map[string]string{
 		"pools:\n  p: []": "agx.yaml:2:3: pools.p: a pool needs at least one member",
 		"pools:\n  p:":    "agx.yaml:2:3: pools.p: a pool needs at least one member",
-		"pools:\n  p:\n  - m\n  - {model: n, weight: -1}": "agx.yaml:4:16: pools.p[1].weight: a weight cannot be negative",
-		"pools:\n  p:\n  - m\n  - {model: n, weight: 0}":  "agx.yaml:4:5: pools.p[1]: a weight is at least 1",
-		"pools:\n  p:\n  - m\n  - {model: n, wieght: 2}":  `pools.p[1].wieght: unknown key; did you mean "weight"?`,
-		"pools:\n  p:\n  - m\n  - ue:m":                   `pools.p[1]: no provider is named "ue"`,
-		"pools:\n  p: [q]\n  q: [p]":                      `agx.yaml:2:3: pools.p: "p" leads round in a circle`,
-		"aliases: {p: m}\npools:\n  p: [m]":               `agx.yaml:3:3: pools.p: "p" is also an alias`,
+		"pools:\n  p:\n  - m\n  - {model: n, weight: -1}":        "agx.yaml:4:16: pools.p[1].weight: a weight cannot be negative",
+		"pools:\n  p:\n  - m\n  - {model: n, weight: 0}":         "agx.yaml:4:5: pools.p[1]: a weight is at least 1",
+		"pools:\n  p:\n  - m\n  - {model: n, wieght: 2}":         `pools.p[1].wieght: unknown key; did you mean "weight"?`,
+		"pools:\n  p:\n  - m\n  - ue:m":                          `pools.p[1]: no provider is named "ue"`,
+		"pools:\n  p:\n  - {model: n, standby: true}":            "agx.yaml:2:3: pools.p: a pool needs at least one member that is no standby",
+		"pools:\n  p: [m, {model: n, standby: true, weight: 2}]": "pools.p[1].weight: a standby gets no share",
+		"pools:\n  p: [q]\n  q: [p]":                             `agx.yaml:2:3: pools.p: "p" leads round in a circle`,
+		"aliases: {p: m}\npools:\n  p: [m]":                      `agx.yaml:3:3: pools.p: "p" is also an alias`,
 	} {
 		cfg, err := load(t, content)
 		if err == nil {

@@ -98,7 +98,7 @@ func addUse(models []*usedModel, target agx.Target, use modelUse) []*usedModel {
 	} else {
 		models = append(models, model)
 	}
-	model.isNeeded = model.isNeeded || use.isNeeded
+	model.isNeeded = model.isNeeded || (use.isNeeded && !target.Standby)
 	if !slices.Contains(model.places, use.place) {
 		model.places = append(model.places, use.place)
 	}

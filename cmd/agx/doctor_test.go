@@ -183,3 +183,11 @@ func TestDoctorMakesNoTablesAndShowsNoPassword(t *testing.T) {
 	exits(t, 0, "log")
 	check.Contains(t, examined(t, exitOK)["store"], "it opens")
 }
+
+func TestDoctorOnlyWarnsOfAStandbyWithNoKey(t *testing.T) {
+	isolate(t)
+	serveSimulator(t, agxtest.SimulatorOptions{})
+	t.Setenv("ANTHROPIC_API_KEY", "")
+	write(t, "agx.yaml", "model: fast\npools: {fast: [gpt-6-luna, {model: claude-sonnet-5-5, standby: true}]}")
+	check.Equal(t, "status", examined(t, exitOK)["provider claude"].Get("status").Text(), "warning")
+}

@@ -17,7 +17,7 @@ import (
 type modelUse struct {
 	// model is empty for the default.
 	model, place string
-	// isNeeded says that work fails without it. An alias, a template or a fallback may never be called on.
+	// isNeeded says that work fails without it. An alias, a template, a standby or a fallback may never be called on.
 	isNeeded bool
 }
 
