@@ -100,10 +100,10 @@ func allowedToCaller(ctx context.Context, places []destination) ([]destination, 
 	if allows == nil {
 		return places, nil
 	}
-	isRefused := func(to destination) bool { return !allows(to.backend.name, to.name) }
+	isRefused := func(to destination) bool { return !allows(to.pool, to.backend.name, to.name) }
 	allowed := slices.DeleteFunc(slices.Clone(places), isRefused)
 	if len(allowed) == 0 {
-		message := "this API key may not use " + places[0].name
+		message := caller.NotAllowed(places[0].pool, places[0].name)
 		return nil, &Error{Kind: KindPermission, Code: caller.LimitCode, Message: message}
 	}
 	return allowed, nil

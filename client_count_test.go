@@ -118,7 +118,7 @@ func TestCountInAPoolMovesAndCoolsNothing(t *testing.T) {
 	check.Equal(t, "provider", way{model: "fast"}.succeed(t, r, greeting()).Object.Provider, usual)
 
 	only := func(allowed string) context.Context {
-		return caller.With(t.Context(), caller.Caller{Allows: func(provider, _ string) bool { return provider == allowed }})
+		return caller.With(t.Context(), caller.Caller{Allows: func(_, provider, _ string) bool { return provider == allowed }})
 	}
 	count, err := r.CountTokens(only(other), turnFor(""))
 	check.NoError(t, err)

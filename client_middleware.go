@@ -138,7 +138,9 @@ func (d *dispatch) callWithin(ctx context.Context, m Middleware, rest []Middlewa
 		paid.add(res, err)
 		return withPlainError(res, err)
 	}
-	res, err := withTypedError(m.Call(ctx, Call{Target: a.out.target(), Request: &a.out.request}, next))
+	call := Call{Target: a.out.target(), Request: &a.out.request}
+	call.Pool = a.pool
+	res, err := withTypedError(m.Call(ctx, call, next))
 	res, err = paid.chargeTo(res, err)
 	if err == nil && res.isUnfinished() {
 		return a.out.finishReply(res, cmp.Or(res.messageID(), ids.UUID()))

@@ -140,9 +140,16 @@ func (p *pool) targets() []Target {
 	return targets
 }
 
+// destinationOf returns a member's place, marked as reached through the pool.
+func (p *pool) destinationOf(m *member) destination {
+	to := m.destination
+	to.isMember = true
+	to.pool = p.name
+	return to
+}
+
 func (p *pool) targetOf(m *member) Target {
-	target := m.target()
-	target.Pool = p.name
+	target := p.destinationOf(m).target()
 	target.Standby = !m.hasShare()
 	return target
 }

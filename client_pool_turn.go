@@ -122,9 +122,7 @@ func (l *lineUp) waitForMember(ctx context.Context, turn *poolTurn, e *entrant, 
 // askMember asks once, with no retry. It returns nil if there is no answer.
 func (l *lineUp) askMember(ctx context.Context, n *normalized, turn *poolTurn, e *entrant) *Response {
 	e.asks++
-	to := e.destination
-	to.isMember = true
-	res, err := l.ask(ctx, n, to, 0)
+	res, err := l.ask(ctx, n, turn.pool.destinationOf(e.member), 0)
 	if err == nil {
 		turn.settleOn(e)
 		return res

@@ -31,7 +31,7 @@ type Target struct {
 	Model string
 	// Info is what that provider says of the model. Its slices, maps and price are shared, and must not be changed.
 	Info ModelInfo
-	// Pool names the pool through which [Client.Resolve] or [Client.Targets] has found it, if any. A [Call] has none.
+	// Pool names the pool that has led to it, if any. Of pools within each other, that is the outermost.
 	Pool string
 	// Standby says that it is one of that pool's standbys. Only [Client.Targets] sets it.
 	Standby bool
@@ -85,10 +85,12 @@ type destination struct {
 	name    string
 	// isMember says that a pool has led there.
 	isMember bool
+	// pool is that pool's name.
+	pool string
 }
 
 func (to destination) target() Target {
-	return Target{Provider: to.backend.name, Model: to.name, Info: to.backend.provider.Model(to.name)}
+	return Target{Provider: to.backend.name, Model: to.name, Info: to.backend.provider.Model(to.name), Pool: to.pool}
 }
 
 func (to destination) fullName() string { return to.backend.name + ":" + to.name }
@@ -114,7 +116,7 @@ func (c *Client) likelyDestinations(ctx context.Context, r *Request) ([]destinat
 	}
 	var places []destination
 	for _, m := range withFirst(pool.place(ctx, r).order, func(m *member) bool { return m.coolingLeft() == 0 }) {
-		places = append(places, m.destination)
+		places = append(places, pool.destinationOf(m))
 	}
 	return places, nil
 }

@@ -118,3 +118,17 @@ func TestAKeysModelListHoldsForAliasesPoolsAndCounts(t *testing.T) {
 		}
 	})
 }
+
+func TestAPoolInAKeysListAllowsItsMembersThroughItAlone(t *testing.T) {
+	r := newRig(t, func(s *setup) { s.client.Aliases["quick"] = "claudes" })
+	ann := r.withKey(store.Key{Owner: "ann", Models: []string{"claudes", "luna*"}})
+	check.Equal(t, "the models", ann.models(), []string{"claudes", "quick"})
+
+	for _, path := range []string{viaMessages.path, countPaths[viaMessages]} {
+		ask := func(model string) *result { return ann.post(path, ann.talk(viaMessages, model).add(user("Hi")).body()) }
+		ask("claudes").ok()
+		ask("quick").ok()
+		check.Contains(t, ask("east:"+claudeModel).refused(http.StatusForbidden, true), "checked after aliases")
+		check.Contains(t, ask("lunas").refused(http.StatusForbidden, true), "the pool lunas")
+	}
+}

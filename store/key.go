@@ -54,7 +54,8 @@ type Key struct {
 	// Scopes says what the key may do. The default is ScopeCall alone.
 	Scopes []KeyScope `json:"scopes"`
 	// Models lists the models that the key may use, as name or provider:name, where * is any text. The list is checked
-	// after aliases are resolved. An empty list allows every model.
+	// after aliases are resolved. An entry that is exactly a pool's name allows its members to requests for that pool.
+	// An empty list allows every model.
 	Models []string `json:"models,omitempty"`
 	// Teams lists the teams whose runs the key may start, read and act on. An empty list allows every team.
 	Teams []string `json:"teams,omitempty"`

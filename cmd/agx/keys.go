@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"errors"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +46,7 @@ func (a *app) keysCreateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		a.warnOfAliases(key.Models)
 		return a.printNewKey(created, secret, asJSON)
 	})
 
@@ -69,7 +72,8 @@ func addKeyLimitFlags(cmd *cobra.Command, key *store.Key) {
 	flags := cmd.Flags()
 	flags.StringVar(&key.Name, "name", "", "a label, also recorded with its approvals")
 	flags.StringSliceVar(&key.Teams, "team", nil, "allow only these `teams`")
-	flags.StringSliceVar(&key.Models, "model", nil, "allow only these `models`; * matches any text")
+	flags.StringSliceVar(&key.Models, "model", nil,
+		"allow only these `models` or pools, checked after aliases; * matches any text in a model's name")
 	flags.IntVar(&key.PerMinute, "per-minute", 0, "limit on requests that start work")
 	flags.Var(dollarsValue{&key.CapUSD}, "cap", "limit on what the key spends, ever or in each --cap-period")
 	flags.Var(checkedValue{kind: "period", set: setPeriod}, "cap-period", "reset the cap each day or month, in UTC")
@@ -86,6 +90,35 @@ func checkKeyLists(cmd *cobra.Command, key store.Key, remedy string) error {
 		return usageError("--team needs a name; %s to allow every team", remedy)
 	}
 	return nil
+}
+
+// warnOfAliases names the entries of a key's list that are aliases, and so do not allow what they stand for.
+func (a *app) warnOfAliases(models []string) {
+	cfg, err := a.loadConfig()
+	if err != nil { // the key has been stored, and its secret must still be shown
+		return
+	}
+	for _, entry := range models {
+		if target := followAliases(cfg.Aliases, entry); target != entry && !slices.Contains(models, target) {
+			a.note("warning: %s is an alias, and a key's list is checked after aliases; to allow it, list %s", entry, target)
+		}
+	}
+}
+
+// followAliases returns the name at which a chain of aliases ends. Each is followed at most once.
+func followAliases(aliases map[string]string, name string) string {
+	left := slices.Sorted(maps.Keys(aliases))
+	for {
+		at := slices.Index(left, name)
+		if at < 0 {
+			at = slices.IndexFunc(left, func(alias string) bool { return strings.EqualFold(alias, name) })
+		}
+		if at < 0 {
+			return name
+		}
+		name = aliases[left[at]]
+		left = slices.Delete(left, at, at+1)
+	}
 }
 
 func (a *app) printNewKey(key store.Key, secret string, asJSON bool) error {

@@ -104,3 +104,13 @@ func TestKeysUpdate(t *testing.T) {
 	succeed(t, "", "keys", "revoke", id)
 	check.Contains(t, exits(t, exitFailed, "keys", "update", id, "--cap=1").stderr, "is revoked")
 }
+
+func TestKeysWarnOfAnAliasInTheList(t *testing.T) {
+	isolate(t)
+	write(t, "agx.yaml", "aliases: {smart: best, best: gpt-6-luna}\npools: {fast: [smart]}")
+	created := succeed(t, "", "keys", "create", "--model", "Smart", "--json")
+	check.Contains(t, created.stderr, "Smart is an alias", "list gpt-6-luna")
+	id := created.json().Get("id").Text()
+	check.Contains(t, succeed(t, "", "keys", "update", id, "--model", "best").stderr, "best is an alias")
+	check.Lacks(t, succeed(t, "", "keys", "update", id, "--model", "fast,gpt-6-luna").stderr, "warning")
+}

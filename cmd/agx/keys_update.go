@@ -36,6 +36,7 @@ func (a *app) keysUpdateCommand() *cobra.Command {
 			return err
 		}
 
+		a.warnOfAliases(wanted.Models)
 		a.note("Updated %s", id)
 		if asJSON {
 			return printJSON(a.stdout, key)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/caller"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/storage"
@@ -119,8 +120,8 @@ func admit(key *Key, call agx.Call) error {
 	if key == nil {
 		return refusal(agx.KindPermission, "the API key was revoked")
 	}
-	if !key.Allows(call.Provider, call.Model) {
-		return refusal(agx.KindPermission, "this API key may not use %s", call.Model)
+	if !key.AllowsThrough(call.Pool, call.Provider, call.Model) {
+		return refusal(agx.KindPermission, "%s", caller.NotAllowed(call.Pool, call.Model))
 	}
 	if len(key.capped()) == 0 || call.Info.StatesCost {
 		return nil

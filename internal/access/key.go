@@ -87,11 +87,15 @@ func (k *Key) capped() (keys []*Key) {
 
 // Allows reports whether the key may use a provider's model. An entry of its list names the model with or without the
 // provider, and may hold *. An empty list allows all.
-func (k *Key) Allows(provider, model string) bool {
-	if k.parent != nil && !k.parent.Allows(provider, model) {
+func (k *Key) Allows(provider, model string) bool { return k.AllowsThrough("", provider, model) }
+
+// AllowsThrough is [Key.Allows] for a model to which a pool has led, unless that is empty. An entry that is exactly the
+// pool's name then allows it too. One with * does not, or gpt-* would allow whatever is in a pool named gpt-fast.
+func (k *Key) AllowsThrough(pool, provider, model string) bool {
+	if k.parent != nil && !k.parent.AllowsThrough(pool, provider, model) {
 		return false
 	}
-	if len(k.Models) == 0 {
+	if len(k.Models) == 0 || (pool != "" && slices.Contains(k.Models, pool)) {
 		return true
 	}
 	return slices.ContainsFunc(k.Models, func(pattern string) bool {

@@ -12,8 +12,16 @@ type Caller struct {
 	// Owner keeps its conversations apart from other owners' in a pool, so that none can move another's.
 	Owner string
 	// Allows holds a count of tokens, which passes no call middleware, to the models that the caller may use.
-	// Nil allows all.
-	Allows func(provider, model string) bool
+	// Pool is empty unless one has led to the model. Nil allows all.
+	Allows func(pool, provider, model string) bool
+}
+
+// NotAllowed is the message for a model that a key's list lacks. Pool is empty unless one has led to the model.
+func NotAllowed(pool, model string) string {
+	if pool != "" {
+		model = "the pool " + pool + " or its member " + model
+	}
+	return "this API key may not use " + model + "; its list of models is checked after aliases"
 }
 
 type key struct{}

@@ -108,7 +108,7 @@ func (x *Exchange) admit(rt *Route) error {
 		return Forbidden("this API key lacks the scope " + rt.Needs)
 	}
 	x.Ctx = access.WithTeams(access.WithKey(x.Ctx, key), key)
-	x.Ctx = caller.With(x.Ctx, caller.Caller{Owner: key.Owner, Allows: key.Allows})
+	x.Ctx = caller.With(x.Ctx, caller.Caller{Owner: key.Owner, Allows: key.AllowsThrough})
 
 	if rt.isRated() {
 		if err := access.CheckRate(x.Ctx, x.Front.DB, key); err != nil {
