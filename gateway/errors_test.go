@@ -235,3 +235,12 @@ func checkNames(t *testing.T, res *result, byAnthropic bool, field string) {
 		check.Equal(t, "param", res.at("error.param"), field)
 	}
 }
+
+func TestTheLogSaysWhoFailedButNotItsWords(t *testing.T) {
+	r := newRig(t)
+	r.provider.sim.Inject(agxtest.Fault{Status: http.StatusNotFound, Message: "Its own words."})
+	r.talk(viaChat, "east:"+claudeModel).add(user("Hello")).refused(http.StatusNotFound)
+	r.awaitIdle()
+	check.Contains(t, r.log.String(), "provider=east model="+claudeModel+" kind=not_found")
+	check.Lacks(t, r.log.String(), "Its own words.")
+}

@@ -196,7 +196,9 @@ func (r *reply) fail(err error) error {
 	if !r.begun {
 		return err
 	}
-	r.writer.Fail(failureOf(r.x.ForClient(err), speaksMessages(r.x.R)))
+	e := r.x.ForClient(err)
+	r.x.NoteFailure(e)
+	r.writer.Fail(failureOf(e, speaksMessages(r.x.R)))
 	r.send()
 	return nil
 }

@@ -20,6 +20,8 @@ const (
 	ByDay Grouping = "day"
 	// ByModel groups calls by the name of their model, whatever its provider.
 	ByModel Grouping = "model"
+	// ByProvider groups calls by the name under which the client knew their provider.
+	ByProvider Grouping = "provider"
 	// ByConversation groups calls by the conversation that they are stored in, or were until it was deleted.
 	ByConversation Grouping = "conversation"
 	// ByOwner groups calls by their owner.
@@ -56,6 +58,8 @@ type UsageRow struct {
 	Day string `json:"day,omitzero"`
 	// Model is the name that the calls were sent to, without its provider.
 	Model string `json:"model,omitzero"`
+	// Provider is the name under which the client knew the provider.
+	Provider string `json:"provider,omitzero"`
 	// Conversation is a conversation's id.
 	Conversation string `json:"conversation,omitzero"`
 	// Owner is as given to [Store.As].
@@ -101,6 +105,7 @@ func (s *Store) Usage(ctx context.Context, q UsageQuery) (*UsageReport, error) {
 		report.Rows[i] = UsageRow{
 			Day:          group.Day,
 			Model:        group.Model,
+			Provider:     group.Provider,
 			Conversation: group.Conversation,
 			Owner:        group.Owner,
 			Key:          group.Key,
@@ -118,6 +123,7 @@ func compareRows(a, b UsageRow) int {
 	return cmp.Or(
 		cmp.Compare(a.Day, b.Day),
 		cmp.Compare(a.Model, b.Model),
+		cmp.Compare(a.Provider, b.Provider),
 		cmp.Compare(a.Conversation, b.Conversation),
 		cmp.Compare(a.Owner, b.Owner),
 		cmp.Compare(a.Key, b.Key),
@@ -143,6 +149,8 @@ func (q UsageQuery) parse() (storage.UsageQuery, error) {
 			query.ByDay = true
 		case ByModel:
 			query.ByModel = true
+		case ByProvider:
+			query.ByProvider = true
 		case ByConversation:
 			query.ByConversation = true
 		case ByOwner:
@@ -154,7 +162,8 @@ func (q UsageQuery) parse() (storage.UsageQuery, error) {
 		default:
 			key, isMetadata := strings.CutPrefix(string(by), metadataPrefix)
 			if !isMetadata || key == "" {
-				return query, errs.Invalid("", "usage is by day, model, conversation, owner, key, team or metadata.KEY, not %q", by)
+				return query, errs.Invalid("",
+					"usage is by day, model, provider, conversation, owner, key, team or metadata.KEY, not %q", by)
 			}
 			if query.ByMetadata != "" && query.ByMetadata != key {
 				return query, errs.Invalid("", "usage can be grouped by only one key of the metadata")

@@ -72,7 +72,8 @@ func (a *app) printCall(call store.Call) {
 		a.printMessage("unanswered "+string(message.Role), message)
 	}
 
-	who := strings.Trim(call.Agent+" "+call.Model, " ")
+	model := strings.TrimPrefix(call.Provider+":"+call.Model, ":")
+	who := strings.Trim(call.Agent+" "+model, " ")
 	cost := formatTotalCost(call.Totals())
 	a.say("  · %s, %s, %d in, %d out, %s, %d ms\n",
 		who, call.Status, call.Usage.PromptTokens(), call.Usage.OutputTokens, cost, call.LatencyMS)

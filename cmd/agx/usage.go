@@ -13,7 +13,7 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-const groupingNames = "day, model, conversation, owner, key, team or metadata.KEY"
+const groupingNames = "day, model, provider, conversation, owner, key, team or metadata.KEY"
 
 type usageFlags struct {
 	query         store.UsageQuery
@@ -34,7 +34,7 @@ func (a *app) usageCommand() *cobra.Command {
 
 	flags := cmd.Flags()
 	flags.StringSliceVar(&f.by, "by", []string{"day"}, groupingNames+"; may be combined")
-	groupings := []string{"day", "model", "conversation", "owner", "key", "team"}
+	groupings := []string{"day", "model", "provider", "conversation", "owner", "key", "team"}
 	completeFlag(cmd, "by", cobra.FixedCompletions(groupings, cobra.ShellCompDirectiveNoFileComp))
 	flags.StringVar(&f.query.Owner, "owner", "", "only the calls of this `owner`")
 	flags.StringVar(&f.query.Key, "key", "", "only those made with the API key that has this `id`")
@@ -165,6 +165,8 @@ func groupOf(row store.UsageRow, grouping store.Grouping) string {
 		return row.Day
 	case store.ByModel:
 		return row.Model
+	case store.ByProvider:
+		return row.Provider
 	case store.ByConversation:
 		return row.Conversation
 	case store.ByOwner:

@@ -28,3 +28,13 @@ func TestUsageByMetadataKeepsTextAsText(t *testing.T) {
 	commandExits(t, exitUsage, "", "usage", "--metadata", "plan")
 	commandExits(t, exitUsage, "", "usage", "--by", "shop")
 }
+
+func TestUsageAndShowTellProvidersApart(t *testing.T) {
+	isolate(t)
+	for _, provider := range []string{"openai", "openai-chat", "openai"} {
+		succeed(t, "", "ask", "--simulate", "-m", provider+":gpt-6-luna", "Hi")
+	}
+	table := succeed(t, "", "usage", "--by", "model,provider", "--csv").stdout
+	check.Contains(t, table, "model,provider,calls", "gpt-6-luna,openai,2,", "gpt-6-luna,openai-chat,1,")
+	check.Contains(t, succeed(t, "", "show", "last").stdout, "· openai:gpt-6-luna, ")
+}

@@ -98,6 +98,7 @@ type ErrorBody struct {
 // replyError sends an error as the whole reply.
 func (x *Exchange) replyError(err error) {
 	e := x.ForClient(err)
+	x.NoteFailure(e)
 	if x.status != 0 {
 		return // the reply had begun, so the log is all that can tell of it
 	}

@@ -7,8 +7,10 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/caller"
+	"github.com/agx-framework/agx/internal/textx"
 )
 
 // Exchange is one HTTP request in flight, with its caller and what it holds of the server's limits. It must not be used
@@ -37,6 +39,8 @@ type Exchange struct {
 	route *Route
 	// status is that of the reply, and 0 until the reply has begun.
 	status int
+	// failure is the error that the client was sent, or nil.
+	failure *agx.Error
 
 	// slot and memory are its shares of the limits, and bodyBytes is how much of the body has been read.
 	slot, memory share
@@ -124,7 +128,7 @@ func (x *Exchange) record(rt *Route, took time.Duration) {
 	x.Front.CountRequest(rt.Pattern, status, took)
 
 	level := slog.LevelDebug
-	if status >= http.StatusBadRequest {
+	if status >= http.StatusBadRequest || x.failure != nil {
 		level = slog.LevelInfo
 	}
 	keyID := ""
@@ -132,10 +136,23 @@ func (x *Exchange) record(rt *Route, took time.Duration) {
 		keyID = x.Key.ID
 	}
 	// It is the route's pattern that is logged, since a path or a query may hold private words.
-	x.Front.Logger.LogAttrs(x.Ctx, level, "request",
+	attributes := []slog.Attr{
 		slog.String("route", rt.Pattern),
 		slog.Int("status", status),
 		slog.Duration("took", took),
 		slog.String("key", keyID),
-	)
+	}
+	if e := x.failure; e != nil { // its message may quote the request
+		const longestName = 100
+		attributes = append(attributes,
+			slog.String("provider", e.Provider),
+			slog.String("model", textx.Excerpt(e.Model, longestName)),
+			slog.String("kind", string(e.Kind)),
+		)
+	}
+	x.Front.Logger.LogAttrs(x.Ctx, level, "request", attributes...)
 }
+
+// NoteFailure has the request's line in the log name an error's provider, model and kind. It is for an error that a
+// route sends within a stream, since one that it returns is noted anyway.
+func (x *Exchange) NoteFailure(e *agx.Error) { x.failure = e }

@@ -73,8 +73,8 @@ type UsageQuery struct {
 	Metadata         map[string]string
 
 	// The groupings may be combined. ByMetadata is a key of the calls' metadata, or empty.
-	ByDay, ByModel, ByConversation, ByOwner, ByKey, ByTeam bool
-	ByMetadata                                             string
+	ByDay, ByModel, ByProvider, ByConversation, ByOwner, ByKey, ByTeam bool
+	ByMetadata                                                         string
 }
 
 // UsageRow is the totals of one group of calls. What the query does not group by is left empty.
@@ -82,7 +82,7 @@ type UsageRow struct {
 	// Day is in UTC, as in 2026-03-01.
 	Day string
 	// Conversation and Key are ids, and Metadata is the value under the query's ByMetadata.
-	Model, Conversation, Owner, Key, Team, Metadata string
+	Model, Provider, Conversation, Owner, Key, Team, Metadata string
 
 	Totals Totals
 }
@@ -94,13 +94,16 @@ func (tx *Tx) Usage(q UsageQuery) []UsageRow {
 	var w where
 	groups := tx.groupColumns(&w, q)
 	tx.pickCalls(&w, q)
-	statement := "SELECT " + groups + ", " + sumColumns + " FROM agx_calls" + w.clause() + " GROUP BY 1, 2, 3, 4, 5, 6, 7"
+	const groupBy = " GROUP BY 1, 2, 3, 4, 5, 6, 7, 8"
+	statement := "SELECT " + groups + ", " + sumColumns + " FROM agx_calls" + w.clause() + groupBy
 
 	var rows []UsageRow
 	var row UsageRow
 	var days int64
 	var s sums
-	destinations := []any{&days, &row.Model, &row.Conversation, &row.Owner, &row.Key, &row.Team, &row.Metadata}
+	destinations := []any{
+		&days, &row.Model, &row.Provider, &row.Conversation, &row.Owner, &row.Key, &row.Team, &row.Metadata,
+	}
 	tx.query(statement, w.args...).each(append(destinations, s.destinations()...), func() {
 		if q.ByDay {
 			row.Day = Time(days * microsPerDay).Format(time.DateOnly)
@@ -150,6 +153,7 @@ func (tx *Tx) groupColumns(w *where, q UsageQuery) string {
 	return strings.Join([]string{
 		day,
 		textIf(q.ByModel, "model"),
+		textIf(q.ByProvider, "provider"),
 		textIf(q.ByConversation, conversationID),
 		textIf(q.ByOwner, "owner"),
 		textIf(q.ByKey, "api_key"),

@@ -191,6 +191,7 @@ interface RunEvent extends StreamEvent {
 interface UsageRow extends Totals {
   day: string;
   model?: string;
+  provider?: string;
   owner?: string;
   key?: string;
   team?: string;
