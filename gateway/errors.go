@@ -72,6 +72,8 @@ func failureOf(e *agx.Error, toAnthropics bool) inbound.Failure {
 	switch {
 	case e.Code == codeNoWebSocket:
 		f.Status = http.StatusUpgradeRequired
+	case e.Code == codeCompressed:
+		f.Status = http.StatusUnsupportedMediaType
 	case e.Kind == agx.KindContextLength:
 		f.Code = "context_length_exceeded"
 	case e.Kind == agx.KindQuota && e.Retryable: // the cap is only reserved

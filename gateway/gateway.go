@@ -114,6 +114,8 @@ func (g *Gateway) serveUnrouted(x *httpapi.Exchange) error {
 		return &agx.Error{Kind: agx.KindInvalidInput, Code: httpapi.CodeWrongMethod, Message: "this route takes " + method}
 	case strings.HasPrefix(x.R.URL.Path, "/v1/v1/"):
 		return &agx.Error{Kind: agx.KindNotFound, Message: "this client adds /v1 itself; leave it out of the base URL"}
+	case g.methodOf(&url.URL{Path: "/v1" + x.R.URL.Path}) != "":
+		return &agx.Error{Kind: agx.KindNotFound, Message: "the gateway's routes are under /v1; add /v1 to the base URL"}
 	}
 	return &agx.Error{Kind: agx.KindNotFound, Message: "the gateway has no such route"}
 }

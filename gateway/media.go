@@ -15,7 +15,7 @@ import (
 // These are the routes that hold no conversation.
 
 func (g *Gateway) serveEmbeddings(x *httpapi.Exchange) error {
-	body, err := x.ReadBody()
+	body, err := readBody(x)
 	if err != nil {
 		return err
 	}
@@ -23,7 +23,9 @@ func (g *Gateway) serveEmbeddings(x *httpapi.Exchange) error {
 	if err != nil {
 		return err
 	}
-	g.prepare(x, in)
+	if err := g.prepare(x, in); err != nil {
+		return err
+	}
 
 	res, err := g.clientFor(x, in).Do(in.Mark(x.Ctx), &in.Read)
 	if err != nil {
@@ -43,7 +45,9 @@ func (g *Gateway) serveTranscription(x *httpapi.Exchange) error {
 	if err != nil {
 		return err
 	}
-	g.prepare(x, in)
+	if err := g.prepare(x, in); err != nil {
+		return err
+	}
 	return g.answer(x.Ctx, x, in, transcriptions.NewWriter)
 }
 
@@ -55,7 +59,9 @@ func (g *Gateway) serveImages(x *httpapi.Exchange) error {
 	if strings.HasSuffix(x.R.URL.Path, "/edits") && len(in.Read.Files) == 0 {
 		return errs.Invalid(in.ClientPath("files"), "an edit needs an image")
 	}
-	g.prepare(x, in)
+	if err := g.prepare(x, in); err != nil {
+		return err
+	}
 	return g.answer(x.Ctx, x, in, images.NewWriter, images.Warnings(in)...)
 }
 
@@ -67,7 +73,7 @@ func (g *Gateway) readImageRequest(x *httpapi.Exchange) (*inbound.Request, error
 		}
 		return images.ReadForm(fields, g.front.Client.Limits())
 	}
-	body, err := x.ReadBody()
+	body, err := readBody(x)
 	if err != nil {
 		return nil, err
 	}

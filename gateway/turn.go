@@ -8,11 +8,13 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/protocol/responses"
 	"github.com/agx-framework/agx/internal/recall"
+	"github.com/agx-framework/agx/internal/textx"
 )
 
 // serveTurn answers the next turn of a conversation, from a model or from a team.
@@ -42,7 +44,7 @@ func (g *Gateway) serveTurn(p *clientAPI) func(*httpapi.Exchange) error {
 }
 
 func (g *Gateway) readTurn(x *httpapi.Exchange, p *clientAPI) (*inbound.Request, error) {
-	body, err := x.ReadBody()
+	body, err := readBody(x)
 	if err != nil {
 		return nil, err
 	}
@@ -50,19 +52,25 @@ func (g *Gateway) readTurn(x *httpapi.Exchange, p *clientAPI) (*inbound.Request,
 	if err != nil {
 		return nil, err
 	}
-	g.prepare(x, in)
+	if err := g.prepare(x, in); err != nil {
+		return nil, err
+	}
 	in.Headers = p.passedHeaders(x.R.Header)
 	in.Read.Affinity = affinityOf(in, x.R.Header)
 	return in, nil
 }
 
-// prepare sets what every request has of the gateway's.
-func (g *Gateway) prepare(x *httpapi.Exchange, in *inbound.Request) {
+// prepare sets what every request has of the gateway's. It refuses an empty model, which would stand for the default.
+func (g *Gateway) prepare(x *httpapi.Exchange, in *inbound.Request) error {
+	if textx.Blank(in.Read.Model) {
+		return errs.Invalid("model", "this is required")
+	}
 	if x.ReplyID == "" { // a repeat keeps the first reply's id, under which that is stored
 		x.ReplyID = strings.ReplaceAll(ids.UUID(), "-", "")
 	}
 	in.ID = x.ReplyID
 	in.Allows = g.allows
+	return nil
 }
 
 func (g *Gateway) allows(provider, option string) bool {

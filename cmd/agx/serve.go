@@ -234,11 +234,17 @@ func serveHTTP(
 	return shutDown(web, f.grace+storeUsageTimeout)
 }
 
+// routesLackingV1 are what a client asks for when its base URL lacks /v1. The gateway tells it so.
+var routesLackingV1 = []string{
+	"POST chat/completions", "POST responses", "POST messages", "POST embeddings", "GET models",
+}
+
 // withGateway picks by the path itself, since a ServeMux would redirect one that is not clean.
 func withGateway(srv *server.Server, opts gateway.Options) http.Handler {
 	vendors := gateway.New(srv, opts)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasPrefix(strings.TrimLeft(r.URL.Path, "/"), "v1/") {
+		route := strings.TrimLeft(r.URL.Path, "/")
+		if strings.HasPrefix(route, "v1/") || slices.Contains(routesLackingV1, r.Method+" "+route) {
 			vendors.ServeHTTP(w, r)
 		} else {
 			srv.ServeHTTP(w, r)

@@ -164,3 +164,22 @@ func TestServeIndexesTheFailedCallsOfAnOlderStore(t *testing.T) {
 	check.NoError(t, pool.QueryRow("SELECT count(*) FROM agx_passages").Scan(&passages))
 	check.Equal(t, "passages", passages, 1)
 }
+
+func TestServeSaysWhenABaseURLLacksV1(t *testing.T) {
+	isolate(t)
+	s := startServing(t, "--simulate")
+	for _, route := range routesLackingV1 {
+		method, path, _ := strings.Cut(route, " ")
+		req, err := http.NewRequestWithContext(t.Context(), method, s.url+"/"+path, nil)
+		check.NoError(t, err)
+		res, err := http.DefaultClient.Do(req)
+		check.NoError(t, err)
+		body, err := io.ReadAll(res.Body)
+		check.NoError(t, err)
+		check.NoError(t, res.Body.Close())
+
+		check.Equal(t, route, res.StatusCode, http.StatusNotFound)
+		check.Contains(t, jsonx.Value(body).Get("error").Get("message").Text(), "add /v1 to the base URL")
+		check.Equal(t, "Anthropic's shape", jsonx.Value(body).Get("type").Is("error"), path == "messages")
+	}
+}
