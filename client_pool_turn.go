@@ -3,6 +3,7 @@ package agx
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -188,6 +189,9 @@ func (t *poolTurn) failures() failures {
 	if e := t.soonest(); e != nil {
 		lead = e.failure
 		lead.RetryAfter = e.waitLeft()
+		if t.isAllCooling() {
+			return failures{t.errAllCooling(lead)}
+		}
 	}
 
 	var list failures
@@ -203,6 +207,18 @@ func (t *poolTurn) failures() failures {
 		return failures{t.entrants[0].failure}
 	}
 	return list
+}
+
+// isAllCooling reports whether every member is cooling, and none has been asked.
+func (t *poolTurn) isAllCooling() bool {
+	return !slices.ContainsFunc(t.entrants, func(e *entrant) bool { return e.asks > 0 || e.coolingLeft() == 0 })
+}
+
+// errAllCooling speaks for the whole pool, with the kind and the wait of the member that returns first.
+func (t *poolTurn) errAllCooling(first *Error) *Error {
+	message := fmt.Sprintf("every member of the pool %s is cooling down after a failure, so none was asked; "+
+		"the first is back in %v", t.pool.name, max(first.RetryAfter.Round(time.Second), time.Second))
+	return &Error{Kind: first.Kind, Message: message, Model: t.pool.name, Retryable: true, RetryAfter: first.RetryAfter}
 }
 
 // admit returns the reason why a member is skipped, or nil if it may be asked.

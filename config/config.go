@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/internal/yamlx"
 )
@@ -81,6 +82,10 @@ func (c *Config) readFile(path string) error {
 		return err
 	}
 	c.source = source
+	if source.JSON.Get("model_list").Present() {
+		return source.Locate(errs.Invalid("model_list", "this key is LiteLLM's; in its place, put endpoints under "+
+			"providers, names under aliases, and deployments that share a name under pools"))
+	}
 	return yamlx.Decode(source, c)
 }
 

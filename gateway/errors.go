@@ -64,7 +64,6 @@ const statusOverloaded = 529
 // failureOf takes an error as the client may see it.
 func failureOf(e *agx.Error, toAnthropics bool) inbound.Failure {
 	f := inbound.Failure{Status: httpapi.StatusOf(e), Code: e.Code, Param: e.Path, Message: e.Message}
-	isProviders := e.Provider != "" && e.Code != access.Code
 	if e.Path != "" && e.Kind != agx.KindContextLength { // whose message must begin with the client's words
 		f.Message = e.Path + ": " + e.Message
 	}
@@ -96,12 +95,22 @@ func failureOf(e *agx.Error, toAnthropics bool) inbound.Failure {
 	case f.Status == http.StatusUnauthorized:
 		f.Code = "invalid_api_key"
 	}
-	// A provider's word on its key or its credit would otherwise seem to be about the caller's.
-	if isProviders && (f.Status == http.StatusBadGateway || e.Kind == agx.KindQuota) {
-		f.Message = "the gateway's provider " + e.Provider + " failed: " + f.Message
-	}
+	f.Message = blame(e, f.Status) + f.Message
 	f.Type = cmp.Or(f.Type, typeOf(f.Status, toAnthropics))
 	return f
+}
+
+// blame returns the words that begin a provider's error, which would otherwise seem to be about the gateway or the
+// caller's key. There are none for status 400, since clients recognise such an error by how it begins.
+func blame(e *agx.Error, status int) string {
+	isServers := e.Code == access.Code || e.Kind == agx.KindInternal || e.Kind == agx.KindStore
+	if e.Provider == "" || isServers || e.Kind == agx.KindCancelled || status == http.StatusBadRequest {
+		return ""
+	}
+	if e.Kind == agx.KindAuthentication {
+		return "the gateway's provider " + e.Provider + " refused the server's key: "
+	}
+	return "the gateway's provider " + e.Provider + " failed: "
 }
 
 // anthropicsTypes holds the type of error that goes with each status. Any other is a bad request's or the server's.

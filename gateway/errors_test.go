@@ -9,7 +9,10 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/httpapi"
+	"github.com/agx-framework/agx/store"
 )
 
 // overflows holds each vendor's way to say that a prompt is too long.
@@ -243,4 +246,32 @@ func TestTheLogSaysWhoFailedButNotItsWords(t *testing.T) {
 	r.awaitIdle()
 	check.Contains(t, r.log.String(), "provider=east model="+claudeModel+" kind=not_found")
 	check.Lacks(t, r.log.String(), "Its own words.")
+}
+
+func TestAProvidersErrorNamesIt(t *testing.T) {
+	r := newRig(t)
+	for status, want := range map[int]string{
+		http.StatusNotFound:        "the gateway's provider claude failed: No.",
+		http.StatusTooManyRequests: "the gateway's provider claude failed: No.",
+		statusOverloaded:           "the gateway's provider claude failed: No.",
+		http.StatusUnauthorized:    "the gateway's provider claude refused the server's key: No.",
+	} {
+		r.provider.sim.Inject(agxtest.Fault{Status: status, Message: "No."})
+		check.Contains(t, r.talk(viaChat, claudeModel).add(user("Hello")).try().at("error.message"), want)
+	}
+}
+
+func TestAnUnpricedModelSaysWhatTheOperatorCanDo(t *testing.T) {
+	capped := newRig(t).withKey(store.Key{Owner: "ann", CapUSD: usd(t, "1")})
+	message := capped.talk(viaChat, chatModel).add(user("Hello")).refused(http.StatusForbidden)
+	check.Contains(t, message, "models.local-model.price")
+}
+
+func TestAStoreFailureInATeamsTurnIsNoRevokedKey(t *testing.T) {
+	r := newRig(t)
+	x := &httpapi.Exchange{Front: r.gateway.front, Ctx: t.Context(), Key: &access.Key{ID: r.as("ann").keyID}}
+	_, err := x.Front.DB.Pool().Exec("ALTER TABLE agx_keys RENAME TO away")
+	check.NoError(t, err)
+	_, _, err = (&teamTurn{x: x}).lookAt(t.Context(), "run", 0)
+	check.ErrorIs(t, err, agx.KindStore)
 }

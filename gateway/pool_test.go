@@ -75,6 +75,9 @@ func TestACooldownHoldsAndSaysWhenToReturn(t *testing.T) {
 		if seconds < 1 || seconds > 600 {
 			t.Errorf("Retry-After is %d, want the time until the first member is back", seconds)
 		}
+		message := ann.talk(from, "claudes").add(user("Hello")).refused(http.StatusTooManyRequests)
+		check.Contains(t, message, "every member of the pool claudes is cooling down")
+		check.Lacks(t, message, "failed too", "provider")
 	})
 }
 

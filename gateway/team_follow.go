@@ -132,8 +132,8 @@ func (t *teamTurn) forwardEvents(ctx context.Context, run *agent.Run, events cha
 
 // lookAt reports whether a run can do nothing for now, and the client has had all its events up to heard.
 func (t *teamTurn) lookAt(ctx context.Context, id string, heard int) (run *agent.Run, isResting bool, err error) {
-	if !t.x.KeyStillValid(ctx) && ctx.Err() == nil {
-		return nil, false, &agx.Error{Kind: agx.KindAuthentication, Message: "the API key was revoked, or has expired"}
+	if err := t.x.RecheckKey(ctx); err != nil && ctx.Err() == nil {
+		return nil, false, err
 	}
 	run, err = t.runner.Get(ctx, id)
 	if err != nil || run.Sequence > heard {

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/storage"
@@ -70,7 +71,7 @@ func (s *Server) readConversation(x *httpapi.Exchange) error {
 		linkMedia(conversation)
 	}
 	if isEndUser(x) {
-		conversation.Messages = onlySaid(conversation.Messages)
+		conversation.Messages = access.OnlySaid(conversation.Messages)
 		conversation.Calls = []store.Call{}
 		conversation.Metadata = nil
 	}

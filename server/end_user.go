@@ -18,28 +18,6 @@ func isEndUser(x *httpapi.Exchange) bool {
 	return !x.Key.Has(access.ScopeCall) && !x.Key.Has(access.ScopeApprove)
 }
 
-// onlySaid returns the words and attachments of the user's messages and the replies, and no message that has none.
-func onlySaid(messages []agx.Message) []agx.Message {
-	said := []agx.Message{}
-	for _, m := range messages {
-		isUsers := m.Role == agx.RoleUser && m.Agent == ""
-		if !isUsers && m.Role != agx.RoleAssistant {
-			continue
-		}
-		shown := agx.Message{ID: m.ID, Role: m.Role, Agent: m.Agent}
-		for _, p := range m.Content {
-			if access.IsSaid(p) {
-				p.Origin = nil
-				shown.Content = append(shown.Content, p)
-			}
-		}
-		if shown.Content != nil {
-			said = append(said, shown)
-		}
-	}
-	return said
-}
-
 func showRunToEndUser(run *agent.Run) {
 	shown := agent.Run{
 		ID:           run.ID,
@@ -56,7 +34,7 @@ func showRunToEndUser(run *agent.Run) {
 		Agent:        run.Agent,
 		Unread:       run.Unread,
 		Answer:       run.Answer,
-		Messages:     onlySaid(run.Messages),
+		Messages:     access.OnlySaid(run.Messages),
 		Steps:        run.Steps,
 		Totals:       run.Totals,
 		Sequence:     run.Sequence,
@@ -130,7 +108,7 @@ func eventForEndUser(ev agent.Event) agent.Event {
 	}
 	if ev.Response != nil && !ev.Inner {
 		shown.MsgID = ev.MsgID
-		shown.Response = &agx.Response{Messages: onlySaid(ev.Response.Messages)}
+		shown.Response = &agx.Response{Messages: access.OnlySaid(ev.Response.Messages)}
 	}
 	return shown
 }

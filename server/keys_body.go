@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -28,7 +29,7 @@ type keyLimits struct {
 	PerMinute nullable[int]             `json:"per_minute"`
 	CapUSD    nullable[agx.USD]         `json:"cap_usd"`
 	CapPeriod nullable[store.CapPeriod] `json:"cap_period"`
-	ExpiresAt nullable[time.Time]       `json:"expires_at"`
+	ExpiresAt expiry                    `json:"expires_at"`
 }
 
 // nullable is a field of a body in which null, for "remove it", differs from leaving it out.
@@ -44,6 +45,16 @@ func (n *nullable[T]) UnmarshalJSON(data []byte) error {
 		return nil
 	}
 	return jsonx.UnmarshalStrict(data, &n.value)
+}
+
+// expiry is a nullable time, whose error names the form that it takes.
+type expiry struct{ nullable[time.Time] }
+
+func (e *expiry) UnmarshalJSON(data []byte) error {
+	if e.nullable.UnmarshalJSON(data) != nil {
+		return errors.New(`expected a time in RFC 3339, as in "2030-01-31T12:00:00Z", or null`)
+	}
+	return nil
 }
 
 // change returns the field as [store.KeyUpdate] takes it.

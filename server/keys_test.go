@@ -174,3 +174,12 @@ func TestSpentCapSaysWhenItResets(t *testing.T) {
 		checkResets(t, r, r.caller)
 	})
 }
+
+func TestAnExpiryThatIsNoTimeNamesTheForm(t *testing.T) {
+	eachEngine(t, func(t *testing.T, r *rig) {
+		admin := r.as("root", "admin")
+		for _, value := range []string{`"30d"`, `"2999-01-01"`, "7"} {
+			check.Contains(t, admin.post(apiKeys, `{"expires_at":`+value+"}").want(400).Value, "expires_at", "RFC 3339")
+		}
+	})
+}

@@ -111,6 +111,10 @@ func (e *providerExaminer) check(ctx context.Context, target agx.Target) finding
 		return found.with(verdictUnused, "no key ("+agx.AsError(err).Message+")"+at)
 	case e.held.header == nil:
 		return found.failedWith(err)
+	case strings.HasPrefix(e.cfg.Providers[target.Provider].APIKey, "os.environ/"):
+		found.Key = keySet
+		return found.with(verdictWarning,
+			"its api_key begins with os.environ/, and is sent as it is written; name the variable in api_key_env"+at)
 	case e.wasSigned(target.Provider):
 		found.Key = keySet
 		return found.with(verdictOK, "it has a key"+at)

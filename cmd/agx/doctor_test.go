@@ -191,3 +191,13 @@ func TestDoctorOnlyWarnsOfAStandbyWithNoKey(t *testing.T) {
 	write(t, "agx.yaml", "model: fast\npools: {fast: [gpt-6-luna, {model: claude-sonnet-5-5, standby: true}]}")
 	check.Equal(t, "status", examined(t, exitOK)["provider claude"].Get("status").Text(), "warning")
 }
+
+func TestDoctorKnowsLiteLLMsSpellings(t *testing.T) {
+	isolate(t)
+	serveSimulator(t, agxtest.SimulatorOptions{})
+	write(t, "agx.yaml", `providers: {own: {base_url: "http://127.0.0.1:9/v1", api_key: os.environ/OWN_KEY}}`)
+	check.Contains(t, examined(t, exitOK)["provider own"], "warning", "api_key_env")
+
+	write(t, "agx.yaml", "model_list:\n- model_name: fast")
+	check.Contains(t, examined(t, exitFailed)["config"], "agx.yaml:1", "providers", "aliases", "pools")
+}

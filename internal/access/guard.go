@@ -128,7 +128,9 @@ func admit(key *Key, call agx.Call) error {
 	}
 
 	if call.Info.Price == nil {
-		return refusal(agx.KindPermission, "%s has no price, and this API key has a spend cap", call.Model)
+		return refusal(agx.KindPermission,
+			"%[1]s has no price, and this API key has a spend cap; the operator can set models.%[1]s.price in agx.yaml",
+			call.Model)
 	}
 	if tier := call.Request.ServiceTier; !tierIsPriced(call.Info.Price, tier) {
 		return refusal(agx.KindPermission, "the tier %s has no price, and this API key has a spend cap", tier)

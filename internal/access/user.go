@@ -106,6 +106,29 @@ func IsSaid(p agx.Part) bool {
 	return p.Type == agx.PartText || p.Type == agx.PartJSON || p.Type == agx.PartImage || p.Type == agx.PartFile
 }
 
+// OnlySaid returns the words and attachments of the user's messages and the replies, and no message that has none.
+// The result is never nil.
+func OnlySaid(messages []agx.Message) []agx.Message {
+	said := []agx.Message{}
+	for _, m := range messages {
+		isUsers := m.Role == agx.RoleUser && m.Agent == ""
+		if !isUsers && m.Role != agx.RoleAssistant {
+			continue
+		}
+		shown := agx.Message{ID: m.ID, Role: m.Role, Agent: m.Agent}
+		for _, p := range m.Content {
+			if IsSaid(p) {
+				p.Origin = nil
+				shown.Content = append(shown.Content, p)
+			}
+		}
+		if shown.Content != nil {
+			said = append(said, shown)
+		}
+	}
+	return said
+}
+
 // MayUse reports whether the key may start a team's runs and send to them. An empty list allows all.
 func (k *Key) MayUse(team string) bool { return allowsTeam(k.Teams, team) }
 

@@ -183,14 +183,24 @@ func (x *Exchange) Runner() *agent.Runner {
 	return runner
 }
 
-// KeyStillValid looks the caller's key up again, for a long stream. One that cannot be read counts as revoked.
-func (x *Exchange) KeyStillValid(ctx context.Context) bool {
+// RecheckKey looks the caller's key up again, for a long request. The error has kind authentication if the key was
+// revoked or has expired, and is as from [Exchange.FromStore] if it cannot be read.
+func (x *Exchange) RecheckKey(ctx context.Context) error {
 	if x.Key.ID == "" {
-		return true // the caller was let in with no API key
+		return nil // the caller was let in with no API key
 	}
 	key, err := access.Find(ctx, x.Front.DB, x.Key.ID)
-	return err == nil && key != nil && !key.HasExpired()
+	if err != nil {
+		return x.FromStore(err)
+	}
+	if key == nil || key.HasExpired() {
+		return unauthenticated("the API key was revoked, or has expired")
+	}
+	return nil
 }
+
+// KeyStillValid is RecheckKey for a stream that ends without saying why. A key that cannot be read is not valid.
+func (x *Exchange) KeyStillValid(ctx context.Context) bool { return x.RecheckKey(ctx) == nil }
 
 // IsStillAdmitted is KeyStillValid, but also notices the store's first key, after which the local user needs one too.
 func (x *Exchange) IsStillAdmitted(ctx context.Context) bool {

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -91,7 +92,11 @@ func History(
 	if err != nil || last.Run == "" {
 		return messages, err
 	}
-	return endingWith(onlySaid(messages), last.Said), nil
+	said := access.OnlySaid(messages)
+	for i := range said {
+		said[i].Agent = "" // to its client, a team is one speaker
+	}
+	return endingWith(said, last.Said), nil
 }
 
 // resolve returns the reply that has an id of one of some kinds, and its conversation.

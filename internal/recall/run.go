@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -91,27 +90,6 @@ func TeamOf(ctx context.Context, db *storage.DB, owner, id string) (team string,
 		return nil
 	})
 	return team, err
-}
-
-// onlySaid returns the words and attachments of the user's messages and the replies, and no message that has none.
-func onlySaid(messages []agx.Message) (said []agx.Message) {
-	for _, m := range messages {
-		isUsers := m.Role == agx.RoleUser && m.Agent == ""
-		if !isUsers && m.Role != agx.RoleAssistant {
-			continue
-		}
-		shown := agx.Message{ID: m.ID, Role: m.Role}
-		for _, p := range m.Content {
-			if access.IsSaid(p) {
-				p.Origin = nil
-				shown.Content = append(shown.Content, p)
-			}
-		}
-		if shown.Content != nil {
-			said = append(said, shown)
-		}
-	}
-	return said
 }
 
 // endingWith returns a history whose last message has what the client was told. That takes the place of any replies at
