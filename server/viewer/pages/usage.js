@@ -14,7 +14,13 @@ const shownGroups = 200;
 const refreshEvery = 5000;
 
 /** What the calls that have none of each are called. */
-const groupings = { model: "Unknown model", provider: "No provider", owner: "No owner", key: "No key", team: "No team" };
+const groupings = {
+  model: "Unknown model",
+  provider: "No provider",
+  owner: "No owner",
+  key: "No key",
+  team: "No team",
+};
 const figureColumns = ["#Calls", "#Failed", "#Input", "#From cache", "#Output", "#Cost"];
 const compact = new Intl.NumberFormat("en-US", { notation: "compact" }).format;
 
