@@ -21,8 +21,6 @@ type dispatch struct {
 	spent    spending
 	// relay is nil when nobody reads the events.
 	relay *relay
-	// pool names the one that has led to the model that is being asked, if any.
-	pool string
 }
 
 // dispatch gets a reply from the providers. Its usage and cost cover every call that was made for it.
@@ -50,7 +48,6 @@ func (c *Client) dispatch(ctx context.Context, n normalized, emit Emit) (*Respon
 // ask gets an answer from one model. It asks again when the provider
 // refuses the history's reasoning, or when a reply does not fit the schema.
 func (d *dispatch) ask(ctx context.Context, n *normalized, to destination, retries int) (*Response, *Error) {
-	d.pool = to.pool
 	corrections := 0
 	withoutReasoning := false
 	for {

@@ -139,7 +139,6 @@ func (d *dispatch) callWithin(ctx context.Context, m Middleware, rest []Middlewa
 		return withPlainError(res, err)
 	}
 	call := Call{Target: a.out.target(), Request: &a.out.request}
-	call.Pool = a.pool
 	res, err := withTypedError(m.Call(ctx, call, next))
 	res, err = paid.chargeTo(res, err)
 	if err == nil && res.isUnfinished() {

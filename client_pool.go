@@ -143,7 +143,6 @@ func (p *pool) targets() []Target {
 // destinationOf returns a member's place, marked as reached through the pool.
 func (p *pool) destinationOf(m *member) destination {
 	to := m.destination
-	to.isMember = true
 	to.pool = p.name
 	return to
 }

@@ -63,8 +63,6 @@ func stoppedWaiting(cause error, failure *Error) *Error {
 // attempt is one try at a request, on its way through the call middleware.
 type attempt struct {
 	out *outgoing
-	// pool names the one that has led to the model, if any.
-	pool string
 	// retries counts the tries before this one, and round is the relay's number for it.
 	retries int
 	round   int
@@ -81,7 +79,7 @@ func (d *dispatch) throttledCall(ctx, waitCtx context.Context, out *outgoing, re
 	}
 	defer place.releaseIfUnused()
 
-	a := attempt{out: out, pool: d.pool, retries: retries, round: round, place: place}
+	a := attempt{out: out, retries: retries, round: round, place: place}
 	res, err := d.throughCallMiddleware(ctx, d.client.middleware, a)
 	if err != nil {
 		d.pauseIfRateLimited(a, err) // middleware may have made this error

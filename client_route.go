@@ -83,9 +83,7 @@ func (c *Client) Names() []string {
 type destination struct {
 	backend *backend
 	name    string
-	// isMember says that a pool has led there.
-	isMember bool
-	// pool is that pool's name.
+	// pool names the one that has led there, if any.
 	pool string
 }
 

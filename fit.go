@@ -15,6 +15,8 @@ import (
 type outgoing struct {
 	backend *backend
 	model   ModelInfo
+	// pool names the one that has led to the model, if any.
+	pool string
 	// images holds what a hand-over needs to scale them.
 	images imageFitting
 	// aim is nil unless the request came through the gateway.
@@ -44,10 +46,11 @@ type outgoing struct {
 func (c *Client) fit(ctx context.Context, n *normalized, to destination, withoutReasoning bool) (*outgoing, *Error) {
 	out := &outgoing{
 		backend:          to.backend,
+		pool:             to.pool,
 		model:            to.backend.provider.Model(to.name),
 		images:           imageFitting{scale: c.scaleImage, ctx: ctx},
 		request:          n.request,
-		namesAccount:     to.isMember || n.source != nil,
+		namesAccount:     to.pool != "" || n.source != nil,
 		withoutReasoning: withoutReasoning,
 	}
 	out.model.Dialect.setDefaults()
@@ -189,7 +192,7 @@ func (out *outgoing) expectRefusal(path, format string, args ...any) *Error {
 }
 
 func (out *outgoing) target() Target {
-	return Target{Provider: out.backend.name, Model: out.request.Model, Info: out.model}
+	return Target{Provider: out.backend.name, Model: out.request.Model, Info: out.model, Pool: out.pool}
 }
 
 // annotate says in an error who was being asked.
