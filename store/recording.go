@@ -175,6 +175,9 @@ func (r *recording) write(ctx context.Context, work func(*storage.Tx) error) err
 		}
 		return filePatience
 	}
+	if r.turn.marked != nil { // a gateway's client has the whole history itself, and sends it again
+		return db.WritePatientlyUnflushed(ctx, patience, work)
+	}
 	return db.WritePatiently(ctx, patience, work)
 }
 

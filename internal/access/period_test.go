@@ -200,15 +200,3 @@ func TestOnlyARequestTakesTheKeyThatItWasAuthenticatedWith(t *testing.T) {
 		check.ErrorIs(t, err, agx.KindPermission)
 	})
 }
-
-func TestSQLiteFlushesAgainAfterASettlement(t *testing.T) {
-	const normal, full = 1, 2
-	st := stores.Open(t, stores.Address(t, "sqlite"))
-	s := newSpender(t, st, "")
-	for range 3 { // the connection keeps its statements
-		check.NoError(t, s.spend(1))
-		setting := normal
-		check.NoError(t, storage.Of(st).Pool().QueryRow("PRAGMA synchronous").Scan(&setting))
-		check.Equal(t, "synchronous", setting, full)
-	}
-}

@@ -32,7 +32,6 @@ func reserve(ctx context.Context, db *storage.DB, key *Key, wanted storage.Reser
 
 	var refused error
 	var mayBeStored bool
-	// It outlives the process without a flush. Only if the machine fails during the call is that call not charged.
 	err := inLine(ctx, db, key.ID, func() error {
 		return db.WriteUnflushed(ctx, func(tx *storage.Tx) error {
 			// A refusal is not the transaction's error, which on SQLite would make those that share its commit
@@ -114,7 +113,7 @@ func (r reservation) withdraw(ctx context.Context) {
 	})
 }
 
-// end does not wait for SQLite's disk either. The call's record, or else any later write, flushes all three.
+// end does not wait for SQLite's disk, and nor did the reservation.
 func (r reservation) end(ctx context.Context, write func(*storage.Tx) error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
 	defer cancel()

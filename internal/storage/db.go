@@ -52,6 +52,7 @@ type DB struct {
 	older   *olderTables
 
 	group    group
+	flusher  flusher
 	hub      hub
 	health   health
 	backlog  backlog
@@ -69,6 +70,7 @@ func (db *DB) Pool() *sql.DB { return db.writer.connections }
 // Close stops listening for notifications and closes the connections. It may be called more than once.
 func (db *DB) Close() error {
 	db.backlog.close()
+	db.flushLast()
 	db.hub.close()
 	return errors.Join(db.reader.connections.Close(), db.writer.connections.Close())
 }
@@ -109,17 +111,6 @@ func (db *DB) WriteUncut(ctx context.Context, work func(*Tx) error) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), uncutTimeout)
 	defer cancel()
 	return db.Write(ctx, work)
-}
-
-// WriteUnflushed is [DB.WriteUncut] for something that may be lost if the machine fails, though not if the process
-// does. On SQLite it need not wait for the disk, and is durable once any later write is.
-func (db *DB) WriteUnflushed(ctx context.Context, work func(*Tx) error) error {
-	if db.postgres || db.refusal != nil {
-		return db.WriteUncut(ctx, work)
-	}
-	err := db.group.write(db, write{ctx: ctx, work: work, unflushed: true})
-	db.noteWrite(ctx, err)
-	return err
 }
 
 func (db *DB) write(ctx context.Context, work func(*Tx) error) error {

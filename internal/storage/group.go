@@ -125,6 +125,7 @@ func (g *group) withdraw(w *write) bool {
 func (g *group) lead(db *DB, leader *write) error {
 	if leader.unflushed && g.isQueueEmpty() {
 		unflushed := &pool{connections: db.writer.connections, skipsFlush: true}
+		defer db.flushSoon()
 		return db.commitToFile(leader.ctx, unflushed, leader.work)
 	}
 

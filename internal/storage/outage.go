@@ -80,9 +80,21 @@ func (db *DB) OutageLasted() time.Duration {
 //
 // An attempt that failed may have been committed even so, and work must allow for that.
 func (db *DB) WritePatiently(ctx context.Context, patience func() time.Duration, work func(*Tx) error) error {
+	return db.patiently(ctx, patience, func(ctx context.Context) error { return db.Write(ctx, work) })
+}
+
+// WritePatientlyUnflushed is to [DB.WritePatiently] as [DB.WriteUnflushed] is to [DB.Write].
+func (db *DB) WritePatientlyUnflushed(ctx context.Context, patience func() time.Duration, work func(*Tx) error) error {
+	if db.postgres {
+		return db.WritePatiently(ctx, patience, work)
+	}
+	return db.patiently(ctx, patience, func(ctx context.Context) error { return db.WriteUnflushed(ctx, work) })
+}
+
+func (db *DB) patiently(ctx context.Context, patience func() time.Duration, write func(context.Context) error) error {
 	began := time.Now()
 	for {
-		err := db.writeOnce(context.WithoutCancel(ctx), work)
+		err := attemptWrite(context.WithoutCancel(ctx), write)
 		lasted := max(db.OutageLasted(), time.Since(began))
 		if !db.IsOutage(err) || lasted >= patience() {
 			return err
@@ -92,9 +104,13 @@ func (db *DB) WritePatiently(ctx context.Context, patience func() time.Duration,
 }
 
 func (db *DB) writeOnce(ctx context.Context, work func(*Tx) error) error {
+	return attemptWrite(ctx, func(ctx context.Context) error { return db.Write(ctx, work) })
+}
+
+func attemptWrite(ctx context.Context, write func(context.Context) error) error {
 	ctx, cancel := context.WithTimeout(ctx, attemptTimeout)
 	defer cancel()
-	return db.Write(ctx, work)
+	return write(ctx)
 }
 
 // CheckWritable returns nil if the store can record: nothing is waiting to be written, and writes succeed.
@@ -117,7 +133,7 @@ func (db *DB) CheckWritable(ctx context.Context) error {
 	}
 
 	return db.Write(ctx, func(tx *Tx) error {
-		tx.exec("UPDATE agx_probe SET written_at = $1", Now())
+		tx.touchProbe()
 		tx.onCommit(func() {
 			h.mu.Lock()
 			defer h.mu.Unlock()
@@ -126,3 +142,5 @@ func (db *DB) CheckWritable(ctx context.Context) error {
 		return nil
 	})
 }
+
+func (tx *Tx) touchProbe() { tx.exec("UPDATE agx_probe SET written_at = $1", Now()) }

@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 )
 
 // pool is a set of connections that either read or write.
@@ -33,46 +32,30 @@ func (db *DB) begin(ctx context.Context, p *pool) (transaction, error) {
 	if err != nil {
 		return nil, err
 	}
-	begun := &fileTransaction{Conn: conn, skipsFlush: p.skipsFlush}
-	if err := begun.begin(ctx, p == db.writer || p.skipsFlush); err != nil {
-		begun.release()
+	if err := db.beginInFile(ctx, conn, p); err != nil {
+		conn.Close()
 		return nil, err
 	}
-	return begun, nil
+	return &fileTransaction{Conn: conn}, nil
+}
+
+func (db *DB) beginInFile(ctx context.Context, conn *sql.Conn, p *pool) error {
+	if p != db.writer && !p.skipsFlush {
+		_, err := conn.ExecContext(ctx, "BEGIN")
+		return err
+	}
+	if err := db.flusher.setSkipping(ctx, conn, p.skipsFlush); err != nil {
+		return err
+	}
+	_, err := conn.ExecContext(ctx, "BEGIN IMMEDIATE") // take the lock here, where SQLite can wait for it
+	return err
 }
 
 // fileTransaction does without a *sql.Tx, which starts a goroutine for itself and one for each query. Waking those
 // takes a tenth of the time of a small commit.
 type fileTransaction struct {
 	*sql.Conn
-	skipsFlush bool
-	committed  bool
-}
-
-func (t *fileTransaction) begin(ctx context.Context, writes bool) error {
-	if t.skipsFlush {
-		// With a write-ahead log, this can lose the commit but cannot damage the file.
-		if _, err := t.ExecContext(ctx, "PRAGMA synchronous = NORMAL"); err != nil {
-			return err
-		}
-	}
-	statement := "BEGIN"
-	if writes {
-		statement = "BEGIN IMMEDIATE" // take the lock here, where SQLite can wait for it
-	}
-	_, err := t.ExecContext(ctx, statement)
-	return err
-}
-
-// release gives the connection back. One that cannot be made to flush again is closed instead.
-func (t *fileTransaction) release() {
-	defer t.Close()
-	if !t.skipsFlush {
-		return
-	}
-	if _, err := t.ExecContext(context.Background(), "PRAGMA synchronous = FULL"); err != nil {
-		_ = t.Raw(func(any) error { return driver.ErrBadConn }) // it returns that error
-	}
+	committed bool
 }
 
 func (t *fileTransaction) Commit() error {
@@ -83,7 +66,7 @@ func (t *fileTransaction) Commit() error {
 
 // Rollback also gives the connection back.
 func (t *fileTransaction) Rollback() (err error) {
-	defer t.release()
+	defer t.Close()
 	if !t.committed {
 		_, err = t.ExecContext(context.Background(), "ROLLBACK")
 	}
