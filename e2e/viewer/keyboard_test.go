@@ -21,7 +21,7 @@ func TestReadingByKeyboard(t *testing.T) {
 	p.expected = []string{"status of 401"}
 	p.typeIn("API key", key+"\r")
 	p.typeIn("Group", kb.ArrowDown)
-	p.see("h2", "By owner")
+	p.see("h2", "By provider")
 	p.expectFocus("#filter-by", "")
 
 	p.use("Conversations")
