@@ -9,8 +9,6 @@ import (
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-const defaultMaxValues = 1_000_000
-
 // Limits bounds what AGX reads, and so the memory that one request can take. A zero field takes its default.
 // Input past a limit is an error of KindInvalidInput that names the limit.
 type Limits struct {
@@ -26,7 +24,7 @@ type Limits struct {
 
 func (l Limits) requestBytes() int { return cmp.Or(l.RequestBytes, limit.RequestBytes) }
 func (l Limits) depth() int        { return cmp.Or(l.Depth, limit.Depth) }
-func (l Limits) values() int       { return cmp.Or(l.Values, defaultMaxValues) }
+func (l Limits) values() int       { return cmp.Or(l.Values, limit.Values) }
 
 // readAll reads to the end, or until RequestBytes is passed. The path is for the error.
 func (l Limits) readAll(r io.Reader, path string) ([]byte, *Error) {

@@ -1,6 +1,7 @@
 package inbound
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -40,10 +41,8 @@ type aim struct {
 
 // Aim implements asked.Source.
 func (in *Request) Aim(req *agx.Request, provider string, model *agx.ModelInfo) (*asked.Aim[agx.Warning], error) {
-	a := &aim{Request: in, Provider: provider, Model: req.Model, Window: model.MaxInputTokens}
-	if a.Window == 0 {
-		a.Window = model.ContextWindow
-	}
+	a := &aim{Request: in, Provider: provider, Model: req.Model}
+	a.Window = cmp.Or(model.MaxInputTokens, model.ContextWindow)
 	a.Native = in.isNativeTo(req, &model.Dialect)
 	a.AsNamed = a.Native && namesModel(in.Read.Model, req.Model)
 	a.Trusted = a.AsNamed && !isListed(model)

@@ -60,9 +60,6 @@ type Request struct {
 	optionKeys []string
 }
 
-// defaultMaxValues is the default of agx.Limits.Values.
-const defaultMaxValues = 1_000_000
-
 // Parse begins a request from a body, which must not change afterwards.
 func Parse(api string, body []byte, limits agx.Limits) (*Request, error) {
 	if !bytes.HasPrefix(body, []byte(`{"`)) { // that is UTF-8 already, and need not be copied
@@ -73,7 +70,7 @@ func Parse(api string, body []byte, limits agx.Limits) (*Request, error) {
 	}
 	rules := jsonx.TreeRules{
 		MaxDepth: cmp.Or(limits.Depth, limit.Depth),
-		MaxNodes: cmp.Or(limits.Values, defaultMaxValues),
+		MaxNodes: cmp.Or(limits.Values, limit.Values),
 		IsWhole:  isFreeForm,
 	}
 	root, err := jsonx.ParseTree(body, rules)
