@@ -17,7 +17,8 @@ type Batch[E Entry[E]] struct {
 	Intentions []E
 	// Release, if it is set, ends the lease with this batch, and is the status to leave the run in.
 	Release string
-	// Delay keeps workers from a run that is released as queued, for this long.
+	// Delay, if it is above zero, is how long it is until a run that is released as queued or waiting is due. Workers
+	// leave it alone until then. A waiting run with no Delay is never due.
 	Delay time.Duration
 	// Summary is stored in the run's row, if the batch is Committed.
 	Summary jsonx.Value
@@ -125,9 +126,10 @@ func writeWhole[E Entry[E]](j Journal[E], batch *Batch[E]) error {
 		batch.Also(j)
 	}
 	switch {
+	case batch.Release == "":
 	case batch.Delay > 0:
-		j.Postpone(batch.Delay)
-	case batch.Release != "":
+		j.releaseFor(batch.Release, batch.Delay)
+	default:
 		j.Release(batch.Release)
 	}
 	j.Row.Summary = batch.Summary

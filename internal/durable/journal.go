@@ -141,10 +141,16 @@ func (j Journal[E]) Release(status string) {
 }
 
 // Postpone releases a managed run as queued, and has the workers leave it alone for a while.
-func (j Journal[E]) Postpone(wait time.Duration) {
-	j.letGo(storage.RunQueued)
+func (j Journal[E]) Postpone(wait time.Duration) { j.releaseFor(storage.RunQueued, wait) }
+
+// releaseFor leaves the run with a status and no holder, to be due after a wait. If it is managed, it is offered to the
+// workers at that time.
+func (j Journal[E]) releaseFor(status string, wait time.Duration) {
+	j.letGo(status)
 	j.Row.Due = j.Tx.Clock() + wait.Microseconds()
-	j.Tx.Enqueue(j.Row, wait)
+	if j.Row.Managed {
+		j.Tx.Enqueue(j.Row, wait)
+	}
 }
 
 func (j Journal[E]) letGo(status string) {

@@ -45,8 +45,9 @@ func (tx *Tx) Enqueue(run *Run, delay time.Duration) {
 
 const selectMayBeDue = selectRuns + " WHERE " + runMayBeDue + " AND managed = 1 AND due_at <= $1"
 
-// DueRuns returns the managed runs that need a worker, oldest first: those that are queued and not delayed, and those
-// whose holder has gone. Versions holds the worker's teams, as for [Tx.AnnounceWorker].
+// DueRuns returns the managed runs that need a worker, oldest first: those that are queued and not delayed, those that
+// wait for a time that has come, and those whose holder has gone. Versions holds the worker's teams, as for
+// [Tx.AnnounceWorker].
 func (tx *Tx) DueRuns(versions map[string]string) []Run {
 	return tx.dueAmong(selectMayBeDue+" ORDER BY seq", versions)
 }
@@ -80,9 +81,9 @@ func (tx *Tx) dueAmong(candidates string, versions map[string]string) []Run {
 	})
 }
 
-// NextDue returns how long it is until the next delayed run is due, if there is one.
+// NextDue returns how long it is until the next delayed or waiting run is due, if there is one.
 func (tx *Tx) NextDue() (wait time.Duration, found bool) {
-	const statement = "SELECT min(due_at) FROM agx_runs WHERE status = '" + RunQueued + "' AND due_at > $1"
+	const statement = "SELECT min(due_at) FROM agx_runs WHERE " + runIsOpen + " AND due_at > $1"
 	now := tx.Clock()
 	var due sql.NullInt64
 	tx.query(statement, now).row(&due)

@@ -21,7 +21,7 @@ const (
 // they pick.
 const (
 	runIsOpen   = "status IN ('" + RunQueued + "', '" + RunRunning + "', '" + RunWaiting + "')"
-	runMayBeDue = "status IN ('" + RunQueued + "', '" + RunRunning + "')"
+	runMayBeDue = "(status IN ('" + RunQueued + "', '" + RunRunning + "') OR status = '" + RunWaiting + "' AND due_at > 0)"
 )
 
 // Run is a row of agx_runs. Changes to it are stored by [Tx.SaveRun].
@@ -51,7 +51,8 @@ type Run struct {
 	Epoch int64
 	// LeaseUntil is when that lease lapses, on [Tx.Clock].
 	LeaseUntil int64
-	// Due is the time, on that clock, before which workers leave a queued run alone.
+	// Due is the time, on that clock, before which workers leave a queued or waiting run alone. If it is 0, a queued
+	// run is due at once, and a waiting one never.
 	Due int64
 	// TeamVersion says which definition of its team it last went on under. It is empty if version 1 started it.
 	TeamVersion string
