@@ -43,7 +43,8 @@ type Conversation struct {
 	Summary
 	// Messages has all its messages in order, those that it shares with others too.
 	Messages []agx.Message `json:"messages"`
-	// Calls has its own calls, failed ones too, in the order in which they were stored.
+	// Calls has its own calls, failed ones too, in the order in which they were stored. Those of a batch's lines are
+	// left out, though they count in Totals.
 	Calls []Call `json:"calls"`
 	// Runs holds the ids of the agent runs that wrote to it, oldest first. It is nil if there were none.
 	Runs []string `json:"runs,omitempty"`

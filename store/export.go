@@ -28,6 +28,8 @@ const (
 //
 // A line of over a megabyte takes more than one write. If its conversation is deleted between two of them, Export
 // stops with ErrConflict, and leaves that line unfinished.
+//
+// A batch's conversation is followed by a line for each of the batch's own lines, and one for each of their calls.
 func (s *Store) Export(ctx context.Context, w io.Writer, ids ...string) error {
 	ex := exporter{store: s, w: w}
 	if len(ids) == 0 {
@@ -50,6 +52,8 @@ type exporter struct {
 	// rest is what ready lacks of its last line, which is that of the conversation with the id last.
 	rest []storage.Packed
 	last string
+	// batch is that conversation if it has a batch's lines, which are to follow it, and otherwise nil.
+	batch *storage.Conversation
 }
 
 func (ex *exporter) writeEach(ctx context.Context, ids []string) error {
@@ -80,7 +84,7 @@ func (ex *exporter) writeAll(ctx context.Context) error {
 			for _, c := range tx.NextConversations(ex.store.scope(), written) {
 				ex.gather(tx, &c)
 				gathered = c.Seq
-				if len(ex.ready) >= exportBatchBytes {
+				if len(ex.ready) >= exportBatchBytes || ex.batch != nil {
 					break
 				}
 			}
@@ -108,11 +112,26 @@ func (ex *exporter) read(ctx context.Context, fill func(*storage.Tx) error) erro
 // gather adds a conversation's line to ready, or the first piece of it.
 func (ex *exporter) gather(tx *storage.Tx, c *storage.Conversation) {
 	ex.last = c.ID
+	ex.batch = nil
+	if tx.HasLines(c) {
+		ex.batch = c
+	}
 	ex.ready, ex.rest = tx.AppendUnpacked(ex.ready, packedLine(tx, c), exportPieceBytes)
 }
 
-// flush writes what is ready, and then the rest of its last line.
+// flush writes all that has been gathered.
 func (ex *exporter) flush(ctx context.Context) error {
+	if err := ex.flushConversations(ctx); err != nil {
+		return err
+	}
+	if ex.batch == nil {
+		return nil
+	}
+	return ex.writeBatch(ctx, ex.batch)
+}
+
+// flushConversations writes what is ready, and then the rest of its last line.
+func (ex *exporter) flushConversations(ctx context.Context) error {
 	for {
 		if _, err := ex.w.Write(ex.ready); err != nil {
 			return err
@@ -123,8 +142,8 @@ func (ex *exporter) flush(ctx context.Context) error {
 
 		unwritten := ex.rest
 		err := ex.read(ctx, func(tx *storage.Tx) error {
-			if _, err := tx.Conversation(anyOwner, ex.last); err != nil {
-				return storage.Conflictf("conversation %q was deleted while it was being written; export again", ex.last)
+			if err := ex.checkNotDeleted(tx); err != nil {
+				return err
 			}
 			ex.ready, ex.rest = tx.AppendUnpacked(ex.ready, unwritten, exportPieceBytes)
 			return nil
@@ -133,6 +152,13 @@ func (ex *exporter) flush(ctx context.Context) error {
 			return err
 		}
 	}
+}
+
+func (ex *exporter) checkNotDeleted(tx *storage.Tx) error {
+	if _, err := tx.Conversation(anyOwner, ex.last); err != nil {
+		return storage.Conflictf("conversation %q was deleted while it was being written; export again", ex.last)
+	}
+	return nil
 }
 
 // packedLine returns a conversation's line. Stored JSON is copied and never encoded again, so that key order, long

@@ -13,7 +13,8 @@ import (
 
 // An import has four steps, each with a file. import_split.go cuts the input into JSON values, and import_read.go reads
 // a value as a conversation. import_check.go finds what is wrong with that by itself. import_save.go compares it with
-// what is stored, and writes what is new, with import_run.go for its runs.
+// what is stored, and writes what is new, with import_run.go for its runs. The lines of a batch follow its
+// conversation, and import_batch.go takes them through the last three steps.
 //
 // A commit for each conversation would be slow, so many share a transaction. One that is refused must not fail the
 // others, and nothing of it can be rolled back. So every reason to refuse it is found before its first write.
@@ -77,15 +78,19 @@ type importer struct {
 	// batch has been read, and is not yet saved. It came from batchBytes of input.
 	batch      []batchItem
 	batchBytes int
+	// latest is the last conversation that has been saved or refused, to which the lines of a batch may belong.
+	latest host
 
 	result   ImportResult
 	refusals []error
 }
 
-// batchItem is a conversation in a batch, with what the latest attempt at the transaction made of it.
+// batchItem is a conversation in a batch, with what the latest attempt at the transaction made of it. It may have a
+// part in place of the conversation.
 type batchItem struct {
 	line     int
 	incoming *incoming
+	part     *incomingPart
 
 	outcome outcome
 	refusal error
@@ -94,12 +99,18 @@ type batchItem struct {
 // read adds a value to the batch, or refuses it.
 func (im *importer) read(line int, text jsonx.Value) {
 	size := len(text) // taken first, so that the text can be freed once it is parsed
-	in, err := readIncoming(text, im.store.scope())
+	item := batchItem{line: line}
+	var err error
+	if isBatchPart(text) {
+		item.part, err = readBatchPart(text)
+	} else {
+		item.incoming, err = readIncoming(text, im.store.scope())
+	}
 	if err != nil {
 		im.refuse(line, err)
 		return
 	}
-	im.batch = append(im.batch, batchItem{line: line, incoming: in})
+	im.batch = append(im.batch, item)
 	im.batchBytes += size
 }
 
@@ -116,10 +127,18 @@ func (im *importer) saveBatch(ctx context.Context) error {
 		return nil
 	}
 
+	var latest host
 	err := im.store.db().Write(ctx, func(tx *storage.Tx) error {
+		latest = host{id: im.latest.id, owner: im.latest.owner, refused: im.latest.refused}
 		for i := range batch {
 			item := &batch[i]
+			if item.part != nil {
+				item.outcome, item.refusal = item.part.save(tx, &latest)
+				continue
+			}
 			item.outcome, item.refusal = item.incoming.save(tx, im.store.scope())
+			c := &item.incoming.conversation
+			latest = host{id: c.ID, owner: c.Owner, refused: item.outcome == refused}
 		}
 		return nil
 	})
@@ -127,6 +146,7 @@ func (im *importer) saveBatch(ctx context.Context) error {
 		return err
 	}
 
+	im.latest = latest
 	for _, item := range batch {
 		im.count(item)
 	}

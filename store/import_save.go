@@ -17,6 +17,8 @@ const (
 	added
 	extended
 	present
+	// uncounted is that of a batch's line or call, since its conversation has been counted.
+	uncounted
 )
 
 // anyOwner finds an id wherever it is taken, since ids are unique across owners.
@@ -86,7 +88,7 @@ func (in *incoming) extend(tx *storage.Tx, c *storage.Conversation) (outcome, er
 	if err := tx.CheckNoLiveRun(c); err != nil {
 		return refused, fmt.Errorf("conversation %q is in use here: %w", c.ID, err)
 	}
-	isLater := knownMessages == c.Length && knownCalls == tx.Totals(c).Calls
+	isLater := knownMessages == c.Length && knownCalls == tx.CountCalls(c)
 	if !isLater {
 		const format = "conversation %q is already stored with other content; delete it first, or change the id"
 		return refused, fmt.Errorf(format, c.ID)

@@ -130,7 +130,7 @@ func rows(t *testing.T, st *store.Store, table string) int {
 // wantEmpty allows only the ledger to be left.
 func wantEmpty(t *testing.T, st *store.Store) {
 	t.Helper()
-	for _, table := range []string{"agx_conversations", "agx_messages", "agx_calls WHERE length(body) > 0", "agx_blobs", "agx_blob_uses", "agx_runs", "agx_entries", "agx_passages", "agx_handles"} {
+	for _, table := range []string{"agx_conversations", "agx_messages", "agx_calls WHERE length(body) > 0", "agx_blobs", "agx_blob_uses", "agx_runs", "agx_entries", "agx_passages", "agx_handles", "agx_batch_lines"} {
 		check.Equal(t, "rows of "+table, rows(t, st, table), 0)
 	}
 }

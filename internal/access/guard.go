@@ -77,7 +77,7 @@ func (g guard) call(
 		return next(ctx)
 	}
 
-	expected := forecast(call)
+	expected := Forecast(call)
 	var cost agx.USD
 	for i, k := range capped {
 		wanted := reservationFor(k, call, expected)

@@ -32,8 +32,8 @@ var (
 	standInFee   = agx.Dollars(0.03)
 )
 
-// forecast returns what a call will cost if its reply takes all its tokens.
-func forecast(call agx.Call) agx.USD {
+// Forecast returns what a call will cost if its reply takes all its tokens.
+func Forecast(call agx.Call) agx.USD {
 	var usage agx.Usage
 	var billing agx.Billing
 	if hasPricedOutput(call) {

@@ -69,18 +69,18 @@ func TestCappedKeyMayCallAServerThatStatesItsCost(t *testing.T) {
 
 	call.Info.StatesCost = true
 	check.NoError(t, admit(key, call))
-	check.Equal(t, "the reservation", forecast(call), agx.Dollars(0.000175))
+	check.Equal(t, "the reservation", Forecast(call), agx.Dollars(0.000175))
 }
 
 func TestEachImageIsForecast(t *testing.T) {
 	call := PricedCall()
 	call.Request = &agx.Request{Type: agx.TypeImage, Image: &agx.ImageOptions{N: 10}}
-	check.Equal(t, "the forecast", forecast(call), agx.Dollars(10*madeImageTokens))
+	check.Equal(t, "the forecast", Forecast(call), agx.Dollars(10*madeImageTokens))
 
 	price := *call.Info.Price
 	price.ImageOutput = new(agx.Dollars(4e6))
 	call.Info.Price = &price
-	check.Equal(t, "the forecast at the rate for images", forecast(call), agx.Dollars(40*madeImageTokens))
+	check.Equal(t, "the forecast at the rate for images", Forecast(call), agx.Dollars(40*madeImageTokens))
 }
 
 func TestRefusalNamesTheEntryThatWouldPriceACloudsModel(t *testing.T) {

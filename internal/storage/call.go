@@ -18,6 +18,8 @@ type Call struct {
 	// Key is the id of the API key that made it, Run that of its run, and Team the run's. Each may be empty.
 	Key, Run, Team string
 	Metadata       map[string]string
+	// Line is the number of the batch's line that it was made for, or 0.
+	Line int
 	// Totals is what store.Call.Totals returns for this call.
 	Totals Totals
 	// Body is the JSON of the store.Call.
@@ -102,9 +104,15 @@ func (tx *Tx) HasCall(startedAt time.Time, id string) bool {
 	return tx.query(statement, startedAt.UnixMicro(), Clean(id)).exists()
 }
 
-// callsOf selects the bodies of a conversation's calls, oldest first.
+// callsOf selects the bodies of a conversation's calls, oldest first, without those of a batch's lines.
 func (tx *Tx) callsOf(c *Conversation) query {
-	return tx.query("SELECT body FROM agx_calls WHERE conversation = $1 ORDER BY seq", c.Seq)
+	return tx.query("SELECT body FROM agx_calls WHERE conversation = $1 AND line = 0 ORDER BY seq", c.Seq)
+}
+
+// CountCalls returns how many calls [Tx.Calls] would return.
+func (tx *Tx) CountCalls(c *Conversation) (count int) {
+	tx.query("SELECT count(*) FROM agx_calls WHERE conversation = $1 AND line = 0", c.Seq).row(&count)
+	return count
 }
 
 // Calls returns the JSON of a conversation's calls, oldest first, byte for byte as it was inserted.
@@ -125,7 +133,8 @@ func (tx *Tx) CallsWithoutRequests(c *Conversation) []jsonx.Value {
 // asked for, as the first is usually enough.
 func (tx *Tx) NewestCalls(c *Conversation) iter.Seq[PackedCall] {
 	return func(yield func(PackedCall) bool) {
-		const previous = "SELECT seq, body FROM agx_calls WHERE conversation = $1 AND seq < $2 ORDER BY seq DESC LIMIT 1"
+		const previous = `SELECT seq, body FROM agx_calls WHERE conversation = $1 AND seq < $2 AND line = 0
+			ORDER BY seq DESC LIMIT 1`
 		seq := int64(math.MaxInt64)
 		for {
 			var packed []byte
@@ -142,7 +151,7 @@ func (tx *Tx) CallRows(c *Conversation) map[string]int64 {
 	rows := map[string]int64{}
 	var id string
 	var seq int64
-	const statement = "SELECT id, seq FROM agx_calls WHERE conversation = $1 AND id <> ''"
+	const statement = "SELECT id, seq FROM agx_calls WHERE conversation = $1 AND id <> '' AND line = 0"
 	tx.query(statement, c.Seq).each([]any{&id, &seq}, func() { rows[id] = seq })
 	return rows
 }

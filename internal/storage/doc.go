@@ -9,6 +9,7 @@
 //   - recall.go, for finding a reply again from what a gateway's client has kept of it
 //   - call.go, ledger.go and usage.go, for calls to providers and what they cost
 //   - run.go, entry.go and lease.go, for runs and their journals, with queue.go and jobs.go for the workers
+//   - batch.go, for the lines of batches
 //   - key.go, key_spend.go and reservation.go, for API keys and their spend
 //   - blob.go, for long strings, and words.go and search.go, for searching
 //

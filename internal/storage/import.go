@@ -65,7 +65,7 @@ type ledgerRows map[callKey][]int64
 // formerCalls returns the rows that the owner's deleted conversations with this one's id have left.
 func (tx *Tx) formerCalls(c *Conversation) ledgerRows {
 	const statement = `SELECT seq, id, started_at, model, input, output, micros, picos FROM agx_calls
-		WHERE former = $1 AND owner = $2 ORDER BY seq`
+		WHERE former = $1 AND owner = $2 AND line = 0 ORDER BY seq`
 	var seq int64
 	var row callKey
 	destinations := []any{

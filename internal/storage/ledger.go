@@ -22,8 +22,8 @@ func boundedTokens(count int) int64 { return min(max(int64(count), 0), maxTokens
 func (tx *Tx) insertLedgerRow(conversation int64, owner string, call Call, packedBody []byte) {
 	const statement = `INSERT INTO agx_calls (conversation, owner, id, started_at, model, api_key, team, metadata,
 		failed, unpriced, simulated, input, cache_write, cache_read, output, reasoning, micros, picos, body, provider, run,
-		searchable)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, 1)`
+		line, searchable)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, 1)`
 	t := call.Totals
 	cost := tx.toMoney(t.USD.Add(t.SimulatedUSD)) // one of them is 0, and the column simulated says which
 	tx.exec(statement,
@@ -32,7 +32,7 @@ func (tx *Tx) insertLedgerRow(conversation int64, owner string, call Call, packe
 		t.Failed, t.Unpriced, t.Simulated,
 		boundedTokens(t.InputTokens), boundedTokens(t.CacheCreationInputTokens), boundedTokens(t.CacheReadInputTokens),
 		boundedTokens(t.OutputTokens), boundedTokens(t.ReasoningOutputTokens),
-		cost.micros, cost.picos, packedBody, Clean(call.Provider), Clean(call.Run))
+		cost.micros, cost.picos, packedBody, Clean(call.Provider), Clean(call.Run), call.Line)
 }
 
 // The ledger is never pruned, so it takes only metadata that has the size of labels. The call itself keeps all of it.

@@ -1,7 +1,10 @@
 package textx
 
 import (
+	"bufio"
 	"bytes"
+	"errors"
+	"io"
 	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
@@ -14,14 +17,31 @@ func ToUTF8(data []byte) []byte { return decode(data, transform.Nop) }
 
 // DocumentToUTF8 is ToUTF8 for JSON and YAML, which may be UTF-16 with no mark. Both begin with an
 // ASCII character and hold no NUL, so a zero among the first two bytes proves the encoding.
-func DocumentToUTF8(data []byte) []byte {
-	switch bytes.IndexByte(data[:min(len(data), 2)], 0) {
-	case 0:
-		return decode(data, unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder())
-	case 1:
-		return decode(data, unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder())
+func DocumentToUTF8(data []byte) []byte { return decode(data, unmarkedDocument(data)) }
+
+// NewDocumentReader is DocumentToUTF8 for a stream. It reads from r at once, and leaves a second mark in the text.
+func NewDocumentReader(r io.Reader) io.Reader {
+	buffered := bufio.NewReader(r)
+	start, err := buffered.Peek(2)
+	if err != nil && !errors.Is(err, io.EOF) {
+		return failedReader{err}
 	}
-	return ToUTF8(data)
+	return transform.NewReader(buffered, unicode.BOMOverride(unmarkedDocument(start)))
+}
+
+type failedReader struct{ err error }
+
+func (r failedReader) Read([]byte) (int, error) { return 0, r.err }
+
+// unmarkedDocument returns the decoder for a document with no mark, given at least its first two bytes.
+func unmarkedDocument(start []byte) transform.Transformer {
+	switch bytes.IndexByte(start[:min(len(start), 2)], 0) {
+	case 0:
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM).NewDecoder()
+	case 1:
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM).NewDecoder()
+	}
+	return transform.Nop
 }
 
 // decode goes by a byte order mark, and uses unmarked if there is none.
