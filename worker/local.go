@@ -50,8 +50,8 @@ type dispatcher struct {
 	// inFlight holds the ids of the runs being worked on. Each one's goroutine sends its id to finished.
 	inFlight map[string]bool
 	finished chan string
-	// backlog holds the due runs that there was no room for. Without it, a long queue would be read once for each run
-	// in it.
+	// backlog holds the first of the due runs that there was no room for. Without it, the store would be read once for
+	// each run of a long queue.
 	backlog []storage.Run
 	// tried holds each run's Updated from when it was last taken up. A run that is due again with the same one could
 	// not be worked on. It waits for the next sweep, so that the worker does not spin on it.
@@ -61,6 +61,11 @@ type dispatcher struct {
 }
 
 func (d *dispatcher) hasRoom() bool { return len(d.inFlight) < d.worker.opts.Concurrency }
+
+// isTaken reports whether a run is being worked on, or has been tried as it is.
+func (d *dispatcher) isTaken(run *storage.Run) bool {
+	return d.inFlight[run.ID] || d.tried[run.ID] == run.Updated
+}
 
 // fill takes up runs while there is room: from the backlog, and once that is used up, from the store.
 func (d *dispatcher) fill(ctx context.Context) {
@@ -75,7 +80,7 @@ func (d *dispatcher) takeUpBacklog(ctx context.Context) {
 	for len(d.backlog) > 0 && d.hasRoom() {
 		run := d.backlog[0]
 		d.backlog = d.backlog[1:]
-		if d.inFlight[run.ID] || d.tried[run.ID] == run.Updated {
+		if d.isTaken(&run) {
 			continue
 		}
 
@@ -98,10 +103,11 @@ func (d *dispatcher) readDue(ctx context.Context) []storage.Run {
 	w := d.worker
 	var runs []storage.Run
 	err := w.db.Read(ctx, func(tx *storage.Tx) error {
-		if wait, found := tx.NextDue(); found { // first, so that a run cannot become due between the two unseen
+		// This comes first, so that a run cannot become due between the two unseen.
+		if wait, found := tx.NextDue(w.versions); found {
 			d.nextDue = time.After(wait)
 		}
-		runs = tx.DueRuns(w.versions)
+		runs = tx.DueRuns(storage.DueFilter{Versions: w.versions, Skip: d.isTaken, Enough: w.opts.Concurrency})
 		return nil
 	})
 	if err != nil && ctx.Err() == nil {

@@ -53,8 +53,12 @@ const (
 	keepCompleted = time.Hour
 	// tidyEvery is how often old jobs are deleted.
 	tidyEvery = time.Minute
-	// scheduleEvery is how often scheduled jobs are looked at, so that each is available before its time.
-	scheduleEvery = storage.JobLookAhead / 2
+	// releaseEvery is how often scheduled jobs are looked at, so that each is available before its time.
+	releaseEvery = storage.JobLookAhead / 2
+	// restPerSearch keeps sweeps to a small share of the time. The rest is at most longestRest, since a search may have
+	// been long only because the server stalled.
+	restPerSearch = 10
+	longestRest   = 10 * time.Second
 )
 
 // queueOf gives each team a queue, so that a process gets only the runs whose tools it has. The name is a hash because
@@ -150,7 +154,7 @@ func (q *riverQueue) serve(ctx context.Context) error {
 
 	var chores sync.WaitGroup
 	chores.Go(func() { q.repeat(ctx, "looking for interrupted runs", q.worker.opts.Sweep, q.sweep) })
-	chores.Go(func() { q.repeat(ctx, "looking for delayed runs", scheduleEvery, q.schedule) })
+	chores.Go(func() { q.repeat(ctx, "looking for delayed runs", releaseEvery, q.releaseScheduled) })
 	chores.Go(func() { q.repeat(ctx, "deleting old jobs", tidyEvery, q.tidy) })
 	chores.Wait()
 	<-q.client.Stopped()
@@ -176,18 +180,37 @@ func (q *riverQueue) repeat(ctx context.Context, what string, every time.Duratio
 }
 
 // sweep writes a job for each due run that has none: its holder has gone, or it was queued without one.
+//
+// Its search takes time in line with the runs that are due. At a fixed interval, the sweeps during a burst would
+// together take time in line with its square. So after a long search it rests.
 func (q *riverQueue) sweep(ctx context.Context) error {
-	return q.worker.db.Write(ctx, func(tx *storage.Tx) error {
-		for _, run := range tx.DueRunsWithoutJob(q.worker.versions) {
+	var searched time.Duration
+	err := q.worker.db.Write(ctx, func(tx *storage.Tx) error {
+		began := time.Now()
+		var runs []storage.Run
+		for team, version := range q.worker.versions {
+			runs = append(runs, tx.DueRunsWithoutJob(team, version, queueOf(team))...)
+		}
+		searched = time.Since(began)
+
+		for _, run := range runs {
 			tx.Enqueue(&run, 0)
 		}
 		return nil
 	})
+	if err == nil {
+		pause(ctx, min(restPerSearch*searched, longestRest))
+	}
+	return err
 }
 
-func (q *riverQueue) schedule(ctx context.Context) error {
+func (q *riverQueue) releaseScheduled(ctx context.Context) error {
+	var queues []string
+	for team := range q.worker.versions {
+		queues = append(queues, queueOf(team))
+	}
 	return q.worker.db.Write(ctx, func(tx *storage.Tx) error {
-		tx.ReleaseScheduledJobs()
+		tx.ReleaseScheduledJobs(queues)
 		return nil
 	})
 }

@@ -2,7 +2,9 @@ package worker_test
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"fmt"
 	"log/slog"
 	"net/url"
 	"sync"
@@ -38,17 +40,19 @@ func execute(t *testing.T, st *store.Store, statement string) {
 func TestOnlyOwnJobsAreTidiedAndScheduled(t *testing.T) {
 	st := stores.Open(t, stores.Address(t, "postgres"))
 	migrateRiver(t, st, 0)
-	execute(t, st, `INSERT INTO river_job (kind, args, state, scheduled_at, attempted_at, finalized_at)
-		SELECT kind, '{}', state::river_job_state, now() - age, now() - age, CASE WHEN ended THEN now() - age END
+	queue := fmt.Sprintf("agx_%.8x", sha256.Sum256([]byte("a")))
+	execute(t, st, `INSERT INTO river_job (queue, kind, args, state, scheduled_at, attempted_at, finalized_at)
+		SELECT CASE kind WHEN 'agx_run' THEN '`+queue+`' ELSE 'default' END, kind, '{}', state::river_job_state, now() - age, now() - age, CASE WHEN ended THEN now() - age END
 		FROM (VALUES ('agx_run'), ('invoice')) kinds (kind), (VALUES (interval '3 days'), ('1 minute')) ages (age),
 			(VALUES ('completed', true), ('discarded', true), ('running', false), ('scheduled', false)) states (state, ended)`)
 
 	p := newProcessOn(t, st, withTeam("a"), worker.Options{})
 	p.work(t.Context())
 	p.await(p.start("a"), agent.StatusCompleted)
-	const ours = "river_job WHERE kind = 'agx_run' AND queue = 'default'"
+	const ours = "river_job WHERE kind = 'agx_run' AND args = '{}'"
 	eventually(t, "its own jobs to be seen to", func() bool {
-		return p.count(ours) == 5 && p.count(ours+" AND state = 'available'") == 2
+		// Three are old enough to go, and the two that were scheduled are done.
+		return p.count(ours) == 5 && p.count(ours+" AND state = 'completed'") == 3
 	})
 	check.Equal(t, "the other's jobs, as they were", p.count("river_job WHERE kind = 'invoice' AND state <> 'available'"), 8)
 	check.Equal(t, "leaders", p.count("river_leader"), 0)

@@ -141,3 +141,11 @@ func (w *Worker) work(ctx context.Context, id string) {
 func isOrdinary(run *agent.Run, err error) bool {
 	return err == nil || errors.Is(err, agent.ErrUnfinished) || run.Status == agent.StatusQueued
 }
+
+// pause waits for a time, or until ctx ends.
+func pause(ctx context.Context, d time.Duration) {
+	select {
+	case <-time.After(d):
+	case <-ctx.Done():
+	}
+}

@@ -21,9 +21,10 @@ func (r rig) manage() {
 func (r rig) due() (count int, next time.Duration) {
 	r.t.Helper()
 	check.NoError(r.t, r.db.Read(r.t.Context(), func(tx *storage.Tx) error {
-		count = len(tx.DueRuns(map[string]string{"": ""}))
+		versions := map[string]string{"": ""}
+		count = len(tx.DueRuns(storage.DueFilter{Versions: versions, Enough: 1}))
 		next = 0
-		if wait, found := tx.NextDue(); found {
+		if wait, found := tx.NextDue(versions); found {
 			next = wait.Round(time.Minute)
 		}
 		return nil

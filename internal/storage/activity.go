@@ -17,19 +17,24 @@ type Activity struct{ Conversations, Runs uint64 }
 // Activity returns a scope's present one.
 func (db *DB) Activity(ctx context.Context, scope Scope) (a Activity, err error) {
 	err = db.Read(ctx, func(tx *Tx) error {
-		var w where
-		w.seenBy(scope)
-		a = Activity{Conversations: tx.digestRows("agx_conversations", w, "updated_at DESC, seq DESC")}
-
-		for _, status := range [...]string{RunQueued, RunRunning, RunWaiting} {
-			var w where
-			w.seenBy(scope)
-			w.and(tx.hasStatus(status), status)
-			a.Runs = a.Runs*31 + tx.digestRows("agx_runs", w, "seq DESC")
-		}
+		a = tx.activity(scope)
 		return nil
 	})
 	return a, err
+}
+
+func (tx *Tx) activity(scope Scope) Activity {
+	var w where
+	w.seenBy(scope)
+	a := Activity{Conversations: tx.digestRows("agx_conversations", w, "updated_at DESC, seq DESC")}
+
+	for _, status := range [...]string{RunQueued, RunRunning, RunWaiting} {
+		var w where
+		w.seenBy(scope)
+		newestFirst := tx.pickStatus(&w, status)
+		a.Runs = a.Runs*31 + tx.digestRows("agx_runs", w, newestFirst)
+	}
+	return a
 }
 
 func (tx *Tx) digestRows(table string, w where, order string) uint64 {

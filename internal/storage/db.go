@@ -57,6 +57,8 @@ type DB struct {
 	health   health
 	backlog  backlog
 	jobQueue atomic.Pointer[JobQueue]
+
+	runCounts keptCounts
 }
 
 // IsServer reports whether the database is a PostgreSQL server, as opposed to a SQLite file. A server can be shared

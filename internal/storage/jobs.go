@@ -121,13 +121,17 @@ const JobLookAhead = time.Second
 // Conditions on River's jobs.
 const (
 	jobIsOurs = "kind = '" + JobKind + "'"
-	jobIsNear = "state = 'scheduled' AND scheduled_at <= now() + interval '1 second'" // JobLookAhead
+	// jobIsNear goes with a condition on the queue. It names every priority that River has, since its index has the
+	// priority before the time. Without them all of the queue's scheduled jobs would be read.
+	jobIsNear = `state = 'scheduled' AND priority IN (1, 2, 3, 4)
+		AND scheduled_at <= now() + interval '1 second'` // JobLookAhead
 )
 
-// ReleaseScheduledJobs makes the jobs available whose time is near. Any number of workers may do so at once.
-func (tx *Tx) ReleaseScheduledJobs() {
+// ReleaseScheduledJobs makes the jobs available whose time is near, in queues that are AGX's own. Any number of workers
+// may do so at once.
+func (tx *Tx) ReleaseScheduledJobs(queues []string) {
 	tx.exec(`UPDATE river_job SET state = 'available' WHERE id = ANY (ARRAY(
-		SELECT id FROM river_job WHERE ` + jobIsOurs + ` AND ` + jobIsNear + ` FOR UPDATE SKIP LOCKED))`)
+		SELECT id FROM river_job WHERE queue = ANY ($1) AND `+jobIsNear+` FOR UPDATE SKIP LOCKED))`, queues)
 }
 
 // DeleteOldJobs deletes some of the jobs that ended longer ago than keep, or whose worker has been silent for longer

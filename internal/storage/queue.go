@@ -3,7 +3,6 @@ package storage
 import (
 	"context"
 	"database/sql"
-	"slices"
 	"time"
 )
 
@@ -41,51 +40,4 @@ func (tx *Tx) Enqueue(run *Run, delay time.Duration) {
 	if !tx.failed() {
 		tx.fail((*queue)(tx.ctx, tx.onServer(), run, at))
 	}
-}
-
-const selectMayBeDue = selectRuns + " WHERE " + runMayBeDue + " AND managed = 1 AND due_at <= $1"
-
-// DueRuns returns the managed runs that need a worker, oldest first: those that are queued and not delayed, those that
-// wait for a time that has come, and those whose holder has gone. Versions holds the worker's teams, as for
-// [Tx.AnnounceWorker].
-func (tx *Tx) DueRuns(versions map[string]string) []Run {
-	return tx.dueAmong(selectMayBeDue+" ORDER BY seq", versions)
-}
-
-// DueRunsWithoutJob is [Tx.DueRuns] less the runs that have a job waiting. It needs River's tables.
-func (tx *Tx) DueRunsWithoutJob(versions map[string]string) []Run {
-	// After a burst, when statistics are stale, NOT EXISTS may compare every run with every job. EXCEPT never does.
-	const withoutJob = `id IN (SELECT id FROM agx_runs WHERE ` + runMayBeDue + `
-		EXCEPT SELECT args->>'run' FROM river_job
-		WHERE ` + jobIsOurs + ` AND (state = 'available' OR ` + jobIsNear + `))`
-	return tx.dueAmong(selectMayBeDue+" AND "+withoutJob+" ORDER BY seq", versions)
-}
-
-// dueAmong leaves out the runs that are held, which SQL alone cannot tell, and those that are for other workers.
-func (tx *Tx) dueAmong(candidates string, versions map[string]string) []Run {
-	served := map[string]map[string]bool{}
-	now := tx.Clock()
-
-	return slices.DeleteFunc(tx.query(candidates, now).runs(), func(r Run) bool {
-		own, hasTeam := versions[r.Team]
-		if !hasTeam || tx.MayBeHeld(&r, now) {
-			return true
-		}
-		if own == r.TeamVersion {
-			return false
-		}
-		if served[r.Team] == nil {
-			served[r.Team] = tx.ServedVersions(r.Team)
-		}
-		return served[r.Team][r.TeamVersion]
-	})
-}
-
-// NextDue returns how long it is until the next delayed or waiting run is due, if there is one.
-func (tx *Tx) NextDue() (wait time.Duration, found bool) {
-	const statement = "SELECT min(due_at) FROM agx_runs WHERE " + runIsOpen + " AND due_at > $1"
-	now := tx.Clock()
-	var due sql.NullInt64
-	tx.query(statement, now).row(&due)
-	return time.Duration(due.Int64-now) * time.Microsecond, due.Valid
 }

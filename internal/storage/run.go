@@ -1,7 +1,6 @@
 package storage
 
 import (
-	"context"
 	"database/sql"
 	"fmt"
 	"strings"
@@ -17,12 +16,8 @@ const (
 	RunWaiting = "waiting"
 )
 
-// Conditions on a run's status. They are literals and not arguments, so that PostgreSQL's planner knows how few rows
-// they pick.
-const (
-	runIsOpen   = "status IN ('" + RunQueued + "', '" + RunRunning + "', '" + RunWaiting + "')"
-	runMayBeDue = "(status IN ('" + RunQueued + "', '" + RunRunning + "') OR status = '" + RunWaiting + "' AND due_at > 0)"
-)
+// runIsOpen is a condition with literals and not arguments, so that PostgreSQL's planner knows how many rows it picks.
+const runIsOpen = "status IN ('" + RunQueued + "', '" + RunRunning + "', '" + RunWaiting + "')"
 
 // Run is a row of agx_runs. Changes to it are stored by [Tx.SaveRun].
 type Run struct {
@@ -80,13 +75,17 @@ func (r *Run) seldomChanged() seldomChanged {
 }
 
 // IsOpen reports whether the run has not ended.
-func (r *Run) IsOpen() bool {
-	return r.Status == RunQueued || r.Status == RunRunning || r.Status == RunWaiting
+func (r *Run) IsOpen() bool { return isOpen(r.Status) }
+
+func isOpen(status string) bool {
+	return status == RunQueued || status == RunRunning || status == RunWaiting
 }
 
-// selectRuns selects the columns that Run.destinations receives.
-const selectRuns = `SELECT seq, conversation, id, owner, team, status, created_at, updated_at, length,
-	idempotency_key, imported, managed, holder, epoch, lease_until, due_at, team_version FROM agx_runs`
+// runColumns names the columns that Run.destinations receives.
+const runColumns = `seq, conversation, id, owner, team, status, created_at, updated_at, length,
+	idempotency_key, imported, managed, holder, epoch, lease_until, due_at, team_version`
+
+const selectRuns = "SELECT " + runColumns + " FROM agx_runs"
 
 func (r *Run) destinations() []any {
 	return []any{
@@ -207,8 +206,9 @@ func (tx *Tx) ListRuns(f RunFilter) []Run {
 		w.seenBy(OwnedBy(f.Owner))
 	}
 	w.during("created_at", f.Since, f.Until)
+	newestFirst := "seq DESC"
 	if f.Status != "" {
-		w.and(tx.hasStatus(f.Status), Clean(f.Status))
+		newestFirst = tx.pickStatus(&w, f.Status)
 	}
 	if f.Team != "" {
 		w.and("team = ?", Clean(f.Team))
@@ -227,37 +227,29 @@ func (tx *Tx) ListRuns(f RunFilter) []Run {
 		w.and("seq IN (" + tx.runsWith(&w, f.Search) + ")")
 	}
 
-	statement := selectRuns + w.clause() + " ORDER BY seq DESC"
+	statement := selectRuns + w.clause() + " ORDER BY " + newestFirst
 	if f.Limit > 0 {
 		statement += " LIMIT " + w.bind(f.Limit)
 	}
 	return tx.query(statement, w.args...).runs()
 }
 
-// hasStatus returns the condition that a run's status is the argument. SQLite keeps no statistics, and must be told
-// that few runs have not completed. It would otherwise go through all of an owner's runs to find those that wait.
-func (tx *Tx) hasStatus(status string) string {
-	if tx.db.postgres || status == "completed" {
-		return "status = ?"
+// pickStatus adds the condition that a run has a status, in the form in which each engine finds the few runs with one
+// among the many with another. It returns the order that goes with it.
+func (tx *Tx) pickStatus(w *where, status string) (newestFirst string) {
+	switch {
+	case tx.db.postgres && isOpen(status):
+		// Once many runs sleep, the planner expects to meet one soon among the newest of all, though they may be the
+		// oldest. A range keeps the status in the order, which only an index of statuses can then give.
+		w.and("status BETWEEN '" + status + "' AND '" + status + "'")
+		return "status DESC, seq DESC"
+	case tx.db.postgres || status == "completed":
+		w.and("status = ?", Clean(status))
+	default:
+		// SQLite keeps no statistics, and must be told that few runs have not completed.
+		w.and("likelihood(status = ?, 0.000001)", Clean(status))
 	}
-	return "likelihood(status = ?, 0.000001)"
-}
-
-// CountOpenRuns returns how many runs of all owners have each of the three statuses of a run that has not ended.
-func (db *DB) CountOpenRuns(ctx context.Context) (map[string]int, error) {
-	counts := map[string]int{}
-	err := db.Read(ctx, func(tx *Tx) error {
-		for _, status := range [...]string{RunQueued, RunRunning, RunWaiting} {
-			var count int
-			tx.query("SELECT count(*) FROM agx_runs WHERE status = $1", status).row(&count)
-			counts[status] = count
-		}
-		return nil
-	})
-	if err != nil {
-		return nil, err
-	}
-	return counts, nil
+	return "seq DESC"
 }
 
 // InsertRun stores a new run as it is, and sets its Seq.
