@@ -65,6 +65,12 @@ func (l *Lease[E]) Commit(ctx context.Context, batch Batch[E]) (Result[E], error
 		return Result[E]{}, l.tooNew
 	}
 
+	row := l.extend(&batch)
+	if row != nil {
+		l.seen += batch.Len()
+		return Result[E]{Outcome: Committed, Row: *row}, nil
+	}
+
 	var result Result[E]
 	err := l.Write(ctx, func(j Journal[E]) (err error) {
 		result, err = l.commit(j, &batch)
@@ -86,6 +92,35 @@ func (l *Lease[E]) Commit(ctx context.Context, batch Batch[E]) (Result[E], error
 		l.tooNew = CheckKnown(result.Journal)
 	}
 	return result, nil
+}
+
+// extend is the fast path, for a batch that only adds entries. It returns the run if the batch is durable. If not, it
+// leaves everything to the general path: that tells why, and finds the batch if only the answer was lost.
+func (l *Lease[E]) extend(batch *Batch[E]) *storage.Run {
+	onlyAdds := batch.Len() > 0 && batch.Release == "" && batch.Also == nil
+	if !onlyAdds || !l.terms.DB.IsServer() {
+		return nil
+	}
+
+	extension := storage.Extension{
+		RunID:   l.runID,
+		Epoch:   l.epoch,
+		Length:  l.seen,
+		Summary: batch.Summary,
+		Topic:   Topic(l.runID),
+	}
+	for _, entry := range batch.Entries() {
+		calls, err := entry.ProviderCalls()
+		if err != nil || len(calls) > 0 {
+			return nil
+		}
+		body, err := jsonx.Marshal(entry)
+		if err != nil {
+			return nil
+		}
+		extension.Entries = append(extension.Entries, storage.NewEntry{ID: entry.EntryID(), Body: body})
+	}
+	return l.terms.DB.TryExtend(extension)
 }
 
 // commit is one attempt, with the run locked. It finds the journal in one of four states.

@@ -40,26 +40,26 @@ func decodeNote(body jsonx.Value) (n note, err error) {
 type rig struct {
 	t  *testing.T
 	db *storage.DB
+	id string
 }
 
-const runID = "run"
+func newRig(t *testing.T, db *storage.DB, id string) rig {
+	check.NoError(t, db.Write(t.Context(), func(tx *storage.Tx) error {
+		c := storage.NewConversation("conversation of "+id, "")
+		tx.SaveConversation(c, nil)
+		tx.InsertRun(&storage.Run{ID: id, Conversation: c.Seq, Status: storage.RunQueued})
+		return nil
+	}))
+	return rig{t: t, db: db, id: id}
+}
 
 func eachEngine(t *testing.T, test func(*testing.T, rig)) {
-	stores.Each(t, func(t *testing.T, st *store.Store) {
-		db := storage.Of(st)
-		check.NoError(t, db.Write(t.Context(), func(tx *storage.Tx) error {
-			c := storage.NewConversation("conversation", "")
-			tx.SaveConversation(c, nil)
-			tx.InsertRun(&storage.Run{ID: runID, Conversation: c.Seq, Status: storage.RunQueued})
-			return nil
-		}))
-		test(t, rig{t, db})
-	})
+	stores.Each(t, func(t *testing.T, st *store.Store) { test(t, newRig(t, storage.Of(st), "run")) })
 }
 
 func (r rig) write(do func(Journal[note]) error) error {
 	return r.db.Write(r.t.Context(), func(tx *storage.Tx) error {
-		j, err := Open(tx, storage.Scope{}, runID, decodeNote)
+		j, err := Open(tx, storage.Scope{}, r.id, decodeNote)
 		if err != nil {
 			return err
 		}

@@ -169,5 +169,5 @@ func (j Journal[E]) Revoke(status string) {
 // Save stores the row, and tells the run's followers once the transaction commits.
 func (j Journal[E]) Save() {
 	j.Tx.SaveRun(j.Row)
-	j.Tx.Notify(Topic(j.Row.ID))
+	j.Tx.NotifySoon(Topic(j.Row.ID))
 }

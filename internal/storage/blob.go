@@ -51,6 +51,19 @@ func (tx *Tx) pack(conversation int64, body []byte) []byte {
 	return append(packed, body[copied:]...)
 }
 
+// needsPacking reports whether valid JSON has a string that [Tx.pack] would store as a blob.
+func needsPacking(body []byte) bool {
+	if len(body) < minBlob {
+		return false
+	}
+	for _, literal := range stringLiterals(body) {
+		if len(literal) >= minBlob {
+			return true
+		}
+	}
+	return false
+}
+
 // stringLiterals yields each string of valid JSON, key or value, with its quotes, and the offset at which it starts.
 func stringLiterals(body []byte) iter.Seq2[int, jsonx.Value] {
 	return func(yield func(int, jsonx.Value) bool) {

@@ -52,6 +52,8 @@ type DB struct {
 	older   *olderTables
 
 	group    group
+	extender extender
+	notifier notifier
 	flusher  flusher
 	hub      hub
 	health   health
@@ -73,6 +75,7 @@ func (db *DB) Pool() *sql.DB { return db.writer.connections }
 func (db *DB) Close() error {
 	db.backlog.close()
 	db.flushLast()
+	db.notifier.close()
 	db.hub.close()
 	return errors.Join(db.reader.connections.Close(), db.writer.connections.Close())
 }

@@ -12,9 +12,11 @@ type pool struct {
 	options *sql.TxOptions
 	// skipsFlush is for SQLite's writer, whose commits then do not wait for the disk.
 	skipsFlush bool
+	// runsOneStatement is for PostgreSQL. Its transactions have a single statement, which then needs no BEGIN or COMMIT.
+	runsOneStatement bool
 }
 
-// transaction is a *sql.Tx on PostgreSQL, and a *fileTransaction on SQLite.
+// transaction is a *sql.Tx or an implicitTransaction on PostgreSQL, and a *fileTransaction on SQLite.
 type transaction interface {
 	ExecContext(ctx context.Context, statement string, args ...any) (sql.Result, error)
 	QueryContext(ctx context.Context, statement string, args ...any) (*sql.Rows, error)
@@ -24,6 +26,9 @@ type transaction interface {
 }
 
 func (db *DB) begin(ctx context.Context, p *pool) (transaction, error) {
+	if p.runsOneStatement {
+		return beginImplicitly(ctx, p)
+	}
 	if db.postgres {
 		return p.connections.BeginTx(ctx, p.options)
 	}
@@ -72,3 +77,31 @@ func (t *fileTransaction) Rollback() (err error) {
 	}
 	return err
 }
+
+// beginImplicitly saves two round trips on a connection with a session of its own. Behind a pooler it begins as usual,
+// since only that gives a statement the store's settings.
+func beginImplicitly(ctx context.Context, p *pool) (transaction, error) {
+	conn, err := p.connections.Conn(ctx)
+	if err != nil {
+		return nil, err
+	}
+	var hasOwnSession bool
+	err = conn.Raw(func(driverConn any) error {
+		_, hasOwnSession = driverConn.(OwnSession)
+		return nil
+	})
+	if err == nil && hasOwnSession {
+		return implicitTransaction{conn}, nil
+	}
+	conn.Close()
+	return p.connections.BeginTx(ctx, p.options)
+}
+
+// implicitTransaction is the one that PostgreSQL puts around a statement. That is durable once all its rows have been
+// read with no error, and in doubt after any error.
+type implicitTransaction struct{ *sql.Conn }
+
+func (implicitTransaction) Commit() error { return nil }
+
+// Rollback only gives the connection back.
+func (t implicitTransaction) Rollback() error { return t.Close() }

@@ -16,7 +16,7 @@ const (
 // Postgres is what package postgres makes of its driver.
 type Postgres struct {
 	// Pool holds the connections. Each transaction on them has the store's [Settings], but a statement outside of one
-	// may not.
+	// only on an [OwnSession].
 	Pool   *sql.DB
 	Driver Driver
 	// IsReadOnly reports whether the server refused a statement because it is a replica, or the role may not write.
@@ -27,6 +27,9 @@ type Postgres struct {
 	// returns when ctx ends or the connection fails, and with ErrCannotListen if no connection could receive any.
 	Listen func(ctx context.Context, receive func(payload string)) error
 }
+
+// OwnSession marks a driver's connection that has one of the server's sessions to itself, with the store's [Settings].
+type OwnSession interface{ HasOwnSession() }
 
 // OpenPostgres makes or updates the tables in a PostgreSQL database. It fails with ErrTooNew, and changes nothing, if
 // they have a later version. Older tables that it may not change are opened for reading. The pool is closed with the

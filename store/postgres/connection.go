@@ -51,6 +51,9 @@ func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
 // directConn is a connection that has a session of its own, with the store's settings.
 type directConn struct{ *stdlib.Conn }
 
+// HasOwnSession implements [storage.OwnSession].
+func (directConn) HasOwnSession() {}
+
 // BeginTx implements [driver.ConnBeginTx].
 func (c directConn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
 	tx, err := c.Conn.BeginTx(ctx, options)

@@ -5,6 +5,7 @@ import (
 	"io"
 	"net"
 	"net/url"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -26,7 +27,7 @@ type Relay struct {
 	open []net.Conn
 }
 
-// Fate is what a relay does with a COMMIT. After all but Delivered, the client finds its connection cut.
+// Fate is what a relay does with a commit. After all but Delivered, the client finds its connection cut.
 type Fate int
 
 const (
@@ -64,8 +65,8 @@ func NewRelay(t testing.TB, address string) *Relay {
 // Sends counts what clients have sent in one piece. Each waits for its answer, so these are round trips.
 func (r *Relay) Sends() int64 { return r.sends.Load() }
 
-// Strike has a function decide the fate of the nth COMMIT from now. The function that it returns reports whether there
-// have been that many.
+// Strike has a function decide the fate of the nth commit from now: a COMMIT, or the statement of a journal's fast
+// path, which needs none. The function that it returns reports whether there have been that many.
 func (r *Relay) Strike(n int64, decide func() Fate) (hasStruck func() bool) {
 	var commits atomic.Int64
 	r.fate.Store(new(func() Fate {
@@ -111,6 +112,7 @@ func (r *Relay) serve(client net.Conn, host string) {
 func (r *Relay) forward(client, server net.Conn) {
 	defer server.Close()
 	buffer := make([]byte, 32<<10)
+	var commits commitFinder
 	for {
 		n, err := client.Read(buffer)
 		if err != nil {
@@ -118,7 +120,11 @@ func (r *Relay) forward(client, server net.Conn) {
 		}
 		r.sends.Add(1)
 
-		fate := r.fateOf(buffer[:n])
+		commits.learn(buffer[:n])
+		fate := Delivered
+		if decide := r.fate.Load(); decide != nil && commits.isCommit(buffer[:n]) {
+			fate = (*decide)()
+		}
 		if fate == Dropped {
 			return
 		}
@@ -135,10 +141,23 @@ func (r *Relay) forward(client, server net.Conn) {
 // commitMessage is a COMMIT as the driver sends it: a simple query, with its length.
 var commitMessage = []byte("Q\x00\x00\x00\x0bcommit\x00")
 
-func (r *Relay) fateOf(sent []byte) Fate {
-	decide := r.fate.Load()
-	if decide == nil || !bytes.Equal(sent, commitMessage) {
-		return Delivered
+// fastPathParse matches the message that prepares the statement of a journal's fast path, and captures its name.
+var fastPathParse = regexp.MustCompile(`(stmtcache_[0-9a-f]+)\x00WITH held AS`)
+
+// commitFinder tells the commits among what one connection sends.
+type commitFinder struct {
+	// fastPath is nil until that statement has been prepared, and then its name.
+	fastPath []byte
+}
+
+func (f *commitFinder) learn(sent []byte) {
+	if match := fastPathParse.FindSubmatch(sent); match != nil {
+		f.fastPath = bytes.Clone(match[1])
 	}
-	return (*decide)()
+}
+
+func (f *commitFinder) isCommit(sent []byte) bool {
+	const bindMessage = 'B'
+	runsFastPath := f.fastPath != nil && sent[0] == bindMessage && bytes.Contains(sent, f.fastPath)
+	return runsFastPath || bytes.Equal(sent, commitMessage)
 }
