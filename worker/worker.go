@@ -5,6 +5,8 @@
 // queued in the transaction that makes its run due, and any number of machines can work. Either way a run's lease, not
 // the queue, decides who has it, so offering a run twice does no harm.
 //
+// A worker can also start runs at the times of a cron expression: see [Worker.AddSchedule].
+//
 // To read the code, begin with worker.go, and then local.go for SQLite or river.go for PostgreSQL.
 package worker
 
@@ -60,7 +62,8 @@ type Worker struct {
 	// versions maps the name of each of its teams to the version that it has.
 	versions map[string]string
 	// serve is the engine's queue. It passes due runs to work until ctx ends, and returns once all those calls have.
-	serve func(ctx context.Context) error
+	serve      func(ctx context.Context) error
+	schedulers []*scheduler
 }
 
 // New returns a worker that does nothing until Run is called. It holds nothing that needs closing.
@@ -107,6 +110,8 @@ func (w *Worker) Run(ctx context.Context) error {
 
 	withdraw := w.announce(ctx)
 	defer withdraw()
+	stopSchedules := w.startSchedules(ctx)
+	defer stopSchedules()
 	var connections toolset.Pool
 	defer connections.Close()
 	return w.serve(connections.Into(ctx))
