@@ -26,6 +26,11 @@ type SimulatorOptions struct {
 	// Token limits and stop sequences still apply. It may be called from
 	// several goroutines at once.
 	Answer func(Prompt) *Answer
+
+	// Batch, if set, says what becomes of a batch. It is asked each time that a
+	// client polls one which has not ended. Without it, the first poll finds
+	// every line answered. It may be called for several batches at once.
+	Batch func(Batch) BatchPlan
 }
 
 // Prompt is what [SimulatorOptions.Answer] sees of a request. It has the same
@@ -99,7 +104,8 @@ type RecordedRequest struct {
 // /models/{model} with :generateContent, :streamGenerateContent, :embedContent,
 // :batchEmbedContents, :predict, :rawPredict and :streamRawPredict. For Bedrock,
 // it serves /anthropic/v1/messages, and /model/{id} with /converse,
-// /converse-stream, /invoke and /invoke-with-response-stream.
+// /converse-stream, /invoke and /invoke-with-response-stream. It has OpenAI's
+// batch API at /files and /batches, and Anthropic's at /messages/batches.
 //
 // It takes any model name and any key, or none, and checks no request's
 // signature. A request that the real API would refuse gets that API's status
@@ -112,7 +118,7 @@ type RecordedRequest struct {
 // requested schema, or with a sentence that quotes what it was given. It
 // reasons only when asked to. Offered web search or code execution, it uses
 // each once for a user's message, and cites a page at example.com. A token is
-// four bytes, and the only thing that it remembers is which prompts are cached.
+// four bytes, and it remembers only its batches and which prompts are cached.
 type Simulator struct {
 	server *sim.Server
 }
@@ -124,6 +130,7 @@ func NewSimulator(options SimulatorOptions) *Simulator {
 		Delay:         options.Delay,
 		Record:        options.Record,
 		Answer:        options.answer,
+		Batch:         options.plan,
 	})}
 }
 

@@ -36,8 +36,14 @@ type Fault struct {
 
 	// After is the number of stream events sent before the break. If the
 	// stream has no more than that, it breaks just before its closing event.
-	// A reply that is not streamed breaks half-way through its body.
+	// A reply that is not streamed breaks half-way through its body. A
+	// download of a batch's results does too, unless After is set, and then it
+	// breaks after so many lines, but before the last.
 	After int
+
+	// On makes the fault wait for a request whose path ends so, and lets all
+	// others pass it. A method may come first, as in "POST /batches".
+	On string
 }
 
 // Break is a way to interrupt a reply.
@@ -67,15 +73,20 @@ const (
 func (s *Simulator) Inject(faults ...Fault) {
 	queue := make([]sim.Fault, len(faults))
 	for i, f := range faults {
-		queue[i] = sim.Fault{
-			Status:  f.Status,
-			Code:    f.Code,
-			Message: f.Message,
-			Header:  f.Header.Clone(),
-			Body:    f.Body,
-			Break:   sim.Break(f.Break),
-			After:   f.After,
-		}
+		queue[i] = f.inSimulator()
 	}
 	s.server.Inject(queue...)
+}
+
+func (f Fault) inSimulator() sim.Fault {
+	return sim.Fault{
+		Status:  f.Status,
+		Code:    f.Code,
+		Message: f.Message,
+		Header:  f.Header.Clone(),
+		Body:    f.Body,
+		Break:   sim.Break(f.Break),
+		After:   f.After,
+		On:      f.On,
+	}
 }

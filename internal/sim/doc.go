@@ -17,6 +17,9 @@
 // model are in family.go and family_clouds.go, and compatible.go tells the other servers of Chat Completions by their
 // models' names. hosted.go says when the model uses a provider's own tools, and what it finds.
 //
-// Nothing is random, and nothing but the prompt cache is remembered from one request to the next. Ids and signatures
-// are hashes of the request (digest.go), so any simulator can check a history that another one wrote.
+// A batch keeps its lines until it ends, and then gives each to the same code as a live call. batch.go has its life,
+// and batch_openai.go and batch_anthropic.go the two APIs.
+//
+// Nothing is random, and nothing but the prompt cache and the batches is remembered from one request to the next. Ids
+// and signatures are hashes of the request (digest.go), so any simulator can check a history that another one wrote.
 package sim

@@ -3,6 +3,7 @@ package sim
 import (
 	"cmp"
 	"net/http"
+	"strings"
 )
 
 // Break is a way to interrupt a reply.
@@ -25,7 +26,12 @@ type Fault struct {
 	Header  http.Header // added to the response
 	Body    string      // replaces the error's body, or the error event's data
 	Break   Break       // interrupts a reply that would have succeeded
-	After   int         // the number of events before the break
+	After   int         // the number of events, or of a batch's results, before the break
+	On      string      // the end of the path of the request that it waits for, perhaps after a method and a space
+}
+
+func (f Fault) isFor(method, path string) bool {
+	return strings.HasSuffix(path, strings.TrimPrefix(f.On, method+" "))
 }
 
 // replacesReply reports whether the fault is the whole answer, so that the request need not be read.

@@ -155,7 +155,7 @@ func (m *messagesRequest) usage(cache *promptCache, t turn) claudeUsage {
 		CacheRead:   use.read,
 		Writes:      &claudeCacheWrite{FiveMinutes: use.short, OneHour: use.long},
 		Output:      t.outputTokens(),
-		ServiceTier: "standard",
+		ServiceTier: cmp.Or(m.tier, "standard"),
 		ServerTools: serverToolUse(t.used),
 	}
 	usage.Details.Thinking = tokensIn(t.reasoning)

@@ -26,6 +26,7 @@ type messagesRequest struct {
 	model      claudeModel
 	newVersion bool // the header asks for 2026-10-21
 	subset     claudeSubset
+	tier       string // the service tier that answers, if it is not the standard one
 
 	binding prefix // what a signature is bound to: the prompt so far, without its thinking
 	callIDs map[string]bool

@@ -1,6 +1,7 @@
 package sim
 
 import (
+	"bytes"
 	"cmp"
 	"fmt"
 	"iter"
@@ -19,6 +20,24 @@ type reply struct {
 	body        []byte
 	events      []event
 	header      http.Header // beyond those of every reply
+	isLines     bool        // the body is JSON Lines
+}
+
+// before returns the part of the body that is sent before a break. That is half, unless it has lines and some are
+// asked for. The last line is never among them, since a break after the end would go unnoticed.
+func (r reply) before(lines int) []byte {
+	if !r.isLines || lines <= 0 {
+		return r.body[:len(r.body)/2]
+	}
+	size := 0
+	for line := range bytes.Lines(r.body) {
+		if lines == 0 || size+len(line) == len(r.body) {
+			break
+		}
+		size += len(line)
+		lines--
+	}
+	return r.body[:size]
 }
 
 func jsonReply[T any](v T) reply { return reply{contentType: "application/json", body: encode(v)} }

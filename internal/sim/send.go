@@ -36,7 +36,7 @@ func (s sender) send(r reply, err *apiError) {
 		s.sendFault()
 	default:
 		s.start(http.StatusOK, r.contentType)
-		s.write(r.body[:len(r.body)/2])
+		s.write(r.before(s.fault.After))
 		s.interrupt()
 	}
 }

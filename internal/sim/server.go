@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"net/http"
+	"slices"
 	"sync"
 	"time"
 )
@@ -26,6 +27,9 @@ type Options struct {
 	// Answer, if set, writes the model's turn, or returns nil to leave it to the simulator.
 	// It may be called concurrently, and its result is not changed.
 	Answer func(Prompt) *Answer
+	// Batch, if set, says what becomes of a batch each time that a client polls one which has not ended.
+	// It may be called concurrently for different batches.
+	Batch func(Batch) BatchPlan
 }
 
 // Request is a request as it arrived.
@@ -39,6 +43,7 @@ type Request struct {
 type Server struct {
 	options Options
 	cache   promptCache
+	batches batchStore
 
 	mu       sync.Mutex
 	faults   []Fault
@@ -69,10 +74,20 @@ func (s *Server) Requests() []Request {
 
 // ServeHTTP answers one request. To drop the connection it panics with [http.ErrAbortHandler], as handlers do.
 func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	body, readErr := io.ReadAll(io.LimitReader(r.Body, maxRequestBytes+1))
+	protocol, handle := s.routeBatches(r)
+	limit := maxRequestBytes
+	if handle != nil {
+		limit = maxMessageBatchBytes
+	}
+	body, readErr := io.ReadAll(io.LimitReader(r.Body, int64(limit)+1))
 	req := Request{Path: r.URL.Path, Header: r.Header.Clone(), Body: body}
-	fault := s.admit(req)
-	protocol, handle := s.route(r, body)
+	fault := s.admit(r.Method, req)
+	if handle == nil {
+		protocol, handle = s.route(r, body)
+		if r.Method != http.MethodPost {
+			handle = nil
+		}
+	}
 	out := sender{
 		w:         w,
 		ctx:       r.Context(),
@@ -89,27 +104,28 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		out.sendFault()
 	case readErr != nil:
 		out.sendError(newError(http.StatusBadRequest, "The request body could not be read."))
-	case len(body) > maxRequestBytes:
+	case len(body) > limit:
 		out.sendError(newError(http.StatusRequestEntityTooLarge, "Request exceeds the maximum allowed number of bytes."))
-	case handle == nil || r.Method != http.MethodPost:
+	case handle == nil:
 		out.sendError(newError(http.StatusNotFound, "Invalid URL (%s %s)", r.Method, req.Path))
 	default:
 		out.send(handle(req))
 	}
 }
 
-// admit records a request and takes the next fault. It does both under one lock, so that their orders agree.
-func (s *Server) admit(req Request) Fault {
+// admit records a request and takes the next fault for it. It does both under one lock, so that their orders agree.
+func (s *Server) admit(method string, req Request) Fault {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.options.Record {
 		s.requests = append(s.requests, req)
 	}
 
-	if len(s.faults) == 0 {
+	i := slices.IndexFunc(s.faults, func(f Fault) bool { return f.isFor(method, req.Path) })
+	if i < 0 {
 		return Fault{}
 	}
-	next := s.faults[0]
-	s.faults = s.faults[1:]
+	next := s.faults[i]
+	s.faults = slices.Delete(s.faults, i, i+1)
 	return next
 }
