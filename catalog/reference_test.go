@@ -220,6 +220,9 @@ func TestTiersScaleTheCostAndUnknownOnesHaveNone(t *testing.T) {
 			got, known := b.priced(m, tier, premium)
 			checkCost(t, tier+premium, got, known, new(big.Rat).Mul(b.cost(ref), big.NewRat(percent, 100)))
 		}
+		if strings.HasPrefix(ref.ID, "gpt-6") || ref.Provider == "anthropic" {
+			checkScaled("batch", "", 50)
+		}
 		switch {
 		case strings.HasPrefix(ref.ID, "gpt-6"):
 			checkScaled("flex", "", 50)

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/adapter"
 )
 
 // What a simulated provider has in place of its address and its key.
@@ -55,7 +56,12 @@ func (k kind) constructSimulated(s settings) (agx.Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return simulated{Provider: provider, Previewer: provider.(agx.Previewer), address: address}, nil
+	return simulated{
+		Provider:  provider,
+		Previewer: provider.(agx.Previewer),
+		Handle:    adapter.HandleOf(adapter.Of(provider)),
+		address:   address,
+	}, nil
 }
 
 // simulated gives the address that the provider would have had. A conversation that the simulator has answered in can
@@ -63,6 +69,7 @@ func (k kind) constructSimulated(s settings) (agx.Provider, error) {
 type simulated struct {
 	agx.Provider
 	agx.Previewer
+	adapter.Handle
 	address func() string
 }
 

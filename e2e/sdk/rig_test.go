@@ -3,7 +3,7 @@
 //
 // Begin reading at conversation_test.go, whose cases run on every protocol. responses_test.go, messages_test.go and
 // chat_test.go each hold such a conversation through an SDK. clouds_test.go does the same on Google's and
-// Amazon's routes, with gemini_test.go and converse_test.go.
+// Amazon's routes, with gemini_test.go and converse_test.go. batch_test.go has the two batch APIs.
 package sdk
 
 import (

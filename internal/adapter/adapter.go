@@ -23,6 +23,8 @@ type Adapter struct {
 	Model func(name string) agx.ModelInfo
 	// CloudErrors, if it is set, holds the errors of the cloud through which another vendor's API is reached.
 	CloudErrors *protocol.ErrorTable
+	// Batches names the protocol of the server's batch API. It is empty if there is none.
+	Batches BatchAPI
 }
 
 // Codecs holds the codec for each type of request. Those that an API lacks are nil.
@@ -76,7 +78,7 @@ func (a *Adapter) call(ctx context.Context, model *agx.ModelInfo, reply *protoco
 	reply.Tap = forClient.Tap()
 	reply.Response.RequestParams = encoded.Params
 	reply.Response.Warnings = encoded.Warnings
-	reply.Errors = protocol.ErrorReader{Own: codec.Errors(), Relayed: relayedErrors}
+	reply.Errors = errorsOf(codec)
 	if a.CloudErrors != nil {
 		reply.Errors.Relayed = append([]*protocol.ErrorTable{a.CloudErrors}, relayedErrors...)
 	}

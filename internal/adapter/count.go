@@ -42,7 +42,7 @@ func (a *Adapter) CountTokens(ctx context.Context, req *agx.Request) (agx.TokenC
 		return agx.TokenCount{}, err
 	}
 	defer res.Close()
-	errorReader := protocol.ErrorReader{Own: codec.Errors(), Relayed: relayedErrors}
+	errorReader := errorsOf(codec)
 	tokens, err := readCount(res, errorReader, model.Dialect.OwnModelsOnly)
 	if err != nil {
 		explained := res.Explain(err)

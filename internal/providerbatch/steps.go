@@ -21,8 +21,14 @@ func Prepare(ctx context.Context, client *agx.Client, id string, req *agx.Reques
 	return prepare(ctx, client, id, req)
 }
 
-// Limits returns the most that one batch of the group may hold.
-func (g Group) Limits() Limits { return limitsOf(g.API) }
+// Limits returns the most that one batch of the group may hold. That is nothing if its API is unknown.
+func (g Group) Limits() Limits {
+	v, known := vendors[g.API]
+	if !known {
+		return Limits{}
+	}
+	return v.limits()
+}
 
 // Submit makes one batch of lines that [Prepare] gave for the group, each with an id of its own. It reads them once,
 // into a temporary file, before it sends anything, and keeps no line after it has asked for the next. An error among
@@ -64,11 +70,14 @@ func Cancel(ctx context.Context, client *agx.Client, g Group, id string) (Batch,
 }
 
 // Results yields what came of a final batch's lines, in any order, with one in memory at a time. The caller may keep
-// each. Every loop downloads them anew, so one that failed can be made again.
+// each. Every loop downloads them anew, so one that failed can be made again. A batch that is not final is an error.
 //
-// An error is the last thing that it yields, and a download that was cut always ends in one. Without an error, a line
-// that was not yielded has no result: the batch failed as a whole, or was stopped before the line began, or the
-// provider has lost it. The caller must account for those lines, and should ignore an id that it does not expect.
+// An error is the last thing that it yields, and a download that was cut always ends in one. A damaged result is
+// passed over, and gives KindBadReply after all the others.
+//
+// Without an error, a line that was not yielded has no result: the batch failed as a whole, or was stopped before the
+// line began, or the provider has lost it. The caller must account for those lines, and should ignore an id that it
+// does not expect.
 func Results(ctx context.Context, client *agx.Client, g Group, id string) iter.Seq2[Result, error] {
 	return results(ctx, client, g, id)
 }
@@ -83,7 +92,8 @@ func Results(ctx context.Context, client *agx.Client, g Group, id string) iter.S
 //
 // Request middleware runs again, this time with the reply, and must change the request as it did before. Call
 // middleware sees one call. Neither can lose a reply by not calling next, as a spending cap does. Call middleware that
-// does so is passed over, and the error of such request middleware has the reply in its Partial.
+// does so is passed over. The error of such request middleware has the reply in its Partial, as has that of a request
+// which can no longer be fitted, and an answer of its own gets the reply's usage and cost.
 func Complete(
 	ctx context.Context, client *agx.Client, g Group, req *agx.Request, result Result,
 ) (*agx.Response, error) {

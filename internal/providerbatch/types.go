@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/adapter"
 )
 
 // ErrMoved is the cause of a failure when a Group no longer leads to the same place.
@@ -20,8 +21,8 @@ type API string
 
 // The batch protocols.
 const (
-	OpenAI    API = "openai"
-	Anthropic API = "anthropic"
+	OpenAI    = API(adapter.OpenAIBatches)
+	Anthropic = API(adapter.AnthropicBatches)
 )
 
 // Group holds all that must be equal among the lines of one batch. It is comparable, holds no secret, and is stored as
@@ -132,5 +133,5 @@ type Result struct {
 	// RequestID is the provider's id for the call, if it gave one.
 	RequestID string `json:"request_id,omitzero"`
 	// Body is the reply, or else the error with any key masked. It may be empty.
-	Body json.RawMessage `json:"body,omitempty"`
+	Body json.RawMessage `json:"body,omitzero"`
 }

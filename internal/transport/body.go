@@ -31,6 +31,8 @@ type watchedBody struct {
 	// size counts the bytes so far, and err is what ended them.
 	size int
 	err  error
+	// anySize lifts the limit on the size, for a reader that has its own.
+	anySize bool
 
 	// mu guards what the timer's goroutine also uses.
 	mu      sync.Mutex
@@ -47,6 +49,8 @@ func (w *watchedBody) watch(ctx context.Context, options *agx.HTTPOptions) conte
 }
 
 func (w *watchedBody) startClock() { w.timer = time.AfterFunc(w.options.FirstByteTimeout, w.expire) }
+
+func (w *watchedBody) restartClock() { w.timer.Reset(w.options.FirstByteTimeout) }
 
 func (w *watchedBody) stopClock() {
 	if w.timer != nil {
@@ -100,12 +104,14 @@ func (w *watchedBody) Read(p []byte) (int, error) {
 	}
 	w.size += n
 	w.err = err
-	if w.size > w.options.MaxReplyBytes {
+	if w.isTooLarge() {
 		w.err = errTooLarge("reply", w.options.MaxReplyBytes, "max_reply_bytes")
 		return 0, w.err
 	}
 	return n, err
 }
+
+func (w *watchedBody) isTooLarge() bool { return w.size > w.options.MaxReplyBytes && !w.anySize }
 
 // drain reads a little further, in the hope of meeting the end. A body that has more than that is given up on.
 func (w *watchedBody) drain() {
@@ -139,7 +145,7 @@ func (w *watchedBody) explain(err error, otherwise agx.ErrorKind) *agx.Error {
 		return errTimeout("the reply was silent for %s (idle_timeout)", w.idleTimeout)
 	case w.ctx.Err() != nil:
 		return agx.AsError(w.ctx.Err())
-	case w.size > w.options.MaxReplyBytes: // the limit cut an event short
+	case w.isTooLarge(): // the limit cut an event short
 		return agx.AsError(w.err)
 	case otherwise == agx.KindCutStream && (errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)):
 		return &agx.Error{Kind: agx.KindCutStream, Retryable: true, Message: "the reply ended before its closing signal"}

@@ -18,7 +18,7 @@ const maxErrorBody = 1 << 20
 // Response is a reply whose body has yet to be read. It is for one goroutine.
 //
 // If it is not OK, read its ErrorBody. Otherwise call Open (framing.go), and read what that says it is.
-// Pass any error, your own too, through Explain.
+// A file of lines is read with Lines (large.go) instead. Pass any error, your own too, through Explain.
 type Response struct {
 	// Status is the HTTP status.
 	Status int
@@ -60,8 +60,11 @@ func (r *Response) Header(name string) string { return r.header.Get(name) }
 // ErrorBody returns the start of the body, with any secret that the server repeats already masked.
 func (r *Response) ErrorBody() []byte {
 	text, _ := io.ReadAll(io.LimitReader(&r.body, maxErrorBody)) // the status says enough if this fails
-	return []byte(r.endpoint.redact(string(text), r.credential))
+	return []byte(r.Mask(string(text)))
 }
+
+// Mask hides the request's secrets in text. It may be called after Close.
+func (r *Response) Mask(text string) string { return r.endpoint.redact(text, r.credential) }
 
 // Explain makes any error in reading the reply fit to return. An *agx.Error keeps its kind, and any other becomes a
 // timeout, a cancellation, a size limit or a cut stream. Secrets are masked, and the advice on retrying is added.

@@ -31,6 +31,9 @@ type Request struct {
 	// Headers go over the endpoint's own. One whose name ends in "-beta" is a list, and joins the endpoint's.
 	Headers map[string]string
 	Body    []byte
+	// Upload, if it is set, is the body, for one that is too large for memory. The Signer is not shown it. The wait for
+	// a reply begins anew with each piece that is sent.
+	Upload *io.SectionReader
 }
 
 // Do sends a request, and returns once the reply's headers have come, whatever its status. The caller must close the
@@ -42,7 +45,11 @@ func (e *Endpoint) Do(ctx context.Context, req *Request) (*Response, error) {
 	res := &Response{endpoint: e}
 	ctx = res.body.watch(ctx, &e.config.HTTP)
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: res.noteWritten})
-	if err := res.send(e.newHTTPRequest(ctx, req), req.Body); err != nil {
+	built := e.newHTTPRequest(ctx, req)
+	if req.Upload != nil {
+		attachUpload(built, req.Upload, res.body.restartClock)
+	}
+	if err := res.send(built, req.Body); err != nil {
 		res.Close()
 		return nil, res.redactError(err)
 	}

@@ -35,11 +35,15 @@ type Config struct {
 
 // Provider speaks the Messages API. It is safe for concurrent use, and needs no closing.
 type Provider struct {
+	handle
 	adapter adapter.Adapter
 	catalog *catalog.Catalog
 	dialect agx.Dialect
 	version string
 }
+
+// handle is an alias so that the field is not exported.
+type handle = adapter.Handle
 
 // New returns a Provider. It contacts nobody and cannot fail: the first call reports a bad BaseURL.
 func New(c Config) *Provider {
@@ -56,6 +60,8 @@ func New(c Config) *Provider {
 	p := &Provider{catalog: c.Catalog, dialect: messages.Dialect(endpoint.Host()), version: version}
 	p.dialect.Address = endpoint.Address()
 	p.adapter = adapter.Adapter{Endpoint: endpoint, Model: p.Model, Codecs: adapter.Codecs{Conversation: messages.Codec{}}}
+	p.adapter.Batches = adapter.AnthropicBatches
+	p.handle = adapter.HandleOf(&p.adapter)
 	return p
 }
 

@@ -37,10 +37,14 @@ type Config struct {
 
 // Provider speaks OpenAI's APIs. It is safe for concurrent use, and needs no closing.
 type Provider struct {
+	handle
 	adapter adapter.Adapter
 	catalog *catalog.Catalog
 	dialect agx.Dialect
 }
+
+// handle is an alias so that the field is not exported.
+type handle = adapter.Handle
 
 // New returns a Provider. It contacts nobody and cannot fail: the first call reports a bad BaseURL.
 func New(c Config) *Provider {
@@ -58,6 +62,8 @@ func New(c Config) *Provider {
 		Transcription: transcriptions.Codec{},
 		Image:         images.Codec{},
 	}}
+	p.adapter.Batches = adapter.OpenAIBatches
+	p.handle = adapter.HandleOf(&p.adapter)
 	return p
 }
 

@@ -36,11 +36,15 @@ type Config struct {
 
 // Provider speaks Chat Completions. It is safe for concurrent use, and needs no closing.
 type Provider struct {
+	handle
 	adapter adapter.Adapter
 	catalog *catalog.Catalog
 	dialect agx.Dialect
 	quirks  Quirks
 }
+
+// handle is an alias so that the field is not exported.
+type handle = adapter.Handle
 
 // New returns a Provider. It contacts nobody and cannot fail: the first call reports a bad BaseURL.
 func New(c Config) *Provider {
@@ -51,6 +55,7 @@ func New(c Config) *Provider {
 		quirks = quirksAt(baseURL)
 	}
 	quirks.vendor = cmp.Or(quirks.vendor, quirksAt(baseURL).vendor)
+	isPreset := quirks.arePresets() || quirksAt(baseURL).arePresets() // none is known to have OpenAI's batch API and price
 	if baseURL == openaiapi.BaseURL {
 		key.Variable = "OPENAI_API_KEY"
 		quirks.MaxCompletionTokens = true
@@ -71,6 +76,10 @@ func New(c Config) *Provider {
 		Transcription: transcriptions.Codec{},
 		Image:         images.Codec{},
 	}}
+	if !isPreset {
+		p.adapter.Batches = adapter.OpenAIBatches
+	}
+	p.handle = adapter.HandleOf(&p.adapter)
 	return p
 }
 

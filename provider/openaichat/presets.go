@@ -73,6 +73,11 @@ var presets = []Preset{
 // vllm, groq, deepseek, mistral, openrouter, gemini and xai.
 func Presets() []Preset { return slices.Clone(presets) }
 
+// arePresets reports whether the quirks show a server to be one of the known ones.
+func (q Quirks) arePresets() bool {
+	return q.vendor != nil || slices.ContainsFunc(presets, func(p Preset) bool { return p.Quirks == q })
+}
+
 // quirksAt returns the quirks of the preset that an address proves a server to be, or none.
 func quirksAt(baseURL string) Quirks {
 	for _, preset := range presets {
