@@ -14,11 +14,8 @@ func (r *Runner) addCutCalls(e *entry, j journal, s *state) {
 	if j.status() != StatusInterrupted || j.Row.Imported {
 		return
 	}
-	for _, t := range s.threads {
-		if !t.hasNextTurn() || t.crew.isOver() {
-			continue
-		}
-		target := r.targetOf(j.Row.Team, t.agent)
+	for _, agent := range s.asking() {
+		target := r.targetOf(j.Row.Team, agent)
 		e.addCall(store.Call{
 			ID:        ids.Ordered(),
 			StartedAt: storage.Time(j.Row.Updated),
@@ -30,13 +27,28 @@ func (r *Runner) addCutCalls(e *entry, j journal, s *state) {
 			Position:  s.started.History + len(s.lead().messages),
 			Simulated: s.totals.Simulated > 0,
 			Run:       j.Row.ID,
-			Agent:     t.agent,
+			Agent:     agent,
 			Team:      j.Row.Team,
 			Key:       s.key,
 			Metadata:  s.started.Metadata,
 			Error:     &agx.Error{Kind: agx.KindCancelled, Message: "the process ended or fell silent during the call"},
 		})
 	}
+}
+
+// asking names the agents that have the next turn, and the workflows' requests that have started.
+func (s *state) asking() (agents []string) {
+	for _, t := range s.threads {
+		if t.hasNextTurn() && !t.crew.isOver() {
+			agents = append(agents, t.agent)
+		}
+		for _, c := range t.open {
+			if c.kind.AsksModel() && c.started {
+				agents = append(agents, c.agent+"/"+c.part.Name)
+			}
+		}
+	}
+	return agents
 }
 
 // targetOf returns where an agent's requests go, or nothing if this runner cannot tell.

@@ -22,6 +22,9 @@ type definition struct {
 }
 
 func (t *Team) definition() definition {
+	if t.isWorkflow() {
+		return t.workflowDefinition()
+	}
 	if t.Source != nil {
 		return definition{text: jsonx.Value(t.Source.Definition).Without("limits"), file: t.Source.File}
 	}
@@ -143,6 +146,18 @@ func (d definition) termsOf(agent string, tool *Tool) map[string]string {
 		}
 	}
 	return terms
+}
+
+// withTermsInVersion is for a tool of a team that works for a workflow, whose definition the run does not have. The
+// version, which is stored with an approval, then stands for what the team's file says that the tool does.
+func (m *member) withTermsInVersion(tool *Tool) *Tool {
+	if tool == nil || m.team.Source == nil {
+		return tool
+	}
+	terms, _ := jsonx.Marshal(m.team.definition().termsOf(strings.TrimPrefix(m.name, m.prefix), tool)) // strings always encode
+	versioned := *tool
+	versioned.Version += "@" + definition{text: terms}.version()
+	return &versioned
 }
 
 // settingsOf returns the object that defines a tool, or the server that it comes from, or nil.

@@ -7,6 +7,9 @@
 // [Runner.Send] gives a run another message from its user, also while a call waits. docs/chat.md has that, and what
 // else a chat needs.
 //
+// Package workflow makes a team of a Go function, for work in a fixed order. [Runner.Signal] and [Runner.Fork] are for
+// its runs.
+//
 // A run is a journal in a store. Each model reply, tool start, result and decision is durable before the next thing
 // happens, so a run survives kill -9: finished steps never repeat, and no action runs twice unless its tool or a
 // person allows it.

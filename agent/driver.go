@@ -13,6 +13,7 @@ import (
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/caller"
 	"github.com/agx-framework/agx/internal/durable"
+	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/runtrace"
 	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
@@ -43,6 +44,10 @@ type driver struct {
 	began  time.Time
 	events *emitter
 	panics *panics
+	// clock is nil outside a test of a workflow.
+	clock *flow.Clock
+	// done is closed when the loop has ended.
+	done chan struct{}
 
 	// These change, and are safe for jobs to use.
 
@@ -54,6 +59,8 @@ type driver struct {
 	key atomic.Pointer[string]
 	// budgets holds a *budget for each crew, by its id.
 	budgets sync.Map
+	// crewValues holds the map[string]string of each crew but the run's own, by its id.
+	crewValues sync.Map
 
 	// Model requests end as soon as the driver is to stop. Tools, which act on the world, get to finish.
 	modelCtx, toolCtx     context.Context
@@ -69,6 +76,10 @@ type driver struct {
 	state *state
 	// rosters holds the crews that are ready, by id.
 	rosters map[string]*roster
+	// executions holds the workflows' functions that are running, by their crews' ids.
+	executions map[string]*execution
+	// now is when the last plan began, and wakeAt the first time that it found a step to be waiting for, or zero.
+	now, wakeAt time.Time
 	// stepCtx is for the steps that are in flight. A message that interrupts ends it, and the next step gets a new one.
 	stepCtx   context.Context
 	interrupt context.CancelFunc
@@ -122,13 +133,15 @@ func (r *Runner) takeOver(j journal, team *Team, earlier []*entry, opening ...*e
 		values:         s.started.Values,
 		metadata:       s.started.Metadata,
 		owner:          j.Row.Owner,
-		limits:         s.limits.or(team.Limits).or(defaultLimits),
+		limits:         team.limitsOver(s.limits),
 		began:          time.Now().Add(-s.elapsed),
 		panics:         new(panics),
 		row:            *j.Row,
 		state:          s,
 		opening:        opening,
 		rosters:        map[string]*roster{},
+		executions:     map[string]*execution{},
+		done:           make(chan struct{}),
 		modelsInFlight: map[threadID]bool{},
 		choresInFlight: map[chore]bool{},
 		toolsInFlight:  map[string]bool{},
@@ -153,6 +166,7 @@ func (d *driver) resolveDoubt(ctx context.Context, err error) error {
 // drive works on the run until it ends or waits, or until this process has to leave it.
 func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err error) {
 	d.key.Store(new(d.state.key))
+	d.clock = flow.ClockFrom(ctx)
 	ctx = d.underKey(ctx)
 	ctx = runtrace.WithCaller(ctx, d.state.caller)
 	ctx, endSpan := d.trace(ctx, nil)
@@ -179,6 +193,8 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 	d.prepare()
 
 	d.loop(ctx, beats)
+	close(d.done)
+	d.stopExecutions()
 	if d.grace != nil {
 		d.grace.Stop()
 	}
@@ -197,7 +213,7 @@ func (d *driver) prepare() {
 		d.endWith(d.failedToPrepare(fmt.Errorf("the conversation's earlier runs: %w", err)))
 		return
 	}
-	ready := d.rosterWork(d.state.own, d.team)
+	ready := d.rosterWork(d.state.own, d.team, d.limits)
 	d.take(ready())
 }
 
@@ -230,6 +246,8 @@ func (d *driver) loop(ctx context.Context, beats <-chan durable.Beat) {
 		select {
 		case r := <-d.reports:
 			d.receive(r)
+			d.receiveReady()
+		case <-d.alarm():
 		case beat := <-beats:
 			stale = d.lease.IsStale(beat)
 		case <-timeUp:
@@ -270,7 +288,7 @@ func (d *driver) advance(ctx context.Context, stale bool) {
 }
 
 func (d *driver) idle() bool {
-	return len(d.modelsInFlight)+len(d.toolsInFlight)+len(d.choresInFlight) == 0
+	return len(d.modelsInFlight)+len(d.toolsInFlight)+len(d.choresInFlight) == 0 && !d.isNapping()
 }
 
 // result returns what Runner.Run does, once the loop has ended.

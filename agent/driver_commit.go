@@ -31,9 +31,7 @@ func (d *driver) commit(ctx context.Context) (committed bool, err error) {
 	batch := d.batch
 	batch.Release = string(d.releaseAs())
 	batch.Summary = d.state.storedStanding(d.runID)
-	if delay := d.state.delay; delay != nil {
-		batch.Delay = delay.wait()
-	}
+	batch.Delay = d.dueIn()
 	switch ended := d.state.ended; {
 	case ended != nil && batch.Release == string(ended.Status):
 		batch.Also = d.addingToConversation(ended.Status)
@@ -52,6 +50,7 @@ func (d *driver) commit(ctx context.Context) (committed bool, err error) {
 	case durable.Overtaken:
 		// The old state has the dropped intentions in it, so it is computed again.
 		d.state = fold(result.Journal)
+		d.forgetExecutions()
 		d.batch = durable.Batch[*entry]{}
 		d.announce(ctx, result.Journal[len(result.Journal)-result.New:])
 		if d.lease.TooNew() != nil {
@@ -82,8 +81,21 @@ func (d *driver) releaseAs() Status {
 		return d.state.ended.Status
 	case d.leaving || d.state.delay != nil:
 		return StatusQueued
+	case !d.wakeAt.IsZero() && len(d.state.waitingCalls()) == 0:
+		return StatusQueued
 	}
 	return StatusWaiting
+}
+
+// dueIn returns how long the workers are to leave the run alone once it is let go, or 0.
+func (d *driver) dueIn() time.Duration {
+	switch {
+	case d.state.delay != nil:
+		return d.state.delay.wait()
+	case d.wakeAt.IsZero() || d.isWindingUp():
+		return 0
+	}
+	return d.untilWake()
 }
 
 // announce tells the listeners of entries that are now durable, and are the last ones that the state has.

@@ -143,6 +143,9 @@ func (j journal) appendLateFact(s *state, fact *entry) error {
 		Detail:   "the reply came too late to be used",
 		calls:    fact.calls,
 	}
+	if fact.Type == entryModelUsed {
+		paid = fact
+	}
 	length := j.Row.Length
 	if err := j.Append(paid); err != nil {
 		return err

@@ -9,6 +9,8 @@ const lacksAgent = "the team no longer has the agent "
 // One decision may allow another: a tool call that is refused closes a round, and then its agent has the next turn.
 // So it goes over the threads until they call for nothing more.
 func (d *driver) plan() {
+	d.now = d.clock.Now()
+	d.wakeAt = time.Time{}
 	if d.lease.TooNew() != nil {
 		return // the state leaves out something that a newer process wrote, so nothing follows from it
 	}
@@ -25,6 +27,7 @@ func (d *driver) plan() {
 
 	for {
 		before := d.batch.Len()
+		d.wakeAt = time.Time{}
 		d.planThreads()
 		if d.batch.Len() == before {
 			d.planSettingAside()
@@ -33,6 +36,7 @@ func (d *driver) plan() {
 			break
 		}
 	}
+	d.releaseFinished()
 	if d.idle() && d.state.ended == nil {
 		d.planEnd()
 	}
@@ -54,8 +58,15 @@ func (d *driver) planThreads() {
 	// Routing adds threads on the way, so this cannot range over them.
 	for i := 0; i < len(d.state.threads) && !d.isWindingUp(); i++ {
 		t := d.state.threads[i]
+		if t.crew.isOver() || d.isLeftBehind(t.crew) {
+			continue
+		}
 		d.planRoster(t.crew)
-		if d.rosters[t.crew.id()] != nil {
+		switch {
+		case d.rosters[t.crew.id()] == nil:
+		case t.isWorkflow():
+			d.planWorkflow(t)
+		default:
 			d.planThread(t)
 		}
 	}
@@ -123,7 +134,7 @@ func (d *driver) planCalls(t *thread) {
 			return
 		case c.cut:
 			d.closeCall(c, errorResult("The reply ended before this call was whole, so it was not run."))
-		case d.state.isInterrupted() && !c.hasBegun():
+		case d.state.interrupts(t) && !c.hasBegun():
 			d.closeCall(c, notRunForMessage)
 		case c.withheld && m.offers(c.part.Name):
 			d.closeCall(c, errorResult("The tool %q was not offered for this turn, so the call was not run.", c.part.Name))
@@ -161,7 +172,7 @@ func (d *driver) planEnd() {
 		d.addIntention(stoppedBy(ReasonIncomplete, "the answer stopped with "+answer.whyShort()))
 	case s.isFinished():
 		d.addIntention(&entry{Type: entryEnded, Status: StatusCompleted, Message: answer.Message})
-	case d.leaving || len(s.waitingCalls()) > 0:
+	case d.leaving || len(s.waitingCalls()) > 0 || !d.wakeAt.IsZero():
 	case s.refusal != nil && len(s.lead().messages) == 0:
 		d.addIntention(stoppedBy(ReasonGuard, s.refusal.Detail))
 	default: // no decision could ever wake it
@@ -193,9 +204,17 @@ func (d *driver) limitReached(t *thread) *entry {
 	if stop := t.stoppedByPauses(); stop != nil {
 		return stop
 	}
+	return d.limits.reachedBy("the run", d.progressOfRun(), t)
+}
+
+func (d *driver) progressOfRun() progress {
 	steps := d.state.steps - d.state.stepsBefore + len(d.modelsInFlight)
-	soFar := progress{steps: steps, totals: d.state.totals, worked: time.Since(d.began)}
-	return d.limits.reachedBy("the run", soFar, t)
+	return progress{steps: steps, totals: d.state.totals, worked: time.Since(d.began)}
+}
+
+// progressOf takes the crew of a called team.
+func (d *driver) progressOf(c *crew) progress {
+	return progress{steps: c.steps, totals: c.totals, worked: time.Since(d.began) - c.began}
 }
 
 func (d *driver) timeLeft() time.Duration { return d.limits.Time - time.Since(d.began) }

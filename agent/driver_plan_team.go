@@ -1,10 +1,11 @@
 package agent
 
 import (
+	"maps"
 	"slices"
-	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
@@ -17,44 +18,89 @@ const taskParameters = `{"type":"object","properties":{"task":{"type":"string",`
 
 // planTeamStart gives a team its task, once the hook and the team's guards have let the call through.
 func (d *driver) planTeamStart(tool *Tool, c *toolCall) {
-	atWork := 0
-	for _, other := range c.thread.open {
-		if other.isOpen() && (other.crew != nil || d.choresInFlight[other.hookChore()]) {
-			atWork++
-		}
-	}
-	if atWork >= d.limits.Parallel {
+	if d.teamsAtWork(c.thread) >= d.limits.Parallel {
 		return // it is planned when another has answered
 	}
 
-	started := c.newEntry(entryTeamStarted)
-	started.Arguments = c.arguments
-	started.To = c.teamPrefix() + tool.Team.nameOf(tool.Team.first())
+	started := c.teamStarted(tool.Team)
 	started.Text = string(c.arguments)
-	if task := jsonx.Value(c.arguments).Get("task").Text(); len(tool.Parameters) == 0 && task != "" {
+	task := jsonx.Value(c.arguments).Get("task").Text()
+	if tool.takesTask() && (task != "" || tool.Team.isWorkflow()) {
 		started.Text = task
+	}
+	if _, err := tool.Team.firstMessage(started.Text, nil); err != nil && tool.Team.isWorkflow() {
+		d.closeCall(c, errorResult("The arguments are invalid: %s", agx.AsError(err).Message))
+		return
 	}
 	d.planChore(c.hookChore(), func() work { return d.newToolJob(tool, *c).screenFor(started) })
 }
 
-// planRoster has a called team's crew made ready in this process, and releases it once it is over.
-func (d *driver) planRoster(c *crew) {
-	ready := d.rosters[c.id()]
-	if ready != nil && c.isOver() {
-		ready.release()
-		delete(d.rosters, c.id())
+// teamsAtWork counts those that a thread has called. A workflow's children are not among them, since they may only sleep.
+func (d *driver) teamsAtWork(t *thread) (count int) {
+	for _, c := range t.open {
+		if c.isOpen() && c.kind != flow.KindWorkflow && (c.crew != nil || d.choresInFlight[c.hookChore()]) {
+			count++
+		}
 	}
-	if ready != nil || c.isOver() || c.call == nil {
-		return
-	}
+	return count
+}
 
-	tool := d.teamToolOf(c.call)
-	if tool == nil {
+// planRoster has the crew of a team's tool made ready in this process. A step's is left to its workflow, which alone
+// knows the team.
+func (d *driver) planRoster(c *crew) {
+	if d.rosters[c.id()] != nil || c.call == nil || c.call.isStep() {
 		return
 	}
-	own := &budget{who: "the team", limits: tool.Team.Limits, outer: d.budgetOf(c.outer().id()), spent: c.totals}
+	if tool := d.teamToolOf(c.call); tool != nil {
+		d.planCrew(c, tool.Team, tool.Team.Limits)
+	}
+}
+
+// planCrew makes a called team ready, under limits of its own.
+func (d *driver) planCrew(c *crew, team *Team, limits Limits) {
+	if err := c.lead.checkKind(team); err != nil {
+		d.endWith(failedIn(ReasonSetup, agx.AsError(err).Message))
+		return
+	}
+	own := &budget{who: "the team", limits: limits, outer: d.budgetOf(c.outer().id()), spent: c.totals}
 	d.budgets.LoadOrStore(c.id(), own)
-	d.planChore(chore{choreRoster, c.id()}, func() work { return d.rosterWork(c, tool.Team) })
+	values := d.valuesOf(c.outer().id())
+	if len(c.values) > 0 {
+		inherited := values
+		values = map[string]string{}
+		maps.Copy(values, inherited)
+		maps.Copy(values, c.values)
+	}
+	d.crewValues.Store(c.id(), values)
+
+	if team.isWorkflow() { // it has nothing to open
+		d.rosters[c.id()] = &roster{team: team, limits: limits}
+		return
+	}
+	d.planChore(chore{choreRoster, c.id()}, func() work { return d.rosterWork(c, team, limits) })
+}
+
+// valuesOf takes a crew's id. Any goroutine may call it.
+func (d *driver) valuesOf(crew string) map[string]string {
+	if values, found := d.crewValues.Load(crew); found {
+		return values.(map[string]string)
+	}
+	return d.values
+}
+
+// releaseFinished lets go of the crews that are over.
+func (d *driver) releaseFinished() {
+	for id, ready := range d.rosters {
+		if !d.state.crewOf(id).isOver() {
+			continue
+		}
+		ready.release()
+		delete(d.rosters, id)
+		if x := d.executions[id]; x != nil {
+			x.Stop()
+			delete(d.executions, id)
+		}
+	}
 }
 
 // teamToolOf returns the tool of a call that has started a team. It returns nil while the caller's own crew is not
@@ -97,12 +143,11 @@ func (d *driver) planTeamResult(c *toolCall) {
 // called team that it is within has reached a limit of its own. Whoever gave it its task is told, and the run goes on.
 func (d *driver) haltFor(t *thread) *entry {
 	var stop *entry
-	if t != d.state.lead() && d.state.isInterrupted() {
+	if t != d.state.lead() && d.state.interrupts(t) {
 		stop = stoppedBy(ReasonInterrupted, "the user interrupted it")
 	}
 	for c := t.crew; stop == nil && c != d.state.own; c = c.outer() {
-		soFar := progress{steps: c.steps, totals: c.totals, worked: time.Since(d.began) - c.began}
-		stop = d.rosters[c.id()].team.Limits.reachedBy("the team", soFar, t)
+		stop = d.rosters[c.id()].limits.reachedBy("the team", d.progressOf(c), t)
 	}
 	if stop == nil {
 		return nil

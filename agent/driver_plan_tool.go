@@ -18,6 +18,9 @@ const maxAttempts = 3
 // A mistake of the model's goes back to it as the call's result, so that it can try again.
 func (d *driver) planTool(m *member, c *toolCall) {
 	tool := m.toolFor(c)
+	if c.thread.crew.isInWorkflow() {
+		tool = m.withTermsInVersion(tool)
+	}
 	// A call that has started, and yet is not in flight, was started by a process that has gone.
 	switch {
 	case c.started && (tool == nil || !tool.Repeatable || d.state.definition.changesFor(c, tool) != nil):

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/runtrace"
@@ -50,6 +51,10 @@ const (
 	entryHalted         entryType = "halted"          // an agent was stopped short of its answer, and the run goes on
 	entryChosen         entryType = "chosen"          // what Agent.ForRun chose
 	entryModelUsed      entryType = "model_used"      // a call through the run's client, and what it cost
+
+	entryTimerSet  entryType = "timer_set" // a step sleeps, or has failed and will be tried again
+	entrySignalled entryType = "signalled" // a wait has its value, whether or not it has begun
+	entryReturned  entryType = "returned"  // a workflow's function has its result, or a child's its error
 )
 
 func (t entryType) known() bool { return eventNames[t] != "" }
@@ -167,6 +172,20 @@ type entry struct {
 	InDoubt bool `json:"in_doubt,omitzero"`
 	// IdempotencyKey is that of a decision.
 	IdempotencyKey string `json:"idempotency_key,omitzero"`
+	// GivenUp marks a result which only says that the run, or the call's workflow, ended first.
+	GivenUp bool `json:"given_up,omitzero"`
+
+	// These are for workflows.
+
+	// Workflow marks a started or a team_started whose team is one.
+	Workflow bool `json:"workflow,omitzero"`
+	// Step and Kind are set if the call is a step. Step is its path within its own workflow.
+	Step string    `json:"step,omitzero"`
+	Kind flow.Kind `json:"kind,omitzero"`
+	// WakeAt is the time of a timer_set, or the limit of a waiting.
+	WakeAt time.Time `json:"wake_at,omitzero"`
+	// Schema is that of a result which a person may give, kept for the same reason as Parameters.
+	Schema json.RawMessage `json:"schema,omitzero"`
 
 	// These are for ended and delayed.
 
@@ -179,6 +198,8 @@ type entry struct {
 	calls []loggedCall
 	// mayPass says that an ending's cause may go away by itself. It is not stored.
 	mayPass bool
+	// isOfWorkflow says that an ending came of planning a workflow, and so may rest on intentions. It is not stored.
+	isOfWorkflow bool
 }
 
 // noKey is the Key of a message whose sender has no limits.
@@ -245,6 +266,8 @@ func (e *entry) Unknown() string {
 		return "an entry of the unknown type " + quote(string(e.Type))
 	case e.Type == entryDecided && !slices.Contains(actions, e.Action): // it would otherwise pass for an approval
 		return "a decision with the unknown action " + quote(string(e.Action))
+	case e.Step != "" && !slices.Contains(flow.Kinds, e.Kind):
+		return "a step of the unknown kind " + quote(string(e.Kind))
 	case e.Type == entryWaiting && actionsFor[e.WaitsFor] == nil:
 		return "a call that waits for the unknown " + quote(string(e.WaitsFor))
 	}

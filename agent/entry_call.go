@@ -5,7 +5,27 @@ import "github.com/agx-framework/agx"
 // This file makes the entries about a call.
 
 func (c *toolCall) newEntry(kind entryType) *entry {
-	return &entry{Type: kind, Agent: c.agent, Parent: c.thread.crew.id(), Call: c.id, Tool: c.part.Name}
+	e := &entry{Type: kind}
+	c.describeIn(e)
+	return e
+}
+
+func (c *toolCall) describeIn(e *entry) {
+	e.Agent = c.agent
+	e.Parent = c.thread.crew.id()
+	e.Call = c.id
+	e.Tool = c.part.Name
+	e.Step = c.path
+	e.Kind = c.kind
+}
+
+// teamStarted returns the entry that starts the call's crew, less its task.
+func (c *toolCall) teamStarted(team *Team) *entry {
+	e := c.newEntry(entryTeamStarted)
+	e.Arguments = c.arguments
+	e.To = c.teamPrefix() + team.leadName()
+	e.Workflow = team.isWorkflow()
+	return e
 }
 
 // answerWith returns a result as the part that answers this call.

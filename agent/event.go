@@ -40,6 +40,12 @@ const (
 	TeamStarted    agx.EventName = "team.started"     // a call gave a team its task; ToolFinished has the answer
 	ModelUsed      agx.EventName = "model.used"       // a tool or a guard made a request through the run's client
 
+	// A workflow's steps have the events of tool calls, with a Step, and these.
+
+	TimerSet         agx.EventName = "timer.set"         // a step sleeps, or has failed and will be tried again
+	RunSignalled     agx.EventName = "run.signalled"     // a wait has its value; this is its result if it had begun
+	WorkflowReturned agx.EventName = "workflow.returned" // its function has a result, or a child's has an error
+
 	// RouteMessageDelta is a piece of the supervisor's message_to_human.
 	RouteMessageDelta agx.EventName = "route.message.delta"
 )
@@ -75,6 +81,10 @@ var eventNames = map[entryType]agx.EventName{
 	entryChosen:         AgentPrepared,
 	entryTeamStarted:    TeamStarted,
 	entryModelUsed:      ModelUsed,
+
+	entryTimerSet:  TimerSet,
+	entrySignalled: RunSignalled,
+	entryReturned:  WorkflowReturned,
 }
 
 // Event is an event of a run. As JSON it is an agx.Event with more keys.
@@ -109,6 +119,12 @@ type EventInfo struct {
 	Tool string `json:"tool,omitzero"`
 	// Arguments are the call's when it starts or waits, and a person's own when they were edited.
 	Arguments json.RawMessage `json:"arguments,omitzero"`
+	// Step is set if that call is a workflow's step, and is its name within that workflow, as in receipts[3]/read.
+	Step string `json:"step,omitzero"`
+	// StepKind is then function, request, extract, team, workflow, sleep or wait. Later releases may add kinds.
+	StepKind string `json:"step_kind,omitzero"`
+	// WakeAt is the time of a TimerSet, or on RunWaiting the wait's limit.
+	WakeAt time.Time `json:"wake_at,omitzero"`
 	// Route is set on RouteStarted.
 	Route *Route `json:"route,omitzero"`
 	// To names the agent that gets the user on AgentHandedOff, and the task on TeamStarted.
@@ -136,7 +152,7 @@ type EventInfo struct {
 	// RetryAt is when the run is tried again, on RunDelayed.
 	RetryAt time.Time `json:"retry_at,omitzero"`
 	// Detail is an explanation for people, or on RunCheckpoint the summary, on AgentPrepared the instructions,
-	// and on a RunDecided with Answer the user's words.
+	// on a RunDecided with Answer the user's words, and on RunSignalled the value.
 	Detail string `json:"detail,omitzero"`
 }
 
@@ -174,7 +190,8 @@ func (e *Event) UnmarshalJSON(data []byte) error {
 		return err
 	}
 	hasMessage := e.Name == UserMessage || e.Name == MessageSent || e.Name == ModelReplied || e.Status == StatusCompleted
-	if !hasMessage {
+	mayHaveMessage := e.Name == TeamStarted || e.Name == WorkflowReturned
+	if !hasMessage && (!mayHaveMessage || !jsonx.Value(data).Get("response").Get("messages").Present()) {
 		return nil
 	}
 	// An agx.Event has read a message of one part into Part, as if it were a delta.
@@ -204,6 +221,9 @@ func (e *entry) event(runID string, sequence int) Event {
 		Replaces:  e.Replaces,
 		Tool:      e.Tool,
 		Arguments: e.Arguments,
+		Step:      e.Step,
+		StepKind:  string(e.Kind),
+		WakeAt:    e.WakeAt,
 		Route:     e.Route,
 		WaitsFor:  e.WaitsFor,
 		Action:    e.Action,
@@ -220,7 +240,7 @@ func (e *entry) event(runID string, sequence int) Event {
 		ev.Detail = e.Summary
 	case entryChosen:
 		ev.Detail = e.Instructions
-	case entryDecided:
+	case entryDecided, entrySignalled:
 		ev.Detail = e.Text
 	case entryMessageSent:
 		ev.InboxID = e.ID

@@ -21,6 +21,7 @@ type Hooks struct {
 	AfterModel func(context.Context, Step, *agx.Response) error
 	// BeforeTool is called just before a tool runs. If the call needs approval, it is also called before a person is
 	// asked, with Call.BeforeApproval. Its error goes to the model in place of the result, and the tool does not run.
+	// Neither it nor AfterTool is called for a workflow's step, which no model chose.
 	BeforeTool func(context.Context, Call) error
 	// AfterTool may change the result. Its error goes to the model in place of it.
 	AfterTool func(context.Context, Call, *Result) error
@@ -43,7 +44,8 @@ type Step struct {
 }
 
 func (d *driver) stepOf(id threadID) Step {
-	return Step{Run: d.runID, Agent: id.agent, Owner: d.owner, Conversation: d.conversation, Values: d.values}
+	values := d.valuesOf(id.parent)
+	return Step{Run: d.runID, Agent: id.agent, Owner: d.owner, Conversation: d.conversation, Values: values}
 }
 
 // Span is a stretch of work by one process: on a run until it ends or waits, or on one attempt at a tool call.

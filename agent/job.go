@@ -17,9 +17,10 @@ type chore struct {
 type choreKind int
 
 const (
-	choreGuard  choreKind = iota // the input guards check a message
-	choreHook                    // a tool's hook is asked about a call that has no job of its own
-	choreRoster                  // the team that a call has started is made ready
+	choreGuard    choreKind = iota // the input guards check a message
+	choreHook                      // a tool's hook is asked about a call that has no job of its own
+	choreRoster                    // the team that a call has started is made ready
+	choreWorkflow                  // a workflow's function is slow to come to its next step
 )
 
 // work is what a job does on its own goroutine. It is made by the driver's, with copies of all that it needs.
@@ -33,9 +34,10 @@ type report struct {
 	ending *entry
 	// member, if it is set, is the agent with the tools that its turn was offered.
 	member *member
-	// roster, if it is set, is that of a crew, and choices are the entries that came of making it.
-	roster  *roster
-	choices []*entry
+	// roster, if it is set, is that of a crew.
+	roster *roster
+	// before holds more facts: what came of making a roster, or the calls behind a step's result.
+	before []*entry
 	// crew is the id of the roster's or the member's crew.
 	crew string
 	job  job
@@ -86,9 +88,21 @@ func (d *driver) receive(r report) {
 	d.take(r)
 }
 
+// receiveReady takes the reports that are waiting, so that one commit serves them all.
+func (d *driver) receiveReady() {
+	for {
+		select {
+		case r := <-d.reports:
+			d.receive(r)
+		default:
+			return
+		}
+	}
+}
+
 func (d *driver) take(r report) {
 	if r.ending != nil && r.ending.Reason == ReasonModel {
-		r.ending.mayPass = mayPass(r.ending.Error, r.fact.Attempts)
+		r.ending.mayPass = r.ending.mayPass || mayPass(r.ending.Error, r.fact.Attempts)
 	}
 	d.endWith(r.ending)
 	if r.roster != nil {
@@ -97,8 +111,8 @@ func (d *driver) take(r report) {
 	if roster := d.rosters[r.crew]; roster != nil && r.member != nil {
 		roster.members[r.member.name] = r.member
 	}
-	for _, chosen := range r.choices {
-		d.addFact(chosen)
+	for _, fact := range r.before {
+		d.addFact(fact)
 	}
 	if r.fact != nil && !d.state.isAboutClosedCall(r.fact) {
 		d.addFact(r.fact)

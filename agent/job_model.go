@@ -20,6 +20,8 @@ type step struct {
 	// position is where in the conversation its calls are filed.
 	position  int
 	isSummary bool
+	// standsAlone says that it is a workflow's own, and goes on from no earlier request.
+	standsAlone bool
 }
 
 // modelWork prepares a thread's next step: a transcript or a piece of a summary if one is due, and otherwise its turn.
@@ -28,6 +30,9 @@ func (d *driver) modelWork(m *member, t *thread, history []agx.Message) work {
 		d.stepCtx, d.interrupt = context.WithCancel(d.modelCtx)
 	}
 	s := step{ctx: d.stepCtx, thread: t.id(), member: m, position: len(d.history) + len(d.state.lead().messages)}
+	if t.crew.isInWorkflow() {
+		s.ctx = d.modelCtx
+	}
 	if audio := d.nextAudio(t); audio != nil {
 		s.request = &agx.Request{Model: d.team.Transcriber, File: audio, Metadata: d.metadata}
 		return func() report { return d.transcribe(s) }

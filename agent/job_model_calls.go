@@ -117,7 +117,7 @@ func (l *callLog) outline() sent.Outline {
 	outline := bare.Against(base, d.history)
 
 	const inFirstStep = 3 // the instructions, a summary and the task
-	if base == nil && outline.Literals() > inFirstStep {
+	if base == nil && !l.step.standsAlone && outline.Literals() > inFirstStep {
 		return bare.Against(d.storedBase(agent), d.history)
 	}
 	return outline

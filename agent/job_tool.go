@@ -33,6 +33,8 @@ type toolJob struct {
 // attempt is how an attempt ended. Exactly one of result, question, unknown and withdrawn is set.
 type attempt struct {
 	result *agx.Part
+	// cause is the tool's own error, if the result is that.
+	cause error
 	// fatal says that the result is to end the run.
 	fatal bool
 	// question is what the tool needs to know of the user.
@@ -56,7 +58,7 @@ func (d *driver) newToolJob(tool *Tool, c toolCall) *toolJob {
 		Tool:           tool.Name,
 		Arguments:      c.arguments,
 		IdempotencyKey: d.runID + ":" + c.firstID,
-		Values:         d.values,
+		Values:         d.valuesOf(j.by.parent),
 	}
 	return j
 }
@@ -205,10 +207,11 @@ func (j *toolJob) invoke(ctx context.Context) attempt {
 	case err != nil && asked.unanswered() != "":
 		return j.asking(ctx, asked.unanswered())
 	case err != nil:
-		result = Result{Output: err.Error(), IsError: true}
+		result = Result{Output: asStored(err.Error()), IsError: true}
 	}
 
 	a := j.afterTool(ctx, result)
+	a.cause = err
 	a.fatal = a.fatal || errors.Is(err, ErrFatal)
 	return a
 }

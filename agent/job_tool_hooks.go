@@ -10,7 +10,7 @@ import (
 // beforeTool returns how the attempt ends if the hook refuses the call, or nil.
 func (j *toolJob) beforeTool(ctx context.Context) *attempt {
 	hook := j.driver.runner.hooks.BeforeTool
-	if hook == nil {
+	if hook == nil || j.planned.isStep() {
 		return nil
 	}
 	err := guarded(func() error { return hook(ctx, j.call) })
@@ -25,7 +25,7 @@ func (j *toolJob) beforeTool(ctx context.Context) *attempt {
 // afterTool ends the attempt with a result, as the hook leaves it.
 func (j *toolJob) afterTool(ctx context.Context, result Result) attempt {
 	hook := j.driver.runner.hooks.AfterTool
-	if hook == nil {
+	if hook == nil || j.planned.isStep() {
 		return j.endedWith(result)
 	}
 	err := guarded(func() error { return hook(ctx, j.call, &result) })
@@ -60,7 +60,7 @@ func (j *toolJob) screenFor(next *entry) work {
 
 		refused := j.beforeTool(ctx)
 		if refused == nil && next.Type == entryTeamStarted {
-			v := d.check(ctx, j.tool.Team.InputGuards, j.by, agx.User(next.Text))
+			v := d.check(ctx, j.tool.Team.InputGuards, j.by, next.task())
 			if v.ending != nil {
 				return report{ending: unlessCutOff(d.modelCtx, v.ending)}
 			}

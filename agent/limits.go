@@ -16,7 +16,7 @@ import (
 // They are checked before each step, so the steps that are already in flight can pass
 // them. A run that reaches one stops, and can be resumed with a higher limit.
 type Limits struct {
-	// Steps bounds the turns and the summaries. The default is 50.
+	// Steps bounds the turns and the summaries. The default is 50, and for a workflow, whose steps count too, none.
 	// The count begins again at a message that is read while a call waits.
 	Steps int
 	// Tokens bounds the tokens in and out. It has no default.
@@ -28,7 +28,7 @@ type Limits struct {
 	// Repeats is how often an agent may take the same steps in a row, or be handed the user for one message.
 	// The default is 3, and the least is 2.
 	Repeats int
-	// Parallel bounds the tools that run at once. More calls wait their turn. The default is 8.
+	// Parallel bounds the tools that run at once, and more wait their turn. The default is 8, and 64 for a workflow.
 	Parallel int
 	// Outage bounds how long a managed run waits for a failure to pass, before it fails. The default is an hour.
 	Outage time.Duration

@@ -15,6 +15,8 @@ import (
 // roster is a crew's team, with its agents made ready in this process.
 type roster struct {
 	team *Team
+	// limits are a called team's own.
+	limits Limits
 	// members holds them by their names in the run.
 	members  map[string]*member
 	toolsets []*openToolset
@@ -28,11 +30,11 @@ func (r *roster) release() {
 
 // rosterWork makes a crew's agents ready, which opens their toolsets. Its report has the roster even if that fails,
 // since some may be open.
-func (d *driver) rosterWork(c *crew, team *Team) work {
+func (d *driver) rosterWork(c *crew, team *Team, limits Limits) work {
 	parent := c.id()
 	prefix := c.prefix()
 	depth := 0
-	for outer := c.outer(); outer != nil; outer = outer.outer() {
+	for outer := c; outer.call != nil && !outer.call.isStep(); outer = outer.outer() {
 		depth++
 	}
 	choices := maps.Clone(d.state.choices)
@@ -42,9 +44,9 @@ func (d *driver) rosterWork(c *crew, team *Team) work {
 	}
 
 	return func() report {
-		r := report{crew: parent, roster: &roster{team: team, members: map[string]*member{}}}
+		r := report{crew: parent, roster: &roster{team: team, limits: limits, members: map[string]*member{}}}
 		for _, a := range team.members() {
-			m := d.newMember(team, a, prefix)
+			m := d.newMember(team, a, prefix, d.valuesOf(parent))
 			m.depth = depth
 			id := threadID{parent: parent, agent: m.name}
 
@@ -61,7 +63,7 @@ func (d *driver) rosterWork(c *crew, team *Team) work {
 			}
 			r.roster.members[m.name] = m
 			if chosen != nil {
-				r.choices = append(r.choices, chosen)
+				r.before = append(r.before, chosen)
 			}
 		}
 		return r
@@ -82,7 +84,7 @@ func (d *driver) failedToPrepare(err error) *entry {
 	return failedForNow(ReasonSetup, err.Error())
 }
 
-func (d *driver) newMember(team *Team, a *Agent, prefix string) *member {
+func (d *driver) newMember(team *Team, a *Agent, prefix string, values map[string]string) *member {
 	m := &member{
 		Agent:          a,
 		team:           team,
@@ -92,7 +94,7 @@ func (d *driver) newMember(team *Team, a *Agent, prefix string) *member {
 		builtIn:        team.builtInTools(a),
 		reserved:       team.reservedNames(a),
 		sharedToolsets: len(a.Toolsets),
-		forRun:         []string{contextOf(a, d.values)},
+		forRun:         []string{contextOf(a, values)},
 	}
 	if targets, err := d.runner.targets(a.Model); err == nil {
 		takesMarks := func(target agx.Target) bool { return !target.Info.Dialect.NoCacheMarks }

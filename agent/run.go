@@ -16,7 +16,7 @@ type Status string
 
 // The statuses. A stopped or failed run can be resumed; a completed or cancelled one cannot.
 const (
-	StatusQueued      Status = "queued"      // it can go on, at once or from Run.RetryAt, and no process has it
+	StatusQueued      Status = "queued"      // it can go on, at once or from RetryAt or WakeAt, and no process has it
 	StatusRunning     Status = "running"     // a process has it
 	StatusInterrupted Status = "interrupted" // its process died or fell silent, so another may take it over
 	StatusWaiting     Status = "waiting"     // it can do nothing more until a Decision comes
@@ -48,18 +48,24 @@ const (
 	ReasonUnpriced   Reason = "unpriced"    // a reply's cost was unknown, under a dollar limit
 	ReasonGuard      Reason = "guard"       // a guard refused a message, or a model hook returned an error
 	ReasonIncomplete Reason = "incomplete"  // the final answer was cut short or refused, or an agent gave none
+	ReasonStep       Reason = "step_fault"  // a workflow's code does not fit the run, or misuses a step; Detail names it
 )
 
 // The reasons for which a run fails.
 const (
 	ReasonModel Reason = "model_error" // a request failed, or its provider or middleware panicked; see Run.Error
 	ReasonSetup Reason = "setup_error" // the team or a toolset could not be made ready
-	ReasonPanic Reason = "panic"       // OnEvent, OnWait or Trace panicked
-	ReasonTool  Reason = "tool_error"  // a tool returned ErrFatal
+	ReasonPanic Reason = "panic"       // OnEvent, OnWait, Trace or a workflow's function panicked
+	ReasonTool  Reason = "tool_error"  // a tool or a workflow's step returned ErrFatal
+
+	ReasonWorkflow Reason = "workflow_error" // a workflow's function returned an error
 )
 
 // ReasonInterrupted is not a run's. It is on the event of a step or an agent that a user's message cut short.
 const ReasonInterrupted Reason = "interrupted"
+
+// ReasonExpired is not a run's either. It is on the result of a workflow's wait that reached its time limit.
+const ReasonExpired Reason = "expired"
 
 // Errors to test for with errors.Is.
 var (
@@ -92,6 +98,11 @@ type Run struct {
 	Error *agx.Error `json:"error,omitzero"`
 	// RetryAt is set while it waits for a failure to pass, and is when it will be tried again.
 	RetryAt time.Time `json:"retry_at,omitzero"`
+	// WakeAt is the first time at which a workflow's sleep ends, its wait reaches its limit or its step is tried again.
+	// A managed run then goes on by itself. Any other that is not being worked on needs a Resume.
+	WakeAt time.Time `json:"wake_at,omitzero"`
+	// Signals lists the steps that have a [Signal] which no wait has used, sorted.
+	Signals []string `json:"signals,omitempty"`
 	// Conversation is the id of the one that it writes to. Pass that in the next Input to follow up.
 	Conversation string `json:"conversation"`
 	// Position is how many messages that conversation had before it. A fork of that length takes its prompt back.
@@ -114,7 +125,7 @@ type Run struct {
 	Messages []agx.Message `json:"messages,omitempty"`
 	// Waiting lists the calls that need a Decision. There may be some while other agents are still running.
 	Waiting []Waiting `json:"waiting,omitempty"`
-	// Steps counts the turns and the summaries of all its agents.
+	// Steps counts the turns and the summaries of all its agents, and a workflow's steps.
 	Steps int `json:"steps"`
 	// ElapsedMS is how long it has been worked on, in milliseconds and as of its last durable event. That is what
 	// Limits.Time bounds, so it leaves out the time spent queued or waiting.
@@ -169,6 +180,10 @@ type Waiting struct {
 	Running bool `json:"running,omitzero"`
 	// Since is when it began to wait.
 	Since time.Time `json:"since"`
+	// Until is the time limit of a workflow's wait, if it has one.
+	Until time.Time `json:"until,omitzero"`
+	// Schema is that of the result, for a workflow's step. Its Call is then its id, and Tool its name.
+	Schema json.RawMessage `json:"schema,omitzero"`
 }
 
 func (e *entry) waiting(runID string) Waiting {
@@ -182,6 +197,8 @@ func (e *entry) waiting(runID string) Waiting {
 		Question:  e.Question,
 		Detail:    e.Detail,
 		Since:     e.At,
+		Until:     e.WakeAt,
+		Schema:    e.Schema,
 	}
 }
 

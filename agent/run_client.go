@@ -12,15 +12,15 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// ClientFrom returns the run's client, for the context of a tool, a tool's hook, a [Guard] or Agent.ForRun. It returns
-// nil for any other context.
+// ClientFrom returns the run's client, for the context of a tool, a tool's hook, a [Guard], Agent.ForRun or a workflow's
+// step. It returns nil for any other context, and if the runner has no client.
 //
 // Its calls are stored with the run, for its owner, and count in its totals. They are held to the limits of its API
 // key, are refused with the kind quota at a limit on tokens, dollars or the run's time, and end if it is
 // cancelled. They are not steps, and their messages do not join the conversation.
 func ClientFrom(ctx context.Context) *agx.Client {
 	use, ok := ctx.Value(clientUseKey{}).(*clientUse)
-	if !ok {
+	if !ok || use.driver.runner.client == nil {
 		return nil
 	}
 	return use.driver.runner.client.With(agx.Middleware{Request: use.request, Call: use.call})
@@ -65,12 +65,20 @@ func (u *clientUse) request(
 	return next(d.runner.db().MarkRecorded(calls.into(ctx)), &labelled, emit)
 }
 
-// record writes beside the driver, which finds the entry at its next commit.
+// record writes beside the driver, which finds the entry at its next commit. A workflow's driver would then run its
+// function again from the top each time, so that one is handed the entry.
 func (u *clientUse) record(calls *callLog) {
 	used := stamped(&entry{Type: entryModelUsed, Agent: u.by.agent, Parent: u.by.parent})
 	calls.closeInto(used)
 	if len(used.calls) == 0 {
 		return
+	}
+	if u.driver.team.isWorkflow() {
+		select {
+		case u.driver.reports <- report{before: []*entry{used}, job: job{land: func() {}}}:
+			return
+		case <-u.driver.done:
+		}
 	}
 	err := u.driver.lease.Write(context.Background(), func(j durable.Journal[*entry]) error {
 		err := j.Append(used)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -36,6 +37,8 @@ type standing struct {
 	Detail    string       `json:"detail,omitzero"`
 	Error     *agx.Error   `json:"error,omitzero"`
 	RetryAt   time.Time    `json:"retry_at,omitzero"`
+	WakeAt    time.Time    `json:"wake_at,omitzero"`
+	Signals   []string     `json:"signals,omitempty"`
 	Agent     string       `json:"agent,omitzero"`
 	Unread    int          `json:"unread,omitzero"`
 	Answer    string       `json:"answer,omitzero"`
@@ -69,6 +72,8 @@ func newRunFrom(row *storage.Run, status Status, conversation string, d details,
 		Detail:    s.Detail,
 		Error:     s.Error,
 		RetryAt:   s.RetryAt,
+		WakeAt:    s.WakeAt,
+		Signals:   s.Signals,
 		Agent:     s.Agent,
 		Unread:    s.Unread,
 		Answer:    s.Answer,
@@ -121,9 +126,14 @@ func (s *state) standing(runID string) standing {
 		now.Answer = answer.words()
 	}
 
-	if s.endedAs(StatusCancelled) {
+	now.Signals = slices.Sorted(maps.Keys(s.signals))
+
+	if s.endedAs(StatusCancelled) || (s.endedAs(StatusCompleted) && s.lead().isWorkflow()) {
 		now.Detail = s.describeDoubts()
 		return now
+	}
+	if s.ended == nil {
+		now.WakeAt = s.wakeAt()
 	}
 	now.FirstIDs = map[string]string{}
 	for _, c := range s.waitingCalls() {
@@ -135,11 +145,11 @@ func (s *state) standing(runID string) standing {
 	return now
 }
 
-// describeDoubts names the calls of a cancelled run that have started and have no known outcome, or returns "".
+// describeDoubts names the calls of a run that has ended for good which have no known outcome, or returns "".
 func (s *state) describeDoubts() string {
 	var names []string
 	for id, c := range s.calls {
-		if id == c.id && (c.inDoubt || c.mayHaveRun()) {
+		if id == c.id && (c.inDoubt || c.mayHaveRun()) && !c.kind.AsksModel() {
 			names = append(names, c.describe())
 		}
 	}

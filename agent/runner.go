@@ -23,7 +23,7 @@ const (
 // Options configures a Runner. Store is always needed. A Runner with nothing
 // else can read runs, decide on them and cancel them, but not work on them.
 type Options struct {
-	// Client makes the model calls, and is needed if there are Teams.
+	// Client makes the model calls, and is needed if a team has agents or a workflow asks a model.
 	// It needs no recorder: the Runner stores each call with its run.
 	Client *agx.Client
 	// Store holds the runs. The Runner does not close it.
@@ -54,7 +54,8 @@ type Runner struct {
 
 // NewRunner returns a Runner, or the first error of [Team.Validate]. It does no work until it is asked to.
 func NewRunner(opts Options) (*Runner, error) {
-	if opts.Store == nil || (opts.Client == nil && len(opts.Teams) > 0) {
+	hasAgents := func(team *Team) bool { return team == nil || !team.isWorkflow() }
+	if opts.Store == nil || (opts.Client == nil && slices.ContainsFunc(opts.Teams, hasAgents)) {
 		return nil, errs.Invalid("", "a runner needs a store, and a client for its teams")
 	}
 	r := &Runner{store: opts.Store, teams: map[string]*Team{}, hooks: opts.Hooks}

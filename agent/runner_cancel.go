@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -67,7 +68,15 @@ func (j journal) closeCalls(s *state, pick func(*toolCall) bool) error {
 
 // givenUp returns the entry that closes a call whose run has ended for good. It says truly how far the call had come.
 func (c *toolCall) givenUp() *entry {
+	e := c.closedUnfinished()
+	e.GivenUp = true
+	return e
+}
+
+func (c *toolCall) closedUnfinished() *entry {
 	switch {
+	case c.isStep() && (c.kind != flow.KindFunction || !c.mayHaveRun()):
+		return c.finishedWith(c.answerWith(errorResult("The workflow ended before this step did.")))
 	case c.isDelegated():
 		return c.finishedWith(c.answerWith(errorResult("The run ended before the agents had answered.")))
 	case c.mayHaveRun() || (c.waiting != nil && c.waiting.WaitsFor == WaitResult):

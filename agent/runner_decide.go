@@ -11,6 +11,7 @@ import (
 
 	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/runtrace"
 	"github.com/agx-framework/agx/internal/storage"
@@ -56,6 +57,7 @@ type Decision struct {
 	Arguments json.RawMessage `json:"arguments,omitzero"`
 	// Text is the result with Supply, and the reason with Deny and Fail. The model reads those unguarded.
 	// With Answer it is the user's words, which pass the input guards and go to the tool.
+	// For a workflow's step, Supply takes JSON that fits Waiting.Schema, or the text itself if that is for a string.
 	Text string `json:"text,omitzero"`
 	// By names who decided, for the record. It is not checked.
 	By string `json:"by,omitzero"`
@@ -78,11 +80,14 @@ func (r *Runner) Decide(ctx context.Context, id string, d Decision) (*Run, error
 		if err := durable.CheckKnown(entries); err != nil {
 			return err // such an entry may have settled the call already
 		}
-		if first := d.findFirst(entries); first != nil {
+		if first := firstWithKey(entries, d.IdempotencyKey); first != nil {
 			return d.checkSameAs(s, first)
 		}
 		decided, err := d.entryIn(j, s)
 		if err != nil {
+			return err
+		}
+		if err := s.calls[decided.Call].checkInTime(flow.ClockFrom(ctx).Now()); err != nil {
 			return err
 		}
 		decided.Trace = runtrace.CallerFrom(ctx)
@@ -120,22 +125,16 @@ func (j journal) checkMayRun(s *state, c *toolCall) error {
 	return j.checkNotLeftBehind(s)
 }
 
-// findFirst returns the decision that was made with the same idempotency key, or nil.
-func (d *Decision) findFirst(entries []*entry) *entry {
-	for _, e := range entries {
-		if d.IdempotencyKey != "" && e.IdempotencyKey == storage.Clean(d.IdempotencyKey) {
-			return e
-		}
-	}
-	return nil
-}
-
 func (d *Decision) checkSameAs(s *state, first *entry) error {
 	sameCall := d.Call == "" || d.Call == first.Call || (first.Result != nil && s.calls[d.Call] == s.calls[first.Call])
 	sameArguments := d.Action != Approve || sameJSON(d.Arguments, first.Arguments)
 	sameText := first.Result == nil || first.Result.Output == asStored(d.result().Output)
 	if d.Action == Answer {
 		sameText = first.Text == asStored(d.Text)
+	}
+	if c := s.calls[first.Call]; c != nil && c.isStep() {
+		sameArguments = true
+		sameText = d.gaveSame(c, first)
 	}
 	if sameCall && d.Action == first.Action && sameArguments && sameText {
 		return nil
@@ -148,6 +147,9 @@ func asStored(text string) string { return string([]rune(text)) }
 
 // describeDecision says who decided what, and when.
 func (e *entry) describeDecision() string {
+	if e.Type == entrySignalled {
+		return fmt.Sprintf("%s sent a signal for step %q at %s", cmp.Or(e.By, "someone"), e.Call, e.At.Format(time.RFC3339))
+	}
 	return fmt.Sprintf("%s chose %q for call %q (%s) at %s",
 		cmp.Or(e.By, "someone"), e.Action, e.Call, e.Tool, e.At.Format(time.RFC3339))
 }
@@ -176,6 +178,9 @@ func (d *Decision) findCall(s *state) (*toolCall, error) {
 	}
 	// An external tool's result may come back before the entry that waits for it is written.
 	aboutToWait := c.external && c.started && c.result == nil
+	if c.isStep() && c.result != nil && c.closedBy.Reason == ReasonExpired {
+		return nil, storage.Conflictf("step %q has reached its time limit", c.id)
+	}
 	if c.waiting == nil && !aboutToWait {
 		return nil, notWaiting(fmt.Sprintf("call %q is not waiting", d.Call), c.decided)
 	}
@@ -225,6 +230,9 @@ func (d *Decision) entryFor(c *toolCall) (*entry, error) {
 	if d.Action == Answer {
 		e.Question = waiting.Question
 		e.Text = asStored(d.Text)
+	}
+	if c.isStep() {
+		return e, d.settleStep(c, e)
 	}
 	if !d.letsToolRun() {
 		e.Result = c.answerWith(d.result())

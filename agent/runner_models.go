@@ -31,6 +31,9 @@ func (r *Runner) targets(model string) (targets []agx.Target, err error) {
 // checkModels refuses, before any money is spent, a model that cannot be reached or held to a dollar limit.
 func (r *Runner) checkModels(team *Team, limits Limits) error {
 	for _, a := range team.members() {
+		if r.client == nil {
+			return errNoClient
+		}
 		for _, model := range append([]string{a.Model, cmp.Or(team.Transcriber, a.Model)}, a.Fallback...) {
 			targets, err := r.targets(model)
 			if err != nil {

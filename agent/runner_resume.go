@@ -17,15 +17,16 @@ type ResumeOptions struct {
 	Limits Limits
 	// Force goes on although the run was imported. Without it, that is ErrChanged.
 	Force bool
-	// OnlyIfDue leaves a run alone unless it is interrupted, or queued and not delayed. It gives ErrBusy while a worker
-	// lives that has the run's own version of the team, if this Runner has another. Workers set it.
+	// OnlyIfDue leaves a run alone unless it is interrupted, queued for now, or past its WakeAt. It gives ErrBusy while
+	// a worker lives that has the run's own version of the team, if this Runner has another. Workers set it.
 	OnlyIfDue bool
 	// OnEvent is as in Input. Requeue does not use it.
 	OnEvent func(Event)
 }
 
 // Resume works on a run until it ends or waits, and returns as [Runner.Run] does.
-// A run that is waiting, completed or cancelled is returned as it is, so resuming twice does no harm.
+// A run that is waiting, completed or cancelled is returned as it is, so resuming twice does no harm. But a
+// workflow that waits is run again, since a limit may have passed or its code may have changed.
 //
 // If the team has changed, the run goes on under the new definition. A run from Start that meets a failure
 // which may pass is queued for later, and is returned with ErrUnfinished. Resuming it tries again at once.
@@ -34,6 +35,18 @@ type ResumeOptions struct {
 // store.ErrConflict once its conversation has gone on without it, and with store.ErrTooNew if a newer version of
 // AGX has written something to it that this one does not know. Force overrides none of these.
 func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Run, error) {
+	d, run, err := r.resume(ctx, id, opts)
+	switch {
+	case d == nil:
+		return run, err
+	case opts.OnlyIfDue:
+		return d.drive(ctx, opts.OnEvent)
+	}
+	return r.driveThroughSleeps(ctx, d, opts.OnEvent)
+}
+
+// resume returns a driver if the run goes on, and otherwise what Resume does.
+func (r *Runner) resume(ctx context.Context, id string, opts ResumeOptions) (*driver, *Run, error) {
 	var d *driver
 	takeOver := func(j journal, team *Team, entries []*entry, resumed *entry) (err error) {
 		d, err = r.takeOver(j, team, entries, resumed)
@@ -41,12 +54,12 @@ func (r *Runner) Resume(ctx context.Context, id string, opts ResumeOptions) (*Ru
 	}
 	run, reopened, err := r.reopen(ctx, id, opts, takeOver)
 	if err := d.resolveDoubt(ctx, err); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if !reopened {
-		return run, run.unfinished()
+		return nil, run, run.unfinished()
 	}
-	return d.drive(ctx, opts.OnEvent)
+	return d, nil, nil
 }
 
 // Requeue hands a stopped, failed, interrupted or delayed run to the workers, and returns at once.
@@ -114,7 +127,7 @@ func (r *Runner) reopen(ctx context.Context, id string, opts ResumeOptions, resu
 			return nil
 		}
 
-		limits := opts.Limits.or(s.limits).or(team.Limits).or(defaultLimits)
+		limits := team.limitsOver(opts.Limits.or(s.limits))
 		if err := r.checkCanServe(team, s, limits, opts); err != nil {
 			return r.leaveUnserved(j, s, limits, opts, err)
 		}
@@ -138,7 +151,9 @@ func (j journal) mayResume(entries []*entry, s *state, opts ResumeOptions) (bool
 	switch status := j.status(); {
 	case status == StatusRunning, status == StatusInterrupted && opts.OnlyIfDue && j.Tx.MayBeHeld(j.Row, j.Tx.Clock()):
 		return false, ErrBusy
-	case status == StatusWaiting || status == StatusCompleted || status == StatusCancelled || !status.known():
+	case status == StatusWaiting && (!s.hasWorkflow() || (opts.OnlyIfDue && j.Row.Due == 0)):
+		return false, nil
+	case status == StatusCompleted || status == StatusCancelled || !status.known():
 		return false, nil
 	case opts.OnlyIfDue && (status.Ended() || j.Row.Due > j.Tx.Clock()):
 		return false, nil
@@ -176,6 +191,9 @@ func (j journal) isForOthers(team *Team) bool {
 
 // checkCanServe returns the reason why this runner could not go on with a run.
 func (r *Runner) checkCanServe(team *Team, s *state, limits Limits, opts ResumeOptions) error {
+	if err := s.lead().checkKind(team); err != nil || team.isWorkflow() {
+		return err
+	}
 	for _, t := range s.own.threads {
 		isMissing := team.member(t.agent) == nil && t.answer == nil && !s.beginsWithStranger(t, team)
 		if isMissing && opts.OnlyIfDue { // for anyone else, the driver fails the run

@@ -119,6 +119,9 @@ func (r *Runner) sendTo(ctx context.Context, id string, m *Message, sent *entry)
 			return err
 		}
 		s := fold(entries)
+		if s.lead().isWorkflow() && m.Call == "" {
+			return storage.Conflictf("the run is a workflow's, which takes signals and decisions but no messages")
+		}
 		isOver := !j.Row.IsOpen() && !j.hasCallsToKeep(s)
 		if isOver && m.Call == "" {
 			run, err = r.startNext(ctx, j, s, c, m, sent)

@@ -23,7 +23,7 @@ const maxIdempotencyKey = 256
 type Input struct {
 	// Team may be left out when the runner has one team.
 	Team string `json:"team,omitzero"`
-	// Prompt is the user's message.
+	// Prompt is the user's message, or a workflow's input.
 	Prompt string `json:"prompt"`
 	// Files are attached to it. Every agent of the team sees them.
 	Files []agx.File `json:"files,omitempty"`
@@ -45,7 +45,7 @@ type Input struct {
 	OnEvent func(Event) `json:"-"`
 }
 
-// Run starts a run, and works on it in this process until it ends or waits.
+// Run starts a run, and works on it in this process until it ends or waits. If a workflow sleeps, so does Run.
 //
 // A run that completes or waits comes with no error. One that stops, fails or is cancelled is returned together with
 // ErrUnfinished, and has the work so far. When ctx ends, running tools get Options.Grace, and the run is returned as
@@ -57,7 +57,7 @@ func (r *Runner) Run(ctx context.Context, in Input) (*Run, error) {
 	case err != nil:
 		return nil, err
 	case d != nil:
-		return d.drive(ctx, in.OnEvent)
+		return r.driveThroughSleeps(ctx, d, in.OnEvent)
 	case !Status(row.Status).Ended(): // the key was used before
 		return r.Resume(ctx, row.ID, ResumeOptions{OnEvent: in.OnEvent})
 	}
@@ -86,6 +86,8 @@ type newRun struct {
 	teamName string
 	// started and prompt are its first two entries.
 	started, prompt *entry
+	// kept holds the entries that a fork has after those.
+	kept []*entry
 	// model is the first agent's, for the conversation to show until a call has been made.
 	model   string
 	version string
@@ -131,7 +133,10 @@ func (r *Runner) checkInput(ctx context.Context, in *Input) (*newRun, error) {
 	if err := access.CheckTeam(ctx, team.name()); err != nil {
 		return nil, err
 	}
-	message, err := userMessage(in.Prompt, in.Files, "prompt")
+	if team.isWorkflow() && in.Conversation != "" {
+		return nil, errs.Invalid("conversation", "a workflow's run continues no conversation")
+	}
+	message, err := team.firstMessage(in.Prompt, in.Files)
 	if err != nil {
 		return nil, err
 	}
@@ -153,13 +158,15 @@ func (r *Runner) checkInput(ctx context.Context, in *Input) (*newRun, error) {
 
 // newRunOf takes input that has been checked.
 func (r *Runner) newRunOf(ctx context.Context, team *Team, in *Input, prompt *agx.Message) *newRun {
-	lead := team.first()
-	target, _ := r.resolve(lead.Model) // it is only for display
 	run := newRunUnder(ctx, team.definition(), in, prompt)
 	run.team = team
 	run.teamName = team.name()
-	run.model = target.Model
-	run.started.Agent = team.nameOf(lead)
+	if !team.isWorkflow() {
+		target, _ := r.resolve(team.first().Model) // it is only for display
+		run.model = target.Model
+	}
+	run.started.Agent = team.leadName()
+	run.started.Workflow = team.isWorkflow()
 	run.started.TeamLimits = team.Limits
 	if len(team.InputGuards) > 0 {
 		run.started.Guarded = new(true)
@@ -199,17 +206,26 @@ func userMessage(text string, files []agx.File, field string) (*agx.Message, err
 	if !textx.Blank(text) {
 		m = agx.User(text)
 	}
+	attachments, err := attachmentsOf(files)
+	if err != nil {
+		return nil, err
+	}
+	m.Content = append(m.Content, attachments...)
+	if len(m.Content) == 0 {
+		return nil, errs.Invalid(field, "give a %s or a file", field)
+	}
+	return &m, nil
+}
+
+func attachmentsOf(files []agx.File) (parts []agx.Part, err error) {
 	for i, f := range files {
 		part, err := f.Part()
 		if err != nil {
 			return nil, errs.Invalid(fmt.Sprintf("files[%d]", i), "%s", agx.AsError(err).Message)
 		}
-		m.Content = append(m.Content, part)
+		parts = append(parts, part)
 	}
-	if len(m.Content) == 0 {
-		return nil, errs.Invalid(field, "give a %s or a file", field)
-	}
-	return &m, nil
+	return parts, nil
 }
 
 // conversationFor returns the stored conversation with an id, or for no id a new one that is not yet saved.
@@ -248,7 +264,8 @@ func (run *newRun) checkSameAs(earlier journal, c *storage.Conversation) error {
 	sameTeam := earlier.Row.Team == run.teamName
 	sameConversation := c.Seq == 0 || c.Seq == earlier.Row.Conversation
 	sameValues := maps.Equal(started.Values, run.started.Values) && maps.Equal(started.Metadata, run.started.Metadata)
-	if sameTeam && sameConversation && sameValues && sameMessage(prompt.Message, run.prompt.Message) {
+	sameOrigin := started.Detail == run.started.Detail // a fork's says where it comes from
+	if sameTeam && sameConversation && sameValues && sameOrigin && sameMessage(prompt.Message, run.prompt.Message) {
 		return nil
 	}
 	return storage.Conflictf("the idempotency key started run %s, with other input", earlier.Row.ID)
@@ -281,7 +298,7 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 	prompt.Agent = started.Agent
 
 	// The prompt may have to pass guards, or wait behind older messages. It then joins the conversation when it is read.
-	if started.Guarded != nil || started.Unread != nil || run.team == nil {
+	if started.Guarded != nil || started.Unread != nil || (run.team == nil && !started.Workflow) {
 		prompt.Type = entryMessageSent
 	} else {
 		messages = append(messages, *prompt.Message)
@@ -307,13 +324,14 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 		tx.IndexSent(row, prompt.Message)
 	}
 	j := journalOf(tx, row)
+	opening := append([]*entry{started, prompt}, run.kept...)
 	var d *driver
 	var err error
 	if run.queued {
-		err = j.queue(started, prompt)
+		err = j.queue(opening...)
 	} else {
-		d, err = r.takeOver(j, run.team, nil, started, prompt)
+		d, err = r.takeOver(j, run.team, nil, opening...)
 	}
-	j.saveForLists(fold([]*entry{started, prompt}))
+	j.saveForLists(fold(opening))
 	return row, d, err
 }

@@ -52,6 +52,8 @@ type state struct {
 	choices map[threadID]*entry
 	// calls holds every tool call of the run, under each id that it has had.
 	calls map[string]*toolCall
+	// signals holds those that no wait has used, by the ids of their steps.
+	signals map[string]*entry
 	// decided is the last decision on any of them.
 	decided *entry
 	// fatal is the result with which a tool has asked to end the run, until it is resumed.
@@ -73,7 +75,12 @@ type state struct {
 
 // fold computes a run's state from its journal.
 func fold(entries []*entry) *state {
-	s := &state{own: newCrew(nil), calls: map[string]*toolCall{}, choices: map[threadID]*entry{}}
+	s := &state{
+		own:     newCrew(nil),
+		calls:   map[string]*toolCall{},
+		signals: map[string]*entry{},
+		choices: map[threadID]*entry{},
+	}
 	for _, e := range entries {
 		s.apply(e)
 	}
@@ -113,7 +120,7 @@ func (s *state) apply(e *entry) {
 	if s.unknown == "" {
 		s.unknown = e.Unknown()
 	}
-	if len(e.Values) > 0 {
+	if len(e.Values) > 0 && e.Type != entryTeamStarted {
 		s.nextValues = e.Values
 	}
 	if s.prompt.Role == "" && e.Message != nil && (e.Type == entryUserMessage || e.Type == entryMessageSent) {
@@ -136,8 +143,12 @@ func (s *state) apply(e *entry) {
 	case entryShortened:
 		s.applyExcerpts(e)
 	case entryRouted, entryTeamStarted, entryToolStarted, entryToolWithdrawn, entryToolFinished,
-		entryWaiting, entryDecided:
+		entryWaiting, entryDecided, entryTimerSet:
 		s.applyToCall(e)
+	case entrySignalled:
+		s.applySignal(e)
+	case entryReturned:
+		s.applyReturn(e)
 	case entryMessageSent, entryMessagePassed, entryMessageRefused, entryMessageRead, entryResultRead:
 		s.applyToInbox(e)
 	case entryHandedOff:
@@ -166,7 +177,7 @@ func (s *state) applyStart(e *entry) {
 	}
 	leads := recollection{Summary: e.Summary, Cut: e.Cut, Read: e.Read, Excerpts: e.Excerpts, Tokens: e.Tokens}
 	s.own.memories[e.Agent] = leads.memory()
-	s.thread(e)
+	s.thread(e).beginAs(e)
 
 	for i := range e.Unread {
 		s.inbox = append(s.inbox, &mail{id: e.ID + "." + strconv.Itoa(i), message: e.Unread[i]})

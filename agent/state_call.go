@@ -65,10 +65,12 @@ type toolCall struct {
 	result  *agx.Part
 	// inDoubt says that the result is only word that the call may or may not have run.
 	inDoubt bool
+
+	stepState
 }
 
 func (s *state) openCall(t *thread, part agx.Part, reply *entry) {
-	id := s.freeID(cmp.Or(part.CallID, "call")) // some servers use an id again in a later turn
+	id := s.freeID(t.crew.idPrefix() + cmp.Or(part.CallID, "call")) // some servers use an id again in a later turn
 	c := &toolCall{
 		id:        id,
 		firstID:   id,
@@ -97,15 +99,18 @@ func (s *state) freeID(wanted string) string {
 // renameIfAskedAgain gives a new id to an entry that waits for the same decision as its call has had before. Under the
 // old one, a repeat of that decision would settle this wait unseen.
 func (s *state) renameIfAskedAgain(e *entry) {
-	if e.Type != entryWaiting {
+	c := s.calls[e.Call]
+	if e.Type != entryWaiting || c == nil {
 		return
 	}
-	c := s.calls[e.Call]
 	isQuestion := e.WaitsFor == WaitAnswer && len(c.answers) > 0
 	isDecision := (e.WaitsFor == WaitApproval && c.asked != nil) || (e.WaitsFor == WaitOutcome && c.retried)
 	if isQuestion || isDecision {
 		e.Replaces = c.id
 		e.Call = s.freeID(c.firstID)
+	}
+	if e.Replaces != "" && c.isStep() { // a later step may have a name with any suffix, but none is within this one
+		e.Call = s.freeID(c.firstID + "/again")
 	}
 	if isDecision {
 		e.Detail += "; the tool knows the call as " + c.firstID
@@ -113,11 +118,20 @@ func (s *state) renameIfAskedAgain(e *entry) {
 }
 
 func (s *state) applyToCall(e *entry) {
+	if e.Step != "" {
+		s.openStep(e)
+	}
 	c := s.calls[cmp.Or(e.Replaces, e.Call)]
 	if c == nil || c.result != nil { // the first result stands
 		return
 	}
-	s.failingSince = time.Time{}
+	// Each try at a model that is down starts its step again, which is not getting on.
+	if !c.kind.AsksModel() || e.Result != nil {
+		s.failingSince = time.Time{}
+	}
+	if c.isStep() {
+		s.applyToStep(c, e)
+	}
 	switch e.Type {
 	case entryRouted:
 		c.route = cmp.Or(e.Route, &Route{})
@@ -125,10 +139,7 @@ func (s *state) applyToCall(e *entry) {
 			s.threadIn(c.thread.crew, c.thread.crew.prefix()+agent).assign(c.route.Instructions)
 		}
 	case entryTeamStarted:
-		c.crew = newCrew(c)
-		c.crew.began = s.elapsed
-		s.threadIn(c.crew, e.To)
-		c.crew.hear(agx.User(e.Text))
+		s.startCrew(c, e)
 	case entryToolStarted:
 		c.started = true
 		c.attempts++
@@ -179,6 +190,22 @@ func (s *state) applyToCall(e *entry) {
 	}
 }
 
+func (s *state) startCrew(c *toolCall, e *entry) {
+	c.crew = newCrew(c)
+	c.crew.began = s.elapsed
+	c.crew.values = e.Values
+	s.threadIn(c.crew, e.To).beginAs(e)
+	c.crew.hear(e.task())
+}
+
+// task takes a team_started. Only a step's may have files, and so has a whole message.
+func (e *entry) task() agx.Message {
+	if e.Message != nil {
+		return *e.Message
+	}
+	return agx.User(e.Text)
+}
+
 // mayHaveRun reports whether a call has no result, although an attempt may have taken effect.
 func (c *toolCall) mayHaveRun() bool { return c.result == nil && (c.started || c.retried) }
 
@@ -190,7 +217,13 @@ func (s *state) close(c *toolCall, result agx.Part) {
 	c.result = &result
 	c.waiting = nil
 
+	if c.crew != nil && c.crew.isInWorkflow() {
+		s.dropThreadsOf(c.crew)
+	}
+
 	switch {
+	case c.isStep():
+		s.closeStep(c)
 	case c.isAside():
 		s.deliverLate(c)
 	case !slices.ContainsFunc(c.thread.open, (*toolCall).isOpen):
@@ -276,7 +309,7 @@ func (s *state) acceptsLate(e *entry) bool {
 	switch e.Type {
 	case entryToolFinished:
 		return e.Attempt == c.attempts || !e.Result.IsError
-	case entryToolWithdrawn:
+	case entryToolWithdrawn, entryTimerSet:
 		return e.Attempt == c.attempts && c.started
 	case entryWaiting: // an external tool has started its work after all, or a tool has a question
 		return (e.WaitsFor == WaitResult || e.WaitsFor == WaitAnswer) && e.Attempt == c.attempts && c.started

@@ -141,6 +141,9 @@ func (s *state) isInterrupted() bool {
 	return slices.ContainsFunc(s.inbox, func(m *mail) bool { return m.interrupts && s.isReadable(m) })
 }
 
+// interrupts is isInterrupted for one thread. A workflow finishes as a tool does, and so do its teams.
+func (s *state) interrupts(t *thread) bool { return s.isInterrupted() && !t.crew.isInWorkflow() }
+
 // unread returns the user's messages in the inbox.
 func (s *state) unread() (messages []agx.Message) {
 	for _, m := range s.inbox {

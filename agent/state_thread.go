@@ -21,6 +21,8 @@ type crew struct {
 	said []int
 	// memories holds one for each agent.
 	memories map[string]*memory
+	// values are those that a workflow's step has given it, over its caller's.
+	values map[string]string
 
 	// These count for a called team's own limits, and include the crews within it. began is the run's elapsed time.
 	steps  int
@@ -55,6 +57,19 @@ func (c *crew) outer() *crew {
 		return nil
 	}
 	return c.call.thread.crew
+}
+
+// isWithin reports whether the crew is another, or works for that.
+func (c *crew) isWithin(other *crew) bool {
+	return c != nil && (c == other || c.outer().isWithin(other))
+}
+
+// depth returns how many crews it is within.
+func (c *crew) depth() (depth int) {
+	for outer := c.outer(); outer != nil; outer = outer.outer() {
+		depth++
+	}
+	return depth
 }
 
 // isOver reports whether the call that it worked for has its result.
@@ -119,6 +134,8 @@ type thread struct {
 	answer *entry
 	// emptyTurns counts its empty turns since its last reply.
 	emptyTurns int
+	// steps holds a workflow's, by their paths. It is nil for an agent's thread.
+	steps map[string]*toolCall
 
 	// These begin again with each message or task.
 
@@ -145,7 +162,7 @@ func (t *thread) newEntry(kind entryType) *entry {
 
 // hasNextTurn reports whether the agent is to be asked for its next message.
 func (t *thread) hasNextTurn() bool {
-	return len(t.open) == 0 && len(t.messages) > 0 && t.answer == nil
+	return len(t.open) == 0 && len(t.messages) > 0 && t.answer == nil && !t.isWorkflow()
 }
 
 // begin gives the thread a message or a task to answer.

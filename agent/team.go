@@ -87,6 +87,7 @@ type Choice struct {
 }
 
 // Team is a supervisor with the agents that it routes to, agents that hand the user to each other, or one agent alone.
+// Package workflow makes a Team that is a Go function in place of agents.
 //
 // A team may change while its runs are in flight, and they go on under the new definition. A call that was approved
 // is asked about again if its tool's parameters or flags have changed, or in a team file its command.
@@ -113,6 +114,8 @@ type Team struct {
 	Limits Limits
 	// Source is set on a team that was read from a file.
 	Source *Source
+
+	workflowHandle
 }
 
 // Source says where a team came from. It is stored with each run, so that a process with no such team can rebuild it.

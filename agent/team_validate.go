@@ -23,6 +23,9 @@ func (t *Team) Validate() error { return t.validate(0) }
 
 // validate takes the number of teams that this one is within.
 func (t *Team) validate(depth int) error {
+	if t.isWorkflow() {
+		return t.validateWorkflow()
+	}
 	if err := t.checkShape(); err != nil {
 		return err
 	}
@@ -189,13 +192,14 @@ func (t *Tool) check() error {
 	if err := t.checkApprovalRule(path + ".approval_when"); err != nil {
 		return err
 	}
-	if len(t.Parameters) == 0 {
+	parameters := t.parameters()
+	if len(parameters) == 0 {
 		return nil
 	}
-	if _, err := schema.CompileTool(t.Parameters); err != nil {
+	if _, err := schema.CompileTool(parameters); err != nil {
 		return errs.Invalid(path+".parameters", "%v", err)
 	}
-	if !schema.AllowsObject(jsonx.Value(t.Parameters)) {
+	if !schema.AllowsObject(jsonx.Value(parameters)) {
 		return errs.Invalid(path+".parameters", "a tool's arguments are an object")
 	}
 	return nil

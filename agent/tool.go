@@ -138,10 +138,18 @@ func resultOf[Out any](out Out) Result {
 
 // parameters returns the schema that the model is shown, and that arguments are checked against.
 func (t *Tool) parameters() json.RawMessage {
-	if t.Team != nil && len(t.Parameters) == 0 {
+	switch {
+	case t.takesTask():
 		return json.RawMessage(taskParameters)
+	case t.Team != nil && len(t.Parameters) == 0:
+		return t.Team.program().Schema
 	}
 	return t.Parameters
+}
+
+// takesTask reports whether the tool is a team that takes one text.
+func (t *Tool) takesTask() bool {
+	return t.Team != nil && len(t.Parameters) == 0 && (!t.Team.isWorkflow() || t.Team.program().Schema == nil)
 }
 
 func errorResult(format string, args ...any) Result {

@@ -1,0 +1,68 @@
+package workflow
+
+import (
+	"errors"
+	"sync/atomic"
+
+	"github.com/agx-framework/agx/internal/flow"
+)
+
+// Future is the result of a function that was started with [Go].
+type Future[T any] struct {
+	fork  *flow.Fork
+	value T
+}
+
+// Go starts fn beside its caller, with a Run of its own. Their steps share one set of names.
+//
+// A workflow that succeeds first waits for all that it has started, and fails with the error of any that it has not
+// waited for. One that returns an error lets the steps that are running finish, and starts no more.
+func Go[T any](w *Run, fn func(*Run) (T, error)) *Future[T] {
+	f := new(Future[T])
+	f.fork = w.branch.Fork(func(b *flow.Branch) (err error) {
+		f.value, err = fn(&Run{branch: b})
+		return err
+	})
+	return f
+}
+
+// Wait returns what the function did, once it has. Any part of the workflow may call it, also twice, but no step's
+// function may.
+func (f *Future[T]) Wait() (T, error) {
+	err := f.fork.Wait()
+	return f.value, err
+}
+
+// Map calls fn for each item, for at most limit of them at once, and returns the results in the items' order. An item
+// keeps its place while it sleeps or waits. One that fails stops no other, and the errors are returned joined.
+//
+// An item's steps are named within it, as in receipts[3]/read. So the items must be the same, and in the same order, on
+// every pass.
+func Map[In, Out any](w *Run, name string, items []In, limit int, fn func(*Run, In) (Out, error)) ([]Out, error) {
+	w.branch.Claim(name)
+	if limit < 1 {
+		w.branch.Fail(name, errors.New("a map's limit is at least 1"))
+	}
+
+	results := make([]Out, len(items))
+	failures := make([]error, len(items))
+	var taken atomic.Int64
+	work := func(b *flow.Branch) error {
+		for {
+			i := int(taken.Add(1)) - 1
+			if i >= len(items) {
+				return nil
+			}
+			results[i], failures[i] = fn(&Run{branch: b.Item(name, i)}, items[i])
+		}
+	}
+
+	forks := make([]*flow.Fork, min(limit, len(items)))
+	for i := range forks {
+		forks[i] = w.branch.Fork(work)
+	}
+	for _, fork := range forks {
+		_ = fork.Wait() // the errors are kept by item
+	}
+	return results, errors.Join(failures...)
+}
