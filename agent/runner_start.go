@@ -11,6 +11,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/runtrace"
 	"github.com/agx-framework/agx/internal/storage"
@@ -133,7 +134,7 @@ func (r *Runner) checkInput(ctx context.Context, in *Input) (*newRun, error) {
 	if err := access.CheckTeam(ctx, team.name()); err != nil {
 		return nil, err
 	}
-	if team.isWorkflow() && in.Conversation != "" {
+	if team.isWorkflow() && in.Conversation != "" && in.Conversation != flow.ConversationFrom(ctx) {
 		return nil, errs.Invalid("conversation", "a workflow's run continues no conversation")
 	}
 	message, err := team.firstMessage(in.Prompt, in.Files)
