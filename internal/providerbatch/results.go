@@ -52,7 +52,11 @@ func (d *download) run(ctx context.Context, id string) *agx.Error {
 	}
 	if d.damaged > 0 {
 		message := fmt.Sprintf("%d of the batch's %d results could not be read", d.damaged, d.lines)
-		return &agx.Error{Kind: agx.KindBadReply, Message: message}
+		failure := &agx.Error{Kind: agx.KindBadReply, Message: message}
+		if d.damaged < d.lines { // with none that can be read, it may have been a proxy's page
+			failure.Err = ErrSomeDamaged
+		}
+		return failure
 	}
 	return nil
 }

@@ -16,6 +16,9 @@ var ErrMoved = errors.New("the provider of the batch is no longer configured")
 // [errors.Is]. After any other failure, it is certain that there is none.
 var ErrMaybeSubmitted = errors.New("the batch may have been submitted")
 
+// ErrSomeDamaged is the cause of a failure of [Results] after which all that can be read has been yielded.
+var ErrSomeDamaged = errors.New("some of the results are damaged")
+
 // API names a vendor's batch protocol.
 type API string
 
