@@ -22,6 +22,7 @@ var growths = []growth{
 	{work: "A media fetch", input: "images in one conversation", readsNoMore: true, prepare: fetchingMedia},
 	{work: "A list of runs", input: "steps of each run", readsNoMore: true, prepare: listingLongRuns},
 	{work: "A list of runs", input: "runs", prepare: listingManyRuns},
+	{work: "A batch", input: "lines", prepare: runningBatch},
 }
 
 // preparation makes an input in a fixture of its own, at a scale, and returns the work on it.

@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/batch"
 )
 
 func (a *app) agentResumeCommand() *cobra.Command {
@@ -38,6 +39,9 @@ func (a *app) resumeRun(ctx context.Context, runs *agent.Runner, typed string, f
 	run, err := findRun(ctx, runs, typed, toChange)
 	if err != nil {
 		return err
+	}
+	if run.Team == batch.TeamName {
+		return usageError("the run is a batch; go on with: agx batch run --resume %s", run.ID)
 	}
 	a.noteWholeID("Run", typed, run.ID)
 	view, runner, err := a.prepareToResume(ctx, runs, run, f)

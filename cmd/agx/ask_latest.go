@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/batch"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -28,6 +29,9 @@ func latestConversation(ctx context.Context, st *store.Store) (id, newest string
 			return "", "", err
 		}
 		for _, conversation := range page.Conversations {
+			if conversation.Metadata[batch.TeamName] != "" { // it only holds a batch's lines
+				continue
+			}
 			newest = cmp.Or(newest, conversation.ID)
 			begun, err := hasBegun(ctx, st, conversation)
 			if begun || err != nil {

@@ -26,6 +26,12 @@ type clientFlags struct {
 }
 
 func (f *clientFlags) register(cmd *cobra.Command) {
+	f.registerAlwaysStored(cmd)
+	cmd.Flags().BoolVar(&f.noStore, "no-store", false, "do not store the conversation")
+}
+
+// registerAlwaysStored is register for a command that cannot do without the store.
+func (f *clientFlags) registerAlwaysStored(cmd *cobra.Command) {
 	f.cmd = cmd
 	flags := cmd.Flags()
 	flags.StringVar(&f.provider, "provider", "",
@@ -35,7 +41,6 @@ func (f *clientFlags) register(cmd *cobra.Command) {
 	flags.StringVar(&f.baseURL, "base-url", "", "provider's base `URL`")
 	flags.IntVar(&f.retries, "retries", 2, "how often to retry a transient failure")
 	flags.BoolVar(&f.strict, "strict", false, "refuse a request that would have to be changed")
-	flags.BoolVar(&f.noStore, "no-store", false, "do not store the conversation")
 	addSimulateFlag(cmd, &f.simulate)
 	completeFlag(cmd, "model", completeModels)
 }

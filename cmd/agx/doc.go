@@ -3,7 +3,7 @@
 //
 // Begin reading at main.go, which lists the commands, and exit.go, which turns an error into a message and a status.
 // Each command is in the file of its name, and run.go is the simplest that calls a model. The files that begin with
-// agent, ask, doctor or template belong to that command. The rest is what the commands share:
+// agent, ask, batch, doctor or template belong to that command. The rest is what the commands share:
 //
 //   - client.go makes a client from the configuration and the flags, store.go opens the store, and service.go and
 //     tracing.go set up the commands that keep running. last_turn.go says where a conversation's next turn goes.

@@ -79,6 +79,7 @@ func (a *app) root() *cobra.Command {
 		a.askCommand(),
 		a.embedCommand(),
 		a.transcribeCommand(),
+		a.batchCommand(),
 		a.modelsCommand(),
 		a.templatesCommand(),
 

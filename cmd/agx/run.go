@@ -89,12 +89,20 @@ func (a *app) readRequest(args []string) (*agx.Request, error) {
 	if len(args) > 0 {
 		folder = filepath.Dir(args[0])
 	}
-	for place, file := range filesByPlace(req) {
-		if err := loadPath(file, folder); err != nil {
-			return nil, usageError("%s.path: %s", place, agx.AsError(err).Message)
-		}
+	if err := loadPaths(req, folder); err != nil {
+		return nil, err
 	}
 	return req, nil
+}
+
+// loadPaths is loadPath for each of a request's files.
+func loadPaths(req *agx.Request, requestFolder string) error {
+	for place, file := range filesByPlace(req) {
+		if err := loadPath(file, requestFolder); err != nil {
+			return usageError("%s.path: %s", place, agx.AsError(err).Message)
+		}
+	}
+	return nil
 }
 
 // filesByPlace returns a request's files, each under its place in the JSON.

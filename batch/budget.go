@@ -1,0 +1,113 @@
+package batch
+
+import (
+	"context"
+	"errors"
+	"sync"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/store"
+)
+
+// errHeldBack is the cause of a call's refusal that says nothing of its line, which stays pending.
+var errHeldBack = errors.New("the batch is stopping")
+
+// allowance says how far a step may go.
+type allowance struct {
+	// usd is the limit of the whole batch, or zero.
+	usd agx.USD
+	// stopping ends when the process is leaving or the run is cancelled.
+	stopping context.Context
+}
+
+// budget holds a pass to a limit in dollars. Each call in flight counts with the most that it is expected to cost, and
+// another starts only while the sum is under the limit. So the limit is passed by one call at most, whatever the
+// concurrency, and calls are made one at a time as it comes near.
+type budget struct {
+	limit agx.USD
+	// stopping ends when no more calls are to start.
+	stopping context.Context
+
+	mu sync.Mutex
+	// settled is signalled when a call ends.
+	settled  *sync.Cond
+	spent    agx.USD
+	reserved map[*agx.USD]bool
+}
+
+func newBudget(stopping context.Context, limit agx.USD, spent store.Totals) *budget {
+	b := &budget{limit: limit, stopping: stopping, spent: costOf(spent), reserved: map[*agx.USD]bool{}}
+	b.settled = sync.NewCond(&b.mu)
+	return b
+}
+
+// costOf counts simulated calls too, so that a limit can be tried out.
+func costOf(totals store.Totals) agx.USD { return totals.USD.Add(totals.SimulatedUSD) }
+
+// codeUnpriced marks the refusal of a request whose cost is not known.
+const codeUnpriced = "unpriced"
+
+func unpriced(model string) *agx.Error {
+	message := "the cost of this request to " + model + " is not known, so the batch's dollar limit cannot hold"
+	return &agx.Error{Kind: agx.KindQuota, Code: codeUnpriced, Message: message}
+}
+
+// call is the budget's middleware.
+func (b *budget) call(
+	ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error),
+) (res *agx.Response, err error) {
+	if call.Info.Price == nil && !call.Info.StatesCost {
+		return nil, unpriced(call.Model)
+	}
+	forecast := new(access.Forecast(call))
+	admitted := b.reserve(forecast)
+	if !admitted {
+		return nil, &agx.Error{Kind: agx.KindCancelled, Message: errHeldBack.Error(), Err: errHeldBack}
+	}
+	defer func() { b.settle(forecast, chargeFor(res, agx.AsError(err), *forecast)) }()
+	return next(ctx)
+}
+
+// reserve waits until the calls in flight leave room, and reports false if they have left none.
+func (b *budget) reserve(forecast *agx.USD) (admitted bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for b.stopping.Err() == nil {
+		committed := b.spent
+		for other := range b.reserved {
+			committed = committed.Add(*other)
+		}
+		if committed.Compare(b.limit) < 0 {
+			b.reserved[forecast] = true
+			return true
+		}
+		if len(b.reserved) == 0 {
+			return false
+		}
+		b.settled.Wait()
+	}
+	return false
+}
+
+func (b *budget) settle(forecast *agx.USD, cost agx.USD) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	delete(b.reserved, forecast)
+	b.spent = b.spent.Add(cost)
+	b.settled.Broadcast()
+}
+
+// chargeFor returns a call's cost, or its forecast if it has one that is not known.
+func chargeFor(res *agx.Response, failure *agx.Error, forecast agx.USD) agx.USD {
+	if failure != nil {
+		res = failure.Partial
+	}
+	switch {
+	case res != nil && res.Cost != nil:
+		return res.Cost.USD
+	case res != nil || (failure != nil && access.WasCut(failure)):
+		return forecast
+	}
+	return agx.USD{}
+}

@@ -1,0 +1,54 @@
+package batch
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"strings"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/limit"
+)
+
+// JSONLines reads one request from each line of r, as [agx.ParseRequest] does and within the same limits. A line has
+// the number that an editor shows, and a blank one is skipped. The result can be ranged over once, and r is not closed.
+func JSONLines(r io.Reader, limits agx.Limits) Lines {
+	return linesOf(func(yield func(Line) bool) error {
+		text := newTextReader(r, cmp.Or(limits.RequestBytes, limit.RequestBytes))
+		for {
+			next, err := text.next()
+			if errors.Is(err, io.EOF) {
+				return nil
+			}
+			if err != nil {
+				return err
+			}
+			if next.isBlank() {
+				continue
+			}
+
+			line := Line{Number: text.count, Err: tooLong(text.limit)}
+			if !next.tooLong {
+				line.Request, line.Err = parseLine(next.text, limits)
+			}
+			if !yield(line) {
+				return nil
+			}
+		}
+	})
+}
+
+func parseLine(text []byte, limits agx.Limits) (*agx.Request, error) {
+	if opening := string(bytes.TrimSpace(text)); opening == "{" || opening == "[" {
+		return nil, errs.Invalid("", "each request must be whole on a line of its own, with no list around them")
+	}
+	req, err := agx.ParseRequest(bytes.NewReader(text), limits)
+	if err != nil {
+		failure := agx.AsError(err)
+		failure.Message = strings.Replace(failure.Message, "(line 1, column", "(column", 1) // it has seen only this line
+		return nil, failure
+	}
+	return req, nil
+}

@@ -1,0 +1,107 @@
+package batch
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/providerbatch"
+	"github.com/agx-framework/agx/internal/storage"
+)
+
+// recordKey is where a conversation's details have the record, and so an export too.
+const recordKey = "batch"
+
+// record is what is stored of a batch beside its lines. It is kept with them, and not in the run's journal, so that
+// both change in one transaction, and so that a provider's results can be collected after the run is cancelled.
+type record struct {
+	Name string `json:"name,omitzero"`
+	// Digest is of the whole input.
+	Digest        string `json:"digest"`
+	ProviderBatch bool   `json:"provider_batch,omitzero"`
+	Concurrency   int    `json:"concurrency"`
+	// InFlight is the most lines that a pass has under way, while there is one. A pass that finds it set follows a crash.
+	InFlight int `json:"in_flight,omitzero"`
+	// Submissions are numbered from 1. Those that are planned come last.
+	Submissions []submission `json:"submissions,omitempty"`
+}
+
+// stage says how far a submission is.
+type stage string
+
+const (
+	// stagePlanned has lines, and has certainly not been sent.
+	stagePlanned stage = "planned"
+	// stageBegun may or may not have reached the provider.
+	stageBegun stage = "begun"
+	// stageSubmitted has the provider's id.
+	stageSubmitted stage = "submitted"
+	// stageClosed has given each of its lines a result.
+	stageClosed stage = "closed"
+)
+
+// submission is one batch at a provider.
+type submission struct {
+	Number int                 `json:"number"`
+	Group  providerbatch.Group `json:"group"`
+	Lines  int                 `json:"lines"`
+	Stage  stage               `json:"stage"`
+	// MaxCost is the most that those of its lines with a price will cost.
+	MaxCost agx.USD `json:"max_usd,omitzero"`
+	// Tag names one attempt at submitting it, which began at BegunAt.
+	Tag     string    `json:"tag,omitzero"`
+	BegunAt time.Time `json:"begun_at,omitzero"`
+	// Candidates are the provider's batches that it may be, while it is begun.
+	Candidates []string `json:"candidates,omitempty"`
+	// ID, Status and Done are as the provider last gave them.
+	ID     string               `json:"id,omitzero"`
+	Status providerbatch.Status `json:"status,omitzero"`
+	Done   int                  `json:"done,omitzero"`
+}
+
+func readRecord(c *storage.Conversation) (*record, error) {
+	text := jsonx.Value(c.Details).Get(recordKey)
+	if text == nil {
+		return nil, fmt.Errorf("the batch's lines: %w", storage.ErrNotFound)
+	}
+	rec := new(record)
+	if err := jsonx.Unmarshal(text, rec); err != nil {
+		return nil, fmt.Errorf("the batch's record cannot be read: %w", err)
+	}
+	return rec, nil
+}
+
+// saveWith writes the record, and the conversation that has it.
+func (rec *record) saveWith(tx *storage.Tx, c *storage.Conversation) {
+	text, _ := jsonx.Marshal(rec) // it has only numbers, times and text that is valid
+	c.SetDetail(recordKey, text)
+	c.Updated = storage.Now()
+	tx.SaveConversation(c, nil)
+}
+
+// at returns the submissions that are at a stage.
+func (rec *record) at(stage stage) []submission {
+	var found []submission
+	for _, s := range rec.Submissions {
+		if s.Stage == stage {
+			found = append(found, s)
+		}
+	}
+	return found
+}
+
+// find returns the stored form of a submission, or nil if that has moved on since s was read.
+func (rec *record) find(s submission) *submission {
+	for i, stored := range rec.Submissions {
+		if stored.Number == s.Number && stored.Stage == s.Stage && stored.Tag == s.Tag {
+			return &rec.Submissions[i]
+		}
+	}
+	return nil
+}
+
+// isAtProvider reports whether a provider has, or may have, lines whose results are not stored yet.
+func (rec *record) isAtProvider() bool {
+	return len(rec.at(stageBegun))+len(rec.at(stageSubmitted)) > 0
+}

@@ -1,0 +1,230 @@
+package batch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/flow"
+	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/store"
+)
+
+// Input is what a batch starts from.
+type Input struct {
+	// Lines is ranged over once, to its end, before anything is sent. It must have at least one line.
+	Lines Lines
+	// Name is for people, and may be empty.
+	Name string
+	// IdempotencyKey, of up to 256 bytes, makes a second start by the same owner with the same key go on with the first
+	// batch. With other lines, Values or ProviderBatch than the first time, it fails with store.ErrConflict. Batches and
+	// agents' runs share their keys.
+	IdempotencyKey string
+	// ProviderBatch sends the lines through OpenAI's or Anthropic's batch API, which may take a day and costs half.
+	// A line that cannot go that way fails, and is not sent at the full price.
+	ProviderBatch bool
+	// Values are stored with it for your own use, and are not sent.
+	Values map[string]string
+}
+
+// Run stores a batch, and works on it in this process until it ends or waits. If its idempotency key was used before,
+// Run is [Runner.Resume] of that batch.
+//
+// A batch that completes or waits comes with no error, however many of its lines have failed. One that stops, fails
+// or is cancelled is returned together with agent.ErrUnfinished. When ctx ends, the calls under way get Options.Grace,
+// and the batch is returned with the context's error. The batch is nil only if it could not be started or read.
+func (r *Runner) Run(ctx context.Context, in Input, opts RunOptions) (*Batch, error) {
+	work := attend(ctx, opts)
+	defer work.leave()
+	id, isNew, err := r.create(ctx, in, opts, func(title string, runInput agent.Input) (*agent.Run, error) {
+		runInput.OnEvent = work.watch
+		runCtx := flow.WithConversation(work.ctx, runInput.Conversation)
+		work.run, work.err = r.workflow.Run(runCtx, r.runs, title, runInput)
+		return work.run, work.err
+	})
+	switch {
+	case err != nil:
+		return nil, err
+	case !isNew:
+		return r.Resume(ctx, id, opts)
+	}
+	return r.follow(ctx, id, work)
+}
+
+// Start stores a batch for package worker to carry out, and returns at once. Of opts it reads only Concurrency and USD.
+// If its idempotency key was used before, it returns that batch as it stands. See [Runner.Team].
+func (r *Runner) Start(ctx context.Context, in Input, opts RunOptions) (*Batch, error) {
+	id, _, err := r.create(ctx, in, opts, func(title string, runInput agent.Input) (*agent.Run, error) {
+		return r.workflow.Start(flow.WithConversation(ctx, runInput.Conversation), r.runs, title, runInput)
+	})
+	if err != nil {
+		return nil, err
+	}
+	return r.Get(ctx, id)
+}
+
+// starter starts a batch's run, and returns nil only if it has not.
+type starter func(title string, in agent.Input) (*agent.Run, error)
+
+// create stores the lines and then starts the run, or finds the batch that the idempotency key has started.
+func (r *Runner) create(
+	ctx context.Context, in Input, opts RunOptions, start starter,
+) (id string, isNew bool, err error) {
+	if in.Lines == nil {
+		return "", false, errNoLines
+	}
+	if err := r.checkCanWork(opts); err != nil {
+		return "", false, err
+	}
+	id, err = r.findByKey(ctx, in.IdempotencyKey)
+	if err != nil {
+		return "", false, err
+	}
+	if id != "" {
+		read, err := scan(ctx, in.Lines, func([]storage.BatchLine) error { return nil })
+		if err != nil {
+			return "", false, err
+		}
+		return id, false, r.checkSame(ctx, id, in, read)
+	}
+	if opts.Submitted != "" { // a new batch would be the very submission that was not to be made twice
+		return "", false, errs.Invalid("submitted", "it is for a batch that has been started, and this one is new")
+	}
+
+	c := storage.NewConversation(ids.Ordered(), r.scope().Owner)
+	read, err := r.load(ctx, c, in, opts)
+	if err != nil {
+		r.discard(ctx, c)
+		return "", false, err
+	}
+	runInput := agent.Input{
+		Conversation:   c.ID,
+		Values:         in.Values,
+		IdempotencyKey: in.IdempotencyKey,
+		Limits:         agent.Limits{USD: opts.USD},
+	}
+	run, startErr := start(titleOf(in, read), runInput)
+	if run != nil {
+		return run.ID, true, nil
+	}
+
+	r.discard(ctx, c)
+	if errors.Is(startErr, store.ErrConflict) { // another process has used the key meanwhile
+		id, _ = r.findByKey(ctx, in.IdempotencyKey)
+	}
+	if id == "" {
+		return "", false, startErr
+	}
+	return id, false, r.checkSame(ctx, id, in, read)
+}
+
+func titleOf(in Input, read input) string {
+	if in.Name == "" {
+		return fmt.Sprintf("Batch of %d lines", read.Lines)
+	}
+	return fmt.Sprintf("Batch of %d lines: %s", read.Lines, storage.Title(in.Name))
+}
+
+// findByKey returns the id of the run that a key has started, or "".
+func (r *Runner) findByKey(ctx context.Context, key string) (id string, err error) {
+	if key == "" {
+		return "", nil
+	}
+	err = r.db().Read(ctx, func(tx *storage.Tx) error {
+		if run := tx.RunByIdempotencyKey(storage.Clean(r.scope().Owner), key); run != nil {
+			id = run.ID
+		}
+		return nil
+	})
+	return id, err
+}
+
+// checkSame refuses a key that was used for other input, since that batch's results would answer other questions.
+func (r *Runner) checkSame(ctx context.Context, id string, in Input, read input) error {
+	t, err := findTable(ctx, r.store(), id)
+	if errors.Is(err, store.ErrNotFound) {
+		return storage.Conflictf("the idempotency key started run %s, which is no batch", id)
+	}
+	if err != nil {
+		return err
+	}
+	rec, err := t.record(ctx)
+	if err != nil {
+		return err
+	}
+	run, err := r.runs.Get(ctx, id)
+	switch {
+	case err != nil:
+		return err
+	case rec.Digest != read.Digest:
+		return storage.Conflictf("the idempotency key started batch %s, with other input", id)
+	case rec.ProviderBatch != in.ProviderBatch || !maps.Equal(run.Values, in.Values):
+		return storage.Conflictf("the idempotency key started batch %s, with the same lines but other settings", id)
+	}
+	return nil
+}
+
+// load stores the lines under a new conversation. They take many transactions, so the run that makes them a batch comes
+// only after the last. A crash before that leaves a conversation with no run, and nothing has been sent.
+func (r *Runner) load(ctx context.Context, c *storage.Conversation, in Input, opts RunOptions) (input, error) {
+	err := r.db().Write(ctx, func(tx *storage.Tx) error {
+		unsaved := *c // the transaction may run more than once
+		unsaved.Title = storage.Title("Batch: " + cmp.Or(in.Name, "unnamed"))
+		unsaved.Status = string(agx.StatusIncomplete)
+		unsaved.SetDetail("metadata", new(jsonx.Writer).Open('{').Field(TeamName, "true").Close('}').Buf)
+		tx.SaveConversation(&unsaved, nil)
+		return nil
+	})
+	if err != nil {
+		return input{}, err
+	}
+
+	read, err := scan(ctx, in.Lines, func(page []storage.BatchLine) error {
+		return r.writeUnder(ctx, c.ID, func(tx *storage.Tx, stored *storage.Conversation) {
+			for _, line := range page {
+				tx.InsertLine(stored, line)
+			}
+		})
+	})
+	if err != nil {
+		return input{}, err
+	}
+
+	rec := &record{
+		Name:          storage.Title(in.Name),
+		Digest:        read.Digest,
+		ProviderBatch: in.ProviderBatch,
+		Concurrency:   cmp.Or(opts.Concurrency, defaultConcurrency),
+	}
+	return read, r.writeUnder(ctx, c.ID, rec.saveWith)
+}
+
+// writeUnder looks the conversation up each time, since with no run nothing keeps it from being deleted.
+func (r *Runner) writeUnder(ctx context.Context, id string, write func(*storage.Tx, *storage.Conversation)) error {
+	return r.db().Write(ctx, func(tx *storage.Tx) error {
+		c, err := tx.Conversation(r.scope(), id)
+		if err != nil {
+			return err
+		}
+		write(tx, c)
+		return nil
+	})
+}
+
+// discard deletes lines that have not become a batch. If that fails, they are left as a crash would leave them.
+func (r *Runner) discard(ctx context.Context, c *storage.Conversation) {
+	_ = r.db().Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
+		stored, err := tx.Conversation(r.scope(), c.ID)
+		if err != nil || tx.LastRun(stored) != nil { // its run may only have been out of reach
+			return nil
+		}
+		return tx.DeleteConversation(r.scope(), c.ID)
+	})
+}

@@ -1,0 +1,200 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/batch"
+	"github.com/agx-framework/agx/store"
+)
+
+type batchRunFlags struct {
+	clientFlags
+	options                  batch.RunOptions
+	template, idempotencyKey string
+	providerBatch            bool
+	// resume and failed name an earlier batch.
+	resume, failed string
+}
+
+func (a *app) batchRunCommand() *cobra.Command {
+	var f batchRunFlags
+	cmd := &cobra.Command{
+		Use:   "run [FILE|FOLDER|-]",
+		Short: "Send a request for each line, row or file, and print the results",
+		Long: `Send one request for each line of a JSON Lines file or, with --template, for each row of a CSV or each file of
+a folder. It prints {"line","response"} or {"line","error"} for each, in the order of the input.
+
+Exits 0 when every line is answered, 1 when any is not, 2 on bad input, and 3 when it waits for a person.`,
+		Args: cobra.MaximumNArgs(1),
+		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
+			if err := f.check(args); err != nil {
+				return err
+			}
+			if f.resume != "" {
+				return a.resumeBatch(ctx, st, &f)
+			}
+			return a.startBatch(ctx, st, &f, args)
+		}),
+	}
+
+	f.registerAlwaysStored(cmd)
+	flags := cmd.Flags()
+	flags.StringVarP(&f.template, "template", "t", "", "`file` with the request to make of each row or file")
+	flags.IntVar(&f.options.Concurrency, "concurrency", 0, "how many lines are under way at once (default 8)")
+	flags.Var(dollarsValue{&f.options.USD}, "usd", "limit on the whole batch's cost")
+	flags.StringVar(&f.idempotencyKey, "idempotency-key", "", "carry on with the batch that this `key` has started")
+	flags.BoolVar(&f.providerBatch, "provider-batch", false, "use OpenAI's or Anthropic's batch API, at half the price")
+	flags.BoolVar(&f.options.NoWait, "no-wait", false, "exit while a provider works on the batch; run again to collect it")
+	flags.StringVar(&f.resume, "resume", "", "carry on with the batch that has this `id`")
+	flags.StringVar(&f.failed, "failed", "", "run only the lines that failed in the batch with this `id`")
+	flags.StringVar(&f.options.Submitted, "submitted", "",
+		"the provider's `id` for a submission that is in doubt, or none to submit it again")
+	flags.BoolVar(&f.options.Force, "force", false, "carry on although the batch was imported")
+	return cmd
+}
+
+func (f *batchRunFlags) check(args []string) error {
+	flags := f.cmd.Flags()
+	// An empty value, as from a script's unset variable, would send every line again.
+	for _, name := range []string{"idempotency-key", "resume", "failed", "template", "submitted"} {
+		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
+			return usageError("--%s is empty", name)
+		}
+	}
+	if flags.Changed("concurrency") && f.options.Concurrency < 1 {
+		return usageError("--concurrency must be at least 1")
+	}
+	if f.simulate && f.options.NoWait {
+		return usageError("the simulator ends with the command, so --simulate takes no --no-wait")
+	}
+	if f.resume == "" {
+		return nil
+	}
+	for _, name := range []string{"idempotency-key", "failed", "template", "model", "provider-batch"} {
+		if flags.Changed(name) {
+			return usageError("--resume carries on with a batch as it was stored, and so takes no --%s", name)
+		}
+	}
+	if len(args) > 0 {
+		return usageError("--resume carries on with a batch as it was stored, and so takes no file")
+	}
+	return nil
+}
+
+func (a *app) resumeBatch(ctx context.Context, st *store.Store, f *batchRunFlags) error {
+	_, stored, err := findBatch(ctx, st, f.resume, toChange)
+	if err != nil {
+		return err
+	}
+	if err := a.restoreRouting(&f.clientFlags, stored); err != nil {
+		return err
+	}
+	batches, err := a.newBatchRunner(st, &f.clientFlags)
+	if err != nil {
+		return err
+	}
+	return a.attendBatch(ctx, batches, f.options, func(opts batch.RunOptions) (*batch.Batch, error) {
+		return batches.Resume(ctx, stored.ID, opts)
+	})
+}
+
+func (a *app) startBatch(ctx context.Context, st *store.Store, f *batchRunFlags, args []string) error {
+	in := batch.Input{IdempotencyKey: f.idempotencyKey, ProviderBatch: f.providerBatch}
+	hasInput := f.failed == "" || len(args) > 0 || f.template != ""
+	if hasInput {
+		lines, input, err := a.openLines(args, f.template)
+		if err != nil {
+			return err
+		}
+		defer input.Close()
+		in.Lines = lines
+	}
+	if len(args) > 0 && args[0] != stdinPath {
+		in.Name = filepath.Base(args[0])
+	}
+	if f.failed != "" {
+		if err := f.pickFailed(ctx, st, &in); err != nil {
+			return err
+		}
+	}
+
+	router, values, err := a.newBatchRouter(&f.clientFlags)
+	if err != nil {
+		return err
+	}
+	in.Lines = editLines(in.Lines, router.route)
+	in.Values = values
+	batches, err := a.newBatchRunner(st, &f.clientFlags)
+	if err != nil {
+		return err
+	}
+	return a.attendBatch(ctx, batches, f.options, func(opts batch.RunOptions) (*batch.Batch, error) {
+		return batches.Run(ctx, in, opts)
+	})
+}
+
+// pickFailed leaves the input only the lines that an earlier batch has no answer for. If there is no input, they come
+// from the store.
+func (f *batchRunFlags) pickFailed(ctx context.Context, st *store.Store, in *batch.Input) error {
+	batches, earlier, err := findBatch(ctx, st, f.failed, toChange)
+	if err != nil {
+		return err
+	}
+	hasUnanswered := earlier.Failed > 0 || (earlier.Status == agent.StatusCancelled && earlier.Answered < earlier.Lines)
+	if !hasUnanswered {
+		return usageError("no line of batch %s has failed", earlier.ID)
+	}
+	failed := batches.Failed(ctx, earlier.ID)
+	if in.Lines != nil {
+		in.Lines = linesLike(in.Lines, failed)
+		return nil
+	}
+
+	in.Lines = failed
+	in.Name = earlier.Name
+	f.simulate = f.simulate || earlier.Values[simulatedMark] != ""
+	if moved := earlier.Values[movedMark]; moved != "" && f.provider == "" && f.model == "" {
+		const format = "the batch was started with --base-url; give that again with --provider %s, or another --model"
+		return usageError(format, moved)
+	}
+	return nil
+}
+
+// attendBatch shows the progress of work, and then prints what has come of it.
+func (a *app) attendBatch(
+	ctx context.Context, batches *batch.Runner, opts batch.RunOptions, work func(batch.RunOptions) (*batch.Batch, error),
+) error {
+	stopProgress := func() {}
+	opts.OnStart = func(id string) {
+		a.note("Batch %s", id)
+		stopProgress = a.showProgress(batchProgress(ctx, batches, id))
+	}
+	b, err := work(opts)
+	stopProgress()
+	if errors.Is(err, agent.ErrChanged) {
+		return usageError("the batch was imported, and may have gone on where it came from; to carry on here, add --force")
+	}
+	if b == nil {
+		return err
+	}
+
+	if !b.Status.Ended() || ctx.Err() != nil {
+		a.summarizeBatch(b, new(failureTally))
+	} else if err := a.printResults(ctx, batches, b); err != nil {
+		return err
+	}
+	switch {
+	case errors.Is(err, context.Canceled):
+		return exitStatus(exitFailed) // the summary has said how to go on after Ctrl-C
+	case err == nil && inDoubt(b) != nil:
+		return exitStatus(exitWaiting)
+	case err == nil && b.Status.Ended() && b.Failed > 0:
+		return exitStatus(exitFailed)
+	}
+	return err
+}
