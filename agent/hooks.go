@@ -52,18 +52,26 @@ func (d *driver) stepOf(id threadID) Step {
 type Span struct {
 	// Run and Conversation are ids, and Team is the team's name.
 	Run, Team, Conversation string
+	// Workflow says that the run's team is one.
+	Workflow bool
 	// Call is nil for the work on a run.
 	Call *Call
+	// StepKind is as in [EventInfo], if the call is a workflow's step. The call's Agent is then that workflow.
+	StepKind string
 }
 
-// trace calls Hooks.Trace for a tool call, or with nil for the run.
-func (d *driver) trace(ctx context.Context, call *Call) (context.Context, func(error)) {
+// trace calls Hooks.Trace for a tool call or a step, or with nil for the run.
+func (d *driver) trace(ctx context.Context, j *toolJob) (context.Context, func(error)) {
 	ignore := func(error) {}
 	hook := d.runner.hooks.Trace
 	if hook == nil {
 		return ctx, ignore
 	}
-	span := Span{Run: d.runID, Team: d.team.name(), Conversation: d.conversation, Call: call}
+	span := Span{Run: d.runID, Team: d.team.name(), Conversation: d.conversation, Workflow: d.team.isWorkflow()}
+	if j != nil {
+		span.Call = &j.call
+		span.StepKind = string(j.planned.kind)
+	}
 	var traced context.Context
 	var end func(error)
 	d.panics.guard("Trace", func() { traced, end = hook(ctx, span) })

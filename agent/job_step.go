@@ -37,7 +37,7 @@ func (d *driver) stepWork(c *toolCall, asked *flow.Step) work {
 
 func (j stepJob) runFunction(account *flow.Account) report {
 	d := j.driver
-	ctx, endSpan := d.trace(d.toolCtx, &j.call)
+	ctx, endSpan := d.trace(d.toolCtx, j.toolJob)
 	a := j.attemptInTime(ctx)
 	endSpan(a.spanError())
 
@@ -131,7 +131,7 @@ func (j stepJob) askModel(position int) report {
 	maps.Copy(request.Metadata, d.metadata)
 	by := threadID{parent: j.by.parent, agent: j.by.agent + "/" + j.call.Tool}
 
-	ctx, endSpan := d.trace(d.modelCtx, &j.call)
+	ctx, endSpan := d.trace(d.modelCtx, j.toolJob)
 	res, asked := d.ask(step{ctx: ctx, thread: by, request: &request, position: position, standsAlone: true})
 	r := j.reportOfRequest(res, asked)
 	endSpan(attempt{result: r.fact.Result}.spanError())

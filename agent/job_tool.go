@@ -65,7 +65,7 @@ func (d *driver) newToolJob(tool *Tool, c toolCall) *toolJob {
 
 // run makes the attempt, and says what to record of it.
 func (j *toolJob) run() report {
-	ctx, endSpan := j.driver.trace(j.driver.toolCtx, &j.call)
+	ctx, endSpan := j.driver.trace(j.driver.toolCtx, j)
 	a := j.attemptInTime(ctx)
 	endSpan(a.spanError())
 

@@ -85,6 +85,8 @@ type Run struct {
 	ID string `json:"id"`
 	// Team is the team's name.
 	Team string `json:"team"`
+	// Workflow says that the team is one. The run's prompt is then its input, and Answer its result.
+	Workflow bool `json:"workflow,omitzero"`
 	// TeamVersion is a digest of the team's definition that it last went on under. It is empty for some older runs.
 	TeamVersion string `json:"team_version,omitzero"`
 	// Status says where it stands.
@@ -180,9 +182,11 @@ type Waiting struct {
 	Running bool `json:"running,omitzero"`
 	// Since is when it began to wait.
 	Since time.Time `json:"since"`
+	// StepKind is as in [EventInfo], if the call is a workflow's step. Call is then the step's id, and Tool its name.
+	StepKind string `json:"step_kind,omitzero"`
 	// Until is the time limit of a workflow's wait, if it has one.
 	Until time.Time `json:"until,omitzero"`
-	// Schema is that of the result, for a workflow's step. Its Call is then its id, and Tool its name.
+	// Schema is that of a step's result, if its type has one.
 	Schema json.RawMessage `json:"schema,omitzero"`
 }
 
@@ -197,6 +201,7 @@ func (e *entry) waiting(runID string) Waiting {
 		Question:  e.Question,
 		Detail:    e.Detail,
 		Since:     e.At,
+		StepKind:  string(e.Kind),
 		Until:     e.WakeAt,
 		Schema:    e.Schema,
 	}

@@ -24,6 +24,7 @@ type details struct {
 	Values   map[string]string `json:"values,omitempty"`
 	Source   *Source           `json:"source,omitzero"`
 	Position int               `json:"position,omitzero"`
+	Workflow bool              `json:"workflow,omitzero"`
 }
 
 // standing is what each entry may change.
@@ -63,6 +64,7 @@ func newRunFrom(row *storage.Run, status Status, conversation string, d details,
 		Values:   d.Values,
 		Source:   d.Source,
 		Position: d.Position,
+		Workflow: d.Workflow,
 
 		Sequence:  s.Sequence,
 		Steps:     s.Steps,
@@ -94,6 +96,7 @@ func (s *state) details() details {
 		Values:   s.started.Values,
 		Source:   s.source(),
 		Position: s.started.History,
+		Workflow: s.started.Workflow,
 	}
 }
 

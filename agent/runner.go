@@ -96,6 +96,11 @@ func (r *Runner) Store() *store.Store { return r.store }
 // Teams returns the names of the runner's teams, sorted.
 func (r *Runner) Teams() []string { return slices.Sorted(maps.Keys(r.teams)) }
 
+// Workflows returns those of the names from [Runner.Teams] that are workflows', sorted.
+func (r *Runner) Workflows() []string {
+	return slices.DeleteFunc(r.Teams(), func(name string) bool { return !r.teams[name].isWorkflow() })
+}
+
 // TeamVersion returns a digest of a team's definition, as in Run.TeamVersion, or "" if the runner has no such team.
 func (r *Runner) TeamVersion(name string) string {
 	if team := r.teams[name]; team != nil {

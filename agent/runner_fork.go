@@ -19,6 +19,8 @@ import (
 type ForkOptions struct {
 	// Step is the id of the step to take again, as in Signal.
 	Step string `json:"step"`
+	// Managed hands the fork to the workers, even if the first run was not theirs. The Runner must then have the workflow.
+	Managed bool `json:"-"`
 	// IdempotencyKey is as in Input.
 	IdempotencyKey string `json:"idempotency_key,omitzero"`
 }
@@ -45,6 +47,11 @@ func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, e
 		fork, err := source.newFork(ctx, entries, opts)
 		if err != nil {
 			return err
+		}
+		if opts.Managed && !source.Row.Managed { // no worker may ever come for it
+			if _, err := r.team(source.Row.Team); err != nil {
+				return err
+			}
 		}
 
 		c := storage.NewConversation(ids.Ordered(), source.Row.Owner)
@@ -93,7 +100,7 @@ func (j journal) newFork(ctx context.Context, entries []*entry, opts ForkOptions
 	if !access.HasCaller(ctx) {
 		fork.started.Key = s.key
 	}
-	fork.managed = j.Row.Managed
+	fork.managed = j.Row.Managed || opts.Managed
 	fork.queued = true
 	fork.kept = s.keptByFork(entries, from)
 	return fork, nil
