@@ -49,7 +49,7 @@ const (
 // Result is what a commit found.
 type Result[E Entry[E]] struct {
 	Outcome Outcome
-	// Row is the run as the commit left it.
+	// Row is the run as the commit left it, but that its LeaseUntil may be from before the last renewal.
 	Row storage.Run
 	// Journal holds every entry, if the batch was Overtaken. New counts those
 	// that were added since the holder's last commit: first the others', and then its own facts.
@@ -65,10 +65,10 @@ func (l *Lease[E]) Commit(ctx context.Context, batch Batch[E]) (Result[E], error
 		return Result[E]{}, l.tooNew
 	}
 
-	row := l.extend(&batch)
-	if row != nil {
+	extended := l.extend(&batch)
+	if extended {
 		l.seen += batch.Len()
-		return Result[E]{Outcome: Committed, Row: *row}, nil
+		return Result[E]{Outcome: Committed, Row: l.row}, nil
 	}
 
 	var result Result[E]
@@ -94,32 +94,28 @@ func (l *Lease[E]) Commit(ctx context.Context, batch Batch[E]) (Result[E], error
 	return result, nil
 }
 
-// extend is the fast path, for a batch that only adds entries. It returns the run if the batch is durable. If not, it
+// extend is the fast path, for a batch that only adds entries. It reports whether the batch is durable. If not, it
 // leaves everything to the general path: that tells why, and finds the batch if only the answer was lost.
-func (l *Lease[E]) extend(batch *Batch[E]) *storage.Run {
+func (l *Lease[E]) extend(batch *Batch[E]) bool {
 	onlyAdds := batch.Len() > 0 && batch.Release == "" && batch.Also == nil
 	if !onlyAdds || !l.terms.DB.IsServer() {
-		return nil
+		return false
 	}
 
-	extension := storage.Extension{
-		RunID:   l.runID,
-		Epoch:   l.epoch,
-		Length:  l.seen,
-		Summary: batch.Summary,
-		Topic:   Topic(l.runID),
-	}
-	for _, entry := range batch.Entries() {
+	entries := batch.Entries()
+	for _, entry := range entries {
 		calls, err := entry.ProviderCalls()
 		if err != nil || len(calls) > 0 {
-			return nil
+			return false
 		}
-		body, err := jsonx.Marshal(entry)
-		if err != nil {
-			return nil
-		}
-		extension.Entries = append(extension.Entries, storage.NewEntry{ID: entry.EntryID(), Body: body})
 	}
+	encoded, err := encode(entries)
+	if err != nil {
+		return false
+	}
+
+	l.row.Length = l.seen
+	extension := storage.Extension{Run: &l.row, Entries: encoded, Summary: batch.Summary, Topic: Topic(l.runID)}
 	return l.terms.DB.TryExtend(extension)
 }
 

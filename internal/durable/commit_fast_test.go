@@ -64,6 +64,28 @@ func TestBatchIsNotCommittedIfTheServerRefusesItAfterItsRows(t *testing.T) {
 	r.wantStored(storage.RunRunning)
 }
 
+func TestLockedRunHoldsUpNoOther(t *testing.T) {
+	locked, _ := relayedRig(t)
+	free := newRig(t, locked.db, "free")
+	lockedLease := locked.acquire()
+	freeLease := free.acquire()
+
+	var waiting sync.WaitGroup
+	check.NoError(t, locked.write(func(Journal[note]) error {
+		waiting.Go(func() { locked.commit(lockedLease, fact("later"), Committed) })
+		for i := range 5 {
+			row := freeLease.row
+			entry := storage.NewEntry{ID: fmt.Sprint(i), Body: jsonx.Value("{}")}
+			row.Length = i
+			stored := free.db.TryExtend(storage.Extension{Run: &row, Entries: []storage.NewEntry{entry}})
+			check.Equal(t, "stored by the fast path", stored, true)
+		}
+		return nil
+	}))
+	waiting.Wait()
+	locked.wantStored(storage.RunRunning, "later")
+}
+
 func TestBatchThatOnlyAddsKeepsItsSummaryAndTellsFollowers(t *testing.T) {
 	eachEngine(t, func(t *testing.T, r rig) {
 		lease := r.acquire()

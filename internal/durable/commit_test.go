@@ -129,6 +129,15 @@ func TestBatchIsWrittenWhole(t *testing.T) {
 	})
 }
 
+func TestEntryThatIsThereIsNotAppendedAgain(t *testing.T) {
+	eachEngine(t, func(t *testing.T, r rig) {
+		for _, notes := range [][]note{{{ID: "a"}, {ID: "b"}}, {{ID: "c"}, {ID: "a"}, {ID: "d"}}, {{ID: "e"}, {ID: "e"}}} {
+			check.NoError(t, r.write(func(j Journal[note]) error { return j.AppendExternal(notes...) }))
+		}
+		r.wantStored(storage.RunQueued, "a", "b", "c", "d", "e")
+	})
+}
+
 func TestOvertakenBatchKeepsOnlyItsFacts(t *testing.T) {
 	eachEngine(t, func(t *testing.T, r rig) {
 		lease := r.acquire()

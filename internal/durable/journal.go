@@ -94,17 +94,15 @@ func CheckKnown[E Entry[E]](entries []E) error {
 
 // Append adds the entries that are not there yet, each with its calls. The caller then saves the row.
 func (j Journal[E]) Append(entries ...E) error {
-	for _, entry := range entries {
-		body, err := jsonx.Marshal(entry)
-		if err != nil {
-			return fmt.Errorf("encoding an entry: %w", err)
-		}
-		inserted := j.Tx.InsertEntry(j.Row, j.Row.Length+1, entry.EntryID(), body)
-		if !inserted {
+	encoded, err := encode(entries)
+	if err != nil {
+		return err
+	}
+	inserted := j.Tx.AppendEntries(j.Row, encoded)
+	for i, entry := range entries {
+		if !inserted[i] {
 			continue
 		}
-		j.Row.Length++
-
 		calls, err := entry.ProviderCalls()
 		if err != nil {
 			return err
@@ -114,6 +112,18 @@ func (j Journal[E]) Append(entries ...E) error {
 		}
 	}
 	return nil
+}
+
+func encode[E Entry[E]](entries []E) ([]storage.NewEntry, error) {
+	encoded := make([]storage.NewEntry, len(entries))
+	for i, entry := range entries {
+		body, err := jsonx.Marshal(entry)
+		if err != nil {
+			return nil, fmt.Errorf("encoding an entry: %w", err)
+		}
+		encoded[i] = storage.NewEntry{ID: entry.EntryID(), Body: body}
+	}
+	return encoded, nil
 }
 
 // AppendExternal adds entries for someone who has no lease, and saves the row. If the run was waiting or

@@ -33,6 +33,9 @@ type Lease[E Entry[E]] struct {
 	// another transaction took with the same epoch, after this one's had failed.
 	openedBy string
 
+	// row is the run as it was acquired, for the fast path to bring up to date. While the lease holds, only its length
+	// and its times change.
+	row storage.Run
 	// seen is how many entries the holder knows to be in the journal.
 	seen int
 	// tooNew is set once the holder has met an entry that it does not know.
@@ -66,6 +69,7 @@ func (j Journal[E]) Acquire(terms Terms, earlier []E, opening ...E) (*Lease[E], 
 	j.Save()
 
 	lease := &Lease[E]{terms: terms, decode: j.decode, runID: j.Row.ID, epoch: j.Row.Epoch, seen: j.Row.Length}
+	lease.row = *j.Row
 	lease.heldUntil = new(atomic.Pointer[time.Time])
 	lease.heldUntil.Store(&heldUntil)
 	if len(opening) > 0 {

@@ -26,10 +26,8 @@ const (
 
 // Extension is what the holder of a run's lease adds to its journal.
 type Extension struct {
-	RunID string
-	// Epoch is that of the lease, and Length that of the journal as the holder knows it.
-	Epoch  int64
-	Length int
+	// Run is the row as the holder last stored it. Its ID, Epoch and Length count.
+	Run *Run
 	// Entries must not be empty.
 	Entries []NewEntry
 	// Summary replaces the run's.
@@ -38,24 +36,20 @@ type Extension struct {
 	Topic string
 }
 
-// NewEntry is an entry that the journal does not have yet.
-type NewEntry struct {
-	ID   string
-	Body jsonx.Value
-}
+func (e *Extension) newLength() int { return e.Run.Length + len(e.Entries) }
 
-// TryExtend stores an extension if the run is held with that epoch and has that length, and returns the run once that
-// is durable. It is for PostgreSQL only.
+// TryExtend stores an extension if the run is still held with its epoch and has its length. Once that is durable it
+// sets the run's Length and Updated, and reports true. It is for PostgreSQL only.
 //
-// It returns nil if it cannot, for whatever reason. The extension may then be stored even so, as after any commit that
-// is in doubt. The caller finds out by locking the run, which waits for a commit that is still under way.
-func (db *DB) TryExtend(e Extension) *Run {
+// It reports false if it cannot, for whatever reason. The extension may then be stored even so, as after any commit
+// that is in doubt. The caller finds out by locking the run, which waits for a commit that is still under way.
+func (db *DB) TryExtend(e Extension) (stored bool) {
 	hasLongString := slices.ContainsFunc(e.Entries, func(entry NewEntry) bool { return needsPacking(entry.Body) })
 	if hasLongString || needsPacking(e.Summary) || db.refusal != nil || db.OutageLasted() > 0 {
-		return nil
+		return false
 	}
 
-	queued := &queuedExtension{Extension: e, stored: make(chan *Run, 1)}
+	queued := &queuedExtension{Extension: e, stored: make(chan bool, 1)}
 	isFirst := db.extender.add(queued)
 	if isFirst { // so a writer on its own waits for no other goroutine
 		db.extendQueued()
@@ -66,9 +60,15 @@ func (db *DB) TryExtend(e Extension) *Run {
 // extendQueued stores the extensions that are waiting, and leaves any that come meanwhile to another goroutine.
 func (db *DB) extendQueued() {
 	group := db.extender.take()
-	runs := db.extendAll(group)
-	for _, e := range group {
-		e.stored <- runs[heldRun{e.RunID, e.Epoch}]
+	now := Now()
+	extended := db.extendAll(group, now)
+	for i, e := range group {
+		if extended[i] {
+			e.Run.Length = e.newLength()
+			e.Run.Updated = now
+			db.notifySoon(e.Topic)
+		}
+		e.stored <- extended[i]
 	}
 
 	hasMore := db.extender.finish()
@@ -77,74 +77,88 @@ func (db *DB) extendQueued() {
 	}
 }
 
-// heldRun names a run under one lease. A frozen holder and its successor may be in the same group.
-type heldRun struct {
-	id    string
-	epoch int64
-}
-
-// extendAll returns the runs that it has extended, which are none if the transaction fails.
-func (db *DB) extendAll(group []*queuedExtension) map[heldRun]*Run {
+// extendAll reports for each extension whether it is durable.
+func (db *DB) extendAll(group []*queuedExtension, now int64) []bool {
 	ctx, cancel := context.WithTimeout(context.Background(), extendTimeout)
 	defer cancel()
 
-	extended := map[heldRun]*Run{}
+	extended := make([]bool, len(group))
 	connections := &pool{connections: db.writer.connections, runsOneStatement: true}
 	err := db.transact(ctx, connections, func(tx *Tx) error {
-		runs := tx.query(extendRuns, extensionArguments(group)...).runs()
-		for i, run := range runs {
-			extended[heldRun{run.ID, run.Epoch}] = &runs[i]
+		if len(group) == 1 {
+			extended[0] = tx.extendOne(&group[0].Extension, now)
+			return nil
 		}
-		for _, e := range group {
-			tx.NotifySoon(e.Topic)
+		for _, place := range tx.extendMany(group, now) {
+			extended[place-1] = true
 		}
 		return nil
 	})
 	if err != nil {
-		return nil
+		clear(extended)
 	}
 	return extended
 }
 
-// extendRuns skips a run that another transaction has locked, so that it neither holds up the rest nor can deadlock.
-//
-// Each array is in a subquery, which hides its length from the planner. It would otherwise plan the statement anew
-// whenever the group is small, and that takes longer than running it.
-const extendRuns = `WITH held AS (
-		SELECT run.seq AS run, wanted.place, wanted.new_length, wanted.new_summary
-		FROM unnest((SELECT $2::text[]), (SELECT $3::bigint[]), (SELECT $4::bigint[]), (SELECT $5::bigint[]),
-			(SELECT $6::bytea[])) WITH ORDINALITY wanted (id, epoch, length, new_length, new_summary, place)
-		CROSS JOIN LATERAL (SELECT seq FROM agx_runs
-			WHERE id = wanted.id AND epoch = wanted.epoch AND holder <> '' AND length = wanted.length
-			FOR UPDATE SKIP LOCKED) run
-	), entries AS (
-		INSERT INTO agx_entries (run, number, id, body) SELECT held.run, number, id, body
-		FROM unnest((SELECT $7::bigint[]), (SELECT $8::bigint[]), (SELECT $9::text[]), (SELECT $10::bytea[]))
-			entry (place, number, id, body)
-		JOIN held USING (place)
-	)
-	UPDATE agx_runs SET updated_at = $1, length = new_length, summary = new_summary
-	FROM held WHERE seq = held.run AND seq = ANY (ARRAY(SELECT run FROM held)) RETURNING ` + runColumns
+// Both statements skip a run that another transaction has locked, so that they neither hold up the rest nor can
+// deadlock. Each array is in a subquery, which hides its length from the planner. It would otherwise plan a statement
+// anew whenever the arrays are short, and that takes longer than running it.
 
-// extensionArguments returns those of extendRuns. An entry names its extension by its place in the group, from 1.
-func extensionArguments(group []*queuedExtension) []any {
-	var runIDs, entryIDs []string
-	var epochs, lengths, newLengths, places, numbers []int64
+// extendOne is extendMany for a single run, with a plan that takes much less to set up.
+func (tx *Tx) extendOne(e *Extension, now int64) (extended bool) {
+	const statement = `WITH held AS (
+			UPDATE agx_runs SET updated_at = $1, length = $5, summary = $6 WHERE seq = (SELECT seq FROM agx_runs
+				WHERE id = $2 AND epoch = $3 AND holder <> '' AND length = $4 FOR UPDATE SKIP LOCKED)
+			RETURNING seq)
+		INSERT INTO agx_entries (run, number, id, body)
+		SELECT seq, unnest((SELECT $7::bigint[])), unnest((SELECT $8::text[])), unnest((SELECT $9::bytea[])) FROM held`
+	var numbers []int64
+	var ids []string
+	var bodies [][]byte
+	for i, entry := range e.Entries {
+		numbers = append(numbers, int64(e.Run.Length+i+1))
+		ids = append(ids, Clean(entry.ID))
+		bodies = append(bodies, entry.Body)
+	}
+	args := []any{now, e.Run.ID, e.Run.Epoch, e.Run.Length, e.newLength(), []byte(e.Summary), numbers, ids, bodies}
+	return tx.exec(statement, args...) > 0
+}
+
+// extendMany returns the places in the group, counted from 1, of the extensions that it has stored.
+func (tx *Tx) extendMany(group []*queuedExtension, now int64) (places []int64) {
+	const statement = `WITH held AS (
+			SELECT locked.seq AS run, wanted.place, wanted.new_length, wanted.new_summary
+			FROM unnest((SELECT $2::text[]), (SELECT $3::bigint[]), (SELECT $4::bigint[]), (SELECT $5::bigint[]),
+				(SELECT $6::bytea[])) WITH ORDINALITY wanted (id, epoch, length, new_length, new_summary, place)
+			CROSS JOIN LATERAL (SELECT seq FROM agx_runs
+				WHERE id = wanted.id AND epoch = wanted.epoch AND holder <> '' AND length = wanted.length
+				FOR UPDATE SKIP LOCKED) locked
+		), entries AS (
+			INSERT INTO agx_entries (run, number, id, body) SELECT held.run, number, id, body
+			FROM unnest((SELECT $7::bigint[]), (SELECT $8::bigint[]), (SELECT $9::text[]), (SELECT $10::bytea[]))
+				entry (place, number, id, body)
+			JOIN held USING (place)
+		)
+		UPDATE agx_runs SET updated_at = $1, length = new_length, summary = new_summary
+		FROM held WHERE seq = held.run AND seq = ANY (ARRAY(SELECT run FROM held)) RETURNING place`
+	var runs, ids []string
+	var epochs, lengths, newLengths, entryPlaces, numbers []int64
 	var summaries, bodies [][]byte
 	for i, e := range group {
-		runIDs = append(runIDs, e.RunID)
-		epochs = append(epochs, e.Epoch)
-		lengths = append(lengths, int64(e.Length))
-		newLengths = append(newLengths, int64(e.Length+len(e.Entries)))
+		runs = append(runs, e.Run.ID)
+		epochs = append(epochs, e.Run.Epoch)
+		lengths = append(lengths, int64(e.Run.Length))
+		newLengths = append(newLengths, int64(e.newLength()))
 		summaries = append(summaries, e.Summary)
 		for j, entry := range e.Entries {
-			places = append(places, int64(i+1))
-			numbers = append(numbers, int64(e.Length+j+1))
-			entryIDs = append(entryIDs, Clean(entry.ID))
+			entryPlaces = append(entryPlaces, int64(i+1))
+			numbers = append(numbers, int64(e.Run.Length+j+1))
+			ids = append(ids, Clean(entry.ID))
 			bodies = append(bodies, entry.Body)
 		}
 	}
-	return []any{Now(), runIDs, epochs, lengths, newLengths, summaries, places, numbers, entryIDs, bodies}
+	args := []any{now, runs, epochs, lengths, newLengths, summaries, entryPlaces, numbers, ids, bodies}
+	return tx.query(statement, args...).numbers()
 }
 
 // extender is the queue of a DB's extensions.
@@ -158,7 +172,7 @@ type extender struct {
 type queuedExtension struct {
 	Extension
 	// stored receives what TryExtend returns.
-	stored chan *Run
+	stored chan bool
 }
 
 // add queues an extension, and reports whether the caller is to see to the queue.

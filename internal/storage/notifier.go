@@ -21,11 +21,15 @@ const (
 // moment, and may stand for several. It is lost if the process dies first.
 func (tx *Tx) NotifySoon(topic string) {
 	db := tx.db
+	tx.onCommit(func() { db.notifySoon(topic) })
+}
+
+func (db *DB) notifySoon(topic string) {
 	if !db.hub.hearsServer() {
-		tx.onCommit(func() { db.hub.deliver(topic, "") })
+		db.hub.deliver(topic, "")
 	}
 	if db.postgres {
-		tx.onCommit(func() { db.notifier.add(db, topic) })
+		db.notifier.add(db, topic)
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/url"
 	"regexp"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -141,23 +142,24 @@ func (r *Relay) forward(client, server net.Conn) {
 // commitMessage is a COMMIT as the driver sends it: a simple query, with its length.
 var commitMessage = []byte("Q\x00\x00\x00\x0bcommit\x00")
 
-// fastPathParse matches the message that prepares the statement of a journal's fast path, and captures its name.
+// fastPathParse matches the message that prepares a statement of a journal's fast path, and captures its name.
 var fastPathParse = regexp.MustCompile(`(stmtcache_[0-9a-f]+)\x00WITH held AS`)
 
 // commitFinder tells the commits among what one connection sends.
 type commitFinder struct {
-	// fastPath is nil until that statement has been prepared, and then its name.
-	fastPath []byte
+	// fastPaths holds the names of those statements, once they have been prepared.
+	fastPaths [][]byte
 }
 
 func (f *commitFinder) learn(sent []byte) {
 	if match := fastPathParse.FindSubmatch(sent); match != nil {
-		f.fastPath = bytes.Clone(match[1])
+		f.fastPaths = append(f.fastPaths, bytes.Clone(match[1]))
 	}
 }
 
 func (f *commitFinder) isCommit(sent []byte) bool {
 	const bindMessage = 'B'
-	runsFastPath := f.fastPath != nil && sent[0] == bindMessage && bytes.Contains(sent, f.fastPath)
+	isNamed := func(name []byte) bool { return bytes.Contains(sent, name) }
+	runsFastPath := sent[0] == bindMessage && slices.ContainsFunc(f.fastPaths, isNamed)
 	return runsFastPath || bytes.Equal(sent, commitMessage)
 }
