@@ -154,7 +154,8 @@ func (m *member) withTermsInVersion(tool *Tool) *Tool {
 	if tool == nil || m.team.Source == nil {
 		return tool
 	}
-	terms, _ := jsonx.Marshal(m.team.definition().termsOf(strings.TrimPrefix(m.name, m.prefix), tool)) // strings always encode
+	agent := strings.TrimPrefix(m.name, m.prefix)
+	terms, _ := jsonx.Marshal(m.team.definition().termsOf(agent, tool)) // strings always encode
 	versioned := *tool
 	versioned.Version += "@" + definition{text: terms}.version()
 	return &versioned

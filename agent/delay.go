@@ -19,9 +19,9 @@ const (
 	longestDelay  = 2 * time.Minute
 )
 
-// failedForNow is failedIn for a cause that may pass.
-func failedForNow(reason Reason, detail string) *entry {
-	ending := failedIn(reason, detail)
+// failedForNow is failedIn for a fault of the setup that may pass.
+func failedForNow(detail string) *entry {
+	ending := failedIn(ReasonSetup, detail)
 	ending.mayPass = true
 	return ending
 }

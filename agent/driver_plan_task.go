@@ -51,7 +51,7 @@ func (d *driver) checkTask(c *toolCall, team *Team, limits Limits) *entry {
 		return stoppedBy(ReasonStep, flow.StepFault(c.firstID, err).Error())
 	}
 	if err := d.runner.checkModels(team, limits.or(d.limits)); err != nil {
-		return failedForNow(ReasonSetup, flow.StepFault(c.firstID, err).Error())
+		return failedForNow(flow.StepFault(c.firstID, err).Error())
 	}
 	return nil
 }

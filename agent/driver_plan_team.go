@@ -35,7 +35,7 @@ func (d *driver) planTeamStart(tool *Tool, c *toolCall) {
 	d.planChore(c.hookChore(), func() work { return d.newToolJob(tool, *c).screenFor(started) })
 }
 
-// teamsAtWork counts those that a thread has called. A workflow's children are not among them, since they may only sleep.
+// teamsAtWork counts those that a thread has called. It leaves out a workflow's children, which may only sleep.
 func (d *driver) teamsAtWork(t *thread) (count int) {
 	for _, c := range t.open {
 		if c.isOpen() && c.kind != flow.KindWorkflow && (c.crew != nil || d.choresInFlight[c.hookChore()]) {

@@ -99,15 +99,17 @@ func (d *driver) advanceExecution(t *thread, x *execution) {
 	progress := x.Progress(wait)
 	x.pending = slices.Concat(stillPending, progress.Asked)
 	x.end = progress.End
-	if progress.Quiet {
-		return
+	if !progress.Quiet {
+		d.planChore(watching, func() work { return d.watchWork(x) })
 	}
+}
 
-	awaitNews := func() report {
+// watchWork has the driver plan again when a function has got on.
+func (d *driver) watchWork(x *execution) work {
+	return func() report {
 		x.AwaitNews(d.modelCtx)
 		return report{}
 	}
-	d.planChore(watching, func() work { return awaitNews })
 }
 
 // forgetExecutions is for a state that has been computed anew. A function may have failed on a wait's limit, for one,

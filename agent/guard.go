@@ -57,7 +57,7 @@ func verdictOf(ctx context.Context, message agx.Message, err error) verdict {
 	}
 	couldNotTell := slices.ContainsFunc(notAboutTheMessage, func(cause error) bool { return errors.Is(err, cause) })
 	if couldNotTell || ctx.Err() != nil || (isTyped && (failure.Retryable || failure.Code == access.Code)) {
-		return verdict{ending: failedForNow(ReasonSetup, "a guard could not check a message: "+err.Error())}
+		return verdict{ending: failedForNow("a guard could not check a message: " + err.Error())}
 	}
 
 	reason := secret.Redact(err.Error())

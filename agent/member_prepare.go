@@ -81,7 +81,7 @@ func (d *driver) failedToPrepare(err error) *entry {
 	case d.modelCtx.Err() != nil:
 		return nil
 	}
-	return failedForNow(ReasonSetup, err.Error())
+	return failedForNow(err.Error())
 }
 
 func (d *driver) newMember(team *Team, a *Agent, prefix string, values map[string]string) *member {

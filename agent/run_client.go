@@ -12,8 +12,8 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// ClientFrom returns the run's client, for the context of a tool, a tool's hook, a [Guard], Agent.ForRun or a workflow's
-// step. It returns nil for any other context, and if the runner has no client.
+// ClientFrom returns the run's client, for the context of a tool, a tool's hook, a [Guard], Agent.ForRun or a
+// workflow's step. It returns nil for any other context, and if the runner has no client.
 //
 // Its calls are stored with the run, for its owner, and count in its totals. They are held to the limits of its API
 // key, are refused with the kind quota at a limit on tokens, dollars or the run's time, and end if it is

@@ -45,16 +45,23 @@ func (r *Runner) CancelAll(ctx context.Context, pick Selection) (BulkResult, err
 // works as [Runner.CancelAll] does. It needs no team, since the workers check their own.
 //
 // It skips the runs that [Runner.Requeue] refuses, and those that no worker has had, which are their own program's.
+//
+// StatusWaiting needs a Team, and is for a workflow whose code no longer has the wait that its runs are at.
 func (r *Runner) RequeueAll(ctx context.Context, pick Selection, limits Limits) (BulkResult, error) {
-	switch pick.Status {
-	case StatusRunning, StatusWaiting, StatusCompleted, StatusCancelled:
+	switch {
+	case pick.Status == StatusRunning || pick.Status == StatusCompleted || pick.Status == StatusCancelled:
 		return BulkResult{}, errs.Invalid("status", "a run that is %s cannot be resumed", pick.Status)
+	case pick.Status == StatusWaiting && pick.Team == "":
+		return BulkResult{}, errs.Invalid("status", "a run that is waiting cannot be resumed, but for a named workflow's")
 	}
 	if err := limits.check(); err != nil {
 		return BulkResult{}, err
 	}
 
 	return r.changeAll(ctx, pick, func(j journal, entries []*entry, s *state) error {
+		if pick.Status == StatusWaiting && !s.hasWorkflow() {
+			return storage.Conflictf("the run has no workflow at work, and goes on with a decision")
+		}
 		return r.requeueManaged(ctx, j, entries, s, limits)
 	})
 }

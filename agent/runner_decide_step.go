@@ -12,9 +12,9 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 )
 
-// A step's result goes to code, and not to a model. So a decision's is JSON, and is checked before it is stored for good.
+// A step's result goes to code, and not to a model. So a decision's is JSON, and is checked before it is stored.
 
-// stepResult returns the one that a decision gives a step, or nil if that is to run again. Wanted is the result's schema.
+// stepResult returns the one that a decision gives a step, or nil if that is to run again. Wanted is its schema.
 func (d *Decision) stepResult(wanted json.RawMessage) (*Result, error) {
 	switch d.Action {
 	case Approve, Deny:

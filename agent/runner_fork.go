@@ -25,9 +25,9 @@ type ForkOptions struct {
 	IdempotencyKey string `json:"idempotency_key,omitzero"`
 }
 
-// Fork stores a new run of a workflow, which has the input, values and limits of one that has ended and goes on from one
-// of its steps. It returns that run as queued, and needs no team. If the first was managed, so is the fork. Otherwise
-// call Resume.
+// Fork stores a new run of a workflow, which has the input, values and limits of one that has ended and goes on from
+// one of its steps. It returns that run as queued, and needs no team. If the first was managed, so is the fork.
+// Otherwise call Resume.
 //
 // The fork keeps the results of the steps that began before that one ended, and those of a map's other items. Every
 // other step runs again, under the fork's own keys for idempotency. A step whose outcome was unknown stays so, and a

@@ -209,7 +209,7 @@ func (r *Runner) leaveUnserved(j journal, s *state, limits Limits, opts ResumeOp
 	if !opts.OnlyIfDue || !j.Row.Managed {
 		return reason
 	}
-	next := s.delayOr(failedForNow(ReasonSetup, reason.Error()), limits.Outage)
+	next := s.delayOr(failedForNow(reason.Error()), limits.Outage)
 	r.addCutCalls(next, j, s)
 	if next.Type == entryEnded {
 		return j.endExternally(s, next)

@@ -38,8 +38,8 @@ type Signal struct {
 // Signal records a signal, and returns the run as that leaves it. Like [Runner.Decide] it needs no team and no lease,
 // and a run that is not managed then needs a Resume.
 //
-// A signal that comes before its wait is kept, and stands in Run.Signals until then. If it turns out not to fit, the wait
-// begins even so, and says that in its Detail. A run keeps at most 1,000.
+// A signal that comes before its wait is kept, and stands in Run.Signals until then. If it turns out not to fit, the
+// wait begins even so, and says that in its Detail. A run keeps at most 1,000.
 //
 // It fails with store.ErrConflict if the wait has a value already or has reached its limit, if the step is no wait, or
 // if the run is completed or cancelled or has no workflow.

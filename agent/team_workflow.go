@@ -26,7 +26,7 @@ type workflowHandle = flow.Handle
 const workflowParallel = 64
 
 // program returns nil for a team of agents.
-func (t *Team) program() *flow.Program { return flow.ProgramOf(t) }
+func (t *Team) program() *flow.Program { return flow.ProgramOf(&t.workflowHandle) }
 
 func (t *Team) isWorkflow() bool { return t.program() != nil }
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/flow"
 )
@@ -84,7 +83,7 @@ func failure(id string, outcome flow.Outcome) *StepError {
 	case outcome.Expired:
 		failed.Err = ErrExpired
 	case outcome.Error != nil:
-		failed.Err = new(agx.Error(*outcome.Error)) // the stored one is shared with other passes
+		failed.Err = new(*outcome.Error) // the stored one is shared with other passes
 	}
 	return failed
 }

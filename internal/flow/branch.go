@@ -54,7 +54,7 @@ func (b *Branch) Take(name string, step *Step) (Outcome, error) {
 
 // KindChanged says that a step's name has come to mean something else.
 func KindChanged(stored, now Kind) error {
-	return fmt.Errorf("the run has it as a step of the kind %s, and it is now of the kind %s; give it a new name", stored, now)
+	return fmt.Errorf("it is stored with the kind %s, and now has the kind %s; give it a new name", stored, now)
 }
 
 func (x *Execution) outcomeOf(step *Step) Outcome {

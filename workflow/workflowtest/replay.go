@@ -115,7 +115,9 @@ func (r *replay) add(ev agent.Event) {
 }
 
 // execute runs one workflow's function as far as it gets. The End is nil if it is blocked on a step.
-func (r *replay) execute(ctx context.Context, program *flow.Program, parent string, start flow.Start) (*flow.End, error) {
+func (r *replay) execute(
+	ctx context.Context, program *flow.Program, parent string, start flow.Start,
+) (*flow.End, error) {
 	steps := r.steps[parent]
 	start.Outcomes = map[string]flow.Outcome{}
 	for path, step := range steps {
@@ -194,7 +196,7 @@ func (r *replay) conclude(end *flow.End) (Report, error) {
 	case end.Err != nil:
 		return r.report, fmt.Errorf("the run completed, and the code now fails: %w", end.Err)
 	case r.report.Answer != r.run.Answer:
-		return r.report, fmt.Errorf("the run's answer was %.500q, and the code now gives %.500q", r.run.Answer, r.report.Answer)
+		return r.report, fmt.Errorf("the answer was %.500q, and the code now gives %.500q", r.run.Answer, r.report.Answer)
 	}
 	return r.report, nil
 }

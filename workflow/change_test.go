@@ -1,0 +1,144 @@
+package workflow_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/workflow"
+	"github.com/agx-framework/agx/workflow/workflowtest"
+)
+
+func (r *rig) replay(id string, fn body) (workflowtest.Report, error) {
+	return workflowtest.Replay(r.ctx, r.Runner, define(fn).Team(), id)
+}
+
+func TestNewAndRemovedStepsStrandNothing(t *testing.T) {
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		_, _ = r.act(w, "removed")
+		_, _ = r.act(w, "kept")
+		workflow.Go(w, func(w *workflow.Run) (bool, error) { return true, workflow.Sleep(w, "old sleep", day) })
+		return workflow.Await[string](w, "old wait", 0)
+	})
+
+	changed := func(w *workflow.Run) (string, error) {
+		kept, _ := r.act(w, "kept")
+		_, err := r.act(w, "new")
+		return kept, err
+	}
+	report, err := r.replay(run.ID, changed)
+	check.NoError(t, err)
+	check.Equal(t, "report", report, workflowtest.Report{Next: []string{"new"}, Unused: []string{"old sleep", "old wait", "removed"}})
+	r.wantEffects("removed", "kept")
+
+	r.deploy(define(changed).Version("2").Team())
+	run = r.resume(run.ID, agent.StatusCompleted)
+	check.Equal(t, "answer, doubts and waits", fmt.Sprint(run.Answer, run.Detail, run.Waiting), "kept[]")
+	r.wantEffects("removed", "kept", "new")
+}
+
+func TestARemovedStepWhoseOutcomeIsUnknownIsNamed(t *testing.T) {
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		return workflow.Step(w, "pay", func(context.Context) (string, error) { return "", agent.ErrUnknownOutcome })
+	})
+	r.deploy(define(func(*workflow.Run) (string, error) { return "", nil }).Team())
+	check.Contains(t, r.resume(run.ID, agent.StatusCompleted).Detail, "outcome is unknown of pay")
+}
+
+func stepOf[T any](name string, value T) body {
+	return func(w *workflow.Run) (string, error) {
+		_, _ = workflow.Step(w, name, func(context.Context) (T, error) { return value, nil })
+		return workflow.Await[string](w, "note", 0)
+	}
+}
+
+func TestCodeThatNoLongerFitsStopsTheRunUntilItIsMended(t *testing.T) {
+	type renamed struct{ Pennies int }
+	type wider struct{ Cents, Tax int }
+	cases := map[string]struct{ before, after body }{
+		"another type":    {stepOf("read", 5), stepOf("read", "5")},
+		"a renamed field": {stepOf("read", struct{ Cents int }{5}), stepOf("read", renamed{})},
+		"null":            {stepOf[*int]("read", nil), stepOf("read", 5)},
+		"another kind":    {stepOf("read", "a"), func(w *workflow.Run) (string, error) { return workflow.Await[string](w, "read", 0) }},
+		"another kind, still open": {
+			func(w *workflow.Run) (string, error) { return workflow.Await[string](w, "read", 0) }, stepOf("read", "a"),
+		},
+	}
+	for name, c := range cases {
+		t.Run(name, func(t *testing.T) {
+			r := newRig(t)
+			run := r.run(agent.StatusWaiting, c.before)
+			_, err := r.replay(run.ID, c.after)
+			check.Contains(t, fmt.Sprint(err), `step "read"`)
+
+			r.deploy(define(c.after).Team())
+			run = r.resume(run.ID, agent.StatusStopped)
+			check.Equal(t, "reason", run.Reason, agent.ReasonStep)
+			check.Equal(t, "detail", run.Detail, err.Error())
+
+			r.deploy(define(c.before).Team())
+			r.resume(run.ID, agent.StatusWaiting)
+		})
+	}
+
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, stepOf("read", struct{ Cents int }{5}))
+	r.deploy(define(stepOf("read", wider{})).Team())
+	r.resume(run.ID, agent.StatusWaiting)
+}
+
+func TestAChangedInputOrKindOfTeamIsRefused(t *testing.T) {
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, stepOf("read", 5))
+	agents := solo()
+	agents.Name = "job"
+	r.deploy(agents)
+	check.ErrorIs(t, errorOf(r.Resume(r.ctx, run.ID, agent.ResumeOptions{})), agx.KindInvalidInput)
+
+	r.deploy(workflow.Define("job", func(*workflow.Run, int) (string, error) { return "", nil }).Team())
+	check.Contains(t, r.resume(run.ID, agent.StatusStopped).Detail, "the stored input no longer fits")
+}
+
+func TestReplayComparesTheAnswerAndLooksIntoChildrenAtWork(t *testing.T) {
+	r := newRig(t)
+	parentOf := func(child body, suffix string) body {
+		return func(w *workflow.Run) (string, error) {
+			note, err := workflow.Child(w, "kid", define(child), struct{}{})
+			return note + suffix, err
+		}
+	}
+	original := parentOf(stepOf("read", 5), "")
+	run := r.run(agent.StatusWaiting, original)
+	report, err := r.replay(run.ID, original)
+	check.NoError(t, err)
+	check.Equal(t, "next", report.Next, []string{"kid", "kid/note"})
+	_, err = r.replay(run.ID, parentOf(stepOf("read", "5"), ""))
+	check.Contains(t, fmt.Sprint(err), `step "kid/read"`)
+
+	check.NoError(t, r.signal(run.ID, "kid/note", `"fine"`))
+	r.resume(run.ID, agent.StatusCompleted)
+	report, err = r.replay(run.ID, original)
+	check.NoError(t, err)
+	check.Equal(t, "report", report, workflowtest.Report{Returned: true, Answer: "fine"})
+	_, err = r.replay(run.ID, parentOf(stepOf("read", 5), "!"))
+	check.Contains(t, fmt.Sprint(err), `was "fine"`, `"fine!"`)
+}
+
+func TestRunsAtAWaitThatWasRemovedAreQueuedTogether(t *testing.T) {
+	r := newRig(t)
+	r.deploy(define(stepOf("read", 5)).Team())
+	run, err := r.Start(r.ctx, agent.Input{})
+	check.NoError(t, err)
+	r.resume(run.ID, agent.StatusWaiting)
+
+	r.deploy(define(func(*workflow.Run) (string, error) { return "", nil }).Team())
+	result, err := r.RequeueAll(r.ctx, agent.Selection{Status: agent.StatusWaiting, Team: "job"}, agent.Limits{})
+	check.NoError(t, err)
+	check.Equal(t, "queued", result.Changed, 1)
+	r.expect(agent.StatusCompleted)(r.Resume(r.ctx, run.ID, agent.ResumeOptions{OnlyIfDue: true}))
+}

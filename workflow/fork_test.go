@@ -1,0 +1,88 @@
+package workflow_test
+
+import (
+	"context"
+	"fmt"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/store"
+	"github.com/agx-framework/agx/workflow"
+)
+
+func (r *rig) fork(id, step string) *agent.Run {
+	r.t.Helper()
+	return r.expect(agent.StatusQueued)(r.Fork(r.ctx, id, agent.ForkOptions{Step: step}))
+}
+
+func TestAForkRepeatsOnlyWhatCouldDependOnItsStep(t *testing.T) {
+	r := newRig(t)
+	child := define(func(w *workflow.Run) (string, error) {
+		_, _ = r.act(w, "a")
+		return r.act(w, "b")
+	})
+	source := r.run(agent.StatusCompleted, func(w *workflow.Run) (string, error) {
+		_, _ = r.act(w, "first")
+		_, _ = workflow.Map(w, "all", []int{0, 1, 2}, 1, func(w *workflow.Run, _ int) (string, error) {
+			return workflow.Child(w, "kid", child, struct{}{})
+		})
+		return r.act(w, "last")
+	})
+
+	for step, want := range map[string][]string{
+		"last":         {"last"},
+		"all[1]/kid":   {"all[1]/kid/a", "all[1]/kid/b", "last"},
+		"all[0]/kid/b": {"all[0]/kid/b", "last"},
+	} {
+		r.effects = new(effects)
+		fork := r.resume(r.fork(source.ID, step).ID, agent.StatusCompleted)
+		r.wantEffects(want...)
+
+		r.effects = new(effects)
+		r.resume(r.fork(fork.ID, step).ID, agent.StatusCompleted)
+		r.wantEffects(want...)
+	}
+	check.Equal(t, "the first run", r.get(source.ID).Sequence, source.Sequence)
+}
+
+func TestAForkOfACancelledRunStillDoubtsWhatThatDid(t *testing.T) {
+	r := newRig(t)
+	source := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		workflow.Go(w, func(w *workflow.Run) (int, error) {
+			return workflow.Step(w, "pay", func(context.Context) (int, error) {
+				return r.effects.add("pay"), agent.ErrUnknownOutcome
+			})
+		})
+		workflow.Go(w, func(w *workflow.Run) (bool, error) { return workflow.Await[bool](w, "other", 0) })
+		return workflow.Await[string](w, "note", 0)
+	})
+	check.ErrorIs(t, errorOf(r.Fork(r.ctx, source.ID, agent.ForkOptions{Step: "note"})), store.ErrConflict)
+	check.NoError(t, errorOf(r.Cancel(r.ctx, source.ID)))
+
+	run := r.resume(r.fork(source.ID, "note").ID, agent.StatusWaiting)
+	check.Equal(t, "waiting", waitingIDs(run), []string{"note", "other", "pay"})
+	r.wantEffects("pay")
+}
+
+func TestAForkKeepsItsOwnerAndItsKey(t *testing.T) {
+	r := newRig(t)
+	r.deploy(define(func(w *workflow.Run) (string, error) {
+		_, _ = r.act(w, "read")
+		return r.act(w, "pay")
+	}).Team())
+	source := r.expect(agent.StatusCompleted)(r.As("ada").Run(r.ctx, agent.Input{}))
+
+	opts := agent.ForkOptions{Step: "pay", IdempotencyKey: "k"}
+	check.ErrorIs(t, errorOf(r.As("bob").Fork(r.ctx, source.ID, opts)), store.ErrNotFound)
+	first := r.expect(agent.StatusQueued)(r.Fork(r.ctx, source.ID, opts))
+	check.Equal(t, "owner", first.Owner, "ada")
+	check.Equal(t, "the same fork", r.expect(agent.StatusQueued)(r.Fork(r.ctx, source.ID, opts)).ID, first.ID)
+
+	opts.Step = "read"
+	check.ErrorIs(t, errorOf(r.Fork(r.ctx, source.ID, opts)), store.ErrConflict)
+	_, err := r.Fork(r.ctx, source.ID, agent.ForkOptions{Step: "raed"})
+	check.ErrorIs(t, err, agx.KindInvalidInput)
+	check.Contains(t, fmt.Sprint(err), "read")
+}
