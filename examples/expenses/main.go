@@ -1,4 +1,5 @@
 // Command expenses files an expense from a photo and a voice note, with a team of agents.
+// With -workflow, the steps are in a fixed order instead: see workflow.go.
 //
 //	go run ./examples/expenses -simulate               # prints the run's id, and waits
 //	go run ./examples/expenses -simulate -approve RUN_ID -call CALL_ID
@@ -37,18 +38,25 @@ type Receipt struct {
 
 func main() {
 	simulate := flag.Bool("simulate", false, "use the simulator, with no keys")
+	asWorkflow := flag.Bool("workflow", false, "start the workflow in place of the team")
 	approve := flag.String("approve", "", "approve the upload of the run with this id")
 	call := flag.String("call", "", "the id of the call to approve")
 	flag.Parse()
 
-	if err := fileExpense(context.Background(), *simulate, *approve, *call); err != nil {
+	begin := start
+	if *asWorkflow {
+		begin = startWorkflow
+	}
+	if err := fileExpense(context.Background(), begin, *simulate, *approve, *call); err != nil {
 		log.Fatal(err)
 	}
 }
 
+type starter func(context.Context, *agent.Runner) (*agent.Run, error)
+
 // fileExpense starts a run, or approves the one with the given id and carries it on. Between the two, the run waits in
 // the store and no process need be running.
-func fileExpense(ctx context.Context, simulate bool, approveID, call string) error {
+func fileExpense(ctx context.Context, begin starter, simulate bool, approveID, call string) error {
 	cfg, err := config.Load("")
 	if err != nil {
 		return err
@@ -70,7 +78,7 @@ func fileExpense(ctx context.Context, simulate bool, approveID, call string) err
 
 	var run *agent.Run
 	if approveID == "" {
-		run, err = start(ctx, runner)
+		run, err = begin(ctx, runner)
 	} else {
 		run, err = approve(ctx, runner, approveID, call)
 	}
@@ -90,7 +98,14 @@ func newRunner(cfg *config.Config, st *store.Store) (*agent.Runner, error) {
 	if err != nil {
 		return nil, err
 	}
-	return agent.NewRunner(agent.Options{Client: client, Store: st, Teams: []*agent.Team{team}})
+	return agent.NewRunner(agent.Options{Client: client, Store: st, Teams: []*agent.Team{team, expense.Team()}})
+}
+
+var policyChecker = &agent.Agent{
+	Name:         "policy_checker",
+	Description:  "Says whether an expense is allowed",
+	Model:        "claude-haiku-5-5",
+	Instructions: "Meals with a client are allowed up to $60. Alcohol is not.",
 }
 
 // newTeam returns a supervisor and the three agents that it routes to. team.yaml has much the same team as a file.
@@ -113,12 +128,6 @@ func newTeam() (*agent.Team, error) {
 		Model:       "gpt-6-luna",
 		Output:      receiptSchema,
 	}
-	checker := &agent.Agent{
-		Name:         "policy_checker",
-		Description:  "Says whether an expense is allowed",
-		Model:        "claude-haiku-5-5",
-		Instructions: "Meals with a client are allowed up to $60. Alcohol is not.",
-	}
 	uploader := &agent.Agent{
 		Name:        "receipt_uploader",
 		Description: "Files a receipt",
@@ -129,7 +138,7 @@ func newTeam() (*agent.Team, error) {
 	return &agent.Team{
 		Name:        "expenses",
 		Supervisor:  supervisor,
-		Agents:      []*agent.Agent{reader, checker, uploader},
+		Agents:      []*agent.Agent{reader, policyChecker, uploader},
 		Transcriber: "gpt-transcribe", // turns the voice note into text
 		Limits:      agent.Limits{Steps: 30, USD: agx.Dollars(0.50)},
 	}, nil
@@ -154,6 +163,7 @@ func addToLedger(_ context.Context, receipt Receipt) (string, error) {
 // start returns when the run has ended, or waits for a person.
 func start(ctx context.Context, runner *agent.Runner) (*agent.Run, error) {
 	return runner.Run(ctx, agent.Input{
+		Team:    "expenses",
 		Prompt:  "File this lunch.",
 		Files:   []agx.File{{Data: photo}, {Data: note}},
 		OnEvent: printMessage,
@@ -182,7 +192,7 @@ func printMessage(ev agent.Event) {
 
 func printOutcome(run *agent.Run) {
 	for _, call := range run.Waiting {
-		fmt.Printf("%s asks to run %s %s\n", call.Agent, call.Tool, call.Arguments)
+		fmt.Printf("%s needs an approval for %s %s\n", call.Agent, call.Tool, call.Arguments)
 		fmt.Printf("Run the same command again, adding -approve %s -call %s\n", run.ID, call.Call)
 	}
 	fmt.Printf("The run is %s, and has cost $%s ($%s simulated).\n", run.Status, run.Totals.USD, run.Totals.SimulatedUSD)

@@ -42,9 +42,14 @@ func expenses(t *testing.T, folder string, args ...string) (output, ledger strin
 }
 
 func TestReceiptIsFiledOnceAfterApproval(t *testing.T) {
+	t.Run("team", func(t *testing.T) { fileOnce(t, "simulated transcription") })
+	t.Run("workflow", func(t *testing.T) { fileOnce(t, `approval for manager {"receipt":{`, "-workflow") })
+}
+
+func fileOnce(t *testing.T, wantAtFirst string, flags ...string) {
 	folder := t.TempDir()
-	output, ledger := expenses(t, folder)
-	check.Contains(t, output, "simulated transcription")
+	output, ledger := expenses(t, folder, flags...)
+	check.Contains(t, output, wantAtFirst)
 	check.Equal(t, "the ledger before approval", ledger, "")
 
 	match := regexp.MustCompile(`-approve (\S+) -call (\S+)`).FindStringSubmatch(output)
