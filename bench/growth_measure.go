@@ -6,6 +6,8 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"time"
+
+	"github.com/agx-framework/agx/bench/internal/processor"
 )
 
 // measureCPU returns the seconds of processor time that the work takes, the collector's included. Waiting for the disk
@@ -18,11 +20,11 @@ func measureCPU(ctx context.Context, t trial) (float64, error) {
 		if err := t.getReady(ctx); err != nil {
 			return 0, err
 		}
-		before := processorTime()
+		before := processor.Time()
 		if err := t.work(ctx); err != nil {
 			return 0, err
 		}
-		used += processorTime() - before
+		used += processor.Time() - before
 		calls++
 	}
 	return used.Seconds() / float64(calls), nil

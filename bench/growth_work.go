@@ -23,6 +23,7 @@ var growths = []growth{
 	{work: "A list of runs", input: "steps of each run", readsNoMore: true, prepare: listingLongRuns},
 	{work: "A list of runs", input: "runs", prepare: listingManyRuns},
 	{work: "A batch", input: "lines", prepare: runningBatch},
+	{work: "Resuming a workflow", input: "steps", itemGrows: true, prepare: resumingWorkflow},
 }
 
 // preparation makes an input in a fixture of its own, at a scale, and returns the work on it.

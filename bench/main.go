@@ -10,7 +10,7 @@
 // Begin reading at recorded.go and generated.go, which make the two comparisons; workloads.go has the targets of the
 // second. A client_ file drives one library, a reply_ file writes one protocol's replies, and a request_ file reads
 // back what a client sent. growth.go compares work on the store with itself, at ten times the input.
-// The gateway is measured by a command of its own, in the folder gateway.
+// The gateway and workflows are measured by commands of their own, in the folders of those names.
 package main
 
 import (
