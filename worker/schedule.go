@@ -3,13 +3,14 @@ package worker
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"maps"
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/textx"
@@ -40,7 +41,7 @@ type Schedule struct {
 	// @yearly. Its times are in UTC, unless it begins with a zone, as in "CRON_TZ=Europe/Berlin 0 9 * * *".
 	Cron string
 	// Input is that of each run. It must have no IdempotencyKey and no value under [TickValue], since the worker sets
-	// those. Its OnEvent is not used, and its maps and files must not be changed afterwards.
+	// those, and no file with a Reader. Its OnEvent is not used, and its maps and files must not be changed afterwards.
 	Input agent.Input
 	// Owner, if it is set, owns the runs.
 	Owner string
@@ -50,8 +51,8 @@ type Schedule struct {
 }
 
 // AddSchedule has the worker start a schedule's runs for as long as [Worker.Run] lasts. It must not be called during
-// Run. A schedule that is not valid, names an unknown team or has the name and owner of an earlier one gives an error
-// of kind invalid_input, and is not added.
+// Run. It fails with an error of kind invalid_input, and adds nothing, if the schedule is not valid, has the name and
+// owner of an earlier one, or has an input that agent.Runner.Start would refuse.
 func (w *Worker) AddSchedule(s Schedule) error {
 	if err := w.checkSchedule(s); err != nil {
 		return err
@@ -79,8 +80,6 @@ func (w *Worker) AddSchedule(s Schedule) error {
 // checkSchedule finds at once what would otherwise fail at a tick, when nobody is looking.
 func (w *Worker) checkSchedule(s Schedule) error {
 	isSame := func(other *scheduler) bool { return other.Name == s.Name && other.Owner == s.Owner }
-	teams := w.runner.Teams()
-	hasTeam := slices.Contains(teams, s.Input.Team) || (s.Input.Team == "" && len(teams) == 1)
 	_, hasTick := s.Input.Values[TickValue]
 
 	switch {
@@ -88,17 +87,21 @@ func (w *Worker) checkSchedule(s Schedule) error {
 		return errs.Invalid("Name", "a schedule needs a name of up to %d bytes", maxScheduleName)
 	case slices.ContainsFunc(w.schedulers, isSame):
 		return errs.Invalid("Name", "there is a schedule %q already", s.Name)
-	case !hasTeam:
-		const format = "schedule %q is for the team %q, and the worker has these: %s"
-		return errs.Invalid("Input.Team", format, s.Name, s.Input.Team, cmp.Or(strings.Join(teams, ", "), "none"))
-	case textx.Blank(s.Input.Prompt) && len(s.Input.Files) == 0:
-		return errs.Invalid("Input.Prompt", "schedule %q needs a prompt or a file", s.Name)
 	case s.Input.IdempotencyKey != "":
 		return errs.Invalid("Input.IdempotencyKey", "schedule %q cannot have one, since each tick has its own", s.Name)
+	case slices.ContainsFunc(s.Input.Files, func(f agx.File) bool { return f.Reader != nil }):
+		return errs.Invalid("Input.Files", "schedule %q has a file with a Reader, which only one tick could read", s.Name)
 	case hasTick:
 		return errs.Invalid("Input.Values", "schedule %q cannot set %q, which is for the tick's time", s.Name, TickValue)
 	case s.CatchUp != 0 && s.CatchUp < leastCatchUp:
 		return errs.Invalid("CatchUp", "schedule %q has %v, and the least is a minute", s.Name, s.CatchUp)
+	}
+
+	// Start checks its input before it turns to the store, where a context that has ended stops it.
+	ended, cancel := context.WithCancel(context.Background())
+	cancel()
+	if _, err := w.runner.Start(ended, s.Input); !errors.Is(err, context.Canceled) {
+		return errs.Invalid("Input", "schedule %q could start no run: %v", s.Name, err)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/worker"
+	"github.com/agx-framework/agx/workflow"
 )
 
 // tickLog notes whose run was started for which tick.
@@ -153,10 +154,11 @@ func TestBadScheduleIsRefusedWithItsCause(t *testing.T) {
 		"needs a name":          func(s *worker.Schedule) { s.Name = " " },
 		"up to 200 bytes":       func(s *worker.Schedule) { s.Name = strings.Repeat("n", 201) },
 		"already":               func(s *worker.Schedule) { s.Name = yearly.Name },
-		"has these: desk":       func(s *worker.Schedule) { s.Input.Team = "dsek" },
-		"needs a prompt":        func(s *worker.Schedule) { s.Input.Prompt = "" },
+		`no team "dsek"`:        func(s *worker.Schedule) { s.Input.Team = "dsek" },
+		"give a prompt":         func(s *worker.Schedule) { s.Input.Prompt = "" },
 		"each tick has its own": func(s *worker.Schedule) { s.Input.IdempotencyKey = "once" },
 		`cannot set "tick"`:     func(s *worker.Schedule) { s.Input.Values = map[string]string{"tick": ""} },
+		"only one tick":         func(s *worker.Schedule) { s.Input.Files = []agx.File{{Reader: strings.NewReader("a")}} },
 		"the least is a minute": func(s *worker.Schedule) { s.CatchUp = 10 },
 		"it is empty":           cron(""),
 		"5 fields":              cron("0 9 * * ? *"),
@@ -174,4 +176,23 @@ func TestBadScheduleIsRefusedWithItsCause(t *testing.T) {
 		check.Contains(t, fmt.Sprint(err), cause)
 		check.Equal(t, "the kind of error for: "+cause, agx.AsError(err).Kind, agx.KindInvalidInput)
 	}
+	check.Equal(t, "runs that the checks have left", len(p.runs()), 0)
+}
+
+func TestScheduleStartsAWorkflowWhoseInputFits(t *testing.T) {
+	eachEngine(t, func(t *testing.T, address string) {
+		report := workflow.Define("report", func(w *workflow.Run, _ struct{}) (string, error) {
+			return w.Value(worker.TickValue), nil
+		})
+		p := newProcess(t, address, agent.Options{Teams: []*agent.Team{report.Team()}}, worker.Options{})
+		check.Contains(t, fmt.Sprint(p.worker.AddSchedule(yearly)), "does not fit the input of the workflow")
+		withNoInput := yearly
+		withNoInput.Input = agent.Input{}
+		check.NoError(t, p.worker.AddSchedule(withNoInput))
+		check.Equal(t, "runs before the worker runs", len(p.runs()), 0)
+
+		p.work(t.Context())
+		eventually(t, "the run", func() bool { return len(p.runs()) == 1 })
+		check.Contains(t, p.await(p.runs()[0].ID, agent.StatusCompleted).Answer, "-01-01T00:00:00Z")
+	})
 }
