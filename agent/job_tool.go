@@ -111,7 +111,14 @@ func (j *toolJob) context(ctx context.Context) (context.Context, context.CancelF
 	timeout := cmp.Or(j.tool.Timeout, defaultToolTimeout)
 	ctx = context.WithValue(ctx, callKey{}, j.call)
 	ctx = j.driver.withClient(ctx, j.by, j.tool.Name)
-	return context.WithTimeoutCause(ctx, timeout, fmt.Errorf("the tool did not finish within %s", timeout))
+	return context.WithTimeoutCause(ctx, timeout, toolTimeoutError(timeout))
+}
+
+// toolTimeoutError is made for every attempt and seldom read, so its text is made only then.
+type toolTimeoutError time.Duration
+
+func (e toolTimeoutError) Error() string {
+	return "the tool did not finish within " + time.Duration(e).String()
 }
 
 // attemptInTime runs the tool within its time limit. Go cannot stop a function that ignores its context, so the tool
