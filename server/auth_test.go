@@ -67,6 +67,8 @@ func (c caller) reach(rt httpapi.Route, b belongings) *answer {
 		}
 	case strings.HasSuffix(path, "/settle"):
 		body = `{"retry":true}`
+	case strings.HasSuffix(path, "/signal"):
+		body = `{"step":"manager","value":true}`
 	}
 
 	path = strings.NewReplacer("{id}", id, "{call}", b.call, "{place}", "0.1").Replace(path)
@@ -149,6 +151,12 @@ func TestEveryRouteAdmitsItsScope(t *testing.T) {
 			allowed := rt.Needs == httpapi.Public || rt.Needs == httpapi.AnyKey || rt.Needs == scope || scope == "admin"
 			allowed = allowed || (rt.Needs == "chat" && scope == "call")
 			isEndUser := scope == "chat" || scope == "mint"
+			if rt.Pattern == "POST "+runs+"/{id}/fork" {
+				if scope == "admin" {
+					continue // it takes a workflow's run, and TestForkingARun has one
+				}
+				allowed = false // it needs two scopes
+			}
 			if !allowed || (isEndUser && strings.HasSuffix(rt.Pattern, "/request")) {
 				c.reach(rt, nothing).wantError(403, agx.KindPermission)
 				continue

@@ -22,10 +22,12 @@ func showRunToEndUser(run *agent.Run) {
 	shown := agent.Run{
 		ID:           run.ID,
 		Team:         run.Team,
+		Workflow:     run.Workflow,
 		Status:       run.Status,
 		Reason:       run.Reason,
 		Error:        errorForEndUser(run.Error),
 		RetryAt:      run.RetryAt,
+		WakeAt:       run.WakeAt,
 		Conversation: run.Conversation,
 		Owner:        run.Owner,
 		Title:        run.Title,
@@ -49,6 +51,8 @@ func showRunToEndUser(run *agent.Run) {
 			WaitsFor:  w.WaitsFor,
 			Question:  w.Question,
 			Since:     w.Since,
+			StepKind:  w.StepKind,
+			Until:     w.Until,
 		})
 	}
 	*run = shown
@@ -90,6 +94,9 @@ func eventForEndUser(ev agent.Event) agent.Event {
 			Call:     ev.Call,
 			Replaces: ev.Replaces,
 			Tool:     ev.Tool,
+			Step:     ev.Step,
+			StepKind: ev.StepKind,
+			WakeAt:   ev.WakeAt,
 			To:       ev.To,
 			InboxID:  ev.InboxID,
 			Question: ev.Question,
@@ -106,7 +113,8 @@ func eventForEndUser(ev agent.Event) agent.Event {
 	if ev.Route != nil && ev.Parent == "" {
 		shown.Route = &agent.Route{Next: ev.Route.Next, MessageToHuman: ev.Route.MessageToHuman}
 	}
-	if ev.Response != nil && !ev.Inner {
+	isTask := ev.Name == agent.TeamStarted // a workflow's code wrote it, for a team or a child
+	if ev.Response != nil && !ev.Inner && !isTask {
 		shown.MsgID = ev.MsgID
 		shown.Response = &agx.Response{Messages: access.OnlySaid(ev.Response.Messages)}
 	}

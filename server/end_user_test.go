@@ -61,7 +61,7 @@ func TestAnEndUserCanOnlyChat(t *testing.T) {
 		conversation := run.Get("conversation").Text()
 
 		// She cannot approve.
-		for _, verb := range []string{"/approve", "/deny", "/settle", "/resume"} {
+		for _, verb := range []string{"/approve", "/deny", "/settle", "/resume", "/signal", "/fork"} {
 			ann.post(path+verb, "").wantError(403, agx.KindPermission)
 		}
 		call := string(run.Get("waiting").First().Get("call"))

@@ -62,12 +62,18 @@ func (s *Server) listModels(x *httpapi.Exchange) error {
 }
 
 func (s *Server) listTeams(x *httpapi.Exchange) error {
-	return httpapi.ReplyList(x, "teams", teamsOf(x))
+	type list struct {
+		Teams     []string `json:"teams"`
+		Workflows []string `json:"workflows,omitempty"`
+	}
+	return httpapi.ReplyJSON(x, http.StatusOK, list{Teams: teamsOf(x), Workflows: usable(x, x.Front.Runner.Workflows())})
 }
 
 // teamsOf returns the names of those that the caller may use.
-func teamsOf(x *httpapi.Exchange) []string {
-	return slices.DeleteFunc(x.Front.Runner.Teams(), func(team string) bool { return !x.Key.MayUse(team) })
+func teamsOf(x *httpapi.Exchange) []string { return usable(x, x.Front.Runner.Teams()) }
+
+func usable(x *httpapi.Exchange, teams []string) []string {
+	return slices.DeleteFunc(teams, func(team string) bool { return !x.Key.MayUse(team) })
 }
 
 func (s *Server) describeCaller(x *httpapi.Exchange) error {

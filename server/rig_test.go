@@ -74,14 +74,21 @@ func openRig(t *testing.T, address string, adjust ...func(*Options)) *rig {
 	for _, f := range adjust {
 		f(&opts)
 	}
-	r.runner, err = agent.NewRunner(agent.Options{Client: opts.Client, Store: r.store, Teams: r.teams()})
+	r.serve(t, opts, r.teams())
+	return r
+}
+
+// serve gives the rig a server that has these teams, in place of any earlier one.
+func (r *rig) serve(t *testing.T, opts Options, teams []*agent.Team) {
+	t.Helper()
+	var err error
+	r.runner, err = agent.NewRunner(agent.Options{Client: opts.Client, Store: r.store, Teams: teams})
 	check.NoError(t, err)
 	opts.Runner = r.runner
 
 	server, err := New(opts)
 	check.NoError(t, err)
 	r.caller = caller{t: t, server: server}.through(server)
-	return r
 }
 
 // nextCall is what Call middleware is given to go on with.

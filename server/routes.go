@@ -50,6 +50,8 @@ func (s *Server) routes() []httpapi.Route {
 		{Pattern: "POST /api/v1/runs/{id}/approve", Needs: approve, Serve: s.approveCall, Urgent: true},
 		{Pattern: "POST /api/v1/runs/{id}/deny", Needs: approve, Serve: s.denyCall, Urgent: true},
 		{Pattern: "POST /api/v1/runs/{id}/settle", Needs: approve, Serve: s.settleCall, Urgent: true},
+		{Pattern: "POST /api/v1/runs/{id}/signal", Needs: approve, Serve: s.signalRun, Urgent: true},
+		{Pattern: "POST /api/v1/runs/{id}/fork", Needs: call, Serve: s.forkRun},
 
 		{Pattern: "GET /api/v1/keys", Needs: admin, Serve: s.listKeys},
 		{Pattern: "POST /api/v1/keys", Needs: admin, Serve: s.createKey},

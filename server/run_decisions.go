@@ -71,7 +71,7 @@ func decide(x *httpapi.Exchange, decision agent.Decision) error {
 	if err := x.HoldJournal(pathID(x)); err != nil {
 		return err
 	}
-	decision.By = cmp.Or(x.Key.Name, x.Key.ID, x.Key.Owner)
+	decision.By = callerName(x)
 	decision.IdempotencyKey = x.IdempotencyKey() // it then holds even if this server dies before it stores the outcome
 	run, err := x.Runner().Decide(x.Ctx, pathID(x), decision)
 	if decision.Call == "" && errors.Is(err, store.ErrConflict) {
@@ -83,3 +83,6 @@ func decide(x *httpapi.Exchange, decision agent.Decision) error {
 	}
 	return replyRun(x, http.StatusOK, run)
 }
+
+// callerName says who decides, for the record.
+func callerName(x *httpapi.Exchange) string { return cmp.Or(x.Key.Name, x.Key.ID, x.Key.Owner) }

@@ -84,6 +84,8 @@ export function follow(event: Schemas["RunEvent"]): string {
       return event.response.messages.flatMap((message) => message.content.map(describe)).join();
     case "run.waiting":
       return event.call.concat(event.tool, event.waits_for);
+    case "timer.set":
+      return event.call.concat(event.wake_at);
     case "run.ended":
       return event.status satisfies "completed" | "stopped" | "failed" | "cancelled";
     default:
