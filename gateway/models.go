@@ -89,7 +89,7 @@ func errNoModel(name string) error {
 // modelNamed reports false for a name that leads nowhere that a key may go.
 func (g *Gateway) modelNamed(key *access.Key, name string) (model, bool) {
 	if team, isTeam := teamOf(name); isTeam {
-		return newModel(name, "agx"), mayTalkTo(g.front, key, team)
+		return newModel(name, "agx"), mayTalkTo(g.front, key, team) && !isWorkflow(g.front, team)
 	}
 	targets, err := g.front.Client.Targets(name)
 	if err != nil || !key.Has(access.ScopeCall) {

@@ -8,6 +8,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/store"
+	"github.com/agx-framework/agx/workflow"
 )
 
 func (c caller) models() []string {
@@ -44,6 +45,18 @@ func TestTheListOfModelsHasOnlyWhatTheKeyMayUse(t *testing.T) {
 		res.refused(http.StatusNotFound, false)
 		check.Equal(t, "code", res.at("error.code"), "model_not_found")
 	}
+}
+
+func TestAWorkflowIsNoModel(t *testing.T) {
+	echo := workflow.Define("echo", func(_ *workflow.Run, text string) (string, error) { return text, nil })
+	r := newRig(t, withTeams(soloTeam("desk"), echo.Team()))
+	ann := r.as("ann", store.ScopeChat)
+	check.Equal(t, "the models", ann.models(), []string{"team:desk"})
+	ann.get("/v1/models/team:echo").refused(http.StatusNotFound, false)
+
+	const body = `{"model":"team:echo","messages":[{"role":"user","content":"Hi"}]}`
+	check.Contains(t, ann.post("/v1/chat/completions", body).refused(http.StatusBadRequest, false), "echo is a workflow")
+	check.Equal(t, "conversations", len(r.conversations()), 0)
 }
 
 func withTeams(teams ...*agent.Team) func(*setup) {

@@ -42,6 +42,10 @@ func mayTalkTo(front *httpapi.Front, key *access.Key, team string) bool {
 	return key.Has(access.ScopeChat) && key.MayUse(team) && slices.Contains(front.Runner.Teams(), team)
 }
 
+func isWorkflow(front *httpapi.Front, team string) bool {
+	return slices.Contains(front.Runner.Workflows(), team)
+}
+
 // teamTurn is one request to a team.
 type teamTurn struct {
 	x      *httpapi.Exchange
@@ -60,6 +64,9 @@ type teamTurn struct {
 func serveTeam(x *httpapi.Exchange, in *inbound.Request, team string, newWriter newWriter) error {
 	if !mayTalkTo(x.Front, x.Key, team) {
 		return errNoModel(in.Read.Model)
+	}
+	if isWorkflow(x.Front, team) {
+		return errs.Invalid("model", "%s is a workflow, which holds no conversation; start it with POST /api/v1/runs", team)
 	}
 	t := &teamTurn{
 		x:      x,
