@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/internal/flow"
-	"github.com/agx-framework/agx/internal/secret"
 )
 
 // planStep decides what comes next for a step that its workflow is blocked on.
@@ -33,7 +32,7 @@ func (d *driver) planNewStep(t *thread, step *flow.Step) {
 	}
 	c := d.state.newStep(t, step.Path, step.Kind)
 	if step.Shown != nil {
-		c.arguments = []byte(secret.Redact(string(step.Shown)))
+		c.arguments = []byte(withoutSecrets(string(step.Shown)))
 	}
 
 	stop, reachedBy := d.limitBefore(c)

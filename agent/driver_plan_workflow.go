@@ -159,11 +159,18 @@ func (d *driver) planReturn(t *thread, end *flow.End) {
 		returned.Incomplete = true
 		returned.Detail = secret.Redact(textOf(end.Err))
 	} else {
-		result := end.Result
-		result.Text = asStored(secret.Redact(result.Text))
-		returned.Message = &agx.Message{Role: agx.RoleAssistant, Content: []agx.Part{result}}
+		returned.Message = resultMessage(end.Result)
 	}
 	d.addIntention(returned)
+}
+
+func resultMessage(result agx.Part) *agx.Message {
+	if result.Type == agx.PartJSON {
+		result.Text = withoutSecrets(result.Text)
+	} else {
+		result.Text = asStored(secret.Redact(result.Text))
+	}
+	return &agx.Message{Role: agx.RoleAssistant, Content: []agx.Part{result}}
 }
 
 // textOf guards against an error's own method, which is the user's code.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/flow"
+	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/secret"
 )
 
@@ -73,6 +74,14 @@ func (j stepJob) reportOf(a attempt) report {
 		return j.withdraw(stop.Detail, stop)
 	}
 	return report{fact: j.retryOr(j.factOf(a), a.cause)}
+}
+
+// withoutSecrets masks only the strings of a step's JSON, which code must still be able to read.
+func withoutSecrets(text string) string {
+	if secret.Redact(text) == text {
+		return text
+	}
+	return string(jsonx.MapStrings(jsonx.Value(text), secret.Redact))
 }
 
 // limitBehind returns the entry for the run's limit, if that is why a step failed that can go on once it is raised.

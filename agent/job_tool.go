@@ -33,6 +33,8 @@ type toolJob struct {
 // attempt is how an attempt ended. Exactly one of result, question, unknown and withdrawn is set.
 type attempt struct {
 	result *agx.Part
+	// isMasked says that the result had a secret.
+	isMasked bool
 	// cause is the tool's own error, if the result is that.
 	cause error
 	// fatal says that the result is to end the run.
@@ -96,6 +98,9 @@ func (j *toolJob) factOf(a attempt) *entry {
 	}
 	finished := j.planned.finishedWith(a.result)
 	finished.Fatal = a.fatal
+	if a.isMasked && j.planned.isStep() { // later steps may fail for want of it
+		finished.Detail = "a secret in its result was masked"
+	}
 	return finished
 }
 
@@ -225,8 +230,13 @@ func (j *toolJob) invoke(ctx context.Context) attempt {
 
 // endedWith masks this process's secrets, which an error of a Go tool may quote. A command has masked its own.
 func (j *toolJob) endedWith(result Result) attempt {
-	result.Output = secret.Redact(result.Output)
-	return attempt{result: j.planned.answerWith(result)}
+	mask := secret.Redact
+	if j.planned.isStep() && !result.IsError {
+		mask = withoutSecrets
+	}
+	given := result.Output
+	result.Output = mask(given)
+	return attempt{result: j.planned.answerWith(result), isMasked: result.Output != given}
 }
 
 func endedInDoubt(cause error) attempt {

@@ -126,6 +126,19 @@ func TestAStepsErrorIsStoredAndIsTheSameOnEveryPass(t *testing.T) {
 	r.wantEffects("pay")
 }
 
+func TestASecretIsMaskedOnlyInTheStringsOfAResult(t *testing.T) {
+	r := newRig(t)
+	t.Setenv("BANK_API_KEY", "123456789012")
+	run := r.run(agent.StatusCompleted, func(w *workflow.Run) (string, error) {
+		got, err := workflow.Step(w, "read", func(context.Context) (claim, error) {
+			return claim{Employee: `"123456789012"`, Cents: 123456789012}, nil
+		})
+		return fmt.Sprint(strings.Contains(got.Employee, "1234"), got.Cents == 123456789012), err
+	})
+	check.Equal(t, "in the string, and in the number", run.Answer, "false true")
+	check.Equal(t, "detail", r.journal(run.ID)[3].Detail, "a secret in its result was masked")
+}
+
 func TestAFatalErrorLeavesTheStepToRunAgain(t *testing.T) {
 	r := newRig(t)
 	run := r.run(agent.StatusFailed, func(w *workflow.Run) (string, error) {

@@ -43,6 +43,25 @@ func Indent(v Value) Value {
 	return out
 }
 
+// MapStrings passes each string of valid JSON, keys too, through a function. One that it leaves alone keeps its bytes.
+func MapStrings(v Value, change func(string) string) Value {
+	out := make(Value, 0, len(v))
+	for s := Scan(v); s.pos < len(v); {
+		if v[s.pos] != '"' {
+			out = append(out, v[s.pos])
+			s.pos++
+			continue
+		}
+		quoted := s.Skip()
+		text := quoted.Text()
+		if changed := change(text); changed != text {
+			quoted = Quote(changed)
+		}
+		out = append(out, quoted...)
+	}
+	return out
+}
+
 // PlainIntegers rewrites 3.0 as 3 throughout valid JSON. A schema counts both as
 // integers, but a Go int takes only the second.
 func PlainIntegers(v Value) Value {
