@@ -138,6 +138,8 @@ type Run struct {
 	Values map[string]string `json:"values,omitempty"`
 	// Sequence is the number of its last durable event. Pass it to Runner.Events to follow the run from here.
 	Sequence int `json:"sequence"`
+	// Managed says that workers go on with it, as they do with a run from Runner.Start.
+	Managed bool `json:"-"`
 	// Imported says that it came from an export, and so goes on only with ResumeOptions.Force.
 	Imported bool `json:"imported,omitzero"`
 	// Source is set when its team came from a file.

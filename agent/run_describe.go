@@ -58,6 +58,7 @@ func newRunFrom(row *storage.Run, status Status, conversation string, d details,
 		Owner:        row.Owner,
 		CreatedAt:    storage.Time(row.Created),
 		UpdatedAt:    storage.Time(row.Updated),
+		Managed:      row.Managed,
 		Imported:     row.Imported,
 
 		Title:    d.Title,
