@@ -30,6 +30,8 @@ func (a *app) agentCommand() *cobra.Command {
 		a.agentApproveCommand(),
 		a.agentDenyCommand(),
 		a.agentSettleCommand(),
+		a.agentSignalCommand(),
+		a.agentForkCommand(),
 		a.agentCancelCommand(),
 		a.agentListCommand(),
 		a.agentShowCommand(),

@@ -16,7 +16,7 @@ import (
 
 func (a *app) agentApproveCommand() *cobra.Command {
 	var arguments string
-	cmd := &cobra.Command{Use: "approve RUN_ID", Short: "Let a waiting call run, once"}
+	cmd := &cobra.Command{Use: "approve RUN_ID", Short: "Let a waiting call run, once, or say yes to a workflow's wait"}
 	flags := cmd.Flags()
 	flags.StringVar(&arguments, "arguments", "", "`JSON` to use in place of the call's arguments")
 
@@ -31,7 +31,7 @@ func (a *app) agentApproveCommand() *cobra.Command {
 
 func (a *app) agentDenyCommand() *cobra.Command {
 	var reason string
-	cmd := &cobra.Command{Use: "deny RUN_ID", Short: "Refuse a waiting call"}
+	cmd := &cobra.Command{Use: "deny RUN_ID", Short: "Refuse a waiting call, or say no to a workflow's wait"}
 	cmd.Flags().StringVar(&reason, "reason", "", "what the model is told")
 
 	return a.asDecisionCommand(cmd, func() (agent.Decision, error) {
@@ -42,9 +42,12 @@ func (a *app) agentDenyCommand() *cobra.Command {
 func (a *app) agentSettleCommand() *cobra.Command {
 	var result, reason string
 	var retry bool
-	cmd := &cobra.Command{Use: "settle RUN_ID", Short: "Give the outcome of an interrupted or external call"}
+	cmd := &cobra.Command{
+		Use:   "settle RUN_ID",
+		Short: "Give the outcome of an interrupted or external call, or the value for a workflow's wait",
+	}
 	flags := cmd.Flags()
-	flags.StringVar(&result, "result", "", "the call succeeded, with this `text`")
+	flags.StringVar(&result, "result", "", "the call succeeded, with this `text`; JSON for a step that takes no string")
 	flags.StringVar(&reason, "fail", "", "the call failed, for this `reason`")
 	flags.BoolVar(&retry, "retry", false, "run the call again")
 
@@ -130,7 +133,7 @@ func (a *app) decideAndResume(
 		return err
 	}
 	if teamInProgram {
-		a.note("Recorded. The run goes on in the Go program that has team %q.", run.Team)
+		a.note("Recorded. %s", whoGoesOn(run))
 		return nil
 	}
 

@@ -68,6 +68,9 @@ func (a *app) findTeam(run *agent.Run, movedTo string) (*agent.Team, error) {
 		}
 		return teamfile.Load(path, opts)
 	}
+	if movedTo != "" && run.Workflow {
+		return nil, usageError("--team takes a team's file, and the run is of the workflow %s", run.Team)
+	}
 	if movedTo != "" {
 		return load(movedTo)
 	}

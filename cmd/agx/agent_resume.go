@@ -46,7 +46,7 @@ func (a *app) resumeRun(ctx context.Context, runs *agent.Runner, typed string, f
 	a.noteWholeID("Run", typed, run.ID)
 	view, runner, err := a.prepareToResume(ctx, runs, run, f)
 	if errors.Is(err, errTeamInProgram) {
-		return usageError("team %q is in a Go program, which must resume the run", run.Team)
+		return a.handToWorkers(ctx, runs, run, f)
 	}
 	if err != nil {
 		return err

@@ -79,7 +79,7 @@ func (a *app) sendAndResume(
 
 	a.noteWholeID("Run", typed, run.ID)
 	if runner == nil {
-		a.note("Sent. The run goes on in the Go program that has team %q.", run.Team)
+		a.note("Sent. %s", whoGoesOn(run))
 		return nil
 	}
 	if run.Status.Ended() { // it is a repeat, and must not go on past what has stopped the run since

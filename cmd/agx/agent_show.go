@@ -40,6 +40,7 @@ func (a *app) replay(ctx context.Context, runs *agent.Runner, run *agent.Run) er
 	toStdout := &app{stdout: a.stdout, stderr: a.stdout, configPath: a.configPath}
 	view := toStdout.newRunView(agentFlags{})
 	view.replaying = true
+	view.ofWorkflow = run.Workflow
 
 	if err := view.showEvents(ctx, runs, run, 0); err != nil {
 		return err

@@ -3,7 +3,6 @@ package main
 import (
 	"path"
 	"strings"
-	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
@@ -28,6 +27,8 @@ type runView struct {
 	live bool
 	// replaying adds what a person who followed the run would know already, such as the prompt.
 	replaying bool
+	// ofWorkflow says that the prompt is a workflow's input.
+	ofWorkflow bool
 	// following says that workers carry the run on, and not this process.
 	following bool
 	// lastReply is the text of the last reply that was shown.
@@ -63,10 +64,19 @@ func (v *runView) show(ev agent.Event) {
 		return
 	}
 
+	if ev.Step != "" || ev.Name == agent.RunSignalled {
+		v.showStep(ev)
+		return
+	}
+
 	switch ev.Name {
 	case agent.RunStarted:
 		if !v.chatting && !v.brief {
-			v.note("Run %s", ev.Run)
+			v.note("Run %s%s", ev.Run, textAfter(", ", ev.Detail))
+		}
+	case agent.WorkflowReturned:
+		if !ev.Inner && ev.Response != nil { // a child's is its step's result
+			v.script.line("result", "%s", ev.Response.Text())
 		}
 	case agent.UserMessage:
 		v.showUserMessage(ev)
@@ -110,7 +120,7 @@ func (v *runView) show(ev agent.Event) {
 			v.script.line("run", "%s", ev.Detail)
 		}
 	case agent.RunDelayed:
-		v.script.line("run", "delayed until %s: %s", ev.RetryAt.Local().Format(time.DateTime), causeOf(ev.Error, ev.Detail))
+		v.script.line("run", "delayed until %s: %s", formatSecond(ev.RetryAt), causeOf(ev.Error, ev.Detail))
 	}
 }
 
@@ -120,6 +130,8 @@ func (v *runView) showUserMessage(ev agent.Event) {
 	switch {
 	case transcribed:
 		v.script.line("transcript", "%s", ev.Response.Text())
+	case v.ofWorkflow:
+		v.script.line("input", "%s", ev.Response.Text())
 	case v.replaying:
 		v.script.line("user", "%s", ev.Response.Text())
 	}

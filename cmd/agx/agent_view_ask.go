@@ -12,6 +12,9 @@ import (
 
 // describeWait shows the arguments whole: a person must see all that they approve.
 func describeWait(waiting agent.Waiting) string {
+	if waiting.StepKind != "" && waiting.WaitsFor != agent.WaitAnswer {
+		return describeStepWait(waiting)
+	}
 	arguments := printableJSON(jsonx.Compact(jsonx.Value(waiting.Arguments)))
 	call := fmt.Sprintf("%s %s", waiting.Tool, arguments)
 

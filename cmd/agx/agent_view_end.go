@@ -6,7 +6,6 @@ import (
 	"errors"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/config"
@@ -161,20 +160,44 @@ func (v *runView) summarize(run *agent.Run) {
 		v.note("  %s", cause)
 	}
 	if !run.RetryAt.IsZero() {
-		v.note("  a worker tries it again at %s", run.RetryAt.Local().Format(time.DateTime))
+		v.note("  a worker tries it again at %s", formatSecond(run.RetryAt))
+	}
+	if len(run.Signals) > 0 {
+		v.note("  signals that no wait has used: %s", indentRest(strings.Join(run.Signals, ", ")))
 	}
 
 	v.noteWaits(run)
 	switch run.Status {
 	case agent.StatusQueued, agent.StatusStopped, agent.StatusFailed, agent.StatusInterrupted:
-		v.note("To go on: agx agent resume %s%s%s", run.ID, v.fileFlags(), flagToRaise[run.Reason])
+		v.noteHowToGoOn(run)
+	}
+}
+
+func (v *runView) noteHowToGoOn(run *agent.Run) {
+	lead := "To go on"
+	if run.Reason == agent.ReasonStep || run.Reason == agent.ReasonWorkflow {
+		lead = "To go on once its code is mended"
+	}
+	isInProgram := run.Source == nil && v.flags.teamFile == ""
+	switch {
+	case isInProgram && run.Status == agent.StatusQueued && run.RetryAt.IsZero():
+		v.note("%s", whoGoesOn(run))
+	case isInProgram && !isForWorkers(run):
+		v.note("%s: resume it in %s", lead, ownProgram(run))
+	default:
+		v.note("%s: agx agent resume %s%s%s", lead, run.ID, v.fileFlags(), flagToRaise[run.Reason])
+	}
+	if run.Reason == agent.ReasonWorkflow && !run.Imported { // a resume would be given a step's stored error again
+		v.note("To take a step again: agx agent fork %s --step STEP%s", run.ID, v.fileFlags())
 	}
 }
 
 func (v *runView) noteWaits(run *agent.Run) {
 	for _, waiting := range run.Waiting {
 		v.note("%s", describeWait(waiting))
-		v.note("  %s", v.commandToDecide(run, waiting))
+		if !isPastLimit(waiting) {
+			v.note("  %s", indentRest(v.commandToDecide(run, waiting)))
+		}
 	}
 }
 
@@ -186,9 +209,9 @@ func (v *runView) commandToDecide(run *agent.Run, waiting agent.Waiting) string 
 	case waiting.WaitsFor == agent.WaitAnswer:
 		return "agx agent send " + target + " ANSWER"
 	case waiting.WaitsFor == agent.WaitResult || waiting.Running:
-		return "agx agent settle " + target + " --result TEXT    (or --fail REASON)"
+		return "agx agent settle " + target + " --result " + resultForm(waiting) + "    (or --fail REASON)"
 	}
-	return "agx agent settle " + target + " --result TEXT    (or --fail REASON, or --retry)"
+	return "agx agent settle " + target + " --result " + resultForm(waiting) + "    (or --fail REASON, or --retry)"
 }
 
 // shellWord quotes text for a command that is suggested. A call's id is the provider's, and may be anything.

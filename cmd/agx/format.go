@@ -15,6 +15,8 @@ import (
 
 func formatTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
 
+func formatSecond(t time.Time) string { return t.Local().Format(time.DateTime) }
+
 // formatLimit leaves a table's cell empty for 0, which stands for none or for unknown.
 func formatLimit(n int) string {
 	if n == 0 {
@@ -54,10 +56,13 @@ func formatTotalCost(t store.Totals) string {
 }
 
 func formatRunStatus(run *agent.Run) string {
-	if run.Reason == "" {
-		return string(run.Status)
+	switch {
+	case run.Reason != "":
+		return fmt.Sprintf("%s (%s)", run.Status, run.Reason)
+	case run.Status == agent.StatusQueued && run.WakeAt.After(time.Now()):
+		return "queued (sleeps until " + formatSecond(run.WakeAt) + ")"
 	}
-	return fmt.Sprintf("%s (%s)", run.Status, run.Reason)
+	return string(run.Status)
 }
 
 // formatPart returns a part's text, or says in brackets what else it is.

@@ -29,16 +29,21 @@ func callID(ctx context.Context, runs *agent.Runner, run *agent.Run, typed strin
 type runCalls struct {
 	run *agent.Run
 	// all has each call once, with its tool as the title.
-	all   []lookup.Candidate
+	all []lookup.Candidate
+	// steps holds the ids of those that are a workflow's steps.
+	steps map[string]bool
 	waits int
 }
 
 func readRunCalls(ctx context.Context, runs *agent.Runner, run *agent.Run) (runCalls, error) {
-	calls := runCalls{run: run}
+	calls := runCalls{run: run, steps: map[string]bool{}}
 	seen := map[string]bool{}
 	err := eachEvent(ctx, runs, run, 0, func(ev agent.Event) {
 		if ev.Name == agent.RunWaiting {
 			calls.waits++
+		}
+		if ev.Step != "" || ev.Name == agent.RunSignalled {
+			calls.steps[ev.Call] = true
 		}
 		if ev.Call != "" && !seen[ev.Call] {
 			seen[ev.Call] = true
@@ -49,14 +54,15 @@ func readRunCalls(ctx context.Context, runs *agent.Runner, run *agent.Run) (runC
 }
 
 // shortestWithStarts keeps starts to the long ids that providers draw at random. Where calls are numbered, a start of
-// call_12 may be the whole id of another.
+// call_12 may be the whole id of another. So may a start of a step's id, however long that is.
 const shortestWithStarts = 16
 
 // beginningWith minds letter case, since a provider's ids have both.
 func (c runCalls) beginningWith(_ context.Context, _ *store.Store, text string, _ int) ([]lookup.Candidate, error) {
 	var found []lookup.Candidate
 	for _, call := range c.all {
-		if call.ID == text || (len(call.ID) >= shortestWithStarts && strings.HasPrefix(call.ID, text)) {
+		takesStart := len(call.ID) >= shortestWithStarts && !c.steps[call.ID]
+		if call.ID == text || (takesStart && strings.HasPrefix(call.ID, text)) {
 			found = append(found, call)
 		}
 	}
