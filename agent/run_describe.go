@@ -177,8 +177,14 @@ func (s *state) storedStanding(runID string) jsonx.Value {
 
 // saveForLists stores the details and the standing of the run's present state.
 func (j journal) saveForLists(s *state) {
-	text, _ := jsonx.Marshal(s.details()) // with none, a list reads the journal
-	j.Tx.SaveRunSummary(j.Row, text, s.storedStanding(j.Row.ID))
+	details, standing := s.forLists(j.Row.ID)
+	j.Tx.SaveRunSummary(j.Row, details, standing)
+}
+
+// forLists returns both as they are stored.
+func (s *state) forLists(runID string) (details, standing jsonx.Value) {
+	details, _ = jsonx.Marshal(s.details()) // with none, a list reads the journal
+	return details, s.storedStanding(runID)
 }
 
 // describeFromRow is describe without the messages, and with no state. It returns nil if the row is not up to date.

@@ -320,19 +320,16 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 		Managed:        run.managed,
 		History:        started.History,
 	}
+	opening := append([]*entry{started, prompt}, run.kept...)
+	row.Details, row.Summary = fold(opening).forLists(row.ID)
 	tx.InsertRun(row)
 	if prompt.Type == entryMessageSent {
 		tx.IndexSent(row, prompt.Message)
 	}
 	j := journalOf(tx, row)
-	opening := append([]*entry{started, prompt}, run.kept...)
-	var d *driver
-	var err error
 	if run.queued {
-		err = j.queue(opening...)
-	} else {
-		d, err = r.takeOver(j, run.team, nil, opening...)
+		return row, nil, j.queue(opening...)
 	}
-	j.saveForLists(fold(opening))
+	d, err := r.takeOver(j, run.team, nil, opening...)
 	return row, d, err
 }

@@ -53,6 +53,8 @@ type Run struct {
 	TeamVersion string
 	// History is how many messages its conversation had before it. It is for [Tx.InsertRun] to store, and is not loaded.
 	History int
+	// Details is for [Tx.InsertRun] to store, and is not loaded. See run_summary.go.
+	Details jsonx.Value
 	// Summary is for [Tx.SaveRun] to store, and is not loaded. See run_summary.go.
 	Summary jsonx.Value
 
@@ -255,11 +257,13 @@ func (tx *Tx) pickStatus(w *where, status string) (newestFirst string) {
 // InsertRun stores a new run as it is, and sets its Seq.
 func (tx *Tx) InsertRun(r *Run) {
 	const statement = `INSERT INTO agx_runs (conversation, id, owner, team, status, created_at, updated_at, length,
-		idempotency_key, imported, managed, holder, epoch, lease_until, own_epoch, team_version, history)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $13, $15, $16)`
+		idempotency_key, imported, managed, holder, epoch, lease_until, own_epoch, team_version, history, details)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $13, $15, $16, $17)`
+	details := tx.pack(r.Conversation, r.Details)
 	r.Seq = tx.insert(statement,
 		r.Conversation, r.ID, r.Owner, Clean(r.Team), Clean(r.Status), r.Created, r.Updated, r.Length,
-		r.IdempotencyKey, flag(r.Imported), flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil, r.TeamVersion, r.History)
+		r.IdempotencyKey, flag(r.Imported), flag(r.Managed), r.Holder, r.Epoch, r.LeaseUntil, r.TeamVersion, r.History,
+		details)
 }
 
 // SaveReach notes that a run has just added to its conversation, so that no later message counts for it in a search.
