@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/httpapi"
@@ -77,6 +78,9 @@ func decide(x *httpapi.Exchange, decision agent.Decision) error {
 	if decision.Call == "" && errors.Is(err, store.ErrConflict) {
 		// Sent again later, it could settle a call that its sender has never seen.
 		x.RememberFailure(x.ForClient(err))
+	}
+	if e, ok := errors.AsType[*agx.Error](err); ok && e.Kind == agx.KindInvalidInput && e.Path == "text" {
+		return errs.Invalid("result", "%s", e.Message) // that is the body's name for it
 	}
 	if err != nil {
 		return x.FromStore(err)

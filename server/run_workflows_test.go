@@ -128,7 +128,8 @@ func TestDecisionsOnAWorkflowsWaits(t *testing.T) {
 	run := c.startExpense()
 	c.post(run+"/approve", `{"call":"manager"}`).want(200)
 	c.await(run, agent.StatusWaiting)
-	c.post(run+"/settle", `{"call":"code","result":"seven"}`).wantError(400, agx.KindInvalidInput)
+	refused := c.post(run+"/settle", `{"call":"code","result":"seven"}`).wantError(400, agx.KindInvalidInput)
+	check.Equal(t, "the path", refused.Get("error").Get("path").Text(), "result")
 	c.post(run+"/settle", `{"call":"code","result":7}`).want(200)
 	check.Equal(t, "the result", c.await(run, agent.StatusCompleted).Get("answer").Text(), "paid 48 to 7")
 }
