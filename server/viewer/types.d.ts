@@ -122,6 +122,11 @@ interface Conversation extends Summary {
   calls: Call[];
   runs?: string[];
 }
+interface TeamList {
+  teams: string[];
+  workflows?: string[];
+}
+
 interface Waiting {
   run: string;
   call: string;
@@ -133,6 +138,9 @@ interface Waiting {
   detail?: string;
   running?: boolean;
   since: string;
+  step_kind?: string;
+  until?: string;
+  schema?: Json;
 }
 interface Run {
   id: string;
@@ -142,6 +150,9 @@ interface Run {
   detail?: string;
   error?: Fault;
   retry_at?: string;
+  workflow?: boolean;
+  wake_at?: string;
+  signals?: string[];
   conversation: string;
   position?: number;
   elapsed_ms?: number;
@@ -180,6 +191,9 @@ interface RunEvent extends StreamEvent {
   call?: string;
   replaces?: string;
   inbox_id?: string;
+  step?: string;
+  step_kind?: string;
+  wake_at?: string;
   tool?: string;
   arguments?: JsonObject;
   waits_for?: string;

@@ -1,4 +1,5 @@
 import { getConversation, getRequest, getRun } from "../core/api.js";
+import { may } from "../core/caller.js";
 import { systemPromptsIn } from "./request.js";
 import { modelName, taskOf } from "./settings.js";
 
@@ -41,6 +42,7 @@ export async function settingsOf(own, signal) {
   const run = conversation.runs?.at(-1);
   const lastRun = run ? await getRun(run, signal) : undefined;
   const modelSpokeSince = lastRun && last && !last.run && Date.parse(last.started_at) > Date.parse(lastRun.created_at);
+  if (lastRun?.workflow && !modelSpokeSince) return { team: may("call") ? "" : undefined }; // it takes no messages
   if (lastRun && !modelSpokeSince) return { team: lastRun.team, model: "" };
 
   const call = lastAnswer(conversation);

@@ -6,11 +6,10 @@ import { RunWatch, hasEnded } from "../core/run_watch.js";
 import { RunDecisions } from "../parts/decision.js";
 import { Feed, isFromUser } from "../parts/feed.js";
 import { Standstill } from "../parts/run_controls.js";
-import { badge } from "../parts/widgets.js";
+import { runBadge } from "../parts/widgets.js";
 
 /** One run in a chat: what was said, the cards of its decisions, and how it stands. */
 export class RunThread {
-  feed = new Feed();
   status = h("span", { role: "status" });
   figures = h("span");
   decisions = new RunDecisions((card) => this.feed.addCard(card));
@@ -29,11 +28,13 @@ export class RunThread {
    * @param {AbortSignal} signal
    */
   constructor(first, onChange, signal) {
+    this.feed = new Feed({ isWorkflow: first.workflow });
     const link = h("a", { href: address("runs", first.id) }, "Open the run");
     this.element = h(
       "div",
       "thread",
       this.feed.element,
+      this.decisions.more,
       this.standstill.element,
       h("p", "muted facts", this.status, " ", this.figures, " ", link),
     );
@@ -76,7 +77,7 @@ export class RunThread {
 
   /** @param {Run} run */
   show(run) {
-    refill(this.status, badge(run.status));
+    refill(this.status, runBadge(run));
     refill(this.figures, facts(run.team, counted(run.steps, "step"), `cost ${cost(run.totals)}`));
     this.standstill.show(run);
     this.decisions.show(run, this.watch.events);

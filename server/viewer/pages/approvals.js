@@ -4,13 +4,12 @@ import { focusOn } from "../core/focus.js";
 import { counted } from "../core/format.js";
 import { keepFresh } from "../core/live.js";
 import { action } from "../parts/action.js";
-import { DecisionCard, waitKey } from "../parts/decision.js";
+import { DecisionCard, cardsAtOnce, waitKey } from "../parts/decision.js";
 import { hiddenNote } from "../parts/listing.js";
 import { outcomeOf } from "../parts/outcome.js";
 import { empty, heading, note } from "../parts/widgets.js";
 
 const runsAtOnce = 100;
-const cardsAtOnce = 50;
 
 /** The cards of all runs. One is only ever added at the end, and none is taken away. */
 class Inbox {
@@ -89,7 +88,7 @@ export async function approvalsPage({ signal }) {
   const nothing = empty(
     "Nothing is waiting",
     "A call appears here when its tool needs approval, asks a question, waits for a result from outside, " +
-      "or has an unknown outcome.",
+      "or has an unknown outcome. So does a workflow's wait.",
     hiddenNote(),
   );
   const tally = h("span", { className: "one-line", role: "status" });

@@ -17,14 +17,15 @@ export async function playgroundPage({ query, signal, whenShown }) {
   // The settings and the threads share these, so that a long conversation is fetched once.
   const readFirst = conversationReader(id);
   const readSecond = conversationReader(secondId);
-  /** @type {[{models: Model[]}, {teams: string[]}, string, Record<string, string | undefined>, string]} */
-  const [{ models }, { teams }, usualModel, left, second] = await Promise.all([
+  /** @type {[{models: Model[]}, TeamList, string, Record<string, string | undefined>, string]} */
+  const [{ models }, served, usualModel, left, second] = await Promise.all([
     get(api`models`, {}, signal),
     get(api`teams`, {}, signal),
     get("viewer/model", {}, signal),
     id ? readFirst().then((conversation) => settingsOf(conversation, signal)) : { team: may("call") ? "" : undefined },
     secondId && readSecond().then((conversation) => fullName(lastAnswer(conversation))),
   ]);
+  const teams = served.teams.filter((team) => !served.workflows?.includes(team)); // a workflow takes no messages
   const settings = new Settings(
     "settings " + id,
     { ...left, team: left.team ?? teams[0], second },

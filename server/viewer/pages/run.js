@@ -4,17 +4,18 @@ import { may } from "../core/caller.js";
 import { fill, h, refill } from "../core/dom.js";
 import { cost, count, facts, tokens, when } from "../core/format.js";
 import { state } from "../core/live.js";
-import { RunWatch, isOver } from "../core/run_watch.js";
+import { RunWatch, hasEnded, isOver } from "../core/run_watch.js";
 import { onceAFrame } from "../core/timing.js";
 import { action } from "../parts/action.js";
 import { callLine } from "../parts/call.js";
 import { RunDecisions } from "../parts/decision.js";
 import { Feed } from "../parts/feed.js";
-import { Standstill, cancelRun } from "../parts/run_controls.js";
+import { Standstill, cancelRun, forkButton } from "../parts/run_controls.js";
 import { Timeline } from "../parts/timeline.js";
-import { badge, fold, heading, linkButton, note, stats } from "../parts/widgets.js";
+import { fold, heading, linkButton, note, runBadge, stats } from "../parts/widgets.js";
 
 const tickEvery = 250;
+const signalsNamed = 10;
 
 /** The top of the page. It keeps its height whatever the run does, since the decisions are below it. */
 class Overview {
@@ -25,13 +26,25 @@ class Overview {
   /** @param {Run} run @param {() => void} onCancel */
   constructor(run, onCancel) {
     this.cancel = action("Cancel", this.slot, () => cancelRun(run.id).then(onCancel), "danger");
-    const about = h("span", "one-line", this.status, " ", facts(run.team, run.owner, when(run.created_at)));
+    const about = h(
+      "span",
+      "one-line",
+      this.status,
+      " ",
+      facts(run.workflow ? `workflow ${run.team}` : run.team, run.owner, when(run.created_at)),
+    );
     const chat = linkButton(address("playground", "", { conversation: run.conversation }), "Write to the team");
     const conversation = linkButton(address("conversations", run.conversation), "Open its conversation");
     this.element = h(
       "div",
       {},
-      heading(run.title || "Run", about, may("chat") && chat, conversation, may("chat") && !isOver(run) && this.cancel),
+      heading(
+        run.title || "Run",
+        about,
+        may("chat") && !run.workflow && chat,
+        conversation,
+        may("chat") && !isOver(run) && this.cancel,
+      ),
       this.slot,
       this.figures,
     );
@@ -40,7 +53,7 @@ class Overview {
   /** @param {Run} run */
   show(run) {
     const { totals } = run;
-    refill(this.status, badge(run.status));
+    refill(this.status, runBadge(run));
     this.cancel.disabled = isOver(run);
     refill(
       this.figures,
@@ -88,15 +101,26 @@ async function callsOf(run) {
   );
 }
 
+/** One that was sent for a mistyped step shows nowhere else. @param {Run} run */
+function unusedSignals({ signals = [] }) {
+  const rest = signals.length > signalsNamed ? ` and ${count(signals.length - signalsNamed)} more` : "";
+  return (
+    signals.length > 0 && note(`Signals that no wait has used: ${signals.slice(0, signalsNamed).join(", ")}${rest}.`)
+  );
+}
+
 /** @param {View} view */
 export async function runPage({ id, signal }) {
   const first = await getRun(id, signal);
-  const [cards, answer] = [h("div"), h("div", "answer-slot")];
+  const [cards, signals, answer] = [h("div"), h("div", "signals"), h("div", "answer-slot")];
   const overview = new Overview(first, () => watch.refreshSoon());
   const standstill = new Standstill(() => watch.refreshSoon());
   const decisions = new RunDecisions((card) => cards.append(card.element));
   const { timeline, chart, add } = liveTimeline(signal);
-  const feed = new Feed(answer);
+  const mayFork = first.workflow && may("call") && may("approve");
+  const offer = (/** @type {string} */ step) =>
+    mayFork && hasEnded(watch.run) && !watch.run.imported && forkButton(id, step);
+  const feed = new Feed({ isWorkflow: first.workflow, answerSlot: answer, offer });
 
   /** @type {RunWatch} */
   const watch = new RunWatch(
@@ -110,6 +134,8 @@ export async function runPage({ id, signal }) {
         overview.show(run);
         standstill.show(run);
         decisions.show(run, watch.events);
+        refill(signals, unusedSignals(run));
+        feed.drawSteps(); // what they offer depends on how the run stands
       },
     },
     signal,
@@ -125,6 +151,8 @@ export async function runPage({ id, signal }) {
   return [
     overview.element,
     cards,
+    decisions.more,
+    signals,
     standstill.element,
     answer,
     h("section", { className: "card timeline", ariaLabel: "Timeline" }, chart, more),

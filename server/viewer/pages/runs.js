@@ -6,7 +6,7 @@ import { cost, count, when } from "../core/format.js";
 import { code } from "../parts/code.js";
 import { Composer } from "../parts/composer.js";
 import { filters, hiddenNote, noMatches, pageSize, pagedList } from "../parts/listing.js";
-import { badge, empty, heading, menu } from "../parts/widgets.js";
+import { empty, heading, menu, runBadge } from "../parts/widgets.js";
 
 const statuses = ["queued", "running", "waiting", "interrupted", "completed", "stopped", "failed", "cancelled"];
 const periods = /** @type {[string, string][]} */ ([
@@ -19,8 +19,8 @@ const periods = /** @type {[string, string][]} */ ([
 /** @param {string[]} names @returns {[string, string][]} */
 const asOptions = (names) => names.map((name) => [name, name]);
 
-/** @param {string[]} teams @param {AbortSignal} signal */
-async function starter(teams, signal) {
+/** @param {string[]} teams @param {string[]} workflows are among them @param {AbortSignal} signal */
+async function starter(teams, workflows, signal) {
   const team = menu(asOptions(teams));
   const composer = new Composer({
     draft: "run",
@@ -32,9 +32,17 @@ async function starter(teams, signal) {
       if (!signal.aborted) location.hash = address("runs", run.id);
     },
   });
-  composer.text.placeholder = "What should the team do?";
+  const sayWhatToWrite = () => {
+    composer.text.placeholder = workflows.includes(team.value)
+      ? "The workflow's input: JSON, or plain text if it takes a string"
+      : "What should the team do?";
+  };
   if (teams.includes(composer.draft.values.team ?? "")) team.value = composer.draft.values.team ?? "";
-  team.onchange = () => composer.draft.write({ team: team.value });
+  sayWhatToWrite();
+  team.onchange = () => {
+    composer.draft.write({ team: team.value });
+    sayWhatToWrite();
+  };
   await composer.restore();
   return composer.element;
 }
@@ -44,7 +52,7 @@ function rowOf(run) {
   const link = h("a", { className: "title", href: address("runs", run.id) }, run.title || "(no text)");
   return {
     key: run.id,
-    cells: [link, run.team, run.owner, when(run.updated_at), count(run.steps), cost(run.totals), badge(run.status)],
+    cells: [link, run.team, run.owner, when(run.updated_at), count(run.steps), cost(run.totals), runBadge(run)],
   };
 }
 
@@ -64,8 +72,8 @@ function nothing(isFiltered, hasTeams) {
 export async function runsPage(view) {
   const { query, signal } = view;
   const [q, status, team, owner, days] = ["q", "status", "team", "owner", "days"].map((name) => query.get(name) ?? "");
-  /** @type {{teams: string[]}} */
-  const { teams } = await get(api`teams`, {}, signal);
+  /** @type {TeamList} */
+  const { teams, workflows = [] } = await get(api`teams`, {}, signal);
   const form = filters("runs", {
     q: ["Search", h("input", { type: "search", value: q, placeholder: "Search prompts and answers" })],
     ...(may("admin") && {
@@ -99,5 +107,5 @@ export async function runsPage(view) {
     load,
     nothing: nothing(isFiltered, teams.length > 0),
   });
-  return [heading("Runs"), teams.length > 0 && may("chat") && (await starter(teams, signal)), form, ...list];
+  return [heading("Runs"), teams.length > 0 && may("chat") && (await starter(teams, workflows, signal)), form, ...list];
 }

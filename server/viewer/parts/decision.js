@@ -4,24 +4,41 @@ import { callerName, may } from "../core/caller.js";
 import { fill, h, refill } from "../core/dom.js";
 import { Draft } from "../core/draft.js";
 import { messageOf } from "../core/faults.js";
-import { facts, sentence, when } from "../core/format.js";
+import { focusOn } from "../core/focus.js";
+import { count, facts, sentence, when } from "../core/format.js";
 import { keyFor, newId } from "../core/ids.js";
-import { parseTypedObject } from "../core/json.js";
+import { isObject, parseTyped, parseTypedObject } from "../core/json.js";
 import { action, button, confirmed } from "./action.js";
 import { changesBetween, changesView } from "./changes.js";
 import { code, withVisibleOrder } from "./code.js";
 import { decisionView, outcomeOf, outcomeView } from "./outcome.js";
+import { isEmpty } from "./steps.js";
 import { field, note, problem } from "./widgets.js";
+
+/** So many cards are open on a page at once, until its reader asks for more. */
+export const cardsAtOnce = 50;
 
 /** One wait of one call. @param {Waiting} waiting */
 export const waitKey = ({ run, call, since }) => `${run} ${call} ${since}`;
 
 /** @param {Waiting} waiting */
-function verbFor({ waits_for: reason, running }) {
-  if (reason === "approval") return "asks to run";
-  if (reason === "result") return "waits for the result of";
+function verbFor({ waits_for: reason, running, step_kind: stepKind }) {
+  if (reason === "approval") return stepKind ? "waits for approval of" : "asks to run";
+  if (reason === "result") return stepKind ? "waits for the value of" : "waits for the result of";
   if (reason === "answer") return "has a question from";
   return running ? "is still running" : "may or may not have run";
+}
+
+/** A step takes JSON, unless its schema is for a string. @param {Waiting} waiting */
+const takesJSON = ({ step_kind: stepKind, schema }) =>
+  Boolean(stepKind) && !(isObject(schema) && [schema.type].flat()[0] === "string");
+
+/** What a person must read before deciding. @param {Waiting} waiting @returns {Child[]} */
+function subjectOf({ question, arguments: shown, step_kind: stepKind, waits_for: reason, schema }) {
+  if (question) return [h("p", "verbatim", question)];
+  if (!stepKind) return [code(shown)];
+  const takes = reason !== "approval" && isObject(schema) && h("div", {}, note("It takes:"), code(schema));
+  return [!isEmpty(shown) && code(shown), takes];
 }
 
 /**
@@ -48,11 +65,16 @@ export class DecisionCard {
     this.draft = new Draft("decision " + waitKey(waiting));
     this.text.value = this.draft.values.text ?? "";
     this.text.oninput = () => this.draft.write({ text: this.text.value });
-    this.subject = h("div", {}, waiting.question ? h("p", "verbatim", waiting.question) : code(waiting.arguments));
+    this.subject = h("div", waiting.step_kind ? "form" : "", ...subjectOf(waiting));
+    this.subject.hidden = !this.subject.hasChildNodes();
     this.footer = h("div", "form", h("div", "row", ...this.controls()), this.slot, this.changes);
 
     const runLink = namesRun && h("a", { href: address("runs", run.id) }, run.title || run.team);
-    const about = facts(namesRun && run.owner, `Since ${when(waiting.since)}`);
+    const about = facts(
+      namesRun && run.owner,
+      `Since ${when(waiting.since)}`,
+      waiting.until && `until ${when(waiting.until)}`,
+    );
     const header = h("header", {}, this.title, note(runLink, runLink && " · ", about));
     this.element = h(
       "section",
@@ -68,10 +90,15 @@ export class DecisionCard {
     if (edited !== undefined) this.openEditor(edited);
   }
 
+  /** A step goes by its id, which tells a map's items apart. */
+  get name() {
+    return this.waiting.step_kind ? this.waiting.call : this.waiting.tool;
+  }
+
   /** An attempt that was still running may have ended. @param {Waiting} waiting */
   update(waiting) {
     this.waiting = waiting;
-    refill(this.title, `${waiting.agent} ${verbFor(waiting)} `, h("code", {}, waiting.tool));
+    refill(this.title, `${waiting.agent} ${verbFor(waiting)} `, h("code", {}, withVisibleOrder(this.name)));
   }
 
   /** @returns {Child[]} */
@@ -95,11 +122,12 @@ export class DecisionCard {
     if (reason === "approval") {
       return [
         action("Approve", this.slot, () => this.approve(), "primary"),
-        this.toggle,
+        !this.waiting.step_kind && this.toggle,
         field("Reason, if you deny it", this.text),
         action("Deny", this.slot, () => this.decide("deny", "deny", { reason: this.text.value }), "danger"),
       ];
     }
+    if (this.waiting.step_kind) return this.controlsOfStep();
     return [
       field("The result, or why it failed", this.text),
       action(
@@ -110,6 +138,27 @@ export class DecisionCard {
       ),
       action("It failed", this.slot, () => this.decide("fail", "settle", { error: this.text.value }), "danger"),
       reason === "unknown_outcome" && action("Run it again", this.slot, () => this.retry()),
+    ];
+  }
+
+  /** For a step that takes a value of some type. @returns {Child[]} */
+  controlsOfStep() {
+    const isJSON = takesJSON(this.waiting);
+    const label = isJSON ? "The value, as JSON" : "The value";
+    const { value = "" } = this.draft.values;
+    const input = h("textarea", { className: isJSON ? "mono" : "", rows: 2, spellcheck: !isJSON, value });
+    input.oninput = () => this.draft.write({ value: input.value });
+    const supply = async () => {
+      if (!input.value.trim()) throw new Error("Write the value first.");
+      if (isJSON) parseTyped("The value", input.value);
+      await this.decide("supply", "settle", { result: input.value }); // as it was typed, so no digit is lost
+    };
+    return [
+      h("div", "value", field(label, input)),
+      action("Give the value", this.slot, supply, "primary"),
+      field("Reason, if it failed", this.text),
+      action("It failed", this.slot, () => this.decide("fail", "settle", { error: this.text.value }), "danger"),
+      this.waiting.waits_for === "unknown_outcome" && action("Run it again", this.slot, () => this.retry()),
     ];
   }
 
@@ -171,10 +220,10 @@ export class DecisionCard {
   }
 
   async retry() {
-    const { tool, running } = this.waiting;
-    if (running) throw new Error("The first attempt is still running, and its result may yet settle this.");
+    if (this.waiting.running)
+      throw new Error("The first attempt is still running, and its result may yet settle this.");
     const isWanted = await confirmed(
-      `Run ${tool} again?`,
+      `Run ${this.name} again?`,
       "If the first attempt took effect, it will now take effect twice.",
       "Run it again",
     );
@@ -189,14 +238,14 @@ export class DecisionCard {
   async decide(chosen, route, content) {
     if (this.isSending) return;
     this.isSending = true;
-    const { run, call, tool } = this.waiting;
+    const { run, call } = this.waiting;
     const body = { call, ...content };
     try {
       await post(api`runs/${run}/${route}`, body, keyFor(this.id, route + JSON.stringify(body)));
       const decision = {
         by: callerName(),
         action: chosen,
-        tool,
+        tool: this.name,
         at: new Date().toISOString(),
         arguments: content.arguments,
       };
@@ -242,6 +291,13 @@ export class DecisionCard {
 export class RunDecisions {
   /** @type {Map<string, DecisionCard>} */
   cards = new Map();
+  /** How many open cards are wanted. Each of a map's items may wait. */
+  room = cardsAtOnce;
+  /** The waits that have no card yet. @type {{run: Run, waiting: Waiting}[]} */
+  unseen = [];
+  moreButton = button("", () => this.showMore());
+  /** It goes after the cards. */
+  more = h("div", { className: "pager more-cards", hidden: true }, this.moreButton);
 
   /** @param {(card: DecisionCard) => void} place puts a new card on the page */
   constructor(place) {
@@ -250,16 +306,37 @@ export class RunDecisions {
 
   /** @param {Run} run @param {RunEvent[]} events all that are known of it, which may be more than it has */
   show(run, events) {
-    for (const waiting of run.waiting ?? []) {
-      const known = this.cards.get(waitKey(waiting));
-      known?.update(waiting);
-      if (known) continue;
-      const card = new DecisionCard(run, waiting, false);
-      this.cards.set(waitKey(waiting), card);
-      this.place(card);
-    }
+    const waits = run.waiting ?? [];
+    for (const waiting of waits) this.cards.get(waitKey(waiting))?.update(waiting);
+    this.unseen = waits.filter((waiting) => !this.cards.has(waitKey(waiting))).map((waiting) => ({ run, waiting }));
+    this.settle(events); // which makes room
+    this.addCards();
+    this.settle(events);
+  }
+
+  /** @param {RunEvent[]} events */
+  settle(events) {
     for (const card of this.cards.values()) {
       if (card.isOpen) card.settle(outcomeOf(card.waiting, events.slice(card.run.sequence)));
     }
+  }
+
+  /** Returns the new ones. */
+  addCards() {
+    const free = this.room - [...this.cards.values()].filter((card) => card.isOpen).length;
+    const added = this.unseen.splice(0, free).map(({ run, waiting }) => new DecisionCard(run, waiting, false));
+    for (const card of added) {
+      this.cards.set(waitKey(card.waiting), card);
+      this.place(card);
+    }
+    this.more.hidden = this.unseen.length === 0;
+    this.moreButton.textContent = `Show more waiting calls (${count(this.unseen.length)})`;
+    return added;
+  }
+
+  showMore() {
+    this.room += cardsAtOnce;
+    const [first] = this.addCards();
+    if (first) focusOn(first.element);
   }
 }

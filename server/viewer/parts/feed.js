@@ -1,9 +1,13 @@
 import { h, isShown } from "../core/dom.js";
 import { describe } from "../core/faults.js";
 import { sentence, textOf } from "../core/format.js";
+import { onceAFrame } from "../core/timing.js";
+import { code } from "./code.js";
 import { LiveMarkdown, verbatim } from "./markdown.js";
 import { Turn, partViews, warnings } from "./message.js";
 import { decisionView } from "./outcome.js";
+import { StepTree } from "./step_tree.js";
+import { StepList } from "./steps.js";
 import { ToolCalls } from "./tool_calls.js";
 import { caution, failure, note } from "./widgets.js";
 
@@ -34,6 +38,10 @@ function wordsOf(event) {
   const parts = partsOf(event).filter((part) => part.type !== "tool_call");
   return partViews(isFromUser(event) ? "user" : "assistant", parts);
 }
+
+/** A workflow's input and result are data, and no one's words. @param {RunEvent} event */
+const dataOf = (event) =>
+  partsOf(event).flatMap((part) => (part.type === "text" ? [code(part.text || "(empty)")] : partViews("tool", [part])));
 
 /** @param {RunEvent} event @returns {Child[]} */
 function describeEvent(event) {
@@ -94,14 +102,39 @@ export class Feed {
   reply;
   isStopped = false;
   isCancelled = false;
+  steps = new StepTree((root) => this.addWorkflow(root));
+  /** @type {StepList[]} */
+  stepLists = [];
+  drawSteps = onceAFrame(() => {
+    for (const list of this.stepLists) list.update();
+  });
 
-  /** @param {HTMLElement} [answerSlot] gets the final answer, which otherwise ends the feed */
-  constructor(answerSlot) {
+  /**
+   * @param {object} [options]
+   * @param {boolean} [options.isWorkflow] says that the run is one's
+   * @param {HTMLElement} [options.answerSlot] gets the final answer, which otherwise ends the feed
+   * @param {(id: string) => Child} [options.offer] returns what can be done about one of the run's own steps
+   */
+  constructor({ isWorkflow, answerSlot, offer } = {}) {
+    this.isWorkflow = isWorkflow;
     this.answerSlot = answerSlot;
+    this.offer = offer;
+  }
+
+  /** @param {import("./step_tree.js").StepNode} root */
+  addWorkflow(root) {
+    const list = new StepList(root, { newFeed: () => new Feed(), offer: this.offer });
+    this.stepLists.push(list);
+    this.append(new Turn(`Steps of ${root.name}`).add(list.element).element);
   }
 
   /** @param {RunEvent} event */
   add(event) {
+    if (this.steps.covers(event)) {
+      this.steps.add(event);
+      if (!event.live) this.drawSteps();
+      return;
+    }
     const { eventName: name } = event;
     const thread = `${event.parent ?? ""} ${event.agent ?? ""}`; // two calls of a team have agents of the same names
     if (name === "run.resumed" || name === "run.ended") {
@@ -142,9 +175,18 @@ export class Feed {
       case "message.sent":
         this.recordUnread(event);
         break;
+      case "run.started":
+        if (event.detail) this.append(note(`This is ${event.detail}.`));
+        break;
       case "user.message":
+        if (this.isWorkflow) this.append(new Turn("Input").add(...dataOf(event)).element);
+        else this.recordMessage(event);
+        break;
       case "model.replied":
         this.recordMessage(event);
+        break;
+      case "workflow.returned": // any other's is the result of its call
+        if (!event.inner) this.showAnswer(new Turn("Result", "answer").add(...dataOf(event)));
         break;
       case "run.decided":
         this.recordDecision(event);
@@ -240,6 +282,11 @@ export class Feed {
     const answer = new Turn(`Answer, from ${turn.speaker}`, "answer").add(...views);
     const hasOnlyItsHeader = turn.element.children.length === 1;
     if (hasOnlyItsHeader) turn.element.remove();
+    this.showAnswer(answer);
+  }
+
+  /** @param {Turn} answer */
+  showAnswer(answer) {
     if (this.answerSlot) this.answerSlot.append(answer.element);
     else this.append(answer.element);
   }

@@ -18,17 +18,18 @@ const verbs = new Map([
  */
 export function outcomeOf({ call }, events) {
   return events.find((event) => {
-    const isSettled = event.call === call && ["run.decided", "tool.finished"].includes(event.eventName);
+    const isSettled =
+      event.call === call && ["run.decided", "run.signalled", "tool.finished"].includes(event.eventName);
     return isSettled || event.replaces === call || event.status === "cancelled";
   });
 }
 
 /**
  * Says who decided what, and what they changed.
- * @param {Pick<RunEvent, "by" | "action" | "tool" | "at" | "arguments">} decision
+ * @param {Pick<RunEvent, "by" | "action" | "tool" | "call" | "step_kind" | "at" | "arguments">} decision
  * @param {JsonObject} [asked] the arguments that the model gave
  */
-export const decisionView = ({ by, action = "", tool, at, arguments: edited }, asked) =>
+export const decisionView = ({ by, action = "", tool, call, step_kind: stepKind, at, arguments: edited }, asked) =>
   h(
     "div",
     "outcome",
@@ -37,14 +38,27 @@ export const decisionView = ({ by, action = "", tool, at, arguments: edited }, a
       {},
       h("strong", {}, by || (action === "answer" ? "The user" : "Someone")),
       ` ${verbs.get(action) ?? "decided on"} `,
-      h("code", {}, tool),
+      h("code", {}, stepKind ? call : tool),
       at && ` · ${when(at)}`,
     ),
     edited && asked && changesView(asked, edited),
   );
 
+/** @param {RunEvent} event */
+export const signalView = ({ by, call, at }) =>
+  h(
+    "p",
+    "outcome",
+    h("strong", {}, by || "Someone"),
+    " sent a signal for ",
+    h("code", {}, call),
+    at && ` · ${when(at)}`,
+  );
+
 /** @param {Waiting} waiting @param {RunEvent} event */
 export function outcomeView(waiting, event) {
+  if (event.eventName === "run.signalled") return signalView(event);
+  if (event.reason === "expired") return h("p", "outcome", "Nobody answered within its time limit.");
   if (event.eventName === "run.decided") return decisionView(event, waiting.arguments);
   if (event.status === "cancelled") return h("p", "outcome", "The run was cancelled, so this no longer waits.");
   if (event.replaces) return h("p", "outcome", "This call is asked about again, on a card of its own.");
@@ -53,6 +67,6 @@ export function outcomeView(waiting, event) {
     "p",
     "outcome",
     "This ended with no decision. ",
-    result?.is_error ? result.output : "The tool has given its result.",
+    result?.is_error ? result.output : `The ${waiting.step_kind ? "step" : "tool"} has given its result.`,
   );
 }

@@ -1,8 +1,10 @@
+import { address } from "../core/address.js";
 import { api, post } from "../core/api.js";
 import { may } from "../core/caller.js";
 import { fill, h } from "../core/dom.js";
 import { describe } from "../core/faults.js";
 import { sentence, tokens, when } from "../core/format.js";
+import { keyFor, newId } from "../core/ids.js";
 import { action, confirmed } from "./action.js";
 import { code } from "./code.js";
 import { field, note } from "./widgets.js";
@@ -12,6 +14,26 @@ export async function cancelRun(id) {
   const consequence = "It ends for good, and cannot be resumed. What its tools have done stays done.";
   const isWanted = await confirmed("Cancel this run?", consequence, "Cancel the run");
   if (isWanted) await post(api`runs/${id}/cancel`);
+}
+
+/**
+ * A button that asks, and then starts a new run from a workflow's step and opens it.
+ * @param {string} id
+ * @param {string} step
+ */
+export function forkButton(id, step) {
+  const slot = h("div");
+  const attempt = newId();
+  async function fork() {
+    const consequence =
+      "A new run keeps the earlier results, approvals too. This step and the later ones take effect again.";
+    const isWanted = await confirmed(`Run again from ${step}?`, consequence, "Start the new run");
+    if (!isWanted) return;
+    /** @type {Run} */
+    const run = await post(api`runs/${id}/fork`, { step }, keyFor(attempt, step));
+    location.hash = address("runs", run.id);
+  }
+  return h("div", {}, action("Run again from here", slot, fork), slot);
 }
 
 /**
@@ -78,6 +100,11 @@ const advice = new Map([
   ],
   ["incomplete", "Resuming asks the model again."],
   ["setup_error", "Mend the team or its servers, and then resume."],
+  ["step_fault", "Mend the workflow's code, and then resume."],
+  [
+    "workflow_error",
+    "Resuming helps once the code is mended. A step that failed stays so, unless you run again from it.",
+  ],
 ]);
 
 /** @param {Run} run */
@@ -87,7 +114,7 @@ function headline(run) {
   if (run.status === "stopped" || run.status === "failed") return `The run ${run.status}`;
   if (run.status === "cancelled" && run.detail) return "The run was cancelled";
   if (run.status === "queued" && run.imported) return "The run was imported, and goes on only when it is resumed";
-  if (run.status === "queued" && run.detail) return "The run cannot start yet";
+  if (run.status === "queued" && run.detail) return `The run cannot ${run.wake_at ? "go on" : "start"} yet`;
   return "";
 }
 

@@ -1,5 +1,6 @@
 import { h } from "../core/dom.js";
 import { resultView, toolCallView } from "./message.js";
+import { resultOf } from "./step_tree.js";
 
 /**
  * Draws a run's calls of tools from its events, and puts each result, from a tool or from a person, beside its call.
@@ -36,7 +37,7 @@ export class ToolCalls {
 
   /** @param {string} id @param {RunEvent} event which may have no result */
   finish(id, event) {
-    const result = event.response.messages?.[0]?.content.find((part) => part.type === "tool_result");
+    const result = resultOf(event);
     const isRouting = event.tool === "route" || event.eventName === "agent.handed_off";
     if (!result || (isRouting && !result.is_error)) return undefined;
 

@@ -1,11 +1,18 @@
 import { h } from "../core/dom.js";
 import { messageOf } from "../core/faults.js";
+import { when } from "../core/format.js";
 
 /** @param {string} href @param {string} text */
 export const linkButton = (href, text) => h("a", { className: "button", href }, text);
 
-/** @param {string} [status] */
-export const badge = (status) => (status ? h("span", `badge ${status.replace(/\W/g, "")}`, status) : "");
+/** @param {string} [text] @param {string} [status] gives it its colour */
+export const badge = (text, status = text) => (status ? h("span", `badge ${status.replace(/\W/g, "")}`, text) : "");
+
+/** A workflow that sleeps is queued for later. @param {Run} run */
+export function runBadge({ status, wake_at: wakes, retry_at: retries }) {
+  const isAsleep = status === "queued" && !retries && wakes && Date.parse(wakes) > Date.now();
+  return badge(isAsleep ? `sleeping until ${when(wakes)}` : status, isAsleep ? "sleeping" : status);
+}
 
 /** @param {string} title @param {Child} [subtitle] @param {...Child} actions */
 export const heading = (title, subtitle, ...actions) =>
