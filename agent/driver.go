@@ -78,6 +78,8 @@ type driver struct {
 	rosters map[string]*roster
 	// executions holds the workflows' functions that are running, by their crews' ids.
 	executions map[string]*execution
+	// retired holds those that were given up, until no step that they started is running.
+	retired []*execution
 	// now is when the last plan began, and wakeAt the first time that it found a step to be waiting for, or zero.
 	now, wakeAt time.Time
 	// stepCtx is for the steps that are in flight. A message that interrupts ends it, and the next step gets a new one.
@@ -194,7 +196,8 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 
 	d.loop(ctx, beats)
 	close(d.done)
-	d.stopExecutions()
+	d.retireAll()
+	d.stopRetired()
 	if d.grace != nil {
 		d.grace.Stop()
 	}

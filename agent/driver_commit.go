@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/agx-framework/agx/internal/durable"
@@ -50,7 +51,7 @@ func (d *driver) commit(ctx context.Context) (committed bool, err error) {
 	case durable.Overtaken:
 		// The old state has the dropped intentions in it, so it is computed again.
 		d.state = fold(result.Journal)
-		d.forgetExecutions()
+		d.reviseExecutions()
 		d.batch = durable.Batch[*entry]{}
 		d.announce(ctx, result.Journal[len(result.Journal)-result.New:])
 		if d.lease.TooNew() != nil {
@@ -58,6 +59,7 @@ func (d *driver) commit(ctx context.Context) (committed bool, err error) {
 		}
 		return false, nil
 	}
+	d.confirmExecutions()
 	d.row = result.Row
 	d.batch = durable.Batch[*entry]{}
 	d.announce(ctx, batch.Entries())
@@ -81,7 +83,7 @@ func (d *driver) releaseAs() Status {
 		return d.state.ended.Status
 	case d.leaving || d.state.delay != nil:
 		return StatusQueued
-	case !d.wakeAt.IsZero() && len(d.state.waitingCalls()) == 0:
+	case !d.wakeAt.IsZero() && !slices.ContainsFunc(d.state.waitingCalls(), d.isWanted):
 		return StatusQueued
 	}
 	return StatusWaiting

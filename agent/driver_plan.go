@@ -37,6 +37,7 @@ func (d *driver) plan() {
 		}
 	}
 	d.releaseFinished()
+	d.stopRetired()
 	if d.idle() && d.state.ended == nil {
 		d.planEnd()
 	}

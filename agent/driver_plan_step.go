@@ -21,7 +21,8 @@ func (d *driver) planStep(t *thread, step *flow.Step) {
 		d.planByKind(c, step)
 	}
 
-	if planned := t.steps[step.Path]; planned != nil && d.isAhead(planned.wakeAt) {
+	planned := t.steps[step.Path]
+	if planned != nil && d.isAhead(planned.wakeAt) {
 		d.wakeAt = earlier(d.wakeAt, planned.wakeAt)
 	}
 }
@@ -93,7 +94,7 @@ func (d *driver) planLimit(t *thread, stop *entry, reachedBy *crew) {
 		return
 	}
 	x := d.executions[t.crew.id()]
-	x.Stop()
+	x.Abandon()
 	x.end = &flow.End{Err: errors.New(stop.Detail)}
 	d.planReturn(t, x.end)
 }
@@ -162,6 +163,9 @@ func (d *driver) beginWait(c *toolCall, step *flow.Step) {
 
 	if early := d.state.signals[c.firstID]; early != nil {
 		value, err := checkValue(waiting.Schema, early.Text)
+		if err == nil {
+			err = checkResult(step, value)
+		}
 		if err == nil {
 			d.closeCall(c, Result{Output: value})
 			return

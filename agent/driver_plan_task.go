@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/agx-framework/agx/internal/flow"
+	"github.com/agx-framework/agx/internal/jsonx"
 )
 
 // A step that gives a team a task, or a child workflow its input, starts a crew as a call of a team's tool does.
@@ -81,6 +82,8 @@ func (d *driver) planTaskStart(c *toolCall, team *Team, task *flow.Task) {
 func taskResult(lead *thread) Result {
 	answer := lead.answer
 	switch {
+	case lead.isWorkflow() && answer.Message != nil && !answer.isJSON():
+		return Result{Output: string(jsonx.Quote(answer.words()))} // so that a change of its type shows
 	case !answer.stoppedShort():
 		return Result{Output: answer.words()}
 	case lead.isWorkflow():

@@ -28,9 +28,14 @@ func (d *driver) planTeamStart(tool *Tool, c *toolCall) {
 	if tool.takesTask() && (task != "" || tool.Team.isWorkflow()) {
 		started.Text = task
 	}
-	if _, err := tool.Team.firstMessage(started.Text, nil); err != nil && tool.Team.isWorkflow() {
-		d.closeCall(c, errorResult("The arguments are invalid: %s", agx.AsError(err).Message))
-		return
+	if tool.Team.isWorkflow() {
+		input, err := tool.Team.firstMessage(started.Text, nil)
+		if err != nil {
+			d.closeCall(c, errorResult("The arguments are invalid: %s", agx.AsError(err).Message))
+			return
+		}
+		started.Text = ""
+		started.Message = input
 	}
 	d.planChore(c.hookChore(), func() work { return d.newToolJob(tool, *c).screenFor(started) })
 }
@@ -96,10 +101,7 @@ func (d *driver) releaseFinished() {
 		}
 		ready.release()
 		delete(d.rosters, id)
-		if x := d.executions[id]; x != nil {
-			x.Stop()
-			delete(d.executions, id)
-		}
+		d.retire(id)
 	}
 }
 
@@ -165,8 +167,13 @@ func (e *entry) words() string {
 	if e.Message == nil {
 		return ""
 	}
-	if slices.ContainsFunc(e.Message.Content, func(p agx.Part) bool { return p.Type == agx.PartJSON }) {
+	if e.isJSON() {
 		return e.Message.Text()
 	}
 	return e.saidBefore + e.Message.Text()
+}
+
+// isJSON takes an entry that has a message.
+func (e *entry) isJSON() bool {
+	return slices.ContainsFunc(e.Message.Content, func(p agx.Part) bool { return p.Type == agx.PartJSON })
 }

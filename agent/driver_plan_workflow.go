@@ -4,28 +4,11 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/secret"
 )
-
-// A workflow's function takes the place of a model: it says which calls come next, and when the thread is done. It runs
-// ahead of the commit, on results that the batch has only applied. That is safe because it acts on nothing itself, and
-// it lets one commit end a step and start the next. If the batch is dropped, so is the execution.
-
-// patience is how long the driver waits for a function to come to its next step, before it commits without that.
-const patience = 5 * time.Millisecond
-
-// execution is a workflow's function as it runs in this process.
-type execution struct {
-	*flow.Execution
-	// pending holds the steps that it is blocked on, in the order that it came to them.
-	pending []*flow.Step
-	// end is nil until it is over.
-	end *flow.End
-}
 
 // planWorkflow gives a workflow the results that have come, and plans the steps that it then asks for.
 func (d *driver) planWorkflow(t *thread) {
@@ -35,7 +18,7 @@ func (d *driver) planWorkflow(t *thread) {
 	d.planExecution(t, d.executionOf(t))
 	if d.ending != nil {
 		d.ending.isOfWorkflow = true
-		d.stopExecutions()
+		d.retireAll()
 	}
 }
 
@@ -56,78 +39,6 @@ func (d *driver) planExecution(t *thread, x *execution) {
 	}
 }
 
-func (d *driver) executionOf(t *thread) *execution {
-	if x := d.executions[t.crew.id()]; x != nil {
-		return x
-	}
-	start := flow.Start{
-		Run:      d.runID,
-		Owner:    d.owner,
-		Prefix:   t.crew.idPrefix(),
-		Values:   d.valuesOf(t.crew.id()),
-		Outcomes: make(map[string]flow.Outcome, len(t.steps)),
-	}
-	if len(t.messages) > 0 { // an imported journal may be anything
-		start.Message = t.messages[0]
-	}
-	for path, c := range t.steps {
-		if !c.isOpen() {
-			start.Outcomes[path] = c.outcome()
-		}
-	}
-
-	x := &execution{Execution: flow.Execute(d.rosters[t.crew.id()].team.program(), start)}
-	d.executions[t.crew.id()] = x
-	return x
-}
-
-func (d *driver) advanceExecution(t *thread, x *execution) {
-	stillPending := x.pending[:0]
-	for _, step := range x.pending {
-		if c := t.steps[step.Path]; c != nil && !c.isOpen() {
-			x.Settle(step.Path, c.outcome())
-		} else {
-			stillPending = append(stillPending, step)
-		}
-	}
-
-	watching := chore{choreWorkflow, t.crew.id()}
-	wait := patience
-	if d.choresInFlight[watching] {
-		wait = 0
-	}
-	progress := x.Progress(wait)
-	x.pending = slices.Concat(stillPending, progress.Asked)
-	x.end = progress.End
-	if !progress.Quiet {
-		d.planChore(watching, func() work { return d.watchWork(x) })
-	}
-}
-
-// watchWork has the driver plan again when a function has got on.
-func (d *driver) watchWork(x *execution) work {
-	return func() report {
-		x.AwaitNews(d.modelCtx)
-		return report{}
-	}
-}
-
-// forgetExecutions is for a state that has been computed anew. A function may have failed on a wait's limit, for one,
-// while its answer was on the way.
-func (d *driver) forgetExecutions() {
-	d.stopExecutions()
-	if d.ending != nil && d.ending.isOfWorkflow {
-		d.ending = nil
-	}
-}
-
-func (d *driver) stopExecutions() {
-	for _, x := range d.executions {
-		x.Stop()
-	}
-	clear(d.executions)
-}
-
 // planReturn ends a workflow whose function is over.
 func (d *driver) planReturn(t *thread, end *flow.End) {
 	switch {
@@ -135,6 +46,9 @@ func (d *driver) planReturn(t *thread, end *flow.End) {
 		slog.Error("agent: recovered from a panic", "panic", end.Panic.Value, "stack", end.Panic.Stack)
 		firstLine, _, _ := strings.Cut(end.Panic.Value, "\n")
 		d.endWith(failedIn(ReasonPanic, t.agent+": "+panicError{firstLine}.Error()))
+		return
+	case end.Misfit != nil && isBadAnswer(t.steps[end.Misfit.Path], end.Misfit):
+		d.planReopening(t.steps[end.Misfit.Path], end.Fault)
 		return
 	case end.Fault != nil:
 		d.endWith(stoppedBy(ReasonStep, secret.Redact(end.Fault.Error())))
@@ -162,6 +76,22 @@ func (d *driver) planReturn(t *thread, end *flow.End) {
 		returned.Message = resultMessage(end.Result)
 	}
 	d.addIntention(returned)
+}
+
+// isBadAnswer reports whether a result that does not fit was never right, although it passed its schema, as a number
+// that is too large does. If the schema has changed, it is the code that no longer fits.
+func isBadAnswer(c *toolCall, step *flow.Step) bool {
+	return c.wasAnswered() && sameJSON(c.lastWait.Schema, step.Schema())
+}
+
+// planReopening has a step wait again, and its function run again.
+func (d *driver) planReopening(c *toolCall, fault error) {
+	again := c.waitingFor(c.lastWait.WaitsFor, "an answer was taken back: "+secret.Redact(textOf(fault)))
+	again.Schema = c.lastWait.Schema
+	again.WakeAt = c.lastWait.WakeAt
+	again.Reopens = true
+	d.addIntention(again)
+	d.retire(c.thread.crew.id())
 }
 
 func resultMessage(result agx.Part) *agx.Message {
@@ -210,4 +140,13 @@ func (d *driver) isLeftBehind(c *crew) bool {
 		}
 	}
 	return false
+}
+
+// isWanted reports whether the code that is running still has a call. It may have been changed since the call began.
+func (d *driver) isWanted(c *toolCall) bool {
+	crew := c.thread.crew.id()
+	if !c.isStep() {
+		return d.rosters[crew] != nil
+	}
+	return d.executions[crew] != nil && d.executions[crew].Reached(c.path)
 }

@@ -186,6 +186,12 @@ type entry struct {
 	WakeAt time.Time `json:"wake_at,omitzero"`
 	// Schema is that of a result which a person may give, kept for the same reason as Parameters.
 	Schema json.RawMessage `json:"schema,omitzero"`
+	// CopiedFrom is set on what a fork has kept, and is the id of the run that wrote the entry first. On the fork's
+	// started it is the run that was forked, and ForkedAt the step.
+	CopiedFrom string `json:"copied_from,omitzero"`
+	ForkedAt   string `json:"forked_at,omitzero"`
+	// Reopens marks a waiting that takes back an answer, which has turned out not to fit its step's type.
+	Reopens bool `json:"reopens,omitzero"`
 
 	// These are for ended and delayed.
 

@@ -31,7 +31,7 @@ func (d *driver) stepWork(c *toolCall, asked *flow.Step) work {
 	account.Allowance = flow.Allowance{USD: d.limits.USD, Spent: d.state.totals, Stopping: d.modelCtx}
 	tool.Run = func(ctx context.Context, _ Call) (Result, error) {
 		output, err := asked.Function(flow.WithAccount(ctx, account))
-		return Result{Output: output}, err
+		return Result{Output: asStored(output)}, err
 	}
 	return func() report { return j.runFunction(account) }
 }
@@ -60,6 +60,8 @@ func (j stepJob) reportOf(a attempt) report {
 	case a.unknown != nil:
 		failed := c.finishedInDoubt(errorResult("it may or may not have taken effect: %v", a.unknown))
 		return report{fact: j.retryOr(failed, a.unknown)}
+	case a.cause == nil && a.isMasked && checkResult(j.step, a.result.Output) != nil:
+		return report{fact: c.waitingForOutcome(j.step, "it has run, but its result does not fit once a secret is masked")}
 	case a.cause == nil:
 		return report{fact: j.factOf(a), ending: a.ending}
 	case errors.Is(a.cause, flow.ErrShared):
@@ -74,6 +76,11 @@ func (j stepJob) reportOf(a attempt) report {
 		return j.withdraw(stop.Detail, stop)
 	}
 	return report{fact: j.retryOr(j.factOf(a), a.cause)}
+}
+
+// checkResult guards against the methods of the step's type, which are the user's code.
+func checkResult(step *flow.Step, output string) error {
+	return guarded(func() error { return step.Check(output) })
 }
 
 // withoutSecrets masks only the strings of a step's JSON, which code must still be able to read.
@@ -126,6 +133,7 @@ func (j stepJob) retryOr(failed *entry, cause error) *entry {
 	}
 	retry := c.newEntry(entryTimerSet)
 	retry.Attempt = c.attempts
+	retry.InDoubt = failed.InDoubt
 	retry.Detail = failed.Result.Output
 	retry.WakeAt = j.driver.clock.Now().Add(wait).Truncate(time.Microsecond)
 	return retry
@@ -189,7 +197,7 @@ func (j stepJob) keep(res *agx.Response) *entry {
 	if err != nil {
 		return j.failedWith(agx.AsError(err))
 	}
-	return j.planned.finishedWith(j.planned.answerWith(Result{Output: output}))
+	return j.planned.finishedWith(j.planned.answerWith(Result{Output: asStored(output)}))
 }
 
 // failedWith keeps the error as a later process will read it. The reply that it may hold is stored with its call.

@@ -59,7 +59,7 @@ func (d *driver) newToolJob(tool *Tool, c toolCall) *toolJob {
 		Conversation:   d.conversation,
 		Tool:           tool.Name,
 		Arguments:      c.arguments,
-		IdempotencyKey: d.runID + ":" + c.firstID,
+		IdempotencyKey: cmp.Or(c.firstRun, d.runID) + ":" + c.firstID,
 		Values:         d.valuesOf(j.by.parent),
 	}
 	return j

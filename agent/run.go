@@ -111,6 +111,8 @@ type Run struct {
 	Position int `json:"position,omitzero"`
 	// Owner is as given to Runner.As, or empty.
 	Owner string `json:"owner,omitzero"`
+	// ForkOf is the id of the run that [Runner.Fork] made it from, if it did.
+	ForkOf string `json:"fork_of,omitzero"`
 	// Title is the opening of its prompt.
 	Title string `json:"title"`
 	// CreatedAt is when it was started.

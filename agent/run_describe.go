@@ -24,6 +24,7 @@ type details struct {
 	Values   map[string]string `json:"values,omitempty"`
 	Source   *Source           `json:"source,omitzero"`
 	Position int               `json:"position,omitzero"`
+	ForkOf   string            `json:"fork_of,omitzero"`
 	Workflow bool              `json:"workflow,omitzero"`
 }
 
@@ -65,6 +66,7 @@ func newRunFrom(row *storage.Run, status Status, conversation string, d details,
 		Values:   d.Values,
 		Source:   d.Source,
 		Position: d.Position,
+		ForkOf:   d.ForkOf,
 		Workflow: d.Workflow,
 
 		Sequence:  s.Sequence,
@@ -97,6 +99,7 @@ func (s *state) details() details {
 		Values:   s.started.Values,
 		Source:   s.source(),
 		Position: s.started.History,
+		ForkOf:   s.started.CopiedFrom,
 		Workflow: s.started.Workflow,
 	}
 }

@@ -61,8 +61,11 @@ func (d *Decision) gaveSame(c *toolCall, first *entry) bool {
 	if d.Action != Supply {
 		return first.Text == asStored(d.Text)
 	}
-	result, err := d.stepResult(c.schema)
-	return err == nil && first.Result != nil && result.Output == first.Result.Output
+	if c.lastWait == nil || first.Result == nil {
+		return false
+	}
+	result, err := d.stepResult(c.lastWait.Schema)
+	return err == nil && result.Output == first.Result.Output
 }
 
 // checkInTime refuses an answer that comes after its wait's limit, so that the outcome does not depend on how soon a

@@ -9,7 +9,6 @@ import (
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/errs"
-	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/textx"
@@ -29,9 +28,9 @@ type ForkOptions struct {
 // one of its steps. It returns that run as queued, and needs no team. If the first was managed, so is the fork.
 // Otherwise call Resume.
 //
-// The fork keeps the results of the steps that began before that one ended, and those of a map's other items. Every
-// other step runs again, under the fork's own keys for idempotency. A step whose outcome was unknown stays so, and a
-// team that had not answered starts afresh. The fork's totals begin at zero, and the first run does not change.
+// The fork keeps the steps that began before that one ended, those of a map's other items, and the signals that no wait
+// has used. A kept step or team that had not ended goes on from where it was, under its first keys for idempotency.
+// Every other step runs again, under the fork's own. Its totals begin at zero, and the first run does not change.
 //
 // It fails with store.ErrConflict if the run has not ended or was imported.
 func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, error) {
@@ -96,13 +95,15 @@ func (j journal) newFork(ctx context.Context, entries []*entry, opts ForkOptions
 	in.IdempotencyKey = opts.IdempotencyKey
 	fork := newRunLike(ctx, j, s, &in, &s.prompt)
 	fork.started.Workflow = true
+	fork.started.CopiedFrom = j.Row.ID
+	fork.started.ForkedAt = from.firstID
 	fork.started.Detail = fmt.Sprintf("a fork of run %s, from step %s", j.Row.ID, from.firstID)
 	if !access.HasCaller(ctx) {
 		fork.started.Key = s.key
 	}
 	fork.managed = j.Row.Managed || opts.Managed
 	fork.queued = true
-	fork.kept = s.keptByFork(entries, from)
+	fork.kept = s.keptByFork(j.Row.ID, entries, from)
 	return fork, nil
 }
 
@@ -110,63 +111,4 @@ func (j journal) newFork(ctx context.Context, entries []*entry, opts ForkOptions
 func (c *toolCall) isReachedBySteps() bool {
 	outer := c.thread.crew.call
 	return c.isStep() && (outer == nil || outer.isReachedBySteps())
-}
-
-// keptByFork returns the entries that give a new run what it keeps of this one's steps.
-func (s *state) keptByFork(entries []*entry, from *toolCall) (kept []*entry) {
-	seen := map[*toolCall]bool{}
-	// reopened holds the workflows that are still at work in the fork.
-	reopened := map[*crew]bool{s.own: true}
-	isPast := false
-	for _, e := range entries {
-		c := s.calls[e.Call]
-		isFirst := c != nil && e.Step != "" && !seen[c]
-		if isFirst {
-			seen[c] = true
-		}
-		isPast = isPast || e == from.closedBy
-		if !isFirst || c == from || !reopened[c.thread.crew] || (isPast && !c.isApartFrom(from)) {
-			continue
-		}
-
-		copied := c.inFork(e, from)
-		if copied == nil {
-			continue
-		}
-		if copied.Type == entryTeamStarted {
-			reopened[c.crew] = true
-		}
-		kept = append(kept, stamped(copied))
-	}
-	return kept
-}
-
-// isApartFrom reports whether a step cannot depend on another, whenever it began.
-func (c *toolCall) isApartFrom(other *toolCall) bool {
-	return flow.InOtherItems(c.firstID, other.firstID) || !other.thread.crew.isWithin(c.thread.crew)
-}
-
-// inFork returns the one entry that stands for a step in a fork from another, or nil if it is to begin afresh.
-func (c *toolCall) inFork(first *entry, from *toolCall) *entry {
-	hasOutcome := c.result != nil && !c.closedBy.GivenUp
-	isAround := c.crew != nil && from.thread.crew.isWithin(c.crew)
-
-	var copied *entry
-	switch {
-	case c.kind == flow.KindWorkflow && c.crew != nil && (isAround || !hasOutcome):
-		copied = new(*first)
-	case hasOutcome:
-		copied = c.finishedWith(c.result)
-		copied.Attempt = 0
-		copied.Error = c.closedBy.Error
-		copied.Reason = c.closedBy.Reason
-		copied.Detail = "it was kept by the fork"
-	case c.kind == flow.KindFunction && (c.mayHaveRun() || c.inDoubt):
-		copied = c.newEntry(entryToolStarted)
-	default:
-		return nil
-	}
-	copied.Call = c.firstID
-	copied.ElapsedMS = 0
-	return copied
 }

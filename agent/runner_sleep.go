@@ -2,9 +2,11 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/agx-framework/agx/internal/durable"
+	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -16,52 +18,60 @@ func (r *Runner) driveThroughSleeps(ctx context.Context, d *driver, onEvent func
 		if err != nil || run.Status != StatusQueued || d.row.Managed || d.wakeAt.IsZero() {
 			return run, err
 		}
-		if err := d.sleep(ctx); err != nil {
-			return run, err
+		if d.clock != nil {
+			d.clock.Skip(d.untilWake())
 		}
 
-		asleep := run
-		d, run, err = r.resume(ctx, run.ID, ResumeOptions{})
-		if run == nil && d == nil {
-			return asleep, err
-		}
+		d, run, err = r.resumeWhenDue(ctx, run)
 		if d == nil {
 			return run, err
 		}
 	}
 }
 
-// sleep is for a driver that has let its run go. It returns when that is due, or someone has written to it.
-func (d *driver) sleep(ctx context.Context) error {
-	if d.clock != nil {
-		d.clock.Skip(d.untilWake())
-		return ctx.Err()
-	}
-	notifications, unsubscribe := d.runner.db().Subscribe(durable.Topic(d.runID), 1)
+// resumeWhenDue returns as resume does, but with the run as it fell asleep if there is no later word of it.
+// Another caller may be waiting for the same run. Whichever is second goes on waiting.
+func (r *Runner) resumeWhenDue(ctx context.Context, asleep *Run) (*driver, *Run, error) {
+	notifications, unsubscribe := r.db().Subscribe(durable.Topic(asleep.ID), 1)
 	defer unsubscribe()
-	due := d.alarm()
-	polls := time.Tick(pollEvery)
+	for ctx.Err() == nil {
+		wait := r.untilFree(ctx, asleep.ID)
+		if wait > 0 {
+			select {
+			case <-ctx.Done():
+			case <-notifications:
+			case <-time.After(min(wait, pollEvery)):
+			}
+			continue
+		}
 
-	for !d.hasMovedOn(ctx) {
-		select {
-		case <-ctx.Done():
-			return ctx.Err()
-		case <-due:
-			return nil
-		case <-notifications:
-		case <-polls:
+		d, run, err := r.resume(ctx, asleep.ID, ResumeOptions{})
+		switch {
+		case d != nil || run != nil:
+			return d, run, err
+		case !errors.Is(err, ErrBusy):
+			return nil, asleep, err
 		}
 	}
-	return nil
+	return nil, asleep, ctx.Err()
 }
 
-// hasMovedOn reports whether the run has changed since the driver's last commit. A store that fails may be back by the
-// time that the run is due.
-func (d *driver) hasMovedOn(ctx context.Context) (movedOn bool) {
-	_ = d.runner.db().Read(ctx, func(tx *storage.Tx) error {
-		row, err := tx.Run(storage.Scope{}, d.runID)
-		movedOn = err != nil || row.Length != d.row.Length
+// untilFree returns how long to wait before looking at a sleeping run again, or 0 if it is to be resumed.
+func (r *Runner) untilFree(ctx context.Context, id string) (wait time.Duration) {
+	err := r.db().Read(ctx, func(tx *storage.Tx) error {
+		row, err := tx.Run(storage.Scope{}, id)
+		switch {
+		case err != nil:
+			return err
+		case row.Status == storage.RunRunning && row.Held(tx.Clock()):
+			wait = pollEvery
+		case row.Status == storage.RunQueued && flow.ClockFrom(ctx) == nil:
+			wait = max(time.Duration(row.Due-tx.Clock()), 0) * time.Microsecond
+		}
 		return nil
 	})
-	return movedOn
+	if r.db().IsOutage(err) {
+		return pollEvery
+	}
+	return wait
 }

@@ -265,7 +265,7 @@ func (run *newRun) checkSameAs(earlier journal, c *storage.Conversation) error {
 	sameTeam := earlier.Row.Team == run.teamName
 	sameConversation := c.Seq == 0 || c.Seq == earlier.Row.Conversation
 	sameValues := maps.Equal(started.Values, run.started.Values) && maps.Equal(started.Metadata, run.started.Metadata)
-	sameOrigin := started.Detail == run.started.Detail // a fork's says where it comes from
+	sameOrigin := started.CopiedFrom == run.started.CopiedFrom && started.ForkedAt == run.started.ForkedAt
 	if sameTeam && sameConversation && sameValues && sameOrigin && sameMessage(prompt.Message, run.prompt.Message) {
 		return nil
 	}

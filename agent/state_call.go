@@ -50,6 +50,8 @@ type toolCall struct {
 	// retried says that a person gave up on such an attempt, which may have taken effect all the same.
 	retried  bool
 	attempts int
+	// firstRun is set if its first attempt was made by the run that this one is a fork of.
+	firstRun string
 	external bool
 	// route is set once a supervisor's call has given out its task.
 	route *Route
@@ -63,6 +65,8 @@ type toolCall struct {
 	// waiting is the entry that waits for a decision, until one comes.
 	waiting *entry
 	result  *agx.Part
+	// closedBy is the entry with that result.
+	closedBy *entry
 	// inDoubt says that the result is only word that the call may or may not have run.
 	inDoubt bool
 
@@ -70,7 +74,7 @@ type toolCall struct {
 }
 
 func (s *state) openCall(t *thread, part agx.Part, reply *entry) {
-	id := s.freeID(t.crew.idPrefix() + cmp.Or(part.CallID, "call")) // some servers use an id again in a later turn
+	id := s.freeIDIn(t.crew, cmp.Or(part.CallID, "call")) // some servers use an id again in a later turn
 	c := &toolCall{
 		id:        id,
 		firstID:   id,
@@ -96,11 +100,25 @@ func (s *state) freeID(wanted string) string {
 	return wanted
 }
 
+// freeIDIn is freeID for a new call. Within a workflow the suffix follows from the crew's own calls alone, so that it
+// is the same in a fork.
+func (s *state) freeIDIn(c *crew, name string) string {
+	prefix := c.idPrefix()
+	if prefix == "" {
+		return s.freeID(name)
+	}
+	id := prefix + name
+	for n := 2; s.calls[id] != nil; n++ {
+		id = prefix + name + "-" + strconv.Itoa(n)
+	}
+	return id
+}
+
 // renameIfAskedAgain gives a new id to an entry that waits for the same decision as its call has had before. Under the
 // old one, a repeat of that decision would settle this wait unseen.
 func (s *state) renameIfAskedAgain(e *entry) {
 	c := s.calls[e.Call]
-	if e.Type != entryWaiting || c == nil {
+	if e.Type != entryWaiting || c == nil || e.Reopens {
 		return
 	}
 	isQuestion := e.WaitsFor == WaitAnswer && len(c.answers) > 0
@@ -122,6 +140,9 @@ func (s *state) applyToCall(e *entry) {
 		s.openStep(e)
 	}
 	c := s.calls[cmp.Or(e.Replaces, e.Call)]
+	if c != nil && c.isStep() && e.Reopens {
+		c.reopen()
+	}
 	if c == nil || c.result != nil { // the first result stands
 		return
 	}
@@ -143,6 +164,7 @@ func (s *state) applyToCall(e *entry) {
 	case entryToolStarted:
 		c.started = true
 		c.attempts++
+		c.firstRun = cmp.Or(c.firstRun, e.CopiedFrom)
 		c.external = e.External
 		c.definition = s.definition
 	case entryToolWithdrawn:
@@ -183,6 +205,7 @@ func (s *state) applyToCall(e *entry) {
 	}
 	if e.Result != nil {
 		c.inDoubt = e.InDoubt
+		c.closedBy = e
 		s.close(c, *e.Result)
 	}
 	if e.Result != nil && e.Fatal && s.ended == nil {
@@ -207,7 +230,9 @@ func (e *entry) task() agx.Message {
 }
 
 // mayHaveRun reports whether a call has no result, although an attempt may have taken effect.
-func (c *toolCall) mayHaveRun() bool { return c.result == nil && (c.started || c.retried) }
+func (c *toolCall) mayHaveRun() bool {
+	return c.result == nil && (c.started || c.retried || c.failedInDoubt)
+}
 
 func (s *state) close(c *toolCall, result agx.Part) {
 	result.CallID = c.part.CallID

@@ -25,10 +25,10 @@ type stepState struct {
 	failures int
 	// repeats counts the attempts that were started because the one before was cut.
 	repeats int
-	// schema is that of its result, once it has waited.
-	schema json.RawMessage
-	// closedBy is the entry with its result.
-	closedBy *entry
+	// failedInDoubt says that one of the attempts that count as failures may have taken effect.
+	failedInDoubt bool
+	// lastWait is the last entry with which it waited.
+	lastWait *entry
 }
 
 func (c *toolCall) isStep() bool { return c.kind != "" }
@@ -123,7 +123,7 @@ func (s *state) applyToStep(c *toolCall, e *entry) {
 	case e.Type == entryToolStarted && c.started:
 		c.repeats++
 	case e.Type == entryWaiting:
-		c.schema = e.Schema
+		c.lastWait = e
 	case e.Type == entryDecided:
 		c.repeats = 0
 	case e.Type == entrySignalled:
@@ -132,13 +132,28 @@ func (s *state) applyToStep(c *toolCall, e *entry) {
 		c.started = false
 		c.waiting = nil
 		c.failures++
-	}
-	if e.Result != nil {
-		c.closedBy = e
+		c.failedInDoubt = c.failedInDoubt || e.InDoubt
 	}
 	if c.kind == flow.KindWait {
 		delete(s.signals, c.firstID) // it was used, or did not fit
 	}
+}
+
+// wasAnswered reports whether a step's result came from a person or from a signal, while it waited.
+func (c *toolCall) wasAnswered() bool {
+	isFromOutside := c.result != nil && (c.closedBy.Type == entryDecided || c.closedBy.Type == entrySignalled)
+	return isFromOutside && c.lastWait != nil
+}
+
+// reopen takes an answer back.
+func (c *toolCall) reopen() {
+	if !c.wasAnswered() {
+		return
+	}
+	c.result = nil
+	c.closedBy = nil
+	c.started = c.lastWait.WaitsFor == WaitOutcome
+	c.thread.open = append(c.thread.open, c)
 }
 
 func (s *state) closeStep(c *toolCall) {

@@ -76,12 +76,12 @@ func (t *Team) firstMessage(prompt string, files []agx.File) (*agx.Message, erro
 		return userMessage(prompt, files, "prompt")
 	}
 
-	input := asStored(prompt)
+	input := agx.Part{Type: agx.PartText, Text: asStored(prompt)}
 	if program.Schema != nil {
-		value, err := checkValue(program.Schema, input)
+		value, err := checkValue(program.Schema, input.Text)
 		if err == nil {
-			input = value
-			err = program.Check(input)
+			input = agx.Part{Type: agx.PartJSON, Text: value}
+			err = guarded(func() error { return program.Check(value) }) // it calls the methods of the user's type
 		}
 		if err != nil {
 			return nil, errs.Invalid("prompt", "it does not fit the input of the workflow %s: %v", t.Name, err)
@@ -91,8 +91,7 @@ func (t *Team) firstMessage(prompt string, files []agx.File) (*agx.Message, erro
 	if err != nil {
 		return nil, err
 	}
-	text := agx.Part{Type: agx.PartText, Text: input}
-	return &agx.Message{Role: agx.RoleUser, Content: slices.Insert(attachments, 0, text)}, nil
+	return &agx.Message{Role: agx.RoleUser, Content: slices.Insert(attachments, 0, input)}, nil
 }
 
 // checkValue returns, compacted, the JSON that someone has given for a schema. With no schema any JSON will do.

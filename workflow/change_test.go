@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"testing"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
@@ -27,8 +28,8 @@ func TestNewAndRemovedStepsStrandNothing(t *testing.T) {
 
 	changed := func(w *workflow.Run) (string, error) {
 		kept, _ := r.act(w, "kept")
-		_, err := r.act(w, "new")
-		return kept, err
+		_, _ = r.act(w, "new")
+		return kept, workflow.Sleep(w, "new sleep", time.Hour)
 	}
 	report, err := r.replay(run.ID, changed)
 	check.NoError(t, err)
@@ -57,14 +58,23 @@ func stepOf[T any](name string, value T) body {
 	}
 }
 
+func childOf[T any](result T) body {
+	child := workflow.Define("child", func(*workflow.Run, string) (T, error) { return result, nil })
+	return func(w *workflow.Run) (string, error) {
+		_, _ = workflow.Child(w, "read", child, "")
+		return workflow.Await[string](w, "note", 0)
+	}
+}
+
 func TestCodeThatNoLongerFitsStopsTheRunUntilItIsMended(t *testing.T) {
 	type renamed struct{ Pennies int }
 	type wider struct{ Cents, Tax int }
 	cases := map[string]struct{ before, after body }{
-		"another type":    {stepOf("read", 5), stepOf("read", "5")},
-		"a renamed field": {stepOf("read", struct{ Cents int }{5}), stepOf("read", renamed{})},
-		"null":            {stepOf[*int]("read", nil), stepOf("read", 5)},
-		"another kind":    {stepOf("read", "a"), func(w *workflow.Run) (string, error) { return workflow.Await[string](w, "read", 0) }},
+		"another type":     {stepOf("read", 5), stepOf("read", "5")},
+		"a renamed field":  {stepOf("read", struct{ Cents int }{5}), stepOf("read", renamed{})},
+		"a child's result": {childOf(5), childOf("5")},
+		"null":             {stepOf[*int]("read", nil), stepOf("read", 5)},
+		"another kind":     {stepOf("read", "a"), func(w *workflow.Run) (string, error) { return workflow.Await[string](w, "read", 0) }},
 		"another kind, still open": {
 			func(w *workflow.Run) (string, error) { return workflow.Await[string](w, "read", 0) }, stepOf("read", "a"),
 		},
@@ -100,7 +110,7 @@ func TestAChangedInputOrKindOfTeamIsRefused(t *testing.T) {
 	r.deploy(agents)
 	check.ErrorIs(t, errorOf(r.Resume(r.ctx, run.ID, agent.ResumeOptions{})), agx.KindInvalidInput)
 
-	r.deploy(workflow.Define("job", func(*workflow.Run, int) (string, error) { return "", nil }).Team())
+	r.deploy(workflow.Define("job", func(*workflow.Run, string) (string, error) { return "", nil }).Team())
 	check.Contains(t, r.resume(run.ID, agent.StatusStopped).Detail, "the stored input no longer fits")
 }
 

@@ -3,6 +3,7 @@ package workflow
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
@@ -37,6 +38,9 @@ func decode[T any](text string) (T, error) {
 	decoder.DisallowUnknownFields()
 	if err := decoder.Decode(&value); err != nil {
 		return zero, err
+	}
+	if decoder.More() {
+		return zero, errors.New("it has more than one JSON value")
 	}
 	return value, nil
 }
@@ -85,6 +89,20 @@ func resultPart[T any](out T) (agx.Part, error) {
 	}
 	return agx.Part{Type: agx.PartJSON, Text: text}, nil
 }
+
+func decodePart[T any](part agx.Part) (T, error) {
+	var zero T
+	switch wasText := part.Type == agx.PartText; {
+	case wasText && !isText[T]():
+		return zero, fmt.Errorf("it is text, and a %s is wanted", reflect.TypeFor[T]())
+	case !wasText && isText[T]():
+		return zero, errors.New("it is JSON, and a string is wanted")
+	}
+	return decodeMessage[T](part.Text)
+}
+
+// textOfResult takes a child workflow's, which is stored as JSON whatever its type.
+func textOfResult(output string) (string, error) { return jsonx.Value(output).TextOrRaw(), nil }
 
 func decodeMessage[T any](text string) (T, error) {
 	if !isText[T]() {

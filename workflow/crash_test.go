@@ -65,7 +65,7 @@ func (o order) workflow(w *workflow.Run) (string, error) {
 	booked, err1 := workflow.Map(w, "lines", []int{0, 1}, 2, func(w *workflow.Run, _ int) (string, error) {
 		return o.act(w, "book")
 	})
-	filed, err2 := verdict.Wait()
+	filed, err2 := verdict.Wait(w)
 	err3 := workflow.Sleep(w, "cool off", day)
 	amount, err4 := workflow.Await[int](w, "amount", 30*day)
 	mailed, err5 := workflow.Child(w, "notify", notify, struct{}{})

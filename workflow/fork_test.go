@@ -2,6 +2,7 @@ package workflow_test
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 
@@ -85,4 +86,73 @@ func TestAForkKeepsItsOwnerAndItsKey(t *testing.T) {
 	_, err := r.Fork(r.ctx, source.ID, agent.ForkOptions{Step: "raed"})
 	check.ErrorIs(t, err, agx.KindInvalidInput)
 	check.Contains(t, fmt.Sprint(err), "read")
+}
+
+func TestAForkGoesOnWithWhatWasHalfwayUnderItsFirstKeys(t *testing.T) {
+	r := newRig(t, calls("pay", "{}"), calls("ledger", "{}"), says("Filed."))
+	pay := agent.NewTool("pay", "", func(context.Context, struct{}) (int, error) { return r.effects.add("pay"), nil })
+	var keys []string
+	charge := func(ctx context.Context) (int, error) {
+		keys = append(keys, agent.CallFrom(ctx).IdempotencyKey)
+		if len(keys) == 1 {
+			return 0, agent.ErrUnknownOutcome
+		}
+		return len(keys), nil
+	}
+	source := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		workflow.Go(w, func(w *workflow.Run) (string, error) {
+			return workflow.Team(w, "clerk", solo(pay, r.ledger()), agent.Input{Prompt: "Go."})
+		})
+		workflow.Go(w, func(w *workflow.Run) (int, error) {
+			return workflow.Step(w, "charge", charge, workflow.Repeatable(), workflow.Retry(workflow.RetryPolicy{Wait: day}))
+		})
+		_, _ = workflow.Await[bool](w, "first", 0)
+		return workflow.Await[string](w, "payment", 0)
+	})
+	check.NoError(t, r.signal(source.ID, "payment", `"paid"`))
+	cancelled, err := r.Cancel(r.ctx, source.ID)
+	check.NoError(t, err)
+	check.Contains(t, cancelled.Detail, "unknown of charge")
+
+	r.clock.Skip(day)
+	fork := r.resume(r.fork(source.ID, "first").ID, agent.StatusWaiting)
+	check.Equal(t, "its source, and its calls", fmt.Sprint(fork.ForkOf, fork.Totals.Calls), source.ID+"0")
+	for _, id := range waitingIDs(fork) {
+		r.decide(fork.ID, agent.Decision{Call: id, Action: agent.Approve})
+	}
+	check.Equal(t, "answer", r.resume(fork.ID, agent.StatusCompleted).Answer, "paid")
+	check.Equal(t, "keys", keys, []string{source.ID + ":charge", source.ID + ":charge"})
+	r.wantEffects("pay", "ledger ")
+}
+
+func TestAForkOfAForkStillKnowsWhichStepsRanSideBySide(t *testing.T) {
+	r := newRig(t)
+	source := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		other := workflow.Go(w, func(w *workflow.Run) (string, error) { return workflow.Await[string](w, "b", 0) })
+		_, _ = workflow.Await[string](w, "a", 0)
+		_, _ = other.Wait(w)
+		return r.act(w, "last")
+	})
+	check.NoError(t, errors.Join(r.signal(source.ID, "a", `""`), r.signal(source.ID, "b", `""`)))
+	r.resume(source.ID, agent.StatusCompleted)
+
+	fork := r.resume(r.fork(source.ID, "last").ID, agent.StatusCompleted)
+	for _, step := range []string{"a", "b"} {
+		check.Equal(t, "waiting", waitingIDs(r.resume(r.fork(fork.ID, step).ID, agent.StatusWaiting)), []string{step})
+	}
+}
+
+func TestAForkKeepsAFailedChildClosed(t *testing.T) {
+	r := newRig(t)
+	child := define(func(w *workflow.Run) (string, error) {
+		workflow.Go(w, func(w *workflow.Run) (bool, error) { return workflow.Await[bool](w, "never", 0) })
+		_ = workflow.Sleep(w, "rest", 0)
+		return "", errors.New("it broke")
+	})
+	source := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		_, _ = workflow.Child(w, "kid", child, struct{}{})
+		return workflow.Await[string](w, "note", 0)
+	})
+	check.NoError(t, errorOf(r.Cancel(r.ctx, source.ID)))
+	check.Equal(t, "waiting", waitingIDs(r.resume(r.fork(source.ID, "note").ID, agent.StatusWaiting)), []string{"note"})
 }

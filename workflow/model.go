@@ -47,5 +47,11 @@ func copyOf(w *Run, name string, req *agx.Request) *agx.Request {
 	case req.Conversation != "":
 		w.branch.Fail(name, errors.New("its request is stored with the run, and can continue no conversation"))
 	}
-	return new(*req)
+
+	copied := *req
+	copied.Files = buffered(req.Files...)
+	if req.File != nil {
+		copied.File = &buffered(*req.File)[0]
+	}
+	return &copied
 }

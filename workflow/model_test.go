@@ -192,3 +192,27 @@ func TestAWorkflowIsAnAgentsTool(t *testing.T) {
 	check.Equal(t, "answer", run.Answer, "Refunded.")
 	check.Contains(t, run.Messages[len(run.Messages)-2].Content[0].Output, "is done.]\n7")
 }
+
+func TestAFilesReaderServesEveryAttempt(t *testing.T) {
+	r := newRig(t, agxtest.Reply{Err: agx.KindRefused}, says("Read."))
+	r.run(agent.StatusCompleted, func(w *workflow.Run) (string, error) {
+		req := asking("Read.")
+		req.Files = []agx.File{{Name: "note.txt", Reader: strings.NewReader("Lunch.")}}
+		_, err := workflow.Do(w, "read", req, workflow.Retry(workflow.RetryPolicy{Wait: time.Millisecond}))
+		return "", err
+	})
+	requests := r.script.Requests()
+	check.Equal(t, "the second request", requests[1].Messages, requests[0].Messages)
+}
+
+type touchy struct{}
+
+func (*touchy) UnmarshalText([]byte) error { panic("boom") }
+
+func TestAPanicInTheInputsTypeGoesToTheModel(t *testing.T) {
+	r := newRig(t, calls("refund", `{"Code":""}`), says("Sorry."))
+	refund := workflow.Define("refund", func(*workflow.Run, struct{ Code touchy }) (string, error) { return "", nil })
+	r.deploy(solo(refund.Tool("Refunds.")))
+	run := r.expect(agent.StatusCompleted)(r.Run(r.ctx, agent.Input{Prompt: "Go."}))
+	check.Contains(t, run.Messages[2].Content[0].Output, "panic: boom")
+}

@@ -16,9 +16,12 @@ type Future[T any] struct {
 // Go starts fn beside its caller, with a Run of its own. Their steps share one set of names.
 //
 // A workflow that succeeds first waits for all that it has started, and fails with the error of any that it has not
-// waited for. One that returns an error lets the steps that are running finish, and starts no more.
+// waited for. One that returns an error lets what is running finish, and starts no more, in its teams either.
 func Go[T any](w *Run, fn func(*Run) (T, error)) *Future[T] {
 	f := new(Future[T])
+	if w.branch.CheckFree("Go") != nil {
+		return f
+	}
 	f.fork = w.branch.Fork(func(b *flow.Branch) (err error) {
 		f.value, err = fn(&Run{branch: b})
 		return err
@@ -26,10 +29,16 @@ func Go[T any](w *Run, fn func(*Run) (T, error)) *Future[T] {
 	return f
 }
 
-// Wait returns what the function did, once it has. Any part of the workflow may call it, also twice, but no step's
-// function may.
-func (f *Future[T]) Wait() (T, error) {
-	err := f.fork.Wait()
+// Wait returns what the function did, once it has. It takes the caller's own Run, and may be called more than once.
+func (f *Future[T]) Wait(w *Run) (T, error) {
+	var zero T
+	if f.fork == nil {
+		return zero, flow.ErrShared
+	}
+	err := w.branch.Await(f.fork)
+	if errors.Is(err, flow.ErrShared) { // the function may still be running
+		return zero, err
+	}
 	return f.value, err
 }
 
@@ -39,6 +48,9 @@ func (f *Future[T]) Wait() (T, error) {
 // An item's steps are named within it, as in receipts[3]/read. So the items must be the same, and in the same order, on
 // every pass.
 func Map[In, Out any](w *Run, name string, items []In, limit int, fn func(*Run, In) (Out, error)) ([]Out, error) {
+	if err := w.branch.CheckFree(name); err != nil {
+		return nil, err
+	}
 	w.branch.Claim(name)
 	if limit < 1 {
 		w.branch.Fail(name, errors.New("a map's limit is at least 1"))
@@ -62,7 +74,9 @@ func Map[In, Out any](w *Run, name string, items []In, limit int, fn func(*Run, 
 		forks[i] = w.branch.Fork(work)
 	}
 	for _, fork := range forks {
-		_ = fork.Wait() // the errors are kept by item
+		if err := w.branch.Await(fork); err != nil { // it is not an item's
+			return nil, err
+		}
 	}
 	return results, errors.Join(failures...)
 }

@@ -62,6 +62,10 @@ func take[T any](w *Run, name string, step *flow.Step, opts []Option, read func(
 	if err := configure(step, opts); err != nil {
 		w.branch.Fail(name, err)
 	}
+	step.Check = func(output string) error {
+		_, err := read(output)
+		return err
+	}
 	outcome, err := w.branch.Take(name, step)
 	if err != nil {
 		return zero, err
@@ -72,7 +76,7 @@ func take[T any](w *Run, name string, step *flow.Step, opts []Option, read func(
 
 	value, err := read(outcome.Output)
 	if err != nil {
-		w.branch.Fail(name, fmt.Errorf("its stored result does not fit the code: %w", err))
+		w.branch.FailResult(name, step, err)
 	}
 	return value, nil
 }

@@ -139,6 +139,15 @@ func TestASecretIsMaskedOnlyInTheStringsOfAResult(t *testing.T) {
 	check.Equal(t, "detail", r.journal(run.ID)[3].Detail, "a secret in its result was masked")
 }
 
+func TestAResultThatMaskingSpoilsWaitsForAPerson(t *testing.T) {
+	t.Setenv("BANK_API_KEY", "sk-0123456789abcdefghij")
+	run := newRig(t).run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		_, err := workflow.Step(w, "log", func(context.Context) ([]byte, error) { return []byte("sk-0123456789abcdefghij"), nil })
+		return "", err
+	})
+	check.Contains(t, run.Waiting[0].Detail, "once a secret is masked")
+}
+
 func TestAFatalErrorLeavesTheStepToRunAgain(t *testing.T) {
 	r := newRig(t)
 	run := r.run(agent.StatusFailed, func(w *workflow.Run) (string, error) {
@@ -253,8 +262,12 @@ func TestMisuseStopsTheRunAndNamesTheStep(t *testing.T) {
 			return workflow.Step(w, "a", nothing)
 		},
 		`step "a/b": a name is`: func(w *workflow.Run) (string, error) { return workflow.Step(w, "a/b", nothing) },
-		`step "outer": its workflow.Run is in use`: func(w *workflow.Run) (string, error) {
+		`its workflow.Run is in use`: func(w *workflow.Run) (string, error) {
 			return workflow.Step(w, "outer", func(context.Context) (string, error) { return workflow.Step(w, "inner", nothing) })
+		},
+		`is in use: a step`: func(w *workflow.Run) (string, error) {
+			other := workflow.Go(w, func(w *workflow.Run) (string, error) { return workflow.Await[string](w, "never", 0) })
+			return workflow.Step(w, "outer", func(context.Context) (string, error) { return other.Wait(w) })
 		},
 		`step "ask": only workflow.Step`: func(w *workflow.Run) (string, error) {
 			return workflow.Await[string](w, "ask", 0, workflow.Repeatable())
@@ -276,7 +289,7 @@ func TestMisuseStopsTheRunAndNamesTheStep(t *testing.T) {
 
 func TestAPanicInTheFunctionFailsOnlyItsRun(t *testing.T) {
 	run := newRig(t).run(agent.StatusFailed, func(w *workflow.Run) (string, error) {
-		return workflow.Go(w, func(*workflow.Run) (string, error) { panic("boom") }).Wait()
+		return workflow.Go(w, func(*workflow.Run) (string, error) { panic("boom") }).Wait(w)
 	})
 	check.Equal(t, "reason and detail", string(run.Reason)+" "+run.Detail, "panic job: panic: boom")
 }

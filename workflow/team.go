@@ -22,10 +22,12 @@ func Team(w *Run, name string, team *agent.Team, in agent.Input, opts ...Option)
 		w.branch.Fail(name, errors.New("a team's input here has only Prompt, Files, Values and Limits"))
 	}
 
-	task := &flow.Task{Team: team, Prompt: in.Prompt, Files: in.Files, Values: in.Values, Limits: flow.Limits(in.Limits)}
+	task := &flow.Task{Team: team, Prompt: in.Prompt, Values: in.Values, Limits: flow.Limits(in.Limits)}
+	task.Files = buffered(in.Files...)
 	step := &flow.Step{Kind: flow.KindTeam, Task: task}
 	if flow.ProgramOf(team) != nil {
 		step.Kind = flow.KindWorkflow
+		return take(w, name, step, opts, textOfResult)
 	}
 	return take(w, name, step, opts, decodeMessage[string])
 }
@@ -42,5 +44,5 @@ func Child[In, Out any](w *Run, name string, child *Workflow[In, Out], in In, op
 		w.branch.Fail(name, err)
 	}
 	step := &flow.Step{Kind: flow.KindWorkflow, Task: &flow.Task{Team: child.team, Prompt: input}}
-	return take(w, name, step, opts, decodeMessage[Out])
+	return take(w, name, step, opts, decode[Out])
 }

@@ -77,7 +77,7 @@ func TestATimerFiresBesideAStepThatIsRunning(t *testing.T) {
 		})
 		_ = workflow.Sleep(w, "rest", 300*time.Millisecond)
 		_, _ = workflow.Step(w, "wake", func(context.Context) (bool, error) { close(woke); return true, nil })
-		return slow.Wait()
+		return slow.Wait(w)
 	})
 }
 
@@ -220,4 +220,68 @@ func TestDeferredCallsTakeNoStepWhenTheRunOnlyWaits(t *testing.T) {
 	r.decide(run.ID, agent.Decision{Action: agent.Fail, Text: "Nobody knows."})
 	check.Contains(t, r.resume(run.ID, agent.StatusFailed).Detail, "Nobody knows.")
 	r.wantEffects("clean up")
+}
+
+func TestAnAnswerThatOnlyItsSchemaAllowsIsTakenBack(t *testing.T) {
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		first, _ := workflow.Await[int](w, "first", day)
+		second, err := workflow.Await[int](w, "second", 0)
+		return fmt.Sprint(first + second), err
+	})
+	check.NoError(t, errors.Join(r.signal(run.ID, "first", "1e30"), r.signal(run.ID, "second", "1e30")))
+
+	again := r.resume(run.ID, agent.StatusWaiting).Waiting[0]
+	check.Contains(t, again.Detail, "taken back", "1e30")
+	check.Equal(t, "limit", again.Until, run.Waiting[0].Until)
+	check.NoError(t, r.signal(run.ID, "first", "1"))
+	check.Contains(t, r.resume(run.ID, agent.StatusWaiting).Waiting[0].Detail, "came before this wait")
+	check.NoError(t, r.signal(run.ID, "second", "2"))
+	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "3")
+}
+
+func TestASignalDoesNotDisturbAFunctionThatIsRunning(t *testing.T) {
+	r := newRig(t)
+	noticed := make(chan struct{})
+	r.deploy(define(func(w *workflow.Run) (string, error) {
+		defer r.effects.add("pass")
+		_, _ = workflow.Step(w, "render", func(context.Context) (int, error) {
+			check.NoError(t, r.signal(w.ID(), "later", `"done"`))
+			<-noticed
+			return r.effects.add("render"), nil
+		})
+		return workflow.Await[string](w, "later", 0)
+	}).Team())
+	onEvent := func(ev agent.Event) {
+		if ev.Name == agent.RunSignalled {
+			close(noticed)
+		}
+	}
+	r.expect(agent.StatusCompleted)(r.Run(r.ctx, agent.Input{OnEvent: onEvent}))
+	check.Equal(t, "effects", r.effects.done, []string{"render", "pass"})
+}
+
+func TestTwoCallersWaitThroughOneSleepAndBothGetTheResult(t *testing.T) {
+	r := newRig(t)
+	r.ctx = t.Context()
+	r.deploy(define(func(w *workflow.Run) (string, error) {
+		_ = workflow.Sleep(w, "rest", time.Second)
+		return r.act(w, "pay")
+	}).Team())
+
+	var second sync.WaitGroup
+	onEvent := func(ev agent.Event) {
+		if ev.Name == agent.TimerSet {
+			second.Go(func() {
+				_, err := r.Resume(r.ctx, ev.Run, agent.ResumeOptions{})
+				if !errors.Is(err, agent.ErrBusy) { // on a slow machine, the first may have woken by now
+					check.NoError(t, err)
+				}
+			})
+		}
+	}
+	run := r.expect(agent.StatusCompleted)(r.Run(r.ctx, agent.Input{OnEvent: onEvent}))
+	second.Wait()
+	check.Equal(t, "entries past those of three resumptions", max(run.Sequence, 11), 11)
+	r.wantEffects("pay")
 }

@@ -29,8 +29,8 @@ func Define[In, Out any](name string, fn func(*Run, In) (Out, error)) *Workflow[
 	if !isText[In]() {
 		program.Schema, program.Fault = agx.SchemaFor[In]()
 	}
-	program.Run = func(b *flow.Branch, input string) (agx.Part, error) {
-		in, err := decodeMessage[In](input)
+	program.Run = func(b *flow.Branch, input agx.Part) (agx.Part, error) {
+		in, err := decodePart[In](input)
 		if err != nil {
 			b.FailInput(err)
 		}

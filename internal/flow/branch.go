@@ -27,8 +27,8 @@ type Branch struct {
 	isInStep atomic.Bool
 }
 
-// Start returns what the execution began with. Its maps and slices must not be changed.
-func (b *Branch) Start() *Start { return &b.x.start }
+// Start is that of the execution.
+func (b *Branch) Start() *Start { return b.x.Start() }
 
 // ID returns that of the branch's step with a name, as people and signals know it.
 func (b *Branch) ID(name string) string { return b.x.start.Prefix + b.prefix + name }
@@ -36,10 +36,8 @@ func (b *Branch) ID(name string) string { return b.x.start.Prefix + b.prefix + n
 // Take returns the outcome of a step, and blocks until there is one. It does not return if the execution ends first.
 // Its only error is ErrShared.
 func (b *Branch) Take(name string, step *Step) (Outcome, error) {
-	wasInStep := b.isInStep.Swap(true)
-	if wasInStep {
-		b.x.fail(b.ID(name), ErrShared)
-		return Outcome{}, ErrShared
+	if err := b.enter(name); err != nil {
+		return Outcome{}, err
 	}
 	b.Claim(name)
 	step.Path = b.prefix + name
@@ -50,6 +48,26 @@ func (b *Branch) Take(name string, step *Step) (Outcome, error) {
 	}
 	b.isInStep.Store(false)
 	return outcome, nil
+}
+
+// enter marks the branch as in a step. If it is so already, the execution has a fault. The caller may be a step's
+// function, whose goroutine is not this package's to end, so it gets an error.
+func (b *Branch) enter(name string) error {
+	wasInStep := b.isInStep.Swap(true)
+	if wasInStep {
+		b.x.finish(&End{Fault: StepFault(b.ID(name), ErrShared)})
+		return ErrShared
+	}
+	return nil
+}
+
+// CheckFree is for what is no step, but needs the branch as one does. Its only error is ErrShared.
+func (b *Branch) CheckFree(name string) error {
+	err := b.enter(name)
+	if err == nil {
+		b.isInStep.Store(false)
+	}
+	return err
 }
 
 // KindChanged says that a step's name has come to mean something else.
@@ -97,22 +115,23 @@ func (b *Branch) Claim(name string) {
 
 // Fail ends the execution with a fault of a step's. It does not return.
 func (b *Branch) Fail(name string, cause error) {
-	b.x.fail(b.ID(name), cause)
-	runtime.Goexit()
+	b.exitWith(&End{Fault: StepFault(b.ID(name), cause)})
+}
+
+// FailResult is Fail for a stored result that a step cannot read.
+func (b *Branch) FailResult(name string, step *Step, cause error) {
+	fault := StepFault(b.ID(name), fmt.Errorf("its result does not fit the code: %w", cause))
+	b.exitWith(&End{Fault: fault, Misfit: step})
 }
 
 // FailInput is Fail for an input that the function cannot take.
 func (b *Branch) FailInput(cause error) {
-	b.x.endWithFault(fmt.Errorf("the stored input no longer fits: %w", cause))
-	runtime.Goexit()
+	b.exitWith(&End{Fault: fmt.Errorf("the stored input no longer fits: %w", cause)})
 }
 
-func (x *Execution) fail(id string, cause error) { x.endWithFault(StepFault(id, cause)) }
-
-func (x *Execution) endWithFault(fault error) {
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.endWith(&End{Fault: fault})
+func (b *Branch) exitWith(end *End) {
+	b.x.finish(end)
+	runtime.Goexit()
 }
 
 // StepFault names the step that a fault is about.
@@ -125,7 +144,6 @@ func (b *Branch) Item(name string, index int) *Branch {
 
 // Fork is a branch that can be waited for.
 type Fork struct {
-	x    *Execution
 	done chan struct{}
 
 	// These are under the execution's lock.
@@ -137,7 +155,7 @@ type Fork struct {
 // Fork starts a branch, whose steps are named like this one's.
 func (b *Branch) Fork(run func(*Branch) error) *Fork {
 	x := b.x
-	f := &Fork{x: x, done: make(chan struct{})}
+	f := &Fork{done: make(chan struct{})}
 	var err error
 	onReturn := func() {
 		f.err = err
@@ -152,9 +170,13 @@ func (b *Branch) Fork(run func(*Branch) error) *Fork {
 	return f
 }
 
-// Wait blocks the calling branch until the fork has returned, and gives its error. Like Take, it may not return.
-func (f *Fork) Wait() error {
-	x := f.x
+// Await blocks the branch until a fork has returned, and gives its error or ErrShared.
+// Like Take, it may not return.
+func (b *Branch) Await(f *Fork) error {
+	if err := b.enter("Wait"); err != nil {
+		return err
+	}
+	x := b.x
 	x.mu.Lock()
 	f.isAwaited = true
 	if !f.hasReturned {
@@ -164,5 +186,6 @@ func (f *Fork) Wait() error {
 	x.mu.Unlock()
 
 	receive(x, f.done)
+	b.isInStep.Store(false)
 	return f.err
 }

@@ -30,8 +30,10 @@ type Start struct {
 type Execution struct {
 	start Start
 	// news has a value when a step was asked for or the execution has become quiet, since it was last read.
-	news    chan struct{}
-	stopped chan struct{}
+	news chan struct{}
+	// ended is closed when end is set, and stopped when the branches are to exit.
+	ended, stopped chan struct{}
+	stop           func()
 
 	mu sync.Mutex
 	// running counts the branches that are in the user's code. Whoever wakes a branch counts it first, so that the
@@ -56,7 +58,9 @@ type End struct {
 	Err    error
 	// Fault says that the code cannot go on with this run. It names the step.
 	Fault error
-	Panic *Panic
+	// Misfit is set with a Fault that is about a stored result, and is the step which could not read that.
+	Misfit *Step
+	Panic  *Panic
 }
 
 // Panic is one that was recovered from a workflow's function.
@@ -77,13 +81,15 @@ func Execute(program *Program, start Start) *Execution {
 	x := &Execution{
 		start:   start,
 		news:    make(chan struct{}, 1),
+		ended:   make(chan struct{}),
 		stopped: make(chan struct{}),
 		claimed: map[string]bool{},
 		blocked: map[string]chan Outcome{},
 	}
-	var input string
+	x.stop = sync.OnceFunc(func() { close(x.stopped) })
+	var input agx.Part
 	if len(start.Message.Content) > 0 {
-		input = start.Message.Content[0].Text
+		input = start.Message.Content[0]
 	}
 
 	returned := new(End)
@@ -124,9 +130,7 @@ func (x *Execution) endAbruptly(recovered any) {
 	if recovered != nil {
 		end.Panic.Value = fmt.Sprint(recovered)
 	}
-	x.mu.Lock()
-	defer x.mu.Unlock()
-	x.endWith(end)
+	x.finish(end)
 }
 
 // checkReturn ends the execution if its function has failed, or has succeeded and left no branch at work.
@@ -145,13 +149,13 @@ func (x *Execution) checkReturn() {
 	}
 }
 
-// endWith keeps the first end, and lets the blocked branches exit. The caller holds the lock.
+// endWith keeps the first end. The caller holds the lock.
 func (x *Execution) endWith(end *End) {
 	if x.end != nil {
 		return
 	}
 	x.end = end
-	close(x.stopped)
+	close(x.ended)
 }
 
 // pause counts the calling branch out. The caller holds the lock.
@@ -165,7 +169,7 @@ func (x *Execution) pause() {
 	}
 }
 
-// receive blocks a branch that has paused. It does not return if the execution ends first.
+// receive blocks a branch that has paused. It does not return if the execution is stopped first.
 func receive[T any](x *Execution, from <-chan T) (value T) {
 	select {
 	case value = <-from:
@@ -209,7 +213,7 @@ func (x *Execution) awaitQuiet(patience time.Duration) {
 	for !x.isQuiet() {
 		select {
 		case <-x.news:
-		case <-x.stopped:
+		case <-x.ended:
 		case <-timeUp.C:
 			return
 		}
@@ -221,17 +225,28 @@ func (x *Execution) awaitQuiet(patience time.Duration) {
 func (x *Execution) AwaitNews(ctx context.Context) {
 	select {
 	case <-x.news:
-	case <-x.stopped:
+	case <-x.ended:
 	case <-ctx.Done():
 	}
 }
 
-// Stop has each branch exit, at once if it is blocked and otherwise at its next step. It may be called twice.
+// Abandon ends the execution, so that no branch gets past its next step. It may be called twice.
+func (x *Execution) Abandon() { x.finish(&End{Err: context.Canceled}) }
+
+// Stop is Abandon, and has the branches that are blocked exit.
 func (x *Execution) Stop() {
+	x.Abandon()
+	x.stop()
+}
+
+func (x *Execution) finish(end *End) {
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.endWith(&End{Err: context.Canceled})
+	x.endWith(end)
 }
+
+// Start returns what the execution began with. Its maps and slices must not be changed.
+func (x *Execution) Start() *Start { return &x.start }
 
 // Reached reports whether the function has come to a step.
 func (x *Execution) Reached(path string) bool {

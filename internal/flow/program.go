@@ -17,8 +17,8 @@ type Program struct {
 	Fault  error
 	// Check refuses an input that no run should be started with.
 	Check func(input string) error
-	// Run is the workflow's function. Its result is a part of text or of JSON.
-	Run func(b *Branch, input string) (agx.Part, error)
+	// Run is the workflow's function. Its input and its result are each a part of text or of JSON.
+	Run func(b *Branch, input agx.Part) (agx.Part, error)
 }
 
 // Handle is embedded in an agent.Team. It has no exported field or method, so a team can be a workflow with no public
@@ -65,6 +65,8 @@ type Step struct {
 	Shown json.RawMessage
 	// Schema returns that of a result which a person may have to give, or nil if any JSON will do.
 	Schema func() json.RawMessage
+	// Check fails for an output that the step could not return.
+	Check func(output string) error
 
 	// Function does the work, and returns the result as JSON.
 	Function   func(context.Context) (string, error)

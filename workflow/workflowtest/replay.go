@@ -103,6 +103,9 @@ func (r *replay) add(ev agent.Event) {
 	if ev.Name == agent.TeamStarted && ev.Response != nil {
 		step.input = &ev.Response.Messages[0]
 	}
+	if ev.Name == agent.RunWaiting { // an answer that did not fit was taken back
+		step.outcome = nil
+	}
 	if ev.Part.Type == agx.PartToolResult && step.outcome == nil {
 		step.outcome = &flow.Outcome{
 			Kind:    step.kind,
@@ -170,6 +173,11 @@ func settle(ctx context.Context, x *flow.Execution) (asked []*flow.Step, _ *flow
 // goOnWith notes a step that has no outcome, and replays it if it is a child at work. Stored is nil for a new one.
 func (r *replay) goOnWith(ctx context.Context, step *flow.Step, stored *storedStep, outer flow.Start) error {
 	r.report.Next = append(r.report.Next, outer.Prefix+step.Path)
+	if step.Task != nil {
+		if err := step.Task.Team.(*agent.Team).Validate(); err != nil {
+			return flow.StepFault(outer.Prefix+step.Path, err)
+		}
+	}
 	switch {
 	case stored == nil:
 		return nil
