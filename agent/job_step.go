@@ -67,7 +67,7 @@ func (j stepJob) reportOf(a attempt) report {
 	case errors.Is(a.cause, flow.ErrShared):
 		return j.withdraw(a.result.Output, stoppedBy(ReasonStep, j.about(a.result.Output)))
 	case a.fatal:
-		return j.withdraw(a.result.Output, failedIn(ReasonTool, j.about(a.result.Output)))
+		return j.withdraw(a.result.Output, j.endingFor(a))
 	case j.step.Resumable && d.modelCtx.Err() != nil:
 		return j.withdraw("the process was stopping", nil)
 	}
@@ -81,6 +81,20 @@ func (j stepJob) reportOf(a attempt) report {
 // checkResult guards against the methods of the step's type, which are the user's code.
 func checkResult(step *flow.Step, output string) error {
 	return guarded(func() error { return step.Check(output) })
+}
+
+// endingFor returns the entry that fails the run for a fatal attempt. A resumable step makes requests of its own, and
+// the failure of one is as that of any request, which a managed run may wait out.
+func (j stepJob) endingFor(a attempt) *entry {
+	failure, isRequests := errors.AsType[*agx.Error](a.cause)
+	if !j.step.Resumable || !isRequests {
+		return failedIn(ReasonTool, j.about(a.result.Output))
+	}
+	bare := *failure
+	bare.Partial = nil
+	ending := failedInModel(&bare)
+	ending.mayPass = mayPass(failure, nil)
+	return ending
 }
 
 // withoutSecrets masks only the strings of a step's JSON, which code must still be able to read.

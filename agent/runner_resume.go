@@ -155,7 +155,7 @@ func (j journal) mayResume(entries []*entry, s *state, opts ResumeOptions) (bool
 		return false, nil
 	case status == StatusCompleted || status == StatusCancelled || !status.known():
 		return false, nil
-	case opts.OnlyIfDue && (status.Ended() || j.Row.Due > j.Tx.Clock()):
+	case opts.OnlyIfDue && (status.Ended() || j.Row.Due > j.Tx.Clock() || !j.Row.IsForWorkers()):
 		return false, nil
 	}
 

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/flow"
 )
 
 // toolCall is a tool call, and how far it has come. It is opened by a model's reply, and closed by its first result:
@@ -135,6 +136,16 @@ func (s *state) renameIfAskedAgain(e *entry) {
 	}
 }
 
+// getsOnWith reports whether an entry shows that an outage is over. Each try at a model that is down starts its step
+// again, which does not.
+func (c *toolCall) getsOnWith(e *entry) bool {
+	isTry := e.Type == entryToolStarted || e.Type == entryToolWithdrawn
+	if c.kind == flow.KindFunction && isTry {
+		return e.Totals.Calls > e.Totals.Failed
+	}
+	return !c.kind.AsksModel() || e.Result != nil
+}
+
 func (s *state) applyToCall(e *entry) {
 	if e.Step != "" {
 		s.openStep(e)
@@ -146,8 +157,7 @@ func (s *state) applyToCall(e *entry) {
 	if c == nil || c.result != nil { // the first result stands
 		return
 	}
-	// Each try at a model that is down starts its step again, which is not getting on.
-	if !c.kind.AsksModel() || e.Result != nil {
+	if c.getsOnWith(e) {
 		s.failingSince = time.Time{}
 	}
 	if c.isStep() {

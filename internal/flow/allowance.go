@@ -11,7 +11,8 @@ import (
 
 // Resumable is the option for a long step that keeps its own record of how far it has come, as a batch's pass over its
 // lines does. It has no time limit, and is run again however often it is cut. If it returns an error once its
-// [Allowance] is Stopping or is spent, it has no outcome, and goes on when the run does.
+// [Allowance] is Stopping or is spent, it has no outcome, and goes on when the run does. An *agx.Error that it returns
+// together with agent.ErrFatal fails or delays the run as a model's request would.
 func Resumable(step *Step) {
 	const century = 100 * 365 * 24 * time.Hour
 	step.Resumable = true

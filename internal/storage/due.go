@@ -105,7 +105,7 @@ func (s *dueSearch) firstBetween(team string, earliest, latest int64) []Run {
 
 // leavesOut reports what SQL alone cannot tell: that a run is held, or is for other workers, or is not wanted.
 func (s *dueSearch) leavesOut(r Run) bool {
-	if s.tx.MayBeHeld(&r, s.now) || (s.filter.Skip != nil && s.filter.Skip(&r)) {
+	if !r.IsForWorkers() || s.tx.MayBeHeld(&r, s.now) || (s.filter.Skip != nil && s.filter.Skip(&r)) {
 		return true
 	}
 	if s.filter.Versions[r.Team] == r.TeamVersion {
