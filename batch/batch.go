@@ -17,10 +17,12 @@ type Batch struct {
 	// Status is its run's. It is completed once every line has a result, however many are errors. It is queued between
 	// two polls of a provider, and waiting while a submission is in doubt.
 	Status agent.Status `json:"status"`
-	// Reason says why it stopped or failed.
+	// Reason says why it stopped, failed or is delayed.
 	Reason agent.Reason `json:"reason,omitzero"`
-	// Detail says that in words.
+	// Detail says that in words. While the batch is queued, it gives the failure after which it will try again, if any.
 	Detail string `json:"detail,omitzero"`
+	// Managed says that it came from [Runner.Start], and so is the workers' to carry out.
+	Managed bool `json:"managed,omitzero"`
 	// Conversation is the id under which the store has it. Deleting or exporting that covers its lines.
 	Conversation string `json:"conversation"`
 	// CreatedAt is when it was started.
@@ -79,7 +81,8 @@ func describe(tx *storage.Tx, scope storage.Scope, run *agent.Run) (*Batch, erro
 		Name:          rec.Name,
 		Status:        run.Status,
 		Reason:        run.Reason,
-		Detail:        run.Detail,
+		Detail:        detailOf(run, rec),
+		Managed:       run.Managed,
 		Conversation:  run.Conversation,
 		CreatedAt:     run.CreatedAt,
 		Answered:      counts[storage.LineAnswered],
@@ -97,6 +100,16 @@ func describe(tx *storage.Tx, scope storage.Scope, run *agent.Run) (*Batch, erro
 		}
 	}
 	return b, nil
+}
+
+func detailOf(run *agent.Run, rec *record) string {
+	switch {
+	case run.Error != nil:
+		return run.Error.Error()
+	case run.Detail == "" && run.Status == agent.StatusQueued:
+		return rec.Failure
+	}
+	return run.Detail
 }
 
 func (s submission) public() Submission {

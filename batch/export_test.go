@@ -21,3 +21,10 @@ func SetPollInterval(t *testing.T, interval time.Duration) {
 	firstPollInterval = interval
 	t.Cleanup(func() { firstPollInterval = before })
 }
+
+// SetMaxStreak changes how many failures in a row stop a pass, until the test ends.
+func SetMaxStreak(t *testing.T, lines int) {
+	before := maxStreak
+	maxStreak = lines
+	t.Cleanup(func() { maxStreak = before })
+}

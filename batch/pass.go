@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"sync"
 	"time"
 
@@ -17,8 +18,8 @@ import (
 )
 
 // A provider that is down, or a key that is refused, would fail every line that is left. So after this many such
-// failures in a row the pass stops, and takes them back.
-const maxStreak = 100
+// failures in a row the pass stops, and takes them back. It is a variable so that tests need fewer lines.
+var maxStreak = 100
 
 // pass sends a batch's lines that have no result, in order and several at a time.
 type pass struct {
@@ -36,10 +37,12 @@ type pass struct {
 // streakError says that a pass has stopped at maxStreak.
 type streakError struct{ last *agx.Error }
 
-func (e streakError) Error() string {
-	return fmt.Sprintf("%d lines in a row could not be sent, and are kept for later: %v", maxStreak, e.last)
+func newStreakError(last agx.Error) streakError {
+	last.Message = fmt.Sprintf("%d lines in a row could not be sent, and are kept for later: %s", maxStreak, last.Message)
+	return streakError{last: &last}
 }
 
+func (e streakError) Error() string { return e.last.Error() }
 func (e streakError) Unwrap() error { return e.last }
 
 // sendLines returns nil if every line has a result, and errHeldBack if the allowance has ended first.
@@ -60,8 +63,7 @@ func sendLines(ctx context.Context, t *table, client *agx.Client, allowed allowa
 		p.client = client.With(agx.Middleware{Call: newBudget(p.stopping, allowed.usd, spent).call})
 	}
 
-	p.sendAll(ctx, storage.LinePending, concurrency)
-	p.sendAll(ctx, storage.LineDeferred, concurrency)
+	p.sendAll(ctx, concurrency)
 	err = p.finish(ctx)
 	if err != nil && allowed.stopping.Err() != nil {
 		return errHeldBack
@@ -97,7 +99,7 @@ func (p *pass) cutCalls(ctx context.Context, inFlight int) ([]storage.Call, erro
 		return nil, err
 	}
 	var calls []storage.Call
-	for line, err := range p.table.lines(ctx, storage.LineFilter{State: storage.LinePending, Requests: true}) {
+	for line, err := range p.unsent(ctx) {
 		if err != nil || len(calls) == inFlight {
 			return calls, err
 		}
@@ -116,11 +118,24 @@ func (p *pass) cutCalls(ctx context.Context, inFlight int) ([]storage.Call, erro
 	return calls, nil
 }
 
-// sendAll sends the lines that are in a state, until the pass is stopped.
-func (p *pass) sendAll(ctx context.Context, state storage.LineState, concurrency int) {
+// unsent yields the lines that have no result, in the order in which they are sent.
+func (p *pass) unsent(ctx context.Context) iter.Seq2[storage.BatchLine, error] {
+	return func(yield func(storage.BatchLine, error) bool) {
+		for _, state := range []storage.LineState{storage.LinePending, storage.LineDeferred} {
+			for line, err := range p.table.lines(ctx, storage.LineFilter{State: state, Requests: true}) {
+				if !yield(line, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
+
+// sendAll sends lines until the pass is stopped.
+func (p *pass) sendAll(ctx context.Context, concurrency int) {
 	var senders errgroup.Group
 	senders.SetLimit(concurrency)
-	for line, err := range p.table.lines(ctx, storage.LineFilter{State: state, Requests: true}) {
+	for line, err := range p.unsent(ctx) {
 		if err != nil {
 			p.stop(err)
 		}
@@ -163,8 +178,8 @@ func (p *pass) send(ctx context.Context, line storage.BatchLine) error {
 		return err
 	case wasCut:
 		return errHeldBack
-	case line.State == storage.LineDeferred: // it has had its second chance, or the batch might never end
-		return nil
+	case line.State == storage.LineDeferred && result.failure != nil && !result.failure.Retryable:
+		return nil // it has had its second chance, or a key that nobody has would keep the batch from ending
 	}
 	return p.countInStreak(result)
 }
@@ -196,7 +211,7 @@ func (p *pass) countInStreak(result outcome) error {
 		p.streak = nil
 	}
 	if len(p.streak) == maxStreak && result.failure != nil {
-		return streakError{last: result.failure}
+		return newStreakError(*result.failure)
 	}
 	return nil
 }

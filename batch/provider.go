@@ -1,6 +1,7 @@
 package batch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -74,16 +75,41 @@ func (c *courier) submitPending(ctx context.Context) (hasMore bool, err error) {
 	if hasMore && len(planned) == 0 && !rec.isAtProvider() {
 		return false, errHeldBack
 	}
-	for _, s := range planned {
-		err := c.submit(ctx, s)
-		if errors.Is(err, errInDoubt) { // the next look is for it
-			return true, nil
-		}
-		if err != nil {
-			return false, err
-		}
+	err = c.submitAll(ctx, planned)
+	if errors.Is(err, errInDoubt) { // the next look is for it
+		return true, nil
 	}
-	return hasMore, nil
+	return hasMore, err
+}
+
+// submitAll goes on after one provider's failure, so that it keeps no other from its work.
+func (c *courier) submitAll(ctx context.Context, planned []submission) error {
+	var first error
+	failures := map[string]error{}
+	for _, s := range planned {
+		if failures[s.Group.Provider] != nil {
+			continue
+		}
+		err := c.submit(ctx, s)
+		if errors.Is(err, errInDoubt) {
+			return err
+		}
+		failures[s.Group.Provider] = err
+		first = cmp.Or(first, err)
+	}
+	return first
+}
+
+// noteFailure keeps the latest look's failure, or "", for those who ask why the batch is not getting on.
+func (c *courier) noteFailure(ctx context.Context, failure string) error {
+	rec, err := c.table.record(ctx)
+	if err != nil || rec.Failure == failure {
+		return err
+	}
+	return c.table.change(ctx, func(_ *storage.Tx, stored *record) error {
+		stored.Failure = failure
+		return nil
+	})
 }
 
 // update changes a submission, unless another process has moved it on.

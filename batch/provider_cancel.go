@@ -30,6 +30,9 @@ func (c *courier) cancelAndCollect(ctx context.Context) (*record, error) {
 	}
 	var first error // one provider's failure must not leave another at work
 	for _, s := range rec.at(stageSubmitted) {
+		if s.Status == providerbatch.StatusCancelling {
+			continue
+		}
 		_, err := providerbatch.Cancel(ctx, c.client, s.Group, s.ID)
 		first = cmp.Or(first, err)
 	}

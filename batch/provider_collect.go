@@ -42,6 +42,15 @@ func (c *courier) collectIfFinished(ctx context.Context, s submission) error {
 	if err != nil || !polled.Status.Final() {
 		return err
 	}
+	if s.IsNamed {
+		verdict, err := c.identify(ctx, s, polled)
+		if err != nil {
+			return err
+		}
+		if verdict == isAnother {
+			return c.doubtAgain(ctx, s)
+		}
+	}
 	switch err := c.storeResults(ctx, s); {
 	case errors.Is(err, providerbatch.ErrSomeDamaged):
 		return c.closeWith(ctx, s, err)
@@ -96,11 +105,7 @@ func (c *courier) storeResults(ctx context.Context, s submission) error {
 // storeResult ignores a result that is not for one of the submission's lines, or that is stored already.
 func (c *courier) storeResult(ctx context.Context, s submission, result providerbatch.Result) error {
 	t := c.table
-	var line storage.BatchLine
-	err := t.db.Read(ctx, func(tx *storage.Tx) error {
-		line = tx.Line(t.conversation, c.lineNumber(result.ID))
-		return nil
-	})
+	line, err := t.line(ctx, c.lineNumber(result.ID))
 	if err != nil || line.Submission != s.Number {
 		return err
 	}

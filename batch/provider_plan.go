@@ -15,6 +15,8 @@ type planner struct {
 	// kept counts the submissions from before, and planned holds the new ones.
 	kept    int
 	planned []submission
+	// firstNumber is that of the first new one, and above those of all that are kept.
+	firstNumber int
 	// filling holds each group's latest submission.
 	filling map[providerbatch.Group]*load
 	// committed is what has been spent, and the most that the planned lines will cost.
@@ -66,9 +68,15 @@ func (p *planner) begin(ctx context.Context) error {
 		if err := p.checkHolds(tx); err != nil {
 			return err
 		}
+		for _, s := range rec.at(stagePlanned) {
+			tx.ReleaseLines(p.table.conversation, s.Number)
+		}
 		rec.Submissions = slices.DeleteFunc(rec.Submissions, func(s submission) bool { return s.Stage == stagePlanned })
 		p.kept = len(rec.Submissions)
-		tx.ReleaseLines(p.table.conversation, p.kept+1)
+		p.firstNumber = 1
+		for _, s := range rec.Submissions {
+			p.firstNumber = max(p.firstNumber, s.Number+1)
+		}
 
 		p.committed = costOf(spent)
 		for _, s := range rec.at(stageSubmitted) {
@@ -111,7 +119,7 @@ func (p *planner) place(line int, prepared *providerbatch.Prepared) {
 	group := prepared.Group
 	l := p.filling[group]
 	if l == nil || !l.hasRoom(prepared, limitsOf(group)) {
-		l = &load{number: p.kept + len(p.planned) + 1}
+		l = &load{number: p.firstNumber + len(p.planned)}
 		p.filling[group] = l
 		p.planned = append(p.planned, submission{Number: l.number, Group: group, Stage: stagePlanned})
 	}
@@ -120,7 +128,7 @@ func (p *planner) place(line int, prepared *providerbatch.Prepared) {
 	l.holds.Inputs += prepared.Inputs
 	p.assigned[l.number] = append(p.assigned[l.number], line)
 
-	s := &p.planned[l.number-p.kept-1]
+	s := &p.planned[l.number-p.firstNumber]
 	s.Lines++
 	if prepared.MaxCost != nil {
 		s.MaxCost = s.MaxCost.Add(*prepared.MaxCost)

@@ -48,7 +48,7 @@ func (c *courier) submit(ctx context.Context, planned submission) error {
 	switch {
 	case ownErr != nil:
 		return ownErr
-	case ctx.Err() != nil || agx.AsError(err).Retryable:
+	case ctx.Err() != nil || isNotItsFault(agx.AsError(err)):
 		return err
 	}
 	return c.closeWith(ctx, planned, err)
@@ -107,12 +107,14 @@ var errLeaseLost = errors.New("the batch was cancelled or taken over")
 
 // adopt notes which of the provider's batches a submission that was begun has become.
 func (c *courier) adopt(ctx context.Context, begun submission, made providerbatch.Batch) error {
-	return c.update(ctx, begun, func(s *submission) {
-		s.Stage = stageSubmitted
-		s.ID = made.ID
-		s.Status = made.Status
-		s.Candidates = nil
-	})
+	return c.update(ctx, begun, func(s *submission) { s.become(made) })
+}
+
+func (s *submission) become(made providerbatch.Batch) {
+	s.Stage = stageSubmitted
+	s.ID = made.ID
+	s.Status = made.Status
+	s.Candidates = nil
 }
 
 // withdraw notes that a submission which was begun has not been made.

@@ -225,3 +225,54 @@ func TestAMovedProviderIsNotAskedForAnothersBatch(t *testing.T) {
 	check.NoError(t, err)
 	check.Equal(t, "results", r.outcomes(b.ID), answers(1))
 }
+
+func TestARefusedKeyKeepsItsLinesAndHoldsUpNoOtherProvider(t *testing.T) {
+	r := onSQLite(t)
+	r.sim.Inject(agxtest.Fault{On: "POST /files", Status: http.StatusUnauthorized})
+	b, err := r.Run(t.Context(), forProviders(questions(3, onOpenAI, onClaude)), batch.RunOptions{})
+	check.ErrorIs(t, err, agx.KindAuthentication)
+	check.Equal(t, "failed lines", b.Failed, 0)
+	check.Equal(t, "batches", r.sizes(), []int{1})
+
+	_, err = r.Resume(t.Context(), b.ID, batch.RunOptions{})
+	check.NoError(t, err)
+	check.Equal(t, "results", r.outcomes(b.ID), answers(3))
+	check.Equal(t, "batches in all", r.sizes(), []int{1, 2})
+}
+
+func TestAQueuedBatchSaysWhyItsLastTryFailed(t *testing.T) {
+	batch.SetPollInterval(t, time.Hour)
+	r := onSQLite(t)
+	r.sim.Inject(agxtest.Fault{On: "POST /files", Status: http.StatusTooManyRequests})
+	b, err := r.Run(t.Context(), forProviders(questions(1, onOpenAI)), batch.RunOptions{NoWait: true})
+	check.NoError(t, err)
+	check.Contains(t, b.Detail, "HTTP 429")
+}
+
+func TestALostBatchAtAnthropicIsKnownByItsResults(t *testing.T) {
+	r := onSQLite(t)
+	lose := func() *batch.Batch {
+		r.sim.Inject(agxtest.Fault{On: "POST /messages/batches", Break: agxtest.BreakReset})
+		b, err := r.Run(t.Context(), forProviders(questions(2, onClaude)), batch.RunOptions{})
+		check.NoError(t, err)
+		check.Equal(t, "status", b.Status, agent.StatusWaiting)
+		return b
+	}
+	first := lose()
+	second := lose()
+	made := r.sim.Batches()
+
+	// The simulator ends the first one's batch when it is polled for the second.
+	second, err := r.Resume(t.Context(), second.ID, batch.RunOptions{Submitted: made[0].ID})
+	check.NoError(t, err)
+	check.Equal(t, "status after a wrong word", second.Status, agent.StatusWaiting)
+	check.Equal(t, "candidates", second.Submissions[0].Candidates, []string{made[1].ID})
+
+	_, err = r.Resume(t.Context(), first.ID, batch.RunOptions{})
+	check.NoError(t, err)
+	check.Equal(t, "results with no word", r.outcomes(first.ID), answers(2))
+	_, err = r.Resume(t.Context(), second.ID, batch.RunOptions{Submitted: made[1].ID})
+	check.NoError(t, err)
+	check.Equal(t, "results after the right word", r.outcomes(second.ID), answers(2))
+	check.Equal(t, "batches", r.sizes(), []int{2, 2})
+}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/limit"
 )
 
@@ -50,5 +51,12 @@ func parseLine(text []byte, limits agx.Limits) (*agx.Request, error) {
 		failure.Message = strings.Replace(failure.Message, "(line 1, column", "(column", 1) // it has seen only this line
 		return nil, failure
 	}
+	if len(req.Messages) == 0 && isProvidersLine(text) {
+		return nil, errs.Invalid("", "it is a line of a provider's own batch file; give a request in AGX's format")
+	}
 	return req, nil
+}
+
+func isProvidersLine(line jsonx.Value) bool {
+	return line.Get("custom_id") != nil && (line.Get("body") != nil || line.Get("params") != nil)
 }

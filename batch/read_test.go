@@ -179,3 +179,13 @@ func TestAFolderGivesEachFile(t *testing.T) {
 	check.Equal(t, "attached", first(ask("", "Read it")).Request.Files, []agx.File{file})
 	check.Equal(t, "transcribed", first(&agx.Request{Type: agx.TypeTranscription}).Request.File, &file)
 }
+
+func TestAColumnsNameMayBeginWithASymbol(t *testing.T) {
+	table := strings.NewReader("$ paid,% off,(note),<b>\n1,2,3,4")
+	checkRead(t, batch.CSV(table, ask("", "{{$ paid}} {{% off}} {{(note)}} {{<b>}}")), "2 1 2 3 4")
+}
+
+func TestAProvidersOwnBatchFileIsToldApart(t *testing.T) {
+	const line = `{"custom_id":"a","method":"POST","url":"/v1/responses","body":{"model":"gpt-6-luna","input":"Hi"}}`
+	checkRead(t, batch.JSONLines(strings.NewReader(line), agx.Limits{}), "1 !it is a line of a provider's own batch file")
+}

@@ -23,7 +23,9 @@ type record struct {
 	Concurrency   int    `json:"concurrency"`
 	// InFlight is the most lines that a pass has under way, while there is one. A pass that finds it set follows a crash.
 	InFlight int `json:"in_flight,omitzero"`
-	// Submissions are numbered from 1. Those that are planned come last.
+	// Failure is that of the latest look at the providers, if it was transient.
+	Failure string `json:"failure,omitzero"`
+	// Submissions are numbered from 1, with gaps where a plan was dropped.
 	Submissions []submission `json:"submissions,omitempty"`
 }
 
@@ -54,6 +56,8 @@ type submission struct {
 	BegunAt time.Time `json:"begun_at,omitzero"`
 	// Candidates are the provider's batches that it may be, while it is begun.
 	Candidates []string `json:"candidates,omitempty"`
+	// IsNamed says that ID is a person's word, which only the batch's results can prove.
+	IsNamed bool `json:"named,omitzero"`
 	// ID, Status and Done are as the provider last gave them.
 	ID     string               `json:"id,omitzero"`
 	Status providerbatch.Status `json:"status,omitzero"`

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"log/slog"
 	"net/http"
 	"strings"
 	"sync"
@@ -20,7 +19,6 @@ import (
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/store"
-	"github.com/agx-framework/agx/worker"
 )
 
 func TestResultsComeInOrderWithinTheConcurrency(t *testing.T) {
@@ -216,17 +214,18 @@ func TestAModelWithNoPriceIsRefusedUnderALimit(t *testing.T) {
 }
 
 func TestAProviderThatRefusesEverythingStopsTheBatchAndCostsNoLine(t *testing.T) {
+	batch.SetMaxStreak(t, 10)
 	r := onSQLite(t)
 	r.intercept.set(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusUnauthorized) })
-	b, err := r.Run(t.Context(), batch.Input{Lines: questions(130, onOpenAI)}, batch.RunOptions{})
+	b, err := r.Run(t.Context(), batch.Input{Lines: questions(30, onOpenAI)}, batch.RunOptions{})
 	check.ErrorIs(t, err, agent.ErrUnfinished)
-	check.Contains(t, b.Detail, "100 lines in a row", "authentication")
+	check.Contains(t, b.Detail, "10 lines in a row", "authentication")
 	check.Equal(t, "failed", b.Failed, 0)
 
 	r.intercept.Store(nil)
 	b, err = r.Resume(t.Context(), b.ID, batch.RunOptions{})
 	check.NoError(t, err)
-	check.Equal(t, "results", r.outcomes(b.ID), answers(130))
+	check.Equal(t, "results", r.outcomes(b.ID), answers(30))
 }
 
 func TestLeavingKeepsTheCallsUnderWay(t *testing.T) {
@@ -266,27 +265,4 @@ func TestCancelStopsABatchAndKeepsWhatWasPaidFor(t *testing.T) {
 		check.Equal(t, "the last line", r.outcomes(b.ID)[499], "500 not_run")
 		check.Equal(t, "lines to run again", len(read(r.Failed(t.Context(), b.ID))), 500-b.Answered)
 	})
-}
-
-func TestWorkersCarryOutABatch(t *testing.T) {
-	r := onSQLite(t)
-	runs, err := agent.NewRunner(agent.Options{Client: r.client, Store: r.store, Teams: []*agent.Team{r.Team()}})
-	check.NoError(t, err)
-	w, err := worker.New(t.Context(), runs, worker.Options{Logger: slog.New(slog.DiscardHandler)})
-	check.NoError(t, err)
-	ctx, stop := context.WithCancel(t.Context())
-	var working sync.WaitGroup
-	defer working.Wait()
-	defer stop()
-	working.Go(func() { _ = w.Run(ctx) })
-
-	b, err := r.As("ann").Start(ctx, batch.Input{Lines: questions(5, onClaude), ProviderBatch: true}, batch.RunOptions{})
-	check.NoError(t, err)
-	for ev, err := range runs.Events(ctx, b.ID, 0) {
-		check.NoError(t, err)
-		if ev.Name == agent.RunEnded {
-			break
-		}
-	}
-	check.Equal(t, "results", r.outcomes(b.ID), answers(5))
 }

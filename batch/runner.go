@@ -13,7 +13,7 @@ import (
 
 // TeamName is the agent.Run.Team of every batch's run, and so names its calls in a report of usage.
 // It is also a key in the metadata of a batch's conversation, which tells that from a chat.
-const TeamName = "agx-batch"
+const TeamName = storage.BatchTeam
 
 // Options configures a Runner. Store is always needed.
 type Options struct {
@@ -69,5 +69,5 @@ func (r *Runner) As(owner string) *Runner {
 }
 
 // Team returns the workflow that carries out batches with this Runner's client. Add it to the Teams of a worker's
-// agent.Runner, for the batches from [Runner.Start].
+// agent.Runner, for the batches from [Runner.Start]. A worker takes no others.
 func (r *Runner) Team() *agent.Team { return r.workflow.Team() }

@@ -95,7 +95,8 @@ func notRun(run *agent.Run, line storage.BatchLine) *agx.Error {
 }
 
 // Failed returns the lines of a batch that have failed, with their numbers, as the input for another. If the batch was
-// cancelled, those that have no result come too. A line that could not be read has the same Err again.
+// cancelled, those that have no result come too, so first see that each of its Submissions is Collected, or they may be
+// paid for twice. A line that could not be read has the same Err again.
 func (r *Runner) Failed(ctx context.Context, id string) Lines {
 	return linesOf(func(yield func(Line) bool) error {
 		t, run, err := r.tableAndRun(ctx, id)

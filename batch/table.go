@@ -87,6 +87,15 @@ func (t *table) totals(ctx context.Context) (totals store.Totals, err error) {
 	return totals, err
 }
 
+// line returns one line with its request. Its State is "" if there is none.
+func (t *table) line(ctx context.Context, number int) (line storage.BatchLine, err error) {
+	err = t.db.Read(ctx, func(tx *storage.Tx) error {
+		line = tx.Line(t.conversation, number)
+		return nil
+	})
+	return line, err
+}
+
 // page returns the next lines that a filter picks.
 func (t *table) page(ctx context.Context, f storage.LineFilter) (page []storage.BatchLine, err error) {
 	err = t.db.Read(ctx, func(tx *storage.Tx) error {

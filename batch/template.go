@@ -15,7 +15,7 @@ import (
 
 // placeholder matches {{name}}. It is looked for in a request's JSON, where two opening braces can only be in a string.
 // A name may have whatever a column's heading does, but for what JSON would have escaped.
-var placeholder = regexp.MustCompile(`\{\{ *[\pL\pN_#][^{}"\\]*\}\}`)
+var placeholder = regexp.MustCompile(`\{\{ *[\pL\pN\pS_#%@(][^{}"\\]*\}\}`)
 
 // template is the JSON of a request with placeholders.
 type template struct {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/workflow"
@@ -56,9 +57,12 @@ func (r *Runner) pollUntilDone(w *workflow.Run) error {
 			c := &courier{table: t, client: r.client, allowed: allowed}
 			found, err := c.advance(ctx)
 			if err != nil && mayFail && agx.AsError(err).Retryable {
-				return standing{Failure: err.Error()}, nil
+				found, err = standing{Failure: err.Error()}, nil
 			}
-			return found, err
+			if err != nil {
+				return found, err
+			}
+			return found, c.noteFailure(ctx, found.Failure)
 		}
 		found, err := step(r, w, fmt.Sprint("poll-", polls+1), poll)
 		if err != nil || found.Done {
@@ -88,34 +92,43 @@ func step[T any](
 		allowed := flow.AllowanceFrom(ctx)
 		t, err := findTable(ctx, r.store().As(w.Owner()), w.ID())
 		if err != nil {
-			return result, keepResumable(err, allowed, allowed.Spent)
+			return result, r.keepResumable(err, allowed, allowed.Spent)
 		}
 		result, err = work(ctx, t, allowance{usd: allowed.USD, stopping: allowed.Stopping})
 
 		// The ledger has all that the batch has spent, also under an attempt that a crash has cut.
 		totals, readErr := t.totals(context.WithoutCancel(ctx))
 		flow.Charge(ctx, beyond(totals, allowed.Spent))
-		return result, keepResumable(cmp.Or(err, readErr), allowed, totals)
+		return result, r.keepResumable(cmp.Or(err, readErr), allowed, totals)
 	}
 	return workflow.Step(w, name, attempt, flow.Resumable)
 }
 
 // keepResumable returns a step's error in a form that is not stored as its outcome.
-func keepResumable(err error, allowed flow.Allowance, spent store.Totals) error {
+func (r *Runner) keepResumable(err error, allowed flow.Allowance, spent store.Totals) error {
 	isSpent := !allowed.USD.IsZero() && costOf(spent).Compare(allowed.USD) >= 0
 	switch {
 	case err == nil || allowed.Stopping.Err() != nil || isSpent: // the run knows these for no failure of the step's
 		return err
 	case errors.Is(err, errHeldBack):
 		return fatalError{errors.New("with the calls whose cost is not known, the batch may have reached its dollar limit")}
+	case !isRequestsFailure(err) && r.db().IsOutage(err): // a managed batch waits that out too
+		return fatalError{errs.Store(err)}
 	}
 	return fatalError{err}
+}
+
+// isRequestsFailure tells a provider's broken connection from the database's.
+func isRequestsFailure(err error) bool {
+	_, is := errors.AsType[*agx.Error](err)
+	return is
 }
 
 // fatalError is agent.ErrFatal in the words of its cause alone.
 type fatalError struct{ error }
 
 func (fatalError) Is(target error) bool { return target == agent.ErrFatal }
+func (e fatalError) Unwrap() error      { return e.error }
 
 // beyond returns by how much totals exceed earlier ones.
 func beyond(now, earlier store.Totals) store.Totals {

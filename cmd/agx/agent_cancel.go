@@ -1,11 +1,13 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"github.com/spf13/cobra"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/batch"
 )
 
 func (a *app) agentCancelCommand() *cobra.Command {
@@ -16,7 +18,8 @@ func (a *app) agentCancelCommand() *cobra.Command {
 		RunE: a.withRuns(func(ctx context.Context, runs *agent.Runner, args []string) error {
 			if len(args) == 0 {
 				result, err := runs.CancelAll(ctx, pick)
-				return a.reportBulk("cancelled", result, err)
+				err = a.reportBulk("cancelled", result, err)
+				return cmp.Or(err, a.noteLeftAtProviders(ctx, runs.Store()))
 			}
 			if pick.Team != "" {
 				return usageError("--team goes with --status")
@@ -39,6 +42,9 @@ func (a *app) cancelRun(ctx context.Context, runs *agent.Runner, typed string) e
 		return err
 	}
 	a.note("Cancelled %s", id)
+	if run.Team == batch.TeamName {
+		return a.noteLeftAtProviders(ctx, runs.Store())
+	}
 	if run.Detail != "" {
 		a.note("For now %s. A tool that is still running may yet report: agx agent show %s", run.Detail, id)
 	}

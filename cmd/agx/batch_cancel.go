@@ -2,10 +2,10 @@ package main
 
 import (
 	"context"
-	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/batch"
 	"github.com/agx-framework/agx/store"
 )
@@ -40,7 +40,7 @@ func (a *app) cancelBatch(ctx context.Context, st *store.Store, typed string, f 
 			return err
 		}
 	}
-	if slices.ContainsFunc(b.Submissions, func(s batch.Submission) bool { return !s.Collected }) {
+	if isAtProvider(b) && inDoubt(b) == nil {
 		a.note("Waiting for the provider to stop, which may take some minutes.")
 	}
 
@@ -48,9 +48,25 @@ func (a *app) cancelBatch(ctx context.Context, st *store.Store, typed string, f 
 	if err != nil {
 		return err
 	}
-	a.summarizeBatch(b, new(failureTally))
+	a.summarizeBatch(b, new(resultTally))
 	if inDoubt(b) != nil {
 		return exitStatus(exitWaiting)
 	}
 	return nil
+}
+
+// noteLeftAtProviders follows the cancellation of runs, which tells no provider.
+func (a *app) noteLeftAtProviders(ctx context.Context, st *store.Store) error {
+	batches, err := batch.NewRunner(batch.Options{Store: st})
+	if err != nil {
+		return err
+	}
+	cancelled, err := batches.List(ctx, agent.Filter{Status: agent.StatusCancelled})
+	for _, b := range cancelled {
+		if isAtProvider(b) {
+			a.note("Batch %s is cancelled here, but a provider may still be working on it, and charges for that.", b.ID)
+			a.noteNextSteps(b)
+		}
+	}
+	return err
 }

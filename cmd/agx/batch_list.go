@@ -34,6 +34,9 @@ func (a *app) batchListCommand() *cobra.Command {
 				return err
 			}
 			if len(args) == 1 {
+				if page[0].Status.Ended() && page[0].Detail != "" {
+					a.note("  %s", page[0].Detail)
+				}
 				a.noteSubmissions(page[0])
 				a.noteNextSteps(page[0])
 			} else if len(page) == filter.Limit {

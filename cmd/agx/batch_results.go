@@ -28,7 +28,7 @@ func (a *app) batchResultsCommand() *cobra.Command {
 // printResults prints a line for each of the batch's, and then the summary.
 func (a *app) printResults(ctx context.Context, batches *batch.Runner, b *batch.Batch) error {
 	out := bufio.NewWriter(a.stdout)
-	var failures failureTally
+	var tally resultTally
 	for result, err := range batches.Results(ctx, b.ID) {
 		if err != nil {
 			return err
@@ -36,11 +36,11 @@ func (a *app) printResults(ctx context.Context, batches *batch.Runner, b *batch.
 		if err := printJSONLine(out, result); err != nil {
 			return err
 		}
-		failures.add(result)
+		tally.add(result)
 	}
 	if err := out.Flush(); err != nil {
 		return err
 	}
-	a.summarizeBatch(b, &failures)
+	a.summarizeBatch(b, &tally)
 	return nil
 }

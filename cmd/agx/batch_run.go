@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
@@ -16,7 +17,7 @@ type batchRunFlags struct {
 	clientFlags
 	options                  batch.RunOptions
 	template, idempotencyKey string
-	providerBatch            bool
+	providerBatch, detach    bool
 	// resume and failed name an earlier batch.
 	resume, failed string
 }
@@ -50,11 +51,13 @@ Exits 0 when every line is answered, 1 when any is not, 2 on bad input, and 3 wh
 	flags.StringVar(&f.idempotencyKey, "idempotency-key", "", "carry on with the batch that this `key` has started")
 	flags.BoolVar(&f.providerBatch, "provider-batch", false, "use OpenAI's or Anthropic's batch API, at half the price")
 	flags.BoolVar(&f.options.NoWait, "no-wait", false, "exit while a provider works on the batch; run again to collect it")
+	flags.BoolVar(&f.detach, "detach", false, "leave the batch to agx worker --batches, and print its id")
 	flags.StringVar(&f.resume, "resume", "", "carry on with the batch that has this `id`")
 	flags.StringVar(&f.failed, "failed", "", "run only the lines that failed in the batch with this `id`")
 	flags.StringVar(&f.options.Submitted, "submitted", "",
 		"the provider's `id` for a submission that is in doubt, or none to submit it again")
-	flags.BoolVar(&f.options.Force, "force", false, "carry on although the batch was imported")
+	flags.BoolVar(&f.options.Force, "force", false,
+		"carry on although the batch was imported, or take --failed lines that a provider may still have")
 	return cmd
 }
 
@@ -71,6 +74,11 @@ func (f *batchRunFlags) check(args []string) error {
 	}
 	if f.simulate && f.options.NoWait {
 		return usageError("the simulator ends with the command, so --simulate takes no --no-wait")
+	}
+	for _, name := range []string{"simulate", "base-url", "strict", "retries", "no-wait", "resume", "submitted"} {
+		if f.detach && flags.Changed(name) {
+			return usageError("--detach leaves a new batch to a worker with its own settings, and so takes no --%s", name)
+		}
 	}
 	if f.resume == "" {
 		return nil
@@ -133,9 +141,25 @@ func (a *app) startBatch(ctx context.Context, st *store.Store, f *batchRunFlags,
 	if err != nil {
 		return err
 	}
+	if f.detach {
+		return a.detachBatch(ctx, batches, in, f.options)
+	}
 	return a.attendBatch(ctx, batches, f.options, func(opts batch.RunOptions) (*batch.Batch, error) {
 		return batches.Run(ctx, in, opts)
 	})
+}
+
+func (a *app) detachBatch(ctx context.Context, batches *batch.Runner, in batch.Input, opts batch.RunOptions) error {
+	if in.Values[simulatedMark] != "" {
+		return usageError("the batch was simulated, and a worker would send its lines for real")
+	}
+	b, err := batches.Start(ctx, in, opts)
+	if err != nil {
+		return err
+	}
+	a.summarizeBatch(b, new(resultTally))
+	_, err = fmt.Fprintln(a.stdout, b.ID)
+	return err
 }
 
 // pickFailed leaves the input only the lines that an earlier batch has no answer for. If there is no input, they come
@@ -148,6 +172,11 @@ func (f *batchRunFlags) pickFailed(ctx context.Context, st *store.Store, in *bat
 	hasUnanswered := earlier.Failed > 0 || (earlier.Status == agent.StatusCancelled && earlier.Answered < earlier.Lines)
 	if !hasUnanswered {
 		return usageError("no line of batch %s has failed", earlier.ID)
+	}
+	if earlier.Status == agent.StatusCancelled && isAtProvider(earlier) && !f.options.Force {
+		const format = "a provider may have answered some of those lines; collect them with agx batch cancel %s, " +
+			"or add --force to pay for them again"
+		return usageError(format, earlier.ID)
 	}
 	failed := batches.Failed(ctx, earlier.ID)
 	if in.Lines != nil {
@@ -184,7 +213,7 @@ func (a *app) attendBatch(
 	}
 
 	if !b.Status.Ended() || ctx.Err() != nil {
-		a.summarizeBatch(b, new(failureTally))
+		a.summarizeBatch(b, new(resultTally))
 	} else if err := a.printResults(ctx, batches, b); err != nil {
 		return err
 	}

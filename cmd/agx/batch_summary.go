@@ -2,48 +2,15 @@ package main
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/batch"
 	"github.com/agx-framework/agx/config"
-	"github.com/agx-framework/agx/internal/textx"
 )
 
-const (
-	// maxFailuresShown is how many failed lines a summary names, and maxFailureWidth how much it says of each.
-	maxFailuresShown = 10
-	maxFailureWidth  = 200
-)
-
-// failureTally counts a batch's failed lines by their kinds, and keeps the first few.
-type failureTally struct {
-	first  []string
-	byKind map[agx.ErrorKind]int
-}
-
-func (t *failureTally) add(result batch.Result) {
-	if result.Error == nil || result.Error.Code == batch.CodeNotRun {
-		return
-	}
-	if t.byKind == nil {
-		t.byKind = map[agx.ErrorKind]int{}
-	}
-	t.byKind[result.Error.Kind]++
-	if len(t.first) == maxFailuresShown {
-		return
-	}
-	place := fmt.Sprint("line ", result.Line)
-	if result.File != "" {
-		place += " (" + result.File + ")"
-	}
-	t.first = append(t.first, textx.Excerpt(place+": "+result.Error.Error(), maxFailureWidth))
-}
-
-func (a *app) summarizeBatch(b *batch.Batch, failures *failureTally) {
+func (a *app) summarizeBatch(b *batch.Batch, tally *resultTally) {
 	a.note("Batch %s: %s", b.ID, formatBatchStatus(b))
 	counts := fmt.Sprintf("  lines %d, answered %d, failed %d", b.Lines, b.Answered, b.Failed)
 	if left := b.Lines - b.Answered - b.Failed; left > 0 {
@@ -52,26 +19,29 @@ func (a *app) summarizeBatch(b *batch.Batch, failures *failureTally) {
 	a.note("%s", counts)
 	a.note("  calls %d, tokens %d, cost %s", b.Totals.Calls, b.Totals.Tokens(), formatTotalCost(b.Totals))
 	a.noteSubmissions(b)
-
-	for _, failure := range failures.first {
-		a.note("  %s", failure)
-	}
-	if len(failures.first) == maxFailuresShown {
-		var kinds []string
-		for _, kind := range slices.Sorted(maps.Keys(failures.byKind)) {
-			kinds = append(kinds, fmt.Sprintf("%s %d", kind, failures.byKind[kind]))
-		}
-		a.note("  all failures: %s", strings.Join(kinds, ", "))
-	}
+	a.noteTally(tally)
 	a.noteNextSteps(b)
 }
 
+// noteSubmissions says how a batch stands with its providers.
 func (a *app) noteSubmissions(b *batch.Batch) {
 	for _, s := range b.Submissions {
-		if s.ID != "" && !s.Collected {
+		switch {
+		case s.Collected:
+		case s.ID == "":
+			a.note("  %s has not confirmed a submission of %d lines", s.Provider, s.Lines)
+		default:
 			a.note("  %s has %s: %s, %d of %d lines done", s.Provider, s.ID, s.Status, s.Done, s.Lines)
 		}
 	}
+	if b.Status == agent.StatusQueued && b.Detail != "" {
+		a.note("  the last try failed: %s", b.Detail)
+	}
+}
+
+// isAtProvider reports whether a provider has, or may have, lines whose results are not stored.
+func isAtProvider(b *batch.Batch) bool {
+	return slices.ContainsFunc(b.Submissions, func(s batch.Submission) bool { return !s.Collected })
 }
 
 // inDoubt returns the submission that a person must settle, or nil. In any other status the batch has yet to look.
@@ -90,32 +60,43 @@ func (a *app) noteNextSteps(b *batch.Batch) {
 		flags += " --provider " + shellWord(provider) + " --base-url URL"
 	}
 	resume := "agx batch run --resume " + b.ID + flags
-	isUncollected := func(s batch.Submission) bool { return !s.Collected }
+	again := "agx batch run --failed " + b.ID + flags
+	if b.ProviderBatch { // they would otherwise cost twice as much
+		again += " --provider-batch"
+	}
 
 	switch {
 	case inDoubt(b) != nil:
-		a.noteDoubt(inDoubt(b), resume)
-	case b.Status == agent.StatusCancelled && slices.ContainsFunc(b.Submissions, isUncollected):
+		a.noteDoubt(b, resume)
+	case b.Status == agent.StatusCancelled && isAtProvider(b):
 		a.note("To stop it at the provider, and collect what was answered: agx batch cancel %s%s", b.ID, flags)
 	case b.Status == agent.StatusCancelled || b.Status == agent.StatusCompleted:
 		if b.Answered < b.Lines {
-			a.note("To run only the lines that have no answer: agx batch run --failed %s%s", b.ID, flags)
+			a.note("To run only the lines that have no answer: %s", again)
 		}
 	case b.Reason == agent.ReasonUSD:
 		a.note("To go on: %s --usd DOLLARS", resume)
+	case b.Managed && !b.Status.Ended():
+		a.note("It is left to agx worker --batches. To see how it stands: agx batch list %s", b.ID)
 	case b.Status != agent.StatusRunning:
 		a.note("To go on: %s", resume)
 	}
 }
 
-func (a *app) noteDoubt(s *batch.Submission, resume string) {
+func (a *app) noteDoubt(b *batch.Batch, resume string) {
+	s := inDoubt(b)
 	a.note("%d lines for %s:%s were being submitted at %s, and it is not known whether the provider got them.",
 		s.Lines, s.Provider, s.Model, formatTime(s.SubmittedAt))
 	if len(s.Candidates) > 0 {
 		a.note("These of its batches could be the one: %s", strings.Join(s.Candidates, ", "))
+		a.note("Once that has ended, its results will show it. To look again: %s", resume)
 	} else {
 		a.note("It has listed no such batch so far. To look again: %s", resume)
 	}
 	a.note("If it has the batch: %s --submitted PROVIDERS_ID", resume)
+	if b.Status == agent.StatusCancelled {
+		a.note("If it has not: %s --submitted %s", resume, batch.NotSubmitted)
+		return
+	}
 	a.note("To submit them again: %s --submitted %s", resume, batch.NotSubmitted)
 }

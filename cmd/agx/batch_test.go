@@ -5,7 +5,9 @@ import (
 	"net/http"
 	"os"
 	"strings"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
@@ -103,6 +105,7 @@ func TestBatchRefusesWhatItCannotDo(t *testing.T) {
 		"run in.jsonl --submitted none":        "this one is new",
 		"run in.jsonl --resume last":           "takes no file",
 		"run in.jsonl --base-url http://[::1]": "needs --provider or --model",
+		"run in.jsonl --detach --simulate":     "takes no --simulate",
 		"results nothing":                      "not found",
 		"cancel last":                          "no batch yet",
 	} {
@@ -148,6 +151,47 @@ func TestBatchAtAProviderWaitsForAPersonAndIsCancelled(t *testing.T) {
 	r = exits(t, exitFailed, "batch", "run", "--resume", "last", "--submitted", made)
 	check.Equal(t, "results", batchOutcomes(r), []string{"[line response] 1 claude-haiku-5-5: a"})
 	check.Contains(t, exits(t, exitOK, "batch", "list", "last").stdout, "cancelled", "in.jsonl")
+}
+
+func TestBatchSummaryCountsWhatWasCutOrDropped(t *testing.T) {
+	isolate(t)
+	serveEcho(t)
+	misspelt := strings.Replace(batchLine("gpt-6-luna", "a"), "{", `{"temprature":1,`, 1)
+	r := succeed(t, misspelt+misspelt+batchLine("gpt-6-luna", strings.Repeat("word ", 100)), "batch", "run")
+	check.Contains(t, r.stderr, "incomplete replies 1, the first in line 3", "warnings 2, the first in line 1: temprature")
+}
+
+func TestAWorkerTakesDetachedBatchesAndStopsCancelledOnes(t *testing.T) {
+	isolate(t)
+	stopped := make(chan struct{})
+	isStopped := sync.OnceFunc(func() { close(stopped) })
+	serveSimulator(t, agxtest.SimulatorOptions{Batch: func(b agxtest.Batch) agxtest.BatchPlan {
+		if b.Cancelled {
+			isStopped()
+		}
+		return agxtest.BatchPlan{Hold: !b.Cancelled}
+	}})
+	write(t, "in.jsonl", batchLine("gpt-6-luna", "a"))
+	exits(t, exitOK, "batch", "run", "in.jsonl", "--provider-batch", "--no-wait")
+	check.Contains(t, exits(t, exitOK, "agent", "cancel", "last").stderr, "may still be working", "agx batch cancel")
+	check.Contains(t, exits(t, exitUsage, "batch", "run", "--failed", "last").stderr, "pay for them again")
+	id := strings.TrimSpace(exits(t, exitOK, "batch", "run", "in.jsonl", "--detach").stdout)
+
+	s := startServing(t, "--batches")
+	check.Contains(t, s.post(t, "/api/v1/runs", `{"team":"agx-batch","prompt":"Hi"}`)(), `"error"`)
+	check.Equal(t, "the run that the worker took", s.awaitLog(t, "run").Get("id").Text(), id)
+	check.Contains(t, exits(t, exitOK, "batch", "results", id).stdout, `{"line":1,"response"`)
+	select {
+	case <-stopped:
+	case <-time.After(time.Minute):
+		t.Fatal("the provider was not told of the cancellation")
+	}
+}
+
+func TestTheFailedLinesOfAProvidersBatchGoTheSameWay(t *testing.T) {
+	isolate(t)
+	r := commandExits(t, exitFailed, "oops", "batch", "run", "--provider-batch", "--simulate")
+	check.Contains(t, r.stderr, "run --failed", " --provider-batch\n")
 }
 
 func TestBatchProgressIsABar(t *testing.T) {

@@ -122,7 +122,7 @@ func (a *app) serve(ctx context.Context, st *store.Store, f *serveFlags) error {
 	} else {
 		go func() {
 			defer stopBoth()
-			workerErr <- svc.worker.Run(ctx)
+			workerErr <- svc.work(ctx)
 		}()
 	}
 

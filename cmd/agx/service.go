@@ -5,6 +5,7 @@ import (
 	"io"
 	"log/slog"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -31,6 +32,7 @@ type serviceFlags struct {
 	teamFiles              []string
 	workers                int
 	simulate, traceContent bool
+	batches                bool
 	lease, grace           time.Duration
 	logLevel               slog.Level
 }
@@ -38,6 +40,7 @@ type serviceFlags struct {
 func (f *serviceFlags) register(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringArrayVar(&f.teamFiles, "team", nil, "a team's `file`; may be repeated")
+	flags.BoolVar(&f.batches, "batches", false, "also work on the batches from agx batch run --detach")
 	flags.IntVar(&f.workers, "workers", 32, "runs to work on at once")
 	flags.DurationVar(&f.lease, "lease", 15*time.Second, "how long a silent process keeps a run")
 	flags.DurationVar(&f.grace, "grace", 20*time.Second, "how long requests and tools get to finish at shutdown")
@@ -54,6 +57,9 @@ func (f *serviceFlags) validate() error {
 	if f.grace <= 0 {
 		return usageError("--grace must be more than 0")
 	}
+	if f.batches && (f.simulate || f.workers == 0) {
+		return usageError("--batches works on real batches, so it takes no --simulate or --workers 0")
+	}
 	return nil
 }
 
@@ -62,7 +68,9 @@ type service struct {
 	client *agx.Client
 	runner *agent.Runner
 	worker *worker.Worker
-	logger *slog.Logger
+	// batches is nil without --batches.
+	batches *batchWorker
+	logger  *slog.Logger
 	// close sends the spans that are still waiting, if there is tracing.
 	close func()
 }
@@ -103,18 +111,27 @@ func (a *app) newService(ctx context.Context, st *store.Store, f *serviceFlags) 
 		hooks.Trace = tracing.Trace
 	}
 
-	svc.runner, err = agent.NewRunner(agent.Options{
+	runOptions := agent.Options{
 		Client: svc.client,
 		Store:  st,
 		Teams:  teams,
 		Hooks:  hooks,
 		Lease:  f.lease,
 		Grace:  f.grace,
-	})
+	}
+	svc.runner, err = agent.NewRunner(runOptions)
 	if err != nil {
 		return nil, err
 	}
-	svc.worker, err = worker.New(ctx, svc.runner, worker.Options{
+	workersRunner := svc.runner
+	if f.batches {
+		svc.batches, err = newBatchWorker(runOptions, svc.logger)
+		if err != nil {
+			return nil, err
+		}
+		workersRunner = svc.batches.runs
+	}
+	svc.worker, err = worker.New(ctx, workersRunner, worker.Options{
 		Concurrency: f.workers,
 		Sweep:       min(f.lease/sweepsPerLease, maxSweepInterval),
 		Logger:      svc.logger,
@@ -123,6 +140,18 @@ func (a *app) newService(ctx context.Context, st *store.Store, f *serviceFlags) 
 		return nil, err
 	}
 	return svc, nil
+}
+
+// work runs the worker, and returns as that does.
+func (svc *service) work(ctx context.Context) error {
+	ctx, stop := context.WithCancel(ctx)
+	var chores sync.WaitGroup
+	defer chores.Wait()
+	defer stop()
+	if svc.batches != nil {
+		chores.Go(func() { svc.batches.watchCancelled(ctx) })
+	}
+	return svc.worker.Run(ctx)
 }
 
 func (a *app) loadTeams(paths []string) ([]*agent.Team, error) {

@@ -24,8 +24,8 @@ func (a *app) workerCommand() *cobra.Command {
 
 // work carries out runs until the context ends, and then returns once the worker has drained.
 func (a *app) work(ctx context.Context, st *store.Store, f *serviceFlags) error {
-	if len(f.teamFiles) == 0 || f.workers < 1 {
-		return usageError("a worker needs --team, and --workers of at least 1")
+	if (len(f.teamFiles) == 0 && !f.batches) || f.workers < 1 {
+		return usageError("a worker needs --team or --batches, and --workers of at least 1")
 	}
 	svc, err := a.newService(ctx, st, f)
 	if err != nil {
@@ -33,8 +33,8 @@ func (a *app) work(ctx context.Context, st *store.Store, f *serviceFlags) error 
 	}
 	defer svc.close()
 
-	svc.logger.Info("working", "teams", svc.runner.Teams())
+	svc.logger.Info("working", "teams", svc.runner.Teams(), "batches", f.batches)
 	stopWatching := context.AfterFunc(ctx, func() { svc.logger.Info("draining") })
 	defer stopWatching()
-	return svc.worker.Run(ctx)
+	return svc.work(ctx)
 }

@@ -12,6 +12,7 @@
 // whose Retryable says whether the step is worth making again. A Group's address is compared and never used: if its
 // provider is gone or is now at another address, the error is of KindInvalidInput and wraps [ErrMoved].
 //
-// Begin with steps.go, which has the contracts. What differs between the two APIs is in openai.go and anthropic.go,
-// behind the interface in vendor.go. The client's own part is in client_batch.go, in package agx.
+// The steps are in prepare.go, submit.go, status.go, results.go and complete.go. What differs between the two APIs is
+// in openai.go and anthropic.go, behind the interface in vendor.go. The client's own part is in client_batch.go, in
+// package agx.
 package providerbatch

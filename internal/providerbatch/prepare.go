@@ -22,7 +22,16 @@ var lineID = regexp.MustCompile(`^[a-zA-Z0-9_-]{1,64}$`)
 // promptMargin multiplies the estimate of a prompt, which takes a token for four bytes. Code and numbers take more.
 const promptMargin = 2
 
-func prepare(ctx context.Context, client *agx.Client, id string, req *agx.Request) (*Prepared, error) {
+// Prepare makes a line of a request of any type but transcription and image. It sends nothing, and needs no key.
+// The id names the line within its batch, and is 1 to 64 ASCII letters, digits, hyphens and underscores.
+//
+// The request is normalised, passed through request middleware as for a preview, routed and fitted, and is not changed.
+// A pool leads to its member with the largest share among those with a batch API. Streaming is dropped. Fallbacks,
+// corrections and a service tier are ignored with a warning, which strict mode makes an error.
+//
+// The error is of KindUnsupported if the provider has no batch API, if the request cannot go in a batch, or if
+// middleware answers it by itself or makes several requests of it.
+func Prepare(ctx context.Context, client *agx.Client, id string, req *agx.Request) (*Prepared, error) {
 	if !lineID.MatchString(id) {
 		return nil, invalid("the id of a line is 1 to 64 letters, digits, hyphens and underscores, not %.80q", id)
 	}

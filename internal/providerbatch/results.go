@@ -12,7 +12,16 @@ import (
 	"github.com/agx-framework/agx/internal/transport"
 )
 
-func results(ctx context.Context, client *agx.Client, g Group, id string) iter.Seq2[Result, error] {
+// Results yields what came of a final batch's lines, in any order, with one in memory at a time. The caller may keep
+// each. Every loop downloads them anew, so one that failed can be made again. A batch that is not final is an error.
+//
+// An error is the last thing that it yields, and a download that was cut always ends in one. A damaged result is
+// passed over, and gives KindBadReply after all the others.
+//
+// Without an error, a line that was not yielded has no result: the batch failed as a whole, or was stopped before the
+// line began, or the provider has lost it. The caller must account for those lines, and should ignore an id that it
+// does not expect.
+func Results(ctx context.Context, client *agx.Client, g Group, id string) iter.Seq2[Result, error] {
 	return func(yield func(Result, error) bool) {
 		from, err := accountOf(client, g)
 		if err != nil {

@@ -17,7 +17,8 @@ const (
 	pageSize = "100"
 )
 
-func poll(ctx context.Context, client *agx.Client, g Group, id string) (Batch, error) {
+// Poll asks how far a batch is. The error is of KindNotFound if the provider does not know the id.
+func Poll(ctx context.Context, client *agx.Client, g Group, id string) (Batch, error) {
 	from, err := accountOf(client, g)
 	if err != nil {
 		return Batch{}, err
@@ -29,7 +30,9 @@ func poll(ctx context.Context, client *agx.Client, g Group, id string) (Batch, e
 	return from.vendor.readBatch(from, doc), nil
 }
 
-func cancel(ctx context.Context, client *agx.Client, g Group, id string) (Batch, error) {
+// Cancel tells a batch to stop, and returns it as it then is. Go on polling until it is final, and read its results,
+// since the lines that were answered are paid for. To cancel a batch again, or one that is final, is no error.
+func Cancel(ctx context.Context, client *agx.Client, g Group, id string) (Batch, error) {
 	from, err := accountOf(client, g)
 	if err != nil {
 		return Batch{}, err
@@ -43,14 +46,19 @@ func cancel(ctx context.Context, client *agx.Client, g Group, id string) (Batch,
 	}
 
 	// A batch that has stopped already is refused, with no code that says so.
-	batch, err := poll(ctx, client, g, id)
+	batch, err := Poll(ctx, client, g, id)
 	if err == nil && batch.Status == StatusRunning {
 		return Batch{}, from.annotate(failure)
 	}
 	return batch, err
 }
 
-func find(ctx context.Context, client *agx.Client, g Group, tag string, since time.Time) (*Batch, error) {
+// Find returns the newest batch that was submitted with a tag, or nil if the provider lists none. Since is when the
+// submission began, and bounds the search as for [List]. A provider that is still at work on a call which was cut may
+// list its batch a moment later.
+//
+// The error is of KindUnsupported at Anthropic, which keeps no tags. There, show a person the [List].
+func Find(ctx context.Context, client *agx.Client, g Group, tag string, since time.Time) (*Batch, error) {
 	from, err := accountOf(client, g)
 	switch {
 	case err != nil:
@@ -61,7 +69,7 @@ func find(ctx context.Context, client *agx.Client, g Group, tag string, since ti
 	case tag == "":
 		return nil, from.annotate(invalid("a batch cannot be found by an empty tag"))
 	}
-	for batch, err := range list(ctx, client, g, since) {
+	for batch, err := range List(ctx, client, g, since) {
 		if err != nil {
 			return nil, err
 		}
@@ -72,7 +80,9 @@ func find(ctx context.Context, client *agx.Client, g Group, tag string, since ti
 	return nil, nil
 }
 
-func list(ctx context.Context, client *agx.Client, g Group, since time.Time) iter.Seq2[Batch, error] {
+// List yields all the batches of the group's account that were made since a time, newest first, whoever made them.
+// It goes back an hour further, since two clocks may differ. An error is the last thing that it yields.
+func List(ctx context.Context, client *agx.Client, g Group, since time.Time) iter.Seq2[Batch, error] {
 	return func(yield func(Batch, error) bool) {
 		from, err := accountOf(client, g)
 		if err == nil {

@@ -29,7 +29,14 @@ type upload struct {
 	contentType string
 }
 
-func submit(
+// Submit makes one batch of lines that [Prepare] gave for the group, each with an id of its own. It reads them once,
+// into a temporary file, before it sends anything, and keeps no line after it has asked for the next. An error among
+// them ends it, as does having none or passing the group's limits.
+//
+// The tag is for [Find], and is at most 512 bytes. It should name this one submission, and be stored beforehand.
+//
+// If the error wraps [ErrMaybeSubmitted], the batch may exist, and the error is not Retryable. Otherwise none does.
+func Submit(
 	ctx context.Context, client *agx.Client, g Group, tag string, lines iter.Seq2[[]byte, error],
 ) (Batch, error) {
 	to, err := accountOf(client, g)

@@ -55,6 +55,15 @@ type Limits struct {
 	Inputs int
 }
 
+// Limits returns the most that one batch of the group may hold. That is nothing if its API is unknown.
+func (g Group) Limits() Limits {
+	v, known := vendors[g.API]
+	if !known {
+		return Limits{}
+	}
+	return v.limits()
+}
+
 // Prepared is a request that is ready for a batch. By itself it is always within its group's limits.
 type Prepared struct {
 	// Group says with which other lines it can be sent.

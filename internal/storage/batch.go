@@ -92,11 +92,11 @@ func (tx *Tx) AssignLines(c *Conversation, numbers []int, submission int) {
 	}
 }
 
-// ReleaseLines takes back the pending lines of every submission numbered first or above.
-func (tx *Tx) ReleaseLines(c *Conversation, first int) {
+// ReleaseLines takes back the pending lines of a submission.
+func (tx *Tx) ReleaseLines(c *Conversation, submission int) {
 	const statement = `UPDATE agx_batch_lines SET submission = 0
-		WHERE conversation = $1 AND state = $2 AND submission >= $3`
-	tx.exec(statement, c.Seq, LinePending, first)
+		WHERE conversation = $1 AND state = $2 AND submission = $3`
+	tx.exec(statement, c.Seq, LinePending, submission)
 }
 
 // CountLines returns how many of a conversation's lines are in each state.
@@ -112,6 +112,27 @@ func (tx *Tx) CountLines(c *Conversation) map[LineState]int {
 // HasLines reports whether a conversation is a batch's.
 func (tx *Tx) HasLines(c *Conversation) bool {
 	return tx.query("SELECT 1 FROM agx_batch_lines WHERE conversation = $1 LIMIT 1", c.Seq).exists()
+}
+
+// deleteLines removes a batch's lines, and leaves only the spend of their calls. It goes a slice at a time, because
+// SQLite keeps in memory every page that one statement changes.
+func (tx *Tx) deleteLines(c *Conversation) {
+	const (
+		sliceRows = 2048
+		lines     = `DELETE FROM agx_batch_lines WHERE conversation = $1
+			AND number IN (SELECT number FROM agx_batch_lines WHERE conversation = $1 ORDER BY number LIMIT $2)`
+		calls = `UPDATE agx_calls SET conversation = $2, former = $3, body = $4
+			WHERE seq IN (SELECT seq FROM agx_calls WHERE conversation = $1 ORDER BY seq LIMIT $5)`
+	)
+	if tx.db.postgres || !tx.HasLines(c) {
+		return
+	}
+	for tx.HasLines(c) {
+		tx.exec(lines, c.Seq, sliceRows)
+	}
+	for tx.query("SELECT 1 FROM agx_calls WHERE conversation = $1 LIMIT 1", c.Seq).exists() {
+		tx.exec(calls, c.Seq, noConversation, c.ID, []byte{}, sliceRows)
+	}
 }
 
 // LineFilter picks a page of a batch's lines, and says what is read of them.

@@ -27,6 +27,7 @@ func (tx *Tx) takeTurnToDelete() { tx.takeTurns(deleteLock) }
 func (tx *Tx) deleteConversation(c *Conversation) {
 	tx.reparentForks(c)
 	tx.deleteMessages(c.Seq)
+	tx.deleteLines(c)
 	tx.keepOnlySpend(c)
 	tx.unindexInputs(c)
 	tx.deleteRuns(c)
