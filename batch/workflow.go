@@ -56,13 +56,13 @@ func (r *Runner) pollUntilDone(w *workflow.Run) error {
 		poll := func(ctx context.Context, t *table, allowed allowance) (standing, error) {
 			c := &courier{table: t, client: r.client, allowed: allowed}
 			found, err := c.advance(ctx)
-			if err != nil && mayFail && agx.AsError(err).Retryable {
-				found, err = standing{Failure: err.Error()}, nil
+			if err == nil {
+				return found, c.noteFailure(ctx, "")
 			}
-			if err != nil {
-				return found, err
+			if mayFail && agx.AsError(err).Retryable {
+				return standing{Failure: err.Error()}, c.noteFailure(ctx, err.Error())
 			}
-			return found, c.noteFailure(ctx, found.Failure)
+			return found, err
 		}
 		found, err := step(r, w, fmt.Sprint("poll-", polls+1), poll)
 		if err != nil || found.Done {
