@@ -19,7 +19,7 @@ type Batch struct {
 	Status agent.Status `json:"status"`
 	// Reason says why it stopped, failed or is delayed.
 	Reason agent.Reason `json:"reason,omitzero"`
-	// Detail says that in words. While the batch is queued, it gives the failure after which it will try again, if any.
+	// Detail says that in words. While the batch is queued, it says what holds it up, if anything does.
 	Detail string `json:"detail,omitzero"`
 	// Managed says that it came from [Runner.Start], and so is the workers' to carry out.
 	Managed bool `json:"managed,omitzero"`

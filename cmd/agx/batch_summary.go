@@ -35,7 +35,7 @@ func (a *app) noteSubmissions(b *batch.Batch) {
 		}
 	}
 	if b.Status == agent.StatusQueued && b.Detail != "" {
-		a.note("  the last try failed: %s", b.Detail)
+		a.note("  held up: %s", b.Detail)
 	}
 }
 
