@@ -69,6 +69,7 @@ func (d *driver) planTaskStart(c *toolCall, team *Team, task *flow.Task) {
 
 	started := c.teamStarted(team)
 	started.Message = message
+	started.Inner = true
 	started.Values = task.Values
 	if len(team.InputGuards) == 0 {
 		d.addIntention(started)

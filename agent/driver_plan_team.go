@@ -36,6 +36,7 @@ func (d *driver) planTeamStart(tool *Tool, c *toolCall) {
 		}
 		started.Text = ""
 		started.Message = input
+		started.Inner = true
 	}
 	d.planChore(c.hookChore(), func() work { return d.newToolJob(tool, *c).screenFor(started) })
 }
@@ -135,7 +136,10 @@ func (d *driver) planTeamResult(c *toolCall) {
 	}
 
 	result := Result{Output: answer.words()}
-	if answer.stoppedShort() {
+	switch {
+	case answer.stoppedShort() && c.crew.lead.isWorkflow():
+		result = errorResult("The workflow failed: %s", answer.Detail)
+	case answer.stoppedShort():
 		result = errorResult("The team did not finish: %s.\n%s", answer.Detail, answer.words())
 	}
 	d.planChore(c.hookChore(), func() work { return d.newToolJob(tool, *c).finishWith(result) })

@@ -106,7 +106,7 @@ type EventInfo struct {
 	Agent string `json:"agent,omitzero"`
 	// Parent is the id of the call whose team that agent is in, as it was first. It is empty for the run's own team.
 	Parent string `json:"parent,omitzero"`
-	// Inner marks a reply, or a live event of one, that is for another agent and not for the user.
+	// Inner marks a reply, a live event of one, or a task, that is for another agent and not for the user.
 	Inner bool `json:"inner,omitzero"`
 	// At is when a durable event happened.
 	At time.Time `json:"at,omitzero"`
@@ -244,6 +244,10 @@ func (e *entry) event(runID string, sequence int) Event {
 		ev.Detail = e.Text
 	case entryMessageSent:
 		ev.InboxID = e.ID
+	case entryToolFinished:
+		if e.CopiedFrom != "" {
+			ev.Detail = "it was kept by the fork"
+		}
 	}
 	if e.Result != nil {
 		ev.Role = agx.RoleTool

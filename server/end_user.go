@@ -113,8 +113,7 @@ func eventForEndUser(ev agent.Event) agent.Event {
 	if ev.Route != nil && ev.Parent == "" {
 		shown.Route = &agent.Route{Next: ev.Route.Next, MessageToHuman: ev.Route.MessageToHuman}
 	}
-	isTask := ev.Name == agent.TeamStarted // a workflow's code wrote it, for a team or a child
-	if ev.Response != nil && !ev.Inner && !isTask {
+	if ev.Response != nil && !ev.Inner {
 		shown.MsgID = ev.MsgID
 		shown.Response = &agx.Response{Messages: access.OnlySaid(ev.Response.Messages)}
 	}
