@@ -35,11 +35,13 @@ func (d *driver) executionOf(t *thread) *execution {
 		Prefix:   t.crew.idPrefix(),
 		Values:   d.valuesOf(t.crew.id()),
 		Outcomes: make(map[string]flow.Outcome, len(t.steps)),
+		Items:    flow.Items{},
 	}
 	if len(t.messages) > 0 { // an imported journal may be anything
 		start.Message = t.messages[0]
 	}
 	for path, c := range t.steps {
+		start.Items.Add(path, c.items)
 		if !c.isOpen() {
 			start.Outcomes[path] = c.outcome()
 		}

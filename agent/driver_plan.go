@@ -36,6 +36,9 @@ func (d *driver) plan() {
 			break
 		}
 	}
+	if d.idle() && !d.isWindingUp() {
+		d.planWithdrawals()
+	}
 	d.releaseFinished()
 	d.stopRetired()
 	if d.idle() && d.state.ended == nil {

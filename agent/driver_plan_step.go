@@ -32,6 +32,7 @@ func (d *driver) planNewStep(t *thread, step *flow.Step) {
 		return // it is planned when another reports
 	}
 	c := d.state.newStep(t, step.Path, step.Kind)
+	c.items = step.Items
 	if step.Shown != nil {
 		c.arguments = []byte(withoutSecrets(string(step.Shown)))
 	}
@@ -153,7 +154,7 @@ func (d *driver) planWait(c *toolCall, step *flow.Step) {
 	}
 }
 
-// beginWait uses a signal that has come early. One that does not fit must not keep the run from getting a better one.
+// beginWait uses the first early signal that fits. One that does not must not keep the run from getting a better one.
 func (d *driver) beginWait(c *toolCall, step *flow.Step) {
 	waiting := c.waitingFor(WaitResult, "")
 	waiting.Schema = step.Schema()
@@ -161,19 +162,39 @@ func (d *driver) beginWait(c *toolCall, step *flow.Step) {
 		waiting.WaitsFor = WaitApproval
 	}
 
-	if early := d.state.signals[c.firstID]; early != nil {
-		value, err := checkValue(waiting.Schema, early.Text)
+	early := d.state.signals[c.firstID]
+	for i, signal := range early {
+		value, err := checkValue(waiting.Schema, signal.Text)
 		if err == nil {
 			err = checkResult(step, value)
 		}
-		if err == nil {
-			d.closeCall(c, Result{Output: value})
-			return
+		if err != nil {
+			waiting.Detail = "a signal came before this wait, and does not fit it: " + err.Error()
+			continue
 		}
-		waiting.Detail = "a signal came before this wait, and does not fit it: " + err.Error()
+		finished := c.finishedWith(c.answerWith(Result{Output: value}))
+		if len(early) > 1 {
+			finished.Detail = fmt.Sprintf("it took signal %d of the %d that had come", i+1, len(early))
+		}
+		d.addIntention(finished)
+		return
 	}
-	if step.For > 0 {
+
+	switch {
+	case c.lastWait != nil: // it was withdrawn for a while
+		waiting.WakeAt = c.lastWait.WakeAt
+	case step.For > 0:
 		waiting.WakeAt = d.timeOf(d.now.Add(step.For))
 	}
 	d.addIntention(waiting)
+}
+
+// planWithdrawals is for a driver that has nothing more to do. A wait that the code has not come to by then was
+// removed, or now comes later. Until the code does, it must not take an answer that would have no effect.
+func (d *driver) planWithdrawals() {
+	for _, c := range d.state.waitingCalls() {
+		if c.kind == flow.KindWait && !d.isWanted(c) {
+			d.addIntention(c.withdrawn("the workflow's code no longer waits here"))
+		}
+	}
 }

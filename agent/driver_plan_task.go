@@ -24,7 +24,7 @@ func (d *driver) planTask(c *toolCall, task *flow.Task) {
 	hasStarted := c.crew != nil
 	switch {
 	case hasStarted && c.crew.lead.answer != nil:
-		d.closeCall(c, taskResult(c.crew.lead))
+		d.addIntention(c.finishedByCrew())
 		return
 	case hasStarted && (d.rosters[c.firstID] != nil || d.choresInFlight[chore{choreRoster, c.firstID}]):
 		return
@@ -77,6 +77,16 @@ func (d *driver) planTaskStart(c *toolCall, team *Team, task *flow.Task) {
 	}
 	tool := &Tool{Name: c.part.Name, Team: team}
 	d.planChore(c.hookChore(), func() work { return d.newToolJob(tool, *c).screenFor(started) })
+}
+
+func (c *toolCall) finishedByCrew() *entry {
+	lead := c.crew.lead
+	finished := c.finishedWith(c.answerWith(taskResult(lead)))
+	if lead.isWorkflow() {
+		finished.Reason = lead.answer.Reason
+		finished.Error = lead.answer.Error
+	}
+	return finished
 }
 
 // taskResult takes the lead of a crew that has answered.

@@ -1,6 +1,7 @@
 package agent
 
 import (
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -71,7 +72,7 @@ func (d *driver) planReturn(t *thread, end *flow.End) {
 	returned.Inner = t != d.state.lead()
 	if end.Err != nil {
 		returned.Incomplete = true
-		returned.Detail = secret.Redact(textOf(end.Err))
+		returned.describeError(end.Err)
 	} else {
 		returned.Message = resultMessage(end.Result)
 	}
@@ -92,6 +93,19 @@ func (d *driver) planReopening(c *toolCall, fault error) {
 	again.Reopens = true
 	d.addIntention(again)
 	d.retire(c.thread.crew.id())
+}
+
+// describeError keeps what a workflow's caller can tell of its error. The error's methods are the user's code.
+func (e *entry) describeError(err error) {
+	e.Detail = secret.Redact(textOf(err))
+	_ = panicIn(func() {
+		if errors.Is(err, flow.ErrExpired) {
+			e.Reason = ReasonExpired
+		}
+		if failure, isTyped := errors.AsType[*agx.Error](err); isTyped {
+			e.Error = asStoredError(failure)
+		}
+	})
 }
 
 func resultMessage(result agx.Part) *agx.Message {

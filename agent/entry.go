@@ -55,6 +55,7 @@ const (
 	entryTimerSet  entryType = "timer_set" // a step sleeps, or has failed and will be tried again
 	entrySignalled entryType = "signalled" // a wait has its value, whether or not it has begun
 	entryReturned  entryType = "returned"  // a workflow's function has its result, or a child's its error
+	entryForked    entryType = "forked"    // another run was made from this one
 )
 
 func (t entryType) known() bool { return eventNames[t] != "" }
@@ -104,7 +105,7 @@ type entry struct {
 	// Interrupt says that the message cuts the requests to models that are under way.
 	Interrupt bool `json:"interrupt,omitzero"`
 
-	// To is the agent that gets the user, or the task of a team_started.
+	// To is the agent that gets the user, or the task of a team_started. On a forked it is the new run's id.
 	To string `json:"to,omitzero"`
 	// Instructions and Tools are those of a chosen.
 	Instructions string   `json:"instructions,omitzero"`
@@ -182,6 +183,8 @@ type entry struct {
 	// Step and Kind are set if the call is a step. Step is its path within its own workflow.
 	Step string    `json:"step,omitzero"`
 	Kind flow.Kind `json:"kind,omitzero"`
+	// Items is as in flow.Step.
+	Items string `json:"items,omitzero"`
 	// WakeAt is the time of a timer_set, or the limit of a waiting.
 	WakeAt time.Time `json:"wake_at,omitzero"`
 	// Schema is that of a result which a person may give, kept for the same reason as Parameters.

@@ -17,6 +17,7 @@ func (c *toolCall) describeIn(e *entry) {
 	e.Tool = c.part.Name
 	e.Step = c.path
 	e.Kind = c.kind
+	e.Items = c.items
 }
 
 // teamStarted returns the entry that starts the call's crew, less its task.

@@ -45,6 +45,7 @@ const (
 	TimerSet         agx.EventName = "timer.set"         // a step sleeps, or has failed and will be tried again
 	RunSignalled     agx.EventName = "run.signalled"     // a wait has its value; this is its result if it had begun
 	WorkflowReturned agx.EventName = "workflow.returned" // its function has a result, or a child's has an error
+	RunForked        agx.EventName = "run.forked"        // Runner.Fork has made another run from it
 
 	// RouteMessageDelta is a piece of the supervisor's message_to_human.
 	RouteMessageDelta agx.EventName = "route.message.delta"
@@ -84,6 +85,7 @@ var eventNames = map[entryType]agx.EventName{
 
 	entryTimerSet:  TimerSet,
 	entrySignalled: RunSignalled,
+	entryForked:    RunForked,
 	entryReturned:  WorkflowReturned,
 }
 
@@ -123,11 +125,13 @@ type EventInfo struct {
 	Step string `json:"step,omitzero"`
 	// StepKind is then function, request, extract, team, workflow, sleep or wait. Later releases may add kinds.
 	StepKind string `json:"step_kind,omitzero"`
+	// ItemDigest is set for a step within a map, and is the same for equal items. Its form may change.
+	ItemDigest string `json:"item_digest,omitzero"`
 	// WakeAt is the time of a TimerSet, or on RunWaiting the wait's limit.
 	WakeAt time.Time `json:"wake_at,omitzero"`
 	// Route is set on RouteStarted.
 	Route *Route `json:"route,omitzero"`
-	// To names the agent that gets the user on AgentHandedOff, and the task on TeamStarted.
+	// To names the agent that gets the user on AgentHandedOff, and the task on TeamStarted. On RunForked it is the fork.
 	To string `json:"to,omitzero"`
 	// InboxID is the same on all the events about one message that was sent to the run.
 	InboxID string `json:"inbox_id,omitzero"`
@@ -207,33 +211,34 @@ func (e *entry) event(runID string, sequence int) Event {
 	ev.Name = cmp.Or(eventNames[e.Type], runUnknown)
 	ev.Error = e.Error
 	ev.EventInfo = EventInfo{
-		Run:       runID,
-		Sequence:  sequence,
-		Agent:     e.Agent,
-		Parent:    e.Parent,
-		Inner:     e.Inner,
-		At:        e.At,
-		To:        e.To,
-		InboxID:   e.Of,
-		Tools:     e.Tools,
-		Question:  e.Question,
-		Call:      e.Call,
-		Replaces:  e.Replaces,
-		Tool:      e.Tool,
-		Arguments: e.Arguments,
-		Step:      e.Step,
-		StepKind:  string(e.Kind),
-		WakeAt:    e.WakeAt,
-		Route:     e.Route,
-		WaitsFor:  e.WaitsFor,
-		Action:    e.Action,
-		By:        e.By,
-		Attempts:  e.Attempts,
-		Totals:    e.Totals,
-		Status:    e.Status,
-		Reason:    e.Reason,
-		RetryAt:   e.RetryAt,
-		Detail:    cmp.Or(e.Detail, e.Unknown()),
+		Run:        runID,
+		Sequence:   sequence,
+		Agent:      e.Agent,
+		Parent:     e.Parent,
+		Inner:      e.Inner,
+		At:         e.At,
+		To:         e.To,
+		InboxID:    e.Of,
+		Tools:      e.Tools,
+		Question:   e.Question,
+		Call:       e.Call,
+		Replaces:   e.Replaces,
+		Tool:       e.Tool,
+		Arguments:  e.Arguments,
+		Step:       e.Step,
+		StepKind:   string(e.Kind),
+		ItemDigest: e.Items,
+		WakeAt:     e.WakeAt,
+		Route:      e.Route,
+		WaitsFor:   e.WaitsFor,
+		Action:     e.Action,
+		By:         e.By,
+		Attempts:   e.Attempts,
+		Totals:     e.Totals,
+		Status:     e.Status,
+		Reason:     e.Reason,
+		RetryAt:    e.RetryAt,
+		Detail:     cmp.Or(e.Detail, e.Unknown()),
 	}
 	switch e.Type {
 	case entryCheckpoint:

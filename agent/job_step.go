@@ -214,14 +214,20 @@ func (j stepJob) keep(res *agx.Response) *entry {
 	return j.planned.finishedWith(j.planned.answerWith(Result{Output: asStored(output)}))
 }
 
-// failedWith keeps the error as a later process will read it. The reply that it may hold is stored with its call.
 func (j stepJob) failedWith(failure *agx.Error) *entry {
+	failed := j.planned.finishedWith(j.planned.answerWith(errorResult("%s", secret.Redact(failure.Error()))))
+	failed.Error = asStoredError(failure)
+	return j.retryOr(failed, failure)
+}
+
+// asStoredError returns an error as a later process will read it. The reply that it may hold is stored with its call.
+func asStoredError(failure *agx.Error) *agx.Error {
 	bare := *failure
 	bare.Partial = nil
+	bare.Message = secret.Redact(bare.Message)
 	text, _ := bare.MarshalJSON() // it cannot fail
 
-	failed := j.planned.finishedWith(j.planned.answerWith(errorResult("%s", secret.Redact(failure.Error()))))
-	failed.Error = new(agx.Error)
-	_ = failed.Error.UnmarshalJSON(text)
-	return j.retryOr(failed, failure)
+	stored := new(agx.Error)
+	_ = stored.UnmarshalJSON(text)
+	return stored
 }

@@ -64,7 +64,8 @@ const (
 // ReasonInterrupted is not a run's. It is on the event of a step or an agent that a user's message cut short.
 const ReasonInterrupted Reason = "interrupted"
 
-// ReasonExpired is not a run's either. It is on the result of a workflow's wait that reached its time limit.
+// ReasonExpired is not a run's either. It is on the result of a workflow's wait that reached its time limit,
+// and of a child that failed for that.
 const ReasonExpired Reason = "expired"
 
 // Errors to test for with errors.Is.
@@ -113,6 +114,8 @@ type Run struct {
 	Owner string `json:"owner,omitzero"`
 	// ForkOf is the id of the run that [Runner.Fork] made it from, if it did.
 	ForkOf string `json:"fork_of,omitzero"`
+	// Forks lists the runs that were made from it, oldest first. Unless it is completed, the last has taken its place.
+	Forks []string `json:"forks,omitempty"`
 	// Title is the opening of its prompt.
 	Title string `json:"title"`
 	// CreatedAt is when it was started.

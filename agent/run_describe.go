@@ -40,6 +40,7 @@ type standing struct {
 	Error     *agx.Error   `json:"error,omitzero"`
 	RetryAt   time.Time    `json:"retry_at,omitzero"`
 	WakeAt    time.Time    `json:"wake_at,omitzero"`
+	Forks     []string     `json:"forks,omitempty"`
 	Signals   []string     `json:"signals,omitempty"`
 	Agent     string       `json:"agent,omitzero"`
 	Unread    int          `json:"unread,omitzero"`
@@ -79,6 +80,7 @@ func newRunFrom(row *storage.Run, status Status, conversation string, d details,
 		RetryAt:   s.RetryAt,
 		WakeAt:    s.WakeAt,
 		Signals:   s.Signals,
+		Forks:     s.Forks,
 		Agent:     s.Agent,
 		Unread:    s.Unread,
 		Answer:    s.Answer,
@@ -133,6 +135,7 @@ func (s *state) standing(runID string) standing {
 		now.Answer = answer.words()
 	}
 
+	now.Forks = s.forks
 	now.Signals = slices.Sorted(maps.Keys(s.signals))
 
 	if s.endedAs(StatusCancelled) || (s.endedAs(StatusCompleted) && s.lead().isWorkflow()) {

@@ -77,6 +77,8 @@ func (c *toolCall) closedUnfinished() *entry {
 	switch {
 	case c.isStep() && (c.kind != flow.KindFunction || !c.mayHaveRun()):
 		return c.finishedWith(c.answerWith(errorResult("The workflow ended before this step did.")))
+	case c.crew != nil && c.crew.lead.isWorkflow():
+		return c.finishedInDoubt(errorResult("The run ended with this workflow halfway. Its steps may have taken effect."))
 	case c.isDelegated():
 		return c.finishedWith(c.answerWith(errorResult("The run ended before the agents had answered.")))
 	case c.mayHaveRun() || (c.waiting != nil && c.waiting.WaitsFor == WaitResult):

@@ -30,9 +30,10 @@ type ForkOptions struct {
 //
 // The fork keeps the steps that began before that one ended, those of a map's other items, and the signals that no wait
 // has used. A kept step or team that had not ended goes on from where it was, under its first keys for idempotency.
-// Every other step runs again, under the fork's own. Its totals begin at zero, and the first run does not change.
+// Every other step runs again, under the fork's own. Its totals begin at zero.
 //
-// It fails with store.ErrConflict if the run has not ended or was imported.
+// Unless the first run is completed, the fork takes its place: the first can no longer be resumed or forked, and passes
+// its signals on. So Fork fails with store.ErrConflict for such a run, as for one that has not ended or was imported.
 func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, error) {
 	if err := checkIdempotencyKey(opts.IdempotencyKey); err != nil {
 		return nil, err
@@ -43,7 +44,8 @@ func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, e
 		if err != nil {
 			return err
 		}
-		fork, err := source.newFork(ctx, entries, opts)
+		s := fold(entries)
+		fork, err := source.newFork(ctx, entries, s, opts)
 		if err != nil {
 			return err
 		}
@@ -58,11 +60,15 @@ func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, e
 			forkID = first.ID
 			return fork.checkSameAs(journalOf(tx, first), c)
 		}
-		row, _, err := r.insert(tx, fork, c)
-		if err == nil {
-			forkID = row.ID
+		if err := source.checkNotForked(s); err != nil {
+			return err
 		}
-		return err
+		row, _, err := r.insert(tx, fork, c)
+		if err != nil {
+			return err
+		}
+		forkID = row.ID
+		return source.noteFork(s, row.ID, fork.started.ForkedAt)
 	})
 	if err != nil {
 		return nil, err
@@ -70,14 +76,13 @@ func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, e
 	return r.Get(ctx, forkID)
 }
 
-func (j journal) newFork(ctx context.Context, entries []*entry, opts ForkOptions) (*newRun, error) {
+func (j journal) newFork(ctx context.Context, entries []*entry, s *state, opts ForkOptions) (*newRun, error) {
 	if err := access.CheckTeam(ctx, j.Row.Team); err != nil {
 		return nil, err
 	}
 	if err := durable.CheckKnown(entries); err != nil {
 		return nil, err
 	}
-	s := fold(entries)
 	from := s.calls[opts.Step]
 	switch {
 	case !s.lead().isWorkflow():
@@ -87,7 +92,7 @@ func (j journal) newFork(ctx context.Context, entries []*entry, opts ForkOptions
 	case j.Row.Imported:
 		return nil, fmt.Errorf("the run was imported, so its steps do not run unasked: %w", ErrChanged)
 	case from == nil || !from.isReachedBySteps():
-		known := slices.Sorted(maps.Keys(s.lead().steps))
+		known := slices.Sorted(maps.Keys(s.calls))
 		return nil, errs.Invalid("step", "the run has no step %q%s", opts.Step, textx.Suggest(opts.Step, known))
 	}
 
@@ -111,4 +116,34 @@ func (j journal) newFork(ctx context.Context, entries []*entry, opts ForkOptions
 func (c *toolCall) isReachedBySteps() bool {
 	outer := c.thread.crew.call
 	return c.isStep() && (outer == nil || outer.isReachedBySteps())
+}
+
+func (j journal) noteFork(s *state, fork, step string) error {
+	forked := stamped(&entry{Type: entryForked, To: fork, Detail: "it was forked from step " + step + ", as run " + fork})
+	s.apply(forked)
+	if err := j.AppendExternal(forked); err != nil {
+		return err
+	}
+	j.saveForLists(s)
+	return nil
+}
+
+// successor returns the id of the fork that has taken the run's place, or "". One that was deleted has none.
+func (j journal) successor(s *state) string {
+	if len(s.forks) == 0 || s.endedAs(StatusCompleted) {
+		return ""
+	}
+	fork, err := j.Tx.Run(storage.Scope{}, s.forks[len(s.forks)-1])
+	if err != nil || fork.Owner != j.Row.Owner { // an imported journal may name any run
+		return ""
+	}
+	return fork.ID
+}
+
+// checkNotForked keeps the rest of a run's work from being done twice.
+func (j journal) checkNotForked(s *state) error {
+	if fork := j.successor(s); fork != "" {
+		return storage.Conflictf("the run has gone on as its fork, run %s", fork)
+	}
+	return nil
 }

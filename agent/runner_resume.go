@@ -174,6 +174,9 @@ func (j journal) mayResume(entries []*entry, s *state, opts ResumeOptions) (bool
 // checkNotLeftBehind refuses a run whose conversation has gone on without it. What came later may have done the same
 // work, and the turns would be mixed.
 func (j journal) checkNotLeftBehind(s *state) error {
+	if err := j.checkNotForked(s); err != nil {
+		return err
+	}
 	if later := j.laterRun(); later != nil {
 		return storage.Conflictf("the conversation has gone on with run %s", later.ID)
 	}

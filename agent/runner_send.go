@@ -66,7 +66,7 @@ func (r *Runner) Send(ctx context.Context, id string, m Message) (*Run, error) {
 	}
 }
 
-// movedOnError names a conversation's newest run. That is locked in a transaction of its own, since
+// movedOnError names a conversation's newest run, or a run's fork. That is locked in a transaction of its own, since
 // everyone else locks a run before its conversation.
 type movedOnError struct{ run string }
 

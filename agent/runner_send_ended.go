@@ -15,6 +15,9 @@ import (
 // hasCallsToKeep reports whether a run that has ended could go on, and has a call that waits, was approved, or has
 // a result that its agent has yet to tell. The next run would give that call up.
 func (j journal) hasCallsToKeep(s *state) bool {
+	if j.hasWorkflowToKeep(s) {
+		return true
+	}
 	if s.ended == nil || s.endedAs(StatusCancelled) || s.ended.Reason == ReasonTool || j.Row.Imported {
 		return false
 	}
@@ -27,12 +30,27 @@ func (j journal) hasCallsToKeep(s *state) bool {
 	return hasCalls && j.checkNotLeftBehind(s) == nil
 }
 
+// hasWorkflowToKeep reports whether a run that has ended could go on, and has called a workflow that is halfway.
+// Only a cancellation gives that up, since it may have taken a payment and not yet sent the goods.
+func (j journal) hasWorkflowToKeep(s *state) bool {
+	if s.ended == nil || s.endedAs(StatusCancelled) || s.lead().isWorkflow() || j.Row.Imported {
+		return false
+	}
+	return s.hasWorkflow() && j.checkNotLeftBehind(s) == nil
+}
+
+func errWorkflowIsHalfway(row *storage.Run) error {
+	return storage.Conflictf("run %s is %s with a workflow that is not done; resume it, or cancel it", row.ID, row.Status)
+}
+
 // reopenFor queues such a run again, unless it would only stop again.
 func (j journal) reopenFor(s *state, forWorkers bool) error {
 	switch reason := s.ended.Reason; reason {
 	case ReasonSteps, ReasonTokens, ReasonUSD, ReasonTime, ReasonUnpriced:
 		const format = "run %s has stopped (%s) with a call that is not done; resume it with a higher limit, or cancel it"
 		return storage.Conflictf(format, j.Row.ID, reason)
+	case ReasonStep, ReasonTool:
+		return errWorkflowIsHalfway(j.Row)
 	}
 	resumed := stamped(&entry{Type: entryResumed})
 	s.apply(resumed)

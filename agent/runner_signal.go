@@ -3,10 +3,12 @@ package agent
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"slices"
 	"time"
 	"unicode/utf8"
 
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/flow"
@@ -38,8 +40,9 @@ type Signal struct {
 // Signal records a signal, and returns the run as that leaves it. Like [Runner.Decide] it needs no team and no lease,
 // and a run that is not managed then needs a Resume.
 //
-// A signal that comes before its wait is kept, and stands in Run.Signals until then. If it turns out not to fit, the
-// wait begins even so, and says that in its Detail. A run keeps at most 1,000.
+// A signal that comes before its wait is kept, and stands in Run.Signals until then. Its type is not known yet, so
+// others are kept behind it, and the wait takes the first that fits. If none does, it says that in its Detail. A run
+// keeps at most 1,000. If a fork has taken the run's place, the signal goes to that, which is the run returned.
 //
 // It fails with store.ErrConflict if the wait has a value already or has reached its limit, if the step is no wait, or
 // if the run is completed or cancelled or has no workflow.
@@ -48,7 +51,26 @@ func (r *Runner) Signal(ctx context.Context, id string, signal Signal) (*Run, er
 	if err != nil {
 		return nil, err
 	}
+	seen := map[string]bool{} // imported runs could name each other
+	for {
+		seen[id] = true
+		run, err := r.signalTo(ctx, id, &signal, value)
+		fork, hasMovedOn := errors.AsType[movedOnError](err)
+		switch {
+		case !hasMovedOn:
+			return run, err
+		case seen[fork.run]:
+			return nil, storage.Conflictf("run %s is its own fork", fork.run)
+		}
+		id = fork.run
+	}
+}
+
+func (r *Runner) signalTo(ctx context.Context, id string, signal *Signal, value string) (*Run, error) {
 	return r.change(ctx, id, func(j journal, entries []*entry, s *state) error {
+		if err := access.CheckTeam(ctx, j.Row.Team); err != nil {
+			return err
+		}
 		if err := durable.CheckKnown(entries); err != nil {
 			return err
 		}
@@ -57,6 +79,9 @@ func (r *Runner) Signal(ctx context.Context, id string, signal Signal) (*Run, er
 		sent.Trace = runtrace.CallerFrom(ctx)
 		if first := firstWithKey(entries, signal.IdempotencyKey); first != nil {
 			return checkSameSignal(first, sent)
+		}
+		if fork := j.successor(s); fork != "" {
+			return movedOnError{fork}
 		}
 
 		if err := s.address(sent, flow.ClockFrom(ctx).Now()); err != nil {
@@ -94,16 +119,19 @@ func checkSameSignal(first, sent *entry) error {
 // address completes a signal's entry, which settles its wait if that has begun. It fails if the run cannot take it.
 func (s *state) address(sent *entry, now time.Time) error {
 	c := s.calls[sent.Call]
+	isEarly := c == nil || (c.kind == flow.KindWait && c.isOpen() && c.waiting == nil)
+	kept := s.signals[sent.Call]
+	same := slices.IndexFunc(kept, func(e *entry) bool { return e.Text == sent.Text })
 	switch {
 	case s.endedAs(StatusCompleted) || s.endedAs(StatusCancelled):
 		return storage.Conflictf("the run is %s", s.ended.Status)
 	case !s.hasWorkflow():
 		return storage.Conflictf("the run has no workflow at work")
-	case c == nil && s.signals[sent.Call] != nil:
-		return notWaiting("the step has a signal already", s.signals[sent.Call])
-	case c == nil && len(s.signals) >= maxSignals:
+	case isEarly && same >= 0:
+		return notWaiting("the step has this signal already", kept[same])
+	case isEarly && s.countSignals() >= maxSignals:
 		return storage.Conflictf("the run has %d signals whose waits it has not come to", maxSignals)
-	case c == nil:
+	case isEarly:
 		return nil
 	case c.kind != flow.KindWait:
 		return storage.Conflictf("step %q is no wait", c.id)
@@ -121,6 +149,13 @@ func (s *state) address(sent *entry, now time.Time) error {
 	c.describeIn(sent)
 	sent.Result = c.answerWith(Result{Output: sent.Text})
 	return nil
+}
+
+func (s *state) countSignals() (count int) {
+	for _, kept := range s.signals {
+		count += len(kept)
+	}
+	return count
 }
 
 // firstWithKey returns the decision or the signal that came with an idempotency key, or nil.

@@ -293,7 +293,11 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 		if err := tx.CheckNotBusy(c); err != nil {
 			return nil, nil, err
 		}
-		messages = followOn(tx, c, run, started)
+		owed, err := followOn(tx, c, run, started)
+		if err != nil {
+			return nil, nil, err
+		}
+		messages = owed
 	}
 	started.History = c.Length + len(messages)
 	prompt.Agent = started.Agent

@@ -52,8 +52,10 @@ type state struct {
 	choices map[threadID]*entry
 	// calls holds every tool call of the run, under each id that it has had.
 	calls map[string]*toolCall
-	// signals holds those that no wait has used, by the ids of their steps.
-	signals map[string]*entry
+	// signals holds those whose waits have not begun, oldest first, by the ids of their steps.
+	signals map[string][]*entry
+	// forks holds the ids of the runs that were made from it, oldest first.
+	forks []string
 	// decided is the last decision on any of them.
 	decided *entry
 	// fatal is the result with which a tool has asked to end the run, until it is resumed.
@@ -78,7 +80,7 @@ func fold(entries []*entry) *state {
 	s := &state{
 		own:     newCrew(nil),
 		calls:   map[string]*toolCall{},
-		signals: map[string]*entry{},
+		signals: map[string][]*entry{},
 		choices: map[threadID]*entry{},
 	}
 	for _, e := range entries {
@@ -147,6 +149,8 @@ func (s *state) apply(e *entry) {
 		s.applyToCall(e)
 	case entrySignalled:
 		s.applySignal(e)
+	case entryForked:
+		s.forks = append(s.forks, e.To)
 	case entryReturned:
 		s.applyReturn(e)
 	case entryMessageSent, entryMessagePassed, entryMessageRefused, entryMessageRead, entryResultRead:

@@ -119,7 +119,7 @@ func (s *state) freeIDIn(c *crew, name string) string {
 // old one, a repeat of that decision would settle this wait unseen.
 func (s *state) renameIfAskedAgain(e *entry) {
 	c := s.calls[e.Call]
-	if e.Type != entryWaiting || c == nil || e.Reopens {
+	if e.Type != entryWaiting || c == nil || e.Reopens || c.kind == flow.KindWait {
 		return
 	}
 	isQuestion := e.WaitsFor == WaitAnswer && len(c.answers) > 0

@@ -31,7 +31,9 @@ func (s *state) keptByFork(source string, entries []*entry, from *toolCall) (kep
 		}
 	}
 	for _, step := range slices.Sorted(maps.Keys(s.signals)) { // their senders will not send them again
-		kept = append(kept, s.signals[step].copyFrom(source))
+		for _, signal := range s.signals[step] {
+			kept = append(kept, signal.copyFrom(source))
+		}
 	}
 	return kept
 }

@@ -19,6 +19,8 @@ type stepState struct {
 	// path is its name in its workflow.
 	path string
 	kind flow.Kind
+	// items is as in flow.Step.
+	items string
 	// wakeAt is when its sleep ends, its wait reaches its limit, or its next attempt may start.
 	wakeAt time.Time
 	// failures counts the attempts after which a retry was planned.
@@ -90,6 +92,7 @@ func (s *state) openStep(e *entry) {
 		return
 	}
 	c := s.newStep(t, e.Step, e.Kind)
+	c.items = e.Items
 	c.id = e.Call
 	c.firstID = e.Call
 	if e.Arguments != nil {
@@ -124,6 +127,8 @@ func (s *state) applyToStep(c *toolCall, e *entry) {
 		c.repeats++
 	case e.Type == entryWaiting:
 		c.lastWait = e
+	case e.Type == entryToolWithdrawn && c.kind == flow.KindWait:
+		c.waiting = nil
 	case e.Type == entryDecided:
 		c.repeats = 0
 	case e.Type == entrySignalled:
@@ -170,7 +175,7 @@ func (s *state) applySignal(e *entry) {
 		s.applyToCall(e)
 		return
 	}
-	s.signals[e.Call] = e
+	s.signals[e.Call] = append(s.signals[e.Call], e)
 }
 
 func (s *state) applyReturn(e *entry) {

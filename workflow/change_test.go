@@ -8,7 +8,9 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/workflow"
 	"github.com/agx-framework/agx/workflow/workflowtest"
 )
@@ -151,4 +153,87 @@ func TestRunsAtAWaitThatWasRemovedAreQueuedTogether(t *testing.T) {
 	check.NoError(t, err)
 	check.Equal(t, "queued", result.Changed, 1)
 	r.expect(agent.StatusCompleted)(r.Resume(r.ctx, run.ID, agent.ResumeOptions{OnlyIfDue: true}))
+}
+
+func TestAWaitIsWithdrawnUntilTheCodeComesToItAgain(t *testing.T) {
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, awaitManager)
+	r.deploy(define(func(w *workflow.Run) (string, error) {
+		_, _ = workflow.Await[bool](w, "audit", 0)
+		return awaitManager(w)
+	}).Team())
+	check.Equal(t, "waiting", waitingIDs(r.resume(run.ID, agent.StatusWaiting)), []string{"audit"})
+	check.ErrorIs(t, errorOf(r.Decide(r.ctx, run.ID, agent.Decision{Call: "manager", Action: agent.Deny})), store.ErrConflict)
+
+	r.clock.Skip(day)
+	r.decide(run.ID, agent.Decision{Action: agent.Approve})
+	again := r.resume(run.ID, agent.StatusWaiting).Waiting[0]
+	check.Equal(t, "its id and its limit", fmt.Sprint(again.Call, again.Until), fmt.Sprint("manager", run.Waiting[0].Until))
+}
+
+func TestItemsThatChangePlacesStopTheRun(t *testing.T) {
+	r := newRig(t)
+	paying := func(names ...string) body {
+		return func(w *workflow.Run) (string, error) {
+			_, _ = workflow.Map(w, "teams", []int{0}, 1, func(w *workflow.Run, _ int) ([]string, error) {
+				return workflow.Map(w, "staff", names, 2, func(w *workflow.Run, _ string) (string, error) { return r.act(w, "pay") })
+			})
+			return workflow.Await[string](w, "note", 0)
+		}
+	}
+	run := r.run(agent.StatusWaiting, paying("a", "b"))
+	_, err := r.replay(run.ID, paying("c", "a", "b"))
+	check.Contains(t, fmt.Sprint(err), `step "teams[0]/staff": the item that was at 0 is now at 1`)
+	r.deploy(define(paying("b", "a")).Team())
+	check.Equal(t, "reason", r.resume(run.ID, agent.StatusStopped).Reason, agent.ReasonStep)
+
+	r.deploy(define(paying("A", "b", "c")).Team())
+	r.resume(run.ID, agent.StatusWaiting)
+	r.wantEffects("teams[0]/staff[0]/pay", "teams[0]/staff[1]/pay", "teams[0]/staff[2]/pay")
+}
+
+func TestReplayLooksPastANewStep(t *testing.T) {
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, stepOf("read", 5))
+	audited := func(rest body) body {
+		return func(w *workflow.Run) (string, error) {
+			_, _ = r.act(w, "audit")
+			return rest(w)
+		}
+	}
+	report, err := r.replay(run.ID, audited(stepOf("read", 5)))
+	check.NoError(t, err)
+	check.Equal(t, "report", report, workflowtest.Report{Next: []string{"audit"}})
+	_, err = r.replay(run.ID, audited(stepOf("read", "5")))
+	check.Contains(t, fmt.Sprint(err), `step "read"`)
+}
+
+func TestAChatDoesNotGoOnWithoutAWorkflowThatIsHalfway(t *testing.T) {
+	r := newRig(t, calls("job", "{}"), agxtest.Reply{Err: agx.KindRefused}, says("Soon."), says("Sent."))
+	deploy := func(fn body) { r.deploy(solo(define(fn).Tool("Orders."))) }
+	order := func(w *workflow.Run) (string, error) {
+		_, _ = r.act(w, "charge")
+		_ = workflow.Sleep(w, "pack", day)
+		return r.act(w, "ship")
+	}
+	send := func(id string) (*agent.Run, error) { return r.Send(r.ctx, id, agent.Message{Text: "Where is it?"}) }
+	deploy(order)
+	run, err := r.Start(r.ctx, agent.Input{Prompt: "Order."})
+	check.NoError(t, err)
+	r.resume(run.ID, agent.StatusQueued)
+
+	deploy(stepOf("charge", 5))
+	r.resume(run.ID, agent.StatusStopped)
+	check.ErrorIs(t, errorOf(send(run.ID)), store.ErrConflict)
+	check.ErrorIs(t, errorOf(r.Start(r.ctx, agent.Input{Prompt: "Hello.", Conversation: run.Conversation})), store.ErrConflict)
+
+	deploy(order)
+	r.resume(run.ID, agent.StatusQueued)
+	r.expect(agent.StatusQueued)(send(run.ID))
+	r.resume(run.ID, agent.StatusFailed)
+	check.Equal(t, "the run that has the message", r.expect(agent.StatusQueued)(send(run.ID)).ID, run.ID)
+	r.resume(run.ID, agent.StatusQueued)
+	r.clock.Skip(day)
+	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "Sent.")
+	r.wantEffects("call_1_1/charge", "call_1_1/ship")
 }

@@ -2,6 +2,8 @@ package workflow
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -43,6 +45,13 @@ func decode[T any](text string) (T, error) {
 		return zero, errors.New("it has more than one JSON value")
 	}
 	return value, nil
+}
+
+// digestOf is the same for all values that JSON cannot hold.
+func digestOf[T any](value T) string {
+	text, _ := encode(value)
+	sum := sha256.Sum256([]byte(text))
+	return hex.EncodeToString(sum[:6])
 }
 
 func takesNull[T any]() bool {

@@ -45,7 +45,7 @@ func TestAForkRepeatsOnlyWhatCouldDependOnItsStep(t *testing.T) {
 		r.resume(r.fork(fork.ID, step).ID, agent.StatusCompleted)
 		r.wantEffects(want...)
 	}
-	check.Equal(t, "the first run", r.get(source.ID).Sequence, source.Sequence)
+	check.Equal(t, "forks of a completed run", len(r.get(source.ID).Forks), 3)
 }
 
 func TestAForkOfACancelledRunStillDoubtsWhatThatDid(t *testing.T) {
@@ -155,4 +155,30 @@ func TestAForkKeepsAFailedChildClosed(t *testing.T) {
 	})
 	check.NoError(t, errorOf(r.Cancel(r.ctx, source.ID)))
 	check.Equal(t, "waiting", waitingIDs(r.resume(r.fork(source.ID, "note").ID, agent.StatusWaiting)), []string{"note"})
+}
+
+func TestAForkTakesThePlaceOfARunThatFailed(t *testing.T) {
+	r := newRig(t)
+	source := r.run(agent.StatusFailed, func(w *workflow.Run) (string, error) {
+		_, err := workflow.Step(w, "book", func(context.Context) (bool, error) {
+			if r.effects.add("book") == 1 {
+				return false, errors.New("down")
+			}
+			return true, nil
+		})
+		if err != nil {
+			return "", err
+		}
+		return workflow.Await[string](w, "payment", 0)
+	})
+	fork := r.fork(source.ID, "book")
+	check.Equal(t, "forks", r.get(source.ID).Forks, []string{fork.ID})
+	check.ErrorIs(t, errorOf(r.Fork(r.ctx, source.ID, agent.ForkOptions{Step: "book"})), store.ErrConflict)
+	check.Contains(t, fmt.Sprint(errorOf(r.Resume(r.ctx, source.ID, agent.ResumeOptions{}))), fork.ID)
+
+	check.NoError(t, r.signal(source.ID, "payment", `"paid"`))
+	check.Equal(t, "answer", r.resume(fork.ID, agent.StatusCompleted).Answer, "paid")
+
+	check.NoError(t, r.Store().Delete(r.ctx, fork.Conversation))
+	r.fork(source.ID, "book")
 }

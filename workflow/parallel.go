@@ -46,7 +46,7 @@ func (f *Future[T]) Wait(w *Run) (T, error) {
 // keeps its place while it sleeps or waits. One that fails stops no other, and the errors are returned joined.
 //
 // An item's steps are named within it, as in receipts[3]/read. So the items must be the same, and in the same order, on
-// every pass.
+// every pass. If their JSON shows that one has moved, the run stops with agent.ReasonStep.
 func Map[In, Out any](w *Run, name string, items []In, limit int, fn func(*Run, In) (Out, error)) ([]Out, error) {
 	if err := w.branch.CheckFree(name); err != nil {
 		return nil, err
@@ -55,6 +55,12 @@ func Map[In, Out any](w *Run, name string, items []In, limit int, fn func(*Run, 
 	if limit < 1 {
 		w.branch.Fail(name, errors.New("a map's limit is at least 1"))
 	}
+
+	digests := make([]string, len(items))
+	for i, item := range items {
+		digests[i] = digestOf(item)
+	}
+	w.branch.CheckItems(name, digests)
 
 	results := make([]Out, len(items))
 	failures := make([]error, len(items))
@@ -65,7 +71,7 @@ func Map[In, Out any](w *Run, name string, items []In, limit int, fn func(*Run, 
 			if i >= len(items) {
 				return nil
 			}
-			results[i], failures[i] = fn(&Run{branch: b.Item(name, i)}, items[i])
+			results[i], failures[i] = fn(&Run{branch: b.Item(name, i, digests[i])}, items[i])
 		}
 	}
 

@@ -2,7 +2,6 @@ package workflow
 
 import (
 	"context"
-	"errors"
 	"fmt"
 
 	"github.com/agx-framework/agx/agent"
@@ -10,7 +9,7 @@ import (
 )
 
 // ErrExpired is in the [StepError] of an [Await] that reached its limit.
-var ErrExpired = errors.New("the time limit has passed")
+var ErrExpired = flow.ErrExpired
 
 // StepError is how a step failed. It is made from what was stored, so it is the same on every pass, and does not wrap
 // the error that the step's function returned. To tell outcomes apart, return them in the step's result.
@@ -19,7 +18,7 @@ type StepError struct {
 	Step string
 	// Message is the text of its error, with secrets masked.
 	Message string
-	// Err is ErrExpired, or the *agx.Error of a request to a model, or nil.
+	// Err is ErrExpired, or the *agx.Error of a request to a model, or nil. A child passes either on.
 	Err error
 }
 
@@ -67,7 +66,7 @@ func take[T any](w *Run, name string, step *flow.Step, opts []Option, read func(
 		return err
 	}
 	outcome, err := w.branch.Take(name, step)
-	if err != nil {
+	if err != nil || outcome.Assumed {
 		return zero, err
 	}
 	if outcome.Failed {

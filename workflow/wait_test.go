@@ -285,3 +285,23 @@ func TestTwoCallersWaitThroughOneSleepAndBothGetTheResult(t *testing.T) {
 	check.Equal(t, "entries past those of three resumptions", max(run.Sequence, 11), 11)
 	r.wantEffects("pay")
 }
+
+func TestAnEarlySignalThatDoesNotFitKeepsNoBetterOneOut(t *testing.T) {
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, awaitTwo)
+	check.NoError(t, r.signal(run.ID, "paid", `{"cents":"7"}`))
+	check.NoError(t, r.signal(run.ID, "paid", paidClaim))
+	check.NoError(t, r.signal(run.ID, "first", "true"))
+	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "7")
+}
+
+func TestAChildPassesItsExpiryOn(t *testing.T) {
+	r := newRig(t)
+	child := define(func(w *workflow.Run) (string, error) { return workflow.Await[string](w, "note", day) })
+	run := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		_, err := workflow.Child(w, "kid", child, struct{}{})
+		return fmt.Sprint(errors.Is(err, workflow.ErrExpired)), nil
+	})
+	r.clock.Skip(day)
+	check.Equal(t, "it expired", r.resume(run.ID, agent.StatusCompleted).Answer, "true")
+}

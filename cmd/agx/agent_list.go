@@ -9,6 +9,9 @@ import (
 	"github.com/agx-framework/agx/agent"
 )
 
+// longestPageOfRuns is the most that agent.Runner.List returns.
+const longestPageOfRuns = 500
+
 func (a *app) agentListCommand() *cobra.Command {
 	var filter agent.Filter
 	var asJSON bool
@@ -37,7 +40,7 @@ func (a *app) agentListCommand() *cobra.Command {
 			if err := a.printRuns(page); err != nil {
 				return err
 			}
-			if len(page) > 0 && len(page) == filter.Limit {
+			if len(page) > 0 && len(page) == min(filter.Limit, longestPageOfRuns) {
 				a.note("There may be more: add --before %s", page[len(page)-1].ID)
 			}
 			return nil

@@ -115,7 +115,7 @@ func (v *runView) show(ev agent.Event) {
 		v.script.line(ev.Agent, "warning: %s", ev.Detail)
 	case agent.ToolWithdrawn:
 		v.script.line(ev.Agent, "did not run %s after all: %s", ev.Tool, ev.Detail)
-	case agent.RunResumed:
+	case agent.RunResumed, agent.RunForked:
 		if ev.Detail != "" {
 			v.script.line("run", "%s", ev.Detail)
 		}

@@ -174,6 +174,10 @@ func (v *runView) summarize(run *agent.Run) {
 }
 
 func (v *runView) noteHowToGoOn(run *agent.Run) {
+	if len(run.Forks) > 0 {
+		v.note("It has gone on as its fork: agx agent show %s", run.Forks[len(run.Forks)-1])
+		return
+	}
 	lead := "To go on"
 	if run.Reason == agent.ReasonStep || run.Reason == agent.ReasonWorkflow {
 		lead = "To go on once its code is mended"

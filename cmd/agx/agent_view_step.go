@@ -63,7 +63,7 @@ func stepWords(ev agent.Event) string {
 func outcomeWords(ev agent.Event) string {
 	words := "gave" + textAfter(": ", ev.Part.Output)
 	switch {
-	case ev.Reason == agent.ReasonExpired:
+	case ev.Reason == agent.ReasonExpired && flow.Kind(ev.StepKind) == flow.KindWait:
 		words = "reached its time limit"
 	case ev.Part.IsError:
 		words = "failed" + textAfter(": ", ev.Part.Output)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"runtime"
-	"strconv"
 	"strings"
 	"sync/atomic"
 	"unicode"
@@ -21,8 +20,8 @@ var ErrShared = errors.New("its workflow.Run is in use: a step cannot be taken i
 // Branch is one goroutine of an execution.
 type Branch struct {
 	x *Execution
-	// prefix begins the paths of its steps.
-	prefix string
+	// prefix begins the paths of its steps, and items is their Items.
+	prefix, items string
 	// isInStep stays set if the branch exits there, so a step's function that has kept the branch is always refused.
 	isInStep atomic.Bool
 }
@@ -41,6 +40,7 @@ func (b *Branch) Take(name string, step *Step) (Outcome, error) {
 	}
 	b.Claim(name)
 	step.Path = b.prefix + name
+	step.Items = b.items
 
 	outcome := b.x.outcomeOf(step)
 	if outcome.Kind != step.Kind {
@@ -137,11 +137,6 @@ func (b *Branch) exitWith(end *End) {
 // StepFault names the step that a fault is about.
 func StepFault(id string, cause error) error { return fmt.Errorf("step %.300q: %w", id, cause) }
 
-// Item returns a branch for one item of a map, on the same goroutine.
-func (b *Branch) Item(name string, index int) *Branch {
-	return &Branch{x: b.x, prefix: b.prefix + name + "[" + strconv.Itoa(index) + "]/"}
-}
-
 // Fork is a branch that can be waited for.
 type Fork struct {
 	done chan struct{}
@@ -166,7 +161,7 @@ func (b *Branch) Fork(run func(*Branch) error) *Fork {
 		x.running += f.waiters
 		close(f.done)
 	}
-	x.spawn(b.prefix, func(forked *Branch) { err = run(forked) }, onReturn)
+	x.spawn(&Branch{x: x, prefix: b.prefix, items: b.items}, func(forked *Branch) { err = run(forked) }, onReturn)
 	return f
 }
 

@@ -23,6 +23,8 @@ type Start struct {
 	Values  map[string]string
 	// Outcomes holds those of the steps that have ended, by their paths. The execution takes the map over.
 	Outcomes map[string]Outcome
+	// Items holds the digests of the maps' items that have a step.
+	Items Items
 }
 
 // Execution is one pass through a workflow's function. One goroutine, the driver's, calls its methods. Only
@@ -94,12 +96,12 @@ func Execute(program *Program, start Start) *Execution {
 
 	returned := new(End)
 	run := func(b *Branch) { returned.Result, returned.Err = program.Run(b, input) }
-	x.spawn("", run, func() { x.returned = returned })
+	x.spawn(&Branch{x: x}, run, func() { x.returned = returned })
 	return x
 }
 
 // spawn starts a branch. Once that has returned, onReturn is called with the lock held.
-func (x *Execution) spawn(prefix string, run func(*Branch), onReturn func()) {
+func (x *Execution) spawn(b *Branch, run func(*Branch), onReturn func()) {
 	x.mu.Lock()
 	x.running++
 	x.branches++
@@ -112,7 +114,7 @@ func (x *Execution) spawn(prefix string, run func(*Branch), onReturn func()) {
 				x.endAbruptly(recover())
 			}
 		}()
-		run(&Branch{x: x, prefix: prefix})
+		run(b)
 		hasReturned = true
 
 		x.mu.Lock()

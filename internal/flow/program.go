@@ -3,6 +3,7 @@ package flow
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -60,7 +61,9 @@ func (k Kind) AsksModel() bool { return k == KindRequest || k == KindExtract }
 type Step struct {
 	// Path is its name, after those of the map's items that it is within, as in receipts[3]/read.
 	Path string
-	Kind Kind
+	// Items holds a digest of each of those items, the outermost first and with '/' between.
+	Items string
+	Kind  Kind
 	// Shown is a JSON object for people to see, or nil.
 	Shown json.RawMessage
 	// Schema returns that of a result which a person may have to give, or nil if any JSON will do.
@@ -123,6 +126,9 @@ type Limits struct {
 	Outage   time.Duration
 }
 
+// ErrExpired is workflow.ErrExpired.
+var ErrExpired = errors.New("the time limit has passed")
+
 // Outcome is how a step ended.
 type Outcome struct {
 	Kind Kind
@@ -133,4 +139,6 @@ type Outcome struct {
 	Error *agx.Error
 	// Expired says that it was a wait, and reached its limit.
 	Expired bool
+	// Assumed says that there is none, and the step is to return a zero value. It is for looking ahead in a test.
+	Assumed bool
 }

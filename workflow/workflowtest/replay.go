@@ -18,7 +18,8 @@ import (
 type Report struct {
 	// Next lists the steps that the code came to and that have no result. They would run, or go on waiting.
 	Next []string
-	// Unused lists the stored steps that it did not come to. They were removed or renamed, or come after one in Next.
+	// Unused lists the stored steps that it did not come to, and so did not check. They were removed or renamed, or are
+	// behind a branch on a new step's result.
 	Unused []string
 	// Returned says that the function got to its end. Answer is then its result, as in agent.Run, or Err its error.
 	Returned bool
@@ -31,8 +32,9 @@ type Report struct {
 // Replay runs a workflow's function against the results that a stored run has, as the next worker would. It runs no
 // step and writes nothing, so the runner needs only a store, which may be read-only or filled from an export.
 //
-// It fails if the code would stop the run or panics, and if it gives a completed run another answer. A child workflow
-// is replayed only while it is at work, since after that its result stands for it.
+// It fails if the code would stop the run or panics, and if it gives a completed run another answer. To check the
+// stored steps behind a new one, it goes on as if that had returned a zero value. A child workflow is replayed only
+// while it is at work, since after that its result stands for it.
 func Replay(ctx context.Context, runner *agent.Runner, workflow *agent.Team, id string) (Report, error) {
 	if workflow == nil || flow.ProgramOf(workflow) == nil {
 		return Report{}, errors.New("only a workflow's team can be replayed")
@@ -67,8 +69,9 @@ type replay struct {
 }
 
 type storedStep struct {
-	id   string
-	kind flow.Kind
+	id    string
+	kind  flow.Kind
+	items string
 	// outcome is nil if it has not ended.
 	outcome *flow.Outcome
 	// input is a child workflow's.
@@ -96,7 +99,7 @@ func (r *replay) add(ev agent.Event) {
 	}
 	step := r.steps[ev.Parent][ev.Step]
 	if step == nil {
-		step = &storedStep{id: ev.Call, kind: flow.Kind(ev.StepKind)}
+		step = &storedStep{id: ev.Call, kind: flow.Kind(ev.StepKind), items: ev.ItemDigest}
 		r.steps[ev.Parent][ev.Step] = step
 	}
 
@@ -123,7 +126,9 @@ func (r *replay) execute(
 ) (*flow.End, error) {
 	steps := r.steps[parent]
 	start.Outcomes = map[string]flow.Outcome{}
+	start.Items = flow.Items{}
 	for path, step := range steps {
+		start.Items.Add(path, step.items)
 		if step.outcome != nil {
 			start.Outcomes[path] = *step.outcome
 		}
@@ -132,6 +137,9 @@ func (r *replay) execute(
 	defer x.Stop()
 
 	asked, end, err := settle(ctx, x)
+	if err == nil && end == nil {
+		err = lookAhead(ctx, x, asked, steps)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -152,6 +160,34 @@ func (r *replay) execute(
 	return nil, nil
 }
 
+// lookAhead takes an execution past its new steps, for as long as there are stored ones that it has not come to.
+// Only a fault counts there, since an error or a panic may come of a zero value.
+func lookAhead(ctx context.Context, x *flow.Execution, asked []*flow.Step, stored map[string]*storedStep) error {
+	const mostRounds = 1000 // a loop may never end on zero values
+	paths := slices.Collect(maps.Keys(stored))
+	for range mostRounds {
+		paths = slices.DeleteFunc(paths, x.Reached)
+		if len(paths) == 0 || len(asked) == 0 {
+			return nil
+		}
+		for _, step := range asked {
+			switch known := stored[step.Path]; {
+			case known == nil:
+				x.Settle(step.Path, flow.Outcome{Kind: step.Kind, Assumed: true})
+			case known.kind != step.Kind:
+				return flow.StepFault(known.id, flow.KindChanged(known.kind, step.Kind))
+			}
+		}
+
+		var end *flow.End
+		asked, end, _ = settle(ctx, x)
+		if end != nil {
+			return end.Fault
+		}
+	}
+	return ctx.Err()
+}
+
 // settle waits until an execution is quiet, and fails if it has ended in a fault.
 func settle(ctx context.Context, x *flow.Execution) (asked []*flow.Step, _ *flow.End, _ error) {
 	const checkEvery = 50 * time.Millisecond
@@ -160,7 +196,7 @@ func settle(ctx context.Context, x *flow.Execution) (asked []*flow.Step, _ *flow
 		asked = append(asked, progress.Asked...)
 		switch end := progress.End; {
 		case end != nil && end.Panic != nil:
-			return nil, nil, fmt.Errorf("panic: %s\n%s", end.Panic.Value, end.Panic.Stack)
+			return nil, end, fmt.Errorf("panic: %s\n%s", end.Panic.Value, end.Panic.Stack)
 		case end != nil:
 			return asked, end, end.Fault
 		case progress.Quiet:

@@ -11,6 +11,9 @@ const verbs = new Map([
   ["answer", "answered"],
 ]);
 
+/** @param {RunEvent} event */
+export const isWithdrawnWait = (event) => event.eventName === "tool.withdrawn" && event.step_kind === "wait";
+
 /**
  * Returns the event that ended a call's wait.
  * @param {Waiting} waiting
@@ -20,7 +23,12 @@ export function outcomeOf({ call }, events) {
   return events.find((event) => {
     const isSettled =
       event.call === call && ["run.decided", "run.signalled", "tool.finished"].includes(event.eventName);
-    return isSettled || event.replaces === call || event.status === "cancelled";
+    return (
+      isSettled ||
+      (event.call === call && isWithdrawnWait(event)) ||
+      event.replaces === call ||
+      event.status === "cancelled"
+    );
   });
 }
 
@@ -61,6 +69,7 @@ export function outcomeView(waiting, event) {
   if (event.reason === "expired") return h("p", "outcome", "Nobody answered within its time limit.");
   if (event.eventName === "run.decided") return decisionView(event, waiting.arguments);
   if (event.status === "cancelled") return h("p", "outcome", "The run was cancelled, so this no longer waits.");
+  if (isWithdrawnWait(event)) return h("p", "outcome", "The workflow's code no longer waits here.");
   if (event.replaces) return h("p", "outcome", "This call is asked about again, on a card of its own.");
   const result = event.response.messages?.[0]?.content[0];
   return h(

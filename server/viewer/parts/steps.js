@@ -4,7 +4,7 @@ import { count, counted, duration, facts, sentence, textOf, when } from "../core
 import { button } from "./action.js";
 import { code, withVisibleOrder } from "./code.js";
 import { resultView } from "./message.js";
-import { decisionView, signalView } from "./outcome.js";
+import { decisionView, isWithdrawnWait, signalView } from "./outcome.js";
 import { resultOf } from "./step_tree.js";
 import { badge, caution, checkField, note } from "./widgets.js";
 
@@ -67,6 +67,7 @@ function describe(event) {
     case "run.decided":
       return [decisionView(event), event.action === "deny" && event.detail && note(event.detail)];
     case "tool.withdrawn":
+      if (isWithdrawnWait(event)) return [note(detail)];
       return [caution("An attempt gave no outcome. ", detail)];
     default:
       return [detail && note(detail)];
