@@ -188,6 +188,7 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 	d.events = newEmitter(d.runner.db(), &d.row, onEvent, d.panics)
 	defer d.events.close()
 	d.announce(ctx, d.opening)
+	d.announceKeptWaits(ctx)
 
 	beats, stopHeartbeat := d.lease.KeepAlive(d.stopModels)
 	defer stopHeartbeat()

@@ -106,8 +106,24 @@ func (d *driver) announce(ctx context.Context, entries []*entry) {
 	before := d.state.length - len(entries)
 	for i, e := range entries {
 		d.events.sendDurable(e, before+i+1)
-		if onWait := d.runner.hooks.OnWait; onWait != nil && e.Type == entryWaiting {
-			d.panics.guard("OnWait", func() { onWait(ctx, e.waiting(d.runID)) })
+		if e.Type == entryWaiting {
+			d.tellOfWait(ctx, e)
 		}
+	}
+}
+
+// announceKeptWaits is for a fork's first driver. Whoever was told of those waits has only the first run's id.
+func (d *driver) announceKeptWaits(ctx context.Context) {
+	if d.state.started.CopiedFrom == "" || d.row.Epoch > 1 {
+		return
+	}
+	for _, c := range d.state.waitingCalls() {
+		d.tellOfWait(ctx, c.waiting)
+	}
+}
+
+func (d *driver) tellOfWait(ctx context.Context, waiting *entry) {
+	if onWait := d.runner.hooks.OnWait; onWait != nil {
+		d.panics.guard("OnWait", func() { onWait(ctx, waiting.waiting(d.runID)) })
 	}
 }

@@ -105,8 +105,13 @@ func (d *driver) reviseExecutions() {
 		return c == nil || c.isOpen() || c.closedBy.ID != e.ID
 	}
 	for id, x := range d.executions {
-		if d.state.crewOf(id).id() != id || slices.ContainsFunc(x.unconfirmed, isDropped) {
+		if slices.ContainsFunc(x.unconfirmed, isDropped) {
 			d.retire(id)
+		}
+	}
+	for id := range d.rosters {
+		if d.state.crewOf(id).id() != id { // its start was dropped, and the step may now name another team
+			d.dismiss(id)
 		}
 	}
 	d.confirmExecutions()

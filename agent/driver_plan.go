@@ -193,9 +193,9 @@ func (d *driver) endOrDelay() *entry {
 }
 
 // endWith has the run end once nothing is in flight. The first
-// reason stands, unless it may pass and this one will not. Nil changes nothing.
+// reason stands, unless it may pass or be taken back, and this one will not. Nil changes nothing.
 func (d *driver) endWith(ending *entry) {
-	if d.ending == nil || (ending != nil && d.ending.mayPass && !ending.mayPass) {
+	if d.ending == nil || (ending != nil && (d.ending.mayPass || d.ending.isOfWorkflow) && !ending.mayPass) {
 		d.ending = ending
 	}
 }

@@ -96,14 +96,20 @@ func (d *driver) valuesOf(crew string) map[string]string {
 
 // releaseFinished lets go of the crews that are over.
 func (d *driver) releaseFinished() {
-	for id, ready := range d.rosters {
-		if !d.state.crewOf(id).isOver() {
-			continue
+	for id := range d.rosters {
+		if d.state.crewOf(id).isOver() {
+			d.dismiss(id)
 		}
-		ready.release()
-		delete(d.rosters, id)
-		d.retire(id)
 	}
+}
+
+// dismiss lets go of all that this process has for a crew that is ready.
+func (d *driver) dismiss(crew string) {
+	d.rosters[crew].release()
+	delete(d.rosters, crew)
+	d.budgets.Delete(crew)
+	d.crewValues.Delete(crew)
+	d.retire(crew)
 }
 
 // teamToolOf returns the tool of a call that has started a team. It returns nil while the caller's own crew is not

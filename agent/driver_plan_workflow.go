@@ -24,8 +24,12 @@ func (d *driver) planWorkflow(t *thread) {
 }
 
 func (d *driver) planExecution(t *thread, x *execution) {
-	if x.end == nil {
+	hasOutcome := func(step *flow.Step) bool { return t.steps[step.Path] != nil && !t.steps[step.Path].isOpen() }
+	for x.end == nil {
 		d.advanceExecution(t, x)
+		if !slices.ContainsFunc(x.pending, hasOutcome) { // one may have ended before the function came to it
+			break
+		}
 	}
 	if x.end != nil {
 		d.planReturn(t, x.end)
@@ -80,9 +84,12 @@ func (d *driver) planReturn(t *thread, end *flow.End) {
 }
 
 // isBadAnswer reports whether a result that does not fit was never right, although it passed its schema, as a number
-// that is too large does. If the schema has changed, it is the code that no longer fits.
+// that is too large does. If the schema has changed, or steps have followed, it is the code that no longer fits.
 func isBadAnswer(c *toolCall, step *flow.Step) bool {
-	return c.wasAnswered() && sameJSON(c.lastWait.Schema, step.Schema())
+	if !c.wasAnswered() || step.Schema == nil || len(c.thread.steps) > c.stepsAtClose {
+		return false
+	}
+	return sameJSON(c.lastWait.Schema, step.Schema())
 }
 
 // planReopening has a step wait again, and its function run again.

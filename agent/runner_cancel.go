@@ -13,11 +13,15 @@ import (
 // gives none, its outcome is recorded as unknown.
 //
 // Cancelling a run again changes nothing, and cancelling a completed one fails with store.ErrConflict.
+// So does cancelling one that goes on as its fork.
 func (r *Runner) Cancel(ctx context.Context, id string) (*Run, error) {
 	return r.change(ctx, id, func(j journal, _ []*entry, s *state) error { return r.cancel(j, s) })
 }
 
 func (r *Runner) cancel(j journal, s *state) error {
+	if err := j.checkNoForkGoesOn(s); err != nil {
+		return err
+	}
 	switch Status(j.Row.Status) {
 	case StatusCancelled:
 		return nil

@@ -98,7 +98,7 @@ func (r *Runner) Decide(ctx context.Context, id string, d Decision) (*Run, error
 
 // entryIn returns the entry for the decision, or the reason why the run does not take it.
 func (d *Decision) entryIn(j journal, s *state) (*entry, error) {
-	if err := j.checkNotForked(s); err != nil {
+	if err := s.checkNotForked(); err != nil {
 		return nil, err
 	}
 	c, err := d.findCall(s)

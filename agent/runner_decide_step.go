@@ -69,10 +69,13 @@ func (d *Decision) gaveSame(c *toolCall, first *entry) bool {
 }
 
 // checkInTime refuses an answer that comes after its wait's limit, so that the outcome does not depend on how soon a
-// worker has noticed.
+// worker has noticed. The call may be nil.
 func (c *toolCall) checkInTime(now time.Time) error {
-	if c.kind == flow.KindWait && !c.wakeAt.IsZero() && now.After(c.wakeAt) {
-		return storage.Conflictf("step %q reached its time limit at %s", c.id, c.wakeAt.Format(time.RFC3339))
+	if c == nil || c.kind != flow.KindWait || !c.isOpen() || c.lastWait == nil {
+		return nil
+	}
+	if limit := c.lastWait.WakeAt; !limit.IsZero() && now.After(limit) {
+		return storage.Conflictf("step %q reached its time limit at %s", c.id, limit.Format(time.RFC3339))
 	}
 	return nil
 }

@@ -2,6 +2,7 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -32,8 +33,10 @@ type ForkOptions struct {
 // has used. A kept step or team that had not ended goes on from where it was, under its first keys for idempotency.
 // Every other step runs again, under the fork's own. Its totals begin at zero.
 //
-// Unless the first run is completed, the fork takes its place: the first can no longer be resumed or forked, and passes
-// its signals on. So Fork fails with store.ErrConflict for such a run, as for one that has not ended or was imported.
+// Unless the first run is completed, the fork takes its place. The first passes its signals on, and cannot be resumed.
+// It can be cancelled or forked again only once the fork is cancelled or deleted.
+//
+// Fork fails with store.ErrConflict before that, and for a run that has not ended, has a step running or was imported.
 func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, error) {
 	if err := checkIdempotencyKey(opts.IdempotencyKey); err != nil {
 		return nil, err
@@ -60,7 +63,7 @@ func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, e
 			forkID = first.ID
 			return fork.checkSameAs(journalOf(tx, first), c)
 		}
-		if err := source.checkNotForked(s); err != nil {
+		if err := source.checkNoForkGoesOn(s); err != nil {
 			return err
 		}
 		row, _, err := r.insert(tx, fork, c)
@@ -87,6 +90,10 @@ func (j journal) newFork(ctx context.Context, entries []*entry, s *state, opts F
 	switch {
 	case !s.lead().isWorkflow():
 		return nil, errs.Invalid("step", "only a workflow's run has steps; a team's conversation can be forked instead")
+	case j.Row.Team == storage.BatchTeam:
+		return nil, errs.Invalid("step", "a batch cannot be forked; resume it, or run its failed lines again")
+	case len(j.Tx.LiveAttempts(j.Row)) > 0 && !j.Row.IsOpen():
+		return nil, storage.Conflictf("a step of the run is still running, and its result belongs in the fork")
 	case j.Row.IsOpen():
 		return nil, storage.Conflictf("the run has not ended, so cancel it first")
 	case j.Row.Imported:
@@ -128,22 +135,43 @@ func (j journal) noteFork(s *state, fork, step string) error {
 	return nil
 }
 
-// successor returns the id of the fork that has taken the run's place, or "". One that was deleted has none.
-func (j journal) successor(s *state) string {
+// successor returns the id of the fork that has taken the run's place, or "".
+func (s *state) successor() string {
 	if len(s.forks) == 0 || s.endedAs(StatusCompleted) {
 		return ""
 	}
-	fork, err := j.Tx.Run(storage.Scope{}, s.forks[len(s.forks)-1])
-	if err != nil || fork.Owner != j.Row.Owner { // an imported journal may name any run
-		return ""
-	}
-	return fork.ID
+	return s.forks[len(s.forks)-1]
 }
 
 // checkNotForked keeps the rest of a run's work from being done twice.
-func (j journal) checkNotForked(s *state) error {
-	if fork := j.successor(s); fork != "" {
-		return storage.Conflictf("the run has gone on as its fork, run %s", fork)
+func (s *state) checkNotForked() error {
+	if fork := s.successor(); fork != "" {
+		return errGoneOnAs(fork)
+	}
+	return nil
+}
+
+func errGoneOnAs(fork string) error {
+	return storage.Conflictf("the run has gone on as its fork, run %s", fork)
+}
+
+// checkNoForkGoesOn is checkNotForked that overlooks a fork which was cancelled or deleted, and has left no other.
+func (j journal) checkNoForkGoesOn(s *state) error {
+	seen := map[string]bool{} // imported runs could name each other, or a stranger's
+	for id := s.successor(); id != "" && !seen[id]; id = s.successor() {
+		seen[id] = true
+		row, err := j.Tx.Run(storage.Scope{}, id)
+		if errors.Is(err, storage.ErrNotFound) || row.Owner != j.Row.Owner {
+			break
+		}
+		if Status(row.Status) != StatusCancelled {
+			return errGoneOnAs(id)
+		}
+		entries, err := journalOf(j.Tx, row).All()
+		if err != nil {
+			return err
+		}
+		s = fold(entries)
 	}
 	return nil
 }

@@ -22,6 +22,9 @@ type ResumeOptions struct {
 	OnlyIfDue bool
 	// OnEvent is as in Input. Requeue does not use it.
 	OnEvent func(Event)
+
+	// unlessEnded is for a caller who has waited through a sleep, and has not asked to go on past an ending.
+	unlessEnded bool
 }
 
 // Resume works on a run until it ends or waits, and returns as [Runner.Run] does.
@@ -153,7 +156,7 @@ func (j journal) mayResume(entries []*entry, s *state, opts ResumeOptions) (bool
 		return false, ErrBusy
 	case status == StatusWaiting && (!s.hasWorkflow() || (opts.OnlyIfDue && j.Row.Due == 0)):
 		return false, nil
-	case status == StatusCompleted || status == StatusCancelled || !status.known():
+	case status == StatusCompleted || status == StatusCancelled || !status.known(), opts.unlessEnded && status.Ended():
 		return false, nil
 	case opts.OnlyIfDue && (status.Ended() || j.Row.Due > j.Tx.Clock() || !j.Row.IsForWorkers()):
 		return false, nil
@@ -174,7 +177,7 @@ func (j journal) mayResume(entries []*entry, s *state, opts ResumeOptions) (bool
 // checkNotLeftBehind refuses a run whose conversation has gone on without it. What came later may have done the same
 // work, and the turns would be mixed.
 func (j journal) checkNotLeftBehind(s *state) error {
-	if err := j.checkNotForked(s); err != nil {
+	if err := s.checkNotForked(); err != nil {
 		return err
 	}
 	if later := j.laterRun(); later != nil {

@@ -49,8 +49,10 @@ func (j journal) reopenFor(s *state, forWorkers bool) error {
 	case ReasonSteps, ReasonTokens, ReasonUSD, ReasonTime, ReasonUnpriced:
 		const format = "run %s has stopped (%s) with a call that is not done; resume it with a higher limit, or cancel it"
 		return storage.Conflictf(format, j.Row.ID, reason)
-	case ReasonStep, ReasonTool:
-		return errWorkflowIsHalfway(j.Row)
+	case ReasonStep, ReasonTool, ReasonPanic:
+		if s.hasWorkflow() {
+			return errWorkflowIsHalfway(j.Row)
+		}
 	}
 	resumed := stamped(&entry{Type: entryResumed})
 	s.apply(resumed)

@@ -51,16 +51,11 @@ func (r *Runner) Signal(ctx context.Context, id string, signal Signal) (*Run, er
 	if err != nil {
 		return nil, err
 	}
-	seen := map[string]bool{} // imported runs could name each other
 	for {
-		seen[id] = true
 		run, err := r.signalTo(ctx, id, &signal, value)
 		fork, hasMovedOn := errors.AsType[movedOnError](err)
-		switch {
-		case !hasMovedOn:
+		if !hasMovedOn {
 			return run, err
-		case seen[fork.run]:
-			return nil, storage.Conflictf("run %s is its own fork", fork.run)
 		}
 		id = fork.run
 	}
@@ -80,7 +75,10 @@ func (r *Runner) signalTo(ctx context.Context, id string, signal *Signal, value 
 		if first := firstWithKey(entries, signal.IdempotencyKey); first != nil {
 			return checkSameSignal(first, sent)
 		}
-		if fork := j.successor(s); fork != "" {
+		switch fork := s.successor(); {
+		case fork != "" && j.Row.Imported: // it could name any run
+			return errGoneOnAs(fork)
+		case fork != "":
 			return movedOnError{fork}
 		}
 
@@ -132,7 +130,7 @@ func (s *state) address(sent *entry, now time.Time) error {
 	case isEarly && s.countSignals() >= maxSignals:
 		return storage.Conflictf("the run has %d signals whose waits it has not come to", maxSignals)
 	case isEarly:
-		return nil
+		return c.checkInTime(now) // a wait that was withdrawn keeps its limit
 	case c.kind != flow.KindWait:
 		return storage.Conflictf("step %q is no wait", c.id)
 	}

@@ -45,7 +45,7 @@ func (r *Runner) resumeWhenDue(ctx context.Context, asleep *Run) (*driver, *Run,
 			continue
 		}
 
-		d, run, err := r.resume(ctx, asleep.ID, ResumeOptions{})
+		d, run, err := r.resume(ctx, asleep.ID, ResumeOptions{unlessEnded: true})
 		switch {
 		case d != nil || run != nil:
 			return d, run, err

@@ -90,6 +90,7 @@ func (e *entry) copyFrom(source string) *entry {
 	copied.Attempts = nil
 	copied.Trace = blank.Trace
 	copied.Key = ""
+	copied.Fatal = false
 	copied.IdempotencyKey = ""
 	return stamped(&copied)
 }

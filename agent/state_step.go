@@ -29,6 +29,8 @@ type stepState struct {
 	repeats int
 	// failedInDoubt says that one of the attempts that count as failures may have taken effect.
 	failedInDoubt bool
+	// stepsAtClose is how many steps its workflow had begun when it got its result.
+	stepsAtClose int
 	// lastWait is the last entry with which it waited.
 	lastWait *entry
 }
@@ -162,6 +164,7 @@ func (c *toolCall) reopen() {
 }
 
 func (s *state) closeStep(c *toolCall) {
+	c.stepsAtClose = len(c.thread.steps)
 	c.thread.open = slices.DeleteFunc(c.thread.open, func(other *toolCall) bool { return other == c })
 }
 

@@ -97,3 +97,13 @@ func TestDeletingABatchLeavesOnlyItsSpend(t *testing.T) {
 		check.Equal(t, "the export after that", r.export(), exported)
 	})
 }
+
+func TestABatchCannotBeForked(t *testing.T) {
+	r := onSQLite(t)
+	b, err := r.Run(t.Context(), batch.Input{Lines: questions(1, onOpenAI)}, batch.RunOptions{})
+	check.NoError(t, err)
+	runs, err := agent.NewRunner(agent.Options{Store: r.store})
+	check.NoError(t, err)
+	_, err = runs.Fork(t.Context(), b.ID, agent.ForkOptions{Step: "send"})
+	check.ErrorIs(t, err, agx.KindInvalidInput)
+}

@@ -165,6 +165,10 @@ func TestAWaitIsWithdrawnUntilTheCodeComesToItAgain(t *testing.T) {
 	check.Equal(t, "waiting", waitingIDs(r.resume(run.ID, agent.StatusWaiting)), []string{"audit"})
 	check.ErrorIs(t, errorOf(r.Decide(r.ctx, run.ID, agent.Decision{Call: "manager", Action: agent.Deny})), store.ErrConflict)
 
+	later, clock := workflowtest.SkipTime(t.Context())
+	clock.Skip(4 * day)
+	check.ErrorIs(t, errorOf(r.Signal(later, run.ID, agent.Signal{Step: "manager", Value: []byte("true")})), store.ErrConflict)
+
 	r.clock.Skip(day)
 	r.decide(run.ID, agent.Decision{Action: agent.Approve})
 	again := r.resume(run.ID, agent.StatusWaiting).Waiting[0]
@@ -184,8 +188,10 @@ func TestItemsThatChangePlacesStopTheRun(t *testing.T) {
 	run := r.run(agent.StatusWaiting, paying("a", "b"))
 	_, err := r.replay(run.ID, paying("c", "a", "b"))
 	check.Contains(t, fmt.Sprint(err), `step "teams[0]/staff": the item that was at 0 is now at 1`)
-	r.deploy(define(paying("b", "a")).Team())
-	check.Equal(t, "reason", r.resume(run.ID, agent.StatusStopped).Reason, agent.ReasonStep)
+	for _, names := range [][]string{{"b", "a"}, {"b"}} {
+		r.deploy(define(paying(names...)).Team())
+		check.Equal(t, "reason", r.resume(run.ID, agent.StatusStopped).Reason, agent.ReasonStep)
+	}
 
 	r.deploy(define(paying("A", "b", "c")).Team())
 	r.resume(run.ID, agent.StatusWaiting)
@@ -206,6 +212,19 @@ func TestReplayLooksPastANewStep(t *testing.T) {
 	check.Equal(t, "report", report, workflowtest.Report{Next: []string{"audit"}})
 	_, err = r.replay(run.ID, audited(stepOf("read", "5")))
 	check.Contains(t, fmt.Sprint(err), `step "read"`)
+
+	_, err = r.replay(run.ID, func(w *workflow.Run) (string, error) {
+		name, _ := r.act(w, "choose")
+		return stepOf(name, 5)(w) // the name is empty only when looking ahead
+	})
+	check.NoError(t, err)
+
+	parentOf := func(child body) body {
+		return func(w *workflow.Run) (string, error) { return workflow.Child(w, "kid", define(child), struct{}{}) }
+	}
+	run = r.run(agent.StatusWaiting, parentOf(stepOf("read", 5)))
+	_, err = r.replay(run.ID, audited(parentOf(stepOf("read", "5"))))
+	check.Contains(t, fmt.Sprint(err), `step "kid/read"`)
 }
 
 func TestAChatDoesNotGoOnWithoutAWorkflowThatIsHalfway(t *testing.T) {
@@ -236,4 +255,22 @@ func TestAChatDoesNotGoOnWithoutAWorkflowThatIsHalfway(t *testing.T) {
 	r.clock.Skip(day)
 	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "Sent.")
 	r.wantEffects("call_1_1/charge", "call_1_1/ship")
+}
+
+type currency string
+
+func (c *currency) UnmarshalText(text []byte) error { return fmt.Errorf("%s is no currency", text) }
+
+func awaitingOne[T any](w *workflow.Run) (string, error) {
+	_, _ = workflow.Await[T](w, "currency", 0)
+	return workflow.Await[string](w, "note", 0)
+}
+
+func TestAnAnswerThatStepsHaveFollowedIsNotTakenBack(t *testing.T) {
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, awaitingOne[string])
+	check.NoError(t, r.signal(run.ID, "currency", `"euro"`))
+	r.resume(run.ID, agent.StatusWaiting)
+	r.deploy(define(awaitingOne[currency]).Team())
+	check.Contains(t, r.resume(run.ID, agent.StatusStopped).Detail, "euro is no currency")
 }

@@ -115,6 +115,8 @@ func TestAForkGoesOnWithWhatWasHalfwayUnderItsFirstKeys(t *testing.T) {
 	check.Contains(t, cancelled.Detail, "unknown of charge")
 
 	r.clock.Skip(day)
+	r.options.Hooks.OnWait = func(_ context.Context, w agent.Waiting) { r.effects.add("told of " + w.Tool) }
+	r.deploy(r.options.Teams...)
 	fork := r.resume(r.fork(source.ID, "first").ID, agent.StatusWaiting)
 	check.Equal(t, "its source, and its calls", fmt.Sprint(fork.ForkOf, fork.Totals.Calls), source.ID+"0")
 	for _, id := range waitingIDs(fork) {
@@ -122,7 +124,7 @@ func TestAForkGoesOnWithWhatWasHalfwayUnderItsFirstKeys(t *testing.T) {
 	}
 	check.Equal(t, "answer", r.resume(fork.ID, agent.StatusCompleted).Answer, "paid")
 	check.Equal(t, "keys", keys, []string{source.ID + ":charge", source.ID + ":charge"})
-	r.wantEffects("pay", "ledger ")
+	r.wantEffects("pay", "ledger ", "told of first", "told of ledger")
 }
 
 func TestAForkOfAForkStillKnowsWhichStepsRanSideBySide(t *testing.T) {
@@ -180,5 +182,33 @@ func TestAForkTakesThePlaceOfARunThatFailed(t *testing.T) {
 	check.Equal(t, "answer", r.resume(fork.ID, agent.StatusCompleted).Answer, "paid")
 
 	check.NoError(t, r.Store().Delete(r.ctx, fork.Conversation))
+	check.ErrorIs(t, errorOf(r.Resume(r.ctx, source.ID, agent.ResumeOptions{})), store.ErrConflict)
+	mistaken := r.fork(source.ID, "book")
+	check.ErrorIs(t, errorOf(r.Cancel(r.ctx, source.ID)), store.ErrConflict)
+	check.NoError(t, errorOf(r.Cancel(r.ctx, mistaken.ID)))
 	r.fork(source.ID, "book")
+}
+
+func TestAForkWaitsForAStepThatIsStillRunning(t *testing.T) {
+	r := newRig(t)
+	source := r.run(agent.StatusCancelled, func(w *workflow.Run) (string, error) {
+		_, _ = r.act(w, "first")
+		return workflow.Step(w, "pay", func(context.Context) (string, error) {
+			check.NoError(t, errorOf(r.Cancel(r.ctx, w.ID())))
+			check.ErrorIs(t, errorOf(r.Fork(r.ctx, w.ID(), agent.ForkOptions{Step: "first"})), store.ErrConflict)
+			return "paid", nil
+		})
+	})
+	r.fork(source.ID, "first")
+}
+
+func TestAForkDoesNotFailForAFatalErrorThatWasGotPast(t *testing.T) {
+	r := newRig(t, calls("look", "{}"), says("Done."))
+	look := agent.NewTool("look", "", func(context.Context, struct{}) (int, error) { return 0, agent.ErrFatal })
+	source := r.run(agent.StatusFailed, func(w *workflow.Run) (string, error) {
+		_, _ = workflow.Team(w, "clerk", solo(look), agent.Input{Prompt: "Go."})
+		return r.act(w, "last")
+	})
+	r.resume(source.ID, agent.StatusCompleted)
+	check.Equal(t, "answer", r.resume(r.fork(source.ID, "last").ID, agent.StatusCompleted).Answer, "last")
 }

@@ -72,8 +72,11 @@ func (b *Branch) CheckFree(name string) error {
 
 // KindChanged says that a step's name has come to mean something else.
 func KindChanged(stored, now Kind) error {
-	return fmt.Errorf("it is stored with the kind %s, and now has the kind %s; give it a new name", stored, now)
+	return fmt.Errorf("%w, from %s to %s; give it a new name", ErrKindChanged, stored, now)
 }
+
+// ErrKindChanged is in the error of [KindChanged].
+var ErrKindChanged = errors.New("its kind has changed")
 
 func (x *Execution) outcomeOf(step *Step) Outcome {
 	x.mu.Lock()

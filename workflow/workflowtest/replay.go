@@ -137,8 +137,9 @@ func (r *replay) execute(
 	defer x.Stop()
 
 	asked, end, err := settle(ctx, x)
+	later := asked
 	if err == nil && end == nil {
-		err = lookAhead(ctx, x, asked, steps)
+		later, err = lookAhead(ctx, x, asked, steps)
 	}
 	if err != nil {
 		return nil, err
@@ -153,6 +154,9 @@ func (r *replay) execute(
 	}
 
 	for _, step := range asked {
+		r.report.Next = append(r.report.Next, start.Prefix+step.Path)
+	}
+	for _, step := range later {
 		if err := r.goOnWith(ctx, step, steps[step.Path], start); err != nil {
 			return nil, err
 		}
@@ -160,32 +164,41 @@ func (r *replay) execute(
 	return nil, nil
 }
 
-// lookAhead takes an execution past its new steps, for as long as there are stored ones that it has not come to.
-// Only a fault counts there, since an error or a panic may come of a zero value.
-func lookAhead(ctx context.Context, x *flow.Execution, asked []*flow.Step, stored map[string]*storedStep) error {
+// lookAhead takes an execution past its new steps, for as long as there are stored ones that it has not come to. It
+// returns the steps that were asked for, and the stored ones that it has come to since and that have not ended.
+// Only a fault of a stored step counts there, since any other may come of a zero value.
+func lookAhead(
+	ctx context.Context, x *flow.Execution, asked []*flow.Step, stored map[string]*storedStep,
+) ([]*flow.Step, error) {
 	const mostRounds = 1000 // a loop may never end on zero values
+	found := slices.Clone(asked)
 	paths := slices.Collect(maps.Keys(stored))
 	for range mostRounds {
 		paths = slices.DeleteFunc(paths, x.Reached)
 		if len(paths) == 0 || len(asked) == 0 {
-			return nil
+			break
 		}
 		for _, step := range asked {
-			switch known := stored[step.Path]; {
-			case known == nil:
+			if stored[step.Path] == nil {
 				x.Settle(step.Path, flow.Outcome{Kind: step.Kind, Assumed: true})
-			case known.kind != step.Kind:
-				return flow.StepFault(known.id, flow.KindChanged(known.kind, step.Kind))
 			}
 		}
 
 		var end *flow.End
 		asked, end, _ = settle(ctx, x)
+		if end != nil && (end.Misfit != nil || errors.Is(end.Fault, flow.ErrKindChanged)) {
+			return nil, end.Fault
+		}
 		if end != nil {
-			return end.Fault
+			break
+		}
+		for _, step := range asked {
+			if stored[step.Path] != nil {
+				found = append(found, step)
+			}
 		}
 	}
-	return ctx.Err()
+	return found, ctx.Err()
 }
 
 // settle waits until an execution is quiet, and fails if it has ended in a fault.
@@ -206,9 +219,8 @@ func settle(ctx context.Context, x *flow.Execution) (asked []*flow.Step, _ *flow
 	return nil, nil, ctx.Err()
 }
 
-// goOnWith notes a step that has no outcome, and replays it if it is a child at work. Stored is nil for a new one.
+// goOnWith checks a step that has no outcome, and replays it if it is a child at work. Stored is nil for a new one.
 func (r *replay) goOnWith(ctx context.Context, step *flow.Step, stored *storedStep, outer flow.Start) error {
-	r.report.Next = append(r.report.Next, outer.Prefix+step.Path)
 	if step.Task != nil {
 		if err := step.Task.Team.(*agent.Team).Validate(); err != nil {
 			return flow.StepFault(outer.Prefix+step.Path, err)
