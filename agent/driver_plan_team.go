@@ -1,7 +1,6 @@
 package agent
 
 import (
-	"maps"
 	"slices"
 
 	"github.com/agx-framework/agx"
@@ -72,10 +71,7 @@ func (d *driver) planCrew(c *crew, team *Team, limits Limits) {
 	d.budgets.LoadOrStore(c.id(), own)
 	values := d.valuesOf(c.outer().id())
 	if len(c.values) > 0 {
-		inherited := values
-		values = map[string]string{}
-		maps.Copy(values, inherited)
-		maps.Copy(values, c.values)
+		values = flow.Overlay(values, c.values)
 	}
 	d.crewValues.Store(c.id(), values)
 

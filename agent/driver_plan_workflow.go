@@ -2,7 +2,6 @@ package agent
 
 import (
 	"errors"
-	"log/slog"
 	"slices"
 	"strings"
 
@@ -48,9 +47,8 @@ func (d *driver) planExecution(t *thread, x *execution) {
 func (d *driver) planReturn(t *thread, end *flow.End) {
 	switch {
 	case end.Panic != nil:
-		slog.Error("agent: recovered from a panic", "panic", end.Panic.Value, "stack", end.Panic.Stack)
-		firstLine, _, _ := strings.Cut(end.Panic.Value, "\n")
-		d.endWith(failedIn(ReasonPanic, t.agent+": "+panicError{firstLine}.Error()))
+		err := logPanic(end.Panic.Value, end.Panic.Stack)
+		d.endWith(failedIn(ReasonPanic, t.agent+": "+err.Error()))
 		return
 	case end.Misfit != nil && isBadAnswer(t.steps[end.Misfit.Path], end.Misfit):
 		d.planReopening(t.steps[end.Misfit.Path], end.Fault)

@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"maps"
 	"slices"
 	"time"
 
@@ -157,9 +156,7 @@ func (j stepJob) retryOr(failed *entry, cause error) *entry {
 func (j stepJob) askModel(position int) report {
 	d := j.driver
 	request := *j.step.Request
-	request.Metadata = map[string]string{}
-	maps.Copy(request.Metadata, j.step.Request.Metadata)
-	maps.Copy(request.Metadata, d.metadata)
+	request.Metadata = flow.Overlay(request.Metadata, d.metadata)
 	by := threadID{parent: j.by.parent, agent: j.by.agent + "/" + j.call.Tool}
 
 	ctx, endSpan := d.trace(d.modelCtx, j.toolJob)

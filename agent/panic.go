@@ -16,14 +16,18 @@ type panicError struct{ value string }
 
 func (p panicError) Error() string { return "panic: " + p.value }
 
-// guarded turns a panic in f into an error. The error is stored and shown to users, so the stack only goes to the log.
+// logPanic returns the error for a panic. That is stored and shown to users, so the stack only goes to the log.
+func logPanic(value, stack string) error {
+	slog.Error("agent: recovered from a panic", "panic", value, "stack", stack)
+	firstLine, _, _ := strings.Cut(value, "\n") // the rest may be the stack of another goroutine
+	return panicError{firstLine}
+}
+
+// guarded turns a panic in f into an error.
 func guarded(f func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			text := fmt.Sprint(value)
-			firstLine, _, _ := strings.Cut(text, "\n") // the rest may be the stack of another goroutine
-			err = panicError{firstLine}
-			slog.Error("agent: recovered from a panic", "panic", text, "stack", string(debug.Stack()))
+			err = logPanic(fmt.Sprint(value), string(debug.Stack()))
 		}
 	}()
 	return f()

@@ -2,13 +2,13 @@ package agent
 
 import (
 	"context"
-	"maps"
 	"sync"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/asker"
 	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -55,9 +55,7 @@ func (u *clientUse) request(
 	defer stopWatching()
 
 	labelled := *req
-	labelled.Metadata = map[string]string{}
-	maps.Copy(labelled.Metadata, req.Metadata)
-	maps.Copy(labelled.Metadata, d.metadata)
+	labelled.Metadata = flow.Overlay(req.Metadata, d.metadata)
 
 	calls := d.newCallLog(step{thread: u.by, request: &labelled, position: len(d.history)})
 	defer u.record(calls)

@@ -92,10 +92,10 @@ func (j journal) newFork(ctx context.Context, entries []*entry, s *state, opts F
 		return nil, errs.Invalid("step", "only a workflow's run has steps; a team's conversation can be forked instead")
 	case j.Row.Team == storage.BatchTeam:
 		return nil, errs.Invalid("step", "a batch cannot be forked; resume it, or run its failed lines again")
-	case len(j.Tx.LiveAttempts(j.Row)) > 0 && !j.Row.IsOpen():
-		return nil, storage.Conflictf("a step of the run is still running, and its result belongs in the fork")
 	case j.Row.IsOpen():
 		return nil, storage.Conflictf("the run has not ended, so cancel it first")
+	case len(j.Tx.LiveAttempts(j.Row)) > 0:
+		return nil, storage.Conflictf("a step of the run is still running, and its result belongs in the fork")
 	case j.Row.Imported:
 		return nil, fmt.Errorf("the run was imported, so its steps do not run unasked: %w", ErrChanged)
 	case from == nil || !from.isReachedBySteps():

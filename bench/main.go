@@ -19,9 +19,9 @@ import (
 	"flag"
 	"fmt"
 	"log"
-	"os"
 	"regexp"
-	"runtime/pprof"
+
+	"github.com/agx-framework/agx/bench/internal/processor"
 )
 
 // options holds the command's flags.
@@ -53,17 +53,11 @@ func run(ctx context.Context, opts options) error {
 	if err != nil {
 		return fmt.Errorf("-only: %w", err)
 	}
-	if opts.profile != "" {
-		profile, err := os.Create(opts.profile)
-		if err != nil {
-			return err
-		}
-		defer profile.Close()
-		if err := pprof.StartCPUProfile(profile); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+	stopProfile, err := processor.Profile(opts.profile)
+	if err != nil {
+		return err
 	}
+	defer stopProfile()
 
 	r := newReport()
 	for _, m := range measurements() {

@@ -17,8 +17,9 @@ import (
 	"os"
 	"os/signal"
 	"regexp"
-	"runtime/pprof"
 	"syscall"
+
+	"github.com/agx-framework/agx/bench/internal/processor"
 )
 
 // options holds the command's flags.
@@ -60,17 +61,11 @@ func run(opts options) error {
 	if opts.rounds < 1 || opts.sleepers < 1 {
 		return errors.New("-rounds and -sleepers must be at least 1")
 	}
-	if opts.profile != "" {
-		profile, err := os.Create(opts.profile)
-		if err != nil {
-			return err
-		}
-		defer profile.Close()
-		if err := pprof.StartCPUProfile(profile); err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
+	stopProfile, err := processor.Profile(opts.profile)
+	if err != nil {
+		return err
 	}
+	defer stopProfile()
 
 	r := newReport()
 	for _, m := range measurements() {

@@ -236,9 +236,7 @@ func (r *replay) goOnWith(ctx context.Context, step *flow.Step, stored *storedSt
 	}
 
 	start := flow.Start{Run: outer.Run, Owner: outer.Owner, Prefix: stored.id + "/", Message: *stored.input}
-	start.Values = map[string]string{}
-	maps.Copy(start.Values, outer.Values)
-	maps.Copy(start.Values, step.Task.Values)
+	start.Values = flow.Overlay(outer.Values, step.Task.Values)
 	_, err := r.execute(ctx, flow.ProgramOf(step.Task.Team), stored.id, start)
 	return err
 }

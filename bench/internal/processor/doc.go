@@ -1,2 +1,2 @@
-// Package processor tells how much processor time this process has used.
+// Package processor tells how much processor time this process has used, and on what.
 package processor
