@@ -28,8 +28,8 @@ func TestReadingByKeyboard(t *testing.T) {
 	p.see("h1", "Conversations")
 	p.typeIn("Search", "lunch\r")
 	p.expectCount("tbody tr", 1)
-	p.typeIn("Status", kb.ArrowDown)
-	p.await(`location.hash.includes("completed") && ` + drawn)
+	p.leaveBy(func() { p.typeIn("Status", kb.ArrowDown) })
+	p.expectValue("#filter-status", "completed")
 	p.use("Is this lunch")
 	p.expectFocus(".hit", "lunch")
 

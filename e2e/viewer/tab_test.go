@@ -177,7 +177,14 @@ func (p *tab) expectCount(selector string, want int) {
 // visit changes the address, and waits until the old page has been replaced.
 func (p *tab) visit(route string) {
 	p.t.Helper()
-	p.run(script(`window.oldPage = document.querySelector("main > *"); location.hash = %s`, "#/"+route))
+	p.leaveBy(func() { p.run(script(`location.hash = %s`, "#/"+route)) })
+}
+
+// leaveBy does what leads to another page, and waits until the old one has been replaced. The address changes sooner.
+func (p *tab) leaveBy(act func()) {
+	p.t.Helper()
+	p.run(`window.oldPage = document.querySelector("main > *"); undefined`)
+	act()
 	p.await("!oldPage.isConnected && " + drawn)
 }
 

@@ -4,7 +4,7 @@
 //   parts/  has what several pages draw: messages, calls, cards and tables.
 //   pages/  has one file for each page, and chat/ has the playground's pieces.
 
-import { readAddress, restorePlace, savePlace } from "./core/address.js";
+import { followAddress, hasMovedOn, restorePlace, savePlace } from "./core/address.js";
 import { hasStatus, isUnanswered } from "./core/api.js";
 import { identify } from "./core/caller.js";
 import { byId, fill, h } from "./core/dom.js";
@@ -70,7 +70,7 @@ function errorPage(error, signal) {
 
 /** @param {AbortSignal} signal @param {View["whenShown"]} whenShown */
 async function build(signal, whenShown) {
-  const { page: name, id, query } = readAddress();
+  const { page: name, id, query } = followAddress();
   showSection(name);
   if (!isSignedIn) {
     await identify();
@@ -120,7 +120,7 @@ async function show({ isRetry = false } = {}) {
     content = errorPage(error, signal);
     steps = [];
   }
-  if (signal.aborted) return;
+  if (signal.aborted || hasMovedOn()) return;
   if (isRetry) draw(content);
   else enter(content);
   const isReturn = restorePlace();

@@ -10,9 +10,19 @@ export function address(page, id = "", query = {}) {
   return `#/${page}${id && "/" + encodeURIComponent(id)}${search && "?" + search}`;
 }
 
-/** Splits the present address. */
-export function readAddress() {
-  const [, page, id, search] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(location.hash) ?? [];
+/** The address of the page that is drawn, or is being built. */
+let followed = "";
+
+/**
+ * Reports whether the reader has gone to another address. It changes at once, and "hashchange" comes later, so a page
+ * that does not know yet must leave the history alone.
+ */
+export const hasMovedOn = () => location.hash !== followed;
+
+/** Splits the present address, for the page that is to be drawn. */
+export function followAddress() {
+  followed = location.hash;
+  const [, page, id, search] = /^#?\/?([^/?]*)\/?([^?]*)\??(.*)$/s.exec(followed) ?? [];
   return { page: page || "conversations", id: decodeURIComponent(id), query: new URLSearchParams(search) };
 }
 
@@ -41,11 +51,12 @@ export function restorePlace() {
 }
 
 /**
- * Changes the address of the page that is drawn.
+ * Changes the address of the page that is drawn, unless the reader has left it.
  * @param {string} href
  * @param {boolean} isStep has Back lead to the old one
  */
 export function moveAddress(href, isStep) {
+  if (hasMovedOn()) return;
   if (isStep) {
     savePlace();
     drawnEntry = newId();
@@ -53,6 +64,7 @@ export function moveAddress(href, isStep) {
   } else {
     history.replaceState(history.state, "", href);
   }
+  followed = location.hash;
 }
 
 addEventListener("pagehide", savePlace);

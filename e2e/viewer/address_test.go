@@ -1,0 +1,82 @@
+package viewer
+
+import (
+	"net/http"
+	"testing"
+	"time"
+
+	"github.com/chromedp/cdproto/page"
+	"github.com/chromedp/chromedp"
+
+	"github.com/agx-framework/agx/internal/check"
+)
+
+// A browser changes the address at once, and tells the page in a later task. These tests have an answer from the server
+// arrive between the two, as it now and then does on a busy machine.
+
+// gap is a tab in which one route's answers, and the news of a changed address, can be held back.
+type gap struct {
+	*tab
+	asked, answer chan struct{}
+}
+
+func (s *site) openGap(pattern, route string) gap {
+	s.t.Helper()
+	g := gap{asked: make(chan struct{}, 1), answer: make(chan struct{})}
+	origin := s.behind(pattern, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		select {
+		case g.asked <- struct{}{}:
+		default:
+		}
+		select {
+		case <-g.answer:
+			server.ServeHTTP(w, r)
+		case <-s.t.Context().Done():
+		}
+	})
+	g.tab = s.openAt(origin, route)
+
+	// Only a listener that was added before the viewer's own can keep an event from it.
+	_, err := chromedp.Call(g.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
+		Source: `addEventListener("hashchange", (event) => window.holdBack?.(event))`,
+	})
+	check.NoError(s.t, err)
+	g.reload()
+	return g
+}
+
+// leaveAsTheAnswerComes goes to a route once the server has been asked. The page hears of it after the answer.
+func (g gap) leaveAsTheAnswerComes(route string) {
+	g.t.Helper()
+	select {
+	case <-g.asked:
+	case <-time.After(patience):
+		g.t.Fatal("the page never asked the server")
+	}
+	g.run(script(`new Promise((resolve) => {
+		window.holdBack = (event) => resolve(event.stopImmediatePropagation())
+		location.hash = %s })`, "#/"+route))
+	g.run(`performance.clearResourceTimings()`)
+	close(g.answer)
+	g.await(`performance.getEntriesByType("resource").some(({name}) => name.includes("/conversations"))`)
+	g.run(`fetch("viewer/model").then(() => new Promise(requestAnimationFrame)).then(() => {})`)
+	g.run(`window.holdBack = undefined; void dispatchEvent(new Event("hashchange"))`)
+}
+
+func TestAPageThatLoadsAsItIsLeftDoesNotPassForTheNext(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	s.store(showcase(t))
+	g := s.openGap("GET /api/v1/conversations", "usage")
+	g.press("Conversations")
+	g.leaveAsTheAnswerComes("conversations/showcase?q=lunch")
+	g.see(".hit:focus", "lunch")
+}
+
+func TestAChatThatBeginsAsItIsLeftKeepsTheNewAddress(t *testing.T) {
+	t.Parallel()
+	g := serve(t, "").openGap("POST /viewer/conversations", "playground")
+	g.say("Hello")
+	g.leaveAsTheAnswerComes("usage")
+	g.see("h1", "Usage")
+}
