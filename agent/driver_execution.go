@@ -82,6 +82,17 @@ func (d *driver) advanceExecution(t *thread, x *execution) {
 	}
 }
 
+// answersRead returns those of a thread's new answers that the function has gone on from.
+func (x *execution) answersRead(t *thread) (paths []string) {
+	for path := range t.newAnswers {
+		if x.HasRead(path) {
+			paths = append(paths, path)
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
 // watchWork has the driver plan again when a function has got on.
 func (d *driver) watchWork(x *execution) work {
 	return func() report {
@@ -109,7 +120,8 @@ func (d *driver) reviseExecutions() {
 			d.retire(id)
 		}
 	}
-	for id := range d.rosters {
+	for key := range d.budgets.Range { // a crew has its budget before its roster
+		id := key.(string)
 		if d.state.crewOf(id).id() != id { // its start was dropped, and the step may now name another team
 			d.dismiss(id)
 		}

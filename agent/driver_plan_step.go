@@ -33,6 +33,7 @@ func (d *driver) planNewStep(t *thread, step *flow.Step) {
 	}
 	c := d.state.newStep(t, step.Path, step.Kind)
 	c.items = step.Items
+	c.follows = d.executions[t.crew.id()].answersRead(t)
 	if step.Shown != nil {
 		c.arguments = []byte(withoutSecrets(string(step.Shown)))
 	}
@@ -190,10 +191,11 @@ func (d *driver) beginWait(c *toolCall, step *flow.Step) {
 }
 
 // planWithdrawals is for a driver that has nothing more to do. A wait that the code has not come to by then was
-// removed, or now comes later. Until the code does, it must not take an answer that would have no effect.
+// removed, or now comes later. Until the code does, it must not take an answer that would have no effect. The same
+// holds for an approval within a step's team.
 func (d *driver) planWithdrawals() {
 	for _, c := range d.state.waitingCalls() {
-		if c.kind == flow.KindWait && !d.isWanted(c) {
+		if c.canAskAgain() && !d.isWanted(c) {
 			d.addIntention(c.withdrawn("the workflow's code no longer waits here"))
 		}
 	}

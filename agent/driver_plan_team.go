@@ -99,9 +99,11 @@ func (d *driver) releaseFinished() {
 	}
 }
 
-// dismiss lets go of all that this process has for a crew that is ready.
+// dismiss lets go of all that this process has for a crew.
 func (d *driver) dismiss(crew string) {
-	d.rosters[crew].release()
+	if ready := d.rosters[crew]; ready != nil {
+		ready.release()
+	}
 	delete(d.rosters, crew)
 	d.budgets.Delete(crew)
 	d.crewValues.Delete(crew)

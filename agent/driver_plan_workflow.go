@@ -82,9 +82,9 @@ func (d *driver) planReturn(t *thread, end *flow.End) {
 }
 
 // isBadAnswer reports whether a result that does not fit was never right, although it passed its schema, as a number
-// that is too large does. If the schema has changed, or steps have followed, it is the code that no longer fits.
+// that is too large does. If the schema has changed, or a step has followed it, it is the code that no longer fits.
 func isBadAnswer(c *toolCall, step *flow.Step) bool {
-	if !c.wasAnswered() || step.Schema == nil || len(c.thread.steps) > c.stepsAtClose {
+	if !c.thread.newAnswers[c.path] || step.Schema == nil {
 		return false
 	}
 	return sameJSON(c.lastWait.Schema, step.Schema())

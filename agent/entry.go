@@ -185,6 +185,8 @@ type entry struct {
 	Kind flow.Kind `json:"kind,omitzero"`
 	// Items is as in flow.Step.
 	Items string `json:"items,omitzero"`
+	// Follows is on a step's first entry. It has the paths of the new answers that the function had read by then.
+	Follows []string `json:"follows,omitempty"`
 	// WakeAt is the time of a timer_set, or the limit of a waiting.
 	WakeAt time.Time `json:"wake_at,omitzero"`
 	// Schema is that of a result which a person may give, kept for the same reason as Parameters.

@@ -18,6 +18,7 @@ func (c *toolCall) describeIn(e *entry) {
 	e.Step = c.path
 	e.Kind = c.kind
 	e.Items = c.items
+	e.Follows = c.follows
 }
 
 // teamStarted returns the entry that starts the call's crew, less its task.

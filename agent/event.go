@@ -125,7 +125,7 @@ type EventInfo struct {
 	Step string `json:"step,omitzero"`
 	// StepKind is then function, request, extract, team, workflow, sleep or wait. Later releases may add kinds.
 	StepKind string `json:"step_kind,omitzero"`
-	// ItemDigest is set for a step within a map, and is the same for equal items. Its form may change.
+	// ItemDigest is set for a step within a map, and shows whether its item has moved since. Its form may change.
 	ItemDigest string `json:"item_digest,omitzero"`
 	// WakeAt is the time of a TimerSet, or on RunWaiting the wait's limit.
 	WakeAt time.Time `json:"wake_at,omitzero"`

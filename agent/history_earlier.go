@@ -16,23 +16,20 @@ import (
 
 // followOn fills in a run's first entry from its conversation, and returns the messages that must come before the
 // prompt: the results of calls that the last run left open.
-func followOn(tx *storage.Tx, c *storage.Conversation, run *newRun, started *entry) ([]agx.Message, error) {
+func followOn(tx *storage.Tx, c *storage.Conversation, run *newRun, started *entry) []agx.Message {
 	last := tx.LastRun(c)
 	if last == nil { // it may be a fork
 		if run.mayHandOff() {
 			run.beginWith(lastSpeaker(tx, c), started)
 		}
-		return nil, nil
+		return nil
 	}
 	j := journalOf(tx, last)
 	entries, err := j.All()
 	if err != nil || durable.CheckKnown(entries) != nil {
-		return nil, nil // the new run can do without
+		return nil // the new run can do without
 	}
 	s := fold(entries)
-	if j.hasWorkflowToKeep(s) {
-		return nil, errWorkflowIsHalfway(last)
-	}
 
 	if last.Team == run.teamName {
 		run.beginWith(s.lead().agent, started)
@@ -44,13 +41,13 @@ func followOn(tx *storage.Tx, c *storage.Conversation, run *newRun, started *ent
 
 	stored, isLast := j.storedTurns(s)
 	if !isLast {
-		return nil, nil
+		return nil
 	}
 	for _, call := range s.openCalls() {
 		s.apply(call.givenUp())
 	}
 	s.readAtEnd(false)
-	return s.lead().messages[stored:], nil
+	return s.lead().messages[stored:]
 }
 
 // lastSpeaker returns the agent that a conversation's last reply names, or "".

@@ -48,6 +48,7 @@ type standing struct {
 	Waiting   []Waiting    `json:"waiting,omitempty"`
 	// FirstIDs maps the ids of the waiting calls that were asked about again to those that their attempts have.
 	FirstIDs map[string]string `json:"first_ids,omitempty"`
+	Holds    storage.Holds     `json:"holds,omitzero"`
 }
 
 func newRunFrom(row *storage.Run, status Status, conversation string, d details, s standing) *Run {
@@ -136,6 +137,7 @@ func (s *state) standing(runID string) standing {
 	}
 
 	now.Forks = s.forks
+	now.Holds = storage.Holds{Successor: s.successor(), Halfway: s.hasWorkflowToKeep()}
 	now.Signals = slices.Sorted(maps.Keys(s.signals))
 
 	if s.endedAs(StatusCancelled) || (s.endedAs(StatusCompleted) && s.lead().isWorkflow()) {

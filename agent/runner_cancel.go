@@ -19,7 +19,7 @@ func (r *Runner) Cancel(ctx context.Context, id string) (*Run, error) {
 }
 
 func (r *Runner) cancel(j journal, s *state) error {
-	if err := j.checkNoForkGoesOn(s); err != nil {
+	if _, err := j.cancelledForks(s); err != nil {
 		return err
 	}
 	switch Status(j.Row.Status) {

@@ -34,7 +34,8 @@ type ForkOptions struct {
 // Every other step runs again, under the fork's own. Its totals begin at zero.
 //
 // Unless the first run is completed, the fork takes its place. The first passes its signals on, and cannot be resumed.
-// It can be cancelled or forked again only once the fork is cancelled or deleted.
+// It can be cancelled or forked again only once the fork is cancelled or deleted. A second fork takes the place of
+// both. It has the signals that the cancelled one did not use, but none of its steps.
 //
 // Fork fails with store.ErrConflict before that, and for a run that has not ended, has a step running or was imported.
 func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, error) {
@@ -63,15 +64,22 @@ func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, e
 			forkID = first.ID
 			return fork.checkSameAs(journalOf(tx, first), c)
 		}
-		if err := source.checkNoForkGoesOn(s); err != nil {
+		cancelled, err := source.cancelledForks(s)
+		if err != nil {
 			return err
 		}
+		fork.kept = append(fork.kept, s.signalsForFork(id, cancelled)...)
 		row, _, err := r.insert(tx, fork, c)
 		if err != nil {
 			return err
 		}
 		forkID = row.ID
-		return source.noteFork(s, row.ID, fork.started.ForkedAt)
+		for _, earlier := range cancelled { // or else one of them could be forked too, and both would finish the work
+			if err := earlier.noteFork(earlier.state, row.ID, "run "+id+" was forked again"); err != nil {
+				return err
+			}
+		}
+		return source.noteFork(s, row.ID, "it was forked from step "+fork.started.ForkedAt)
 	})
 	if err != nil {
 		return nil, err
@@ -125,8 +133,8 @@ func (c *toolCall) isReachedBySteps() bool {
 	return c.isStep() && (outer == nil || outer.isReachedBySteps())
 }
 
-func (j journal) noteFork(s *state, fork, step string) error {
-	forked := stamped(&entry{Type: entryForked, To: fork, Detail: "it was forked from step " + step + ", as run " + fork})
+func (j journal) noteFork(s *state, fork, what string) error {
+	forked := stamped(&entry{Type: entryForked, To: fork, Detail: what + ", as run " + fork})
 	s.apply(forked)
 	if err := j.AppendExternal(forked); err != nil {
 		return err
@@ -155,8 +163,15 @@ func errGoneOnAs(fork string) error {
 	return storage.Conflictf("the run has gone on as its fork, run %s", fork)
 }
 
-// checkNoForkGoesOn is checkNotForked that overlooks a fork which was cancelled or deleted, and has left no other.
-func (j journal) checkNoForkGoesOn(s *state) error {
+// cancelledFork is one that had taken a run's place.
+type cancelledFork struct {
+	journal
+	state *state
+}
+
+// cancelledForks returns the forks that have taken the run's place in turn. It fails if one of them is not cancelled.
+// A fork that was deleted ends the line.
+func (j journal) cancelledForks(s *state) (forks []cancelledFork, _ error) {
 	seen := map[string]bool{} // imported runs could name each other, or a stranger's
 	for id := s.successor(); id != "" && !seen[id]; id = s.successor() {
 		seen[id] = true
@@ -165,13 +180,15 @@ func (j journal) checkNoForkGoesOn(s *state) error {
 			break
 		}
 		if Status(row.Status) != StatusCancelled {
-			return errGoneOnAs(id)
+			return nil, errGoneOnAs(id)
 		}
-		entries, err := journalOf(j.Tx, row).All()
+		fork := journalOf(j.Tx, row)
+		entries, err := fork.All()
 		if err != nil {
-			return err
+			return nil, err
 		}
 		s = fold(entries)
+		forks = append(forks, cancelledFork{fork, s})
 	}
-	return nil
+	return forks, nil
 }

@@ -218,7 +218,9 @@ func (r *Runner) leaveUnserved(j journal, s *state, limits Limits, opts ResumeOp
 	next := s.delayOr(failedForNow(reason.Error()), limits.Outage)
 	r.addCutCalls(next, j, s)
 	if next.Type == entryEnded {
-		return j.endExternally(s, next)
+		err := j.endExternally(s, next)
+		j.saveForLists(s)
+		return err
 	}
 
 	s.apply(stamped(next))

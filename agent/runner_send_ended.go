@@ -15,7 +15,7 @@ import (
 // hasCallsToKeep reports whether a run that has ended could go on, and has a call that waits, was approved, or has
 // a result that its agent has yet to tell. The next run would give that call up.
 func (j journal) hasCallsToKeep(s *state) bool {
-	if j.hasWorkflowToKeep(s) {
+	if s.hasWorkflowToKeep() && !j.Row.Imported {
 		return true
 	}
 	if s.ended == nil || s.endedAs(StatusCancelled) || s.ended.Reason == ReasonTool || j.Row.Imported {
@@ -32,15 +32,9 @@ func (j journal) hasCallsToKeep(s *state) bool {
 
 // hasWorkflowToKeep reports whether a run that has ended could go on, and has called a workflow that is halfway.
 // Only a cancellation gives that up, since it may have taken a payment and not yet sent the goods.
-func (j journal) hasWorkflowToKeep(s *state) bool {
-	if s.ended == nil || s.endedAs(StatusCancelled) || s.lead().isWorkflow() || j.Row.Imported {
-		return false
-	}
-	return s.hasWorkflow() && j.checkNotLeftBehind(s) == nil
-}
-
-func errWorkflowIsHalfway(row *storage.Run) error {
-	return storage.Conflictf("run %s is %s with a workflow that is not done; resume it, or cancel it", row.ID, row.Status)
+func (s *state) hasWorkflowToKeep() bool {
+	couldGoOn := s.endedAs(StatusFailed) || s.endedAs(StatusStopped)
+	return couldGoOn && !s.lead().isWorkflow() && s.hasWorkflow()
 }
 
 // reopenFor queues such a run again, unless it would only stop again.
@@ -51,7 +45,7 @@ func (j journal) reopenFor(s *state, forWorkers bool) error {
 		return storage.Conflictf(format, j.Row.ID, reason)
 	case ReasonStep, ReasonTool, ReasonPanic:
 		if s.hasWorkflow() {
-			return errWorkflowIsHalfway(j.Row)
+			return storage.HalfwayConflict(j.Row)
 		}
 	}
 	resumed := stamped(&entry{Type: entryResumed})

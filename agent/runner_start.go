@@ -293,11 +293,7 @@ func (r *Runner) insert(tx *storage.Tx, run *newRun, c *storage.Conversation) (*
 		if err := tx.CheckNotBusy(c); err != nil {
 			return nil, nil, err
 		}
-		owed, err := followOn(tx, c, run, started)
-		if err != nil {
-			return nil, nil, err
-		}
-		messages = owed
+		messages = followOn(tx, c, run, started)
 	}
 	started.History = c.Length + len(messages)
 	prompt.Agent = started.Agent

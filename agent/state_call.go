@@ -182,6 +182,9 @@ func (s *state) applyToCall(e *entry) {
 			c.started = false
 			c.waiting = nil
 		}
+		if c.canAskAgain() {
+			c.waiting = nil
+		}
 	case entryWaiting:
 		c.waiting = e
 		if e.Replaces != "" {

@@ -21,7 +21,7 @@ type forkPoint struct {
 	hasEnded bool
 }
 
-// keptByFork returns the entries that give a new run what it keeps of this one, whose id is source.
+// keptByFork returns the entries that give a new run the steps that it keeps of this one, whose id is source.
 func (s *state) keptByFork(source string, entries []*entry, from *toolCall) (kept []*entry) {
 	f := forkPoint{state: s, from: from, keeps: map[*toolCall]bool{}}
 	for _, e := range entries {
@@ -30,10 +30,28 @@ func (s *state) keptByFork(source string, entries []*entry, from *toolCall) (kep
 			kept = append(kept, e.copyFrom(source))
 		}
 	}
-	for _, step := range slices.Sorted(maps.Keys(s.signals)) { // their senders will not send them again
-		for _, signal := range s.signals[step] {
-			kept = append(kept, signal.copyFrom(source))
+	return kept
+}
+
+// signalsForFork returns those that no wait has used, since their senders will not send them again. Some may have been
+// passed on to the forks that were cancelled.
+func (s *state) signalsForFork(source string, cancelled []cancelledFork) (kept []*entry) {
+	type value struct{ step, text string }
+	isKept := map[value]bool{}
+	keep := func(run string, signals map[string][]*entry) {
+		for _, step := range slices.Sorted(maps.Keys(signals)) {
+			for _, signal := range signals[step] {
+				if !isKept[value{step, signal.Text}] {
+					kept = append(kept, signal.copyFrom(run))
+				}
+				isKept[value{step, signal.Text}] = true
+			}
 		}
+	}
+
+	keep(source, s.signals)
+	for _, fork := range cancelled {
+		keep(fork.Row.ID, fork.state.signals)
 	}
 	return kept
 }

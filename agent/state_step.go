@@ -29,8 +29,8 @@ type stepState struct {
 	repeats int
 	// failedInDoubt says that one of the attempts that count as failures may have taken effect.
 	failedInDoubt bool
-	// stepsAtClose is how many steps its workflow had begun when it got its result.
-	stepsAtClose int
+	// follows is for its first entry, and is not kept after that.
+	follows []string
 	// lastWait is the last entry with which it waited.
 	lastWait *entry
 }
@@ -43,6 +43,7 @@ func (t *thread) isWorkflow() bool { return t.steps != nil }
 func (t *thread) beginAs(e *entry) {
 	if e.Workflow {
 		t.steps = map[string]*toolCall{}
+		t.newAnswers = map[string]bool{}
 	}
 }
 
@@ -104,6 +105,13 @@ func (s *state) openStep(e *entry) {
 	t.steps[c.path] = c
 	t.open = append(t.open, c)
 	s.countWorkflowStep(c)
+
+	for _, path := range e.Follows {
+		delete(t.newAnswers, path)
+	}
+	if e.CopiedFrom != "" { // the step that first followed an answer may be one that the fork has not kept
+		clear(t.newAnswers)
+	}
 }
 
 func (s *state) countWorkflowStep(c *toolCall) {
@@ -129,8 +137,6 @@ func (s *state) applyToStep(c *toolCall, e *entry) {
 		c.repeats++
 	case e.Type == entryWaiting:
 		c.lastWait = e
-	case e.Type == entryToolWithdrawn && c.kind == flow.KindWait:
-		c.waiting = nil
 	case e.Type == entryDecided:
 		c.repeats = 0
 	case e.Type == entrySignalled:
@@ -141,9 +147,17 @@ func (s *state) applyToStep(c *toolCall, e *entry) {
 		c.failures++
 		c.failedInDoubt = c.failedInDoubt || e.InDoubt
 	}
-	if c.kind == flow.KindWait {
+	if c.kind == flow.KindWait && !e.GivenUp {
 		delete(s.signals, c.firstID) // it was used, or did not fit
 	}
+}
+
+// canAskAgain reports whether a call waits within a workflow, and has done nothing that asking again would repeat.
+func (c *toolCall) canAskAgain() bool {
+	if c.waiting == nil {
+		return false
+	}
+	return c.kind == flow.KindWait || (c.waiting.WaitsFor == WaitApproval && c.thread.crew.isInWorkflow())
 }
 
 // wasAnswered reports whether a step's result came from a person or from a signal, while it waited.
@@ -157,6 +171,7 @@ func (c *toolCall) reopen() {
 	if !c.wasAnswered() {
 		return
 	}
+	delete(c.thread.newAnswers, c.path)
 	c.result = nil
 	c.closedBy = nil
 	c.started = c.lastWait.WaitsFor == WaitOutcome
@@ -164,7 +179,9 @@ func (c *toolCall) reopen() {
 }
 
 func (s *state) closeStep(c *toolCall) {
-	c.stepsAtClose = len(c.thread.steps)
+	if c.wasAnswered() && !c.result.IsError {
+		c.thread.newAnswers[c.path] = true
+	}
 	c.thread.open = slices.DeleteFunc(c.thread.open, func(other *toolCall) bool { return other == c })
 }
 

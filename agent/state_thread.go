@@ -136,6 +136,8 @@ type thread struct {
 	emptyTurns int
 	// steps holds a workflow's, by their paths. It is nil for an agent's thread.
 	steps map[string]*toolCall
+	// newAnswers holds the paths of the steps whose results came from outside, and which no step has followed yet.
+	newAnswers map[string]bool
 
 	// These begin again with each message or task.
 

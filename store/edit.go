@@ -31,7 +31,7 @@ func (s *Store) Create(ctx context.Context, messages ...agx.Message) (string, er
 
 // Append adds messages to a conversation that has exactly length messages. If it has another number, Append fails with
 // ErrConflict, so that two writers cannot interleave: read the conversation again, and decide anew. It does
-// the same while a run of the conversation has not ended.
+// the same while a run of the conversation has not ended, or has left a workflow halfway.
 //
 // It fails with ErrNotFound if there is none with the id, and refuses the same messages as [Store.Create].
 func (s *Store) Append(ctx context.Context, id string, length int, messages ...agx.Message) error {
@@ -90,7 +90,7 @@ func (s *Store) Fork(ctx context.Context, id string, length int) (string, error)
 // in the usage reports, with their metadata. Its forks keep the messages that they share with it.
 //
 // It fails with ErrNotFound if there is none with the id, and so also the second time. While one of its runs has not
-// ended, or still has a tool running, it fails with ErrConflict.
+// ended, still has a tool running, or goes on as a fork, it fails with ErrConflict.
 func (s *Store) Delete(ctx context.Context, id string) error {
 	return s.db().Write(ctx, func(tx *storage.Tx) error { return tx.DeleteConversation(s.scope(), id) })
 }

@@ -26,7 +26,7 @@ type PruneOptions struct {
 type PruneResult struct {
 	// Removed are gone, or on a dry run would be.
 	Removed int `json:"removed"`
-	// Skipped are kept, because one of their runs has not ended, or still has a tool running.
+	// Skipped are kept, because one of their runs has not ended, still has a tool running, or goes on as a fork.
 	Skipped int `json:"skipped"`
 }
 

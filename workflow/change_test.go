@@ -198,6 +198,66 @@ func TestItemsThatChangePlacesStopTheRun(t *testing.T) {
 	r.wantEffects("teams[0]/staff[0]/pay", "teams[0]/staff[1]/pay", "teams[0]/staff[2]/pay")
 }
 
+// signingOff has each item wait twice.
+func signingOff(limit int, names ...string) body {
+	return func(w *workflow.Run) (string, error) {
+		_, err := workflow.Map(w, "all", names, limit, func(w *workflow.Run, _ string) (bool, error) {
+			_, _ = workflow.Await[bool](w, "first", 0)
+			return workflow.Await[bool](w, "second", 0)
+		})
+		return "", err
+	}
+}
+
+func TestAnItemThatHasNoStepsDoesNotGetThoseOfOneThatWasRemoved(t *testing.T) {
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, signingOff(1, "a", "b", "c"))
+	for want, names := range map[string][]string{
+		"the item that was at 1 is now at 0": {"b", "c", "d"},
+		"it has shrunk from 3 items to 1":    {"c"},
+	} {
+		_, err := r.replay(run.ID, signingOff(1, names...))
+		check.Contains(t, fmt.Sprint(err), want)
+		r.deploy(define(signingOff(1, names...)).Team())
+		check.Contains(t, r.resume(run.ID, agent.StatusStopped).Detail, want)
+	}
+	for _, names := range [][]string{{"a", "c"}, {"a", "c", "b"}, {"A", "B", "C", "D"}} {
+		r.deploy(define(signingOff(1, names...)).Team())
+		r.resume(run.ID, agent.StatusWaiting)
+	}
+}
+
+func TestAnItemThatHasChangedIsStillSeenToMove(t *testing.T) {
+	r := newRig(t)
+	run := r.run(agent.StatusWaiting, signingOff(2, "a", "b"))
+	check.NoError(t, r.signal(run.ID, "all[0]/first", "true"))
+	check.NoError(t, r.signal(run.ID, "all[1]/first", "true"))
+	r.deploy(define(signingOff(2, "A", "B")).Team())
+	r.resume(run.ID, agent.StatusWaiting)
+
+	for _, names := range [][]string{{"B", "A"}, {"b", "a"}} {
+		r.deploy(define(signingOff(2, names...)).Team())
+		r.resume(run.ID, agent.StatusStopped)
+	}
+}
+
+func TestATeamsApprovalIsWithdrawnUntilTheCodeHasTheTeamAgain(t *testing.T) {
+	r := newRig(t, calls("ledger", "{}"), says("Filed."))
+	filing := func(w *workflow.Run) (string, error) {
+		return workflow.Team(w, "clerk", solo(r.ledger()), agent.Input{Prompt: "Go."})
+	}
+	run := r.run(agent.StatusWaiting, filing)
+	r.deploy(define(func(w *workflow.Run) (string, error) { return workflow.Await[string](w, "note", 0) }).Team())
+	check.Equal(t, "waiting", waitingIDs(r.resume(run.ID, agent.StatusWaiting)), []string{"note"})
+
+	r.deploy(define(filing).Team())
+	r.resume(run.ID, agent.StatusWaiting)
+	r.wantEffects()
+	r.decide(run.ID, agent.Decision{Action: agent.Approve})
+	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "Filed.")
+	r.wantEffects("ledger ")
+}
+
 func TestReplayLooksPastANewStep(t *testing.T) {
 	r := newRig(t)
 	run := r.run(agent.StatusWaiting, stepOf("read", 5))
@@ -245,6 +305,10 @@ func TestAChatDoesNotGoOnWithoutAWorkflowThatIsHalfway(t *testing.T) {
 	r.resume(run.ID, agent.StatusStopped)
 	check.ErrorIs(t, errorOf(send(run.ID)), store.ErrConflict)
 	check.ErrorIs(t, errorOf(r.Start(r.ctx, agent.Input{Prompt: "Hello.", Conversation: run.Conversation})), store.ErrConflict)
+	hello := asking("Hello?")
+	hello.Conversation = run.Conversation
+	_, err = r.script.Client().With(r.Store().Recorder()).Do(r.ctx, hello)
+	check.ErrorIs(t, err, store.ErrConflict)
 
 	deploy(order)
 	r.resume(run.ID, agent.StatusQueued)

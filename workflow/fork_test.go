@@ -159,36 +159,6 @@ func TestAForkKeepsAFailedChildClosed(t *testing.T) {
 	check.Equal(t, "waiting", waitingIDs(r.resume(r.fork(source.ID, "note").ID, agent.StatusWaiting)), []string{"note"})
 }
 
-func TestAForkTakesThePlaceOfARunThatFailed(t *testing.T) {
-	r := newRig(t)
-	source := r.run(agent.StatusFailed, func(w *workflow.Run) (string, error) {
-		_, err := workflow.Step(w, "book", func(context.Context) (bool, error) {
-			if r.effects.add("book") == 1 {
-				return false, errors.New("down")
-			}
-			return true, nil
-		})
-		if err != nil {
-			return "", err
-		}
-		return workflow.Await[string](w, "payment", 0)
-	})
-	fork := r.fork(source.ID, "book")
-	check.Equal(t, "forks", r.get(source.ID).Forks, []string{fork.ID})
-	check.ErrorIs(t, errorOf(r.Fork(r.ctx, source.ID, agent.ForkOptions{Step: "book"})), store.ErrConflict)
-	check.Contains(t, fmt.Sprint(errorOf(r.Resume(r.ctx, source.ID, agent.ResumeOptions{}))), fork.ID)
-
-	check.NoError(t, r.signal(source.ID, "payment", `"paid"`))
-	check.Equal(t, "answer", r.resume(fork.ID, agent.StatusCompleted).Answer, "paid")
-
-	check.NoError(t, r.Store().Delete(r.ctx, fork.Conversation))
-	check.ErrorIs(t, errorOf(r.Resume(r.ctx, source.ID, agent.ResumeOptions{})), store.ErrConflict)
-	mistaken := r.fork(source.ID, "book")
-	check.ErrorIs(t, errorOf(r.Cancel(r.ctx, source.ID)), store.ErrConflict)
-	check.NoError(t, errorOf(r.Cancel(r.ctx, mistaken.ID)))
-	r.fork(source.ID, "book")
-}
-
 func TestAForkWaitsForAStepThatIsStillRunning(t *testing.T) {
 	r := newRig(t)
 	source := r.run(agent.StatusCancelled, func(w *workflow.Run) (string, error) {

@@ -71,7 +71,7 @@ func Map[In, Out any](w *Run, name string, items []In, limit int, fn func(*Run, 
 			if i >= len(items) {
 				return nil
 			}
-			results[i], failures[i] = fn(&Run{branch: b.Item(name, i, digests[i])}, items[i])
+			results[i], failures[i] = fn(&Run{branch: b.Item(name, i, digests)}, items[i])
 		}
 	}
 

@@ -77,6 +77,7 @@ func take[T any](w *Run, name string, step *flow.Step, opts []Option, read func(
 	if err != nil {
 		w.branch.FailResult(name, step, err)
 	}
+	w.branch.NoteRead(step)
 	return value, nil
 }
 

@@ -136,6 +136,28 @@ func TestAnAnswerThatBeatsTheCommitOfItsLimitStands(t *testing.T) {
 	check.Equal(t, "answer", run.Answer, "approved")
 }
 
+func TestATeamThatFollowedADroppedLimitLeavesNoBudget(t *testing.T) {
+	r := newRig(t, calls("look", "{}"), says("Fine."), says("Paid."))
+	look := agent.NewTool("look", "", func(ctx context.Context, _ struct{}) (int, error) {
+		_, err := agent.ClientFrom(ctx).Do(ctx, asking("Well?"))
+		return r.effects.add(fmt.Sprint("error ", err)), nil
+	})
+	run := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		if _, err := workflow.Await[bool](w, "manager", day); err != nil {
+			return workflow.Team(w, "next", solo(), agent.Input{Prompt: "Reject.", Limits: agent.Limits{Tokens: 1}})
+		}
+		return workflow.Team(w, "next", solo(look), agent.Input{Prompt: "Pay."})
+	})
+	beforeCommit := sync.OnceFunc(func() {
+		check.NoError(t, errorOf(r.Decide(t.Context(), run.ID, agent.Decision{Action: agent.Approve})))
+	})
+
+	r.clock.Skip(2 * day)
+	onEvent := func(agent.Event) { beforeCommit() }
+	r.expect(agent.StatusCompleted)(r.Resume(r.ctx, run.ID, agent.ResumeOptions{OnEvent: onEvent}))
+	r.wantEffects("error <nil>")
+}
+
 func TestWaitsAtOnceNeverGetEachOthersAnswers(t *testing.T) {
 	stores.Each(t, func(t *testing.T, st *store.Store) {
 		r := rigOn(t, st)
@@ -238,6 +260,32 @@ func TestAnAnswerThatOnlyItsSchemaAllowsIsTakenBack(t *testing.T) {
 	check.Contains(t, r.resume(run.ID, agent.StatusWaiting).Waiting[0].Detail, "came before this wait")
 	check.NoError(t, r.signal(run.ID, "second", "2"))
 	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "3")
+}
+
+func TestAnAnswerIsTakenBackAlthoughAnotherBranchHasGoneOn(t *testing.T) {
+	r := newRig(t)
+	mayRead := make(chan struct{})
+	close(mayRead)
+	onBooked := func() {}
+	run := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
+		workflow.Go(w, func(w *workflow.Run) (bool, error) {
+			_, _ = workflow.Await[bool](w, "manager", 0)
+			return workflow.Step(w, "book", func(context.Context) (bool, error) {
+				onBooked()
+				return true, nil
+			})
+		})
+		<-mayRead
+		cents, err := workflow.Await[int](w, "cents", 0)
+		return fmt.Sprint(cents), err
+	})
+	check.NoError(t, errors.Join(r.signal(run.ID, "manager", "true"), r.signal(run.ID, "cents", "1e30")))
+
+	mayRead = make(chan struct{})
+	onBooked = func() { close(mayRead) }
+	check.Contains(t, r.resume(run.ID, agent.StatusWaiting).Waiting[0].Detail, "taken back")
+	check.NoError(t, r.signal(run.ID, "cents", "6"))
+	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "6")
 }
 
 func TestASignalDoesNotDisturbAFunctionThatIsRunning(t *testing.T) {

@@ -121,6 +121,13 @@ func (b *Branch) Fail(name string, cause error) {
 	b.exitWith(&End{Fault: StepFault(b.ID(name), cause)})
 }
 
+// NoteRead says that a step's result fits the code, which now goes on from it.
+func (b *Branch) NoteRead(step *Step) {
+	b.x.mu.Lock()
+	defer b.x.mu.Unlock()
+	b.x.read[step.Path] = true
+}
+
 // FailResult is Fail for a stored result that a step cannot read.
 func (b *Branch) FailResult(name string, step *Step, cause error) {
 	fault := StepFault(b.ID(name), fmt.Errorf("its result does not fit the code: %w", cause))

@@ -23,7 +23,7 @@ type Start struct {
 	Values  map[string]string
 	// Outcomes holds those of the steps that have ended, by their paths. The execution takes the map over.
 	Outcomes map[string]Outcome
-	// Items holds the digests of the maps' items that have a step.
+	// Items holds what the steps so far say of the maps' items.
 	Items Items
 }
 
@@ -43,7 +43,8 @@ type Execution struct {
 	running int
 	// branches counts those that have not returned.
 	branches int
-	claimed  map[string]bool
+	// claimed holds the paths that the function has come to, and read those whose results it has decoded.
+	claimed, read map[string]bool
 	// asked holds the steps that Progress has yet to report, and blocked the way to wake the branch of each.
 	asked   []*Step
 	blocked map[string]chan Outcome
@@ -86,6 +87,7 @@ func Execute(program *Program, start Start) *Execution {
 		ended:   make(chan struct{}),
 		stopped: make(chan struct{}),
 		claimed: map[string]bool{},
+		read:    map[string]bool{},
 		blocked: map[string]chan Outcome{},
 	}
 	x.stop = sync.OnceFunc(func() { close(x.stopped) })
@@ -255,4 +257,11 @@ func (x *Execution) Reached(path string) bool {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	return x.claimed[path]
+}
+
+// HasRead reports whether the function has decoded a step's result.
+func (x *Execution) HasRead(path string) bool {
+	x.mu.Lock()
+	defer x.mu.Unlock()
+	return x.read[path]
 }

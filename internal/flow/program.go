@@ -61,7 +61,7 @@ func (k Kind) AsksModel() bool { return k == KindRequest || k == KindExtract }
 type Step struct {
 	// Path is its name, after those of the map's items that it is within, as in receipts[3]/read.
 	Path string
-	// Items holds a digest of each of those items, the outermost first and with '/' between.
+	// Items holds a mark for each of those items, the outermost first and with '/' between.
 	Items string
 	Kind  Kind
 	// Shown is a JSON object for people to see, or nil.

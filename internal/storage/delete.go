@@ -35,8 +35,8 @@ func (tx *Tx) deleteConversation(c *Conversation) {
 	tx.releaseBlobs(c.Seq)
 }
 
-// CheckNoLiveRun fails with ErrConflict if a run of the conversation has not ended, or still has a tool running. It
-// lets an imported run pass, which is only a record until it is resumed.
+// CheckNoLiveRun fails with ErrConflict if a run of the conversation has not ended, still has a tool running, or goes
+// on as a fork. It lets an imported run pass, which is only a record until it is resumed.
 func (tx *Tx) CheckNoLiveRun(c *Conversation) error {
 	// The lock keeps a run that has ended from being resumed meanwhile.
 	for _, run := range tx.query(selectRuns+" WHERE conversation = $1"+tx.forUpdate(), c.Seq).runs() {
@@ -46,8 +46,28 @@ func (tx *Tx) CheckNoLiveRun(c *Conversation) error {
 		if err := tx.checkNoLiveAttempt(&run); err != nil {
 			return err
 		}
+		if fork := tx.unfinishedFork(&run); fork != nil {
+			return Conflictf("its run %s goes on as run %s; let that complete, or cancel it first", run.ID, fork.ID)
+		}
 	}
 	return nil
+}
+
+// unfinishedFork returns the run that now has r's place, unless that is completed or cancelled. Until then r passes its
+// signals on, and its idempotency key keeps the work from being started again.
+func (tx *Tx) unfinishedFork(r *Run) *Run {
+	var last *Run
+	for id := tx.holdsOf(r).Successor; id != ""; id = tx.holdsOf(last).Successor {
+		fork, err := tx.Run(Scope{}, id)
+		if err != nil { // it was deleted
+			return nil
+		}
+		last = fork
+	}
+	if last == nil || last.Imported || last.Status == runCompleted || last.Status == runCancelled {
+		return nil
+	}
+	return last
 }
 
 func (tx *Tx) deleteRuns(c *Conversation) {

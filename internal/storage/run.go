@@ -16,6 +16,12 @@ const (
 	RunWaiting = "waiting"
 )
 
+// The statuses of a run that has ended for good.
+const (
+	runCompleted = "completed"
+	runCancelled = "cancelled"
+)
+
 // runIsOpen is a condition with literals and not arguments, so that PostgreSQL's planner knows how many rows it picks.
 const runIsOpen = "status IN ('" + RunQueued + "', '" + RunRunning + "', '" + RunWaiting + "')"
 
@@ -148,8 +154,15 @@ func (tx *Tx) CheckNotBusy(c *Conversation) error {
 	case run.IsOpen():
 		const format = "run %s of this conversation is %s, and would not see the message; wait for it to end, or cancel it"
 		return Conflictf(format, run.ID, run.Status)
+	case tx.holdsOf(run).Halfway:
+		return HalfwayConflict(run)
 	}
 	return tx.checkNoLiveAttempt(run)
+}
+
+// HalfwayConflict says why the conversation of a run that is [Holds.Halfway] does not go on.
+func HalfwayConflict(r *Run) error {
+	return Conflictf("run %s is %s with a workflow that is not done; resume it, or cancel it", r.ID, r.Status)
 }
 
 // LaterRun returns a run that began after r in the same conversation, or nil. To keep one from starting meanwhile, lock
@@ -245,7 +258,7 @@ func (tx *Tx) pickStatus(w *where, status string) (newestFirst string) {
 		// oldest. A range keeps the status in the order, which only an index of statuses can then give.
 		w.and("status BETWEEN '" + status + "' AND '" + status + "'")
 		return "status DESC, seq DESC"
-	case tx.db.postgres || status == "completed":
+	case tx.db.postgres || status == runCompleted:
 		w.and("status = ?", Clean(status))
 	default:
 		// SQLite keeps no statistics, and must be told that few runs have not completed.

@@ -19,3 +19,24 @@ func (tx *Tx) SaveRunSummary(r *Run, details, summary jsonx.Value) {
 	packedSummary := tx.pack(r.Conversation, summary)
 	tx.exec("UPDATE agx_runs SET details = $2, summary = $3 WHERE seq = $1", r.Seq, packedDetails, packedSummary)
 }
+
+// Holds is the part of a summary that this package reads. It says what still depends on a run that has ended.
+type Holds struct {
+	// Successor is the id of the fork that has taken its place.
+	Successor string `json:"successor,omitzero"`
+	// Halfway says that it has called a workflow that is not done, and that would be lost if its conversation went on.
+	Halfway bool `json:"halfway,omitzero"`
+}
+
+// holdsOf needs no check for being out of date, since whatever changes the holds saves the summary with it.
+func (tx *Tx) holdsOf(r *Run) Holds {
+	if r.Imported || r.IsOpen() || r.Status == runCompleted {
+		return Holds{}
+	}
+	var summary struct {
+		Holds Holds `json:"holds"`
+	}
+	_, text := tx.RunSummary(r)
+	_ = jsonx.Unmarshal(text, &summary) // a run with no summary is older than workflows
+	return summary.Holds
+}
