@@ -35,7 +35,7 @@ type ForkOptions struct {
 //
 // Unless the first run is completed, the fork takes its place. The first passes its signals on, and cannot be resumed.
 // It can be cancelled or forked again only once the fork is cancelled or deleted. A second fork takes the place of
-// both. It has the signals that the cancelled one did not use, but none of its steps.
+// both. It has the signals that no wait of the cancelled one took, but none of its steps.
 //
 // Fork fails with store.ErrConflict before that, and for a run that has not ended, has a step running or was imported.
 func (r *Runner) Fork(ctx context.Context, id string, opts ForkOptions) (*Run, error) {
@@ -169,26 +169,36 @@ type cancelledFork struct {
 	state *state
 }
 
-// cancelledForks returns the forks that have taken the run's place in turn. It fails if one of them is not cancelled.
-// A fork that was deleted ends the line.
+// cancelledForks returns all the forks that have taken the run's place, or that of another of them, and have not been
+// deleted. It fails if one is not cancelled.
 func (j journal) cancelledForks(s *state) (forks []cancelledFork, _ error) {
-	seen := map[string]bool{} // imported runs could name each other, or a stranger's
-	for id := s.successor(); id != "" && !seen[id]; id = s.successor() {
+	if s.successor() == "" {
+		return nil, nil
+	}
+	line := slices.Clone(s.forks)
+	seen := map[string]bool{j.Row.ID: true} // imported runs could name each other, or a stranger's
+	for i := 0; i < len(line); i++ {
+		id := line[i]
+		if seen[id] {
+			continue
+		}
 		seen[id] = true
 		row, err := j.Tx.Run(storage.Scope{}, id)
 		if errors.Is(err, storage.ErrNotFound) || row.Owner != j.Row.Owner {
-			break
+			continue
 		}
 		if Status(row.Status) != StatusCancelled {
 			return nil, errGoneOnAs(id)
 		}
-		fork := journalOf(j.Tx, row)
+
+		fork := cancelledFork{journal: journalOf(j.Tx, row)}
 		entries, err := fork.All()
 		if err != nil {
 			return nil, err
 		}
-		s = fold(entries)
-		forks = append(forks, cancelledFork{fork, s})
+		fork.state = fold(entries)
+		forks = append(forks, fork)
+		line = append(line, fork.state.forks...)
 	}
 	return forks, nil
 }

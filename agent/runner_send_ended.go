@@ -16,7 +16,7 @@ import (
 // a result that its agent has yet to tell. The next run would give that call up.
 func (j journal) hasCallsToKeep(s *state) bool {
 	if s.hasWorkflowToKeep() && !j.Row.Imported {
-		return true
+		return j.checkNotLeftBehind(s) == nil
 	}
 	if s.ended == nil || s.endedAs(StatusCancelled) || s.ended.Reason == ReasonTool || j.Row.Imported {
 		return false

@@ -41,10 +41,13 @@ func (s *state) signalsForFork(source string, cancelled []cancelledFork) (kept [
 	keep := func(run string, signals map[string][]*entry) {
 		for _, step := range slices.Sorted(maps.Keys(signals)) {
 			for _, signal := range signals[step] {
-				if !isKept[value{step, signal.Text}] {
-					kept = append(kept, signal.copyFrom(run))
+				if isKept[value{step, signal.Text}] {
+					continue
 				}
 				isKept[value{step, signal.Text}] = true
+				copied := signal.copyFrom(run)
+				copied.IdempotencyKey = signal.IdempotencyKey // a repeat may be passed on to here
+				kept = append(kept, copied)
 			}
 		}
 	}

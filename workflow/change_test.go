@@ -221,10 +221,15 @@ func TestAnItemThatHasNoStepsDoesNotGetThoseOfOneThatWasRemoved(t *testing.T) {
 		r.deploy(define(signingOff(1, names...)).Team())
 		check.Contains(t, r.resume(run.ID, agent.StatusStopped).Detail, want)
 	}
-	for _, names := range [][]string{{"a", "c"}, {"a", "c", "b"}, {"A", "B", "C", "D"}} {
+	for _, names := range [][]string{{"a", "c"}, {"a", "c", "b"}, {"b", "b", "c"}, {"A", "B", "C", "D"}} {
 		r.deploy(define(signingOff(1, names...)).Team())
 		r.resume(run.ID, agent.StatusWaiting)
 	}
+
+	check.NoError(t, r.signal(run.ID, "all[0]/first", "true"))
+	r.resume(run.ID, agent.StatusWaiting) // its second step finds four items
+	r.deploy(define(signingOff(1, "C", "D", "E")).Team())
+	check.Contains(t, r.resume(run.ID, agent.StatusStopped).Detail, "it has shrunk from 4 items to 3")
 }
 
 func TestAnItemThatHasChangedIsStillSeenToMove(t *testing.T) {

@@ -4,10 +4,14 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
+	"sync"
 	"testing"
 	"time"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
@@ -56,13 +60,19 @@ func TestASecondForkTakesThePlaceAndTheSignalsOfTheFirst(t *testing.T) {
 		source := r.run(agent.StatusFailed, booking(2))
 		check.NoError(t, r.signal(source.ID, "memo", `"lunch"`))
 		first := r.fork(source.ID, "book")
-		check.NoError(t, r.signal(source.ID, "receipt", `"kept"`))
+		receipt := agent.Signal{Step: "receipt", Value: []byte(`"kept"`), IdempotencyKey: "event-1"}
+		check.NoError(t, errorOf(r.Signal(r.ctx, source.ID, receipt)))
 		r.resume(first.ID, agent.StatusFailed)
 		check.NoError(t, errorOf(r.Cancel(r.ctx, first.ID)))
 
+		mistaken := r.fork(source.ID, "book")
+		check.NoError(t, errorOf(r.Cancel(r.ctx, mistaken.ID)))
+		check.NoError(t, st.Delete(r.ctx, mistaken.Conversation))
+
 		second := r.fork(source.ID, "book")
+		check.NoError(t, errorOf(r.Signal(r.ctx, source.ID, receipt)))
 		check.Equal(t, "signals", second.Signals, []string{"memo", "receipt"})
-		check.Equal(t, "entries beyond the first fork's", second.Sequence-first.Sequence, 1)
+		check.Equal(t, "entries beyond the first fork's", r.get(second.ID).Sequence-first.Sequence, 1)
 		check.ErrorIs(t, errorOf(r.Fork(r.ctx, first.ID, agent.ForkOptions{Step: "book"})), store.ErrConflict)
 		check.NoError(t, r.signal(first.ID, "payment", `"paid"`))
 		check.Equal(t, "answer", r.resume(second.ID, agent.StatusCompleted).Answer, "paid")
@@ -93,6 +103,61 @@ func TestARunIsKeptWhileItGoesOnAsAFork(t *testing.T) {
 		check.NoError(t, r.signal(source.ID, "payment", `"paid"`))
 		r.resume(last.ID, agent.StatusCompleted)
 		check.Equal(t, "once it is completed", pruneAll(), store.PruneResult{Removed: 3})
+	})
+}
+
+func TestARunIsPrunedWithAForkThatFailedOrNotAtAll(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		r := rigOn(t, st)
+		source := r.run(agent.StatusFailed, booking(2))
+		fork := r.resume(r.fork(source.ID, "book").ID, agent.StatusFailed)
+
+		result, err := st.Prune(r.ctx, store.PruneOptions{Before: fork.CreatedAt})
+		check.NoError(t, err)
+		check.Equal(t, "when only the first is old", result, store.PruneResult{Skipped: 1})
+		result, err = st.Prune(r.ctx, store.PruneOptions{Before: fork.UpdatedAt.Add(time.Hour)})
+		check.NoError(t, err)
+		check.Equal(t, "when both are", result, store.PruneResult{Removed: 2})
+	})
+}
+
+// lateProvider answers once mayEnd is closed.
+type lateProvider struct {
+	*agxtest.Provider
+	inFlight, mayEnd chan struct{}
+}
+
+func (p lateProvider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Event, error] {
+	close(p.inFlight)
+	<-p.mayEnd
+	return p.Provider.Send(ctx, req)
+}
+
+func TestARequestThatOutlastsItsRunDoesNotFreeIt(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		r := rigOn(t, st, says("Noted."))
+		late := lateProvider{r.script, make(chan struct{}), make(chan struct{})}
+		client, err := agx.NewClient(agx.Options{Providers: map[string]agx.Provider{"late": late}, DefaultModel: "late"})
+		check.NoError(t, err)
+		r.options.Client = client
+
+		var requests sync.WaitGroup
+		audit := func(ctx context.Context) (bool, error) {
+			requests.Go(func() { _, _ = agent.ClientFrom(ctx).Do(ctx, asking("Note this.")) })
+			<-late.inFlight
+			return true, ctx.Err()
+		}
+		book := booking(1)
+		source := r.run(agent.StatusFailed, func(w *workflow.Run) (string, error) {
+			_, _ = workflow.Step(w, "audit", audit)
+			return book(w)
+		})
+		r.fork(source.ID, "book")
+
+		close(late.mayEnd)
+		requests.Wait()
+		check.ErrorIs(t, st.Delete(r.ctx, source.Conversation), store.ErrConflict)
+		check.Equal(t, "calls", r.get(source.ID).Totals.Calls, 1)
 	})
 }
 

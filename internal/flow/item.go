@@ -17,7 +17,7 @@ type Items map[string]map[int]*place
 // place is what the marks say of one. It has several digests if its item changed between two steps.
 type place struct {
 	digests, nextDigests []string
-	// length is the least that the map had.
+	// length is the greatest that the map had.
 	length int
 }
 
@@ -47,10 +47,10 @@ func (items Items) addMark(mapPath string, index int, mark string) {
 		items[mapPath] = map[int]*place{}
 	}
 	if items[mapPath][index] == nil {
-		items[mapPath][index] = &place{length: length}
+		items[mapPath][index] = new(place)
 	}
 	p := items[mapPath][index]
-	p.length = min(p.length, length)
+	p.length = max(p.length, length)
 	if !slices.Contains(p.digests, digest) {
 		p.digests = append(p.digests, digest)
 	}
@@ -75,11 +75,12 @@ func checkPlaces(stored map[int]*place, digests []string) error {
 			continue
 		}
 		was, hasLeft := left[digest]
+		isAlsoNext := index+1 < len(digests) && digests[index+1] == digest
 		switch {
 		case hasLeft:
 			return fmt.Errorf("the item that was at %d is now at %d", was, index)
 		case p == nil:
-		case slices.Contains(p.nextDigests, digest):
+		case slices.Contains(p.nextDigests, digest) && !isAlsoNext:
 			return fmt.Errorf("the item that was at %d is now at %d", index+1, index)
 		case len(digests) < p.length:
 			return fmt.Errorf("it has shrunk from %d items to %d, and has another at %d", p.length, len(digests), index)

@@ -38,6 +38,11 @@ func (tx *Tx) deleteConversation(c *Conversation) {
 // CheckNoLiveRun fails with ErrConflict if a run of the conversation has not ended, still has a tool running, or goes
 // on as a fork. It lets an imported run pass, which is only a record until it is resumed.
 func (tx *Tx) CheckNoLiveRun(c *Conversation) error {
+	return tx.checkNoLiveRun(c, func(*Run) bool { return false })
+}
+
+// checkNoLiveRun overlooks a fork that is going too.
+func (tx *Tx) checkNoLiveRun(c *Conversation, isGoing func(fork *Run) bool) error {
 	// The lock keeps a run that has ended from being resumed meanwhile.
 	for _, run := range tx.query(selectRuns+" WHERE conversation = $1"+tx.forUpdate(), c.Seq).runs() {
 		if run.IsOpen() && !run.Imported {
@@ -46,7 +51,7 @@ func (tx *Tx) CheckNoLiveRun(c *Conversation) error {
 		if err := tx.checkNoLiveAttempt(&run); err != nil {
 			return err
 		}
-		if fork := tx.unfinishedFork(&run); fork != nil {
+		if fork := tx.unfinishedFork(&run); fork != nil && !isGoing(fork) {
 			return Conflictf("its run %s goes on as run %s; let that complete, or cancel it first", run.ID, fork.ID)
 		}
 	}

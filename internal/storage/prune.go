@@ -41,7 +41,12 @@ func (tx *Tx) Prune(scope Scope, seq int64, before time.Time, dryRun bool) Pruni
 	if c == nil || !scope.Sees(c.Owner) || c.Updated >= before.UnixMicro() {
 		return NoLongerOld
 	}
-	if tx.CheckNoLiveRun(c) != nil {
+	// A run that outlived its fork could be forked again, with no sign of what that had done.
+	isGoing := func(fork *Run) bool {
+		itsConversation := tx.ConversationAt(fork.Conversation)
+		return !fork.IsOpen() && itsConversation != nil && itsConversation.Updated < before.UnixMicro()
+	}
+	if tx.checkNoLiveRun(c, isGoing) != nil {
 		return HasLiveRun
 	}
 	if !dryRun {

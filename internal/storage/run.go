@@ -61,7 +61,7 @@ type Run struct {
 	History int
 	// Details is for [Tx.InsertRun] to store, and is not loaded. See run_summary.go.
 	Details jsonx.Value
-	// Summary is for [Tx.SaveRun] to store, and is not loaded. See run_summary.go.
+	// Summary is for [Tx.SaveRun] to store unless it is empty, and is not loaded. See run_summary.go.
 	Summary jsonx.Value
 
 	// stored is what the database is known to hold of the fields that seldom change.
@@ -287,9 +287,9 @@ func (tx *Tx) SaveReach(r *Run, c *Conversation) {
 // SaveRun sets a run's Updated to now, and writes all that can change. The run must have come from [Tx.Run] or
 // [Tx.InsertRun] in this transaction.
 func (tx *Tx) SaveRun(r *Run) {
-	const setProgress = "UPDATE agx_runs SET updated_at = $2, length = $3, summary = $4"
+	const setProgress = "UPDATE agx_runs SET updated_at = $2, length = $3, summary = coalesce($4, summary)"
 	r.Updated = Now()
-	summary := tx.pack(r.Conversation, r.Summary)
+	summary := sql.Null[[]byte]{V: tx.pack(r.Conversation, r.Summary), Valid: len(r.Summary) > 0}
 
 	if r.stored == r.seldomChanged() { // fast path: it spares the index of statuses a write, and the fence a check
 		tx.exec(setProgress+" WHERE seq = $1", r.Seq, r.Updated, r.Length, summary)

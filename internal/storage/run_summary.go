@@ -28,7 +28,8 @@ type Holds struct {
 	Halfway bool `json:"halfway,omitzero"`
 }
 
-// holdsOf needs no check for being out of date, since whatever changes the holds saves the summary with it.
+// holdsOf also goes by a summary that is out of date. Whatever changes the holds saves a new one, and no other write
+// removes the old.
 func (tx *Tx) holdsOf(r *Run) Holds {
 	if r.Imported || r.IsOpen() || r.Status == runCompleted {
 		return Holds{}
