@@ -30,15 +30,18 @@ type budget struct {
 	stopping context.Context
 
 	mu sync.Mutex
-	// settled is signalled when a call ends.
-	settled  *sync.Cond
+	// changed is signalled when a call ends, or leaves the queue.
+	changed  *sync.Cond
 	spent    agx.USD
 	reserved map[*agx.USD]bool
+	// Calls wait in the order that they came, or later lines could use up the limit ahead of earlier ones. Arrived
+	// counts those that have joined the queue, and left those that are out of it.
+	arrived, left int
 }
 
 func newBudget(stopping context.Context, limit agx.USD, spent store.Totals) *budget {
 	b := &budget{limit: limit, stopping: stopping, spent: costOf(spent), reserved: map[*agx.USD]bool{}}
-	b.settled = sync.NewCond(&b.mu)
+	b.changed = sync.NewCond(&b.mu)
 	return b
 }
 
@@ -73,6 +76,13 @@ func (b *budget) call(
 func (b *budget) reserve(forecast *agx.USD) (admitted bool) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
+	place := b.arrived
+	b.arrived++
+	for b.left < place {
+		b.changed.Wait()
+	}
+	defer b.leaveQueue()
+
 	for b.stopping.Err() == nil {
 		committed := b.spent
 		for other := range b.reserved {
@@ -85,9 +95,15 @@ func (b *budget) reserve(forecast *agx.USD) (admitted bool) {
 		if len(b.reserved) == 0 {
 			return false
 		}
-		b.settled.Wait()
+		b.changed.Wait()
 	}
 	return false
+}
+
+// leaveQueue is called with the lock held.
+func (b *budget) leaveQueue() {
+	b.left++
+	b.changed.Broadcast()
 }
 
 func (b *budget) settle(forecast *agx.USD, cost agx.USD) {
@@ -95,7 +111,7 @@ func (b *budget) settle(forecast *agx.USD, cost agx.USD) {
 	defer b.mu.Unlock()
 	delete(b.reserved, forecast)
 	b.spent = b.spent.Add(cost)
-	b.settled.Broadcast()
+	b.changed.Broadcast()
 }
 
 // chargeFor returns a call's cost, or its forecast if it has one that is not known.
