@@ -59,7 +59,7 @@ func (g gap) leaveAsTheAnswerComes(route string) {
 	g.run(`performance.clearResourceTimings()`)
 	close(g.answer)
 	g.await(`performance.getEntriesByType("resource").some(({name}) => name.includes("/conversations"))`)
-	g.run(`fetch("viewer/model").then(() => new Promise(requestAnimationFrame)).then(() => {})`)
+	g.settle()
 	g.run(`window.holdBack = undefined; void dispatchEvent(new Event("hashchange"))`)
 }
 

@@ -1,7 +1,9 @@
 package viewer
 
 import (
+	"context"
 	"encoding/json"
+	"net/http"
 	"testing"
 	"time"
 
@@ -97,6 +99,34 @@ func TestTheFirstKeySignsItsMakerIn(t *testing.T) {
 	p.see("dialog", "You are signed in with it")
 	p.press("Revoke it")
 	p.see("h1", "Sign in")
+}
+
+func TestALateRefusalOfTheStreamDoesNotLoseTheFirstKey(t *testing.T) {
+	t.Parallel()
+	s := serve(t, "")
+	held, release := context.WithCancel(t.Context())
+	asked, noteAsked := context.WithTimeout(t.Context(), patience)
+	answered, noteAnswered := context.WithTimeout(t.Context(), patience)
+	defer noteAsked()
+	defer noteAnswered()
+	origin := s.behind("POST /viewer/live", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		noteAsked()
+		<-held.Done()
+		defer noteAnswered()
+		server.ServeHTTP(w, r)
+	})
+	p := s.openAt(origin, "keys")
+	p.expected = []string{"status of 401"}
+	<-asked.Done()
+	p.press("New key")
+	p.keys("me\r")
+	p.see("dialog pre", "agx_")
+
+	release()
+	<-answered.Done()
+	p.settle()
+	p.press("Done")
+	p.see("#caller", "me · admin")
 }
 
 func TestOnlyAnAdminIsOfferedKeys(t *testing.T) {

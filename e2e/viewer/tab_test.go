@@ -188,6 +188,12 @@ func (p *tab) leaveBy(act func()) {
 	p.await("!oldPage.isConnected && " + drawn)
 }
 
+// settle lets the page act on the answers that it has had. It is for checking that nothing comes of one.
+func (p *tab) settle() {
+	p.t.Helper()
+	p.run(`fetch("viewer/model").then(() => new Promise(requestAnimationFrame)).then(() => {})`)
+}
+
 func (p *tab) reload() {
 	p.t.Helper()
 	p.do(chromedp.Reload())
