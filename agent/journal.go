@@ -112,6 +112,7 @@ func (j journal) endExternally(s *state, ended *entry) error {
 		j.addToConversation(s.lead().messages[stored:], ended.Status)
 	}
 	j.Revoke(string(ended.Status))
+	j.Row.Summary = s.storedStanding(j.Row.ID) // an ending changes its holds
 	return j.AppendExternal(ended)
 }
 

@@ -218,9 +218,7 @@ func (r *Runner) leaveUnserved(j journal, s *state, limits Limits, opts ResumeOp
 	next := s.delayOr(failedForNow(reason.Error()), limits.Outage)
 	r.addCutCalls(next, j, s)
 	if next.Type == entryEnded {
-		err := j.endExternally(s, next)
-		j.saveForLists(s)
-		return err
+		return j.endExternally(s, next)
 	}
 
 	s.apply(stamped(next))
