@@ -264,7 +264,7 @@ interface Pulse {
 type Bulletin =
   | { type: "pulse"; pulse: Pulse }
   | { type: "event"; event: RunEvent }
-  | { type: "lost" | "refused" | "roll call" }
+  | { type: "lost" | "roll call" }
   | { type: "follows"; tab: string; runs: Record<string, number>; isNew: boolean };
 
 /** What a page is given. */

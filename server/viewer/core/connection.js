@@ -31,7 +31,7 @@ export class Connection {
     if (bulletin.isNew) this.stream.abort();
   }
 
-  /** Keeps a stream open until the signal ends, or the key is refused. @param {AbortSignal} leading */
+  /** Keeps a stream open until the signal ends. @param {AbortSignal} leading */
   async keep(leading) {
     this.broadcast({ type: "roll call" });
     await sleep(pauseToGather);
@@ -42,8 +42,8 @@ export class Connection {
         await this.relay(signal);
         await sleep(pauseAfterLoss / 4); // the next attempt learns why it ended
       } catch (error) {
-        if (hasStatus(error, 401)) return this.broadcast({ type: "refused" });
-        if (!signal.aborted) this.broadcast({ type: "lost" });
+        // A refusal has signed this tab out, which ends its lead, unless it has had another key since it asked.
+        if (!signal.aborted && !hasStatus(error, 401)) this.broadcast({ type: "lost" });
         await sleep(signal.aborted ? pauseToGather : pauseAfterLoss);
       }
     }

@@ -75,9 +75,6 @@ function receive(bulletin) {
       watchLeader();
       update({ isLost: true });
       break;
-    case "refused":
-      dispatchEvent(new Event("keyrefused"));
-      break;
     case "roll call":
       announce(true);
   }

@@ -3,7 +3,7 @@ import { caller, may } from "../core/caller.js";
 import { fill, h } from "../core/dom.js";
 import { count, dollars, facts, when } from "../core/format.js";
 import { setApiKey } from "../core/key.js";
-import { connect, disconnect, keepFresh } from "../core/live.js";
+import { keepFresh } from "../core/live.js";
 import { action, button, confirmed, copyButton, dialog } from "../parts/action.js";
 import { code } from "../parts/code.js";
 import { keyForm, limitFields, newKeyFields } from "../parts/key_form.js";
@@ -54,24 +54,6 @@ function state(key) {
   if (key.expires_at && Date.parse(key.expires_at) <= Date.now()) return stack(badge("expired"), when(key.expires_at));
   const isSpent = key.cap_usd !== undefined && (key.spent_usd ?? 0) >= key.cap_usd;
   return stack(badge(isSpent ? "spent" : "active"), key.expires_at ? `Expires ${when(key.expires_at)}` : "No expiry");
-}
-
-/**
- * Makes a server's first key, and signs in with it. The shared stream has no key, so it will be refused, and word of
- * that would sign this tab out before the secret was copied.
- * @param {JsonObject} body
- */
-async function createFirst(body) {
-  disconnect();
-  try {
-    /** @type {ApiKey & {secret: string}} */
-    const created = await post(api`keys`, body);
-    setApiKey(created.secret);
-    return created;
-  } catch (error) {
-    connect();
-    throw error;
-  }
 }
 
 /** @param {string} secret @param {boolean} isFirst */
@@ -167,7 +149,8 @@ class KeysPage {
   /** @param {JsonObject} body @param {boolean} isFirst */
   async create(body, isFirst) {
     /** @type {ApiKey & {secret: string}} */
-    const { secret, ...key } = await (isFirst ? createFirst(body) : post(api`keys`, body));
+    const { secret, ...key } = await post(api`keys`, body);
+    if (isFirst) setApiKey(secret);
     this.show(key);
     this.close();
     await showSecret(secret, isFirst);
