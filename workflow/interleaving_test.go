@@ -40,12 +40,7 @@ func TestNothingIsLeftOfAPathThatAnAnswerOvertook(t *testing.T) {
 		}
 		return workflow.Child(w, "next", acting(next), struct{}{})
 	})
-	approve := sync.OnceFunc(func() { // by a clock that is behind
-		check.NoError(t, errorOf(r.Decide(t.Context(), run.ID, agent.Decision{Action: agent.Approve})))
-	})
-
-	r.clock.Skip(2 * day)
-	r.expect(agent.StatusCompleted)(r.Resume(r.ctx, run.ID, agent.ResumeOptions{OnEvent: func(agent.Event) { approve() }}))
+	r.approveAsItExpires(run.ID)
 	r.wantEffects("next/pay")
 }
 

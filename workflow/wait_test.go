@@ -119,20 +119,24 @@ func TestAWaitReachesItsLimitAndThenTakesNoAnswer(t *testing.T) {
 	check.Equal(t, "answer", r.resume(run.ID, agent.StatusCompleted).Answer, "expired")
 }
 
+// approveAsItExpires resumes a run whose wait of a day is over, and approves that before its expiry is committed.
+func (r *rig) approveAsItExpires(id string) *agent.Run {
+	r.t.Helper()
+	approve := sync.OnceFunc(func() { // by a clock that is behind
+		check.NoError(r.t, errorOf(r.Decide(r.t.Context(), id, agent.Decision{Action: agent.Approve})))
+	})
+	r.clock.Skip(2 * day)
+	onEvent := func(agent.Event) { approve() }
+	return r.expect(agent.StatusCompleted)(r.Resume(r.ctx, id, agent.ResumeOptions{OnEvent: onEvent}))
+}
+
 func TestAnAnswerThatBeatsTheCommitOfItsLimitStands(t *testing.T) {
 	r := newRig(t)
-	var beforeCommit func()
 	run := r.run(agent.StatusWaiting, func(w *workflow.Run) (string, error) {
 		_, err := workflow.Await[bool](w, "manager", day)
 		return "approved", err
 	})
-	beforeCommit = sync.OnceFunc(func() { // by a clock that is behind
-		check.NoError(t, errorOf(r.Decide(t.Context(), run.ID, agent.Decision{Action: agent.Approve})))
-	})
-
-	r.clock.Skip(2 * day)
-	onEvent := func(agent.Event) { beforeCommit() }
-	run = r.expect(agent.StatusCompleted)(r.Resume(r.ctx, run.ID, agent.ResumeOptions{OnEvent: onEvent}))
+	run = r.approveAsItExpires(run.ID)
 	check.Equal(t, "answer", run.Answer, "approved")
 }
 
@@ -148,13 +152,7 @@ func TestATeamThatFollowedADroppedLimitLeavesNoBudget(t *testing.T) {
 		}
 		return workflow.Team(w, "next", solo(look), agent.Input{Prompt: "Pay."})
 	})
-	beforeCommit := sync.OnceFunc(func() {
-		check.NoError(t, errorOf(r.Decide(t.Context(), run.ID, agent.Decision{Action: agent.Approve})))
-	})
-
-	r.clock.Skip(2 * day)
-	onEvent := func(agent.Event) { beforeCommit() }
-	r.expect(agent.StatusCompleted)(r.Resume(r.ctx, run.ID, agent.ResumeOptions{OnEvent: onEvent}))
+	r.approveAsItExpires(run.ID)
 	r.wantEffects("error <nil>")
 }
 

@@ -1,9 +1,7 @@
 package viewer
 
 import (
-	"net/http"
 	"testing"
-	"time"
 
 	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
@@ -17,24 +15,13 @@ import (
 // gap is a tab in which one route's answers, and the news of a changed address, can be held back.
 type gap struct {
 	*tab
-	asked, answer chan struct{}
+	answers *gate
 }
 
 func (s *site) openGap(pattern, route string) gap {
 	s.t.Helper()
-	g := gap{asked: make(chan struct{}, 1), answer: make(chan struct{})}
-	origin := s.behind(pattern, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		select {
-		case g.asked <- struct{}{}:
-		default:
-		}
-		select {
-		case <-g.answer:
-			server.ServeHTTP(w, r)
-		case <-s.t.Context().Done():
-		}
-	})
-	g.tab = s.openAt(origin, route)
+	answers := s.behindGate(pattern)
+	g := gap{s.openAt(answers.origin, route), answers}
 
 	// Only a listener that was added before the viewer's own can keep an event from it.
 	_, err := chromedp.Call(g.ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{
@@ -48,16 +35,12 @@ func (s *site) openGap(pattern, route string) gap {
 // leaveAsTheAnswerComes goes to a route once the server has been asked. The page hears of it after the answer.
 func (g gap) leaveAsTheAnswerComes(route string) {
 	g.t.Helper()
-	select {
-	case <-g.asked:
-	case <-time.After(patience):
-		g.t.Fatal("the page never asked the server")
-	}
+	g.answers.awaitRequest()
 	g.run(script(`new Promise((resolve) => {
 		window.holdBack = (event) => resolve(event.stopImmediatePropagation())
 		location.hash = %s })`, "#/"+route))
 	g.run(`performance.clearResourceTimings()`)
-	close(g.answer)
+	g.answers.open()
 	g.await(`performance.getEntriesByType("resource").some(({name}) => name.includes("/conversations"))`)
 	g.settle()
 	g.run(`window.holdBack = undefined; void dispatchEvent(new Event("hashchange"))`)

@@ -1,9 +1,7 @@
 package viewer
 
 import (
-	"context"
 	"encoding/json"
-	"net/http"
 	"testing"
 	"time"
 
@@ -104,26 +102,15 @@ func TestTheFirstKeySignsItsMakerIn(t *testing.T) {
 func TestALateRefusalOfTheStreamDoesNotLoseTheFirstKey(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
-	held, release := context.WithCancel(t.Context())
-	asked, noteAsked := context.WithTimeout(t.Context(), patience)
-	answered, noteAnswered := context.WithTimeout(t.Context(), patience)
-	defer noteAsked()
-	defer noteAnswered()
-	origin := s.behind("POST /viewer/live", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		noteAsked()
-		<-held.Done()
-		defer noteAnswered()
-		server.ServeHTTP(w, r)
-	})
-	p := s.openAt(origin, "keys")
+	stream := s.behindGate("POST /viewer/live")
+	p := s.openAt(stream.origin, "keys")
 	p.expected = []string{"status of 401"}
-	<-asked.Done()
+	stream.awaitRequest()
 	p.press("New key")
 	p.keys("me\r")
 	p.see("dialog pre", "agx_")
 
-	release()
-	<-answered.Done()
+	stream.open()
 	p.settle()
 	p.press("Done")
 	p.see("#caller", "me · admin")

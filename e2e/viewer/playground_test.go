@@ -391,15 +391,8 @@ func TestAnEmptyReplySaysSo(t *testing.T) {
 func TestAMessageOnItsWayIsNotOfferedAgain(t *testing.T) {
 	t.Parallel()
 	s := serve(t, "")
-	release := make(chan struct{})
-	origin := s.behind("POST /api/v1/requests", func(w http.ResponseWriter, r *http.Request, server http.Handler) {
-		select {
-		case <-release:
-			server.ServeHTTP(w, r)
-		case <-t.Context().Done():
-		}
-	})
-	p := s.openAt(origin, "playground")
+	requests := s.behindGate("POST /api/v1/requests")
+	p := s.openAt(requests.origin, "playground")
 	p.say("Take your time")
 	p.await(`location.hash.includes("conversation=")`)
 	p.visit("usage")
@@ -407,7 +400,7 @@ func TestAMessageOnItsWayIsNotOfferedAgain(t *testing.T) {
 	p.see(".turn.user", "Take your time")
 	p.expectValue("#prompt", "")
 
-	close(release)
+	requests.open()
 	p.see(".call", "")
 	p.see(".composer .primary:not([aria-disabled])", "")
 	p.reload()

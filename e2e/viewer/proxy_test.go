@@ -7,7 +7,10 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
+	"sync"
 	"sync/atomic"
+	"testing"
+	"time"
 )
 
 // behind returns the URL of a proxy to the server, which gives the requests that match a pattern to a function.
@@ -81,4 +84,49 @@ func (s *site) failingWhile(pattern string, isFailing *atomic.Bool) string {
 		}
 		server.ServeHTTP(w, r)
 	})
+}
+
+// gate is a way to the server on which one route's requests wait.
+type gate struct {
+	t      testing.TB
+	origin string
+	// asked and answered are closed by the first request, and opened by the test.
+	asked, opened, answered chan struct{}
+}
+
+func (s *site) behindGate(pattern string) *gate {
+	g := &gate{t: s.t, asked: make(chan struct{}), opened: make(chan struct{}), answered: make(chan struct{})}
+	noteAsked := sync.OnceFunc(func() { close(g.asked) })
+	noteAnswered := sync.OnceFunc(func() { close(g.answered) })
+	g.origin = s.behind(pattern, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		noteAsked()
+		defer noteAnswered()
+		select {
+		case <-g.opened:
+			server.ServeHTTP(w, r)
+		case <-s.t.Context().Done():
+		}
+	})
+	return g
+}
+
+func (g *gate) awaitRequest() {
+	g.t.Helper()
+	g.await(g.asked, "the page never asked the server")
+}
+
+// open lets requests through from now on, and waits until one has been answered.
+func (g *gate) open() {
+	g.t.Helper()
+	close(g.opened)
+	g.await(g.answered, "the server never answered")
+}
+
+func (g *gate) await(closed <-chan struct{}, otherwise string) {
+	g.t.Helper()
+	select {
+	case <-closed:
+	case <-time.After(patience):
+		g.t.Fatal(otherwise)
+	}
 }
