@@ -1,6 +1,9 @@
 package stats
 
-import "math"
+import (
+	"math"
+	"sort"
+)
 
 // Difference compares two models on the same cases.
 type Difference struct {
@@ -43,10 +46,14 @@ func CasesNeeded(a, b []Tally, size float64) int {
 	_, variance := padded(changes, -1, 1)
 	variance = max(variance, size*(typicalStep(changes)-size))
 
-	// This is Connor's formula for McNemar's test, with Fleiss's correction for continuity.
-	spread := zLevel*math.Sqrt(variance+size*size) + zPower*math.Sqrt(variance)
-	root := (spread + math.Sqrt(spread*spread+4*size)) / (2 * size)
-	return int(min(math.Ceil(root*root), math.MaxInt32))
+	// This is Connor's formula for McNemar's test, with the case that Gaffke's test adds against the lead. That case
+	// matters most with many repeats, where it outweighs the small changes.
+	return sort.Search(math.MaxInt32, func(cases int) bool {
+		n := float64(cases)
+		leadToShow := 1 + zLevel*math.Sqrt(n*(variance+size*size)+1)
+		likelyLead := n*size - zPower*math.Sqrt(n*variance)
+		return likelyLead >= leadToShow
+	})
 }
 
 // typicalStep returns how far a case moves when it does: 1 with single trials, and less with noisy repeats. It counts
