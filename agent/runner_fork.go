@@ -100,6 +100,8 @@ func (j journal) newFork(ctx context.Context, entries []*entry, s *state, opts F
 		return nil, errs.Invalid("step", "only a workflow's run has steps; a team's conversation can be forked instead")
 	case j.Row.Team == storage.BatchTeam:
 		return nil, errs.Invalid("step", "a batch cannot be forked; resume it, or run its failed lines again")
+	case j.Row.Team == storage.EvalTeam:
+		return nil, errs.Invalid("step", "an evaluation cannot be forked; resume it, or score it again")
 	case j.Row.IsOpen():
 		return nil, storage.Conflictf("the run has not ended, so cancel it first")
 	case len(j.Tx.LiveAttempts(j.Row)) > 0:

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
@@ -70,7 +71,7 @@ func describe(tx *storage.Tx, scope storage.Scope, run *agent.Run) (*Batch, erro
 	if err != nil {
 		return nil, err
 	}
-	rec, err := readRecord(c)
+	rec, err := batchrun.RecordOf[record](c)
 	if err != nil {
 		return nil, err
 	}

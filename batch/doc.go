@@ -10,12 +10,10 @@
 //
 // # Reading the source
 //
-// Lines are too many to be entries of a journal. They are rows beside it, which table.go reads and writes, and the
-// workflow's steps are long passes over them.
+// Package internal/batchrun keeps the lines as rows beside the run's journal, and passes over them within a budget.
 //
 //	read_*.go, template.go   files become lines
-//	runner_start.go          load.go stores them, and only then is the run started
-//	workflow.go              its steps
-//	pass.go                  sends the lines, within budget.go, and stores each result with its calls.go
+//	runner_start.go          they are stored, and only then is the run started
+//	workflow.go              its steps, of which the first sends the lines
 //	provider.go              does that through a provider's batch API instead
 package batch

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/providerbatch"
 )
 
@@ -24,7 +25,7 @@ func SetPollInterval(t *testing.T, interval time.Duration) {
 
 // SetMaxStreak changes how many failures in a row stop a pass, until the test ends.
 func SetMaxStreak(t *testing.T, lines int) {
-	before := maxStreak
-	maxStreak = lines
-	t.Cleanup(func() { maxStreak = before })
+	before := batchrun.MaxStreak
+	batchrun.MaxStreak = lines
+	t.Cleanup(func() { batchrun.MaxStreak = before })
 }

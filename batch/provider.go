@@ -9,6 +9,8 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/batchrun"
+	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -18,9 +20,9 @@ import (
 // provider_plan.go gives lines to submissions, provider_submit.go sends those, provider_doubt.go finds out whether a
 // crash let one through, and provider_collect.go stores their results.
 type courier struct {
-	table   *table
+	table   table
 	client  *agx.Client
-	allowed allowance
+	allowed flow.Allowance
 }
 
 // standing is what a step has found, such as one look at the providers. It is stored.
@@ -33,7 +35,7 @@ type standing struct {
 	Failure string `json:"failure,omitzero"`
 }
 
-// advance does all that can be done without waiting. It returns errHeldBack if the allowance has ended.
+// advance does all that can be done without waiting. It returns batchrun.ErrHeldBack if the allowance has ended.
 func (c *courier) advance(ctx context.Context) (standing, error) {
 	if err := c.collectFinished(ctx); err != nil {
 		return standing{}, err
@@ -46,7 +48,7 @@ func (c *courier) advance(ctx context.Context) (standing, error) {
 		return standing{InDoubt: true}, nil
 	}
 	// Under a limit, what is left to spend is known only when all that was submitted has been collected.
-	if !c.allowed.usd.IsZero() && rec.isAtProvider() && len(rec.at(stagePlanned)) == 0 {
+	if !c.allowed.USD.IsZero() && rec.isAtProvider() && len(rec.at(stagePlanned)) == 0 {
 		return standing{}, nil
 	}
 
@@ -73,7 +75,7 @@ func (c *courier) submitPending(ctx context.Context) (hasMore bool, err error) {
 	}
 	planned := rec.at(stagePlanned)
 	if hasMore && len(planned) == 0 && !rec.isAtProvider() {
-		return false, errHeldBack
+		return false, batchrun.ErrHeldBack
 	}
 	err = c.submitAll(ctx, planned)
 	if errors.Is(err, errInDoubt) { // the next look is for it
@@ -131,11 +133,11 @@ func (c *courier) closeWith(ctx context.Context, s submission, cause error) erro
 }
 
 // lineID names a line to a provider. It has the batch's id, so that no other batch's result can be taken for it.
-func (c *courier) lineID(number int) string { return fmt.Sprintf("%s-%d", c.table.runID, number) }
+func (c *courier) lineID(number int) string { return fmt.Sprintf("%s-%d", c.table.RunID, number) }
 
 // lineNumber is the inverse of lineID. It returns 0 for any other id.
 func (c *courier) lineNumber(id string) int {
-	number, _ := strconv.Atoi(strings.TrimPrefix(id, c.table.runID+"-"))
+	number, _ := strconv.Atoi(strings.TrimPrefix(id, c.table.RunID+"-"))
 	if id != c.lineID(number) {
 		return 0
 	}

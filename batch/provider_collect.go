@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/providerbatch"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -88,8 +89,8 @@ func (c *courier) storeResults(ctx context.Context, s submission) error {
 	var downloadErr error
 	for result, err := range providerbatch.Results(ctx, c.client, s.Group, s.ID) {
 		downloadErr = err
-		if c.allowed.stopping.Err() != nil {
-			downloadErr = errHeldBack
+		if c.allowed.Stopping.Err() != nil {
+			downloadErr = batchrun.ErrHeldBack
 		}
 		if downloadErr != nil {
 			break
@@ -105,14 +106,14 @@ func (c *courier) storeResults(ctx context.Context, s submission) error {
 // storeResult ignores a result that is not for one of the submission's lines, or that is stored already.
 func (c *courier) storeResult(ctx context.Context, s submission, result providerbatch.Result) error {
 	t := c.table
-	line, err := t.line(ctx, c.lineNumber(result.ID))
+	line, err := t.Line(ctx, c.lineNumber(result.ID))
 	if err != nil || line.Submission != s.Number {
 		return err
 	}
 
-	requestCtx, log := t.logCalls(ctx, line.Number)
-	res, err := c.complete(requestCtx, s, line, result)
-	calls := log.close()
+	log := t.NewCallLog(line.Number)
+	res, err := c.complete(log.Attach(ctx), s, line, result)
+	calls := log.Close()
 	if err != nil && (ctx.Err() != nil || errors.Is(err, providerbatch.ErrMoved)) { // it can be downloaded again
 		return err
 	}
@@ -121,10 +122,10 @@ func (c *courier) storeResult(ctx context.Context, s submission, result provider
 	}
 
 	row := outcome{line: line.Number, response: res, failure: agx.AsError(err)}.row()
-	return t.db.WritePatiently(ctx, storePatience, func(tx *storage.Tx) error {
-		isFirst := t.end(tx, row)
+	return t.Write(ctx, func(tx *storage.Tx) error {
+		isFirst := t.End(tx, row)
 		if isFirst { // the provider charges once, however often the result is read
-			t.addCalls(tx, calls)
+			t.AddCalls(tx, calls)
 		}
 		return nil
 	})
@@ -133,8 +134,8 @@ func (c *courier) storeResult(ctx context.Context, s submission, result provider
 func (c *courier) complete(
 	ctx context.Context, s submission, line storage.BatchLine, result providerbatch.Result,
 ) (res *agx.Response, err error) {
-	defer recoverInto(&err)
-	req, err := decodeRequest(line.Request)
+	defer batchrun.RecoverInto(&err)
+	req, err := batchrun.DecodeRequest(line.Request)
 	if err != nil {
 		return nil, err
 	}

@@ -87,7 +87,7 @@ func (c *courier) identify(ctx context.Context, s submission, listed providerbat
 		if number == 0 {
 			return isAnother, nil
 		}
-		line, err := c.table.line(ctx, number)
+		line, err := c.table.Line(ctx, number)
 		if line.Submission == s.Number {
 			return isTheOne, err
 		}

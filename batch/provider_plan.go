@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/providerbatch"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -42,10 +43,10 @@ func (c *courier) plan(ctx context.Context) (hasMore bool, err error) {
 	}
 	filter := storage.LineFilter{State: storage.LinePending, Requests: true}
 	for !hasMore {
-		if c.allowed.stopping.Err() != nil {
-			return false, errHeldBack
+		if c.allowed.Stopping.Err() != nil {
+			return false, batchrun.ErrHeldBack
 		}
-		page, err := c.table.page(ctx, filter)
+		page, err := c.table.Page(ctx, filter)
 		if err != nil || len(page) == 0 {
 			return false, err
 		}
@@ -60,7 +61,7 @@ func (c *courier) plan(ctx context.Context) (hasMore bool, err error) {
 }
 
 func (p *planner) begin(ctx context.Context) error {
-	spent, err := p.table.totals(ctx)
+	spent, err := p.table.Totals(ctx)
 	if err != nil {
 		return err
 	}
@@ -69,7 +70,7 @@ func (p *planner) begin(ctx context.Context) error {
 			return err
 		}
 		for _, s := range rec.at(stagePlanned) {
-			tx.ReleaseLines(p.table.conversation, s.Number)
+			tx.ReleaseLines(p.table.Conversation, s.Number)
 		}
 		rec.Submissions = slices.DeleteFunc(rec.Submissions, func(s submission) bool { return s.Stage == stagePlanned })
 		p.kept = len(rec.Submissions)
@@ -78,7 +79,7 @@ func (p *planner) begin(ctx context.Context) error {
 			p.firstNumber = max(p.firstNumber, s.Number+1)
 		}
 
-		p.committed = costOf(spent)
+		p.committed = batchrun.CostOf(spent)
 		for _, s := range rec.at(stageSubmitted) {
 			p.committed = p.committed.Add(s.MaxCost)
 		}
@@ -88,14 +89,14 @@ func (p *planner) begin(ctx context.Context) error {
 
 // placeAll reports whether it has stopped at the dollar limit.
 func (p *planner) placeAll(ctx context.Context, page []storage.BatchLine) (isAtLimit bool) {
-	hasLimit := !p.allowed.usd.IsZero()
+	hasLimit := !p.allowed.USD.IsZero()
 	for _, line := range page {
-		if hasLimit && p.committed.Compare(p.allowed.usd) >= 0 {
+		if hasLimit && p.committed.Compare(p.allowed.USD) >= 0 {
 			return true
 		}
 		prepared, err := p.prepare(ctx, line)
 		if err == nil && hasLimit && prepared.MaxCost == nil {
-			err = unpriced(prepared.Group.Model)
+			err = batchrun.Unpriced(prepared.Group.Model)
 		}
 		if err != nil {
 			p.refused = append(p.refused, failedWith(line.Number, err).row())
@@ -107,12 +108,12 @@ func (p *planner) placeAll(ctx context.Context, page []storage.BatchLine) (isAtL
 }
 
 func (c *courier) prepare(ctx context.Context, line storage.BatchLine) (prepared *providerbatch.Prepared, err error) {
-	defer recoverInto(&err)
-	req, err := decodeRequest(line.Request)
+	defer batchrun.RecoverInto(&err)
+	req, err := batchrun.DecodeRequest(line.Request)
 	if err != nil {
 		return nil, err
 	}
-	return providerbatch.Prepare(c.table.db.MarkRecorded(ctx), c.client, c.lineID(line.Number), req)
+	return providerbatch.Prepare(c.table.DB.MarkRecorded(ctx), c.client, c.lineID(line.Number), req)
 }
 
 func (p *planner) place(line int, prepared *providerbatch.Prepared) {
@@ -154,10 +155,10 @@ func (p *planner) save(ctx context.Context) error {
 			return err
 		}
 		for number, lines := range p.assigned {
-			tx.AssignLines(p.table.conversation, lines, number)
+			tx.AssignLines(p.table.Conversation, lines, number)
 		}
 		for _, line := range p.refused {
-			p.table.end(tx, line)
+			p.table.End(tx, line)
 		}
 		rec.Submissions = slices.Concat(rec.Submissions[:p.kept], p.planned)
 		return nil

@@ -6,6 +6,7 @@ import (
 	"iter"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/providerbatch"
 	"github.com/agx-framework/agx/internal/storage"
@@ -48,7 +49,7 @@ func (c *courier) submit(ctx context.Context, planned submission) error {
 	switch {
 	case ownErr != nil:
 		return ownErr
-	case ctx.Err() != nil || isNotItsFault(agx.AsError(err)):
+	case ctx.Err() != nil || batchrun.IsNotItsFault(agx.AsError(err)):
 		return err
 	}
 	return c.closeWith(ctx, planned, err)
@@ -58,7 +59,7 @@ func (c *courier) submit(ctx context.Context, planned submission) error {
 func (c *courier) wireLines(ctx context.Context, s submission) iter.Seq2[[]byte, error] {
 	return func(yield func([]byte, error) bool) {
 		filter := storage.LineFilter{State: storage.LinePending, Submission: s.Number, Requests: true}
-		for line, err := range c.table.lines(ctx, filter) {
+		for line, err := range c.table.Lines(ctx, filter) {
 			var prepared *providerbatch.Prepared
 			if err == nil {
 				prepared, err = c.prepare(ctx, line)
@@ -78,8 +79,8 @@ func (c *courier) wireLines(ctx context.Context, s submission) iter.Seq2[[]byte,
 }
 
 func (c *courier) markBegun(ctx context.Context, planned, begun submission) error {
-	if c.allowed.stopping.Err() != nil {
-		return errHeldBack
+	if c.allowed.Stopping.Err() != nil {
+		return batchrun.ErrHeldBack
 	}
 	begun.BegunAt = storage.Time(storage.Now())
 	return c.table.change(ctx, func(tx *storage.Tx, rec *record) error {
@@ -96,8 +97,8 @@ func (c *courier) markBegun(ctx context.Context, planned, begun submission) erro
 // checkHolds fails unless the run is still under the lease that the step began with. A process that was frozen could
 // otherwise submit what its successor has, and a batch could be submitted after it was cancelled.
 func (c *courier) checkHolds(tx *storage.Tx) error {
-	run, err := tx.Run(storage.OwnedBy(c.table.conversation.Owner), c.table.runID)
-	if err == nil && (run.Epoch != c.table.epoch || run.Status != storage.RunRunning) {
+	run, err := tx.Run(storage.OwnedBy(c.table.Conversation.Owner), c.table.RunID)
+	if err == nil && (run.Epoch != c.table.Epoch || run.Status != storage.RunRunning) {
 		return errLeaseLost
 	}
 	return err

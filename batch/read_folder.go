@@ -32,7 +32,7 @@ func Folder(folder fs.FS, template *agx.Request) Lines {
 		number := 0
 		return fs.WalkDir(folder, ".", func(name string, entry fs.DirEntry, err error) error {
 			if name == "." {
-				return asInvalid(err)
+				return errs.AsInvalid(err)
 			}
 			isHidden := strings.HasPrefix(entry.Name(), ".")
 			if isHidden && entry.IsDir() {
@@ -43,7 +43,7 @@ func Folder(folder fs.FS, template *agx.Request) Lines {
 			}
 
 			number++
-			line := Line{Number: number, File: name, Err: asInvalid(err)}
+			line := Line{Number: number, File: name, Err: errs.AsInvalid(err)}
 			if err == nil {
 				line.Request, line.Err = requestForFile(t, folder, name)
 			}
@@ -71,7 +71,7 @@ func newFolderTemplate(req *agx.Request) (*template, error) {
 func requestForFile(t *template, folder fs.FS, name string) (*agx.Request, error) {
 	data, err := readFile(folder, name)
 	if err != nil {
-		return nil, asInvalid(err)
+		return nil, errs.AsInvalid(err)
 	}
 	values := map[string]string{filePlaceholder: name}
 	if t.has(inputPlaceholder) {
@@ -108,12 +108,4 @@ func readFile(folder fs.FS, name string) ([]byte, error) {
 		return nil, errors.New("the file is larger than the limit of " + textx.Size(limit.RequestBytes))
 	}
 	return fs.ReadFile(folder, name)
-}
-
-// asInvalid gives an error the kind invalid_input, and returns nil for nil.
-func asInvalid(err error) error {
-	if err == nil {
-		return nil
-	}
-	return &agx.Error{Kind: agx.KindInvalidInput, Message: err.Error(), Err: err}
 }

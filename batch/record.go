@@ -1,17 +1,12 @@
 package batch
 
 import (
-	"fmt"
 	"time"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/providerbatch"
-	"github.com/agx-framework/agx/internal/storage"
 )
-
-// recordKey is where a conversation's details have the record, and so an export too.
-const recordKey = "batch"
 
 // record is what is stored of a batch beside its lines. It is kept with them, and not in the run's journal, so that
 // both change in one transaction, and so that a provider's results can be collected after the run is cancelled.
@@ -20,9 +15,7 @@ type record struct {
 	// Digest is of the whole input.
 	Digest        string `json:"digest"`
 	ProviderBatch bool   `json:"provider_batch,omitzero"`
-	Concurrency   int    `json:"concurrency"`
-	// InFlight is the most lines that a pass has under way, while there is one. A pass that finds it set follows a crash.
-	InFlight int `json:"in_flight,omitzero"`
+	batchrun.Pace
 	// Failure is that of the latest look at the providers, if it was transient.
 	Failure string `json:"failure,omitzero"`
 	// Submissions are numbered from 1, with gaps where a plan was dropped.
@@ -62,26 +55,6 @@ type submission struct {
 	ID     string               `json:"id,omitzero"`
 	Status providerbatch.Status `json:"status,omitzero"`
 	Done   int                  `json:"done,omitzero"`
-}
-
-func readRecord(c *storage.Conversation) (*record, error) {
-	text := jsonx.Value(c.Details).Get(recordKey)
-	if text == nil {
-		return nil, fmt.Errorf("the batch's lines: %w", storage.ErrNotFound)
-	}
-	rec := new(record)
-	if err := jsonx.Unmarshal(text, rec); err != nil {
-		return nil, fmt.Errorf("the batch's record cannot be read: %w", err)
-	}
-	return rec, nil
-}
-
-// saveWith writes the record, and the conversation that has it.
-func (rec *record) saveWith(tx *storage.Tx, c *storage.Conversation) {
-	text, _ := jsonx.Marshal(rec) // it has only numbers, times and text that is valid
-	c.SetDetail(recordKey, text)
-	c.Updated = storage.Now()
-	tx.SaveConversation(c, nil)
 }
 
 // at returns the submissions that are at a stage.

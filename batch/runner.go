@@ -5,7 +5,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/internal/access"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/workflow"
@@ -52,7 +52,7 @@ func NewRunner(opts Options) (*Runner, error) {
 
 	r.runs = runs
 	if opts.Client != nil {
-		r.client = opts.Client.With(access.RunGuard(r.db()), store.Observe(collectCall))
+		r.client = batchrun.ClientFor(opts.Client, opts.Store)
 	}
 	return r, nil
 }

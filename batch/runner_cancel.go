@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/flow"
 )
 
 // Cancel ends a batch for good, wherever it is running. The calls under way get Options.Grace, and their results are
@@ -41,6 +42,6 @@ func (r *Runner) windUp(ctx context.Context, id string, noWait bool) error {
 }
 
 // courierFor returns one that works outside the run, and so submits nothing.
-func (r *Runner) courierFor(ctx context.Context, t *table) *courier {
-	return &courier{table: t, client: r.client, allowed: allowance{stopping: ctx}}
+func (r *Runner) courierFor(ctx context.Context, t table) *courier {
+	return &courier{table: t, client: r.client, allowed: flow.Allowance{Stopping: ctx}}
 }

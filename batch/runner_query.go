@@ -7,6 +7,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
@@ -61,7 +62,7 @@ func (r *Runner) Results(ctx context.Context, id string) iter.Seq2[Result, error
 			yield(Result{}, err)
 			return
 		}
-		for line, err := range t.lines(ctx, storage.LineFilter{Results: true}) {
+		for line, err := range t.Lines(ctx, storage.LineFilter{Results: true}) {
 			result := Result{Line: line.Number, File: line.File, Error: notRun(run, line)}
 			if line.State.HasEnded() {
 				result, err = resultOf(line)
@@ -73,10 +74,10 @@ func (r *Runner) Results(ctx context.Context, id string) iter.Seq2[Result, error
 	}
 }
 
-func (r *Runner) tableAndRun(ctx context.Context, id string) (*table, *agent.Run, error) {
+func (r *Runner) tableAndRun(ctx context.Context, id string) (table, *agent.Run, error) {
 	t, err := findTable(ctx, r.store(), id)
 	if err != nil {
-		return nil, nil, err
+		return table{}, nil, err
 	}
 	run, err := r.runs.Get(ctx, id)
 	return t, run, err
@@ -107,7 +108,7 @@ func (r *Runner) Failed(ctx context.Context, id string) Lines {
 		if run.Status == agent.StatusCancelled {
 			filter.State = ""
 		}
-		for row, err := range t.lines(ctx, filter) {
+		for row, err := range t.Lines(ctx, filter) {
 			if err != nil {
 				return err
 			}
@@ -122,7 +123,7 @@ func (r *Runner) Failed(ctx context.Context, id string) Lines {
 func lineOf(row storage.BatchLine) Line {
 	line := Line{Number: row.Number, File: row.File}
 	if row.Request != nil {
-		line.Request, line.Err = decodeRequest(row.Request)
+		line.Request, line.Err = batchrun.DecodeRequest(row.Request)
 		return line
 	}
 	result, err := resultOf(row)

@@ -9,17 +9,14 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
-const (
-	defaultConcurrency = 8
-	maxConcurrency     = 1024
-	// busyPause is how often a batch is looked at while another process has it.
-	busyPause = 250 * time.Millisecond
-)
+// busyPause is how often a batch is looked at while another process has it.
+const busyPause = 250 * time.Millisecond
 
 // NotSubmitted is the word for RunOptions.Submitted that the provider has no such batch.
 const NotSubmitted = "none"
@@ -47,10 +44,7 @@ func (r *Runner) checkCanWork(opts RunOptions) error {
 	if r.client == nil {
 		return errs.Invalid("", "the runner has no client, and so cannot work on a batch")
 	}
-	if opts.Concurrency < 0 || opts.Concurrency > maxConcurrency {
-		return errs.Invalid("concurrency", "it must be from 1 to %d", maxConcurrency)
-	}
-	return nil
+	return batchrun.CheckConcurrency(opts.Concurrency)
 }
 
 // Resume goes on with a batch that was interrupted, has stopped or failed, or waits, and returns as [Runner.Run] does.
@@ -75,8 +69,8 @@ func (r *Runner) Resume(ctx context.Context, id string, opts RunOptions) (*Batch
 	return r.follow(ctx, id, work)
 }
 
-func (r *Runner) prepareToResume(ctx context.Context, t *table, opts RunOptions) error {
-	run, err := r.runs.Get(ctx, t.runID)
+func (r *Runner) prepareToResume(ctx context.Context, t table, opts RunOptions) error {
+	run, err := r.runs.Get(ctx, t.RunID)
 	if err != nil {
 		return err
 	}
@@ -89,11 +83,7 @@ func (r *Runner) prepareToResume(ctx context.Context, t *table, opts RunOptions)
 		}
 	}
 	if opts.Concurrency > 0 && run.Status != agent.StatusCompleted {
-		err := t.change(ctx, func(_ *storage.Tx, rec *record) error {
-			rec.Concurrency = opts.Concurrency
-			return nil
-		})
-		if err != nil {
+		if err := t.SetConcurrency(ctx, opts.Concurrency); err != nil {
 			return err
 		}
 	}

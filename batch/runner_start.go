@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"maps"
 
-	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/flow"
-	"github.com/agx-framework/agx/internal/ids"
-	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
@@ -87,8 +85,9 @@ func (r *Runner) create(
 	if err != nil {
 		return "", false, err
 	}
+	read := newScanner()
 	if id != "" {
-		read, err := scan(ctx, in.Lines, func([]storage.BatchLine) error { return nil })
+		err := read.scan(ctx, in.Lines, func(storage.BatchLine) bool { return true })
 		if err != nil {
 			return "", false, err
 		}
@@ -98,14 +97,12 @@ func (r *Runner) create(
 		return "", false, errs.Invalid("submitted", "it is for a batch that has been started, and this one is new")
 	}
 
-	c := storage.NewConversation(ids.Ordered(), r.scope().Owner)
-	read, err := r.load(ctx, c, in, opts)
+	draft, err := r.load(ctx, in, opts, read)
 	if err != nil {
-		r.discard(ctx, c)
 		return "", false, err
 	}
 	runInput := agent.Input{
-		Conversation:   c.ID,
+		Conversation:   draft.ID,
 		Values:         in.Values,
 		IdempotencyKey: in.IdempotencyKey,
 		Limits:         agent.Limits{USD: opts.USD},
@@ -115,7 +112,7 @@ func (r *Runner) create(
 		return run.ID, true, nil
 	}
 
-	r.discard(ctx, c)
+	draft.Discard(ctx)
 	if errors.Is(startErr, store.ErrConflict) { // another process has used the key meanwhile
 		id, _ = r.findByKey(ctx, in.IdempotencyKey)
 	}
@@ -125,11 +122,11 @@ func (r *Runner) create(
 	return id, false, r.checkSame(ctx, id, in, read)
 }
 
-func titleOf(in Input, read input) string {
+func titleOf(in Input, read *scanner) string {
 	if in.Name == "" {
-		return fmt.Sprintf("Batch of %d lines", read.Lines)
+		return fmt.Sprintf("Batch of %d lines", read.count)
 	}
-	return fmt.Sprintf("Batch of %d lines: %s", read.Lines, storage.Title(in.Name))
+	return fmt.Sprintf("Batch of %d lines: %s", read.count, storage.Title(in.Name))
 }
 
 // findByKey returns the id of the run that a key has started, or "".
@@ -147,7 +144,7 @@ func (r *Runner) findByKey(ctx context.Context, key string) (id string, err erro
 }
 
 // checkSame refuses a key that was used for other input, since that batch's results would answer other questions.
-func (r *Runner) checkSame(ctx context.Context, id string, in Input, read input) error {
+func (r *Runner) checkSame(ctx context.Context, id string, in Input, read *scanner) error {
 	t, err := findTable(ctx, r.store(), id)
 	if errors.Is(err, store.ErrNotFound) {
 		return storage.Conflictf("the idempotency key started run %s, which is no batch", id)
@@ -163,7 +160,7 @@ func (r *Runner) checkSame(ctx context.Context, id string, in Input, read input)
 	switch {
 	case err != nil:
 		return err
-	case rec.Digest != read.Digest:
+	case rec.Digest != read.digest():
 		return storage.Conflictf("the idempotency key started batch %s, with other input", id)
 	case rec.ProviderBatch != in.ProviderBatch || !maps.Equal(run.Values, in.Values):
 		return storage.Conflictf("the idempotency key started batch %s, with the same lines but other settings", id)
@@ -171,60 +168,12 @@ func (r *Runner) checkSame(ctx context.Context, id string, in Input, read input)
 	return nil
 }
 
-// load stores the lines under a new conversation. They take many transactions, so the run that makes them a batch comes
-// only after the last. A crash before that leaves a conversation with no run, and nothing has been sent.
-func (r *Runner) load(ctx context.Context, c *storage.Conversation, in Input, opts RunOptions) (input, error) {
-	err := r.db().Write(ctx, func(tx *storage.Tx) error {
-		unsaved := *c // the transaction may run more than once
-		unsaved.Title = storage.Title("Batch: " + cmp.Or(in.Name, "unnamed"))
-		unsaved.Status = string(agx.StatusIncomplete)
-		unsaved.SetDetail("metadata", new(jsonx.Writer).Open('{').Field(TeamName, "true").Close('}').Buf)
-		tx.SaveConversation(&unsaved, nil)
-		return nil
-	})
-	if err != nil {
-		return input{}, err
-	}
-
-	read, err := scan(ctx, in.Lines, func(page []storage.BatchLine) error {
-		return r.writeUnder(ctx, c.ID, func(tx *storage.Tx, stored *storage.Conversation) {
-			for _, line := range page {
-				tx.InsertLine(stored, line)
-			}
-		})
-	})
-	if err != nil {
-		return input{}, err
-	}
-
-	rec := &record{
-		Name:          storage.Title(in.Name),
-		Digest:        read.Digest,
-		ProviderBatch: in.ProviderBatch,
-		Concurrency:   cmp.Or(opts.Concurrency, defaultConcurrency),
-	}
-	return read, r.writeUnder(ctx, c.ID, rec.saveWith)
-}
-
-// writeUnder looks the conversation up each time, since with no run nothing keeps it from being deleted.
-func (r *Runner) writeUnder(ctx context.Context, id string, write func(*storage.Tx, *storage.Conversation)) error {
-	return r.db().Write(ctx, func(tx *storage.Tx) error {
-		c, err := tx.Conversation(r.scope(), id)
-		if err != nil {
-			return err
-		}
-		write(tx, c)
-		return nil
-	})
-}
-
-// discard deletes lines that have not become a batch. If that fails, they are left as a crash would leave them.
-func (r *Runner) discard(ctx context.Context, c *storage.Conversation) {
-	_ = r.db().Write(context.WithoutCancel(ctx), func(tx *storage.Tx) error {
-		stored, err := tx.Conversation(r.scope(), c.ID)
-		if err != nil || tx.LastRun(stored) != nil { // its run may only have been out of reach
-			return nil
-		}
-		return tx.DeleteConversation(r.scope(), c.ID)
+// load stores the lines under a new conversation.
+func (r *Runner) load(ctx context.Context, in Input, opts RunOptions, read *scanner) (*batchrun.Draft, error) {
+	title := "Batch: " + cmp.Or(in.Name, "unnamed")
+	return batchrun.Load(ctx, r.store(), TeamName, title, read.rows(ctx, in.Lines), func() *record {
+		rec := &record{Name: storage.Title(in.Name), Digest: read.digest(), ProviderBatch: in.ProviderBatch}
+		rec.Concurrency = cmp.Or(opts.Concurrency, batchrun.DefaultConcurrency)
+		return rec
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
@@ -25,7 +26,7 @@ type template struct {
 }
 
 func newTemplate(req *agx.Request) (*template, error) {
-	text, err := encodeRequest(req)
+	text, err := batchrun.EncodeRequest(req)
 	if err != nil {
 		return nil, errs.Invalid("template", "%s", agx.AsError(err).Message)
 	}
@@ -57,5 +58,5 @@ func (t *template) fill(values map[string]string) (*agx.Request, error) {
 		quoted := jsonx.Quote(values[fold(nameIn(match))])
 		return string(quoted[1 : len(quoted)-1])
 	})
-	return decodeRequest(jsonx.Value(filled))
+	return batchrun.DecodeRequest(jsonx.Value(filled))
 }

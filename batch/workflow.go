@@ -1,18 +1,14 @@
 package batch
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"math/big"
 	"time"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/flow"
-	"github.com/agx-framework/agx/store"
+	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/workflow"
 )
 
@@ -36,25 +32,39 @@ func pollInterval(earlierPolls int) time.Duration {
 
 // carryOut is the workflow. Its input is only a title. Stored runs have its steps' names, so those cannot change.
 func (r *Runner) carryOut(w *workflow.Run, _ string) (string, error) {
-	found, err := step(r, w, "send", func(ctx context.Context, t *table, allowed allowance) (standing, error) {
-		rec, err := t.record(ctx)
+	steps := batchrun.Steps{Run: w, Store: r.store(), Team: TeamName}
+	send := func(ctx context.Context, t *batchrun.Table, allowed flow.Allowance) (standing, error) {
+		rec, err := table{t}.record(ctx)
 		if err != nil || rec.ProviderBatch {
 			return standing{}, err
 		}
-		return standing{Done: true}, sendLines(ctx, t, r.client, allowed)
-	})
+		pass := batchrun.Pass{Steps: steps, Table: t, Client: r.client, Allowed: allowed, Do: sendLine}
+		return standing{Done: true}, pass.Run(ctx)
+	}
+	found, err := batchrun.Step(steps, "send", send)
 	if err == nil && !found.Done {
-		err = r.pollUntilDone(w)
+		err = r.pollUntilDone(steps)
 	}
 	return "Every line has a result.", err
 }
 
-func (r *Runner) pollUntilDone(w *workflow.Run) error {
+// sendLine makes a line's request.
+func sendLine(ctx context.Context, s *batchrun.Sender, line storage.BatchLine) (storage.BatchLine, error) {
+	req, err := batchrun.DecodeRequest(line.Request)
+	if err != nil {
+		return failedWith(line.Number, err).row(), err
+	}
+	started := time.Now()
+	res, err := s.Do(ctx, req)
+	return outcome{line: line.Number, response: res, failure: agx.AsError(err), latency: time.Since(started)}.row(), err
+}
+
+func (r *Runner) pollUntilDone(steps batchrun.Steps) error {
 	failures := 0
 	for polls := 0; ; polls++ {
 		mayFail := failures < maxFailedPolls
-		poll := func(ctx context.Context, t *table, allowed allowance) (standing, error) {
-			c := &courier{table: t, client: r.client, allowed: allowed}
+		poll := func(ctx context.Context, t *batchrun.Table, allowed flow.Allowance) (standing, error) {
+			c := &courier{table: table{t}, client: r.client, allowed: allowed}
 			found, err := c.advance(ctx)
 			if err == nil {
 				return found, c.noteFailure(ctx, "")
@@ -64,7 +74,7 @@ func (r *Runner) pollUntilDone(w *workflow.Run) error {
 			}
 			return found, err
 		}
-		found, err := step(r, w, fmt.Sprint("poll-", polls+1), poll)
+		found, err := batchrun.Step(steps, fmt.Sprint("poll-", polls+1), poll)
 		if err != nil || found.Done {
 			return err
 		}
@@ -75,82 +85,11 @@ func (r *Runner) pollUntilDone(w *workflow.Run) error {
 		}
 		if found.InDoubt {
 			// The answer only wakes the run. What a person has found out is in the record, where Resume has checked it.
-			_, _ = workflow.Await[string](w, fmt.Sprint("was-it-submitted-", polls+1), 0)
+			_, _ = workflow.Await[string](steps.Run, fmt.Sprint("was-it-submitted-", polls+1), 0)
 			continue
 		}
-		if err := workflow.Sleep(w, fmt.Sprint("wait-", polls+1), pollInterval(polls)); err != nil {
+		if err := workflow.Sleep(steps.Run, fmt.Sprint("wait-", polls+1), pollInterval(polls)); err != nil {
 			return err
 		}
 	}
-}
-
-// step takes a step that works on the batch's lines.
-func step[T any](
-	r *Runner, w *workflow.Run, name string, work func(context.Context, *table, allowance) (T, error),
-) (T, error) {
-	attempt := func(ctx context.Context) (result T, err error) {
-		allowed := flow.AllowanceFrom(ctx)
-		t, err := findTable(ctx, r.store().As(w.Owner()), w.ID())
-		if err != nil {
-			return result, r.keepResumable(err, allowed, allowed.Spent)
-		}
-		result, err = work(ctx, t, allowance{usd: allowed.USD, stopping: allowed.Stopping})
-
-		// The ledger has all that the batch has spent, also under an attempt that a crash has cut.
-		totals, readErr := t.totals(context.WithoutCancel(ctx))
-		flow.Charge(ctx, beyond(totals, allowed.Spent))
-		return result, r.keepResumable(cmp.Or(err, readErr), allowed, totals)
-	}
-	return workflow.Step(w, name, attempt, flow.Resumable)
-}
-
-// keepResumable returns a step's error in a form that is not stored as its outcome.
-func (r *Runner) keepResumable(err error, allowed flow.Allowance, spent store.Totals) error {
-	isSpent := !allowed.USD.IsZero() && costOf(spent).Compare(allowed.USD) >= 0
-	switch {
-	case err == nil || allowed.Stopping.Err() != nil || isSpent: // the run knows these for no failure of the step's
-		return err
-	case errors.Is(err, errHeldBack):
-		return fatalError{errors.New("with the calls whose cost is not known, the batch may have reached its dollar limit")}
-	case !isRequestsFailure(err) && r.db().IsOutage(err): // a managed batch waits that out too
-		return fatalError{errs.Store(err)}
-	}
-	return fatalError{err}
-}
-
-// isRequestsFailure tells a provider's broken connection from the database's.
-func isRequestsFailure(err error) bool {
-	_, is := errors.AsType[*agx.Error](err)
-	return is
-}
-
-// fatalError is agent.ErrFatal in the words of its cause alone.
-type fatalError struct{ error }
-
-func (fatalError) Is(target error) bool { return target == agent.ErrFatal }
-func (e fatalError) Unwrap() error      { return e.error }
-
-// beyond returns by how much totals exceed earlier ones.
-func beyond(now, earlier store.Totals) store.Totals {
-	return store.Totals{
-		Calls:                    max(now.Calls-earlier.Calls, 0),
-		Failed:                   max(now.Failed-earlier.Failed, 0),
-		Unpriced:                 max(now.Unpriced-earlier.Unpriced, 0),
-		Simulated:                max(now.Simulated-earlier.Simulated, 0),
-		InputTokens:              max(now.InputTokens-earlier.InputTokens, 0),
-		CacheCreationInputTokens: max(now.CacheCreationInputTokens-earlier.CacheCreationInputTokens, 0),
-		CacheReadInputTokens:     max(now.CacheReadInputTokens-earlier.CacheReadInputTokens, 0),
-		OutputTokens:             max(now.OutputTokens-earlier.OutputTokens, 0),
-		ReasoningOutputTokens:    max(now.ReasoningOutputTokens-earlier.ReasoningOutputTokens, 0),
-		USD:                      dollarsBeyond(now.USD, earlier.USD),
-		SimulatedUSD:             dollarsBeyond(now.SimulatedUSD, earlier.SimulatedUSD),
-	}
-}
-
-func dollarsBeyond(now, earlier agx.USD) agx.USD {
-	const places = 12
-	a, _ := new(big.Rat).SetString(now.String()) // an amount is always written as a number
-	b, _ := new(big.Rat).SetString(earlier.String())
-	difference, _ := agx.ParseUSD(a.Sub(a, b).FloatString(places)) // a negative one gives zero
-	return difference
 }

@@ -12,12 +12,24 @@ import (
 // A line's calls are in the ledger under that conversation, and count in its totals. They have no response, since the
 // line has it. Whatever reads all of a conversation's calls at once leaves them out.
 
-// BatchTeam is the team of every batch's run.
-const BatchTeam = "agx-batch"
+// The teams of the runs that have lines. An evaluation is stored as a batch is.
+const (
+	BatchTeam = "agx-batch"
+	EvalTeam  = "agx-eval"
+)
+
+// NounOf returns what a message calls a run of one of those teams.
+func NounOf(team string) string {
+	if team == EvalTeam {
+		return "evaluation"
+	}
+	return "batch"
+}
 
 // IsForWorkers reports whether a worker may take a run up once it is due. All batches have one team, so its name does
 // not show that a worker's client is the one that a batch was meant for. Only those started for workers are theirs.
-func (r *Run) IsForWorkers() bool { return r.Managed || r.Team != BatchTeam }
+// No worker has the team of evaluations.
+func (r *Run) IsForWorkers() bool { return r.Managed || (r.Team != BatchTeam && r.Team != EvalTeam) }
 
 // LineState says where a batch's line stands.
 type LineState string

@@ -1,4 +1,4 @@
-package batch
+package batchrun
 
 import (
 	"context"
@@ -10,16 +10,8 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// errHeldBack is the cause of a call's refusal that says nothing of its line, which stays pending.
-var errHeldBack = errors.New("the batch is stopping")
-
-// allowance says how far a step may go.
-type allowance struct {
-	// usd is the limit of the whole batch, or zero.
-	usd agx.USD
-	// stopping ends when the process is leaving or the run is cancelled.
-	stopping context.Context
-}
+// ErrHeldBack is the cause of a call's refusal that says nothing of its line, which stays pending.
+var ErrHeldBack = errors.New("the run is stopping, or has reached its dollar limit")
 
 // budget holds a pass to a limit in dollars. Each call in flight counts with the most that it is expected to cost, and
 // another starts only while the sum is under the limit. So the limit is passed by one call at most, whatever the
@@ -40,19 +32,20 @@ type budget struct {
 }
 
 func newBudget(stopping context.Context, limit agx.USD, spent store.Totals) *budget {
-	b := &budget{limit: limit, stopping: stopping, spent: costOf(spent), reserved: map[*agx.USD]bool{}}
+	b := &budget{limit: limit, stopping: stopping, spent: CostOf(spent), reserved: map[*agx.USD]bool{}}
 	b.changed = sync.NewCond(&b.mu)
 	return b
 }
 
-// costOf counts simulated calls too, so that a limit can be tried out.
-func costOf(totals store.Totals) agx.USD { return totals.USD.Add(totals.SimulatedUSD) }
+// CostOf counts simulated calls too, so that a limit can be tried out.
+func CostOf(totals store.Totals) agx.USD { return totals.USD.Add(totals.SimulatedUSD) }
 
 // codeUnpriced marks the refusal of a request whose cost is not known.
 const codeUnpriced = "unpriced"
 
-func unpriced(model string) *agx.Error {
-	message := "the cost of this request to " + model + " is not known, so the batch's dollar limit cannot hold"
+// Unpriced returns that refusal.
+func Unpriced(model string) *agx.Error {
+	message := "the cost of this request to " + model + " is not known, so the dollar limit cannot hold"
 	return &agx.Error{Kind: agx.KindQuota, Code: codeUnpriced, Message: message}
 }
 
@@ -61,12 +54,13 @@ func (b *budget) call(
 	ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error),
 ) (res *agx.Response, err error) {
 	if call.Info.Price == nil && !call.Info.StatesCost {
-		return nil, unpriced(call.Model)
+		return nil, Unpriced(call.Model)
 	}
 	forecast := new(access.Forecast(call))
 	admitted := b.reserve(forecast)
 	if !admitted {
-		return nil, &agx.Error{Kind: agx.KindCancelled, Message: errHeldBack.Error(), Err: errHeldBack}
+		// This kind tells the middleware outside that nothing was sent, and the client to try no fallback.
+		return nil, &agx.Error{Kind: agx.KindInvalidInput, Message: ErrHeldBack.Error(), Err: ErrHeldBack}
 	}
 	defer func() { b.settle(forecast, chargeFor(res, agx.AsError(err), *forecast)) }()
 	return next(ctx)

@@ -1,4 +1,4 @@
-package batch
+package batchrun
 
 import (
 	"bytes"
@@ -14,28 +14,28 @@ import (
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-// encodeRequest returns the JSON in which a request waits in the store, or the reason why it cannot.
-func encodeRequest(req *agx.Request) (jsonx.Value, error) {
+// EncodeRequest returns the JSON in which a request waits in the store, or the reason why it cannot.
+func EncodeRequest(req *agx.Request) (jsonx.Value, error) {
 	if req == nil {
 		return nil, errs.Invalid("", "there is no request")
 	}
 	if req.Conversation != "" {
-		return nil, errs.Invalid("conversation", "a batch continues no conversation; give its messages")
+		return nil, errs.Invalid("conversation", "a stored conversation cannot be continued here; give its messages")
 	}
 	for _, provider := range slices.Sorted(maps.Keys(req.ProviderOptions)) {
 		options := req.ProviderOptions[provider]
 		if mask := []byte(secret.Mask); bytes.Count(sent.Mask(options), mask) > bytes.Count(options, mask) {
-			const problem = "it has what may be a secret, which a batch would have to store; set that on the provider"
+			const problem = "it has what may be a secret, which would have to be stored; set that on the provider"
 			return nil, errs.Invalid("providerOptions."+provider, problem)
 		}
 	}
 
 	whole, err := withReadersRead(*req)
 	if err != nil {
-		return nil, asInvalid(err)
+		return nil, errs.AsInvalid(err)
 	}
 	text, err := whole.MarshalJSON()
-	return text, asInvalid(err)
+	return text, errs.AsInvalid(err)
 }
 
 // withReadersRead gives their bytes to copies of the files that have a Reader, which JSON cannot hold.
@@ -68,7 +68,8 @@ func withReadersRead(req agx.Request) (agx.Request, error) {
 	return req, nil
 }
 
-func decodeRequest(text jsonx.Value) (*agx.Request, error) {
+// DecodeRequest is the inverse of [EncodeRequest].
+func DecodeRequest(text jsonx.Value) (*agx.Request, error) {
 	req := new(agx.Request)
 	if err := jsonx.Unmarshal(text, req); err != nil {
 		fault := jsonx.ExplainNested(err)
