@@ -5,9 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/store"
 )
@@ -25,11 +27,19 @@ func outputOf(res *agx.Response) Output {
 		out.Warnings = append(out.Warnings, fmt.Sprintf("the reply was cut short (%s)", res.Object.StopReason))
 	}
 	for _, warning := range res.Warnings {
-		if warning.Code != agx.WarnModelClosing { // whoever evaluates is acting on that already
+		// Whoever evaluates is acting on the first already, and a result has a note for the second.
+		if warning.Code != agx.WarnModelClosing && warning.Code != agx.WarnSimulated {
 			out.Warnings = append(out.Warnings, warning.String())
 		}
 	}
 	return out
+}
+
+// charge sets what an answer's calls cost, and how long they took.
+func (out *Output) charge(totals store.Totals, latency time.Duration) {
+	out.USD = batchrun.CostOf(totals)
+	out.Unpriced = totals.Unpriced > 0
+	out.Seconds = latency.Round(time.Microsecond).Seconds()
 }
 
 func toolCallOf(part agx.Part) ToolCall {

@@ -44,7 +44,8 @@ type Result struct {
 	Cases []CaseResult `json:"cases,omitempty"`
 }
 
-// Score is how one candidate did. While an evaluation is unfinished, it covers the cases that the candidate has finished.
+// Score is how one candidate did. While an evaluation is unfinished, it covers the cases that the candidate has
+// finished.
 type Score struct {
 	// Model is the candidate's name.
 	Model string `json:"model"`
@@ -98,7 +99,8 @@ type Comparison struct {
 	Difference float64 `json:"difference"`
 	// Interval is the difference's, at 95%.
 	Interval [2]float64 `json:"interval"`
-	// P is how often two equal candidates would differ by as much. With one trial for each case it is McNemar's exact test.
+	// P is how often two equal candidates would differ by as much. With one trial for each case it is McNemar's exact
+	// test.
 	P float64 `json:"p"`
 	// Different says that the difference is unlikely to be chance: P is under 0.05, after Holm's correction for the number
 	// of comparisons.

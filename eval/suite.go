@@ -43,6 +43,9 @@ type Candidate struct {
 	Request *agx.Request `json:"request,omitzero"`
 	// Team answers each case in a run of its own. Its tools do not run, unless RunOptions.RealTools is set.
 	Team *agent.Team `json:"-"`
+
+	// lacksTeam says that it had a Team before it was stored.
+	lacksTeam bool
 }
 
 // Case is one question, with what is expected of its answer. It needs a Prompt, or a Request with messages or files.
@@ -74,7 +77,7 @@ type Expect struct {
 	Equals *string `json:"equals,omitzero"`
 	// Contains lists texts that it must each have, in the same letter case.
 	Contains []string `json:"contains,omitempty"`
-	// Matches is a regular expression of package regexp, which must match somewhere in it.
+	// Matches is a regular expression of package regexp, which must match somewhere in that.
 	Matches string `json:"matches,omitzero"`
 	// JSON is what the text must be as JSON, though its objects may have more keys. Lists must have the same length.
 	JSON json.RawMessage `json:"json,omitzero"`
@@ -95,6 +98,9 @@ type Expect struct {
 	AsGoodAs string `json:"as_good_as,omitzero"`
 	// Check is a check of your own.
 	Check Check `json:"-"`
+
+	// lacksCheck says that it had a Check before it was stored.
+	lacksCheck bool
 }
 
 // Check fails an answer by returning an error that says why. If it panics, the trial is an error. It may be called from

@@ -1,0 +1,209 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/batchrun"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/storage"
+	"github.com/agx-framework/agx/store"
+)
+
+// A team's trial is a run of its own, so that a real tool is no more repeated after a crash than in any other run.
+
+// trialTeamName names the team in an evaluation's runs. Under its own name, a worker that has the team with its real
+// tools would take over a trial that a crash has left.
+func trialTeamName(evaluationID string) string { return TeamName + "-" + evaluationID }
+
+// spentByTeams adds up the calls of an evaluation's runs.
+func (r *Runner) spentByTeams(ctx context.Context, t *batchrun.Table) (store.Totals, error) {
+	rec, err := batchrun.ReadRecord[record](ctx, t)
+	if err != nil || !rec.HasTeam {
+		return store.Totals{}, err
+	}
+	const clocksMayDiffer = time.Hour
+	since := storage.Time(t.Conversation.Created).Add(-clocksMayDiffer)
+	report, err := r.store.Usage(ctx, store.UsageQuery{Team: trialTeamName(t.RunID), Since: since})
+	if err != nil {
+		return store.Totals{}, err
+	}
+	return report.Total, nil
+}
+
+// checkTeamsCases refuses a case that a team cannot be given, if there is a team.
+func (e *evaluation) checkTeamsCases() error {
+	if !slices.ContainsFunc(e.Entrants, entrant.isTeam) {
+		return nil
+	}
+	for i, c := range e.Suite.Cases {
+		if _, _, err := c.forTeam(); err != nil {
+			return within(placeOf(i, c.Name), err)
+		}
+	}
+	return nil
+}
+
+// forTeam returns the turns before a case's question, and the run's input.
+func (c Case) forTeam() (history []agx.Message, in agent.Input, err error) {
+	in = agent.Input{Prompt: c.Prompt, Values: c.Values}
+	if c.Request == nil {
+		return nil, in, nil
+	}
+	history = c.Request.Messages
+	in.Files = c.Request.Files
+	if c.Prompt != "" || len(history) == 0 {
+		return history, in, nil
+	}
+
+	last := history[len(history)-1]
+	if last.Role != agx.RoleUser {
+		return nil, in, errs.Invalid("prompt", "a team needs one, or messages that end with the user's")
+	}
+	in.Prompt = last.Text()
+	in.Files = slices.Clone(in.Files)
+	for _, part := range last.Content {
+		if url := cmp.Or(part.ImageURL, part.FileURL); url != "" {
+			in.Files = append(in.Files, agx.File{URL: url, Name: part.Name, Detail: part.Detail})
+		}
+	}
+	return history[:len(history)-1], in, nil
+}
+
+// teamTrial is one run of a team on a case.
+type teamTrial struct {
+	runs *agent.Runner
+	// key is the run's idempotency key, by which it is found again.
+	key          string
+	evaluationID string
+	standIns     *standIns
+}
+
+func (a *attempt) askTeam(ctx context.Context, s *batchrun.Sender, id trialID) answer {
+	c := a.Suite.Cases[id.Case]
+	who := a.Entrants[id.Entrant]
+	t := &teamTrial{evaluationID: a.pass.Table.RunID}
+	t.key = fmt.Sprintf("%s/%d/%d/%d", trialTeamName(t.evaluationID), id.Case, id.Entrant, id.Repeat)
+	t.standIns = newStandIns(slices.Concat(c.Tools, a.Suite.Tools), who.Model, a.RealTools)
+
+	team := t.standIns.team(who.Team)
+	team.Name = trialTeamName(t.evaluationID)
+	owned := a.runner.store.As(a.pass.Table.Conversation.Owner)
+	runs, err := agent.NewRunner(agent.Options{Client: s.Limit(a.runner.client), Store: owned, Teams: []*agent.Team{team}})
+	if err != nil {
+		return answer{Error: agx.AsError(err)}
+	}
+	t.runs = runs
+
+	// The run can be left at any step, so it need not use up the grace that a lone request gets.
+	runCtx, leave := context.WithCancel(ctx)
+	defer leave()
+	stopWatching := context.AfterFunc(a.pass.Allowed.Stopping, leave)
+	defer stopWatching()
+	run, err := t.carryOut(runCtx, c)
+
+	isAnswered := run != nil && run.Status == agent.StatusCompleted
+	switch {
+	case !isAnswered && (runCtx.Err() != nil || s.IsHeldBack()):
+		return answer{Error: agx.AsError(batchrun.ErrHeldBack)}
+	case run == nil || (err != nil && !errors.Is(err, agent.ErrUnfinished)):
+		return answer{Error: agx.AsError(err)}
+	}
+	return t.answerOf(ctx, run)
+}
+
+// carryOut starts the run, or goes on with the one that an earlier pass has left.
+func (t *teamTrial) carryOut(ctx context.Context, c Case) (*agent.Run, error) {
+	run, err := t.find(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if run == nil {
+		return t.start(ctx, c)
+	}
+
+	err = eachEvent(ctx, t.runs, run, t.standIns.recall)
+	if err != nil || run.Status == agent.StatusStopped { // a limit or a guard has had its say
+		return run, err
+	}
+	return resumeOnceFree(ctx, t.runs, run.ID, agent.Limits{})
+}
+
+// find returns nil if the run has not been started.
+func (t *teamTrial) find(ctx context.Context) (*agent.Run, error) {
+	var row *storage.Run
+	err := storage.Of(t.runs.Store()).Read(ctx, func(tx *storage.Tx) error {
+		row = tx.RunByIdempotencyKey(storage.Clean(storage.ScopeOf(t.runs.Store()).Owner), t.key)
+		return nil
+	})
+	if err != nil || row == nil {
+		return nil, err
+	}
+	return t.runs.Get(ctx, row.ID)
+}
+
+func (t *teamTrial) start(ctx context.Context, c Case) (*agent.Run, error) {
+	history, in, err := c.forTeam()
+	if err != nil {
+		return nil, err
+	}
+	if len(history) > 0 {
+		in.Conversation, err = t.runs.Store().Create(ctx, history...)
+		if err != nil {
+			return nil, err
+		}
+	}
+	in.IdempotencyKey = t.key
+	in.Metadata = map[string]string{TeamName: t.evaluationID}
+	return t.runs.Run(ctx, in)
+}
+
+// answerOf takes a run that has ended or waits.
+func (t *teamTrial) answerOf(ctx context.Context, run *agent.Run) answer {
+	got := answer{Output: Output{Text: run.Answer, Run: run.ID}}
+	got.Output.charge(run.Totals, time.Duration(run.ElapsedMS)*time.Millisecond)
+	if err := t.addSteps(ctx, run, &got.Output); err != nil {
+		got.Error = agx.AsError(errs.Store(err))
+		return got
+	}
+
+	switch {
+	case run.Status == agent.StatusCompleted:
+	case run.Status == agent.StatusStopped && run.Reason != agent.ReasonUnpriced:
+		got.Stopped = fmt.Sprintf("the run stopped (%s): %s", run.Reason, run.Detail)
+	case run.Status == agent.StatusWaiting:
+		message := "a call of " + run.Waiting[0].Tool + " would wait for a person; give the case a result for that tool"
+		got.Error = &agx.Error{Kind: agx.KindUnsupported, Message: message}
+		_, _ = t.runs.Cancel(ctx, run.ID) // or it would stand among those that wait; nobody can go on with it either way
+	case run.Error != nil:
+		got.Error = run.Error
+	default:
+		got.Error = &agx.Error{Kind: agx.KindInternal, Message: fmt.Sprintf("the run is %s: %s", run.Status, run.Detail)}
+	}
+	return got
+}
+
+// addSteps adds the calls and the warnings of all the run's agents. A supervisor's routes are no calls of tools.
+func (t *teamTrial) addSteps(ctx context.Context, run *agent.Run, out *Output) error {
+	hasRouted := false
+	err := eachEvent(ctx, t.runs, run, func(ev agent.Event) {
+		hasRouted = hasRouted || ev.Name == agent.RouteStarted
+		if ev.Name != agent.ModelReplied || ev.Response == nil {
+			return
+		}
+		turn := outputOf(ev.Response)
+		out.Calls = append(out.Calls, turn.Calls...)
+		out.Warnings = append(out.Warnings, turn.Warnings...)
+	})
+	out.Calls = slices.DeleteFunc(out.Calls, func(call ToolCall) bool { return hasRouted && call.Name == "route" })
+	out.Warnings = append(out.Warnings, t.standIns.warnings()...)
+	slices.Sort(out.Warnings)
+	out.Warnings = slices.Compact(out.Warnings)
+	return err
+}

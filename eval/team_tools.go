@@ -1,0 +1,210 @@
+package eval
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+	"sync"
+
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/errs"
+	"github.com/agx-framework/agx/internal/flow"
+	"github.com/agx-framework/agx/internal/jsonx"
+)
+
+// checkCanStandIn refuses a team that acts in a way which no result can replace. The team has been validated.
+func checkCanStandIn(team *agent.Team) error {
+	if flow.ProgramOf(team) != nil {
+		return errs.Invalid("team", "the steps of the workflow %q would really run; ask for real tools", team.Name)
+	}
+	for _, a := range append(slices.Clone(team.Agents), team.Supervisor) {
+		if a == nil {
+			continue
+		}
+		if len(a.HostedTools) > 0 || addsTools(a.ProviderOptions) {
+			return errs.Invalid("team", "the hosted tools of %q would really run; ask for real tools", a.Name)
+		}
+		for _, tool := range a.Tools {
+			if tool.Team == nil {
+				continue
+			}
+			if err := checkCanStandIn(tool.Team); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// addsTools reports whether provider options add tools of the provider's own.
+func addsTools(options map[string]json.RawMessage) bool {
+	for _, own := range options {
+		if jsonx.Value(own).Get("tools").Present() {
+			return true
+		}
+	}
+	return false
+}
+
+// standIns answers the tool calls of one run from a case's results. It is safe for concurrent use.
+type standIns struct {
+	results []ToolResult
+	// model, unless it is empty, replaces every agent's.
+	model     string
+	realTools bool
+
+	mu sync.Mutex
+	// uses counts how often each result has been given.
+	uses []int
+	// given has the result of each call, by its id, since a call may be made again.
+	given  map[string]agent.Result
+	warned []string
+}
+
+func newStandIns(results []ToolResult, model string, realTools bool) *standIns {
+	s := &standIns{results: results, model: model, realTools: realTools}
+	s.uses = make([]int, len(results))
+	s.given = map[string]agent.Result{}
+	return s
+}
+
+// team returns a copy whose tools are stood in for. It has no Source, from which the real one could be rebuilt.
+func (s *standIns) team(real *agent.Team) *agent.Team {
+	team := *real
+	team.Source = nil
+	team.Supervisor = s.agent(real.Supervisor)
+	team.Agents = nil
+	for _, a := range real.Agents {
+		team.Agents = append(team.Agents, s.agent(a))
+	}
+	return &team
+}
+
+func (s *standIns) agent(real *agent.Agent) *agent.Agent {
+	if real == nil {
+		return nil
+	}
+	a := *real
+	if s.model != "" {
+		a.Model = s.model
+		a.Fallback = nil
+	}
+	a.Tools = s.tools(real.Tools)
+	a.Toolsets = s.toolsets(real.Toolsets)
+	if real.ForRun != nil {
+		a.ForRun = func(ctx context.Context, step agent.Step) (agent.Choice, error) {
+			choice, err := real.ForRun(ctx, step)
+			choice.Tools = s.tools(choice.Tools)
+			choice.Toolsets = s.toolsets(choice.Toolsets)
+			return choice, err
+		}
+	}
+	return &a
+}
+
+// toolsets are still opened, since only they know their tools.
+func (s *standIns) toolsets(real []agent.Toolset) (sets []agent.Toolset) {
+	for _, open := range real {
+		sets = append(sets, func(ctx context.Context) ([]*agent.Tool, func(), error) {
+			tools, release, err := open(ctx)
+			return s.tools(tools), release, err
+		})
+	}
+	return sets
+}
+
+func (s *standIns) tools(real []*agent.Tool) (tools []*agent.Tool) {
+	for _, tool := range real {
+		tools = append(tools, s.tool(tool))
+	}
+	return tools
+}
+
+func (s *standIns) tool(real *agent.Tool) *agent.Tool {
+	if real == nil { // the run refuses it
+		return nil
+	}
+	tool := *real
+	hasResult := slices.ContainsFunc(s.results, func(r ToolResult) bool { return r.Name == real.Name })
+	// Only the tools of a toolset or of ForRun can get here with a team that cannot be stood in for.
+	worksAsTeam := real.Team != nil && (s.realTools || (real.Team.Validate() == nil && checkCanStandIn(real.Team) == nil))
+	switch {
+	case worksAsTeam:
+		tool.Team = s.team(real.Team)
+		if s.realTools {
+			return &tool
+		}
+	case s.realTools && !hasResult:
+		return &tool
+	default:
+		tool.Team = nil
+		tool.Run = s.run
+		tool.Repeatable = true
+		tool.External = false
+	}
+	tool.Approval = false
+	tool.ApprovalWhen = nil
+	return &tool
+}
+
+func (s *standIns) run(_ context.Context, call agent.Call) (agent.Result, error) {
+	return s.answer(call.ID, ToolCall{Name: call.Tool, Arguments: call.Arguments}), nil
+}
+
+// recall takes the events of a run that is going on, so that the results which it has used count as used.
+func (s *standIns) recall(ev agent.Event) {
+	hasResult := slices.ContainsFunc(s.results, func(r ToolResult) bool { return r.Name == ev.Tool })
+	if ev.Name == agent.ToolStarted && (hasResult || !s.realTools) {
+		s.answer(ev.Call, ToolCall{Name: ev.Tool, Arguments: ev.Arguments})
+	}
+}
+
+func (s *standIns) answer(id string, call ToolCall) agent.Result {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if earlier, isGiven := s.given[id]; isGiven {
+		return earlier
+	}
+
+	result := agent.Result{Output: "There is no result for this call.", IsError: true}
+	index, fits := s.pick(call)
+	if index >= 0 {
+		s.uses[index]++
+		result = agent.Result{Output: s.results[index].Output, IsError: s.results[index].IsError}
+	}
+	described := call.Name + " with " + excerpt(jsonx.Value(call.Arguments))
+	switch {
+	case index < 0:
+		s.warned = append(s.warned, "the case has no result for "+described)
+	case !fits:
+		s.warned = append(s.warned, "the result for "+described+" was recorded for other arguments")
+	}
+	s.given[id] = result
+	return result
+}
+
+// pick returns the index of the result that is nearest to a call, or -1. Of those that are as near, it takes the first
+// that is unused, or else the last.
+func (s *standIns) pick(call ToolCall) (index int, fits bool) {
+	index = -1
+	least := 0
+	for i, result := range s.results {
+		if result.Name != call.Name {
+			continue
+		}
+		distance := len(ToolCall{Arguments: result.Arguments}.differencesFrom(call, moreKeysAllowed))
+		if distance > 0 && !result.Loose {
+			continue
+		}
+		if index < 0 || distance < least || (distance == least && s.uses[index] > 0) {
+			index, least = i, distance
+		}
+	}
+	return index, least == 0
+}
+
+func (s *standIns) warnings() []string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.warned)
+}
