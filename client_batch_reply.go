@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/replycache"
 )
 
 // Finish answers a request with a reply that has already come. That is what decode makes for the fitted request.
@@ -126,6 +127,7 @@ func (r *batchReply) call(ctx context.Context, out *outgoing) (*Response, *Error
 			middleware = append(middleware, callingNextOnce(m))
 		}
 	}
+	ctx = replycache.Bypass(ctx) // a hit would hide what the reply has cost
 	res, err := d.throughCallMiddleware(ctx, middleware, attempt{out: out})
 	if err != nil {
 		out.annotate(err)

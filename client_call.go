@@ -38,15 +38,28 @@ func (d *dispatch) call(ctx context.Context, a attempt) (*Response, *Error) {
 
 // getReply is call without the relay. Emit is nil if the request is not streamed.
 func (d *dispatch) getReply(ctx context.Context, a attempt, emit Emit) (*Response, *Error) {
-	res, err := d.receiveThrottled(ctx, a, emit)
-	if err == nil {
-		return a.out.finishReply(res, d.msgID)
+	slot := a.out.cacheSlot(ctx)
+	if slot != nil && a.retries == 0 { // middleware may have asked for the retry because of the cached reply
+		if res := slot.find(ctx, d.msgID); res != nil {
+			a.place.releaseIfUnused() // before the reader is called, who may want it
+			a.out.callContext(ctx)    // a gateway learns by this who is answering
+			return res, nil
+		}
 	}
-	if err.Partial != nil {
-		err.Partial = a.out.completeResponse(*err.Partial, StatusFailed, d.msgID)
+
+	given, err := d.receiveThrottled(ctx, a, emit)
+	if err != nil {
+		if err.Partial != nil {
+			err.Partial = a.out.completeResponse(*err.Partial, StatusFailed, d.msgID)
+		}
+		a.out.annotate(err)
+		return nil, err
 	}
-	a.out.annotate(err)
-	return nil, err
+	res, err := a.out.finishReply(given, d.msgID)
+	if err == nil && slot != nil {
+		slot.keep(ctx, *given, res)
+	}
+	return res, err
 }
 
 // finishReply completes and checks the response of a provider, or of call middleware that stands in for one.

@@ -14,7 +14,9 @@ type spending struct {
 	unpriced bool
 	// unreported says that some call gave neither its usage nor its cost.
 	unreported bool
-	last       *Response
+	// reachedProvider says that not every call was a hit in the reply cache.
+	reachedProvider bool
+	last            *Response
 }
 
 // addFailure counts a call that failed, if the model had begun to work.
@@ -33,6 +35,9 @@ func (s *spending) add(res *Response) {
 	s.calls++
 	s.last = res
 	s.usage = s.usage.Add(res.Usage)
+	if !res.ReplyCacheHit {
+		s.reachedProvider = true
+	}
 	if !res.hasFigures() {
 		s.unreported = true
 	}
@@ -56,6 +61,7 @@ func (s *spending) totalOf(res *Response) *Response {
 	}
 	total := *res
 	total.Usage = s.usage
+	total.ReplyCacheHit = res.ReplyCacheHit && !s.reachedProvider
 	total.Cost = nil
 	if !s.unpriced {
 		total.Cost = &Cost{USD: s.usd}

@@ -28,19 +28,27 @@ func (r *Response) write(w *jsonx.Writer, withUsage bool) {
 	} else {
 		r.writeTurn(w, withUsage)
 	}
-	if len(r.Warnings) > 0 {
-		w.Key("warnings").Open('[')
-		for i := range r.Warnings {
-			r.Warnings[i].write(w)
-		}
-		w.Close(']')
-	}
+	r.writeWarnings(w)
 	if r.Cost != nil {
 		r.Cost.write(w.Key("cost"))
 	}
 	w.Optional("conversation", r.Conversation)
+	if r.ReplyCacheHit {
+		w.Key("reply_cache_hit").Bool(true)
+	}
 	w.Members(jsonx.Value(r.Extra))
 	w.Close('}')
+}
+
+func (r *Response) writeWarnings(w *jsonx.Writer) {
+	if len(r.Warnings) == 0 {
+		return
+	}
+	w.Key("warnings").Open('[')
+	for i := range r.Warnings {
+		r.Warnings[i].write(w)
+	}
+	w.Close(']')
 }
 
 func (r *Response) writeEmbeddings(w *jsonx.Writer) {

@@ -98,6 +98,8 @@ type Request struct {
 	// Strict refuses a request of which anything would be ignored or changed: a key, a
 	// setting, a file's label or the history. The error's Code is that of the warning.
 	Strict bool `json:"strict,omitzero"`
+	// NoReplyCache has the provider answer even if the client has a store's reply cache, and keeps the reply out of that.
+	NoReplyCache bool `json:"noReplyCache,omitzero"`
 
 	// Input holds the texts to embed. None may be empty.
 	Input []string `json:"input,omitzero"`

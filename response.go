@@ -30,6 +30,9 @@ type Response struct {
 	Cost *Cost `json:"cost"`
 	// Conversation is the id under which the reply was stored, if a store's recorder did so.
 	Conversation string `json:"conversation"`
+	// ReplyCacheHit says that it came from a store's reply cache, and so has no Usage and a Cost of zero.
+	// Its Object and RequestParams are those of the call that paid for it.
+	ReplyCacheHit bool `json:"reply_cache_hit"`
 	// Extra holds its unknown keys.
 	Extra Extra `json:"-"`
 }

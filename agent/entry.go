@@ -123,10 +123,12 @@ type entry struct {
 	// Empty marks a model_failed for a turn that had neither an answer nor a tool call.
 	Empty bool `json:"empty,omitzero"`
 	// Usage is that of the call that answered, and so gives the size of the agent's history. Totals covers all the calls.
-	Usage    *agx.Usage    `json:"usage,omitzero"`
-	Totals   store.Totals  `json:"totals,omitzero"`
-	Attempts []Attempt     `json:"attempts,omitempty"`
-	Warnings []agx.Warning `json:"warnings,omitempty"`
+	Usage *agx.Usage `json:"usage,omitzero"`
+	// HitTokens is the size of the prompt and the reply, if the reply cache answered, which leaves Usage empty.
+	HitTokens int           `json:"hit_tokens,omitzero"`
+	Totals    store.Totals  `json:"totals,omitzero"`
+	Attempts  []Attempt     `json:"attempts,omitempty"`
+	Warnings  []agx.Warning `json:"warnings,omitempty"`
 	// Late marks a model_failed that only accounts for a call's cost, and says nothing of the agent's present step.
 	Late bool `json:"late,omitzero"`
 	// ForSummary marks a model_failed whose request was for a summary.

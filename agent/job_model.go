@@ -7,6 +7,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/asker"
+	"github.com/agx-framework/agx/internal/replycache"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -35,7 +36,7 @@ func (d *driver) modelWork(m *member, t *thread, history []agx.Message) work {
 	}
 	if audio := d.nextAudio(t); audio != nil {
 		s.request = &agx.Request{Model: d.team.Transcriber, File: audio, Metadata: d.metadata}
-		return func() report { return d.transcribe(s) }
+		return uncachingRefused(s, d.transcribe)
 	}
 
 	s.request = &agx.Request{
@@ -51,11 +52,11 @@ func (d *driver) modelWork(m *member, t *thread, history []agx.Message) work {
 		next := t.nextPiece(history, cut, m.window)
 		s.request.Messages = next.request
 		s.isSummary = true
-		return func() report { return d.summarize(s, next) }
+		return uncachingRefused(s, func(s step) report { return d.summarize(s, next) })
 	}
 
 	next := d.nextTurn(m, t, history)
-	return func() report { return d.takeTurn(s, next) }
+	return uncachingRefused(s, func(s step) report { return d.takeTurn(s, next) })
 }
 
 // summarize has the summary so far extended by a piece of the agent's history.
@@ -122,6 +123,7 @@ func (d *driver) ask(s step) (*agx.Response, report) {
 	fact := &entry{Type: entryModelFailed, Agent: s.thread.agent, Parent: s.thread.parent}
 	calls := d.newCallLog(s)
 	ctx := asker.With(calls.into(d.underKey(s.ctx)), s.thread.agent)
+	ctx, cached := replycache.Follow(ctx)
 	defer calls.closeInto(fact)
 
 	if hooks.BeforeModel != nil {
@@ -139,6 +141,7 @@ func (d *driver) ask(s step) (*agx.Response, report) {
 	switch {
 	case err == nil:
 		r.ending = d.noteReply(s, calls, res, fact)
+		fact.HitTokens = cached.Last().Tokens
 	case s.ctx.Err() != nil && d.modelCtx.Err() == nil:
 		fact.Reason = ReasonInterrupted
 		res = wordsSoFar(s.request, err)

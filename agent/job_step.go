@@ -9,6 +9,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/replycache"
 	"github.com/agx-framework/agx/internal/secret"
 )
 
@@ -38,7 +39,11 @@ func (d *driver) stepWork(c *toolCall, asked *flow.Step) work {
 func (j stepJob) runFunction(account *flow.Account) report {
 	d := j.driver
 	ctx, endSpan := d.trace(d.toolCtx, j.toolJob)
-	a := j.attemptInTime(ctx)
+	makeAttempt := j.attemptUncachingOnFailure
+	if j.step.Resumable { // it goes on from where it stopped, and its replies so far were good
+		makeAttempt = j.attemptInTime
+	}
+	a := makeAttempt(ctx)
 	endSpan(a.spanError())
 
 	d.budgetOf(j.by.parent).add(account.Charged())
@@ -160,8 +165,12 @@ func (j stepJob) askModel(position int) report {
 	by := threadID{parent: j.by.parent, agent: j.by.agent + "/" + j.call.Tool}
 
 	ctx, endSpan := d.trace(d.modelCtx, j.toolJob)
+	ctx, cached := replycache.Follow(ctx)
 	res, asked := d.ask(step{ctx: ctx, thread: by, request: &request, position: position, standsAlone: true})
 	r := j.reportOfRequest(res, asked)
+	if res == nil || r.fact.Error != nil { // a hook has refused the reply, or the step could not use it
+		cached.Discard(ctx)
+	}
 	endSpan(attempt{result: r.fact.Result}.spanError())
 
 	if paid := asked.fact; len(paid.calls) > 0 {

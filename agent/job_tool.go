@@ -68,7 +68,7 @@ func (d *driver) newToolJob(tool *Tool, c toolCall) *toolJob {
 // run makes the attempt, and says what to record of it.
 func (j *toolJob) run() report {
 	ctx, endSpan := j.driver.trace(j.driver.toolCtx, j)
-	a := j.attemptInTime(ctx)
+	a := j.attemptUncachingOnFailure(ctx)
 	endSpan(a.spanError())
 
 	c := &j.planned

@@ -270,7 +270,7 @@ func (s *state) applyReply(e *entry) {
 	maps.Copy(t.called, e.Origins)
 	// The usage of a turn with hosted work adds up all the provider's inner calls, and so is no measure of the history.
 	if e.Usage != nil && !slices.ContainsFunc(e.Message.Content, isHostedWork) {
-		t.tokens = e.Usage.PromptTokens() + e.Usage.OutputTokens
+		t.tokens = max(e.Usage.PromptTokens()+e.Usage.OutputTokens, e.HitTokens)
 	}
 	for _, part := range e.Message.Content {
 		if part.Type == agx.PartToolCall {

@@ -29,6 +29,9 @@ func (c *Config) Client() (*agx.Client, error) {
 	if err != nil {
 		return nil, err
 	}
+	if _, _, err := c.ReplyCacheLimits(); err != nil {
+		return nil, err
+	}
 
 	opts := agx.Options{
 		Providers:    map[string]agx.Provider{},

@@ -42,6 +42,12 @@ type Config struct {
 	// Store is a file's path or a postgres:// URL, or empty for the default file. [Load] expands each ${VARIABLE} in
 	// it, and lets AGX_STORE override it. This package opens no store: pass it to Open of package store/auto.
 	Store string `json:"store"`
+	// ReplyCache has the agx command use the store's reply cache. In Go, add store.Store.ReplyCache to the client.
+	ReplyCache bool `json:"reply_cache"`
+	// ReplyCacheTTL is how long that cache uses a reply, as in "1h". Empty is the default.
+	ReplyCacheTTL string `json:"reply_cache_ttl"`
+	// ReplyCacheMB bounds that cache's size, in MiB. Zero is the default.
+	ReplyCacheMB int `json:"reply_cache_mb"`
 	// HTTPClient makes every provider's requests. Nil is a client that all providers share.
 	HTTPClient *http.Client `json:"-"`
 	// AWSCredentials gives a Bedrock entry that has no key its credentials, by its Profile, which may be empty. Set it to

@@ -7,6 +7,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/adapter"
+	"github.com/agx-framework/agx/internal/replycache"
 )
 
 // What a simulated provider has in place of its address and its key.
@@ -30,7 +31,7 @@ var simulatedWarning = agx.Warning{Code: agx.WarnSimulated, Message: "the simula
 func markSimulated(
 	ctx context.Context, _ agx.Call, next func(context.Context) (*agx.Response, error),
 ) (*agx.Response, error) {
-	res, err := next(ctx)
+	res, err := next(replycache.MarkSimulated(ctx))
 
 	arrived := res
 	if err != nil {

@@ -17,13 +17,14 @@ import (
 // The headers of a reply that are AGX's own, beside the warnings. A stream begins before the last two are known.
 const (
 	modelHeader        = "Agx-Model"
+	replyCacheHeader   = "Agx-Reply-Cache"
 	conversationHeader = "Agx-Conversation"
 	costHeader         = "Agx-Cost-Usd"
 )
 
 // exposedHeaders lists those that a page of another site may read, beside the server's.
 const exposedHeaders = modelHeader + ", " + conversationHeader + ", " + costHeader + ", " + runHeader + ", " +
-	estimatedHeader + ", X-Should-Retry, Request-Id, X-Request-Id"
+	estimatedHeader + ", " + replyCacheHeader + ", X-Should-Retry, Request-Id, X-Request-Id"
 
 const (
 	// maxWarningBytes keeps the headers within the 4 kB that nginx allows by default.
@@ -35,6 +36,9 @@ const (
 func describeAnswer(header http.Header, in *inbound.Request, res *agx.Response) {
 	if res.Object.Provider != "" {
 		header.Set(modelHeader, inASCII(res.Object.Provider+":"+textx.Excerpt(res.Object.Model, maxQuoted)))
+	}
+	if res.ReplyCacheHit {
+		header.Set(replyCacheHeader, "hit")
 	}
 	if res.Conversation != "" {
 		header.Set(conversationHeader, inASCII(res.Conversation))
@@ -89,4 +93,15 @@ func inASCII(text string) string {
 		}
 	}
 	return plain.String()
+}
+
+// forbidsCaching reports whether a request's Cache-Control asks to go past the reply cache.
+func forbidsCaching(header http.Header) bool {
+	for directive := range strings.SplitSeq(strings.Join(header.Values("Cache-Control"), ","), ",") {
+		switch strings.ToLower(strings.TrimSpace(directive)) {
+		case "no-cache", "no-store":
+			return true
+		}
+	}
+	return false
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/agx-framework/agx/internal/protocol"
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/protocol/transcriptions"
+	"github.com/agx-framework/agx/internal/replycache"
 )
 
 const jsonType = "application/json"
@@ -31,6 +32,8 @@ type reply struct {
 	in *inbound.Request
 	// stream is nil for a reply that goes whole.
 	stream *httpapi.Stream
+	// cached tells a stream that begins whether it comes from the reply cache.
+	cached *replycache.Trail
 
 	// mu guards the rest, since keep-alives and held events are sent from timers.
 	mu       sync.Mutex
@@ -50,8 +53,10 @@ type reply struct {
 }
 
 // newReply sends nothing yet. The caller must close the reply before it returns.
-func newReply(x *httpapi.Exchange, in *inbound.Request, newWriter newWriter, warnings []agx.Warning) *reply {
-	r := &reply{x: x, in: in, out: inbound.Output{Streams: in.Read.Stream}, warnings: warnings}
+func newReply(
+	x *httpapi.Exchange, in *inbound.Request, newWriter newWriter, cached *replycache.Trail, warnings []agx.Warning,
+) *reply {
+	r := &reply{x: x, in: in, cached: cached, out: inbound.Output{Streams: in.Read.Stream}, warnings: warnings}
 	r.writer = newWriter(in, &r.out)
 	r.sequence = inbound.NewSequence(in.API, r.writer)
 	if in.Read.Stream {
@@ -146,7 +151,7 @@ func (r *reply) send() bool {
 func (r *reply) describe(res *agx.Response) {
 	if res == nil {
 		progress := r.in.Progress()
-		res = &agx.Response{Warnings: progress.Warnings}
+		res = &agx.Response{Warnings: progress.Warnings, ReplyCacheHit: r.cached.Last().IsHit}
 		res.Object.Provider = progress.Provider
 		res.Object.Model = progress.Model
 	}

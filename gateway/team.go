@@ -16,6 +16,7 @@ import (
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/protocol/responses"
 	"github.com/agx-framework/agx/internal/recall"
+	"github.com/agx-framework/agx/internal/replycache"
 	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/store"
 )
@@ -86,7 +87,7 @@ func serveTeam(x *httpapi.Exchange, in *inbound.Request, team string, newWriter 
 	x.W.Header().Set(runHeader, run.ID)
 	x.W.Header().Set(conversationHeader, inASCII(run.Conversation))
 
-	out := newReply(x, in, newWriter, t.unused())
+	out := newReply(x, in, newWriter, new(replycache.Trail), t.unused())
 	defer out.close()
 	res, err := t.follow(run, out)
 	if gone := x.CallerCtx().Err(); err != nil && gone != nil {

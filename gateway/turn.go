@@ -14,6 +14,7 @@ import (
 	"github.com/agx-framework/agx/internal/protocol/inbound"
 	"github.com/agx-framework/agx/internal/protocol/responses"
 	"github.com/agx-framework/agx/internal/recall"
+	"github.com/agx-framework/agx/internal/replycache"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -70,6 +71,7 @@ func (g *Gateway) prepare(x *httpapi.Exchange, in *inbound.Request) error {
 	}
 	in.ID = x.ReplyID
 	in.Allows = g.allows
+	in.Read.NoReplyCache = g.opts.NoStore || forbidsCaching(x.R.Header)
 	return nil
 }
 
@@ -108,7 +110,8 @@ func (g *Gateway) clientFor(x *httpapi.Exchange, in *inbound.Request, own ...agx
 func (g *Gateway) answer(
 	ctx context.Context, x *httpapi.Exchange, in *inbound.Request, newWriter newWriter, warnings ...agx.Warning,
 ) error {
-	out := newReply(x, in, newWriter, warnings)
+	ctx, cached := replycache.Follow(ctx)
+	out := newReply(x, in, newWriter, cached, warnings)
 	defer out.close()
 	client := g.clientFor(x, in, agx.Middleware{Request: out.acceptImperfect})
 

@@ -39,6 +39,11 @@ type Call struct {
 	Cost *agx.Cost `json:"cost,omitzero"`
 	// Simulated says that a simulator answered, so that Cost was not spent.
 	Simulated bool `json:"simulated,omitzero"`
+	// ReplyCacheHit says that [Store.ReplyCache] answered, so that no provider was asked.
+	ReplyCacheHit bool `json:"reply_cache_hit,omitzero"`
+	// ReplyCacheKey is empty unless the reply went into that cache or came from it. A hit has the same key as the call
+	// that paid for it.
+	ReplyCacheKey string `json:"reply_cache_key,omitzero"`
 	// Run is the id of the agent run that made the call, or empty.
 	Run string `json:"run,omitzero"`
 	// Agent is the name of the agent that made it, within that run.

@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
@@ -78,4 +79,28 @@ func ExampleStore_CreateKey() {
 		log.Fatal(err)
 	}
 	// Output: acme [call] agx_
+}
+
+func ExampleStore_ReplyCache() {
+	ctx := context.Background()
+	folder, _ := os.MkdirTemp("", "agx")
+	defer os.RemoveAll(folder)
+	st, err := sqlite.Open(ctx, filepath.Join(folder, "cache.db"))
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer st.Close()
+
+	provider := agxtest.Script(agxtest.Reply{Text: "The Tagus."})
+	client := provider.Client().With(st.ReplyCache(store.ReplyCacheOptions{TTL: time.Hour}))
+	for range 2 {
+		res, err := client.Do(ctx, &agx.Request{Messages: []agx.Message{agx.User("Name a river.")}})
+		if err != nil {
+			log.Fatal(err)
+		}
+		fmt.Println(res.Text(), res.ReplyCacheHit)
+	}
+	// Output:
+	// The Tagus. false
+	// The Tagus. true
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/replycache"
 	"github.com/agx-framework/agx/internal/sent"
 )
 
@@ -27,10 +28,12 @@ func (receive observer) call(
 	ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error),
 ) (*agx.Response, error) {
 	started := time.Now()
-	res, err := next(ctx)
+	followed, cached := replycache.Follow(ctx)
+	res, err := next(followed)
 
 	record := describe(call, started, res, err)
 	record.Key = access.KeyID(ctx)
+	record.ReplyCacheKey = cached.KeyOf(call.Request)
 	if record.Error == nil || !record.Error.BeforeSending() {
 		receive(sent.WithFitted(ctx, call.Request), record)
 	}
@@ -63,6 +66,7 @@ func describe(call agx.Call, started time.Time, res *agx.Response, err error) Ca
 		record.Usage = arrived.Usage
 		record.Cost = arrived.Cost
 		record.Simulated = arrived.Warned(agx.WarnSimulated)
+		record.ReplyCacheHit = arrived.ReplyCacheHit
 	}
 	return record
 }

@@ -32,6 +32,7 @@ type PruneResult struct {
 
 // Prune removes old conversations, each as [Store.Delete] does: what their calls cost stays in the usage reports, and a
 // fork that is kept stays whole. API keys are not touched, and a view from [Store.As] prunes only its owner's.
+// It also clears the reply cache of all that has expired.
 //
 // It works in short transactions, so the store can be in use meanwhile. A conversation that changes before its turn is
 // kept. With any error, the result says what was done, and calling Prune again does the rest. A zero Before gives an
@@ -58,7 +59,10 @@ func (s *Store) Prune(ctx context.Context, opts PruneOptions) (PruneResult, erro
 		result.count(outcomes)
 		old = old[len(outcomes):]
 	}
-	return result, nil
+	if opts.DryRun {
+		return result, nil
+	}
+	return result, s.sweepReplies(ctx)
 }
 
 // pruneBatch prunes the first of some conversations, and as many more as there is time for, in one transaction.

@@ -9,6 +9,7 @@ import (
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/pin"
+	"github.com/agx-framework/agx/internal/replycache"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/textx"
 )
@@ -49,7 +50,7 @@ func (r *recorder) record(
 ) (*agx.Response, error) {
 	db := r.store.db()
 	if db.IsRecorded(ctx) && req.Conversation == "" { // by an outer recorder, or by a run
-		return next(r.nested(ctx, req), req, emit)
+		return next(r.nested(r.store.claim(ctx), req), req, emit)
 	}
 
 	whole, earlier, err := r.withHistory(ctx, req)
@@ -65,6 +66,7 @@ func (r *recorder) record(
 	recording := newRecording(ctx, r.store, req, earlier)
 	defer recording.finishAfterPanic(ctx)
 	inner := context.WithValue(db.MarkRecorded(ctx), r, destination{recording: recording, request: req})
+	inner = replycache.ClaimFor(inner, earlier.owner)
 	if last != nil {
 		place := pin.Of(last.Provider, last.Model, last.Address, pin.SameType(last.Type, req.Type))
 		whole.Model = place.Name()

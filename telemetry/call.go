@@ -100,6 +100,9 @@ func (t *Tracing) describeResponse(span trace.Span, res *agx.Response) {
 	if stop != "" {
 		span.SetAttributes(attribute.StringSlice("gen_ai.response.finish_reasons", []string{string(stop)}))
 	}
+	if res.ReplyCacheHit {
+		span.SetAttributes(attribute.Bool("agx.reply_cache.hit", true))
+	}
 	if res.Cost != nil {
 		span.SetAttributes(attribute.Float64("agx.cost.usd", res.Cost.USD.Float64()))
 	}

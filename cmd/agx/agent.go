@@ -51,6 +51,7 @@ type agentFlags struct {
 
 func (f *agentFlags) register(cmd *cobra.Command) {
 	addSimulateFlag(cmd, &f.simulate)
+	addReplyCacheFlag(cmd)
 	flags := cmd.Flags()
 	flags.BoolVar(&f.asJSON, "json", false, "print one event a line")
 	flags.IntVar(&f.limits.Steps, "steps", 0, "limit on model calls")
@@ -93,6 +94,10 @@ func (a *app) newRunner(st *store.Store, team *agent.Team, simulated bool) (*age
 		simulate(a.config, 0)
 	}
 	client, err := a.clientWithDefaultModel()
+	if err != nil {
+		return nil, err
+	}
+	client, err = a.withReplyCache(client, st)
 	if err != nil {
 		return nil, err
 	}

@@ -126,7 +126,11 @@ func (a *app) askWithTools(ctx context.Context, f *askFlags, q *question, to *de
 	if err != nil {
 		return err
 	}
-	runner, err := agent.NewRunner(agent.Options{Client: to.client, Store: st, Teams: []*agent.Team{team}})
+	client, err := a.withReplyCache(to.client, st)
+	if err != nil {
+		return err
+	}
+	runner, err := agent.NewRunner(agent.Options{Client: client, Store: st, Teams: []*agent.Team{team}})
 	if err != nil {
 		return err
 	}

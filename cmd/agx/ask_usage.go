@@ -15,6 +15,8 @@ import (
 type usageMeter struct {
 	mu     sync.Mutex
 	totals store.Totals
+	// hits counts the calls that the reply cache answered.
+	hits int
 }
 
 func (m *usageMeter) middleware() agx.Middleware {
@@ -22,16 +24,21 @@ func (m *usageMeter) middleware() agx.Middleware {
 		m.mu.Lock()
 		defer m.mu.Unlock()
 		m.totals = m.totals.Add(call.Totals())
+		if call.ReplyCacheHit {
+			m.hits++
+		}
 	})
 }
 
-// take returns the totals since it was last called.
-func (m *usageMeter) take() store.Totals {
+// take returns the figures since it was last called.
+func (m *usageMeter) take() (totals store.Totals, hits int) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	totals := m.totals
+	totals = m.totals
+	hits = m.hits
 	m.totals = store.Totals{}
-	return totals
+	m.hits = 0
+	return totals, hits
 }
 
 // noteUsage says what the calls since a time have used, if there were any. The meter may be nil.
@@ -39,7 +46,7 @@ func (a *app) noteUsage(meter *usageMeter, start time.Time) {
 	if meter == nil {
 		return
 	}
-	t := meter.take()
+	t, hits := meter.take()
 	if t.Calls == 0 {
 		return
 	}
@@ -54,6 +61,12 @@ func (a *app) noteUsage(meter *usageMeter, start time.Time) {
 	}
 	if t.Calls > 1 {
 		out += fmt.Sprintf(", %d calls", t.Calls)
+	}
+	switch {
+	case hits == t.Calls:
+		out += ", from the reply cache"
+	case hits > 0:
+		out += fmt.Sprintf(", %d from the reply cache", hits)
 	}
 	a.note("usage: %s, %s, cost %s, %.2f s", in, out, formatTotalCost(t), time.Since(start).Seconds())
 }

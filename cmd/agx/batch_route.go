@@ -92,5 +92,9 @@ func (a *app) newBatchRunner(st *store.Store, f *clientFlags) (*batch.Runner, er
 	if err != nil {
 		return nil, err
 	}
+	client, err = a.withReplyCache(client, st)
+	if err != nil {
+		return nil, err
+	}
 	return batch.NewRunner(batch.Options{Client: client, Store: st})
 }

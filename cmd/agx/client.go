@@ -42,6 +42,7 @@ func (f *clientFlags) registerAlwaysStored(cmd *cobra.Command) {
 	flags.IntVar(&f.retries, "retries", 2, "how often to retry a transient failure")
 	flags.BoolVar(&f.strict, "strict", false, "refuse a request that would have to be changed")
 	addSimulateFlag(cmd, &f.simulate)
+	addReplyCacheFlag(cmd)
 	completeFlag(cmd, "model", completeModels)
 }
 
@@ -125,7 +126,7 @@ func simulate(cfg *config.Config, delay time.Duration) {
 func (a *app) withRecorder(ctx context.Context, client *agx.Client, req *agx.Request) (*agx.Client, error) {
 	st, err := a.openStore(ctx)
 	if err == nil {
-		return client.With(st.Recorder()), nil
+		return a.withReplyCache(client.With(st.Recorder()), st)
 	}
 	if req.Conversation != "" {
 		return nil, err

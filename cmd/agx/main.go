@@ -29,6 +29,8 @@ type app struct {
 
 	// parsed is set once the command line is understood. Any error before that is one of usage.
 	parsed bool
+	// replyCache is nil unless --reply-cache was given.
+	replyCache *bool
 }
 
 // commandFunc is what cobra calls to run a command.
@@ -66,6 +68,7 @@ func (a *app) root() *cobra.Command {
 		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
 			a.parsed = true
 			a.warnOfEmptyFlags(cmd)
+			a.readReplyCacheFlag(cmd)
 		},
 	}
 	root.PersistentFlags().StringVar(&a.configPath, "config", "",

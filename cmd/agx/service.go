@@ -47,6 +47,7 @@ func (f *serviceFlags) register(cmd *cobra.Command) {
 	flags.BoolVar(&f.traceContent, "trace-content", false, "put messages and arguments in OpenTelemetry spans")
 	flags.TextVar(&f.logLevel, "log-level", slog.LevelInfo, "debug, info, warn or error")
 	addSimulateFlag(cmd, &f.simulate)
+	addReplyCacheFlag(cmd)
 }
 
 // validate leaves --workers to each command, since only a server can do with none.
@@ -88,6 +89,10 @@ func (a *app) newService(ctx context.Context, st *store.Store, f *serviceFlags) 
 		simulate(a.config, simulatedPace)
 	}
 	client, err := a.clientWithDefaultModel()
+	if err != nil {
+		return nil, err
+	}
+	client, err = a.withReplyCache(client, st)
 	if err != nil {
 		return nil, err
 	}

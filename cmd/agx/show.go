@@ -78,6 +78,9 @@ func (a *app) printCall(call store.Call) {
 	model := strings.TrimPrefix(call.Provider+":"+call.Model, ":")
 	who := strings.Trim(call.Agent+" "+model, " ")
 	cost := formatTotalCost(call.Totals())
+	if call.ReplyCacheHit {
+		cost = "from the reply cache"
+	}
 	a.say("  · %s, %s, %d in, %d out, %s, %d ms\n",
 		who, call.Status, call.Usage.PromptTokens(), call.Usage.OutputTokens, cost, call.LatencyMS)
 

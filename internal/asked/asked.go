@@ -26,6 +26,10 @@ type Aim[Warning any] struct {
 	Trusted bool
 	// Warnings lists what cannot go to it.
 	Warnings []Warning
+	// MayBeCached reports whether the reply cache can answer as the provider would.
+	MayBeCached func() bool
+	// Words returns, as JSON, all that a Native provider gets of the client's own, as far as it can change the reply.
+	Words func() []byte
 	// Begin returns the context for one call to the provider. It is told of all the request's warnings so far.
 	Begin func(ctx context.Context, warnings []Warning) context.Context
 }

@@ -31,6 +31,12 @@ func With(ctx context.Context, c Caller) context.Context { return context.WithVa
 
 // From returns the Caller given to [With], or the zero one.
 func From(ctx context.Context) Caller {
-	c, _ := ctx.Value(key{}).(Caller)
+	c, _ := Lookup(ctx)
 	return c
+}
+
+// Lookup is [From] that also reports whether there is one.
+func Lookup(ctx context.Context) (Caller, bool) {
+	c, found := ctx.Value(key{}).(Caller)
+	return c, found
 }

@@ -1,4 +1,3 @@
-// Package replycache holds what the reply cache shares with the rest of AGX. The cache itself is in package store.
 package replycache
 
 import "context"

@@ -18,6 +18,8 @@ type Call struct {
 	// Key is the id of the API key that made it, Run that of its run, and Team the run's. Each may be empty.
 	Key, Run, Team string
 	Metadata       map[string]string
+	// Reply is the key of the cached reply that it gave or got, or empty.
+	Reply string
 	// Line is the number of the batch's line that it was made for, or 0.
 	Line int
 	// Totals is what store.Call.Totals returns for this call.
@@ -54,6 +56,8 @@ func NewCall(body, request jsonx.Value, totals Totals) Call {
 			call.Key = value.Text()
 		case "team":
 			call.Team = value.Text()
+		case "reply_cache_key":
+			call.Reply = value.Text()
 		case "metadata":
 			call.Metadata = ReadMetadata(value)
 		case "input":

@@ -28,6 +28,7 @@ func (tx *Tx) deleteConversation(c *Conversation) {
 	tx.reparentForks(c)
 	tx.deleteMessages(c.Seq)
 	tx.deleteLines(c)
+	tx.uncacheRepliesOf(c)
 	tx.keepOnlySpend(c)
 	tx.unindexInputs(c)
 	tx.deleteRuns(c)

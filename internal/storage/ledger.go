@@ -22,17 +22,19 @@ func boundedTokens(count int) int64 { return min(max(int64(count), 0), maxTokens
 func (tx *Tx) insertLedgerRow(conversation int64, owner string, call Call, packedBody []byte) {
 	const statement = `INSERT INTO agx_calls (conversation, owner, id, started_at, model, api_key, team, metadata,
 		failed, unpriced, simulated, input, cache_write, cache_read, output, reasoning, micros, picos, body, provider, run,
-		line, searchable)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22, 1)`
+		line, reply, searchable)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17, $18, $19, $20, $21, $22,
+		$23, 1)`
 	t := call.Totals
 	cost := tx.toMoney(t.USD.Add(t.SimulatedUSD)) // one of them is 0, and the column simulated says which
+	reply := sql.NullString{String: Clean(call.Reply), Valid: call.Reply != "" && conversation != noConversation}
 	tx.exec(statement,
 		conversation, owner, Clean(call.ID), call.StartedAt.UnixMicro(), Clean(call.Model),
 		Clean(call.Key), Clean(call.Team), metadataColumn(call.Metadata),
 		t.Failed, t.Unpriced, t.Simulated,
 		boundedTokens(t.InputTokens), boundedTokens(t.CacheCreationInputTokens), boundedTokens(t.CacheReadInputTokens),
 		boundedTokens(t.OutputTokens), boundedTokens(t.ReasoningOutputTokens),
-		cost.micros, cost.picos, packedBody, Clean(call.Provider), Clean(call.Run), call.Line)
+		cost.micros, cost.picos, packedBody, Clean(call.Provider), Clean(call.Run), call.Line, reply)
 }
 
 // The ledger is never pruned, so it takes only metadata that has the size of labels. The call itself keeps all of it.
@@ -78,6 +80,7 @@ func (tx *Tx) InsertSpend(owner string, calls []Call) {
 
 // keepOnlySpend removes the content of a conversation's calls, and leaves them in the ledger.
 func (tx *Tx) keepOnlySpend(c *Conversation) {
-	const statement = "UPDATE agx_calls SET conversation = $2, former = $3, body = $4 WHERE conversation = $1"
+	const statement = `UPDATE agx_calls SET conversation = $2, former = $3, body = $4, reply = NULL
+		WHERE conversation = $1`
 	tx.exec(statement, c.Seq, noConversation, c.ID, []byte{})
 }

@@ -11,6 +11,7 @@ const (
 	migrationLock      int64 = 0x616778 // "agx"
 	queueMigrationLock       = migrationLock + 1
 	deleteLock               = migrationLock<<8 | 'd'
+	replyLock                = migrationLock<<8 | 'r'
 )
 
 // Postgres is what package postgres makes of its driver.

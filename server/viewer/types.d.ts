@@ -89,6 +89,7 @@ interface Call {
   usage: Usage;
   cost?: { usd: number };
   simulated?: boolean;
+  reply_cache_hit?: boolean;
   run?: string;
   agent?: string;
   input?: Message[];
@@ -297,6 +298,8 @@ interface Outgoing {
   results?: Part[];
   /** The model that gets it if the settings name none. */
   model?: string;
+  /** It asks for another reply than the one that the reply cache may have. */
+  noReplyCache?: boolean;
   /** For a team: whether it cuts the present reply short, and the values of a run that it starts. */
   interrupts?: boolean;
   values?: Record<string, string>;

@@ -65,6 +65,7 @@ func (in *Request) Aim(req *agx.Request, provider string, model *agx.ModelInfo) 
 	}
 	return &asked.Aim[agx.Warning]{
 		Native: a.Native, AsNamed: a.AsNamed, Trusted: a.Trusted, Warnings: a.warnings, Begin: a.begin,
+		MayBeCached: a.mayBeCached, Words: a.words,
 	}, nil
 }
 

@@ -129,6 +129,7 @@ export function writeRequest(settings, { task, model, conversation, answerer }, 
   const request = {
     model: model || undefined,
     conversation: conversation?.id,
+    noReplyCache: outgoing.noReplyCache,
     ...writers[task](settings, outgoing, conversation),
   };
   return withMoreKeys(request, settings);

@@ -135,7 +135,8 @@ function messageTools(lane, { role, content }, position) {
   if (role === "user")
     return [editTool(lane, async () => ({ ...(await outgoingOf(content, id)), model }), position, type)];
   if (role !== "assistant" || lane.team) return [];
-  return [tool(lane, "Regenerate", () => sendAt([lane], { text: "", files: [], key: newId(), model }, position, type))];
+  const again = () => ({ text: "", files: [], key: newId(), model, noReplyCache: true });
+  return [tool(lane, "Regenerate", () => sendAt([lane], again(), position, type))];
 }
 
 /** @param {Lane} lane @param {Call} call */

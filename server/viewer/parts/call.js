@@ -35,6 +35,7 @@ function stopNotice(call) {
 /** @param {Call} call */
 function price(call) {
   const usd = call.cost?.usd ?? 0;
+  if (call.reply_cache_hit) return "from the reply cache";
   if (call.simulated) return usd ? `${dollars(usd)} simulated` : "simulated";
   return call.cost ? dollars(usd) : "cost unknown";
 }
