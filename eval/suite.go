@@ -88,7 +88,7 @@ type Expect struct {
 	// OnlyCalls forbids any other call. With no Calls, no tool may be called.
 	OnlyCalls bool `json:"only_calls,omitzero"`
 	// MaxUSD bounds the answer's cost. If that is not known, the trial is an error.
-	MaxUSD *agx.USD `json:"max_usd,omitzero"`
+	MaxUSD *agx.USD `json:"max_usd,omitempty"`
 	// MaxSeconds bounds its latency.
 	MaxSeconds *float64 `json:"max_seconds,omitzero"`
 	// Judge is a rubric, by which a model passes or fails the answer.

@@ -202,8 +202,7 @@ func (t *teamTrial) addSteps(ctx context.Context, run *agent.Run, out *Output) e
 		out.Warnings = append(out.Warnings, turn.Warnings...)
 	})
 	out.Calls = slices.DeleteFunc(out.Calls, func(call ToolCall) bool { return hasRouted && call.Name == "route" })
-	out.Warnings = append(out.Warnings, t.standIns.warnings()...)
-	slices.Sort(out.Warnings)
-	out.Warnings = slices.Compact(out.Warnings)
+	slices.Sort(out.Warnings) // each turn repeats those about the settings
+	out.Warnings = slices.Concat(t.standIns.warnings(), slices.Compact(out.Warnings))
 	return err
 }

@@ -1,0 +1,88 @@
+package eval_test
+
+import (
+	"context"
+	"testing"
+
+	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/eval"
+	"github.com/agx-framework/agx/internal/check"
+)
+
+func TestScoringAgainAsksNobody(t *testing.T) {
+	onEachEngine(t, withJudge, func(t *testing.T, r *rig) {
+		suite := suiteOf(3, older)
+		suite.Expect.Judge = "q"
+		first := r.complete(suite, eval.RunOptions{})
+		reader, err := eval.NewRunner(eval.Options{Store: r.store})
+		check.NoError(t, err)
+
+		suite.Cases[0].Expect.Equals = new("other")
+		suite.Cases[1] = eval.Case{Name: "q2", Prompt: "another question"}
+		again, err := reader.Rescore(t.Context(), first.ID, suite, eval.RunOptions{})
+		check.NoError(t, err)
+		check.Equal(t, "scores", scores(again), []string{older + " 1/1/0"})
+		check.Equal(t, "calls, and those counted", []int{int(r.calls.Load()), again.Totals.Calls}, []int{6, 0})
+		check.Equal(t, "what an answer cost", again.Cases[0].Trials[0].Output, first.Cases[0].Trials[0].Output)
+		check.Contains(t, notesOf(again), "new or have changed: 1.")
+
+		suite.Cases[2].Expect.Judge = "a new rubric"
+		_, err = r.Rescore(t.Context(), first.ID, suite, eval.RunOptions{})
+		check.ErrorIs(t, err, agx.KindInvalidInput)
+		again, err = r.Rescore(t.Context(), first.ID, suite, eval.RunOptions{Rejudge: true})
+		check.NoError(t, err)
+		check.Equal(t, "scores with the judge", scores(again), []string{older + " 0/2/0"})
+		check.Equal(t, "calls with the judge", r.calls.Load(), 7)
+
+		unchanged, err := r.Get(t.Context(), first.ID)
+		check.NoError(t, err)
+		check.Equal(t, "the first result", unchanged, first)
+	})
+}
+
+func TestAGoFunctionIsNotDroppedFromAStoredSuite(t *testing.T) {
+	r := onSQLite(t, echo)
+	suite := suiteOf(1, older)
+	suite.Expect.Check = func(context.Context, eval.Case, eval.Output) error { return nil }
+	first := r.complete(suite, eval.RunOptions{})
+
+	stored, err := r.Suite(t.Context(), first.ID)
+	check.NoError(t, err)
+	_, err = r.Rescore(t.Context(), first.ID, stored, eval.RunOptions{})
+	check.ErrorIs(t, err, agx.KindInvalidInput)
+	stored.Expect.Check = suite.Expect.Check
+	check.Equal(t, "scores", scores(r.complete(stored, eval.RunOptions{})), scores(first))
+}
+
+func TestABaselineIsComparedUnderTodaysChecks(t *testing.T) {
+	r := onSQLite(t, func(p agxtest.Prompt) *agxtest.Answer {
+		if p.System != "" && p.Model == newer && p.Text == "q2" {
+			return say("wrong")
+		}
+		return echo(p)
+	})
+	first := r.complete(suiteOf(3, older, newer), eval.RunOptions{})
+
+	suite := suiteOf(4, older, newer)
+	suite.Repeat = 2
+	suite.Request.Messages = []agx.Message{agx.System("Be brief.")}
+	suite.Cases[0].Expect.Equals = new("other")
+	res := r.complete(suite, eval.RunOptions{Baseline: first.ID})
+	check.NoError(t, r.store.Delete(t.Context(), first.Conversation))
+	res, err := r.Get(t.Context(), res.ID)
+	check.NoError(t, err)
+
+	check.Equal(t, "scores", scores(res),
+		[]string{older + " (baseline) 2/1/0", newer + " (baseline) 2/1/0", older + " 6/2/0", newer + " 4/4/0"})
+	check.Equal(t, "calls", res.Totals.Calls, 16)
+	check.Equal(t, "comparisons", len(res.Comparisons), 3)
+	c := res.Comparisons[1]
+	check.Equal(t, "the pair", []string{c.A, c.B, res.Cases[0].Name}, []string{newer + " (baseline)", newer, "q2"})
+	check.Equal(t, "cases and regressions", []int{c.Cases, c.Regressions}, []int{3, 1})
+
+	strange := suiteOf(0, older)
+	strange.Cases = []eval.Case{{Prompt: "never asked"}}
+	_, err = r.Run(t.Context(), strange, eval.RunOptions{Baseline: res.ID})
+	check.ErrorIs(t, err, agx.KindInvalidInput)
+}
