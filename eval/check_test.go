@@ -114,8 +114,8 @@ func TestLimitsOnCostAndTimeFailOrCannotTell(t *testing.T) {
 	suite.Expect = eval.Expect{MaxUSD: new(agx.USD{})}
 	suite.Cases = append(suite.Cases, eval.Case{Prompt: "slow", Expect: eval.Expect{MaxUSD: new(agx.Dollars(1)), MaxSeconds: new(0.0)}})
 	res := onSQLite(t, echo).complete(suite, eval.RunOptions{})
-	check.Contains(t, findings(res.Cases[1].Trials[0]), "failed: the answer cost $0.0", "over $0")
-	check.Equal(t, "with no price", findings(res.Cases[1].Trials[1]), "error: the answer's cost is not known")
-	check.Contains(t, findings(res.Cases[0].Trials[0]), "failed: the answer took")
+	check.Contains(t, findings(res.Cases[0].Trials[0]), "failed: the answer cost $0.0", "over $0")
+	check.Equal(t, "with no price", findings(res.Cases[0].Trials[1]), "error: the answer's cost is not known")
+	check.Contains(t, findings(res.Cases[1].Trials[0]), "failed: the answer took")
 	check.Equal(t, "unpriced", []int{res.Models[0].Unpriced, res.Models[1].Unpriced}, []int{0, 2})
 }

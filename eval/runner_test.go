@@ -18,12 +18,13 @@ import (
 
 func TestABadSuiteIsRefusedBeforeAnythingIsSent(t *testing.T) {
 	r := onSQLite(t, echo)
+	named := eval.Case{Name: "x", Prompt: "q"}
 	secret := map[string]json.RawMessage{"openai": raw(`{"authorization":"hunter2hunter2"}`)}
 	for path, spoil := range map[string]func(*eval.Suite){
 		"cases":                          func(s *eval.Suite) { s.Cases = nil },
 		"repeat":                         func(s *eval.Suite) { s.Repeat = 101 },
 		"cases[0].prompt":                func(s *eval.Suite) { s.Cases[0].Prompt = " " },
-		"cases[1]":                       func(s *eval.Suite) { s.Cases[0].Name, s.Cases[1].Name = "x", "x" },
+		"cases[1]":                       func(s *eval.Suite) { s.Cases = []eval.Case{named, named} },
 		"cases[0].expect.matches":        func(s *eval.Suite) { s.Cases[0].Expect.Matches = "(" },
 		"cases[0].request.model":         func(s *eval.Suite) { s.Cases[0].Request = &agx.Request{Model: newer} },
 		"cases[0].tools_from":            func(s *eval.Suite) { s.Cases[0].ToolsFrom = "none" },

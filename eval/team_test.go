@@ -17,8 +17,8 @@ import (
 	"github.com/agx-framework/agx/workflow"
 )
 
-// toolUser makes the calls of a prompt such as `call pay {"n":1}|pay {"n":2}`, a turn each, and then says what they gave.
-// An agent whose instructions are such a prompt follows those.
+// toolUser makes the calls of a prompt such as `call pay {"n":1}|pay {"n":2}`, a turn each, and then says what they
+// gave. An agent whose instructions are such a prompt follows those.
 func toolUser(p agxtest.Prompt) *agxtest.Answer {
 	if strings.HasPrefix(p.System, "call ") {
 		p.Text = p.System
@@ -94,13 +94,19 @@ func TestNoRealToolRunsWhereverItComesFrom(t *testing.T) {
 	})
 }
 
+func TestAResultStandsInForATeamThatIsATool(t *testing.T) {
+	c := eval.Case{Prompt: `call ask {"task":"go"}`, Tools: []eval.ToolResult{{Name: "ask", Output: "given"}}}
+	res := onSQLite(t, toolUser).complete(teamSuite(clerks(&agent.Tool{Name: "ask", Team: clerks()}), c), eval.RunOptions{})
+	check.Equal(t, "the answer", res.Cases[0].Trials[0].Output.Text, older+" given")
+}
+
 func TestResultsComeFromAStoredRun(t *testing.T) {
 	r := onSQLite(t, toolUser)
 	var runs atomic.Int64
 	team := clerks(realTool("pay", &runs))
-	real, err := agent.NewRunner(agent.Options{Client: r.client, Store: r.store, Teams: []*agent.Team{team}})
+	live, err := agent.NewRunner(agent.Options{Client: r.client, Store: r.store, Teams: []*agent.Team{team}})
 	check.NoError(t, err)
-	run, err := real.Run(t.Context(), agent.Input{Prompt: `call pay {"n":1,"why":"a"}|pay {"n":2,"why":"b"}`})
+	run, err := live.Run(t.Context(), agent.Input{Prompt: `call pay {"n":1,"why":"a"}|pay {"n":2,"why":"b"}`})
 	check.NoError(t, err)
 
 	history := &agx.Request{Messages: []agx.Message{

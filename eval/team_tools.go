@@ -69,31 +69,31 @@ func newStandIns(results []ToolResult, model string, realTools bool) *standIns {
 }
 
 // team returns a copy whose tools are stood in for. It has no Source, from which the real one could be rebuilt.
-func (s *standIns) team(real *agent.Team) *agent.Team {
-	team := *real
+func (s *standIns) team(original *agent.Team) *agent.Team {
+	team := *original
 	team.Source = nil
-	team.Supervisor = s.agent(real.Supervisor)
+	team.Supervisor = s.agent(original.Supervisor)
 	team.Agents = nil
-	for _, a := range real.Agents {
+	for _, a := range original.Agents {
 		team.Agents = append(team.Agents, s.agent(a))
 	}
 	return &team
 }
 
-func (s *standIns) agent(real *agent.Agent) *agent.Agent {
-	if real == nil {
+func (s *standIns) agent(original *agent.Agent) *agent.Agent {
+	if original == nil {
 		return nil
 	}
-	a := *real
+	a := *original
 	if s.model != "" {
 		a.Model = s.model
 		a.Fallback = nil
 	}
-	a.Tools = s.tools(real.Tools)
-	a.Toolsets = s.toolsets(real.Toolsets)
-	if real.ForRun != nil {
+	a.Tools = s.tools(original.Tools)
+	a.Toolsets = s.toolsets(original.Toolsets)
+	if original.ForRun != nil {
 		a.ForRun = func(ctx context.Context, step agent.Step) (agent.Choice, error) {
-			choice, err := real.ForRun(ctx, step)
+			choice, err := original.ForRun(ctx, step)
 			choice.Tools = s.tools(choice.Tools)
 			choice.Toolsets = s.toolsets(choice.Toolsets)
 			return choice, err
@@ -103,8 +103,8 @@ func (s *standIns) agent(real *agent.Agent) *agent.Agent {
 }
 
 // toolsets are still opened, since only they know their tools.
-func (s *standIns) toolsets(real []agent.Toolset) (sets []agent.Toolset) {
-	for _, open := range real {
+func (s *standIns) toolsets(original []agent.Toolset) (sets []agent.Toolset) {
+	for _, open := range original {
 		sets = append(sets, func(ctx context.Context) ([]*agent.Tool, func(), error) {
 			tools, release, err := open(ctx)
 			return s.tools(tools), release, err
@@ -113,38 +113,53 @@ func (s *standIns) toolsets(real []agent.Toolset) (sets []agent.Toolset) {
 	return sets
 }
 
-func (s *standIns) tools(real []*agent.Tool) (tools []*agent.Tool) {
-	for _, tool := range real {
+func (s *standIns) tools(original []*agent.Tool) (tools []*agent.Tool) {
+	for _, tool := range original {
 		tools = append(tools, s.tool(tool))
 	}
 	return tools
 }
 
-func (s *standIns) tool(real *agent.Tool) *agent.Tool {
-	if real == nil { // the run refuses it
+func (s *standIns) tool(original *agent.Tool) *agent.Tool {
+	if original == nil { // the run refuses it
 		return nil
 	}
-	tool := *real
-	hasResult := slices.ContainsFunc(s.results, func(r ToolResult) bool { return r.Name == real.Name })
-	// Only the tools of a toolset or of ForRun can get here with a team that cannot be stood in for.
-	worksAsTeam := real.Team != nil && (s.realTools || (real.Team.Validate() == nil && checkCanStandIn(real.Team) == nil))
+	tool := *original
 	switch {
-	case worksAsTeam:
-		tool.Team = s.team(real.Team)
-		if s.realTools {
-			return &tool
+	case tool.Team != nil && s.letsWork(tool):
+		tool.Team = s.team(tool.Team)
+	case s.answers(tool.Name):
+		if tool.Team != nil && tool.Parameters == nil {
+			tool.Parameters = json.RawMessage(taskParameters)
 		}
-	case s.realTools && !hasResult:
-		return &tool
-	default:
 		tool.Team = nil
 		tool.Run = s.run
 		tool.Repeatable = true
 		tool.External = false
 	}
-	tool.Approval = false
-	tool.ApprovalWhen = nil
+	if s.answers(tool.Name) { // nothing real comes of the call, so nobody need be asked
+		tool.Approval = false
+		tool.ApprovalWhen = nil
+	}
 	return &tool
+}
+
+// taskParameters are those of a team that is a tool, and has none of its own.
+const taskParameters = `{"type":"object","properties":{"task":{"type":"string"}},"required":["task"]}`
+
+func (s *standIns) hasResultFor(name string) bool {
+	return slices.ContainsFunc(s.results, func(r ToolResult) bool { return r.Name == name })
+}
+
+// answers reports whether a tool is kept from running.
+func (s *standIns) answers(name string) bool { return !s.realTools || s.hasResultFor(name) }
+
+// letsWork reports whether a team that is a tool gets its task. One from a toolset or from ForRun has not been checked.
+func (s *standIns) letsWork(tool agent.Tool) bool {
+	if s.hasResultFor(tool.Name) || tool.Team.Validate() != nil {
+		return false
+	}
+	return s.realTools || checkCanStandIn(tool.Team) == nil
 }
 
 func (s *standIns) run(_ context.Context, call agent.Call) (agent.Result, error) {
@@ -153,8 +168,7 @@ func (s *standIns) run(_ context.Context, call agent.Call) (agent.Result, error)
 
 // recall takes the events of a run that is going on, so that the results which it has used count as used.
 func (s *standIns) recall(ev agent.Event) {
-	hasResult := slices.ContainsFunc(s.results, func(r ToolResult) bool { return r.Name == ev.Tool })
-	if ev.Name == agent.ToolStarted && (hasResult || !s.realTools) {
+	if ev.Name == agent.ToolStarted && s.answers(ev.Tool) {
 		s.answer(ev.Call, ToolCall{Name: ev.Tool, Arguments: ev.Arguments})
 	}
 }
