@@ -7,6 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/display"
 )
 
 // longestPageOfRuns is the most that agent.Runner.List returns.
@@ -74,7 +75,7 @@ func (a *app) printRuns(runs []*agent.Run) error {
 			run.Team,
 			formatRunStatus(run),
 			strconv.Itoa(run.Steps),
-			formatTotalCost(run.Totals),
+			display.Cost(run.Totals),
 			run.Title,
 		})
 	}

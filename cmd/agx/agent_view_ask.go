@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
@@ -15,7 +16,7 @@ func describeWait(waiting agent.Waiting) string {
 	if waiting.StepKind != "" && waiting.WaitsFor != agent.WaitAnswer {
 		return describeStepWait(waiting)
 	}
-	arguments := printableJSON(jsonx.Compact(jsonx.Value(waiting.Arguments)))
+	arguments := display.PrintableJSON(jsonx.Compact(jsonx.Value(waiting.Arguments)))
 	call := fmt.Sprintf("%s %s", waiting.Tool, arguments)
 
 	switch {

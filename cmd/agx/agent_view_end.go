@@ -9,6 +9,7 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/internal/ids"
 )
 
@@ -152,7 +153,7 @@ func (v *runView) summarize(run *agent.Run) {
 		return
 	}
 	v.note("\nRun %s: %s", run.ID, formatRunStatus(run))
-	v.note("  steps %d, tokens %d, cost %s", run.Steps, run.Totals.Tokens(), formatTotalCost(run.Totals))
+	v.note("  steps %d, tokens %d, cost %s", run.Steps, run.Totals.Tokens(), display.Cost(run.Totals))
 	v.note("  conversation %s", run.Conversation)
 
 	// Outside a replay, the reason is the command's own error.

@@ -5,6 +5,7 @@ import (
 	"io"
 	"strings"
 
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -80,4 +81,4 @@ func (s *script) flush() {
 	s.heldLines = nil
 }
 
-func (s *script) print(text string) { fmt.Fprint(s.out, printable(text)) }
+func (s *script) print(text string) { fmt.Fprint(s.out, display.Printable(text)) }

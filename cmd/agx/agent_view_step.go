@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/textx"
@@ -86,7 +87,7 @@ func textAfter(leadIn, text string) string {
 
 // shownWith returns what a step was given to show, on one line, or "".
 func shownWith(arguments []byte) string {
-	text := string(printableJSON(jsonx.Compact(arguments)))
+	text := string(display.PrintableJSON(jsonx.Compact(arguments)))
 	if text == "{}" {
 		return ""
 	}
@@ -124,7 +125,7 @@ func describeStepWait(waiting agent.Waiting) string {
 		lines = append(lines, "it shows "+shown)
 	}
 	if waiting.WaitsFor != agent.WaitApproval && waiting.Schema != nil {
-		lines = append(lines, "it takes "+string(printableJSON(jsonx.Compact(jsonx.Value(waiting.Schema)))))
+		lines = append(lines, "it takes "+string(display.PrintableJSON(jsonx.Compact(jsonx.Value(waiting.Schema)))))
 	}
 	return indentRest(strings.Join(lines, "\n"))
 }

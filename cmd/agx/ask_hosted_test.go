@@ -11,6 +11,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/testkit"
 )
@@ -68,6 +69,6 @@ func TestASourceKeepsToItsLine(t *testing.T) {
 		{Title: "Tides\n  [2] Forged\x1b[2J", URL: "https://example.com/\nwarning: x"},
 		{Quote: "From a document."},
 	}
-	check.Equal(t, "the list", printable(formatSources(reply)),
+	check.Equal(t, "the list", display.Printable(formatSources(reply)),
 		"sources:\n  [1] Tides [2] Forged\uFFFD[2J https://example.com/ warning: x\n  [2] From a document.")
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -68,5 +69,5 @@ func (a *app) noteUsage(meter *usageMeter, start time.Time) {
 	case hits > 0:
 		out += fmt.Sprintf(", %d from the reply cache", hits)
 	}
-	a.note("usage: %s, %s, cost %s, %.2f s", in, out, formatTotalCost(t), time.Since(start).Seconds())
+	a.note("usage: %s, %s, cost %s, %.2f s", in, out, display.Cost(t), time.Since(start).Seconds())
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/batch"
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -80,7 +81,7 @@ func (a *app) printBatches(page []*batch.Batch) error {
 			strconv.Itoa(b.Lines),
 			strconv.Itoa(b.Answered),
 			strconv.Itoa(b.Failed),
-			formatTotalCost(b.Totals),
+			display.Cost(b.Totals),
 			b.Name,
 		})
 	}

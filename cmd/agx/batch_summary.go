@@ -8,6 +8,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/batch"
 	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/internal/display"
 )
 
 func (a *app) summarizeBatch(b *batch.Batch, tally *resultTally) {
@@ -17,7 +18,7 @@ func (a *app) summarizeBatch(b *batch.Batch, tally *resultTally) {
 		counts += fmt.Sprintf(", without a result %d", left)
 	}
 	a.note("%s", counts)
-	a.note("  calls %d, tokens %d, cost %s", b.Totals.Calls, b.Totals.Tokens(), formatTotalCost(b.Totals))
+	a.note("  calls %d, tokens %d, cost %s", b.Totals.Calls, b.Totals.Tokens(), display.Cost(b.Totals))
 	a.noteSubmissions(b)
 	a.noteTally(tally)
 	a.noteNextSteps(b)

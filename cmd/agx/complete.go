@@ -4,6 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agx-framework/agx/catalog"
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -40,7 +41,7 @@ func (a *app) completeConversations(cmd *cobra.Command, _ []string, _ string) ([
 
 	var ids []string
 	for _, conversation := range page.Conversations {
-		ids = append(ids, printable(conversation.ID+"\t"+conversation.Title))
+		ids = append(ids, display.Printable(conversation.ID+"\t"+conversation.Title))
 	}
 	return ids, directive
 }
@@ -49,7 +50,7 @@ func completeTemplates(*cobra.Command, []string, string) ([]string, cobra.ShellC
 	files, _ := templateFiles() // after an error it offers none
 	var names []string
 	for _, file := range files {
-		names = append(names, printable(file.name))
+		names = append(names, display.Printable(file.name))
 	}
 	return names, cobra.ShellCompDirectiveNoFileComp
 }

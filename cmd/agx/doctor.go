@@ -12,6 +12,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/config"
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/internal/secret"
 )
 
@@ -150,14 +151,14 @@ func (a *app) printFindings(findings []finding, f doctorFlags) (err error) {
 
 // printFindingLines is not printTable, which would cut a path or an error short.
 func (a *app) printFindingLines(findings []finding) error {
-	table := tabwriter.NewWriter(a.stdout, 0, 0, columnGap, ' ', 0)
+	table := tabwriter.NewWriter(a.stdout, 0, 0, display.ColumnGap, ' ', 0)
 	for _, found := range findings {
 		text := found.Detail
 		if !strings.HasPrefix(text, found.Name) {
 			text = found.Name + ": " + text
 		}
 		oneLine := strings.NewReplacer("\n", " ", "\t", " ").Replace(text)
-		fmt.Fprintf(table, "%s\t%s\t%s\n", found.Status, found.Kind, printable(oneLine))
+		fmt.Fprintf(table, "%s\t%s\t%s\n", found.Status, found.Kind, display.Printable(oneLine))
 	}
 	return table.Flush()
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -38,6 +39,6 @@ func (a *app) export(ctx context.Context, st *store.Store, typed []string) error
 type escapingWriter struct{ terminal io.Writer }
 
 func (w escapingWriter) Write(text []byte) (int, error) {
-	_, err := w.terminal.Write(printableJSON(text))
+	_, err := w.terminal.Write(display.PrintableJSON(text))
 	return len(text), err
 }

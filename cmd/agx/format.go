@@ -10,7 +10,6 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/store"
 )
 
 func formatTime(t time.Time) string { return t.Local().Format("2006-01-02 15:04") }
@@ -39,20 +38,6 @@ func formatCost(cost *agx.Cost) string {
 		return "unknown"
 	}
 	return "$" + cost.USD.String()
-}
-
-// formatTotalCost never lets a sum pass for complete when some calls had no price, or for real when none was.
-func formatTotalCost(t store.Totals) string {
-	onlySimulated := t.Simulated > 0 && t.Simulated+t.Failed >= t.Calls
-	switch {
-	case onlySimulated && t.USD.IsZero():
-		return "$" + t.SimulatedUSD.String() + " (simulated)"
-	case t.Unpriced > 0 && t.USD.IsZero():
-		return "unknown"
-	case t.Unpriced > 0:
-		return fmt.Sprintf("$%s + %d unpriced", t.USD, t.Unpriced)
-	}
-	return "$" + t.USD.String()
 }
 
 func formatRunStatus(run *agent.Run) string {

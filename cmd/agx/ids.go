@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/internal/lookup"
 	"github.com/agx-framework/agx/internal/textx"
 	"github.com/agx-framework/agx/store"
@@ -90,7 +91,7 @@ func (s idSource) last() (string, error) {
 func (s idSource) ambiguous(typed string, matches []lookup.Candidate) error {
 	var list strings.Builder
 	for _, match := range matches[:min(len(matches), maxCandidates)] {
-		fmt.Fprintf(&list, "\n  %s  %s", match.ID, textx.Excerpt(match.Title, maxCellWidth))
+		fmt.Fprintf(&list, "\n  %s  %s", match.ID, textx.Excerpt(match.Title, display.CellWidth))
 	}
 	if len(matches) > maxCandidates {
 		list.WriteString("\n  and more")

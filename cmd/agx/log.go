@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -59,7 +60,7 @@ func (a *app) printPage(page *store.Page) error {
 			conversation.Model,
 			string(conversation.Status),
 			strconv.Itoa(conversation.Totals.Tokens()),
-			formatTotalCost(conversation.Totals),
+			display.Cost(conversation.Totals),
 			conversation.Title,
 		})
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/display"
 )
 
 func TestModelTextIsInert(t *testing.T) {
@@ -19,7 +20,7 @@ func TestModelTextIsInert(t *testing.T) {
 		outputs = append(outputs, succeed(t, "", args...))
 	}
 	for _, r := range outputs {
-		if strings.ContainsFunc(r.stdout+r.stderr, controlsTerminal) {
+		if strings.ContainsFunc(r.stdout+r.stderr, display.ControlsTerminal) {
 			t.Errorf("got %q", r.stdout+r.stderr)
 		}
 	}

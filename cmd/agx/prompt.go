@@ -5,13 +5,15 @@ import (
 	"context"
 	"fmt"
 	"strings"
+
+	"github.com/agx-framework/agx/internal/display"
 )
 
 // prompt asks on standard error, and returns the line that is typed, trimmed. It asks again if that is not text. The
 // error is io.EOF at the end of the input, and the context's if that ends first.
 func (a *app) prompt(ctx context.Context, question string) (string, error) {
 	for {
-		fmt.Fprint(a.stderr, printable(question))
+		fmt.Fprint(a.stderr, display.Printable(question))
 		line, err := a.readLine(ctx)
 		if err != nil {
 			a.note("") // Ctrl-D and Ctrl-C leave the cursor on the question's line

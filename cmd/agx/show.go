@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -39,7 +40,7 @@ func (a *app) showCommand() *cobra.Command {
 
 // printConversation puts each call under the message that it produced.
 func (a *app) printConversation(c *store.Conversation) error {
-	a.say("%s  %s  %d tokens  %s\n", c.ID, formatTime(c.UpdatedAt), c.Totals.Tokens(), formatTotalCost(c.Totals))
+	a.say("%s  %s  %d tokens  %s\n", c.ID, formatTime(c.UpdatedAt), c.Totals.Tokens(), display.Cost(c.Totals))
 	if c.ForkedFrom != "" {
 		a.say("forked from %s at message %d\n", c.ForkedFrom, c.ForkedAt)
 	}
@@ -77,7 +78,7 @@ func (a *app) printCall(call store.Call) {
 
 	model := strings.TrimPrefix(call.Provider+":"+call.Model, ":")
 	who := strings.Trim(call.Agent+" "+model, " ")
-	cost := formatTotalCost(call.Totals())
+	cost := display.Cost(call.Totals())
 	if call.ReplyCacheHit {
 		cost = "from the reply cache"
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/goccy/go-yaml"
 
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/yamlx"
 )
@@ -22,7 +23,7 @@ func (t *template) asYAML() ([]byte, error) {
 	for key, value := range jsonx.Value(data).Members() {
 		entry, isFaithful := plainYAML(key, value)
 		if !isFaithful {
-			entry = fmt.Appendf(nil, "%s: %s\n", key, printableJSON(jsonx.Compact(value)))
+			entry = fmt.Appendf(nil, "%s: %s\n", key, display.PrintableJSON(jsonx.Compact(value)))
 		}
 		text = append(text, entry...)
 	}
@@ -36,7 +37,7 @@ func plainYAML(key string, value jsonx.Value) (entry []byte, isFaithful bool) {
 		return nil, false
 	}
 	entry, err = yaml.MarshalWithOptions(decoded, yaml.UseLiteralStyleIfMultiline(true))
-	if err != nil || bytes.ContainsFunc(entry, controlsTerminal) {
+	if err != nil || bytes.ContainsFunc(entry, display.ControlsTerminal) {
 		return nil, false
 	}
 	// The end of a text of several lines may be read differently when a key follows it.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/agx-framework/agx/internal/display"
 	"github.com/agx-framework/agx/internal/lookup"
 	"github.com/agx-framework/agx/store"
 )
@@ -111,7 +112,7 @@ func (a *app) reportUsage(ctx context.Context, st *store.Store, f *usageFlags) e
 // printUsage prints the table for a person, with headings in capitals and a last row of totals.
 func (a *app) printUsage(report *store.UsageReport, by []store.Grouping) error {
 	rows := append(slices.Clip(report.Rows), store.UsageRow{Totals: report.Total})
-	table := usageTable(rows, by, printable)
+	table := usageTable(rows, by, display.Printable)
 
 	headings := table[0]
 	for i, name := range headings {
@@ -182,7 +183,7 @@ func groupOf(row store.UsageRow, grouping store.Grouping) string {
 // safeInSpreadsheet keeps a spreadsheet from running a cell as a formula.
 func safeInSpreadsheet(cell string) string {
 	const formulaStarts = "=+-@"
-	cell = printable(cell)
+	cell = display.Printable(cell)
 	if strings.IndexAny(strings.TrimSpace(cell), formulaStarts) == 0 {
 		return "'" + cell
 	}
