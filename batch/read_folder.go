@@ -9,6 +9,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/limit"
+	"github.com/agx-framework/agx/internal/textfile"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -61,7 +62,7 @@ func newFolderTemplate(req *agx.Request) (*template, error) {
 		return nil, err
 	}
 	for _, name := range t.names {
-		if fold(name) != filePlaceholder && fold(name) != inputPlaceholder {
+		if textfile.Fold(name) != filePlaceholder && textfile.Fold(name) != inputPlaceholder {
 			return nil, errs.Invalid("template", "it has {{%s}}, but a folder gives only {{file}} and {{input}}", name)
 		}
 	}
@@ -76,7 +77,7 @@ func requestForFile(t *template, folder fs.FS, name string) (*agx.Request, error
 	values := map[string]string{filePlaceholder: name}
 	if t.has(inputPlaceholder) {
 		values[inputPlaceholder] = string(textx.ToUTF8(data))
-		if err := checkText(values[inputPlaceholder]); err != nil {
+		if err := textfile.CheckText(values[inputPlaceholder]); err != nil {
 			return nil, err
 		}
 		return t.fill(values)

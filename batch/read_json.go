@@ -11,28 +11,29 @@ import (
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/limit"
+	"github.com/agx-framework/agx/internal/textfile"
 )
 
 // JSONLines reads one request from each line of r, as [agx.ParseRequest] does and within the same limits. A line has
 // the number that an editor shows, and a blank one is skipped. The result can be ranged over once, and r is not closed.
 func JSONLines(r io.Reader, limits agx.Limits) Lines {
 	return linesOf(func(yield func(Line) bool) error {
-		text := newTextReader(r, cmp.Or(limits.RequestBytes, limit.RequestBytes))
+		text := textfile.NewReader(r, cmp.Or(limits.RequestBytes, limit.RequestBytes))
 		for {
-			next, err := text.next()
+			next, err := text.Next()
 			if errors.Is(err, io.EOF) {
 				return nil
 			}
 			if err != nil {
 				return err
 			}
-			if next.isBlank() {
+			if next.IsBlank() {
 				continue
 			}
 
-			line := Line{Number: text.count, Err: tooLong(text.limit)}
-			if !next.tooLong {
-				line.Request, line.Err = parseLine(next.text, limits)
+			line := Line{Number: next.Number, Err: next.Err}
+			if next.Err == nil {
+				line.Request, line.Err = parseLine(next.Text, limits)
 			}
 			if !yield(line) {
 				return nil

@@ -4,14 +4,12 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/textfile"
 )
 
 // placeholder matches {{name}}. It is looked for in a request's JSON, where two opening braces can only be in a string.
@@ -41,21 +39,16 @@ func newTemplate(req *agx.Request) (*template, error) {
 
 func nameIn(match string) string { return strings.Trim(match, "{} ") }
 
-// fold returns what the spellings of a name share, so that {{first_name}} finds the column "First Name".
-func fold(name string) string {
-	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune("_-"+byteOrderMark, r) }
-	return strings.ToLower(strings.Join(strings.FieldsFunc(norm.NFC.String(name), isSeparator), ""))
-}
-
 func (t *template) has(name string) bool {
-	return slices.ContainsFunc(t.names, func(known string) bool { return fold(known) == fold(name) })
+	folded := textfile.Fold(name)
+	return slices.ContainsFunc(t.names, func(known string) bool { return textfile.Fold(known) == folded })
 }
 
 // fill takes values by their folded names. Each is escaped, and put in during one pass, so that it can neither leave
 // its string nor be read for more placeholders.
 func (t *template) fill(values map[string]string) (*agx.Request, error) {
 	filled := placeholder.ReplaceAllStringFunc(t.text, func(match string) string {
-		quoted := jsonx.Quote(values[fold(nameIn(match))])
+		quoted := jsonx.Quote(values[textfile.Fold(nameIn(match))])
 		return string(quoted[1 : len(quoted)-1])
 	})
 	return batchrun.DecodeRequest(jsonx.Value(filled))

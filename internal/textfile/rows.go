@@ -1,4 +1,4 @@
-package batch
+package textfile
 
 import (
 	"bytes"
@@ -6,35 +6,38 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-// row is a row of a table, or the reason why it cannot be read.
-type row struct {
-	// number counts rows from 1, the empty ones too.
-	number int
-	cells  []string
-	err    error
+// Row is a row of a table, or the reason why it cannot be read.
+type Row struct {
+	// Number counts rows from 1, the empty ones too, as a spreadsheet does.
+	Number int
+	// Line is the number of the line on which it begins.
+	Line int
+	// Cells holds their text as it is.
+	Cells []string
+	// Err is of the kind invalid_input.
+	Err error
 }
 
-func (r row) isEmpty() bool { return r.err == nil && textx.Blank(strings.Join(r.cells, "")) }
+func (r Row) isEmpty() bool { return r.Err == nil && textx.Blank(strings.Join(r.Cells, "")) }
 
 // rowReader reads CSV, and goes on after a bad row.
 //
 // A quote that is never closed takes the following lines into its cell, and they would be lost with it. So the parser
 // is fed one line at a time, and all but the first line of a row that fails are read again.
 type rowReader struct {
-	text   *textReader
+	text   *Reader
 	parser *csv.Reader
 	count  int
 	// ahead holds lines that have been read from text, and are still to be parsed.
-	ahead []textLine
+	ahead []Line
 
 	// taken holds the lines that the parser has had for the present row, and takenBytes their size.
-	taken      []textLine
+	taken      []Line
 	takenBytes int
 	// unread is what the parser has yet to read of the last of them.
 	unread []byte
@@ -43,7 +46,7 @@ type rowReader struct {
 // errRowTooLong stops the parser.
 var errRowTooLong = errors.New("the row is too long")
 
-func newRowReader(text *textReader) *rowReader {
+func newRowReader(text *Reader) *rowReader {
 	r := &rowReader{text: text}
 	r.parser = csv.NewReader(r)
 	r.parser.FieldsPerRecord = -1
@@ -71,9 +74,9 @@ func (r *rowReader) peek() ([]byte, error) {
 			return nil, err
 		}
 		first := &r.ahead[0]
-		if !first.isBlank() {
-			first.text = bytes.TrimLeft(first.text, byteOrderMark)
-			return first.text, nil
+		if !first.IsBlank() {
+			first.Text = bytes.TrimLeft(first.Text, byteOrderMark)
+			return first.Text, nil
 		}
 		r.ahead = r.ahead[1:]
 		r.count++
@@ -85,7 +88,7 @@ func (r *rowReader) readAhead() error {
 	if len(r.ahead) > 0 {
 		return nil
 	}
-	line, err := r.text.next()
+	line, err := r.text.Next()
 	if err == nil {
 		r.ahead = append(r.ahead, line)
 	}
@@ -101,11 +104,11 @@ func (r *rowReader) Read(p []byte) (int, error) {
 		line := r.ahead[0]
 		r.ahead = r.ahead[1:]
 		r.taken = append(r.taken, line)
-		r.takenBytes += len(line.text) + len("\n")
-		if line.tooLong || r.takenBytes > r.text.limit {
+		r.takenBytes += len(line.Text) + len("\n")
+		if line.Err != nil || r.takenBytes > r.text.limit {
 			return 0, errRowTooLong
 		}
-		r.unread = append(slices.Clip(line.text), '\n')
+		r.unread = append(slices.Clip(line.Text), '\n')
 	}
 	n := copy(p, r.unread)
 	r.unread = r.unread[n:]
@@ -113,40 +116,33 @@ func (r *rowReader) Read(p []byte) (int, error) {
 }
 
 // next returns io.EOF after the last row.
-func (r *rowReader) next() (row, error) {
+func (r *rowReader) next() (Row, error) {
 	if _, err := r.peek(); err != nil {
-		return row{}, err
+		return Row{}, err
 	}
 	r.count++
+	line := r.ahead[0].Number
 	r.taken = nil
 	r.takenBytes = 0
 
 	cells, err := r.parser.Read()
 	if err == nil {
-		return row{number: r.count, cells: cells, err: checkText(strings.Join(cells, ","))}, nil
+		return Row{Number: r.count, Line: line, Cells: cells, Err: CheckText(strings.Join(cells, ","))}, nil
 	}
 
-	bad := row{number: r.count}
+	bad := Row{Number: r.count, Line: line}
 	switch {
 	case errors.Is(err, errRowTooLong):
-		bad.err = tooLong(r.text.limit)
+		bad.Err = tooLong(r.text.limit)
 	case errors.Is(err, csv.ErrBareQuote):
-		bad.err = errs.Invalid("", "a cell with a quote in it must begin and end with one, and have the others doubled")
+		bad.Err = errs.Invalid("", "a cell with a quote in it must begin and end with one, and have the others doubled")
 	case errors.Is(err, csv.ErrQuote):
-		bad.err = errs.Invalid("", "a cell begins with a quote, and does not end with one or has another that is not doubled")
+		bad.Err = errs.Invalid("", "a cell begins with a quote, and does not end with one or has another that is not doubled")
 	default:
-		return row{}, err
+		return Row{}, err
 	}
 	if len(r.taken) > 1 {
 		r.ahead = slices.Concat(r.taken[1:], r.ahead)
 	}
 	return bad, nil
-}
-
-// checkText guesses no encoding, since a wrong guess would send garbage to a model and pay for the answer.
-func checkText(text string) error {
-	if !utf8.ValidString(text) || strings.Contains(text, "\x00") {
-		return errs.Invalid("", "it is not text in UTF-8; save the file as UTF-8, or as UTF-16 with a byte order mark")
-	}
-	return nil
 }
