@@ -20,10 +20,19 @@ import (
 // size on every line, so the bytes that aliases add are counted and bounded.
 type converter struct {
 	doc        *Document
+	scalars    scalarStyle
 	out        jsonx.Writer
 	anchors    map[string]jsonx.Value
 	aliasBytes int
 }
+
+// scalarStyle says what becomes of a number or a boolean.
+type scalarStyle int
+
+const (
+	byType  scalarStyle = iota // it is one in JSON too
+	asSpelt                    // it is a string
+)
 
 func (c *converter) write(node ast.Node) error {
 	switch n := node.(type) {
@@ -32,13 +41,16 @@ func (c *converter) write(node ast.Node) error {
 	case *ast.MappingValueNode:
 		return c.writeMapping([]*ast.MappingValueNode{n})
 	case *ast.SequenceNode:
-		return c.writeSequence(n.Values)
+		return c.writeSequence(n)
 	case *ast.AnchorNode:
 		return c.writeAnchored(n)
 	case *ast.AliasNode:
 		return c.writeAlias(n)
 	case *ast.TagNode:
 		return c.writeTagged(n)
+	}
+	if c.scalars == asSpelt {
+		return c.writeSpelling(node)
 	}
 	c.writeScalar(node)
 	return nil
@@ -73,6 +85,34 @@ func (c *converter) writeScalar(node ast.Node) {
 	}
 }
 
+func (c *converter) writeSpelling(node ast.Node) error {
+	switch node.(type) {
+	case nil, *ast.NullNode, *ast.LiteralNode:
+		c.writeScalar(node)
+		return nil
+	}
+
+	at := node.GetToken()
+	if at.Type == token.StringType && strings.Contains(strings.TrimSpace(at.Origin), "\t") { // the parser drops it
+		return c.refuse(node, "put text with a tab in quotes")
+	}
+	if at.Type == token.StringType && endsAtHash(at) {
+		return c.refuse(node, "a # cuts this text short; put the text in quotes, or a space after the # of a comment")
+	}
+	c.out.String(at.Value)
+	return nil
+}
+
+// endsAtHash reports whether a comment follows unquoted text as one of its words would, as in: Where is order #12?
+func endsAtHash(text *token.Token) bool {
+	comment := text.Next
+	if comment == nil || comment.Type != token.CommentType {
+		return false
+	}
+	gap := text.Origin[len(strings.TrimRight(text.Origin, " \t\n")):]
+	return gap == " " && comment.Value != "" && !strings.HasPrefix(comment.Value, " ")
+}
+
 func isJSONNumber(text string) bool {
 	return strings.IndexAny(text, "-0123456789") == 0 && jsonx.Value(text).Valid()
 }
@@ -92,16 +132,33 @@ func (c *converter) writeNumber(node ast.Node) {
 	}
 }
 
-func (c *converter) writeSequence(items []ast.Node) error {
+func (c *converter) writeSequence(list *ast.SequenceNode) error {
 	c.out.Open('[')
-	for _, item := range items {
+	for _, item := range list.Values {
 		c.mark(item)
+		if c.scalars == asSpelt && list.IsFlowStyle && isSplitAtColon(item) {
+			return c.refuse(item, "between [ and ], put text with a colon in quotes")
+		}
 		if err := c.write(item); err != nil {
 			return err
 		}
 	}
 	c.out.Close(']')
 	return nil
+}
+
+// isSplitAtColon reports whether the parser has taken an item such as that of [12:30] for a key and its value.
+func isSplitAtColon(item ast.Node) bool {
+	mapping, ok := item.(*ast.MappingNode)
+	if !ok || mapping.Start.Type != token.MappingValueType {
+		return false
+	}
+	colon := mapping.Start
+	after := colon.Next
+	if after == nil || after.Type == token.ImplicitNullType || after.Position.Line != colon.Position.Line {
+		return false
+	}
+	return !strings.HasPrefix(after.Origin, " ") && !strings.HasPrefix(after.Origin, "\t")
 }
 
 // writeMapping writes an object. The key << merges other mappings into it. The mapping's own keys win over merged
@@ -209,8 +266,8 @@ func (c *converter) expand(alias *ast.AliasNode) (jsonx.Value, error) {
 	}
 
 	c.aliasBytes += len(value)
-	if c.aliasBytes > maxBytes {
-		return nil, c.refuse(alias, "the aliases expand to more than "+textx.Size(maxBytes))
+	if c.aliasBytes > MaxBytes {
+		return nil, c.refuse(alias, "the aliases expand to more than "+textx.Size(MaxBytes))
 	}
 	return value, nil
 }

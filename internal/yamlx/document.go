@@ -25,8 +25,8 @@ import (
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-// maxBytes bounds a file, and separately what its aliases expand to.
-const maxBytes = 8 << 20
+// MaxBytes bounds a file, and separately what its aliases expand to.
+const MaxBytes = 8 << 20
 
 // Document is a YAML file as JSON, with the place in the file of each value.
 type Document struct {
@@ -41,7 +41,7 @@ type Document struct {
 
 // ReadFile reads and parses a file. If the file cannot be read, the error wraps the system's.
 func ReadFile(path string) (*Document, error) {
-	data, err := readStart(path, maxBytes+1) // the extra byte shows Parse that the file is too large
+	data, err := readStart(path, MaxBytes+1) // the extra byte shows Parse that the file is too large
 	if err != nil {
 		return nil, &agx.Error{Kind: agx.KindInvalidInput, Message: err.Error(), Err: err}
 	}
@@ -64,8 +64,39 @@ func FromJSON(name string, value jsonx.Value) *Document { return &Document{JSON:
 // It refuses what JSON cannot hold, such as a custom tag or a key that is not text.
 func Parse(name string, data []byte) (*Document, error) {
 	d := &Document{name: name}
-	if len(data) > maxBytes {
-		return nil, d.errorAt(nil, "the file is larger than "+textx.Size(maxBytes))
+	file, err := d.parse(data)
+	if err != nil {
+		return nil, err
+	}
+	if err := d.convert(file, byType); err != nil {
+		return nil, err
+	}
+	return d, nil
+}
+
+// ParseSpelt is [Parse] for a file of prose. It also returns a second JSON value of the same shape, in which each
+// scalar but null is a string, spelt as in the file: 1.50, .5 and True. It refuses unquoted text of which some would be
+// lost.
+func ParseSpelt(name string, data []byte) (*Document, jsonx.Value, error) {
+	d := &Document{name: name}
+	file, err := d.parse(data)
+	if err != nil {
+		return nil, nil, err
+	}
+	spelt := *d
+	if err := d.convert(file, byType); err != nil {
+		return nil, nil, err
+	}
+	if err := spelt.convert(file, asSpelt); err != nil {
+		return nil, nil, err
+	}
+	return d, spelt.JSON, nil
+}
+
+// parse fills d.text, and returns its tree.
+func (d *Document) parse(data []byte) (*ast.File, error) {
+	if len(data) > MaxBytes {
+		return nil, d.errorAt(nil, "the file is larger than "+textx.Size(MaxBytes))
 	}
 
 	data = textx.DocumentToUTF8(data)
@@ -78,15 +109,12 @@ func Parse(name string, data []byte) (*Document, error) {
 	if err != nil {
 		return nil, d.syntaxError(err)
 	}
-	if err := d.convert(file); err != nil {
-		return nil, err
-	}
-	return d, nil
+	return file, nil
 }
 
 // convert fills d.JSON and d.marks from the file's only document.
-func (d *Document) convert(file *ast.File) error {
-	c := converter{doc: d, anchors: map[string]jsonx.Value{}}
+func (d *Document) convert(file *ast.File, scalars scalarStyle) error {
+	c := converter{doc: d, scalars: scalars, anchors: map[string]jsonx.Value{}}
 	for _, part := range file.Docs {
 		body := part.Body
 		if body == nil || body.Type() == ast.DirectiveType || body.Type() == ast.CommentType {
