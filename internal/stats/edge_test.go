@@ -3,6 +3,7 @@ package stats
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 
 	"github.com/agx-framework/agx/internal/check"
@@ -42,6 +43,16 @@ func TestACaseCountsOnceHoweverOftenItIsTried(t *testing.T) {
 	near(t, "the rate", rate, 1.25/3, 1e-15)
 }
 
+// An interval that closed up here would tell a user that two models are the same, on no more evidence.
+func TestOneFlakyTrialHardlyNarrowsAnInterval(t *testing.T) {
+	a := steady(10, 30, 0)
+	b := append(steady(10, 29, 0), Tally{9, 10})
+	near(t, "the difference's upper bound", Paired(a, b).Interval[1], Paired(a, a).Interval[1], 0.005)
+	_, flaky := Rate(b)
+	_, agreed := Rate(a)
+	near(t, "the rate's lower bound", flaky[0], agreed[0], 0.02)
+}
+
 func TestOddSizesAndPValues(t *testing.T) {
 	a, b := steadyPairs(1, 1, 2, 12, 40)
 	for _, size := range []float64{0, math.NaN(), 1e-9, math.SmallestNonzeroFloat64} {
@@ -66,6 +77,18 @@ func TestAnyTalliesGiveSoundResults(t *testing.T) {
 		n := random.IntN(12)
 		checkSound(t, draw(n), draw(n))
 	}
+	// Equal trials take the other test.
+	for range 200 {
+		n := random.IntN(30)
+		a := draw(n)
+		b := draw(n)
+		trials := []int{2, 10, 100, maxScale, math.MaxInt}[random.IntN(5)]
+		for i := range a {
+			a[i].Trials = trials
+			b[i].Trials = trials
+		}
+		checkSound(t, a, b)
+	}
 	checkSound(t, steady(100, 100000, 0), steady(100, 0, 100000))
 }
 
@@ -81,17 +104,26 @@ func checkSound(t *testing.T, a, b []Tally) {
 	between(t, "the difference's upper bound", d.Interval[1], d.Mean, 1)
 	between(t, "the difference's width", d.Interval[1]-d.Interval[0], 1e-6, 2)
 	between(t, "P", d.P, 0, 1)
-	between(t, "the cases needed", float64(CasesNeeded(a, b, 0.1)), 10, 1000)
+	if d.P < 0.05 && covers(d.Interval, 0) {
+		t.Errorf("P is %v, but the interval %v holds 0", d.P, d.Interval)
+	}
+	between(t, "the cases needed", float64(CasesNeeded(a, b, 0.1)), fewestCases, 1000)
 }
 
-// BenchmarkPaired measures 100,000 cases, with as many gains and losses as the exact test takes, and with more.
+// BenchmarkPaired measures 100,000 cases, with few enough gains and losses for either exact test, and with more.
 func BenchmarkPaired(b *testing.B) {
-	for name, each := range map[string]int{"exact": 2000, "approximate": 50000} {
-		first, second := steadyPairs(100, 100, each, each, 100000)
+	measure := func(name string, first, second []Tally) {
 		b.Run(name, func(b *testing.B) {
 			for b.Loop() {
 				Paired(first, second)
 			}
 		})
+	}
+	for name, each := range map[string]int{"exact": 1400, "approximate": 50000} {
+		first, second := steadyPairs(100, 100, each, each, 100000)
+		measure("Gaffke/"+name, first, second)
+		first = slices.Repeat(tallies(100, 50), 100000)
+		second = slices.Concat(slices.Repeat(tallies(100, 49, 51), each), first[2*each:])
+		measure("sign-flip/"+name, first, second)
 	}
 }

@@ -2,18 +2,16 @@ package stats
 
 import "math"
 
-// maxExactSteps bounds the work for an exact p-value, which is a step for each pair of a gain and a loss.
-const maxExactSteps = 4_000_000
-
 // gaffke returns the two-sided p-value for the hypothesis that changes, each from -1 to 1, have a mean of 0.
 //
 // Gaffke's test adds one case that goes wholly against the model in the lead, and gives every case a random weight from
 // the exponential distribution. The one-sided p-value is the chance that the lead is then lost. When every change is
 // -1, 0 or 1, that chance is the binomial tail of McNemar's exact test.
 //
-// Flipping the changes' signs would also extend McNemar's test, but it assumes that they are symmetric. They are not
-// when one model has fewer trials, or is steadier than the other: many small losses then balance a few large gains, and
-// a suite that has met none of the gains would call equal models different.
+// It asks nothing of the changes but their mean, so it holds its level when the models' trials differ. The price is
+// that the added case outweighs the small changes of many repeats. signFlip does not pay it, but calls equal models
+// different too often at 1 trial against 5, where many small losses balance a few large gains that a suite may not have
+// met.
 func gaffke(changes []float64) float64 {
 	var ahead, behind []float64
 	var lead, squares float64

@@ -15,11 +15,11 @@ func Rate(cases []Tally) (rate float64, interval Interval) {
 		return 0, Interval{0, 1}
 	}
 	rate = meanShare(cases)
-	return rate, wilson(rate, effectiveSize(cases))
+	return rate, wilson(rate, effectiveSize(cases, rate))
 }
 
 // effectiveSize returns how many independent trials would give a rate as precise as that of the cases.
-func effectiveSize(cases []Tally) float64 {
+func effectiveSize(cases []Tally, rate float64) float64 {
 	shares := make([]float64, len(cases))
 	var trials, within float64
 	for i, c := range cases {
@@ -31,7 +31,8 @@ func effectiveSize(cases []Tally) float64 {
 	// One trial's variance is the sum of that between cases and that within them, and only the first is left in a case's
 	// share. The two cases of the padding have none within.
 	n := float64(len(cases))
-	_, between := padded(shares, 0, 1)
+	far := reach(cases)
+	_, between := padded(shares, rate-far*rate, rate+far*(1-rate))
 	within /= n + 2
 	return min(n*(1+within/between), trials)
 }

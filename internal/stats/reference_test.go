@@ -44,7 +44,8 @@ func steady(trials, pass, fail int) []Tally {
 	return slices.Concat(slices.Repeat(tallies(trials, trials), pass), slices.Repeat(tallies(trials, 0), fail))
 }
 
-// steadyPairs returns n cases whose trials agree, of which only b passes won, only a passes lost, and both pass the rest.
+// steadyPairs returns n cases whose trials agree, of which only b passes won, only a passes lost, and both pass the
+// rest.
 func steadyPairs(trialsA, trialsB, won, lost, n int) (a, b []Tally) {
 	a = slices.Concat(steady(trialsA, lost, won), steady(trialsA, n-won-lost, 0))
 	b = slices.Concat(steady(trialsB, 0, lost), steady(trialsB, n-lost, 0))
@@ -77,7 +78,9 @@ func TestRateIsWilsonsWhenRepeatsAgree(t *testing.T) {
 	}
 }
 
-// With e as the shares and a 0 and a 1, n is min(cases * e.mean() * (1 - e.mean()) / e.var(), all trials) in
+// Here and below, far is the square root of the share of tallies whose trials agree, with one more for each model. With
+// e as the shares, rate * (1 - far) and rate + far * (1 - rate), n is the lesser of all trials and
+// cases * (1 + sum(shares * (1 - shares)) / len(e) / e.var()) in
 // statsmodels.stats.proportion.proportion_confint(rate * n, n, method="wilson").
 func TestNoisyRepeatsNarrowARate(t *testing.T) {
 	tests := []struct {
@@ -86,8 +89,8 @@ func TestNoisyRepeatsNarrowARate(t *testing.T) {
 		rate     float64
 		interval Interval
 	}{
-		{"3 trials", tallies(3, 3, 3, 2, 3, 1, 3, 0, 2, 3, 3, 2, 3), 28.0 / 36, Interval{0.5469739934, 0.9102812805}},
-		{"10 trials", tallies(10, 9, 10, 6, 9, 10, 8, 9, 5), 0.825, Interval{0.5845981368, 0.9404485645}},
+		{"3 trials", tallies(3, 3, 3, 2, 3, 1, 3, 0, 2, 3, 3, 2, 3), 28.0 / 36, Interval{0.5515959294, 0.9087448506}},
+		{"10 trials", tallies(10, 9, 10, 6, 9, 10, 8, 9, 5), 0.825, Interval{0.6323807584, 0.9281592113}},
 		{"to the number of trials at most", slices.Repeat(tallies(2, 1), 20), 0.5, Interval{0.3519952693, 0.6480047307}},
 	}
 	for _, test := range tests {
@@ -135,8 +138,9 @@ func TestPairedIsMcNemarsWhenRepeatsAgree(t *testing.T) {
 	}
 }
 
-// The interval is as above. With e as the differences, signed so that their sum is positive, and a -1, P comes from
-// inverting the characteristic function:
+// The interval is as above, with -far and far for -1 and 1. With equal trials, P is
+// scipy.stats.permutation_test((differences,), numpy.sum, permutation_type="samples", n_resamples=numpy.inf).pvalue.
+// Otherwise, with e as the differences, signed so that their sum is positive, and a -1, it is
 // 1 - 2 / pi * scipy.integrate.quad(lambda t: numpy.prod(1 / (1 - 1j * t * e)).imag / t, 0, inf)[0]
 func TestPairedWithNoisyRepeats(t *testing.T) {
 	tests := []struct {
@@ -148,19 +152,32 @@ func TestPairedWithNoisyRepeats(t *testing.T) {
 			name: "3 trials",
 			a:    tallies(3, 3, 3, 2, 3, 1, 3, 0, 2, 3, 3, 2, 3),
 			b:    tallies(3, 1, 2, 2, 0, 0, 3, 1, 0, 2, 1, 0, 3),
-			want: Difference{Mean: -13.0 / 36, Interval: Interval{-0.5853206028, -0.0337270162}, P: 0.08162669753},
+			want: Difference{Mean: -13.0 / 36, Interval: Interval{-0.5564802879, -0.0625673312}, P: 0.01953125},
 		},
 		{
 			name: "1 trial against 5",
 			a:    steady(1, 9, 1),
 			b:    tallies(5, 4, 4, 5, 3, 4, 5, 4, 4, 2, 3),
-			want: Difference{Mean: -0.14, Interval: Interval{-0.3956063118, 0.1622729785}, P: 0.6834739331},
+			want: Difference{Mean: -0.14, Interval: Interval{-0.3583400381, 0.1250067048}, P: 0.6834739331},
 		},
 		{
 			name: "10 trials",
 			a:    tallies(10, 2, 5, 0, 7, 3, 4, 1, 6),
 			b:    tallies(10, 9, 10, 6, 9, 10, 8, 9, 5),
-			want: Difference{Mean: 0.475, Interval: Interval{0.0407506724, 0.7192493276}, P: 0.1059483273},
+			want: Difference{Mean: 0.475, Interval: Interval{0.1358640384, 0.6241359616}, P: 0.015625},
+		},
+		{
+			name: "trials that differ between cases only",
+			a:    []Tally{{0, 2}, {1, 3}, {3, 4}, {1, 5}, {2, 6}, {4, 10}, {9, 10}, {2, 7}},
+			b:    []Tally{{1, 2}, {3, 3}, {2, 4}, {4, 5}, {5, 6}, {7, 10}, {8, 10}, {6, 7}},
+			want: Difference{Mean: 0.34851190476190474, Interval: Interval{0.0419397880, 0.5156792596}, P: 0.0390625},
+		},
+		{
+			// The upper bound is mean * (1 - scipy.stats.norm.isf(0.025) / scipy.stats.norm.isf(P / 2)).
+			name: "small losses that the padding would hide",
+			a:    steady(10, 12, 0),
+			b:    tallies(10, 9, 9, 8, 9, 9, 9, 8, 10, 10, 10, 10, 10),
+			want: Difference{Mean: -0.075, Interval: Interval{-0.2376611714, -0.0141959833}, P: 0.015625},
 		},
 	}
 	for _, test := range tests {
@@ -175,6 +192,23 @@ func TestPairedWithNoisyRepeats(t *testing.T) {
 			nearInterval(t, swapped.Interval, Interval{-got.Interval[1], -got.Interval[0]})
 			check.Equal(t, "P when swapped", swapped.P, got.P)
 		})
+	}
+}
+
+// As many cases change by 1 pass as by 3. With n = won + lost and k = numpy.arange(n + 1), P is
+// 2 * sum(scipy.stats.binom.pmf(k, n, 0.5) * scipy.stats.binom.cdf(4 * lost - 3 * k, n, 0.5)).
+func TestSignFlipOfManyCases(t *testing.T) {
+	tests := []struct {
+		won, lost    int
+		p, tolerance float64
+	}{
+		{520, 470, 0.045478981743231006, 1e-12},
+		{25200, 24800, 0.023738534561485187, 1e-5}, // past the exact test's size
+	}
+	for _, test := range tests {
+		b := slices.Concat(slices.Repeat(tallies(100, 51, 53), test.won), slices.Repeat(tallies(100, 49, 47), test.lost))
+		a := slices.Repeat(tallies(100, 50), len(b))
+		near(t, fmt.Sprint("P for ", len(b), " cases"), Paired(a, b).P, test.p, test.tolerance)
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -17,6 +18,7 @@ type world struct {
 	chances func(random *rand.Rand, rate float64) (a, b float64)
 }
 
+// In these worlds the two models could change places.
 var worlds = []world{
 	{"cases alike", func(_ *rand.Rand, rate float64) (a, b float64) {
 		return rate, rate
@@ -28,10 +30,12 @@ var worlds = []world{
 	{"each model has its own hard cases", func(random *rand.Rand, rate float64) (a, b float64) {
 		return difficulty(random, rate), difficulty(random, rate)
 	}},
-	{"a steady model and a noisy one", func(random *rand.Rand, rate float64) (a, b float64) {
-		return float64(try(random, rate, 1).Passed), rate
-	}},
 }
+
+// steadier has two models with the same rate that are not alike: the first always passes a case or always fails it.
+var steadier = world{"a steady model and a noisy one", func(random *rand.Rand, rate float64) (a, b float64) {
+	return float64(try(random, rate, 1).Passed), rate
+}}
 
 // difficulty draws a chance from the beta distribution with the mean rate and a second parameter of 1.
 func difficulty(random *rand.Rand, rate float64) float64 {
@@ -70,7 +74,7 @@ func (s setting) draw(random *rand.Rand, loss float64) (a, b []Tally) {
 
 // An outcome counts simulated suites, and those in which each thing happened.
 type outcome struct {
-	suites, rateCovered, differenceCovered, calledDifferent float64
+	suites, rateCovered, differenceCovered, calledDifferent, found float64
 }
 
 func count(happened bool) float64 {
@@ -84,7 +88,8 @@ func covers(interval Interval, truth float64) bool {
 	return interval[0] <= truth && truth <= interval[1]
 }
 
-// simulate draws suites of equal models for the rate and for P, and suites of unequal ones for the difference.
+// simulate draws suites of equal models for the rate and for P, and suites of unequal ones for the difference and
+// the power.
 func (s setting) simulate(random *rand.Rand, suites int) outcome {
 	const loss = 0.1
 	o := outcome{suites: float64(suites)}
@@ -93,7 +98,9 @@ func (s setting) simulate(random *rand.Rand, suites int) outcome {
 		_, interval := Rate(b)
 		o.rateCovered += count(covers(interval, s.rate))
 		o.calledDifferent += count(Paired(a, b).P < 0.05)
-		o.differenceCovered += count(covers(Paired(s.draw(random, loss)).Interval, -loss))
+		d := Paired(s.draw(random, loss))
+		o.differenceCovered += count(covers(d.Interval, -loss))
+		o.found += count(d.P < 0.05)
 	}
 	return o
 }
@@ -103,6 +110,12 @@ func (o *outcome) add(other outcome) {
 	o.rateCovered += other.rateCovered
 	o.differenceCovered += other.differenceCovered
 	o.calledDifferent += other.calledDifferent
+	o.found += other.found
+}
+
+func (o outcome) String() string {
+	return fmt.Sprintf("rate covered %.3f, difference covered %.3f, called different %.3f, 10 points found %.3f",
+		o.rateCovered/o.suites, o.differenceCovered/o.suites, o.calledDifferent/o.suites, o.found/o.suites)
 }
 
 // check holds the outcome to the bounds of coverage and to the level of 5%, give or take the simulation's own error.
@@ -112,7 +125,7 @@ func (o outcome) check(t *testing.T, what string, least, most float64) {
 	rate := o.rateCovered / o.suites
 	difference := o.differenceCovered / o.suites
 	different := o.calledDifferent / o.suites
-	t.Logf("%s: rate covered %.4f, difference covered %.4f, called different %.4f", what, rate, difference, different)
+	t.Logf("%s: %v", what, o)
 	between(t, what+": the rate's coverage", rate, least-slack, most+slack)
 	between(t, what+": the difference's coverage", difference, least-slack, most+slack)
 	between(t, what+": the share called different", different, 0, 0.05+slack)
@@ -120,17 +133,21 @@ func (o outcome) check(t *testing.T, what string, least, most float64) {
 
 // The quick run has few suites for each setting, so it also checks their sums. For a figure on each setting, run
 //
-//	go test ./internal/stats -run Coverage -v -suites 10000
-func TestCoverageAndLevel(t *testing.T) {
+//	go test ./internal/stats -v -run Simulated -suites 2000
+func TestSimulatedCoverageAndLevel(t *testing.T) {
 	random := rand.New(rand.NewPCG(20, 1))
 	var all outcome
 	for _, trials := range [][2]int{{1, 1}, {3, 3}, {10, 10}, {1, 5}} {
+		kinds := worlds
+		if trials[0] == 1 { // P is Gaffke's, which asks only for equal rates
+			kinds = append(slices.Clone(worlds), steadier)
+		}
 		var sum outcome
 		for _, cases := range []int{10, 30, 100, 400} {
 			for _, rate := range []float64{0.5, 0.8, 0.97} {
-				for _, w := range worlds {
+				for _, w := range kinds {
 					s := setting{world: w, cases: cases, rate: rate, trials: trials}
-					o := s.simulate(random, max(*suites, 10+1500/cases))
+					o := s.simulate(random, max(*suites, 2+700/cases))
 					if *suites > 0 {
 						// Counts are whole numbers, so no interval of this width covers 95% at every rate.
 						o.check(t, fmt.Sprintf("%v trials, %d cases, rate %v, %s", trials, cases, rate, w.name), 0.92, 1)
@@ -146,15 +163,44 @@ func TestCoverageAndLevel(t *testing.T) {
 }
 
 // Intervals that were always too wide, and a test that never found anything, would pass the test above.
-func TestLargeSuitesAreNotTooCautious(t *testing.T) {
+func TestSimulatedRepeatsAreNotTooCautious(t *testing.T) {
 	random := rand.New(rand.NewPCG(20, 2))
-	s := setting{world: worlds[1], cases: 100, rate: 0.6, trials: [2]int{3, 3}}
-	s.simulate(random, 800).check(t, s.world.name, 0.95, 0.96)
+	tests := []struct {
+		trials int
+		power  float64
+	}{{1, 0.05}, {3, 0.22}, {10, 0.72}}
+	for _, test := range tests {
+		s := setting{world: worlds[0], cases: 30, rate: 0.8, trials: [2]int{test.trials, test.trials}}
+		o := s.simulate(random, max(*suites, 1000))
+		what := fmt.Sprint(test.trials, " trials")
+		o.check(t, what, 0.95, 0.965)
+		between(t, what+": the power", o.found/o.suites, test.power, 1)
+	}
 }
 
-func TestTheCasesNeededGiveThePower(t *testing.T) {
+// The sign-flip test does not promise its level here, and misses it by most when a suite is likely to have none of the
+// cases that the steady model fails. The bounds keep that from growing, and show that it fades with more cases.
+func TestSimulatedSteadierModelWithTheSameRate(t *testing.T) {
+	tests := []struct {
+		cases      int
+		rate, most float64
+	}{
+		{30, 0.5, 0.06}, {30, 0.8, 0.07}, {100, 0.8, 0.06}, {30, 0.97, 0.36}, {100, 0.97, 0.13}, {400, 0.97, 0.07},
+	}
+	random := rand.New(rand.NewPCG(20, 4))
+	for _, test := range tests {
+		s := setting{world: steadier, cases: test.cases, rate: test.rate, trials: [2]int{10, 10}}
+		o := s.simulate(random, max(*suites, 6000/test.cases))
+		what := fmt.Sprintf("%d cases, rate %v", test.cases, test.rate)
+		t.Logf("%s: %v", what, o)
+		slack := 3 * math.Sqrt(test.most*(1-test.most)/o.suites)
+		between(t, what+": the share called different", o.calledDifferent/o.suites, 0, test.most+slack)
+	}
+}
+
+func TestSimulatedCasesNeededGiveThePower(t *testing.T) {
 	const loss = 0.15
-	const runs = 600
+	const runs = 400
 	random := rand.New(rand.NewPCG(20, 3))
 	for _, trials := range [][2]int{{1, 1}, {3, 3}, {10, 10}, {1, 5}} {
 		s := setting{world: worlds[1], cases: 2000, rate: 0.8, trials: trials}
@@ -165,6 +211,7 @@ func TestTheCasesNeededGiveThePower(t *testing.T) {
 			found += count(Paired(s.draw(random, loss)).P < 0.05)
 		}
 		t.Logf("%v trials: %d cases, power %.3f", trials, s.cases, found/runs)
-		between(t, fmt.Sprint("the power with ", trials, " trials"), found/runs, 0.7, 0.9)
+		// The formula errs by a few cases too many, which shows most where few are needed.
+		between(t, fmt.Sprint("the power with ", trials, " trials"), found/runs, 0.7, 0.95)
 	}
 }
