@@ -111,7 +111,8 @@ func (l *lineUp) mayGoOn(ctx context.Context, n *normalized) bool {
 // mayGoBack reports whether a model that was skipped should be tried after all. What was bad input for a fallback,
 // such as its name, need not be for that model.
 func (l *lineUp) mayGoBack(ctx context.Context, n *normalized) bool {
-	return l.failures.decisive().BeforeSending() || l.mayGoOn(ctx, n)
+	failure := l.failures.decisive()
+	return (failure.BeforeSending() && !lacksRecording(failure)) || l.mayGoOn(ctx, n)
 }
 
 // mayAskAgain reports whether the caller is still there, and has been shown nothing that cannot be withdrawn.

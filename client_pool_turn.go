@@ -59,7 +59,7 @@ func (l *lineUp) tryPool(ctx context.Context, n *normalized, p *pool) *Response 
 		if turn.final != nil {
 			break
 		}
-		if !isCallersLimit(e.failure) {
+		if !isCallersLimit(e.failure) && !lacksRecording(e.failure) {
 			previous = e.failure
 		}
 	}
@@ -143,7 +143,7 @@ func isMembersFault(err *Error) bool {
 		KindOverloaded, KindServer, KindContextLength, KindBadReply, KindCutStream, KindNetwork, KindTimeout:
 		return true
 	}
-	return err.Retryable
+	return err.Retryable || lacksRecording(err) // chance may have chosen another member when it was recorded
 }
 
 // isCallersLimit reports whether this server has refused a call for the caller's own API key. With a status, the

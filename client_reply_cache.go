@@ -77,7 +77,8 @@ func (s *cacheSlot) find(ctx context.Context, msgID string) *Response {
 
 // keep caches what the provider gave, if the response that was made of it is a good one.
 func (s *cacheSlot) keep(ctx context.Context, given Response, res *Response) {
-	if !isWorthCaching(res) {
+	isReplayed := res.Warned(WarnSimulated) && !replycache.IsSimulated(ctx) // a real request would get it from there
+	if !isWorthCaching(res) || isReplayed {
 		return
 	}
 	given.Object = res.Object

@@ -2,8 +2,11 @@ package agx
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"time"
+
+	"github.com/agx-framework/agx/internal/playback"
 )
 
 // maxDoublings bounds the backoff at 16 times its first wait.
@@ -134,6 +137,9 @@ func (d *dispatch) pauseIfRateLimited(a attempt, err *Error) {
 // Jitter keeps callers that failed together from retrying together. It lengthens a wait that the provider
 // asked for, which is a minimum, and shortens the client's own backoff, which is a maximum.
 func (c *Client) waitAfter(err *Error, retries int) time.Duration {
+	if errors.Is(err.Err, playback.ErrReplayed) { // a recording's next reply is there already
+		return 0
+	}
 	backoff := c.backoff << min(retries, maxDoublings)
 	if err.RetryAfter > 0 {
 		return err.RetryAfter + jitter(min(err.RetryAfter, backoff))

@@ -50,7 +50,7 @@ const (
 	WarnReplyRepaired    WarningCode = "reply_repaired"    // the reply strayed from its format, and was read as meant
 	WarnStopUnknown      WarningCode = "stop_unknown"      // the provider stopped for a reason that AGX does not know
 	WarnArgumentsInvalid WarningCode = "arguments_invalid" // a call does not fit a schema that was not sent as written
-	WarnSimulated        WarningCode = "simulated"         // the simulator answered
+	WarnSimulated        WarningCode = "simulated"         // the simulator or a recording answered
 	WarnNotStored        WarningCode = "not_stored"        // the reply arrived, but the store could not save it
 )
 

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/playback"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -29,6 +30,9 @@ func failedForNow(detail string) *entry {
 // mayPass reports whether a request that failed could succeed later, or on another worker. The error is only the last
 // model's, so an earlier one that was merely down counts too.
 func mayPass(err *agx.Error, attempts []Attempt) bool {
+	if err.Code == playback.CodeMiss {
+		return false
+	}
 	switch err.Kind {
 	case agx.KindStore, agx.KindMissingKey:
 		return true

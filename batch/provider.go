@@ -11,6 +11,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/flow"
+	"github.com/agx-framework/agx/internal/playback"
 	"github.com/agx-framework/agx/internal/storage"
 )
 
@@ -37,6 +38,7 @@ type standing struct {
 
 // advance does all that can be done without waiting. It returns batchrun.ErrHeldBack if the allowance has ended.
 func (c *courier) advance(ctx context.Context) (standing, error) {
+	ctx = playback.WithBatch(ctx, c.table.RunID)
 	if err := c.collectFinished(ctx); err != nil {
 		return standing{}, err
 	}

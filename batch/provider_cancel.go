@@ -5,12 +5,14 @@ import (
 	"context"
 	"time"
 
+	"github.com/agx-framework/agx/internal/playback"
 	"github.com/agx-framework/agx/internal/providerbatch"
 )
 
 // windUp is for a batch whose run is cancelled. It stops what providers still have of it, and collects the lines that
 // they have answered, since those are paid for. With noWait it returns as soon as it would have to wait for them.
 func (c *courier) windUp(ctx context.Context, noWait bool) error {
+	ctx = playback.WithBatch(ctx, c.table.RunID)
 	for polls := 0; ; polls++ {
 		rec, err := c.cancelAndCollect(ctx)
 		if err != nil || noWait || len(rec.at(stageSubmitted)) == 0 {

@@ -1,12 +1,15 @@
 package config
 
 import (
+	"context"
 	"maps"
 	"os"
 	"slices"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/imaging"
+	"github.com/agx-framework/agx/internal/playback"
+	"github.com/agx-framework/agx/internal/replycache"
 )
 
 // Client returns a client for the environment and the default agx.yaml. It is [Load] with no path, and then
@@ -47,6 +50,9 @@ func (c *Config) Client() (*agx.Client, error) {
 	if c.simulated {
 		opts.Middleware = []agx.Middleware{{Call: markSimulated}}
 	}
+	if playback.InUse(c.HTTPClient) {
+		opts.Middleware = append(opts.Middleware, agx.Middleware{Call: bypassReplyCache})
+	}
 
 	for _, name := range c.providerNames() {
 		entry := c.Providers[name] // zero for a built-in provider with no entry
@@ -55,6 +61,9 @@ func (c *Config) Client() (*agx.Client, error) {
 			return nil, c.source.Locate(err)
 		}
 		opts.Providers[name] = provider
+		if playback.Of(c.HTTPClient) != nil {
+			entry.PerMinute = 0 // recordings have no rate to keep to
+		}
 		opts.Throttles[name] = agx.Throttle{Concurrent: entry.Concurrent, PerMinute: entry.PerMinute}
 	}
 	c.addPresets(opts.Providers, models)
@@ -63,6 +72,13 @@ func (c *Config) Client() (*agx.Client, error) {
 		return nil, c.locatePoolError(err)
 	}
 	return client, nil
+}
+
+// bypassReplyCache lets every call reach the recordings. One that the cache had answered would be missing from them.
+func bypassReplyCache(
+	ctx context.Context, _ agx.Call, next func(context.Context) (*agx.Response, error),
+) (*agx.Response, error) {
+	return next(replycache.Bypass(ctx))
 }
 
 // providerNames lists the entries, and then the built-in providers that have none. The order is fixed, so that a file

@@ -48,7 +48,8 @@ type Config struct {
 	ReplyCacheTTL string `json:"reply_cache_ttl"`
 	// ReplyCacheMB bounds that cache's size, in MiB. Zero is the default.
 	ReplyCacheMB int `json:"reply_cache_mb"`
-	// HTTPClient makes every provider's requests. Nil is a client that all providers share.
+	// HTTPClient makes every provider's requests. Nil is a client that all providers share. Package replay has
+	// clients that record, and that answer from recordings.
 	HTTPClient *http.Client `json:"-"`
 	// AWSCredentials gives a Bedrock entry that has no key its credentials, by its Profile, which may be empty. Set it to
 	// Find of package awsauth. It is called when a client is made, so it must look for nothing yet.

@@ -13,6 +13,7 @@ import (
 	"github.com/agx-framework/agx/catalog"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/playback"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -126,10 +127,11 @@ func (c *Config) newProvider(name string, entry Provider, models *catalog.Catalo
 	if err := entry.checkCloudFields(path, k); err != nil {
 		return nil, err
 	}
-	if err := entry.emptyCloudField(path); err != nil && !c.simulated {
+	isOffline := c.simulated || playback.Of(c.HTTPClient) != nil
+	if err := entry.emptyCloudField(path); err != nil && !isOffline {
 		return unusable{cause: err}, nil // only its calls fail, since a program may never use it
 	}
-	if lacksAddress(name, entry, k) && !c.simulated {
+	if lacksAddress(name, entry, k) && !c.addressesSimulator() {
 		return unaddressed{path: path, baseURL: entry.BaseURL}, nil
 	}
 
@@ -148,7 +150,7 @@ func (c *Config) newProvider(name string, entry Provider, models *catalog.Catalo
 	options.Client = c.HTTPClient
 
 	s := settings{path: path, entry: entry, http: options, models: models, config: c}
-	if c.simulated {
+	if c.addressesSimulator() {
 		return k.constructSimulated(s)
 	}
 	s.key, s.http.Key = findKey(name, entry, k, isVendors)

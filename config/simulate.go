@@ -3,16 +3,18 @@ package config
 import (
 	"context"
 	"net/http"
+	"slices"
 	"sync"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/adapter"
+	"github.com/agx-framework/agx/internal/playback"
 	"github.com/agx-framework/agx/internal/replycache"
 )
 
 // What a simulated provider has in place of its address and its key.
 const (
-	simulatorURL = "http://simulator.invalid/v1"
+	simulatorURL = "http://" + playback.SimulatorHost + "/v1"
 	simulatorKey = "simulated"
 )
 
@@ -23,6 +25,12 @@ const (
 func (c *Config) Simulate(simulator *http.Client) {
 	c.HTTPClient = simulator
 	c.simulated = true
+}
+
+// addressesSimulator reports whether requests must be made as the simulator gets them.
+func (c *Config) addressesSimulator() bool {
+	recordings := playback.Of(c.HTTPClient)
+	return c.simulated || (recordings != nil && recordings.Simulated)
 }
 
 var simulatedWarning = agx.Warning{Code: agx.WarnSimulated, Message: "the simulator answered, not a model"}
@@ -37,7 +45,7 @@ func markSimulated(
 	if err != nil {
 		arrived = agx.AsError(err).Partial
 	}
-	if arrived != nil {
+	if arrived != nil && !arrived.Warned(agx.WarnSimulated) {
 		arrived.Warnings = append(arrived.Warnings, simulatedWarning)
 	}
 	return res, err
@@ -89,6 +97,8 @@ func (s simulated) CountTokens(ctx context.Context, req *agx.Request) (agx.Token
 	if err != nil {
 		return agx.TokenCount{}, err
 	}
-	count.Warnings = append(count.Warnings, simulatedWarning)
+	if !slices.ContainsFunc(count.Warnings, func(w agx.Warning) bool { return w.Code == agx.WarnSimulated }) {
+		count.Warnings = append(count.Warnings, simulatedWarning)
+	}
 	return count, nil
 }

@@ -37,7 +37,7 @@ type Call struct {
 	Usage agx.Usage `json:"usage"`
 	// Cost is this call's own too. It is nil if it is not known, or if nothing came back.
 	Cost *agx.Cost `json:"cost,omitzero"`
-	// Simulated says that a simulator answered, so that Cost was not spent.
+	// Simulated says that a simulator or a recording answered, so that Cost was not spent.
 	Simulated bool `json:"simulated,omitzero"`
 	// ReplyCacheHit says that [Store.ReplyCache] answered, so that no provider was asked.
 	ReplyCacheHit bool `json:"reply_cache_hit,omitzero"`

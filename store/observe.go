@@ -2,12 +2,14 @@ package store
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/playback"
 	"github.com/agx-framework/agx/internal/replycache"
 	"github.com/agx-framework/agx/internal/sent"
 )
@@ -68,5 +70,6 @@ func describe(call agx.Call, started time.Time, res *agx.Response, err error) Ca
 		record.Simulated = arrived.Warned(agx.WarnSimulated)
 		record.ReplyCacheHit = arrived.ReplyCacheHit
 	}
+	record.Simulated = record.Simulated || errors.Is(err, playback.ErrReplayed)
 	return record
 }

@@ -15,7 +15,7 @@ type Totals struct {
 	// Unpriced counts the calls that were answered, in whole or in part, and have no known cost, and those that were
 	// cut off, of which USD has only what the provider had reported by then. When it is not 0, USD may be too low.
 	Unpriced int `json:"unpriced"`
-	// Simulated counts the calls that a simulator answered. Their tokens are in the sums too.
+	// Simulated counts the calls that a simulator or a recording answered. Their tokens are in the sums too.
 	Simulated int `json:"simulated"`
 
 	// InputTokens counts the tokens of prompts that were neither written to a provider's cache nor read from it.

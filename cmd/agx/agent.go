@@ -90,8 +90,8 @@ func (a *app) clientWithDefaultModel() (*agx.Client, error) {
 
 // newRunner returns a runner that can work on one team's runs.
 func (a *app) newRunner(st *store.Store, team *agent.Team, simulated bool) (*agent.Runner, error) {
-	if simulated {
-		simulate(a.config, 0)
+	if err := a.recordings.connect(a.config, simulated, 0); err != nil {
+		return nil, err
 	}
 	client, err := a.clientWithDefaultModel()
 	if err != nil {

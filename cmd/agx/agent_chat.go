@@ -75,6 +75,12 @@ func (a *app) newTeamChat(ctx context.Context, runs *agent.Runner, f *agentRunFl
 	if c.run != nil && !hasValues {
 		maps.Copy(c.input.Values, c.run.Values)
 	}
+	if c.run != nil && (!c.run.Status.Ended() || wasSimulated(c.run)) {
+		if err := a.recordings.checkMayGoOn("run", c.run.Values, f.simulate); err != nil {
+			return nil, err
+		}
+	}
+	a.recordings.mark(c.input.Values)
 	c.runner, err = a.newRunner(runs.Store(), team, f.simulate || (c.run != nil && wasSimulated(c.run)))
 	return c, err
 }

@@ -25,7 +25,7 @@ func (a *app) prepareToResume(
 	if err != nil {
 		return nil, nil, err
 	}
-	isAskedForHere := f.force || f.simulate || f.teamFile != ""
+	isAskedForHere := f.force || f.simulate || a.recordings.inUse() || f.teamFile != ""
 	if hasWorker && run.Source != nil && !isAskedForHere {
 		view.following = true
 		view.live = false

@@ -39,6 +39,9 @@ func (a *app) handToWorkers(ctx context.Context, runs *agent.Runner, run *agent.
 	if !isForWorkers(run) {
 		return usageError("only %s can resume the run", ownProgram(run))
 	}
+	if a.recordings.inUse() {
+		return usageError("the run goes on in %s, so it takes neither --record nor --replay", ownProgram(run))
+	}
 	if f.force || f.simulate {
 		return usageError("the run goes on in %s, so it takes neither --force nor --simulate", ownProgram(run))
 	}

@@ -40,6 +40,9 @@ var errTeamInProgram = errors.New("the team is in a Go program")
 func (a *app) restoreRunner(
 	ctx context.Context, st *store.Store, run *agent.Run, f *agentFlags,
 ) (*agent.Runner, error) {
+	if err := a.recordings.checkMayGoOn("run", run.Values, f.simulate); err != nil {
+		return nil, err
+	}
 	isSimulated := f.simulate || wasSimulated(run)
 	if storedAskEntry(run) != nil && !isSimulated {
 		if err := checkStaysWithProviders(ctx, st, a.config, run); err != nil {

@@ -23,6 +23,9 @@ func (a *app) agentResumeCommand() *cobra.Command {
 			if f.force || f.simulate || f.asJSON {
 				return usageError("--status hands runs to the workers, so it takes none of --force, --simulate and --json")
 			}
+			if a.recordings.inUse() {
+				return usageError("--status hands runs to the workers, so it takes neither --record nor --replay")
+			}
 			pick.Team = f.teamFile
 			result, err := runs.RequeueAll(ctx, pick, f.limits)
 			return a.reportBulk("queued for the workers", result, err)

@@ -52,6 +52,7 @@ func (a *app) startRun(ctx context.Context, st *store.Store, f *agentRunFlags, t
 	if err != nil {
 		return err
 	}
+	a.recordings.mark(in.Values)
 	in.Conversation, err = continuedID(ctx, st, f.conversation, false)
 	if err != nil {
 		return err

@@ -47,7 +47,7 @@ func (v *runView) needsForce(run *agent.Run) error {
 
 // fileFlags names the files that this command has used, so that one which is suggested works in any folder.
 func (v *runView) fileFlags() string {
-	return pathFlag("--team", v.flags.teamFile) + pathFlag("--config", config.File(v.configPath))
+	return pathFlag("--team", v.flags.teamFile) + pathFlag("--config", config.File(v.configPath)) + v.recordings.flags()
 }
 
 // pathFlag returns "" for no path.

@@ -30,6 +30,10 @@ func (a *app) findModel(ctx context.Context, f *askFlags, q *question) (*destina
 	joinsSimulatedRun := f.toolsFile != "" && q.earlier.openRun != nil && wasSimulated(q.earlier.openRun)
 	route.simulate = (route.simulate || joinsSimulatedRun) && !f.dryRun // that shows what the real provider would get
 
+	if f.dryRun {
+		a.recordings = recordings{} // nothing is sent, so nothing is recorded or replayed
+	}
+
 	last, err := a.setModelAndType(ctx, q.req, route.model, f.image)
 	if err != nil {
 		return nil, err

@@ -143,7 +143,11 @@ func (a *app) askWithTools(ctx context.Context, f *askFlags, q *question, to *de
 	if to.isSimulated {
 		markSimulated(&chat.input)
 	}
+	a.recordings.mark(chat.input.Values)
 	if open := q.earlier.openRun; storedAskEntry(open) != nil {
+		if err := a.recordings.checkMayGoOn("run", open.Values, q.route.simulate); err != nil {
+			return err
+		}
 		if err := checkMayJoin(a.config, open, team, to.isSimulated); err != nil {
 			return err
 		}

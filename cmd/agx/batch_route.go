@@ -32,6 +32,7 @@ func (a *app) newBatchRouter(f *clientFlags) (*batchRouter, map[string]string, e
 	if f.simulate {
 		values[simulatedMark] = "true"
 	}
+	a.recordings.mark(values)
 	var provider string
 	var err error
 	switch {

@@ -75,7 +75,10 @@ func (f *batchRunFlags) check(args []string) error {
 	if f.simulate && f.options.NoWait {
 		return usageError("the simulator ends with the command, so --simulate takes no --no-wait")
 	}
-	for _, name := range []string{"simulate", "base-url", "strict", "retries", "no-wait", "resume", "submitted"} {
+	notForWorkers := []string{
+		"simulate", "record", "replay", "base-url", "strict", "retries", "no-wait", "resume", "submitted",
+	}
+	for _, name := range notForWorkers {
 		if f.detach && flags.Changed(name) {
 			return usageError("--detach leaves a new batch to a worker with its own settings, and so takes no --%s", name)
 		}
@@ -97,6 +100,9 @@ func (f *batchRunFlags) check(args []string) error {
 func (a *app) resumeBatch(ctx context.Context, st *store.Store, f *batchRunFlags) error {
 	_, stored, err := findBatch(ctx, st, f.resume, toChange)
 	if err != nil {
+		return err
+	}
+	if err := a.recordings.checkMayGoOn("batch", stored.Values, f.simulate); err != nil {
 		return err
 	}
 	if err := a.restoreRouting(&f.clientFlags, stored); err != nil {
@@ -184,6 +190,9 @@ func (f *batchRunFlags) pickFailed(ctx context.Context, st *store.Store, in *bat
 		return nil
 	}
 
+	if earlier.Values[replayedMark] != "" && !recordingsOf(f.cmd).replays() && !f.simulate {
+		return usageError("the batch was started with --replay; give that again, or give its file to send the lines for real")
+	}
 	in.Lines = failed
 	in.Name = earlier.Name
 	f.simulate = f.simulate || earlier.Values[simulatedMark] != ""

@@ -56,7 +56,7 @@ func inDoubt(b *batch.Batch) *batch.Submission {
 
 // noteNextSteps gives the commands that would take a batch further.
 func (a *app) noteNextSteps(b *batch.Batch) {
-	flags := pathFlag("--config", config.File(a.configPath))
+	flags := pathFlag("--config", config.File(a.configPath)) + a.recordings.flags()
 	if provider := b.Values[movedMark]; provider != "" {
 		flags += " --provider " + shellWord(provider) + " --base-url URL"
 	}

@@ -109,10 +109,7 @@ func (f *clientFlags) applyTo(cfg *config.Config) error {
 	if f.strict {
 		cfg.Strict = true
 	}
-	if f.simulate {
-		simulate(cfg, 0)
-	}
-	return nil
+	return recordingsOf(f.cmd).connect(cfg, f.simulate, 0)
 }
 
 // simulate sends all requests to a new simulator, which waits so long between a stream's events.

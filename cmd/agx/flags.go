@@ -16,8 +16,10 @@ func addJSONFlag(cmd *cobra.Command, asJSON *bool) {
 	cmd.Flags().BoolVar(asJSON, "json", false, "print JSON")
 }
 
+// addSimulateFlag also adds --record and --replay, which go wherever it does.
 func addSimulateFlag(cmd *cobra.Command, simulate *bool) {
 	cmd.Flags().BoolVar(simulate, "simulate", false, "send the wire request to the built-in simulator, with no key")
+	addRecordingFlags(cmd)
 }
 
 func addFileFlag(cmd *cobra.Command, files *[]string) {

@@ -27,6 +27,8 @@ type app struct {
 	store  *store.Store
 	typed  *bufio.Reader
 
+	recordings recordings
+
 	// parsed is set once the command line is understood. Any error before that is one of usage.
 	parsed bool
 	// replyCache is nil unless --reply-cache was given.
@@ -54,7 +56,12 @@ func (a *app) execute(ctx context.Context, args []string) int {
 	if a.store != nil {
 		a.store.Close() // every write is already durable, so an error here loses nothing
 	}
-	return a.exit(cmd, err)
+	status := a.exit(cmd, err)
+	if err := a.recordings.err(); err != nil {
+		a.report(err)
+		return exitFailed
+	}
+	return status
 }
 
 func (a *app) root() *cobra.Command {
@@ -65,10 +72,11 @@ func (a *app) root() *cobra.Command {
   agx ask "Why is the sky blue?"`,
 		SilenceErrors: true,
 		SilenceUsage:  true,
-		PersistentPreRun: func(cmd *cobra.Command, _ []string) {
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
 			a.parsed = true
 			a.warnOfEmptyFlags(cmd)
 			a.readReplyCacheFlag(cmd)
+			return a.recordings.open(cmd)
 		},
 	}
 	root.PersistentFlags().StringVar(&a.configPath, "config", "",

@@ -46,6 +46,7 @@ Exits 0 on a reply, 1 when the provider failed, and 2 on bad input.`,
 // preview prints what would be sent to the real provider, even under --simulate, and stores nothing.
 func (a *app) preview(ctx context.Context, req *agx.Request, f *clientFlags) error {
 	f.simulate = false
+	a.recordings = recordings{} // nothing is sent, so nothing is recorded or replayed
 	f.noStore = true
 	if req.Conversation != "" {
 		if err := a.openStoreToRead(ctx); err != nil {

@@ -85,8 +85,11 @@ func (a *app) newService(ctx context.Context, st *store.Store, f *serviceFlags) 
 	if err != nil {
 		return nil, err
 	}
-	if f.simulate {
-		simulate(a.config, simulatedPace)
+	if f.batches && a.recordings.replays() {
+		return nil, usageError("--batches works on real batches, so it takes no --replay")
+	}
+	if err := a.recordings.connect(a.config, f.simulate, simulatedPace); err != nil {
+		return nil, err
 	}
 	client, err := a.clientWithDefaultModel()
 	if err != nil {

@@ -2,11 +2,13 @@ package access
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/media"
+	"github.com/agx-framework/agx/internal/playback"
 )
 
 // The rules of thumb by which a cost is estimated.
@@ -59,7 +61,7 @@ func spend(call agx.Call, res *agx.Response, err error) agx.USD {
 	if err != nil {
 		res = billedDespite(err)
 	}
-	if res == nil || res.Warned(agx.WarnSimulated) {
+	if res == nil || res.Warned(agx.WarnSimulated) || errors.Is(err, playback.ErrReplayed) {
 		return agx.USD{}
 	}
 	// A price makes a cost of a broken call's usage so far, which may lag behind its output. A server states it last.

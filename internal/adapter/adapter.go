@@ -8,6 +8,7 @@ package adapter
 import (
 	"context"
 	"iter"
+	"slices"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/protocol"
@@ -77,7 +78,7 @@ func (a *Adapter) call(ctx context.Context, model *agx.ModelInfo, reply *protoco
 	}
 	reply.Tap = forClient.Tap()
 	reply.Response.RequestParams = encoded.Params
-	reply.Response.Warnings = encoded.Warnings
+	reply.Response.Warnings = a.noteReplay(encoded.Warnings)
 	reply.Errors = errorsOf(codec)
 	if a.CloudErrors != nil {
 		reply.Errors.Relayed = append([]*protocol.ErrorTable{a.CloudErrors}, relayedErrors...)
@@ -95,6 +96,15 @@ func (a *Adapter) call(ctx context.Context, model *agx.ModelInfo, reply *protoco
 		return explained
 	}
 	return nil
+}
+
+// noteReplay adds the warning that keeps a call's cost out of totals, if recordings answer it.
+func (a *Adapter) noteReplay(warnings []agx.Warning) []agx.Warning {
+	if !a.Endpoint.Replays() {
+		return warnings
+	}
+	replayed := agx.Warning{Code: agx.WarnSimulated, Message: "a recording answered, not a model"}
+	return append(slices.Clip(warnings), replayed)
 }
 
 // Preview is as in agx.Previewer.

@@ -1,4 +1,4 @@
-// Package asker tells a scripted provider which agent of a team a request is for.
+// Package asker tells a scripted provider, or a recording, which agent of a team a request is for.
 package asker
 
 import "context"

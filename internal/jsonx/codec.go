@@ -26,6 +26,11 @@ func MarshalTo[T any](w io.Writer, v T) error { return json.MarshalWrite(w, v, w
 // Unmarshal decodes JSON that a program wrote. Unknown keys are skipped.
 func Unmarshal[T any](data []byte, v *T) error { return json.Unmarshal(data, v, tolerant) }
 
+// UnmarshalEdited decodes JSON that a program wrote, and that a person may have changed. It refuses unknown keys.
+func UnmarshalEdited[T any](data []byte, v *T) error {
+	return json.Unmarshal(data, v, tolerant, json.RejectUnknownMembers(true))
+}
+
 // UnmarshalStrict decodes JSON that a person wrote, and refuses unknown keys.
 func UnmarshalStrict[T any](data []byte, v *T) error {
 	err := json.Unmarshal(data, v, asPeopleWrite, json.RejectUnknownMembers(true))

@@ -18,6 +18,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/playback"
 )
 
 // The defaults of agx.HTTPOptions.
@@ -80,6 +81,9 @@ func NewEndpoint(c Config) *Endpoint {
 	}
 	return e
 }
+
+// Replays reports whether recordings answer the requests. Those are then not signed, and nobody is paid for them.
+func (e *Endpoint) Replays() bool { return playback.Of(&e.client) != nil }
 
 // Host returns the base URL's host name in lower case, without its port.
 func (e *Endpoint) Host() string { return strings.ToLower(e.base.Hostname()) }

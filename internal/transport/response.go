@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"errors"
 	"io"
 	"math"
 	"net/http"
@@ -9,6 +10,7 @@ import (
 	"time"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/playback"
 	"github.com/agx-framework/agx/internal/transport/sse"
 )
 
@@ -74,10 +76,19 @@ func (r *Response) Explain(err error) *agx.Error {
 	if explained.Status != 0 { // otherwise the headers were written before the failure, and say nothing of it
 		r.addRetryAdvice(explained)
 	}
-	if renewer, ok := r.endpoint.config.Signer.(Renewer); ok && explained.Kind == agx.KindAuthentication {
+	renewer, renews := r.endpoint.config.Signer.(Renewer)
+	if renews && explained.Kind == agx.KindAuthentication && !r.endpoint.Replays() {
 		renewer.Refused(r.credential)
 	}
-	return r.redactError(explained)
+	return r.finish(explained)
+}
+
+// finish masks an error, and marks one that was replayed.
+func (r *Response) finish(err *agx.Error) *agx.Error {
+	if r.endpoint.Replays() {
+		err.Err = errors.Join(err.Err, playback.ErrReplayed)
+	}
+	return r.redactError(err)
 }
 
 // addRetryAdvice reads Retry-After, and the two headers with which model APIs commonly refine it.

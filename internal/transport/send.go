@@ -51,16 +51,18 @@ func (e *Endpoint) Do(ctx context.Context, req *Request) (*Response, error) {
 	}
 	if err := res.send(built, req.Body); err != nil {
 		res.Close()
-		return nil, res.redactError(err)
+		return nil, res.finish(err)
 	}
 	return res, nil
 }
 
 func (r *Response) send(req *http.Request, body []byte) *agx.Error {
-	credential, err := r.endpoint.config.Signer.Sign(req, body)
-	r.credential = credential
-	if err != nil {
-		return agx.AsError(err)
+	if !r.endpoint.Replays() {
+		credential, err := r.endpoint.config.Signer.Sign(req, body)
+		r.credential = credential
+		if err != nil {
+			return agx.AsError(err)
+		}
 	}
 
 	r.wasWritten.Store(false) // a signer may have made a request of its own

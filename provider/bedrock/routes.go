@@ -6,6 +6,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/adapter"
+	"github.com/agx-framework/agx/internal/playback"
 	"github.com/agx-framework/agx/internal/protocol/converse"
 	"github.com/agx-framework/agx/internal/protocol/messages"
 	"github.com/agx-framework/agx/internal/transport"
@@ -70,7 +71,11 @@ func locate(c Config) Location {
 	var at Location
 	region := strings.TrimSpace(c.Region)
 	isSettled := c.BaseURL != "" && (region != "" || hasKey(c))
-	if !isSettled && c.Credentials.Locate != nil {
+	replays := playback.Of(c.HTTP.Client) != nil
+	switch {
+	case replays && region == "":
+		at.BaseURL = "https://bedrock.invalid" // this matches a recording from any region
+	case !replays && !isSettled && c.Credentials.Locate != nil:
 		at = c.Credentials.Locate()
 	}
 	at.Region = strings.ToLower(cmp.Or(region, at.Region))
