@@ -90,12 +90,8 @@ func TestEveryTypeOfRequestReplays(t *testing.T) {
 }
 
 // The reference traffic has real servers' white space, escapes, comments and faults.
-func TestRealTrafficReplaysAsItWasRead(t *testing.T) {
-	const everyNth = 13
-	for i, x := range testkit.AllTraffic(t) {
-		if i%everyNth != 0 {
-			continue
-		}
+func TestRecordedTrafficComesBackFromAReplay(t *testing.T) {
+	for _, x := range testkit.AllTraffic(t) {
 		dir := t.TempDir()
 		want, wantErr := send(t, recording(t, dir, x.Serve(func() int { return 4096 }), noRetries), x.Request())
 		got, gotErr := send(t, replaying(t, dir, noRetries), x.Request())
