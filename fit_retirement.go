@@ -16,6 +16,12 @@ func (out *outgoing) warnOfRetirement() {
 	if m.Successor != "" {
 		state += "; its successor is " + m.Successor
 	}
+	if out.request.Type.conversational() { // no other call can be evaluated
+		closing := modelrules.Closing{
+			Provider: out.backend.name, Model: out.request.Model, Home: m.Provider, Successor: m.Successor,
+		}
+		state += closing.Advice()
+	}
 	out.warnings.add(WarnModelClosing, "model", "%s %s", m.Name, state)
 }
 

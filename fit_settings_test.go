@@ -126,6 +126,29 @@ func TestClosingModelIsWarnedOfAndNotSwapped(t *testing.T) {
 	})
 }
 
+func TestTheWarningOfAClosingNamesTheCommandThatCompares(t *testing.T) {
+	const command = " on your own calls: agx eval --from-store --from-model older --model "
+	for want, info := range map[string]agx.ModelInfo{
+		"them" + command + "newer":        {Successor: "newer", Provider: "script"},
+		"them" + command + "script:newer": {Successor: "newer", Provider: "maker"},
+		"them" + command + "vertex:newer": {Successor: "vertex:newer", Provider: "vertex"},
+		"another" + command + "MODEL":     {Provider: "maker"},
+	} {
+		vectors := &agx.Response{Embeddings: [][]float32{{1}}}
+		provider := agxtest.Script(agxtest.Reply{Text: "Hello"}, agxtest.Reply{Response: vectors})
+		provider.Info = info
+		provider.Info.Closes = "past"
+		res := way{model: "older"}.succeed(t, provider.Client(), greeting())
+		_, advice, _ := strings.Cut(res.Warnings[0].Message, "; to compare ")
+		check.Equal(t, "advice", advice, want)
+
+		res, err := provider.Client().Do(t.Context(), &agx.Request{Model: "older", Input: []string{"Hi"}})
+		check.NoError(t, err)
+		check.Contains(t, res.Warnings[0].Message, "shut down")
+		check.Lacks(t, res.Warnings[0].Message, "agx eval")
+	}
+}
+
 func TestRequestBytesAreStableAndOnlyGrow(t *testing.T) {
 	const parameters = `{"type":"object","properties":{"zebra":{"type":"string"},"apple":{"type":"number"}}}`
 	eachWay(t, func(t *testing.T, w way) {

@@ -168,7 +168,10 @@ func (t *teamTrial) start(ctx context.Context, c Case) (*agent.Run, error) {
 func (t *teamTrial) answerOf(ctx context.Context, run *agent.Run) answer {
 	got := answer{Output: Output{Text: run.Answer, Run: run.ID}}
 	got.Output.charge(run.Totals, time.Duration(run.ElapsedMS)*time.Millisecond)
-	if err := t.addSteps(ctx, run, &got.Output); err != nil {
+	steps, err := stepsOf(ctx, t.runs, run)
+	got.Output.Calls = steps.Calls
+	got.Output.Warnings = slices.Concat(t.standIns.warnings(), steps.Warnings)
+	if err != nil {
 		got.Error = agx.AsError(errs.Store(err))
 		return got
 	}
@@ -189,10 +192,11 @@ func (t *teamTrial) answerOf(ctx context.Context, run *agent.Run) answer {
 	return got
 }
 
-// addSteps adds the calls and the warnings of all the run's agents. A supervisor's routes are no calls of tools.
-func (t *teamTrial) addSteps(ctx context.Context, run *agent.Run, out *Output) error {
+// stepsOf returns the calls and the warnings of all the run's agents. A supervisor's routes are no calls of tools.
+func stepsOf(ctx context.Context, runs *agent.Runner, run *agent.Run) (Output, error) {
+	var out Output
 	hasRouted := false
-	err := eachEvent(ctx, t.runs, run, func(ev agent.Event) {
+	err := eachEvent(ctx, runs, run, func(ev agent.Event) {
 		hasRouted = hasRouted || ev.Name == agent.RouteStarted
 		if ev.Name != agent.ModelReplied || ev.Response == nil {
 			return
@@ -203,6 +207,6 @@ func (t *teamTrial) addSteps(ctx context.Context, run *agent.Run, out *Output) e
 	})
 	out.Calls = slices.DeleteFunc(out.Calls, func(call ToolCall) bool { return hasRouted && call.Name == "route" })
 	slices.Sort(out.Warnings) // each turn repeats those about the settings
-	out.Warnings = slices.Concat(t.standIns.warnings(), slices.Compact(out.Warnings))
-	return err
+	out.Warnings = slices.Compact(out.Warnings)
+	return out, err
 }

@@ -36,10 +36,17 @@ func checkCanStandIn(team *agent.Team) error {
 	return nil
 }
 
+// toolOptions are the keys with which the providers' APIs turn on tools of their own.
+var toolOptions = []string{
+	"tools", "mcp_servers", "plugins",
+	"web_search_options", "search_parameters", "enable_search", "search_settings",
+}
+
 // addsTools reports whether provider options add tools of the provider's own.
 func addsTools(options map[string]json.RawMessage) bool {
 	for _, own := range options {
-		if jsonx.Value(own).Get("tools").Present() {
+		isSet := func(key string) bool { return jsonx.Value(own).Get(key).Present() }
+		if slices.ContainsFunc(toolOptions, isSet) {
 			return true
 		}
 	}

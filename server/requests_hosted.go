@@ -7,7 +7,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/httpapi"
-	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/protocol"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
@@ -20,25 +20,12 @@ func checkHostedTools(front *httpapi.Front, req *agx.Request) error {
 		}
 	}
 	for i, m := range req.Messages {
-		if slices.ContainsFunc(m.Content, declaresTools) && !allowsEverywhere(front, req, "tools") {
+		if slices.ContainsFunc(m.Content, protocol.DeclaresTools) && !allowsEverywhere(front, req, "tools") {
 			return errs.Invalid(fmt.Sprintf("messages[%d]", i),
 				"a part's origin declares tools, which this server does not allow; the operator can, with --allow-option tools")
 		}
 	}
 	return nil
-}
-
-// declaresTools is for OpenAI's items that add tools, hosted ones too, from within a history.
-func declaresTools(p agx.Part) bool {
-	if p.Origin == nil {
-		return false
-	}
-	for key := range jsonx.Value(p.Origin.Data).Members() {
-		if jsonx.FoldKey(key) == "tools" {
-			return true
-		}
-	}
-	return false
 }
 
 // allowsEverywhere reports whether an option is allowed at each provider that a request may reach.

@@ -108,6 +108,7 @@ func addUse(models []*usedModel, target agx.Target, use modelUse) []*usedModel {
 func checkModel(cfg *config.Config, model *usedModel) finding {
 	info := model.Info
 	status, detail := judgeClosing(info)
+	isClosing := status != verdictOK
 	isAtVendor := model.Provider == "openai" || model.Provider == "claude"
 	if isAtVendor && !isInCatalogue(cfg, model.Model) {
 		status = verdictWarning
@@ -116,10 +117,17 @@ func checkModel(cfg *config.Config, model *usedModel) finding {
 	if info.Successor != "" {
 		detail += "; its successor is " + info.Successor
 	}
+	detail += " (" + strings.Join(model.places, ", ") + ")"
+	if isClosing && answersInText(info) {
+		closing := modelrules.Closing{
+			Provider: model.Provider, Model: model.Model, Home: info.Provider, Successor: info.Successor,
+		}
+		detail += closing.Advice()
+	}
 	found := finding{Kind: "model", Name: model.name(), UsedBy: model.places}
 	found.Closes = info.Closes
 	found.Successor = info.Successor
-	return found.with(status, detail+" ("+strings.Join(model.places, ", ")+")")
+	return found.with(status, detail)
 }
 
 // suggestModel returns the end of a message about an unknown name, which may be a cloud's model without its prefix.

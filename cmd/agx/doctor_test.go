@@ -61,6 +61,9 @@ func TestDoctorFindsClosingModelsWhereverTheyAreNamed(t *testing.T) {
 	checks := examined(t, exitOK)
 	check.Equal(t, "far", checks["model openai:far"].Get("status").Text(), "ok")
 	check.Contains(t, checks["model openai:soon"], "warning", inDays(30), "alias quick", "fallback of template note")
+	check.Contains(t, checks["model openai:soon"], "agx eval --from-store --from-model soon --model far")
+	check.Lacks(t, checks["model openai:far"], "agx eval")
+	check.Contains(t, succeed(t, "", "doctor").stdout, "agx eval --from-store --from-model soon --model far\n")
 	examined(t, exitFailed, "--strict")
 
 	write(t, "inner.yaml", "agents: {b: {model: far, fallback: gone}}")

@@ -77,7 +77,11 @@ func (a *app) printModels(models []agx.ModelInfo) error {
 			formatChange(model.Price),
 		})
 	}
-	return a.printTable(rows)
+	err := a.printTable(rows)
+	if slices.ContainsFunc(models, func(model agx.ModelInfo) bool { return model.Closes != "" && answersInText(model) }) {
+		a.note("To compare a successor on your own calls: agx eval --from-store --from-model MODEL --model SUCCESSOR")
+	}
+	return err
 }
 
 // formatChange describes a change of price that is still to come, or returns "". The price may be nil.

@@ -157,5 +157,7 @@ func TestEmbedTakesLinesOrArguments(t *testing.T) {
 func TestModels(t *testing.T) {
 	isolate(t)
 	check.Contains(t, succeed(t, "", "models", "4o").stdout, "2027-01-14 → gpt-6-luna")
+	check.Contains(t, succeed(t, "", "models", "4o").stderr, "agx eval --from-store")
+	check.Equal(t, "the note on models that cannot be evaluated", succeed(t, "", "models", "whisper").stderr, "")
 	check.Contains(t, succeed(t, "", "models", "whisper", "--json").stdout, `"per_minute": 0.006`)
 }

@@ -124,6 +124,13 @@ type Cursor struct{ Updated, Seq int64 }
 // ListConversations returns the conversations that a filter picks, the most recently changed first.
 func (tx *Tx) ListConversations(f ConversationFilter) []Conversation {
 	var w where
+	tx.pickConversations(&w, f)
+	statement := selectConversations + w.clause() + " ORDER BY updated_at DESC, seq DESC LIMIT " + w.bind(f.Limit)
+	return tx.query(statement, w.args...).conversations()
+}
+
+// pickConversations adds a filter's conditions on the rows of agx_conversations.
+func (tx *Tx) pickConversations(w *where, f ConversationFilter) {
 	w.seenBy(f.Scope)
 	w.during("updated_at", f.Since, f.Until)
 	if f.Model != "" {
@@ -139,11 +146,8 @@ func (tx *Tx) ListConversations(f ConversationFilter) []Conversation {
 		w.and("(updated_at, seq) < (?, ?)", f.After.Updated, f.After.Seq)
 	}
 	if f.Search != nil {
-		w.and("seq IN (" + tx.conversationsWith(&w, f.Search) + ")")
+		w.and("seq IN (" + tx.conversationsWith(w, f.Search) + ")")
 	}
-
-	statement := selectConversations + w.clause() + " ORDER BY updated_at DESC, seq DESC LIMIT " + w.bind(f.Limit)
-	return tx.query(statement, w.args...).conversations()
 }
 
 // NextConversations returns up to a hundred of a scope's conversations whose Seq is above after, in that order.
