@@ -20,6 +20,9 @@ const followEvery = 100 * time.Millisecond
 func (a *app) prepareToResume(
 	ctx context.Context, runs *agent.Runner, run *agent.Run, f *agentFlags,
 ) (*runView, *agent.Runner, error) {
+	if err := checkNotEvaluation(run); err != nil {
+		return nil, nil, err
+	}
 	view := a.newRunView(*f)
 	hasWorker, err := runs.HasWorker(ctx, run.ID)
 	if err != nil {

@@ -185,6 +185,9 @@ func (v *runView) noteHowToGoOn(run *agent.Run) {
 	}
 	isInProgram := run.Source == nil && v.flags.teamFile == ""
 	switch {
+	case evaluationOf(run) != "":
+		flag := pathFlag("--config", config.File(v.configPath))
+		v.note("For its evaluation, and how that goes on: agx eval show %s%s", evaluationOf(run), flag)
 	case isInProgram && run.Status == agent.StatusQueued && run.RetryAt.IsZero():
 		v.note("%s", whoGoesOn(run))
 	case isInProgram && !isForWorkers(run):

@@ -6,6 +6,8 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/batch"
+	"github.com/agx-framework/agx/eval"
+	"github.com/agx-framework/agx/internal/lookup"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -29,7 +31,11 @@ func latestConversation(ctx context.Context, st *store.Store) (id, newest string
 			return "", "", err
 		}
 		for _, conversation := range page.Conversations {
-			if conversation.Metadata[batch.TeamName] != "" { // it only holds a batch's lines
+			isPassedOver, err := isBatchOrEvaluation(ctx, st, conversation)
+			if err != nil {
+				return "", "", err
+			}
+			if isPassedOver {
 				continue
 			}
 			newest = cmp.Or(newest, conversation.ID)
@@ -44,6 +50,15 @@ func latestConversation(ctx context.Context, st *store.Store) (id, newest string
 		}
 		filter.Cursor = page.Next
 	}
+}
+
+// isBatchOrEvaluation reports whether a conversation only holds lines, or is that of a team's trial, whose tools'
+// results may be made up. Only its run shows the second.
+func isBatchOrEvaluation(ctx context.Context, st *store.Store, c store.Summary) (bool, error) {
+	if c.Metadata[batch.TeamName] != "" || c.Metadata[eval.TeamName] != "" {
+		return true, nil
+	}
+	return lookup.HoldsEvaluation(ctx, st, c.ID)
 }
 
 // hasBegun reports whether a conversation has messages, as that of an embedding or of a failed request has not, or a

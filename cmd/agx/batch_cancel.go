@@ -32,7 +32,7 @@ func (a *app) cancelBatch(ctx context.Context, st *store.Store, typed string, f 
 		return err
 	}
 	if b.ProviderBatch {
-		if err := a.restoreRouting(f, b); err != nil {
+		if err := a.restoreRouting(f, "batch", b.Values); err != nil {
 			return err
 		}
 		batches, err = a.newBatchRunner(st, f)

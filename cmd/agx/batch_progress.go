@@ -3,17 +3,13 @@ package main
 import (
 	"context"
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/agx-framework/agx/batch"
 )
 
-const (
-	barWidth = 20
-	// restFactor is how many times as long as counting a batch's lines has taken it is until they are counted again.
-	restFactor = 20
-)
+// restFactor is how many times as long as counting a batch's lines has taken it is until they are counted again.
+const restFactor = 20
 
 // batchProgress returns a status for showProgress. It asks the store, and so also follows another process's work.
 func batchProgress(ctx context.Context, batches *batch.Runner, id string) func() string {
@@ -39,12 +35,9 @@ func formatProgress(b *batch.Batch) string {
 			atProviders += s.Done
 		}
 	}
-	lines := max(b.Lines, 1)
-	done := min(b.Answered+b.Failed+atProviders, lines) // those that are being collected count twice
-	filled := done * barWidth / lines
-	bar := strings.Repeat("#", filled) + strings.Repeat("-", barWidth-filled)
+	done := min(b.Answered+b.Failed+atProviders, b.Lines) // those that are being collected count twice
 
 	// It is kept short, since a line that wraps cannot be erased.
 	spent := b.Totals.USD.Add(b.Totals.SimulatedUSD).Float64()
-	return fmt.Sprintf("[%s] %d/%d, %d failed, $%.2f", bar, done, b.Lines, b.Failed, spent)
+	return fmt.Sprintf("%s, %d failed, $%.2f", progressBar(done, b.Lines), b.Failed, spent)
 }

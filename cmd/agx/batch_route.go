@@ -25,14 +25,20 @@ type batchRouter struct {
 	routes map[string]string
 }
 
+// newMarks returns those of a new batch or evaluation, apart from movedMark.
+func (a *app) newMarks(f *clientFlags) map[string]string {
+	marks := map[string]string{}
+	if f.simulate {
+		marks[simulatedMark] = "true"
+	}
+	a.recordings.mark(marks)
+	return marks
+}
+
 // newBatchRouter changes the configuration at once, since the client is made before any line is read. It returns the
 // values for the batch.
 func (a *app) newBatchRouter(f *clientFlags) (*batchRouter, map[string]string, error) {
-	values := map[string]string{}
-	if f.simulate {
-		values[simulatedMark] = "true"
-	}
-	a.recordings.mark(values)
+	values := a.newMarks(f)
 	var provider string
 	var err error
 	switch {
@@ -64,22 +70,30 @@ func (r *batchRouter) route(line *batch.Line) {
 	line.Request.Model = model
 }
 
-// restoreRouting holds the flags to what a stored batch was started with.
-func (a *app) restoreRouting(f *clientFlags, b *batch.Batch) error {
-	wasSimulated := b.Values[simulatedMark] != ""
+// routeToGoOn is restoreRouting for a command that sends requests, and so has --replay.
+func (a *app) routeToGoOn(f *clientFlags, noun string, marks map[string]string) error {
+	if err := a.recordings.checkMayGoOn(noun, marks, f.simulate); err != nil {
+		return err
+	}
+	return a.restoreRouting(f, noun, marks)
+}
+
+// restoreRouting holds the flags to what a stored batch or evaluation was started with.
+func (a *app) restoreRouting(f *clientFlags, noun string, marks map[string]string) error {
+	wasSimulated := marks[simulatedMark] != ""
 	if f.simulate && !wasSimulated {
-		return usageError("the batch is a real one, and cannot go on with --simulate")
+		return usageError("the %s is a real one, and cannot go on with --simulate", noun)
 	}
 	f.simulate = wasSimulated
 
-	moved := b.Values[movedMark]
+	moved := marks[movedMark]
 	switch {
 	case moved == "" && f.provider == "" && f.baseURL == "":
 		return nil
 	case moved == "":
-		return usageError("the batch's lines have their providers already, so it takes no --provider or --base-url")
+		return usageError("the %s has its providers already, so it takes no --provider or --base-url", noun)
 	case f.baseURL == "" || (f.provider != "" && !strings.EqualFold(f.provider, moved)):
-		return usageError("the batch was started with a --base-url for %s; give that again", moved)
+		return usageError("the %s was started with a --base-url for %s; give that again", noun, moved)
 	}
 	_, err := f.useProvider(a.config, moved)
 	return err

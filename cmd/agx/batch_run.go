@@ -63,11 +63,9 @@ Exits 0 when every line is answered, 1 when any is not, 2 on bad input, and 3 wh
 
 func (f *batchRunFlags) check(args []string) error {
 	flags := f.cmd.Flags()
-	// An empty value, as from a script's unset variable, would send every line again.
-	for _, name := range []string{"idempotency-key", "resume", "failed", "template", "submitted"} {
-		if flags.Changed(name) && flags.Lookup(name).Value.String() == "" {
-			return usageError("--%s is empty", name)
-		}
+	// An empty value would send every line again.
+	if err := checkNotEmpty(f.cmd, "idempotency-key", "resume", "failed", "template", "submitted"); err != nil {
+		return err
 	}
 	if flags.Changed("concurrency") && f.options.Concurrency < 1 {
 		return usageError("--concurrency must be at least 1")
@@ -102,10 +100,7 @@ func (a *app) resumeBatch(ctx context.Context, st *store.Store, f *batchRunFlags
 	if err != nil {
 		return err
 	}
-	if err := a.recordings.checkMayGoOn("batch", stored.Values, f.simulate); err != nil {
-		return err
-	}
-	if err := a.restoreRouting(&f.clientFlags, stored); err != nil {
+	if err := a.routeToGoOn(&f.clientFlags, "batch", stored.Values); err != nil {
 		return err
 	}
 	batches, err := a.newBatchRunner(st, &f.clientFlags)

@@ -54,12 +54,18 @@ func inDoubt(b *batch.Batch) *batch.Submission {
 	return &b.Submissions[i]
 }
 
-// noteNextSteps gives the commands that would take a batch further.
-func (a *app) noteNextSteps(b *batch.Batch) {
+// flagsToGoOn returns those that a later command on a batch or an evaluation must repeat.
+func (a *app) flagsToGoOn(marks map[string]string) string {
 	flags := pathFlag("--config", config.File(a.configPath)) + a.recordings.flags()
-	if provider := b.Values[movedMark]; provider != "" {
+	if provider := marks[movedMark]; provider != "" {
 		flags += " --provider " + shellWord(provider) + " --base-url URL"
 	}
+	return flags
+}
+
+// noteNextSteps gives the commands that would take a batch further.
+func (a *app) noteNextSteps(b *batch.Batch) {
+	flags := a.flagsToGoOn(b.Values)
 	resume := "agx batch run --resume " + b.ID + flags
 	again := "agx batch run --failed " + b.ID + flags
 	if b.ProviderBatch { // they would otherwise cost twice as much

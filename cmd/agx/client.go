@@ -32,18 +32,23 @@ func (f *clientFlags) register(cmd *cobra.Command) {
 
 // registerAlwaysStored is register for a command that cannot do without the store.
 func (f *clientFlags) registerAlwaysStored(cmd *cobra.Command) {
+	f.registerRouting(cmd)
+	cmd.Flags().StringVarP(&f.model, "model", "m", "", "model's `name`, or provider:name")
+	completeFlag(cmd, "model", completeModels)
+	addReplyCacheFlag(cmd)
+}
+
+// registerRouting adds the flags that say where requests go and how, whatever their models.
+func (f *clientFlags) registerRouting(cmd *cobra.Command) {
 	f.cmd = cmd
 	flags := cmd.Flags()
 	flags.StringVar(&f.provider, "provider", "",
 		"provider's `name`: openai, claude, google, vertex, bedrock, openai-chat, a preset such as ollama, "+
 			"or one in agx.yaml")
-	flags.StringVarP(&f.model, "model", "m", "", "model's `name`, or provider:name")
 	flags.StringVar(&f.baseURL, "base-url", "", "provider's base `URL`")
 	flags.IntVar(&f.retries, "retries", 2, "how often to retry a transient failure")
 	flags.BoolVar(&f.strict, "strict", false, "refuse a request that would have to be changed")
 	addSimulateFlag(cmd, &f.simulate)
-	addReplyCacheFlag(cmd)
-	completeFlag(cmd, "model", completeModels)
 }
 
 // clientFor returns the client that is to send a request, and changes the request as the flags say.

@@ -8,6 +8,13 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
+const (
+	// mostOffered bounds the ids that a shell is offered.
+	mostOffered = 50
+	// inOrder has it offer them as they are given, and no files.
+	inOrder = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
+)
+
 // completeFlag gives a flag its completions in a shell.
 func completeFlag(cmd *cobra.Command, name string, complete cobra.CompletionFunc) {
 	_ = cmd.RegisterFlagCompletionFunc(name, complete) // it fails only for a flag that is missing, or has some already
@@ -26,24 +33,20 @@ func completeModels(*cobra.Command, []string, string) ([]string, cobra.ShellComp
 // completeConversations offers the latest ids, each with its title. After an error it offers none, and says nothing,
 // since a message would land in the middle of the line that is being typed.
 func (a *app) completeConversations(cmd *cobra.Command, _ []string, _ string) ([]string, cobra.ShellCompDirective) {
-	const (
-		offered   = 50
-		directive = cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveKeepOrder
-	)
 	st, err := a.openStore(cmd.Context())
 	if err != nil {
-		return nil, directive
+		return nil, inOrder
 	}
-	page, err := st.List(cmd.Context(), store.Filter{Limit: offered})
+	page, err := st.List(cmd.Context(), store.Filter{Limit: mostOffered})
 	if err != nil {
-		return nil, directive
+		return nil, inOrder
 	}
 
 	var ids []string
 	for _, conversation := range page.Conversations {
 		ids = append(ids, display.Printable(conversation.ID+"\t"+conversation.Title))
 	}
-	return ids, directive
+	return ids, inOrder
 }
 
 func completeTemplates(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

@@ -19,6 +19,8 @@ const (
 	exitUsage = 2
 	// exitWaiting says that a run waits for a person.
 	exitWaiting = 3
+	// exitCheckFailed says that an evaluation has completed with no error, and that an answer has failed a check.
+	exitCheckFailed = 4
 )
 
 // exitStatus is the error of a command that has already said all there is to say, and only sets the status.

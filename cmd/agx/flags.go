@@ -47,6 +47,17 @@ func (a *app) warnOfEmptyFlags(cmd *cobra.Command) {
 	}
 }
 
+// checkNotEmpty is for the flags whose empty value, as from a script's unset variable, must not be ignored. The command
+// need not have them all.
+func checkNotEmpty(cmd *cobra.Command, names ...string) error {
+	for _, name := range names {
+		if cmd.Flags().Changed(name) && cmd.Flag(name).Value.String() == "" {
+			return usageError("--%s is empty", name)
+		}
+	}
+	return nil
+}
+
 // The types below are values of flags. Each one's String gives the default that the help shows, and none has one.
 
 // timeValue takes a day, a time, or a span before the present such as 7d.

@@ -35,15 +35,21 @@ func (a *app) logCommand() *cobra.Command {
 	}
 
 	flags := cmd.Flags()
-	flags.StringVarP(&filter.Search, "search", "q", "", "`words` that one message must all hold")
 	flags.StringVarP(&filter.Model, "model", "m", "", "only those last answered by this `model`")
-	flags.StringVar((*string)(&filter.Status), "status", "", "completed, incomplete or failed")
-	flags.BoolVar(&filter.FailedCall, "failed-call", false, "only those in which some call failed")
 	flags.IntVarP(&filter.Limit, "limit", "n", 20, "size of a page")
 	flags.StringVar(&filter.Cursor, "cursor", "", "start where an earlier page ended")
-	addPeriodFlags(cmd, &filter.Since, &filter.Until)
+	addContentFilterFlags(cmd, &filter)
 	addJSONFlag(cmd, &asJSON)
 	return cmd
+}
+
+// addContentFilterFlags adds the log's filters, apart from the model's.
+func addContentFilterFlags(cmd *cobra.Command, filter *store.Filter) {
+	flags := cmd.Flags()
+	flags.StringVarP(&filter.Search, "search", "q", "", "`words` that one message must all hold")
+	flags.StringVar((*string)(&filter.Status), "status", "", "completed, incomplete or failed")
+	flags.BoolVar(&filter.FailedCall, "failed-call", false, "only conversations in which some call failed")
+	addPeriodFlags(cmd, &filter.Since, &filter.Until)
 }
 
 func (a *app) printPage(page *store.Page) error {

@@ -91,6 +91,7 @@ func (a *app) root() *cobra.Command {
 		a.embedCommand(),
 		a.transcribeCommand(),
 		a.batchCommand(),
+		a.evalCommand(),
 		a.modelsCommand(),
 		a.templatesCommand(),
 

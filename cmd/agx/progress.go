@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -48,6 +49,12 @@ func (a *app) updateProgress(status func() string, done <-chan struct{}) {
 			return
 		}
 	}
+}
+
+func progressBar(done, total int) string {
+	const width = 20
+	filled := min(done*width/max(total, 1), width)
+	return fmt.Sprintf("[%s%s] %d/%d", strings.Repeat("#", filled), strings.Repeat("-", width-filled), done, total)
 }
 
 // waitingForModel is a status for showProgress.

@@ -30,6 +30,9 @@ func (c commandLine) hasFlag(command, flag string) bool {
 }
 
 func (c commandLine) needsSubcommand(command string) bool {
+	if command == "agx eval" { // it takes a suite's file too
+		return false
+	}
 	return slices.ContainsFunc(c, func(line string) bool {
 		return strings.HasPrefix(line, command+" ") && !strings.Contains(line, " -")
 	})

@@ -6,7 +6,6 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/ids"
-	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
@@ -49,7 +48,7 @@ func (d *Draft) fill(ctx context.Context, team, title string, lines iter.Seq2[st
 		c := storage.NewConversation(d.ID, d.scope.Owner)
 		c.Title = storage.Title(title)
 		c.Status = string(agx.StatusIncomplete)
-		c.SetDetail("metadata", new(jsonx.Writer).Open('{').Field(team, "true").Close('}').Buf)
+		c.SetDetail("metadata", metadataFor(ctx, team))
 		tx.SaveConversation(c, nil)
 		return nil
 	})

@@ -24,11 +24,15 @@ func (tx *Tx) ConversationsByPrefix(scope Scope, prefix string, limit int) []Can
 }
 
 // RunsByPrefix is [Tx.ConversationsByPrefix] for runs. A run's title has its team, its status and its conversation's.
-func (tx *Tx) RunsByPrefix(scope Scope, prefix string, limit int) []Candidate {
+// An empty team stands for any.
+func (tx *Tx) RunsByPrefix(scope Scope, team, prefix string, limit int) []Candidate {
 	const title = `team || ', ' || status || ': ' ||
 		coalesce((SELECT title FROM agx_conversations c WHERE c.seq = agx_runs.conversation), '')`
 	var w where
 	w.seenBy(scope)
+	if team != "" {
+		w.and("team = ?", team)
+	}
 	return tx.byPrefix("agx_runs", title, w, prefix, limit)
 }
 
