@@ -3,6 +3,7 @@ package eval
 import (
 	"bytes"
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/agx-framework/agx/agent"
@@ -26,8 +27,22 @@ func (r *Runner) readCompleted(ctx context.Context, id string) (*evaluation, err
 	return stored.evaluation, nil
 }
 
-// addBaseline puts the earlier evaluation's own candidates before this one's.
-func (e *evaluation) addBaseline(ctx context.Context, id string, earlier *evaluation) error {
+// addBaseline puts the own candidates of an earlier evaluation before those of one that has no answers yet. It does
+// nothing if the id is empty.
+func (r *Runner) addBaseline(ctx context.Context, e *evaluation, id string) error {
+	if id == "" {
+		return nil
+	}
+	earlier, err := r.readCompleted(ctx, id)
+	if err != nil {
+		return fmt.Errorf("the baseline: %w", err)
+	}
+	matched := len(earlier.find(e.Suite.Cases))
+	if matched == 0 {
+		return errNoMatch(id)
+	}
+	e.Unmatched += len(e.Suite.Cases) - matched
+
 	var added []entrant
 	var sources []int
 	for index, who := range earlier.Entrants {
@@ -44,45 +59,36 @@ func (e *evaluation) addBaseline(ctx context.Context, id string, earlier *evalua
 		sources = append(sources, index)
 	}
 	e.Entrants = slices.Concat(added, e.Entrants)
-
-	matches := earlier.find(e.Suite.Cases)
-	if len(matches) == 0 {
-		return errNoMatch(id)
-	}
-	e.Unmatched = len(e.Suite.Cases) - len(matches)
-	e.takeOver(ctx, earlier, matches, sources)
-	return ctx.Err()
+	return e.takeOver(ctx, earlier, 0, sources)
 }
 
-// rescored returns the earlier evaluation with another suite's checks. It has only the cases that both have.
-func rescored(ctx context.Context, id string, earlier *evaluation, suite Suite) (*evaluation, error) {
-	e := newEvaluation(earlier.plan)
+// rescoringOf returns an evaluation with no answers yet, which is the earlier one with another suite's checks. It has
+// only the cases that both have. Sources are the indexes that its entrants had.
+func rescoringOf(earlier *evaluation, suite Suite, keepsBaseline bool) (e *evaluation, sources []int) {
+	e = newEvaluation(earlier.plan)
 	e.Suite.Expect = suite.Expect
 	if suite.Judge != "" {
 		e.Suite.Judge = suite.Judge
 		e.Judge = suite.Judge
 	}
 
-	matches := earlier.find(suite.Cases)
-	if len(matches) == 0 {
-		return nil, errNoMatch(id)
-	}
-	e.Unmatched = len(suite.Cases) - len(matches)
 	e.Suite.Cases = nil
-	kept := map[int]int{}
+	matches := earlier.find(suite.Cases)
 	for index, c := range suite.Cases {
-		if source, isAnswered := matches[index]; isAnswered {
-			kept[len(e.Suite.Cases)] = source
+		if _, isAnswered := matches[index]; isAnswered {
 			e.Suite.Cases = append(e.Suite.Cases, c)
 		}
 	}
+	e.Unmatched = len(suite.Cases) - len(matches)
 
-	sources := make([]int, len(e.Entrants))
-	for index := range sources {
-		sources[index] = index
+	e.Entrants = nil
+	for index, who := range earlier.Entrants {
+		if who.Baseline == "" || keepsBaseline {
+			e.Entrants = append(e.Entrants, who)
+			sources = append(sources, index)
+		}
 	}
-	e.takeOver(ctx, earlier, kept, sources)
-	return e, ctx.Err()
+	return e, sources
 }
 
 func errNoMatch(id string) error {
@@ -111,19 +117,24 @@ func (c Case) asked() jsonx.Value {
 	return jsonx.Sorted(text) // a case that has been prepared can be written
 }
 
-// takeOver gives the first entrants the answers of the earlier ones that sources lists, with each verdict whose
+// takeOver gives the entrants from first on the answers of the earlier ones that sources lists, with each verdict whose
 // question is still the same.
-func (e *evaluation) takeOver(ctx context.Context, earlier *evaluation, cases map[int]int, sources []int) {
-	for index, sourceCase := range cases {
+func (e *evaluation) takeOver(ctx context.Context, earlier *evaluation, first int, sources []int) error {
+	for index, sourceCase := range earlier.find(e.Suite.Cases) {
 		for _, from := range earlier.trialsOf(sourceCase) {
-			id := trialID{Case: index, Entrant: slices.Index(sources, from.Entrant), Repeat: from.Repeat}
-			if id.Entrant < 0 || earlier.answers[from] == nil || ctx.Err() != nil {
+			place := slices.Index(sources, from.Entrant)
+			if place < 0 || earlier.answers[from] == nil {
 				continue
 			}
+			id := trialID{Case: index, Entrant: first + place, Repeat: from.Repeat}
 			e.answers[id] = e.checked(ctx, index, *earlier.answers[from])
 			e.takeOverVerdicts(earlier, from, id)
 		}
+		if err := ctx.Err(); err != nil {
+			return err
+		}
 	}
+	return nil
 }
 
 func (e *evaluation) takeOverVerdicts(earlier *evaluation, from, to trialID) {

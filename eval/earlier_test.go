@@ -6,6 +6,7 @@ import (
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/eval"
 	"github.com/agx-framework/agx/internal/check"
 )
@@ -39,6 +40,40 @@ func TestScoringAgainAsksNobody(t *testing.T) {
 		check.NoError(t, err)
 		check.Equal(t, "the first result", unchanged, first)
 	})
+}
+
+func TestTwoStoredResultsAreComparedWithNoCalls(t *testing.T) {
+	r := onSQLite(t, rightBetween(map[string][2]int{older: {1, 3}, newer: {1, 2}}))
+	first := r.complete(suiteOf(3, older), eval.RunOptions{})
+	second := r.complete(suiteOf(3, newer), eval.RunOptions{Baseline: first.ID})
+	third := r.complete(suiteOf(2, older, newer), eval.RunOptions{})
+	before := r.calls.Load()
+
+	res, err := r.Rescore(t.Context(), second.ID, suiteOf(3), eval.RunOptions{})
+	check.NoError(t, err)
+	check.Equal(t, "with its own baseline", scores(res), scores(second))
+	res, err = r.Rescore(t.Context(), second.ID, suiteOf(3), eval.RunOptions{Baseline: third.ID})
+	check.NoError(t, err)
+	check.Equal(t, "with another", scores(res), []string{older + " (baseline) 2/0/0", newer + " (baseline) 2/0/0", newer + " 2/1/0"})
+	check.Equal(t, "calls", r.calls.Load(), before)
+}
+
+func TestASimulatedAnswerStaysMarkedAndMayHaveNoPrice(t *testing.T) {
+	cfg := new(config.Config)
+	cfg.Simulate(agxtest.NewSimulator(agxtest.SimulatorOptions{Answer: echo}).Client())
+	client, err := cfg.Client()
+	check.NoError(t, err)
+	runner, err := eval.NewRunner(eval.Options{Client: client, Store: onSQLite(t, echo).store})
+	check.NoError(t, err)
+	suite := suiteOf(1, older, "unheard-of")
+	first, err := runner.Run(t.Context(), suite, eval.RunOptions{})
+	check.NoError(t, err)
+
+	suite.Expect.MaxUSD = new(agx.Dollars(1))
+	res, err := runner.Rescore(t.Context(), first.ID, suite, eval.RunOptions{})
+	check.NoError(t, err)
+	check.Equal(t, "scores", scores(res), []string{older + " 1/0/0", "unheard-of 0/0/1"})
+	check.Contains(t, notesOf(res), "simulated")
 }
 
 func TestAGoFunctionIsNotDroppedFromAStoredSuite(t *testing.T) {

@@ -18,6 +18,13 @@ const (
 	maxFileItems = 100_000
 )
 
+// LoadOptions adjusts how a suite is read. The zero value suits any suite that names no team.
+type LoadOptions struct {
+	// Team returns the team of a file that the suite names, as Load of package teamfile does. It is not built in, so that
+	// a program with no team files links no MCP client.
+	Team func(path string) (*agent.Team, error)
+}
+
 // Load reads a suite from a YAML or JSON file, with the cases, the attachments and the team files that it names. Each
 // of those is found from the folder of the file that names it. A file of cases alone, in JSON Lines or CSV or as a
 // list, gives a suite with no candidates. The names that a file leaves out stay empty, except for the suite's own.
@@ -28,7 +35,7 @@ const (
 // A file may have up to 100,000 cases and 256 MiB, or 8 MiB if it is YAML. Any mistake refuses the whole suite, with an
 // *agx.Error of kind invalid_input whose Path has the file and the line. If there is no file at path, the error also
 // matches fs.ErrNotExist.
-func Load(path string) (*Suite, error) {
+func Load(path string, opts LoadOptions) (*Suite, error) {
 	absolute, err := filepath.Abs(path)
 	if err != nil {
 		return nil, errs.Invalid(path, "%v", err)
@@ -38,7 +45,9 @@ func Load(path string) (*Suite, error) {
 		return nil, err
 	}
 
-	suite, err := newFileReader(path).suite(data)
+	reader := newFileReader(path)
+	reader.loadTeam = opts.Team
+	suite, err := reader.suite(data)
 	if err != nil {
 		return nil, err
 	}
@@ -54,6 +63,8 @@ type fileReader struct {
 	path string
 	// attach reads an attachment.
 	attach func(path string) (agx.File, error)
+	// loadTeam may be nil.
+	loadTeam func(path string) (*agent.Team, error)
 	// attachments and teams hold what has been read, by path, so that those who name one file share it.
 	attachments map[string]agx.File
 	teams       map[string]*agent.Team

@@ -5,7 +5,6 @@ import (
 	"strconv"
 
 	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/agent/teamfile"
 	"github.com/agx-framework/agx/internal/errs"
 )
 
@@ -104,9 +103,12 @@ func (r *fileReader) team(n fileNode) (*agent.Team, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.loadTeam == nil {
+		return nil, errs.Invalid(n.path, "a suite with a team needs LoadOptions.Team")
+	}
 	path := r.resolve(name)
 	if r.teams[path] == nil {
-		r.teams[path], err = teamfile.Load(path, teamfile.Options{})
+		r.teams[path], err = r.loadTeam(path)
 	}
 	if err != nil {
 		return nil, fileError(n.path, err)

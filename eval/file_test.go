@@ -13,6 +13,8 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/agent/teamfile"
 	"github.com/agx-framework/agx/eval"
 	"github.com/agx-framework/agx/internal/check"
 )
@@ -29,9 +31,13 @@ func fileTree(t testing.TB, namesAndContents ...string) string {
 	return filepath.Join(folder, namesAndContents[0])
 }
 
+var fileOptions = eval.LoadOptions{
+	Team: func(path string) (*agent.Team, error) { return teamfile.Load(path, teamfile.Options{}) },
+}
+
 func fileLoad(t testing.TB, namesAndContents ...string) *eval.Suite {
 	t.Helper()
-	suite, err := eval.Load(fileTree(t, namesAndContents...))
+	suite, err := eval.Load(fileTree(t, namesAndContents...), fileOptions)
 	check.NoError(t, err)
 	return suite
 }
@@ -39,7 +45,7 @@ func fileLoad(t testing.TB, namesAndContents ...string) *eval.Suite {
 // fileRefusal returns the message with which a suite is refused.
 func fileRefusal(t *testing.T, path string) string {
 	t.Helper()
-	suite, err := eval.Load(path)
+	suite, err := eval.Load(path, fileOptions)
 	if suite != nil || !errors.Is(err, agx.KindInvalidInput) || errors.Is(err, fs.ErrNotExist) {
 		t.Fatalf("got %+v and %v, want only an error of invalid input", suite, err)
 	}
@@ -77,7 +83,7 @@ cases:
   - {prompt: Hello, expect: {calls: []}}
   - {prompt: Hello, expect: {calls: {name: greet}}}
 `, "notes/a.txt", "soup")
-	got, err := eval.Load(path)
+	got, err := eval.Load(path, fileOptions)
 	check.NoError(t, err)
 	check.Equal(t, "the suite", got, &eval.Suite{
 		Name: "totals",
@@ -252,7 +258,7 @@ func TestLoadNamesTheLineOfAMistake(t *testing.T) {
 
 	inCases := fileTree(t, "s.yaml", "cases: c.csv", "c.csv", csv+"b,,")
 	check.Contains(t, fileRefusal(t, inCases), "c.csv:4:")
-	_, err := eval.Load(filepath.Join(t.TempDir(), "gone.yaml"))
+	_, err := eval.Load(filepath.Join(t.TempDir(), "gone.yaml"), fileOptions)
 	check.ErrorIs(t, err, fs.ErrNotExist)
 }
 
@@ -285,9 +291,14 @@ func BenchmarkLoad(b *testing.B) {
 			}
 			path := fileTree(b, format.name, string(text))
 			for b.Loop() {
-				_, err := eval.Load(path)
+				_, err := eval.Load(path, fileOptions)
 				check.NoError(b, err)
 			}
 		})
 	}
+}
+
+func TestASuiteWithATeamSaysWhatItNeeds(t *testing.T) {
+	_, err := eval.Load(fileTree(t, "s.yaml", "team: team.yaml\ncases: [{prompt: hi}]"), eval.LoadOptions{})
+	check.Contains(t, agx.AsError(err).Error(), "s.yaml:1", "LoadOptions.Team")
 }

@@ -29,7 +29,7 @@ func (s *sheet) notes(res *Result) []string {
 	if len(res.Comparisons) == 0 { // a conclusion says so otherwise
 		n.onWidth(res.Models[0])
 	}
-	if res.Totals.Simulated > 0 {
+	if res.Totals.Simulated > 0 || slices.ContainsFunc(s.cases, CaseResult.isSimulated) {
 		n = append(n, "Some answers were simulated or replayed, so their cost was not paid, and their latency is not real.")
 	}
 	n.count("Cases that the earlier evaluation has no answers to, as they are new or have changed", s.Unmatched)
@@ -38,6 +38,11 @@ func (s *sheet) notes(res *Result) []string {
 	n.onSample(s)
 	n.onWarnings(s)
 	return n
+}
+
+func (c CaseResult) isSimulated() bool {
+	wasSimulated := func(t Trial) bool { return t.Output.Simulated }
+	return slices.ContainsFunc(c.Trials, wasSimulated) || (c.Stored != nil && c.Stored.Simulated)
 }
 
 func (n *notes) onWidth(score Score) {

@@ -38,7 +38,9 @@ func outputOf(res *agx.Response) Output {
 // charge sets what an answer's calls cost, and how long they took.
 func (out *Output) charge(totals store.Totals, latency time.Duration) {
 	out.USD = batchrun.CostOf(totals)
-	out.Unpriced = totals.Unpriced > 0
+	out.Simulated = totals.Simulated > 0
+	// Totals count no simulated call as unpriced.
+	out.Unpriced = totals.Unpriced > 0 || (out.Simulated && out.USD.IsZero())
 	out.Seconds = latency.Round(time.Microsecond).Seconds()
 }
 

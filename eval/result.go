@@ -195,6 +195,8 @@ type Output struct {
 	USD agx.USD `json:"usd"`
 	// Unpriced says that some or all of the cost is not known.
 	Unpriced bool `json:"unpriced,omitzero"`
+	// Simulated says that a simulator or a recording answered.
+	Simulated bool `json:"simulated,omitzero"`
 	// Seconds is how long its calls took, without the waits between them. For a team it is how long the run took.
 	Seconds float64 `json:"seconds"`
 	// Warnings says what was changed in the request, that the reply was cut short, or that a tool had no result.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 
 	"github.com/agx-framework/agx"
@@ -17,7 +16,8 @@ import (
 )
 
 // TeamName is the agent.Run.Team of every evaluation's run. A team's trials are runs of their own, whose team is this
-// with a dash and the evaluation's id. It is also a key in the metadata of all their conversations.
+// with a dash and the evaluation's id. It is also a key in the metadata of an evaluation's conversation, and of its
+// trials' calls.
 const TeamName = storage.EvalTeam
 
 // Options configures a Runner. Store is always needed.
@@ -63,8 +63,8 @@ type RunOptions struct {
 	// one at a time, from any goroutine.
 	OnProgress func(done, total int)
 
-	// Baseline, for Run, is the id of a completed evaluation to compare with. Its answers to the cases that have not
-	// changed are checked again as this suite says, and only the judge may be asked about them.
+	// Baseline, for Run and Rescore, is the id of a completed evaluation to compare with. Its answers to the cases that
+	// have not changed are checked again as this suite says, and only the judge may be asked about them.
 	Baseline string
 	// RealTools, for Run, lets a team's tools run, apart from those that the case has results for. A call that waits for
 	// a person then makes its trial an error. A workflow, or a team with hosted tools, cannot be evaluated without it.
@@ -102,22 +102,16 @@ func (r *Runner) Run(ctx context.Context, suite *Suite, opts RunOptions) (*Resul
 		return nil, err
 	}
 
-	if opts.Baseline != "" {
-		earlier, err := r.readCompleted(ctx, opts.Baseline)
-		if err != nil {
-			return nil, fmt.Errorf("the baseline: %w", err)
-		}
-		if err := e.addBaseline(ctx, opts.Baseline, earlier); err != nil {
-			return nil, err
-		}
-		e.dropFailedVerdicts()
+	if err := r.addBaseline(ctx, e, opts.Baseline); err != nil {
+		return nil, err
 	}
+	e.dropFailedVerdicts()
 	return r.start(ctx, e, supplied, opts)
 }
 
 // Rescore stores a new evaluation, which has the answers of a completed one and the checks and the judge of a suite,
 // and returns as [Runner.Run] does. It has the suite's cases whose names and questions are as they were. The suite's
-// candidates, request and repeats are not read.
+// candidates, request and repeats are not read. With RunOptions.Baseline, two stored evaluations are compared.
 //
 // No candidate is asked again. If the judge would have to be, Rescore fails with an error of kind invalid_input, unless
 // RunOptions.Rejudge is set.
@@ -130,8 +124,14 @@ func (r *Runner) Rescore(ctx context.Context, id string, suite *Suite, opts RunO
 	if err != nil {
 		return nil, err
 	}
-	e, err := rescored(ctx, id, earlier, prepared)
-	if err != nil {
+	e, sources := rescoringOf(earlier, prepared, opts.Baseline == "")
+	if len(e.Suite.Cases) == 0 {
+		return nil, errNoMatch(id)
+	}
+	if err := r.addBaseline(ctx, e, opts.Baseline); err != nil {
+		return nil, err
+	}
+	if err := e.takeOver(ctx, earlier, len(e.Entrants)-len(sources), sources); err != nil {
 		return nil, err
 	}
 

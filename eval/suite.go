@@ -85,7 +85,7 @@ type Expect struct {
 	Schema json.RawMessage `json:"schema,omitzero"`
 	// Calls lists the tool calls that must be made, in any order. Their arguments are compared as JSON is.
 	Calls []ToolCall `json:"calls,omitempty"`
-	// OnlyCalls forbids any other call. With no Calls, no tool may be called.
+	// OnlyCalls forbids any other call. With no Calls, no tool may be called. A suite's holds for all its cases.
 	OnlyCalls bool `json:"only_calls,omitzero"`
 	// MaxUSD bounds the answer's cost. If that is not known, the trial is an error.
 	MaxUSD *agx.USD `json:"max_usd,omitempty"`
@@ -136,8 +136,9 @@ type Sample struct {
 	Calls int `json:"calls"`
 	// Conversations counts those that the cases came from. Each line of a batch counts as one.
 	Conversations int `json:"conversations"`
-	// NoRequest counts the calls that were skipped because their requests were not kept.
+	// NoRequest counts those that were skipped because their requests were not kept.
 	NoRequest int `json:"no_request"`
-	// Unfit counts those that were skipped because they need a hosted tool, or a secret that was not stored.
+	// Unfit counts those that were drawn and then skipped, because they need a hosted tool, a history that the provider
+	// keeps, or a secret that was not stored.
 	Unfit int `json:"unfit"`
 }

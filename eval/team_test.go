@@ -14,6 +14,7 @@ import (
 	"github.com/agx-framework/agx/eval"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
+	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/workflow"
 )
 
@@ -92,6 +93,19 @@ func TestNoRealToolRunsWhereverItComesFrom(t *testing.T) {
 		check.NoError(t, err)
 		check.Equal(t, "the trial's team", run.Team, eval.TeamName+"-"+res.ID)
 	})
+}
+
+func TestRepeatsAreNeverAnsweredByTheReplyCache(t *testing.T) {
+	r := onSQLite(t, echo)
+	cached := r.client.With(r.store.ReplyCache(store.ReplyCacheOptions{}))
+	runner, err := eval.NewRunner(eval.Options{Client: cached, Store: r.store})
+	check.NoError(t, err)
+	suite := suiteOf(1, older)
+	suite.Candidates = append(suite.Candidates, eval.Candidate{Team: clerks()})
+	suite.Repeat = 3
+	_, err = runner.Run(t.Context(), suite, eval.RunOptions{Concurrency: 1})
+	check.NoError(t, err)
+	check.Equal(t, "calls", r.calls.Load(), 6)
 }
 
 func TestAResultStandsInForATeamThatIsATool(t *testing.T) {

@@ -32,6 +32,7 @@ file that it came from. No model is asked, except the judge under --rejudge.`,
 	}
 	f.register(cmd)
 	addJudgeFlag(cmd, &f.judge)
+	a.addBaselineFlag(cmd, &f.options.Baseline)
 	cmd.Flags().BoolVar(&f.options.Rejudge, "rejudge", false, "ask the judge for the verdicts that are missing")
 	return cmd
 }
@@ -52,6 +53,9 @@ func (a *app) rescoreEval(
 		return err
 	}
 	if err := f.checkJUnit(suite); err != nil {
+		return err
+	}
+	if err := a.findBaseline(ctx, st, &f.evalFlags); err != nil {
 		return err
 	}
 	marks, err := a.routeRescore(f, earlier.marks, suite)

@@ -42,6 +42,11 @@ func addJudgeFlag(cmd *cobra.Command, judge *string) {
 	completeFlag(cmd, "judge", completeModels)
 }
 
+func (a *app) addBaselineFlag(cmd *cobra.Command, baseline *string) {
+	cmd.Flags().StringVar(baseline, "baseline", "", "compare with the earlier evaluation that has this `id`")
+	completeFlag(cmd, "baseline", a.completeEvals)
+}
+
 type evalRunFlags struct {
 	evalFlags
 	models    []string
@@ -57,11 +62,11 @@ var sampleFlags = []string{"from-model", "search", "status", "failed-call", "sin
 func (a *app) registerEvalRun(cmd *cobra.Command, f *evalRunFlags) {
 	f.register(cmd)
 	addJudgeFlag(cmd, &f.judge)
+	a.addBaselineFlag(cmd, &f.options.Baseline)
 	flags := cmd.Flags()
 	flags.StringArrayVarP(&f.models, "model", "m", nil,
 		"a model's `name`, or a candidate's, in place of the suite's; may be repeated")
 	flags.IntVar(&f.repeat, "repeat", 0, "how often each model answers each case (default the suite's, or 1)")
-	flags.StringVar(&f.options.Baseline, "baseline", "", "compare with the earlier evaluation that has this `id`")
 	flags.BoolVar(&f.options.RealTools, "real-tools", false, "run a team's tools, unless a case has their results")
 
 	flags.BoolVar(&f.fromStore, "from-store", false, "make the cases from stored calls, in place of a suite")
@@ -75,7 +80,6 @@ func (a *app) registerEvalRun(cmd *cobra.Command, f *evalRunFlags) {
 
 	completeFlag(cmd, "model", completeModels)
 	completeFlag(cmd, "from-model", completeModels)
-	completeFlag(cmd, "baseline", a.completeEvals)
 }
 
 // checkSource makes sure that the cases come from one place.
@@ -124,11 +128,8 @@ func (a *app) runEval(ctx context.Context, st *store.Store, f *evalRunFlags, arg
 	if err := a.routeSuite(&f.clientFlags, suite, marks); err != nil {
 		return err
 	}
-	if f.options.Baseline != "" {
-		f.options.Baseline, err = a.findBaseline(ctx, st, f.options.Baseline, marks)
-		if err != nil {
-			return err
-		}
+	if err := a.findBaseline(ctx, st, &f.evalFlags); err != nil {
+		return err
 	}
 
 	evals, err := a.newEvalRunner(st, &f.clientFlags)
@@ -161,17 +162,17 @@ func (a *app) suiteToRun(ctx context.Context, st *store.Store, f *evalRunFlags, 
 	return eval.FromStore(ctx, st, f.sample)
 }
 
-// findBaseline returns its whole id.
-func (a *app) findBaseline(
-	ctx context.Context, st *store.Store, typed string, marks map[string]string,
-) (string, error) {
-	baseline, err := findEval(ctx, st, typed, toRead)
+// findBaseline puts the whole id in place of what was typed for --baseline.
+func (a *app) findBaseline(ctx context.Context, st *store.Store, f *evalFlags) error {
+	typed := f.options.Baseline
+	if typed == "" {
+		return nil
+	}
+	id, err := evalID(ctx, st, typed, toRead)
 	if err != nil {
-		return "", err
+		return err
 	}
-	a.noteWholeID("Baseline", typed, baseline.ID)
-	if baseline.marks[simulatedMark] != "" && marks[simulatedMark] == "" {
-		a.note("warning: the baseline's answers were simulated or replayed")
-	}
-	return baseline.ID, nil
+	a.noteWholeID("Baseline", typed, id)
+	f.options.Baseline = id
+	return nil
 }

@@ -11,25 +11,9 @@ import (
 	"github.com/agx-framework/agx/eval"
 )
 
-// loadSuite reads a suite, and then its teams once more, since eval.Load does not know which variables the
-// configuration has keys in. Loading a team starts no program.
 func (a *app) loadSuite(path string) (*eval.Suite, error) {
-	suite, err := eval.Load(path)
-	if err != nil {
-		return nil, err
-	}
-	guarded := map[*agent.Team]*agent.Team{}
-	for i, candidate := range suite.Candidates {
-		team := candidate.Team
-		if team != nil && guarded[team] == nil {
-			guarded[team], err = teamfile.Load(team.Source.File, a.teamOptions())
-			if err != nil {
-				return nil, err
-			}
-		}
-		suite.Candidates[i].Team = guarded[team]
-	}
-	return suite, nil
+	loadTeam := func(file string) (*agent.Team, error) { return teamfile.Load(file, a.teamOptions()) }
+	return eval.Load(path, eval.LoadOptions{Team: loadTeam})
 }
 
 // replaceCandidates applies --model.

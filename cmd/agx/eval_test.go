@@ -324,7 +324,7 @@ func TestEvalDrawsCasesFromTheStore(t *testing.T) {
 	check.Equal(t, "a search", len(evalExits(t, exitOK, append(draw, "--search", "pizza")...).Cases), 1)
 	check.Equal(t, "a sample", len(evalExits(t, exitOK, "--from-store", "-m", "gpt-6-luna", "--sample", "2", "--seed", "7").Cases), 2)
 
-	loaded, err := eval.Load(write(t, "cases.yaml", exits(t, exitOK, "eval", "case", "last").stdout))
+	loaded, err := eval.Load(write(t, "cases.yaml", exits(t, exitOK, "eval", "case", "last").stdout), eval.LoadOptions{})
 	check.NoError(t, err)
 	check.Equal(t, "the case", loaded.Cases[0].Prompt, "Fare 20, tip 2")
 	check.Equal(t, "what it expects", loaded.Cases[0].Expect.AsGoodAs, "22")
