@@ -16,5 +16,5 @@
 //     shown of them.
 //  5. httpapi sends the reply or the error, logs the request, and has metrics.go count it.
 //
-// The remaining routes are the viewer's files, in viewer.go, and the API's description, in openapi.go.
+// The remaining routes are the viewer's, which viewer.go lists, and the API's description, in openapi.go.
 package server

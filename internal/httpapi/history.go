@@ -37,6 +37,17 @@ func (x *Exchange) HoldJournal(id string) error {
 	})
 }
 
+// HoldLines makes room for all the lines of a run, as an evaluation has them.
+func (x *Exchange) HoldLines(id string) error {
+	return x.holdMeasured(func(tx *storage.Tx) (int64, error) {
+		run, err := tx.Run(x.Scope(), id)
+		if err != nil {
+			return 0, err
+		}
+		return tx.LinesSize(tx.ConversationAt(run.Conversation)), nil
+	})
+}
+
 func (x *Exchange) holdMeasured(measure func(*storage.Tx) (int64, error)) error {
 	var size int64
 	err := x.Front.DB.Read(x.Ctx, func(tx *storage.Tx) (err error) {

@@ -28,6 +28,13 @@ func (tx *Tx) JournalSize(r *Run) int64 {
 	return tx.query("SELECT body FROM agx_entries WHERE run = $1", r.Seq).unpackedSize(noBlobs)
 }
 
+// LinesSize is the size of the requests and the results of a conversation's lines.
+func (tx *Tx) LinesSize(c *Conversation) int64 {
+	const statement = `SELECT request FROM agx_batch_lines WHERE conversation = $1
+		UNION ALL SELECT result FROM agx_batch_lines WHERE conversation = $1`
+	return tx.query(statement, c.Seq).unpackedSize(noBlobs)
+}
+
 // packedVectors is in the row of a call whose vectors are blobs. Their JSON is about vectorsAsJSON times their size.
 var packedVectors = append([]byte(`"embeddings":`), blobMark)
 

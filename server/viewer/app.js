@@ -16,6 +16,8 @@ import { showCaller, showSection } from "./header.js";
 import { approvalsPage } from "./pages/approvals.js";
 import { conversationPage } from "./pages/conversation.js";
 import { conversationsPage } from "./pages/conversations.js";
+import { evaluationPage } from "./pages/evaluation.js";
+import { evaluationsPage } from "./pages/evaluations.js";
 import { keysPage } from "./pages/keys.js";
 import { playgroundPage } from "./pages/playground.js";
 import { runPage } from "./pages/run.js";
@@ -34,6 +36,7 @@ const sections = new Map([
   ["runs", { list: runsPage, item: runPage }],
   ["approvals", { list: approvalsPage }],
   ["playground", { list: playgroundPage }],
+  ["evaluations", { list: evaluationsPage, item: evaluationPage }],
   ["usage", { list: usagePage }],
   ["keys", { list: keysPage }],
 ]);

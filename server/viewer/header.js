@@ -1,4 +1,4 @@
-import { caller, callerName, may } from "./core/caller.js";
+import { caller, callerName, isEndUser, may } from "./core/caller.js";
 import { byId, fill, h } from "./core/dom.js";
 import { forgetDraftFiles } from "./core/draft.js";
 import { facts } from "./core/format.js";
@@ -29,6 +29,7 @@ export function showCaller(isSignedIn) {
   byId("caller").title = who && `Signed in as ${who}, with the scopes ${caller.scopes.join(", ")}`;
   byId("signout").hidden = !apiKey();
   byId("keys-link").hidden = !isSignedIn || !may("admin");
+  byId("evaluations-link").hidden = isSignedIn && isEndUser();
   if (!isSignedIn) byId("waiting").hidden = true;
 }
 

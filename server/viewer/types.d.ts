@@ -91,6 +91,7 @@ interface Call {
   simulated?: boolean;
   reply_cache_hit?: boolean;
   run?: string;
+  team?: string;
   agent?: string;
   input?: Message[];
   error?: Fault;
@@ -223,6 +224,96 @@ interface Model {
   type: string;
   closes?: string;
 }
+type Outcome = "passed" | "failed" | "error" | "pending";
+interface Expense {
+  usd: number;
+  usd_per_trial: number;
+  unpriced?: number;
+  median_seconds: number;
+  p95_seconds: number;
+}
+interface Score extends Expense {
+  model: string;
+  passed: number;
+  failed: number;
+  errors: number;
+  pending?: number;
+  rate: number;
+  interval: [number, number];
+  cases: number;
+  repeat: number;
+  every_time: number;
+  flaky?: string[];
+  baseline?: string;
+}
+interface Comparison {
+  a: string;
+  b: string;
+  difference: number;
+  interval: [number, number];
+  p: number;
+  different: boolean;
+  cases: number;
+  regressions: number;
+  improvements: number;
+  conclusion: string;
+}
+/** It is an eval.Result. */
+interface Evaluation {
+  id: string;
+  name?: string;
+  status: string;
+  created_at: string;
+  totals: Totals;
+  models: Score[];
+  comparisons: Comparison[];
+  stored?: Expense;
+  judge?: { model: string; totals: Totals };
+  notes?: string[];
+}
+interface Output {
+  text: string;
+  calls?: { name: string; arguments?: JsonObject | string }[];
+  model?: string;
+  run?: string;
+  usd: number;
+  unpriced?: boolean;
+  seconds: number;
+  warnings?: string[];
+}
+interface Finding {
+  check: string;
+  outcome: Outcome;
+  detail?: string;
+  judge?: string;
+}
+interface Trial {
+  repeat: number;
+  outcome: Outcome;
+  output: Output;
+  error?: Fault;
+  checks?: Finding[];
+}
+/** viewer_pair.go describes it. */
+interface PairedCase {
+  name: string;
+  prompt: string;
+  change?: "regressed" | "improved";
+  stored?: Output;
+  trials: Trial[][];
+  cut?: boolean;
+}
+/** viewer_evaluations.go describes it. */
+interface EvaluationPage {
+  evaluation: Evaluation;
+  flaky: number[];
+  pair: { left: string; right: string };
+  counts: Record<string, number | undefined>;
+  cases: PairedCase[];
+  page: number;
+  pages: number;
+}
+
 interface Caller {
   key?: string;
   name?: string;

@@ -22,6 +22,9 @@ export function may(scope) {
   return scopes.includes(scope) || scopes.includes("admin") || (scope === "chat" && scopes.includes("call"));
 }
 
+/** Reports whether the caller is shown only what was said, and so no tool's arguments and no cases. */
+export const isEndUser = () => !may("call") && !may("approve");
+
 /** The name under which the server records the caller's decisions. */
 export const callerName = () => caller.name || caller.key || caller.owner;
 

@@ -4,6 +4,12 @@ export const count = (n) => n.toLocaleString("en-US");
 /** @param {number} n @param {string} noun takes an s in the plural */
 export const counted = (n, noun) => `${count(n)} ${noun}${n === 1 ? "" : "s"}`;
 
+/** Only all and none are 100% and 0%. @param {number} share from 0 to 1 */
+export function percent(share) {
+  const shown = share > 1e-9 && share < 1 - 1e-9 ? Math.min(Math.max(share, 0.001), 0.999) : share;
+  return `${Number((100 * shown).toFixed(1))}%`;
+}
+
 /** Always shows the cents, and up to three significant digits of less than a dollar. @param {number} usd */
 export function dollars(usd) {
   const rounded = usd < 1 ? Number(usd.toPrecision(3)) : usd;

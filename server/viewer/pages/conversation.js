@@ -3,6 +3,7 @@ import { api, conversationReader, send } from "../core/api.js";
 import { may } from "../core/caller.js";
 import { h, refill } from "../core/dom.js";
 import { Draft } from "../core/draft.js";
+import { evaluationOfConversation, holdsEvaluation } from "../core/evaluation.js";
 import { focusOn } from "../core/focus.js";
 import { cost, count, facts, tokens, when } from "../core/format.js";
 import { keepFresh } from "../core/live.js";
@@ -11,7 +12,7 @@ import { LongThread } from "../parts/long_thread.js";
 import { markdownDrawn } from "../parts/markdown.js";
 import { Search } from "../parts/search.js";
 import { transcript } from "../parts/transcript.js";
-import { badge, heading, linkButton, note, stats } from "../parts/widgets.js";
+import { badge, evaluationButton, heading, linkButton, note, stats } from "../parts/widgets.js";
 
 /** @param {Conversation} conversation @param {HTMLElement} slot */
 function overview(conversation, slot) {
@@ -44,13 +45,16 @@ function overview(conversation, slot) {
   );
 
   const lastRun = conversation.runs?.at(-1);
+  const evaluation = evaluationOfConversation(conversation);
+  const mayGoOn = !evaluation && !holdsEvaluation(conversation);
   const calls = facts(count(totals.calls), totals.failed > 0 && `${count(totals.failed)} failed`);
   return [
     heading(
       conversation.title || "Conversation",
       about,
+      evaluationButton(evaluation),
       lastRun && linkButton(address("runs", lastRun), "Open its run"),
-      linkButton(address("playground", "", { conversation: id }), "Continue"),
+      mayGoOn && linkButton(address("playground", "", { conversation: id }), "Continue"),
       may("call") && remove,
     ),
     stats([

@@ -2,6 +2,7 @@ import { address } from "../core/address.js";
 import { getConversation, getRun } from "../core/api.js";
 import { may } from "../core/caller.js";
 import { fill, h, refill } from "../core/dom.js";
+import { evaluationOfRun } from "../core/evaluation.js";
 import { cost, count, facts, tokens, when } from "../core/format.js";
 import { state } from "../core/live.js";
 import { RunWatch, hasEnded, isOver } from "../core/run_watch.js";
@@ -12,7 +13,7 @@ import { RunDecisions } from "../parts/decision.js";
 import { Feed } from "../parts/feed.js";
 import { Standstill, cancelRun, forkButton } from "../parts/run_controls.js";
 import { Timeline } from "../parts/timeline.js";
-import { fold, heading, linkButton, note, runBadge, stats } from "../parts/widgets.js";
+import { evaluationButton, fold, heading, linkButton, note, runBadge, stats } from "../parts/widgets.js";
 
 const tickEvery = 250;
 const signalsNamed = 10;
@@ -35,13 +36,15 @@ class Overview {
     );
     const chat = linkButton(address("playground", "", { conversation: run.conversation }), "Write to the team");
     const conversation = linkButton(address("conversations", run.conversation), "Open its conversation");
+    const evaluation = evaluationOfRun(run);
     this.element = h(
       "div",
       {},
       heading(
         run.title || "Run",
         about,
-        may("chat") && !run.workflow && chat,
+        evaluationButton(evaluation),
+        may("chat") && !run.workflow && !evaluation && chat,
         conversation,
         may("chat") && !isOver(run) && this.cancel,
       ),
@@ -117,7 +120,7 @@ export async function runPage({ id, signal }) {
   const standstill = new Standstill(() => watch.refreshSoon());
   const decisions = new RunDecisions((card) => cards.append(card.element));
   const { timeline, chart, add } = liveTimeline(signal);
-  const mayFork = first.workflow && may("call") && may("approve");
+  const mayFork = first.workflow && !evaluationOfRun(first) && may("call") && may("approve");
   const offer = (/** @type {string} */ step) =>
     mayFork && hasEnded(watch.run) && !watch.run.imported && forkButton(id, step);
   const feed = new Feed({ isWorkflow: first.workflow, answerSlot: answer, offer });

@@ -2,6 +2,7 @@ import { address } from "../core/address.js";
 import { api, post } from "../core/api.js";
 import { may } from "../core/caller.js";
 import { fill, h } from "../core/dom.js";
+import { evaluationOfRun } from "../core/evaluation.js";
 import { describe } from "../core/faults.js";
 import { sentence, tokens, when } from "../core/format.js";
 import { keyFor, newId } from "../core/ids.js";
@@ -166,6 +167,8 @@ export class Standstill {
   offer(run) {
     const slot = h("div");
     const limit = run.status === "stopped" ? limits.get(run.reason) : undefined;
+    if (evaluationOfRun(run))
+      return [note("The server cannot resume an evaluation. That takes agx eval, or the program that started it.")];
     if (!may("call")) return [note("Your key cannot resume a run. That needs the scope call.")];
     if (!limit) {
       const resume = action(run.retry_at ? "Try now" : "Resume", slot, () => this.resume(run, {}), "primary");

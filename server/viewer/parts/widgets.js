@@ -1,9 +1,15 @@
+import { address } from "../core/address.js";
+import { isEndUser } from "../core/caller.js";
 import { h } from "../core/dom.js";
 import { messageOf } from "../core/faults.js";
 import { when } from "../core/format.js";
 
 /** @param {string} href @param {string} text */
 export const linkButton = (href, text) => h("a", { className: "button", href }, text);
+
+/** @param {string} id is "" where there is no evaluation */
+export const evaluationButton = (id) =>
+  id && !isEndUser() && linkButton(address("evaluations", id), "Open its evaluation");
 
 /** @param {string} [text] @param {string} [status] gives it its colour */
 export const badge = (text, status = text) => (status ? h("span", `badge ${status.replace(/\W/g, "")}`, text) : "");
