@@ -20,7 +20,7 @@ const (
 	pageCases  = 25
 	pageTrials = 250
 	// pageText is in bytes, for each text.
-	pageText = 2000
+	pageText = 1500
 	// pageCalls is for each answer.
 	pageCalls = 10
 )

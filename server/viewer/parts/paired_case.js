@@ -17,7 +17,7 @@ const tones = { passed: "completed", failed: "failed", error: "stopped", pending
 const outcomeBadge = (outcome) => badge(outcome, tones[outcome]);
 
 /** @param {string} text */
-const written = (text) => h("div", { className: "verbatim" }, withVisibleOrder(text));
+const written = (text) => h("div", "verbatim", withVisibleOrder(text));
 
 /** @param {Finding} finding */
 const findingView = ({ check, outcome, detail, judge }) =>
@@ -28,7 +28,12 @@ const findingView = ({ check, outcome, detail, judge }) =>
     " ",
     h("code", {}, check),
     judge &&
-      h("span", "muted", outcome === "passed" || outcome === "failed" ? " A model's verdict: " : " Judge: ", judge),
+      h(
+        "span",
+        "muted",
+        outcome === "passed" || outcome === "failed" ? " The verdict of a model, " : " Judge: ",
+        judge,
+      ),
     detail && written(detail),
   );
 

@@ -15,7 +15,7 @@ const figures = (rows) =>
 /** @param {Expense} expense @returns {[string, Child][]} */
 function expenseRows({ usd, usd_per_trial: each, unpriced = 0, median_seconds: median, p95_seconds: slow }) {
   return [
-    ["Cost", facts(cost({ usd, unpriced }), !unpriced && `${dollars(each)} a trial`)],
+    ["Cost", facts(cost({ usd, unpriced }), !unpriced && usd > 0 && `${dollars(each)} a trial`)],
     ["Latency", slow > 0 && facts(`median ${duration(1000 * median)}`, `95% within ${duration(1000 * slow)}`)],
   ];
 }
@@ -61,7 +61,10 @@ function scoreCard(score, flaky) {
     ...rateOf(score),
     figures([
       ["Trials", trials],
-      ["Every time", hasRepeats && `${percent(score.every_time)} of the cases passed all ${score.repeat} trials`],
+      [
+        "Every time",
+        hasRepeats && `${percent(score.every_time)} of the cases passed in ${score.repeat} of ${score.repeat} trials`,
+      ],
       ["Flaky", hasRepeats && flakyCases(score.flaky ?? [], flaky)],
       ...(score.cases > 0 ? expenseRows(score) : []),
       ["From", source],
