@@ -45,6 +45,7 @@ func (s *Server) viewerRoutes() []httpapi.Route {
 		{Pattern: "DELETE /viewer/conversations/{id}", Needs: call, Serve: s.dropUnusedConversation, Unrated: true},
 		{Pattern: "GET /viewer/conversations/{id}/mark", Needs: anyKey, Serve: s.serveMark},
 		{Pattern: "GET /viewer/conversations/{id}/answerer", Needs: anyKey, Serve: s.serveAnswerer},
+		{Pattern: "GET /viewer/conversations/{id}/case", Needs: anyKey, Serve: s.makeCase},
 		{Pattern: "GET /viewer/evaluations", Needs: anyKey, Serve: s.listEvaluations},
 		{Pattern: "GET /viewer/evaluations/{id}", Needs: anyKey, Serve: s.readEvaluation},
 		{Pattern: "GET /viewer/evaluations/{id}/case", Needs: anyKey, Serve: s.readWholeCase},

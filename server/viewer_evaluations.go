@@ -121,7 +121,7 @@ func (s *Server) readEvaluation(x *httpapi.Exchange) error {
 	page.Page = min(max(number, 1), page.Pages)
 	page.Cases = cases[(page.Page-1)*size : min(page.Page*size, len(cases))]
 	for i := range page.Cases {
-		hideInCase(x, &page.Cases[i])
+		hideInCase(&page.Cases[i])
 		page.Cases[i].shorten()
 	}
 
@@ -157,6 +157,6 @@ func (s *Server) readWholeCase(x *httpapi.Exchange) error {
 	}
 
 	c := chosen.caseOf(res.Cases[index])
-	hideInCase(x, &c)
+	hideInCase(&c)
 	return httpapi.ReplyLargeJSON(x, c)
 }

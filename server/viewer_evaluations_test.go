@@ -211,10 +211,29 @@ func TestAnEvaluationHidesTheCausesOfTheServersOwnErrors(t *testing.T) {
 	check.Equal(t, "the errors", strings.Count(string(page.Value), httpapi.ServerFailed), 2)
 	check.Lacks(t, page.Value, hiddenCause)
 
-	choose := func(context.Context, agent.Step) (agent.Choice, error) { return agent.Choice{}, errors.New(hiddenCause) }
+	choose := func(context.Context, agent.Step) (agent.Choice, error) {
+		return agent.Choice{}, errors.New(hiddenCause)
+	}
 	suite = suiteOf(nil, "one")
 	suite.Candidates = []eval.Candidate{{Team: &agent.Team{Name: "t", Agents: []*agent.Agent{{Model: openAIModel, ForRun: choose}}}}}
-	route := evaluations + "/" + r.evaluate("ann", suite, eval.RunOptions{}).ID
-	check.Contains(t, r.as("root", store.ScopeAdmin).get(route).want(200).Value, hiddenCause)
-	check.Contains(t, ann.get(route).want(200).Value, httpapi.SetupFailed)
+	page = ann.get(evaluations + "/" + r.evaluate("ann", suite, eval.RunOptions{}).ID).want(200)
+	check.Contains(t, page.Value, "its page says why")
+	check.Lacks(t, page.Value, hiddenCause)
+}
+
+func TestAConversationBecomesACaseForAKeyThatMayReadItWhole(t *testing.T) {
+	r := newRig(t)
+	ann := r.as("ann", store.ScopeCall)
+	id := ann.post(requests, ask(openAIModel, "Tea 3, pizza 9")).want(200).Get("conversation").Text()
+	route := "/viewer/conversations/" + id + "/case"
+	check.Contains(t, ann.get(route).want(200).Text(), "- prompt: ", "Tea 3, pizza 9", "as_good_as: ")
+	r.as("root", store.ScopeAdmin).get(route).want(200)
+
+	r.as("bob", store.ScopeCall).get(route).wantError(404, agx.KindNotFound)
+	r.as("ann", store.ScopeChat).get(route).wantError(403, agx.KindPermission)
+	limited := store.Key{Owner: "ann", Scopes: []store.KeyScope{store.ScopeCall}, Teams: []string{"chat"}}
+	r.withKey(limited).get(route).wantError(403, agx.KindPermission)
+
+	unanswered := ann.post("/viewer/conversations", "{}").want(201).Get("id").Text()
+	ann.get("/viewer/conversations/"+unanswered+"/case").wantError(400, agx.KindInvalidInput)
 }

@@ -2,7 +2,11 @@ package viewer
 
 import (
 	"fmt"
+	"strings"
 	"testing"
+
+	"github.com/agx-framework/agx/agxtest"
+	"github.com/agx-framework/agx/eval"
 )
 
 // BenchmarkOpen times each page from a reload until it is painted, on a large store.
@@ -21,12 +25,29 @@ func BenchmarkOpen(b *testing.B) {
 	} {
 		b.Run(page.name, func(b *testing.B) {
 			sameServer := &site{Process: s.Process, t: b, dir: s.dir}
-			p := sameServer.open(page.route)
-			shown := element("main", page.shows)
-			for b.Loop() {
-				p.reload()
-				p.run(fmt.Sprintf(`new Promise((painted, missing) => %s ? requestAnimationFrame(() => setTimeout(painted)) : missing())`, shown))
-			}
+			timeReloads(b, sameServer.open(page.route), page.shows)
 		})
+	}
+}
+
+// BenchmarkOpenEvaluation is BenchmarkOpen for an evaluation of 10,000 cases on two models.
+func BenchmarkOpenEvaluation(b *testing.B) {
+	suite := &eval.Suite{Candidates: []eval.Candidate{{Model: "gpt-6-luna"}, {Model: "claude-sonnet-5-5"}}}
+	suite.Expect.Contains = []string{"total"}
+	for i := range 10_000 {
+		suite.Cases = append(suite.Cases, eval.Case{Prompt: fmt.Sprintf("Question %d?", i)})
+	}
+	s := serve(b, "")
+	id := s.evaluate(suite, eval.RunOptions{Concurrency: 32}, func(agxtest.Prompt) *agxtest.Answer {
+		return &agxtest.Answer{Text: strings.Repeat("The total is 12. ", 20)}
+	})
+	timeReloads(b, s.open("evaluations/"+id), "Page 1 of 400")
+}
+
+func timeReloads(b *testing.B, p *tab, shows string) {
+	shown := element("main", shows)
+	for b.Loop() {
+		p.reload()
+		p.run(fmt.Sprintf(`new Promise((painted, missing) => %s ? requestAnimationFrame(() => setTimeout(painted)) : missing())`, shown))
 	}
 }

@@ -127,7 +127,7 @@ func inspectKeys(s *site, p *tab) {
 }
 
 func inspectEmptyPages(p *tab) {
-	for _, page := range []string{"conversations", "runs", "approvals", "playground", "usage", "keys"} {
+	for _, page := range []string{"conversations", "runs", "approvals", "playground", "evaluations", "usage", "keys"} {
 		p.visit(page)
 		p.inspect("empty-" + page)
 	}

@@ -1,6 +1,6 @@
 import { address } from "../core/address.js";
 import { api, conversationReader, send } from "../core/api.js";
-import { may } from "../core/caller.js";
+import { isEndUser, may } from "../core/caller.js";
 import { h, refill } from "../core/dom.js";
 import { Draft } from "../core/draft.js";
 import { evaluationOfConversation, holdsEvaluation } from "../core/evaluation.js";
@@ -9,6 +9,7 @@ import { cost, count, facts, tokens, when } from "../core/format.js";
 import { keepFresh } from "../core/live.js";
 import { action, button, confirmed } from "../parts/action.js";
 import { LongThread } from "../parts/long_thread.js";
+import { caseButton } from "../parts/make_case.js";
 import { markdownDrawn } from "../parts/markdown.js";
 import { Search } from "../parts/search.js";
 import { transcript } from "../parts/transcript.js";
@@ -55,6 +56,7 @@ function overview(conversation, slot) {
       evaluationButton(evaluation),
       lastRun && linkButton(address("runs", lastRun), "Open its run"),
       mayGoOn && linkButton(address("playground", "", { conversation: id }), "Continue"),
+      mayGoOn && conversation.length > 0 && !isEndUser() && caseButton(id, slot),
       may("call") && remove,
     ),
     stats([
@@ -174,6 +176,6 @@ export async function conversationPage({ id, query, signal, whenShown }) {
     hits?.element,
     isLong && !hits && h("div", "row end", button("Go to the end", goToEnd, "quiet")),
     thread.element,
-    items.length === 0 && note("This conversation has no messages yet."),
+    items.length === 0 && !holdsEvaluation(conversation) && note("This conversation has no messages yet."),
   ];
 }

@@ -24,7 +24,9 @@ const nothing = () =>
     "An evaluation asks models the same cases, and checks their answers. Save this as suite.yaml:",
     code(firstSuite),
     h("p", "muted", "Then compare two models on it, or a new one with what your stored calls were answered:"),
-    code("agx eval suite.yaml --model gpt-4o --model gpt-6-luna\nagx eval --from-store --model gpt-6-luna"),
+    code(
+      "agx eval suite.yaml --model gpt-4o --model gpt-6-luna\nagx eval --from-store --from-model gpt-4o --model gpt-6-luna",
+    ),
     hiddenNote(),
   );
 

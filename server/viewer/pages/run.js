@@ -1,6 +1,6 @@
 import { address } from "../core/address.js";
 import { getConversation, getRun } from "../core/api.js";
-import { may } from "../core/caller.js";
+import { isEndUser, may } from "../core/caller.js";
 import { fill, h, refill } from "../core/dom.js";
 import { evaluationOfRun } from "../core/evaluation.js";
 import { cost, count, facts, tokens, when } from "../core/format.js";
@@ -11,6 +11,7 @@ import { action } from "../parts/action.js";
 import { callLine } from "../parts/call.js";
 import { RunDecisions } from "../parts/decision.js";
 import { Feed } from "../parts/feed.js";
+import { caseButton } from "../parts/make_case.js";
 import { Standstill, cancelRun, forkButton } from "../parts/run_controls.js";
 import { Timeline } from "../parts/timeline.js";
 import { evaluationButton, fold, heading, linkButton, note, runBadge, stats } from "../parts/widgets.js";
@@ -27,6 +28,7 @@ class Overview {
   /** @param {Run} run @param {() => void} onCancel */
   constructor(run, onCancel) {
     this.cancel = action("Cancel", this.slot, () => cancelRun(run.id).then(onCancel), "danger");
+    this.makeCase = caseButton(run.conversation, this.slot, run);
     const about = h(
       "span",
       "one-line",
@@ -46,6 +48,7 @@ class Overview {
         evaluationButton(evaluation),
         may("chat") && !run.workflow && !evaluation && chat,
         conversation,
+        !run.workflow && !evaluation && !isEndUser() && this.makeCase,
         may("chat") && !isOver(run) && this.cancel,
       ),
       this.slot,
@@ -58,6 +61,7 @@ class Overview {
     const { totals } = run;
     refill(this.status, runBadge(run));
     this.cancel.disabled = isOver(run);
+    this.makeCase.disabled = run.status !== "completed";
     refill(
       this.figures,
       stats([

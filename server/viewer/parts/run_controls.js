@@ -167,8 +167,12 @@ export class Standstill {
   offer(run) {
     const slot = h("div");
     const limit = run.status === "stopped" ? limits.get(run.reason) : undefined;
-    if (evaluationOfRun(run))
-      return [note("The server cannot resume an evaluation. That takes agx eval, or the program that started it.")];
+    const evaluation = evaluationOfRun(run);
+    if (evaluation)
+      return [
+        note("The server cannot resume an evaluation. The command line can:"),
+        code(`agx eval resume ${evaluation}`),
+      ];
     if (!may("call")) return [note("Your key cannot resume a run. That needs the scope call.")];
     if (!limit) {
       const resume = action(run.retry_at ? "Try now" : "Resume", slot, () => this.resume(run, {}), "primary");

@@ -6,14 +6,13 @@ import (
 	"regexp"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/eval"
 	"github.com/agx-framework/agx/internal/httpapi"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-// This file makes an evaluation's cases fit to be sent: few, short, and without the server's own secrets.
+// This file makes an evaluation's trials fit to be sent: few, short, and without the server's own secrets.
 
 // The bounds of a page of cases.
 const (
@@ -93,9 +92,9 @@ func (c *pairedCase) cut(text *string) {
 }
 
 // hideInCase is to a case as hideInRun is to a run.
-func hideInCase(x *httpapi.Exchange, c *pairedCase) {
+func hideInCase(c *pairedCase) {
 	for trial := range c.eachTrial() {
-		trial.Error = shownTrialError(x, trial)
+		trial.Error = shownTrialError(trial)
 		for i, warning := range trial.Output.Warnings {
 			trial.Output.Warnings[i] = httpapi.HideQuotedCause(warning)
 		}
@@ -107,19 +106,14 @@ func hideInCase(x *httpapi.Exchange, c *pairedCase) {
 	}
 }
 
-func shownTrialError(x *httpapi.Exchange, trial *eval.Trial) *agx.Error {
+func shownTrialError(trial *eval.Trial) *agx.Error {
 	if trial.Error == nil {
 		return nil
 	}
-	// Only a team's run says whether its trouble was with its setup. If that is gone, it may have been.
-	var reason agent.Reason
-	if trial.Output.Run != "" && !x.IsAdmin() {
-		reason = agent.ReasonSetup
-		if run, err := x.Runner().Get(x.Ctx, trial.Output.Run); err == nil {
-			reason = run.Reason
-		}
+	shown := httpapi.HideCause(trial.Error)
+	if trial.Output.Run != "" && httpapi.OwnFailure(trial.Error) != "" { // as after trouble with a team's setup
+		shown.Message = "the run gave no answer, and its page says why"
 	}
-	shown := shownError(x, trial.Error, reason)
 	shown.Partial = nil
 	return shown
 }
