@@ -83,6 +83,7 @@ func TestAnEvaluationShowsItsRegressionsFirstAndItsTextAsText(t *testing.T) {
 	suite, answer := hostileSuite(host.hostileText())
 	id := s.evaluate(suite, eval.RunOptions{}, answer)
 	p.see(".rates", "66.7%")
+	p.inspect("evaluations")
 	p.expectInert()
 	p.leaveBy(func() { p.pressIn("tbody", "<img") })
 	p.see(".comparison", "Too few cases to tell")
@@ -122,7 +123,7 @@ func TestAnEvaluationShowsItsRegressionsFirstAndItsTextAsText(t *testing.T) {
 	p.visit("conversations/hostile")
 	p.press("Make a case")
 	p.see("dialog pre", "<img src=")
-	p.expectDownload("Download", "case.yaml", evaluate[string](p, `document.querySelector("dialog pre").textContent`))
+	p.expectDownload("Download", "case.yaml", evaluate[string](p, `fetch("viewer/conversations/hostile/case").then((r) => r.json())`))
 	p.expectInert()
 	host.expectNoRequests(t)
 }

@@ -252,7 +252,6 @@ interface Comparison {
   difference: number;
   interval: [number, number];
   p: number;
-  different: boolean;
   cases: number;
   regressions: number;
   improvements: number;

@@ -13,9 +13,14 @@ cases:
 /** @param {Evaluation} evaluation */
 function rowOf({ id, name, models, created_at: created, totals, status }) {
   const link = h("a", { className: "title", href: address("evaluations", id) }, name || "(unnamed)");
-  const rates = models.map((score) => h("div", {}, `${score.model} `, h("b", {}, percent(score.rate))));
+  const rates = models.map((score) =>
+    h("div", {}, h("span", "one-line", score.model), h("b", {}, percent(score.rate))),
+  );
   const cases = models.length > 0 ? count(Math.max(...models.map((score) => score.cases))) : "";
-  return { key: id, cells: [link, h("div", "rates", ...rates), when(created), cases, cost(totals), badge(status)] };
+  return {
+    key: id,
+    cells: [link, rates.length > 0 && h("div", "rates", ...rates), when(created), cases, cost(totals), badge(status)],
+  };
 }
 
 const nothing = () =>

@@ -1,12 +1,13 @@
 import { get, getConversation, viewerConversation } from "../core/api.js";
 import { h } from "../core/dom.js";
-import { count } from "../core/format.js";
 import { action, button, copy, dialog, download } from "./action.js";
 import { code } from "./code.js";
 import { caution, note } from "./widgets.js";
 
-/** A case has its attachments, and so may be megabytes long. */
 const longestShown = 50_000;
+
+/** A case has its attachments, and so may be megabytes long. @param {string} yaml */
+const shortened = (yaml) => yaml.replace(/(;base64,[\w+/]{24})[\w+/=]+/g, "$1…").slice(0, longestShown);
 
 /** Reports whether a run's conversation has a turn after the run's own. @param {Run} run */
 async function hasGoneOn(run) {
@@ -26,6 +27,7 @@ export function caseButton(conversation, slot, run) {
     const [yaml, isLater] = await Promise.all([get(viewerConversation(conversation) + "/case"), run && hasGoneOn(run)]);
     const copies = button("Copy", () => copy(yaml, copies));
     const saves = button("Download", () => download(yaml, "case.yaml"));
+    const shown = shortened(yaml);
     const content = [
       note(
         "This is the conversation's last answered turn. Put it under ",
@@ -33,9 +35,8 @@ export function caseButton(conversation, slot, run) {
         " in a suite, and edit what it expects.",
       ),
       isLater && caution("The conversation has gone on since this run, so the case may be of a later turn."),
-      code(yaml.slice(0, longestShown), { asWritten: true }),
-      yaml.length > longestShown &&
-        note(`Only its first ${count(longestShown)} characters are shown. A copy has them all.`),
+      code(shown, { asWritten: true }),
+      shown !== yaml && note("It is shortened here. Copy and Download give all of it."),
       h("div", "row", copies, saves),
     ];
     await dialog("A case for an evaluation", content, { wide: true });

@@ -2,7 +2,7 @@ import { address } from "../core/address.js";
 import { h } from "../core/dom.js";
 import { cost, count, counted, dollars, duration, facts, percent } from "../core/format.js";
 import { withVisibleOrder } from "./code.js";
-import { badge, note } from "./widgets.js";
+import { note } from "./widgets.js";
 
 // The figures of an evaluation: a card for each model, the comparisons, and the notes.
 
@@ -89,20 +89,14 @@ function points(difference) {
 }
 
 /** @param {Comparison} comparison */
-function comparisonView({ a, b, difference, interval, p, different, cases, regressions, improvements, conclusion }) {
-  const verdict = difference < 0 ? badge("worse", "failed") : badge("better", "completed");
+function comparisonView({ a, b, difference, interval, p, cases, regressions, improvements, conclusion }) {
   const numbers = facts(
     `${b} less ${a}: ${points(difference)} points`,
     `95% interval ${interval.map(points).join(" to ")}`,
     p < 0.001 ? "p < 0.001" : `p = ${p.toFixed(3)}`,
     `${counted(regressions, "regression")} and ${counted(improvements, "improvement")} in ${counted(cases, "case")}`,
   );
-  return h(
-    "div",
-    "comparison",
-    h("p", {}, h("b", {}, conclusion), " ", different && verdict),
-    cases > 0 && note(numbers),
-  );
+  return h("div", "comparison", h("p", {}, h("b", {}, conclusion)), cases > 0 && note(numbers));
 }
 
 /** @param {EvaluationPage} page @returns {Child[]} */
