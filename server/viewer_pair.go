@@ -135,7 +135,9 @@ func changeBetween(before, after []eval.Trial) caseKind {
 }
 
 func fallsShortOfStored(t eval.Trial) bool {
-	return slices.ContainsFunc(t.Checks, func(f eval.Finding) bool { return f.Check == "stored" && f.Outcome == eval.Failed })
+	return slices.ContainsFunc(t.Checks, func(f eval.Finding) bool {
+		return f.Check == "stored" && f.Outcome == eval.Failed
+	})
 }
 
 func countOf(trials []eval.Trial, outcome eval.Outcome) (count int) {
