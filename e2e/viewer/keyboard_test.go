@@ -82,6 +82,7 @@ func TestChattingByKeyboard(t *testing.T) {
 	p.typeIn("Message", "Ho")
 	p.use("Send")
 	p.see(".turn:not(.draft) .prose", "Ho")
+	p.await(`document.querySelector(".picture img").naturalWidth`) // it moves what is below it when it comes
 	p.expectFocus("#prompt", "")
 
 	models.Inject(stall)
