@@ -72,7 +72,7 @@ type event struct {
 	Data      jsonx.Value `json:"data,omitzero"`
 	// Chunk is the JSON that a frame has in base64.
 	Chunk jsonx.Value `json:"chunk,omitzero"`
-	// Raw has the very bytes of an event that is not a name and one line of JSON.
+	// Raw has the text of an event that is not whole, has a field beyond the standard, or holds no JSON.
 	Raw string `json:"raw,omitzero"`
 }
 

@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strconv"
 	"strings"
 	"sync"
@@ -212,4 +213,52 @@ func TestRecordersShareAFolder(t *testing.T) {
 	recorders.Wait()
 	check.Equal(t, "the count of files", len(filesIn(t, dir)), 4)
 	check.Equal(t, "the answers", answers(t, replaying(t, dir), "a", "b", "c", "shared")[:3], []string{"a", "b", "c"})
+}
+
+func TestARecorderKeepsNoReplyInMemory(t *testing.T) {
+	const calls, size = 16, 64 << 10
+	inUse := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // the first leaves what pools hold
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc)
+	}
+	client := recorderOf(t, t.TempDir(), testkit.Replying(200, `"`+strings.Repeat("a", size)+`"`))
+	before := inUse()
+	for i := range calls {
+		_, err := post(t, client, strconv.Itoa(i))
+		check.NoError(t, err)
+	}
+	if grown := inUse() - before; grown > calls*size/2 {
+		t.Errorf("the heap has grown by %d bytes", grown)
+	}
+	runtime.KeepAlive(client)
+}
+
+func TestAFolderThatIsEmptiedWhileRecordingBeginsAnew(t *testing.T) {
+	dir := t.TempDir()
+	client := recording(t, dir, testkit.NewScript(saying("c"), saying("b"), saying("a")))
+	answers(t, client, "Hi")
+	for name := range filesIn(t, dir) {
+		check.NoError(t, os.Remove(filepath.Join(dir, name)))
+	}
+	answers(t, client, "Hi", "Hi")
+	check.Equal(t, "the answers", answers(t, replaying(t, dir), "Hi", "Hi"), []string{"b", "a"})
+}
+
+func TestARepeatLeavesTheEarlierRepliesAsTheyWere(t *testing.T) {
+	const value = `{"z":[1.50,2],"a":"caf\u00e9 <é>","z":{"b":[],"c":[{}]}}`
+	for _, body := range []string{value, "data: " + value + "\n\n", value + "\n" + value + "\n", "Two\r\nlines"} {
+		dir := t.TempDir()
+		client := recorderOf(t, dir, testkit.Replying(200, body))
+		replies := func() string {
+			_, err := post(t, client, "{}")
+			check.NoError(t, err)
+			_, list, _ := strings.Cut(textIn(t, dir), `"replies": [`)
+			return strings.TrimSuffix(list, "\n  ]\n}\n")
+		}
+		first := replies()
+		check.Equal(t, "the replies", replies(), first+","+first)
+	}
 }

@@ -27,8 +27,9 @@ type Recorder struct {
 	next   http.RoundTripper
 
 	mu sync.Mutex
-	// outcomes holds, by a request's key, what has come of it so far.
-	outcomes map[string][]outcome
+	// afters holds, by a request's key, outcome.after for each reply in its file. The replies are only there, so that a
+	// server can record for days.
+	afters map[string][]int
 	// earlier holds, by the same key, the names of the files that were there before.
 	earlier map[string][]string
 	err     error
@@ -57,10 +58,10 @@ func NewRecorder(dir string, through *http.Client) (*Recorder, error) {
 	}
 
 	r := &Recorder{
-		dir:      dir,
-		client:   *cmp.Or(through, http.DefaultClient),
-		outcomes: map[string][]outcome{},
-		earlier:  map[string][]string{},
+		dir:     dir,
+		client:  *cmp.Or(through, http.DefaultClient),
+		afters:  map[string][]int{},
+		earlier: map[string][]string{},
 	}
 	r.next = cmp.Or(r.client.Transport, http.DefaultTransport)
 	r.client.Transport = playback.Recording{RoundTripper: recordingTransport{r}}
@@ -129,7 +130,7 @@ func cutIn(ctx context.Context) cut {
 func (r *Recorder) countOutcomes(key string) int {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return len(r.outcomes[key])
+	return len(r.afters[key])
 }
 
 func (r *Recorder) save(c *call, o outcome) {
@@ -149,7 +150,9 @@ func (r *Recorder) save(c *call, o outcome) {
 
 // add writes a request's file anew, with one more reply. The caller holds the lock.
 func (r *Recorder) add(c *call, o outcome) error {
-	outcomes := r.outcomes[c.key]
+	name := c.request.fileName(c.key)
+	outcomes := r.savedOutcomes(c.key, name)
+	o.after = min(o.after, len(outcomes)) // the file may have been begun anew
 	at, _ := slices.BinarySearchFunc(outcomes, o, func(a, b outcome) int {
 		if a.after != b.after {
 			return a.after - b.after
@@ -157,17 +160,39 @@ func (r *Recorder) add(c *call, o outcome) error {
 		return bytes.Compare(encode(a.reply), encode(b.reply))
 	})
 	outcomes = slices.Insert(outcomes, at, o)
-	r.outcomes[c.key] = outcomes
 
 	file := recording{Format: formatVersion, Request: c.request}
+	var afters []int
 	for _, o := range outcomes {
 		file.Replies = append(file.Replies, o.reply)
+		afters = append(afters, o.after)
 	}
-	name := c.request.fileName(c.key)
 	if err := writeFile(r.dir, name, file.text()); err != nil {
 		return err
 	}
+	r.afters[c.key] = afters
 	return r.removeEarlier(c.key, name)
+}
+
+// savedOutcomes reads back what this recorder has saved of a request. A file that has been removed or damaged since is
+// begun anew, and the replies of one that has been replaced count as earlier than any to come.
+func (r *Recorder) savedOutcomes(key, name string) []outcome {
+	afters := r.afters[key]
+	if afters == nil {
+		return nil
+	}
+	file, err := readFile(r.dir, name)
+	if err != nil {
+		return nil
+	}
+	if len(file.Replies) != len(afters) {
+		afters = make([]int, len(file.Replies))
+	}
+	var outcomes []outcome
+	for i, saved := range file.Replies {
+		outcomes = append(outcomes, outcome{saved, afters[i]})
+	}
+	return outcomes
 }
 
 // removeEarlier removes the recordings of a request that a person had given another name.

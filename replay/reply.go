@@ -51,6 +51,9 @@ func headOf(req *http.Request, res *http.Response, found *secrets) reply {
 // whatever became of the connection afterwards, since that is a matter of timing.
 func (r *reply) setBody(body []byte, path string) {
 	body = r.decompress(body)
+	if beginsLikeEvents(body) {
+		body = withWholeCharacters(body)
+	}
 	isDownload := strings.HasSuffix(path, "/content") || strings.HasSuffix(path, "/results")
 	switch {
 	case len(body) == 0:

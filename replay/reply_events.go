@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agx-framework/agx/internal/jsonx"
 )
@@ -20,7 +21,7 @@ func closesStream(e event) bool {
 			return true
 		}
 	}
-	return e.Exception != "" || e.Raw == "data: [DONE]\n\n"
+	return e.Exception != "" || e.Raw == "data: [DONE]\n\n" || e.Raw == "data:[DONE]\n\n"
 }
 
 func beginsLikeEvents(body []byte) bool {
@@ -28,12 +29,25 @@ func beginsLikeEvents(body []byte) bool {
 	return slices.Contains([]string{"data", "event", "id", "retry", ""}, string(name))
 }
 
+// withWholeCharacters leaves out the start of a character with which a stream was cut off, since all the stream would
+// otherwise be taken for bytes, in which a secret in pieces is not found.
+func withWholeCharacters(stream []byte) []byte {
+	for size := 1; size < utf8.UTFMax && size <= len(stream); size++ {
+		start := len(stream) - size
+		if !utf8.FullRune(stream[start:]) {
+			return stream[:start]
+		}
+	}
+	return stream
+}
+
 // splitEvents leaves out the comments with which a server keeps a connection alive, since their number is one of time.
 func splitEvents(stream string) []event {
+	stream = strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(strings.TrimPrefix(stream, "\uFEFF"))
 	var events []event
-	for block := range strings.SplitAfterSeq(strings.ReplaceAll(stream, "\r\n", "\n"), "\n\n") {
+	for block := range strings.SplitAfterSeq(stream, "\n\n") {
 		line := strings.TrimSpace(block)
-		isComment := strings.HasPrefix(line, ":") && !strings.ContainsAny(line, "\r\n")
+		isComment := strings.HasPrefix(line, ":") && !strings.Contains(line, "\n")
 		if !isComment && line != "" {
 			events = append(events, eventOf(block))
 		}
@@ -41,17 +55,27 @@ func splitEvents(stream string) []event {
 	return events
 }
 
+// eventOf reads an event in any of the standard's spellings, since secrets in pieces are looked for only in Data.
 func eventOf(block string) event {
 	var name string
-	rest, isEnded := strings.CutSuffix(block, "\n\n")
-	if named, hasName := strings.CutPrefix(rest, "event: "); hasName {
-		name, rest, _ = strings.Cut(named, "\n")
+	var data []byte
+	for line := range strings.SplitSeq(block, "\n") {
+		field, value, _ := strings.Cut(line, ":")
+		value = strings.TrimPrefix(value, " ")
+		switch field {
+		case "event":
+			name = value
+		case "data":
+			data = append(data, value+"\n"...)
+		case "", "id", "retry": // a comment, and what only a browser needs
+		default:
+			return event{Raw: block}
+		}
 	}
-	data, hasData := strings.CutPrefix(rest, "data: ")
-	if !isEnded || !hasData || strings.ContainsAny(name+data, "\r\n") || !isJSON([]byte(data)) {
+	if !strings.HasSuffix(block, "\n\n") || !isJSON(data) {
 		return event{Raw: block}
 	}
-	return event{Name: name, Data: jsonx.Minify([]byte(data))}
+	return event{Name: name, Data: jsonx.Minify(data)}
 }
 
 func appendEvent(stream []byte, e event) []byte {

@@ -90,7 +90,8 @@ func (c *call) readForm(contentType string, body []byte) ([]field, error) {
 		if part.FileName() == "" {
 			value = c.secrets.maskOption(part.FormName(), value)
 		}
-		form = append(form, field{Name: part.FormName(), Filename: part.FileName(), Value: value})
+		filename := c.secrets.set.Redact(part.FileName())
+		form = append(form, field{Name: part.FormName(), Filename: filename, Value: value})
 	}
 }
 

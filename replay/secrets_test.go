@@ -83,19 +83,46 @@ func TestASignatureIsNotKept(t *testing.T) {
 
 func TestAKeyThatAStreamRepeatsInPiecesIsMasked(t *testing.T) {
 	t.Setenv("SHOP_TOKEN", "HIDDEN-0123456789")
-	var stream string
-	for _, piece := range []string{"It is HID", "DEN-01234", "56789, yes."} {
-		stream += `data: {"choices":[{"delta":{"content":"` + piece + `"}}]}` + "\n\n"
-	}
-	stream += `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n"
+	for _, form := range []string{
+		"data: {%s}\n\n", "data:{%s}\n\n", "id: 7\ndata: {%s}\n\n", ":HTTP_STATUS/200\ndata: {%s}\nevent:result\n\n",
+		"data: {\ndata: %s}\n\n", "data: {%s}\r\r",
+	} {
+		var stream string
+		for _, piece := range []string{"It is HID", "DEN-01234", "56789, yes."} {
+			stream += fmt.Sprintf(form, `"choices":[{"delta":{"content":"`+piece+`"}}]`)
+		}
+		stream += `data: {"choices":[{"delta":{},"finish_reason":"stop"}]}` + "\n\ndata: [DONE]\n\n"
 
+		dir := t.TempDir()
+		req := ask(local, "Repeat HIDDEN-0123456789")
+		req.Stream = true
+		live := answer(t, recording(t, dir, testkit.Replying(200, stream)), req)
+		check.Equal(t, "the live answer", live.Text(), "It is HIDDEN-0123456789, yes.")
+		check.Lacks(t, textIn(t, dir), "HID", "01234", "56789")
+		check.Equal(t, "the replayed answer", answer(t, replaying(t, dir), req).Text(), "It is ****, yes.")
+	}
+}
+
+func TestAStreamThatEndsWithinACharacterIsMaskedToo(t *testing.T) {
+	t.Setenv("SHOP_TOKEN", "HIDDEN-0123456789")
+	const start = `data: {"text":"It is HIDDEN-01"}` + "\n\n" + `data: {"text":"23456789."}` + "\n\n" + `data: {"text":"`
 	dir := t.TempDir()
-	req := ask(local, "Repeat HIDDEN-0123456789")
-	req.Stream = true
-	live := answer(t, recording(t, dir, testkit.Replying(200, stream)), req)
-	check.Equal(t, "the live answer", live.Text(), "It is HIDDEN-0123456789, yes.")
-	check.Lacks(t, textIn(t, dir), "HID", "01234", "56789")
-	check.Equal(t, "the replayed answer", answer(t, replaying(t, dir), req).Text(), "It is ****, yes.")
+	_, err := post(t, recorderOf(t, dir, testkit.Replying(200, start+"川"[:2])), "{}")
+	check.NoError(t, err)
+	got, err := post(t, playerOf(t, dir), "{}")
+	check.NoError(t, err)
+	check.Contains(t, got, "It is ****")
+	check.Lacks(t, got, "HID", "56789")
+}
+
+func TestAKeyInAFilesNameIsMasked(t *testing.T) {
+	t.Setenv("SHOP_TOKEN", "HIDDEN-0123456789")
+	dir := t.TempDir()
+	file := &agx.File{Name: "HIDDEN-0123456789.ogg", Data: []byte("OggS\x00\x02 some sound")}
+	req := &agx.Request{Model: "openai:whisper-1", File: file}
+	answer(t, recording(t, dir, newSimulator().Client().Transport), req)
+	check.Lacks(t, textIn(t, dir), "HIDDEN")
+	answer(t, replaying(t, dir), req)
 }
 
 func TestAnExchangeOfTokensIsNotKept(t *testing.T) {
