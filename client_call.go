@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"time"
+
+	"github.com/agx-framework/agx/internal/replycache"
 )
 
 // maxEventsAfterLeaving bounds what is read from a provider after the reader has
@@ -47,6 +49,7 @@ func (d *dispatch) getReply(ctx context.Context, a attempt, emit Emit) (*Respons
 		}
 	}
 
+	replycache.NoteMiss(ctx)
 	given, err := d.receiveThrottled(ctx, a, emit)
 	if err != nil {
 		if err.Partial != nil {

@@ -30,8 +30,12 @@ func (out *outgoing) cacheSlot(ctx context.Context) *cacheSlot {
 	if !isSure {
 		return nil
 	}
-	key, err := out.cacheKey(ctx, owner)
-	if err != nil { // the provider will report it
+	question, err := out.cacheQuestion(ctx, owner)
+	if err != nil || question.Route.HasRecordings { // the provider will report an error
+		return nil
+	}
+	key, err := question.key()
+	if err != nil {
 		return nil
 	}
 	return &cacheSlot{out: out, shelf: shelf, owner: owner, key: key}
@@ -77,7 +81,7 @@ func (s *cacheSlot) find(ctx context.Context, msgID string) *Response {
 
 // keep caches what the provider gave, if the response that was made of it is a good one.
 func (s *cacheSlot) keep(ctx context.Context, given Response, res *Response) {
-	isReplayed := res.Warned(WarnSimulated) && !replycache.IsSimulated(ctx) // a real request would get it from there
+	isReplayed := res.Warned(WarnSimulated) && !replycache.IsSimulated(ctx) // through a wrapped transport
 	if !isWorthCaching(res) || isReplayed {
 		return
 	}

@@ -19,17 +19,18 @@ type cacheQuestion struct {
 	Provider    string
 	API         string
 	Address     string
-	// URL and Headers are those of a preview, so they have no secret.
+	// URL and Headers are those of a preview, and Route has what that masks, but for the API key.
 	URL     string
 	Headers map[string]string
+	Route   replycache.Route
 	// ClientsWords is nil unless the provider gets those of a gateway's client.
 	ClientsWords jsonx.Value
 	Request      *Request
 }
 
-// cacheKey returns the digest of the call's question.
-func (out *outgoing) cacheKey(ctx context.Context, owner string) (string, error) {
-	question := cacheQuestion{
+// cacheQuestion returns the question that the call asks.
+func (out *outgoing) cacheQuestion(ctx context.Context, owner string) (*cacheQuestion, error) {
+	question := &cacheQuestion{
 		Owner:       []byte(owner),
 		IsSimulated: replycache.IsSimulated(ctx),
 		Provider:    out.backend.name,
@@ -41,15 +42,21 @@ func (out *outgoing) cacheKey(ctx context.Context, owner string) (string, error)
 		question.ClientsWords = out.aim.Words()
 	}
 	if previewer, ok := out.backend.provider.(Previewer); ok {
-		wire, err := previewer.Preview(ctx, question.Request)
+		asking, route := replycache.AskRoute(ctx)
+		wire, err := previewer.Preview(asking, question.Request)
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		question.URL = wire.URL
 		question.Headers = withoutBoundary(wire.Headers)
+		question.Route = *route
 	}
+	return question, nil
+}
 
-	text, err := jsonx.Marshal(question)
+// key returns the question's digest.
+func (q *cacheQuestion) key() (string, error) {
+	text, err := jsonx.Marshal(q)
 	return match.Digest(text), err
 }
 

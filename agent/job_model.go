@@ -140,8 +140,8 @@ func (d *driver) ask(s step) (*agx.Response, report) {
 	r := report{fact: fact}
 	switch {
 	case err == nil:
+		fact.HitTokens = cached.Last().Tokens // before a hook makes calls of its own
 		r.ending = d.noteReply(s, calls, res, fact)
-		fact.HitTokens = cached.Last().Tokens
 	case s.ctx.Err() != nil && d.modelCtx.Err() == nil:
 		fact.Reason = ReasonInterrupted
 		res = wordsSoFar(s.request, err)

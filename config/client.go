@@ -1,7 +1,6 @@
 package config
 
 import (
-	"context"
 	"maps"
 	"os"
 	"slices"
@@ -9,7 +8,6 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/imaging"
 	"github.com/agx-framework/agx/internal/playback"
-	"github.com/agx-framework/agx/internal/replycache"
 )
 
 // Client returns a client for the environment and the default agx.yaml. It is [Load] with no path, and then
@@ -50,9 +48,6 @@ func (c *Config) Client() (*agx.Client, error) {
 	if c.simulated {
 		opts.Middleware = []agx.Middleware{{Call: markSimulated}}
 	}
-	if playback.InUse(c.HTTPClient) {
-		opts.Middleware = append(opts.Middleware, agx.Middleware{Call: bypassReplyCache})
-	}
 
 	for _, name := range c.providerNames() {
 		entry := c.Providers[name] // zero for a built-in provider with no entry
@@ -72,13 +67,6 @@ func (c *Config) Client() (*agx.Client, error) {
 		return nil, c.locatePoolError(err)
 	}
 	return client, nil
-}
-
-// bypassReplyCache lets every call reach the recordings. One that the cache had answered would be missing from them.
-func bypassReplyCache(
-	ctx context.Context, _ agx.Call, next func(context.Context) (*agx.Response, error),
-) (*agx.Response, error) {
-	return next(replycache.Bypass(ctx))
 }
 
 // providerNames lists the entries, and then the built-in providers that have none. The order is fixed, so that a file

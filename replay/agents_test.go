@@ -16,6 +16,7 @@ import (
 	"github.com/agx-framework/agx/internal/asker"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
+	"github.com/agx-framework/agx/replay"
 	"github.com/agx-framework/agx/server"
 	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/store/sqlite"
@@ -111,9 +112,52 @@ func TestAReplayUsesUpNoCap(t *testing.T) {
 	check.Equal(t, "what the key has spent", after.SpentUSD, agx.USD{})
 }
 
-func TestAReplayedReplyIsNotCached(t *testing.T) {
+// through returns a client with keys, which always has the same address.
+func through(t *testing.T, client *http.Client) *agx.Client {
+	opts := testkit.Options("http://127.0.0.1:1", agx.HTTPOptions{Client: client})
+	opts.Backoff = time.Hour
+	return clientOf(t, opts)
+}
+
+func wrapped(client *http.Client) *http.Client {
+	return &http.Client{Transport: testkit.Transport(client.Transport.RoundTrip)}
+}
+
+func TestTheReplyCacheHidesNoCallAndNoMiss(t *testing.T) {
 	dir := t.TempDir()
-	answers(t, recording(t, dir, testkit.NewScript(saying("first"), saying("second"))), "Hi", "Hi")
-	cached := replaying(t, dir).With(newStore(t).ReplyCache(store.ReplyCacheOptions{}))
-	check.Equal(t, "the answers", answers(t, cached, "Hi", "Hi"), []string{"first", "second"})
+	cache := newStore(t).ReplyCache(store.ReplyCacheOptions{})
+	answers(t, through(t, &http.Client{Transport: testkit.NewScript(saying("cached"))}).With(cache), "Hi", "Bye")
+
+	recorder := recorderOf(t, dir, testkit.NewScript(saying("first"), saying("second")))
+	want := []string{"first", "second"}
+	check.Equal(t, "the recorded answers", answers(t, through(t, recorder).With(cache), "Hi", "Hi"), want)
+	player := through(t, playerOf(t, dir)).With(cache)
+	check.Equal(t, "the replayed answers", answers(t, player, "Hi", "Hi"), want)
+	_, err := send(t, player, ask(local, "Bye"))
+	check.ErrorIs(t, err, replay.ErrMiss)
+}
+
+func TestAWrappedPlayerIsStillNoProvider(t *testing.T) {
+	dir := t.TempDir()
+	busy := testkit.Canned{Status: http.StatusServiceUnavailable, Body: "{}"}
+	answers(t, recording(t, dir, testkit.NewScript(busy, saying("first"), saying("second"))), "Hi", "Hi")
+
+	var simulated []bool
+	observer := store.Observe(func(_ context.Context, call store.Call) { simulated = append(simulated, call.Simulated) })
+	client := through(t, wrapped(playerOf(t, dir))).With(observer, newStore(t).ReplyCache(store.ReplyCacheOptions{}))
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Second)
+	defer cancel()
+	for _, want := range []string{"first", "second"} {
+		res, err := client.Do(ctx, ask(local, "Hi"))
+		check.NoError(t, err)
+		check.Equal(t, "the answer", res.Text(), want)
+	}
+	check.Equal(t, "the calls that count as simulated", simulated, []bool{true, true, true})
+}
+
+func TestAServerCannotPassForARecording(t *testing.T) {
+	canned := saying("Hi")
+	canned.Headers = map[string]string{"Agx-Replayed": "true"}
+	res := answer(t, through(t, &http.Client{Transport: testkit.NewScript(canned)}), ask(local, "Hi"))
+	check.Equal(t, "simulated", res.Warned(agx.WarnSimulated), false)
 }

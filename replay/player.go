@@ -27,7 +27,8 @@ var ErrMiss = playback.ErrMiss
 // counts for itself, and is safe for concurrent use.
 //
 // A provider that is given the client needs no key, and does not wait before a retry. Its responses have the warning
-// "simulated", so a store keeps their cost out of totals. For all that, the client's Transport must not be wrapped.
+// "simulated", so a store keeps their cost out of totals. If the client's Transport is wrapped, a provider needs a key,
+// though any will do, and the results of a provider's batch count as real.
 func Open(dir string) (*http.Client, error) {
 	if dir == "" {
 		return nil, errNoFolder
@@ -151,12 +152,18 @@ func (r *reply) play(req *http.Request) (*http.Response, error) {
 	for name, value := range r.Headers {
 		res.Header.Set(name, value)
 	}
+	playback.Mark(res.Header)
 	return res, nil
 }
 
 // failure returns the error of a reply that was cut.
 func (r *reply) failure() error {
-	err := &agx.Error{Kind: agx.KindCutStream, Retryable: true, Message: "the connection failed when this was recorded"}
+	err := &agx.Error{
+		Kind:      agx.KindCutStream,
+		Retryable: true,
+		Message:   "the connection failed when this was recorded",
+		Err:       playback.ErrReplayed,
+	}
 	switch {
 	case r.Cut == cutAbandoned:
 		err.Kind = agx.KindTimeout

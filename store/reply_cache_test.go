@@ -2,6 +2,7 @@ package store_test
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -19,6 +20,7 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
+	"github.com/agx-framework/agx/provider/openaichat"
 	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/store/auto"
 )
@@ -138,6 +140,25 @@ func TestTheReplyCachesKey(t *testing.T) {
 	res, err := client.Do(replycache.Bypass(t.Context()), new(base()))
 	check.NoError(t, err)
 	check.Equal(t, "a hit on a bypass", res.ReplyCacheHit, false)
+}
+
+func TestWhatAPreviewMasksStillCountsInTheKey(t *testing.T) {
+	cache := cacheOf(newSQLite(t))
+	hits := func(query, header string) bool {
+		provider := openaichat.New(openaichat.Config{
+			BaseURL: "http://127.0.0.1/v1?route=" + query,
+			APIKey:  rand.Text(),
+			HTTP: agx.HTTPOptions{
+				Client:  agxtest.NewSimulator(agxtest.SimulatorOptions{}).Client(),
+				Headers: map[string]string{"X-Virtual-Key": header},
+			},
+		})
+		return isHit(t, testkit.ClientOf(t, "chat", provider).With(cache), saying("m", "", "Hello"))
+	}
+	hits("blue", "team-one")
+	check.Equal(t, "a hit with another API key", hits("blue", "team-one"), true)
+	check.Equal(t, "a hit with another query", hits("green", "team-one"), false)
+	check.Equal(t, "a hit with another header", hits("blue", "team-two"), false)
 }
 
 func TestWhatIsNeverCached(t *testing.T) {
@@ -262,6 +283,22 @@ func TestAHitIsStoredAndGoesWithItsConversation(t *testing.T) {
 		_, err := st.Prune(t.Context(), store.PruneOptions{Before: time.Now().Add(time.Hour)})
 		check.NoError(t, err)
 		check.Equal(t, "rows after pruning", rows(t, st, "agx_replies")+rows(t, st, "agx_calls WHERE reply IS NOT NULL"), 0)
+	})
+}
+
+func TestALateReplyGoesWithItsDeletedConversation(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		var late func()
+		hedge := func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
+			late = func() { _, _ = next(ctx, req, nil) }
+			return next(ctx, req, emit)
+		}
+		script := agxtest.Script(agxtest.Reply{Text: "Early"}, agxtest.Reply{Text: "Late"})
+		client := script.Client().With(st.Recorder(), cacheOf(st), agx.Middleware{Request: hedge})
+		check.NoError(t, st.Delete(t.Context(), answer(t, client, saying("", "", "Hi")).Conversation))
+		late()
+		awaitLedger(t, st)
+		check.Equal(t, "calls and replies", []int{rows(t, st, "agx_calls"), rows(t, st, "agx_replies")}, []int{2, 0})
 	})
 }
 

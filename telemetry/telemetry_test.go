@@ -21,6 +21,7 @@ import (
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit"
 	"github.com/agx-framework/agx/internal/testkit/stores"
+	"github.com/agx-framework/agx/store"
 	"github.com/agx-framework/agx/telemetry"
 )
 
@@ -355,4 +356,17 @@ func TestProvidersHaveTheConventionsNames(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAHitInTheReplyCacheIsMarked(t *testing.T) {
+	tracing, exporter := newTracing(false)
+	cache := stores.Open(t, stores.Address(t, "sqlite")).ReplyCache(store.ReplyCacheOptions{})
+	client := simulatedClient(t, tracing).With(cache)
+	for range 2 {
+		_, err := client.Do(t.Context(), &agx.Request{Model: "openai:gpt-6-luna", Messages: hi})
+		check.NoError(t, err)
+	}
+	spans := exporter.GetSpans()
+	checkAttributes(t, spans[0], map[string]string{"agx.reply_cache.hit": ""})
+	checkAttributes(t, spans[1], map[string]string{"agx.reply_cache.hit": "true", "agx.cost.usd": "0"})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
+	"github.com/agx-framework/agx/internal/jsonx"
 )
 
 func TestTheReplyCachesFlagAndKey(t *testing.T) {
@@ -43,4 +44,14 @@ func TestAgentsAndBatchesUseTheReplyCache(t *testing.T) {
 	check.Contains(t, succeed(t, "", "batch", "run", lines, "--reply-cache", "--usd", "1").stdout, `"reply_cache_hit":true`)
 	check.Equal(t, "calls to the provider", len(sim.Requests()), 2)
 	check.Lacks(t, succeed(t, "", "batch", "run", lines, "--reply-cache", "--provider-batch").stdout, "reply_cache_hit")
+}
+
+func TestShowLabelsAHit(t *testing.T) {
+	isolate(t)
+	show := func() string {
+		reply := succeed(t, "", "ask", "--simulate", "--reply-cache", "--json", "Hello").stdout
+		return succeed(t, "", "show", jsonx.Value(reply).Get("conversation").Text()).stdout
+	}
+	check.Lacks(t, show(), "from the reply cache")
+	check.Contains(t, show(), "0 in, 0 out, from the reply cache")
 }

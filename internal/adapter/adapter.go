@@ -13,6 +13,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/protocol"
 	"github.com/agx-framework/agx/internal/protocol/inbound"
+	"github.com/agx-framework/agx/internal/replycache"
 	"github.com/agx-framework/agx/internal/transport"
 )
 
@@ -78,7 +79,7 @@ func (a *Adapter) call(ctx context.Context, model *agx.ModelInfo, reply *protoco
 	}
 	reply.Tap = forClient.Tap()
 	reply.Response.RequestParams = encoded.Params
-	reply.Response.Warnings = a.noteReplay(encoded.Warnings)
+	reply.Response.Warnings = encoded.Warnings
 	reply.Errors = errorsOf(codec)
 	if a.CloudErrors != nil {
 		reply.Errors.Relayed = append([]*protocol.ErrorTable{a.CloudErrors}, relayedErrors...)
@@ -89,6 +90,7 @@ func (a *Adapter) call(ctx context.Context, model *agx.ModelInfo, reply *protoco
 		return err
 	}
 	defer res.Close()
+	reply.Response.Warnings = noteReplay(reply.Response.Warnings, res.IsReplayed())
 	if err := read(res, encoded.Framing, reply, codec.NewDecoder(reply)); err != nil {
 		explained := res.Explain(err)
 		reply.KeepSafetyStop(explained)
@@ -99,8 +101,8 @@ func (a *Adapter) call(ctx context.Context, model *agx.ModelInfo, reply *protoco
 }
 
 // noteReplay adds the warning that keeps a call's cost out of totals, if recordings answer it.
-func (a *Adapter) noteReplay(warnings []agx.Warning) []agx.Warning {
-	if !a.Endpoint.Replays() {
+func noteReplay(warnings []agx.Warning, isReplayed bool) []agx.Warning {
+	if !isReplayed {
 		return warnings
 	}
 	replayed := agx.Warning{Code: agx.WarnSimulated, Message: "a recording answered, not a model"}
@@ -108,7 +110,8 @@ func (a *Adapter) noteReplay(warnings []agx.Warning) []agx.Warning {
 }
 
 // Preview is as in agx.Previewer.
-func (a *Adapter) Preview(req *agx.Request) (*agx.WireRequest, error) {
+func (a *Adapter) Preview(ctx context.Context, req *agx.Request) (*agx.WireRequest, error) {
+	replycache.TellRoute(ctx, a.Endpoint.Route())
 	codec, err := a.Codecs.pick(req.Type)
 	if err != nil {
 		return nil, err

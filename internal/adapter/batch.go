@@ -47,7 +47,7 @@ func (a *Adapter) Decode(req *agx.Request, body jsonx.Value) (*agx.Response, *ag
 		reply.Response.RequestParams = encoded.Params
 		reply.Response.Warnings = encoded.Warnings
 	}
-	reply.Response.Warnings = a.noteReplay(reply.Response.Warnings)
+	reply.Response.Warnings = noteReplay(reply.Response.Warnings, a.Endpoint.Replays())
 
 	err = protocol.DecodeBody(reply, codec.NewDecoder(reply), body)
 	if err == nil {

@@ -49,7 +49,7 @@ func (a *Adapter) CountTokens(ctx context.Context, req *agx.Request) (agx.TokenC
 		errorReader.AddRequestID(explained, res.Header)
 		return agx.TokenCount{}, explained
 	}
-	return agx.TokenCount{InputTokens: tokens, Warnings: a.noteReplay(encoded.Warnings)}, nil
+	return agx.TokenCount{InputTokens: tokens, Warnings: noteReplay(encoded.Warnings, res.IsReplayed())}, nil
 }
 
 // withOnly returns an object with only some of its members, each byte for byte as it was.

@@ -4,8 +4,10 @@ package playback
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"net/http"
+	"sync"
 )
 
 // SimulatorHost is the host of every provider of a simulated configuration.
@@ -26,6 +28,21 @@ func Of(client *http.Client) *Transport {
 	}
 	transport, _ := client.Transport.(*Transport)
 	return transport
+}
+
+// A transport that wraps a [Transport] hides its type, so each reply is also marked. The mark is random and never
+// leaves the process, or a server could claim that its reply was free.
+const markHeader = "Agx-Replayed"
+
+var mark = sync.OnceValue(rand.Text)
+
+// Mark says in a reply's header that it comes from a recording.
+func Mark(header http.Header) { header.Set(markHeader, mark()) }
+
+// IsMarked reports whether a reply's header has been given to [Mark].
+func IsMarked(header http.Header) bool {
+	value := header.Get(markHeader)
+	return value != "" && value == mark()
 }
 
 // Recording is a transport that saves its exchanges.

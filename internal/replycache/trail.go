@@ -23,6 +23,7 @@ type Trail struct {
 
 	mu   sync.Mutex
 	uses []Use
+	last Use
 }
 
 type trailKey struct{}
@@ -43,6 +44,16 @@ func Note(ctx context.Context, use Use) {
 	for t := trailOf(ctx); t != nil; t = t.outer {
 		t.mu.Lock()
 		t.uses = append(t.uses, use)
+		t.last = use
+		t.mu.Unlock()
+	}
+}
+
+// NoteMiss tells a context's trails that a call is going to the provider.
+func NoteMiss(ctx context.Context) {
+	for t := trailOf(ctx); t != nil; t = t.outer {
+		t.mu.Lock()
+		t.last = Use{}
 		t.mu.Unlock()
 	}
 }
@@ -53,13 +64,11 @@ func (t *Trail) all() []Use {
 	return slices.Clip(t.uses)
 }
 
-// Last returns the latest use, or the zero one.
+// Last returns the use of the latest call, or the zero one if the cache has so far had no part in that.
 func (t *Trail) Last() Use {
-	uses := t.all()
-	if len(uses) == 0 {
-		return Use{}
-	}
-	return uses[len(uses)-1]
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.last
 }
 
 // KeyOf returns the key of a call's reply, or "" if the cache has had no part in it.

@@ -69,11 +69,13 @@ func (db *DB) KeepSpend(owner string, calls []Call) {
 	})
 }
 
-// InsertSpend is [DB.KeepSpend] within a transaction.
+// InsertSpend is [DB.KeepSpend] within a transaction. It takes the calls' replies out of the reply cache, since they
+// have no conversation whose deletion would.
 func (tx *Tx) InsertSpend(owner string, calls []Call) {
 	for _, call := range calls {
 		if !tx.HasCall(call.StartedAt, call.ID) {
 			tx.insertLedgerRow(noConversation, Clean(owner), call, []byte{})
+			tx.uncacheReplyOf(owner, call)
 		}
 	}
 }

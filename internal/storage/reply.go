@@ -73,6 +73,13 @@ func (tx *Tx) uncacheRepliesOf(c *Conversation) {
 	tx.exec(statement, c.Seq, c.Owner)
 }
 
+// uncacheReplyOf removes the reply that a call gave or got, if there is one.
+func (tx *Tx) uncacheReplyOf(owner string, call Call) {
+	if call.Reply != "" {
+		tx.exec("DELETE FROM agx_replies WHERE owner = $1 AND id = $2", Clean(owner), Clean(call.Reply))
+	}
+}
+
 // WriteExpendable is [DB.Write] for something that may be lost. On SQLite it does not wait for the disk, and its
 // failure does not count against the store's health.
 func (db *DB) WriteExpendable(ctx context.Context, work func(*Tx) error) error {

@@ -19,6 +19,7 @@ import (
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/ids"
 	"github.com/agx-framework/agx/internal/playback"
+	"github.com/agx-framework/agx/internal/replycache"
 )
 
 // The defaults of agx.HTTPOptions.
@@ -84,6 +85,11 @@ func NewEndpoint(c Config) *Endpoint {
 
 // Replays reports whether recordings answer the requests. Those are then not signed, and nobody is paid for them.
 func (e *Endpoint) Replays() bool { return playback.Of(&e.client) != nil }
+
+// Route returns what the reply cache must know of the endpoint. Its headers must not be changed.
+func (e *Endpoint) Route() replycache.Route {
+	return replycache.Route{Query: e.base.RawQuery, Headers: e.header, HasRecordings: playback.InUse(&e.client)}
+}
 
 // Host returns the base URL's host name in lower case, without its port.
 func (e *Endpoint) Host() string { return strings.ToLower(e.base.Hostname()) }

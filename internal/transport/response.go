@@ -77,15 +77,18 @@ func (r *Response) Explain(err error) *agx.Error {
 		r.addRetryAdvice(explained)
 	}
 	renewer, renews := r.endpoint.config.Signer.(Renewer)
-	if renews && explained.Kind == agx.KindAuthentication && !r.endpoint.Replays() {
+	if renews && explained.Kind == agx.KindAuthentication && !r.IsReplayed() {
 		renewer.Refused(r.credential)
 	}
 	return r.finish(explained)
 }
 
+// IsReplayed reports whether a recording has answered, even through a transport that wraps the one that replays.
+func (r *Response) IsReplayed() bool { return r.endpoint.Replays() || playback.IsMarked(r.header) }
+
 // finish masks an error, and marks one that was replayed.
 func (r *Response) finish(err *agx.Error) *agx.Error {
-	if r.endpoint.Replays() {
+	if r.IsReplayed() {
 		err.Err = errors.Join(err.Err, playback.ErrReplayed)
 	}
 	return r.redactError(err)

@@ -104,6 +104,6 @@ func (p *Provider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Eve
 }
 
 // Preview returns the HTTP request that Send would make, with its secrets masked. It looks for no credentials.
-func (p *Provider) Preview(_ context.Context, req *agx.Request) (*agx.WireRequest, error) {
-	return p.adapterFor(req.Model).Preview(req)
+func (p *Provider) Preview(ctx context.Context, req *agx.Request) (*agx.WireRequest, error) {
+	return p.adapterFor(req.Model).Preview(ctx, req)
 }

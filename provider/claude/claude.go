@@ -87,8 +87,8 @@ func (p *Provider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Eve
 }
 
 // Preview returns the HTTP request that Send would make, with its secrets masked. It needs no key.
-func (p *Provider) Preview(_ context.Context, req *agx.Request) (*agx.WireRequest, error) {
-	return p.adapter.Preview(req)
+func (p *Provider) Preview(ctx context.Context, req *agx.Request) (*agx.WireRequest, error) {
+	return p.adapter.Preview(ctx, req)
 }
 
 // CountTokens asks the API for the size of a prompt, as [agx.TokenCounter] describes. Use it through an agx.Client.

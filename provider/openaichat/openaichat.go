@@ -107,6 +107,6 @@ func (p *Provider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Eve
 }
 
 // Preview returns the HTTP request that Send would make, with its secrets masked. It needs no key.
-func (p *Provider) Preview(_ context.Context, req *agx.Request) (*agx.WireRequest, error) {
-	return p.adapter.Preview(req)
+func (p *Provider) Preview(ctx context.Context, req *agx.Request) (*agx.WireRequest, error) {
+	return p.adapter.Preview(ctx, req)
 }

@@ -173,6 +173,6 @@ func (p *Provider) Send(ctx context.Context, req *agx.Request) iter.Seq2[agx.Eve
 
 // Preview returns the HTTP request that Send would make, with its secrets masked. It looks
 // for no credentials, so where those are to name the project, the address has PROJECT_ID.
-func (p *Provider) Preview(_ context.Context, req *agx.Request) (*agx.WireRequest, error) {
-	return p.adapterFor(req.Model).Preview(req)
+func (p *Provider) Preview(ctx context.Context, req *agx.Request) (*agx.WireRequest, error) {
+	return p.adapterFor(req.Model).Preview(ctx, req)
 }
