@@ -14,6 +14,7 @@ import (
 	"github.com/agx-framework/agx/internal/caller"
 	"github.com/agx-framework/agx/internal/durable"
 	"github.com/agx-framework/agx/internal/flow"
+	"github.com/agx-framework/agx/internal/replycache"
 	"github.com/agx-framework/agx/internal/runtrace"
 	"github.com/agx-framework/agx/internal/sent"
 	"github.com/agx-framework/agx/internal/storage"
@@ -38,6 +39,7 @@ type driver struct {
 	earlierThreads map[string][]agx.Message
 	values         map[string]string
 	metadata       map[string]string
+	noReplyCache   bool
 	owner          string
 	limits         Limits
 	// began is when the run would have begun, had it never paused.
@@ -134,6 +136,7 @@ func (r *Runner) takeOver(j journal, team *Team, earlier []*entry, opening ...*e
 		conversation:   c.ID,
 		values:         s.started.Values,
 		metadata:       s.started.Metadata,
+		noReplyCache:   s.started.NoReplyCache,
 		owner:          j.Row.Owner,
 		limits:         team.limitsOver(s.limits),
 		began:          time.Now().Add(-s.elapsed),
@@ -205,8 +208,12 @@ func (d *driver) drive(ctx context.Context, onEvent func(Event)) (run *Run, err 
 	return d.result(ctx)
 }
 
-// underKey returns a context whose calls are held to the limits of the run's API key.
+// underKey returns a context whose calls are held to the limits of the run's API key, and use the reply cache
+// as the run does.
 func (d *driver) underKey(ctx context.Context) context.Context {
+	if d.noReplyCache {
+		ctx = replycache.Bypass(ctx)
+	}
 	ctx = caller.With(ctx, caller.Caller{Owner: d.owner})
 	return access.WithKeyID(ctx, *d.key.Load())
 }

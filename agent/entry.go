@@ -91,6 +91,8 @@ type entry struct {
 	// Key is the id of the server's API key whose limits the run is under from here on. A message has one too.
 	Key      string            `json:"key,omitzero"`
 	Metadata map[string]string `json:"metadata,omitempty"`
+	// NoReplyCache keeps the run's calls away from the reply cache.
+	NoReplyCache bool `json:"no_reply_cache,omitzero"`
 	// Guarded says whether a message must pass the input guards before it is read.
 	Guarded *bool `json:"guarded,omitzero"`
 	// Unread holds the messages that the run before ended without having checked.

@@ -77,3 +77,15 @@ func TestAHitStillTellsHowFullTheWindowIs(t *testing.T) {
 	r.run(agent.StatusCompleted)
 	check.Equal(t, "totals with the summary", r.run(agent.StatusCompleted).Totals, store.Totals{Calls: 7})
 }
+
+func TestARunCanGoPastTheReplyCache(t *testing.T) {
+	asking := toolOf("ask", func(ctx context.Context) (string, error) {
+		_, err := agent.ClientFrom(ctx).Do(context.Background(), &agx.Request{Messages: []agx.Message{agx.User("Pick.")}})
+		return "ok", err
+	})
+	r := caching(t, solo(asking), calling("ask"), says("a"), says("First."), calling("ask"), says("b"), says("Second."))
+	first := r.run(agent.StatusCompleted)
+	again := r.expect(agent.StatusCompleted)(r.Run(t.Context(), agent.Input{Prompt: first.Title, NoReplyCache: true}))
+	check.Equal(t, "the answer", again.Answer, "Second.")
+	check.Equal(t, "the cached answer", r.run(agent.StatusCompleted).Answer, "First.")
+}

@@ -114,6 +114,7 @@ func (j journal) newFork(ctx context.Context, entries []*entry, s *state, opts F
 	}
 
 	in := Input{Values: s.started.Values, Metadata: s.started.Metadata, Limits: s.limits}
+	in.NoReplyCache = s.started.NoReplyCache
 	in.IdempotencyKey = opts.IdempotencyKey
 	fork := newRunLike(ctx, j, s, &in, &s.prompt)
 	fork.started.Workflow = true

@@ -32,7 +32,9 @@ type Message struct {
 	// Values, if there are any, are all those of the next run that Send starts, for this message or a later one.
 	// A run's own never change.
 	Values map[string]string `json:"values,omitempty"`
-	// Managed hands that next run to the workers, even if the one before was not theirs.
+	// NoReplyCache is Input.NoReplyCache, for the run that this message starts. One that is open goes on as it was.
+	NoReplyCache bool `json:"no_reply_cache,omitzero"`
+	// Managed hands the next run to the workers, even if the one before was not theirs.
 	Managed bool `json:"-"`
 	// IdempotencyKey, of up to 256 bytes, makes a second message to the conversation with the same key change nothing,
 	// and return the run that got the first. If that is another message than the first, it fails with store.ErrConflict.

@@ -59,6 +59,7 @@ func (r *Runner) startNext(
 	ctx context.Context, last journal, s *state, c *storage.Conversation, m *Message, sent *entry,
 ) (*Run, error) {
 	in := Input{Values: s.nextValues, Metadata: s.started.Metadata, Limits: s.started.Limits}
+	in.NoReplyCache = m.NoReplyCache
 	if len(m.Values) > 0 {
 		in.Values = m.Values
 	}

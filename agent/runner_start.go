@@ -36,6 +36,8 @@ type Input struct {
 	Values map[string]string `json:"values,omitempty"`
 	// Metadata labels the run's calls in the ledger, as a request's does. See store.ByMetadata.
 	Metadata map[string]string `json:"metadata,omitempty"`
+	// NoReplyCache keeps all the run's calls, with those of its tools and guards, away from store.Store.ReplyCache.
+	NoReplyCache bool `json:"no_reply_cache,omitzero"`
 	// IdempotencyKey, of up to 256 bytes, makes a second start by the same owner with the same
 	// key return the first run. With other input than the first time, it fails with store.ErrConflict.
 	IdempotencyKey string `json:"idempotency_key,omitzero"`
@@ -181,14 +183,15 @@ func newRunUnder(ctx context.Context, d definition, in *Input, prompt *agx.Messa
 		key:     in.IdempotencyKey,
 		version: d.version(),
 		started: stamped(&entry{
-			Type:       entryStarted,
-			Definition: d.text,
-			File:       d.file,
-			Metadata:   maps.Clone(in.Metadata),
-			Values:     maps.Clone(in.Values),
-			Limits:     in.Limits,
-			Key:        access.KeyID(ctx),
-			Trace:      runtrace.CallerFrom(ctx),
+			Type:         entryStarted,
+			Definition:   d.text,
+			File:         d.file,
+			Metadata:     maps.Clone(in.Metadata),
+			NoReplyCache: in.NoReplyCache,
+			Values:       maps.Clone(in.Values),
+			Limits:       in.Limits,
+			Key:          access.KeyID(ctx),
+			Trace:        runtrace.CallerFrom(ctx),
 		}),
 		prompt: stamped(&entry{Type: entryUserMessage, Message: prompt}),
 	}

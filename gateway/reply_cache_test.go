@@ -1,10 +1,12 @@
 package gateway
 
 import (
+	"context"
 	"net/http"
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/internal/check"
 	"github.com/agx-framework/agx/internal/testkit/stores"
 	"github.com/agx-framework/agx/store"
@@ -88,4 +90,35 @@ func TestAGatewayThatStoresNothingCachesNothing(t *testing.T) {
 	for range 2 {
 		check.Equal(t, "hit", r.talk(apis[0], claudeModel).say("Hello").isHit(), false)
 	}
+}
+
+func TestAHitOfMiddlewaresOwnDoesNotMarkAStream(t *testing.T) {
+	var screener *agx.Client
+	screen := func(ctx context.Context, req *agx.Request, emit agx.Emit, next agx.Handler) (*agx.Response, error) {
+		if _, err := screener.Do(ctx, &agx.Request{Messages: []agx.Message{agx.User("Is it safe?")}}); err != nil {
+			return nil, err
+		}
+		return next(ctx, req, emit)
+	}
+	r := newRig(t, withReplyCache(t), func(s *setup) {
+		screener = agxtest.Script(agxtest.Reply{Text: "Yes"}).Client().With(s.client.Middleware...)
+		s.client.Middleware = append(s.client.Middleware, agx.Middleware{Request: screen})
+	})
+	ann := r.as("ann", store.ScopeCall)
+	isHit := func(text string) bool {
+		return ann.post("/v1/chat/completions", `{"model":"`+chatModel+`","stream":true,"messages":[`+user(text)+`]}`).isHit()
+	}
+	check.Equal(t, "hits", []bool{isHit("One"), isHit("Two"), isHit("Two")}, []bool{false, false, true})
+}
+
+func TestATeamGoesPastTheReplyCacheToo(t *testing.T) {
+	o := newOffice(t, withReplyCache(t))
+	ann := o.as("ann", store.ScopeChat)
+	callsOfAChat := func(c caller) int {
+		first := c.post("/v1/responses", `{"model":"team:desk","input":"One"}`).ok()
+		c.post("/v1/responses", `{"model":"team:desk","input":"Two","previous_response_id":`+quote(first.at("id"))+`}`).ok()
+		return len(o.provider.take())
+	}
+	got := []int{callsOfAChat(ann), callsOfAChat(ann), callsOfAChat(ann.with("Cache-Control", "no-cache"))}
+	check.Equal(t, "calls to the provider", got, []int{2, 0, 2})
 }

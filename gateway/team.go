@@ -190,10 +190,12 @@ func (t *teamTurn) deliver() (*agent.Run, error) {
 
 	if t.previous != nil {
 		message := agent.Message{Text: t.words, Files: t.files, Values: values, Managed: true, IdempotencyKey: t.digest()}
+		message.NoReplyCache = t.in.Read.NoReplyCache
 		return t.runner.Send(ctx, t.previous.ID, message)
 	}
 
 	input := agent.Input{Team: t.team, Prompt: quoted(t.earlier) + t.words, Files: t.files, Values: values}
+	input.NoReplyCache = t.in.Read.NoReplyCache
 	if t.x.Key.Has(access.ScopeCall) {
 		input.Metadata = t.in.Read.Metadata
 	}

@@ -175,7 +175,7 @@ export function runTools(lane, thread) {
       [h("p", {}, `Its tools run again, and what they did the first time stays done. ${inFork}`)],
       { accept: "Answer again", decline: "Go back" },
     );
-    if (isWanted) await sendAt([lane], await read(), position);
+    if (isWanted) await sendAt([lane], { ...(await read()), noReplyCache: true }, position);
   });
   thread.feed.prompt?.tools.append(
     editTool(lane, read, position, "text", `${inFork} What its tools did stays done.`),

@@ -10,7 +10,7 @@ import { keyFor } from "../core/ids.js";
  * @returns {Promise<Run>}
  */
 export function sendToTeam(team, history, outgoing) {
-  const { text, files, interrupts, values } = outgoing;
+  const { text, files, interrupts, values, noReplyCache } = outgoing;
   const key = keyFor(outgoing.key, team);
   const open = history?.openRun;
   if (open && open.team !== team)
@@ -23,6 +23,7 @@ export function sendToTeam(team, history, outgoing) {
     attempt.write({ key, run: last?.team === team ? last.id : undefined });
   }
   const { run } = attempt.values;
-  if (run) return post(api`runs/${run}/messages`, { text, files, interrupt: interrupts }, key);
-  return post(api`runs`, { team, prompt: text, files, values, conversation: history?.id }, key);
+  const common = { files, no_reply_cache: noReplyCache };
+  if (run) return post(api`runs/${run}/messages`, { text, ...common, interrupt: interrupts }, key);
+  return post(api`runs`, { team, prompt: text, ...common, values, conversation: history?.id }, key);
 }
