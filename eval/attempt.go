@@ -43,7 +43,8 @@ func (a *attempt) answer(ctx context.Context, s *batchrun.Sender, id trialID) *a
 		ask = a.askTeam
 	}
 	got := a.checked(ctx, id.Case, ask(ctx, s, id))
-	if ctx.Err() != nil && a.caseAt(id.Case).Expect.Check != nil { // it may have failed only for that
+	if ctx.Err() != nil && (a.Suite.Cases[id.Case].Expect.hasCheck() || a.Suite.Expect.hasCheck()) {
+		// A Go function may have failed only for that.
 		got.Error = agx.AsError(ctx.Err())
 	}
 	return got

@@ -5,7 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
+	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/schema"
@@ -23,8 +26,10 @@ const (
 // quoteLength bounds a text that a finding quotes.
 const quoteLength = 120
 
-// untoldError says that a check could not tell.
+// untoldError is [ErrCannotTell] in the words of its cause alone.
 type untoldError struct{ error }
+
+func (untoldError) Is(target error) bool { return target == ErrCannotTell }
 
 // isGiven reports whether there is anything to check.
 func (a *answer) isGiven() bool { return a.Error == nil && a.Stopped == "" }
@@ -38,7 +43,7 @@ func (e *evaluation) checked(ctx context.Context, caseIndex int, a answer) *answ
 	if !a.isGiven() {
 		return &a
 	}
-	for _, check := range e.checksOf(e.caseAt(caseIndex)) {
+	for _, check := range e.checksOf(e.Suite.Cases[caseIndex]) {
 		a.Findings = append(a.Findings, findingOf(check.name, check.run(ctx, a.Output)))
 	}
 	return &a
@@ -49,7 +54,7 @@ func findingOf(name string, err error) Finding {
 		return Finding{Check: name, Outcome: Passed}
 	}
 	found := Finding{Check: name, Outcome: Failed, Detail: strings.ToValidUTF8(err.Error(), "\uFFFD")}
-	if _, isUntold := errors.AsType[untoldError](err); isUntold {
+	if errors.Is(err, ErrCannotTell) {
 		found.Outcome = Errored
 	}
 	return found
@@ -60,40 +65,70 @@ type namedCheck struct {
 	run  func(context.Context, Output) error
 }
 
-// checksOf returns those that need no judge.
-func (e *evaluation) checksOf(c Case) []namedCheck {
-	want := c.Expect
-	var checks []namedCheck
-	add := func(name string, isSet bool, run func(Output) error) {
-		if isSet {
-			checks = append(checks, namedCheck{name, func(_ context.Context, out Output) error { return run(out) }})
+// checkList gathers the checks of one case.
+type checkList []namedCheck
+
+func (l *checkList) add(name string, isSet bool, run func(Output) error) {
+	if isSet {
+		*l = append(*l, namedCheck{name, func(_ context.Context, out Output) error { return run(out) }})
+	}
+}
+
+// checksOf returns those that need no judge: the case's own, and then its suite's.
+func (e *evaluation) checksOf(c Case) checkList {
+	var checks checkList
+	for _, want := range []Expect{c.Expect, e.Suite.Expect} {
+		checks.add("equals", want.Equals != nil, func(out Output) error { return sameText(*want.Equals, out.Text) })
+		checks.add("contains", len(want.Contains) > 0, want.checkContains)
+		checks.add("matches", want.Matches != "", want.checkMatches)
+		checks.add("json", want.JSON != nil, want.checkJSON)
+		checks.add("schema", want.Schema != nil, want.checkSchema)
+		checks.add("max_usd", want.MaxUSD != nil, want.checkCost)
+		checks.add("max_seconds", want.MaxSeconds != nil, want.checkLatency)
+		if want.hasCheck() {
+			checks = append(checks, namedCheck{"check", want.Check.on(c)})
 		}
 	}
-	add("equals", want.Equals != nil, func(out Output) error { return sameText(*want.Equals, out.Text) })
-	add("contains", len(want.Contains) > 0, want.checkContains)
-	add("matches", want.Matches != "", want.checkMatches)
-	add("json", want.JSON != nil, want.checkJSON)
-	add("schema", want.Schema != nil, want.checkSchema)
-	add("calls", len(want.Calls) > 0 || want.OnlyCalls, want.checkCalls)
-	add("max_usd", want.MaxUSD != nil, want.checkCost)
-	add("max_seconds", want.MaxSeconds != nil, want.checkLatency)
-	add(checkStored, c.Stored != nil && !e.judgesStored(c), func(out Output) error { return sameAs(*c.Stored, out) })
-	if want.Check != nil {
-		checks = append(checks, namedCheck{"check", c.runOwnCheck})
-	}
+
+	// The calls are one check, since those that either lists are not the others which the second may forbid.
+	calls := Expect{Calls: joinCalls(c.Expect.Calls, e.Suite.Expect.Calls)}
+	calls.OnlyCalls = c.Expect.OnlyCalls || e.Suite.Expect.OnlyCalls
+	checks.add("calls", len(calls.Calls) > 0 || calls.OnlyCalls, calls.checkCalls)
+	isComparedExactly := c.Stored != nil && !e.judgesStored(c)
+	checks.add(checkStored, isComparedExactly, func(out Output) error { return sameAs(*c.Stored, out) })
 	return checks
 }
 
-func (c Case) runOwnCheck(ctx context.Context, out Output) (err error) {
-	defer func() {
-		if cause := recover(); cause != nil {
-			err = untoldError{fmt.Errorf("panic: %v", cause)}
+// joinCalls leaves out a suite's call that one of a case's own would satisfy too, which need not be made twice.
+func joinCalls(own, shared []ToolCall) []ToolCall {
+	joined := slices.Clone(own)
+	for _, wanted := range shared {
+		isCovered := sameCalls([]ToolCall{wanted}, own, moreKeysAllowed, false) == nil
+		if !isCovered {
+			joined = append(joined, wanted)
 		}
-	}()
-	return c.Expect.Check(ctx, c, out)
+	}
+	return joined
 }
 
-func quote(text string) string { return fmt.Sprintf("%q", textx.Excerpt(text, quoteLength)) }
+func (check Check) on(c Case) func(context.Context, Output) error {
+	return func(ctx context.Context, out Output) (err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				err = untoldError{fmt.Errorf("panic: %v", cause)}
+			}
+		}()
+		return check(ctx, c, out)
+	}
+}
+
+// quote keeps white space, which may be all that differs.
+func quote(text string) string {
+	if utf8.RuneCountInString(text) > quoteLength {
+		return fmt.Sprintf("%.*q…", quoteLength, text)
+	}
+	return strconv.Quote(text)
+}
 
 func sameText(want, got string) error {
 	if strings.TrimSpace(want) != strings.TrimSpace(got) {
@@ -105,7 +140,7 @@ func sameText(want, got string) error {
 func (e Expect) checkContains(out Output) error {
 	var missing []string
 	for _, text := range e.Contains {
-		if !strings.Contains(out.Text, text) {
+		if !strings.Contains(out.Text+"\n", text) { // a block of YAML ends in a line break
 			missing = append(missing, quote(text))
 		}
 	}
@@ -116,7 +151,7 @@ func (e Expect) checkContains(out Output) error {
 }
 
 func (e Expect) checkMatches(out Output) error {
-	matches, err := regexp.MatchString(e.Matches, strings.TrimSpace(out.Text))
+	matches, err := regexp.MatchString(strings.TrimSuffix(e.Matches, "\n"), strings.TrimSpace(out.Text))
 	switch {
 	case err != nil:
 		return untoldError{err}

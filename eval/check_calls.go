@@ -12,6 +12,9 @@ func (c ToolCall) differencesFrom(got ToolCall, rule keyRule) faults {
 	if c.Arguments == nil {
 		return nil
 	}
+	if got.Arguments == nil {
+		return faults{"the arguments are not known"}
+	}
 	return differences(jsonx.Value(c.Arguments), jsonx.Value(got.Arguments), rule)
 }
 

@@ -83,6 +83,9 @@ func TestEachCheckSaysWhyItFails(t *testing.T) {
 			return errors.New(c.Prompt + " gave " + out.Text)
 		}}, "failed: own gave own"),
 		expecting("panics", eval.Expect{Check: func(context.Context, eval.Case, eval.Output) error { panic("no") }}, "error: panic: no"),
+		expecting("unsure", eval.Expect{Check: func(context.Context, eval.Case, eval.Output) error { return eval.ErrCannotTell }},
+			"error: the check cannot tell"),
+		expecting("a b", eval.Expect{Contains: []string{"a\n", "b\n"}, Matches: "^a b$\n"}, `failed: the answer lacks "a\n"`),
 		expecting("unchecked", eval.Expect{}, "passed"),
 	})
 	check.Contains(t, notesOf(res), "no check, so that any answer passes: 1.")
@@ -111,11 +114,24 @@ func TestAnAnswerIsHeldToTheStoredOne(t *testing.T) {
 
 func TestLimitsOnCostAndTimeFailOrCannotTell(t *testing.T) {
 	suite := suiteOf(1, older, "openai:unheard-of")
-	suite.Expect = eval.Expect{MaxUSD: new(agx.USD{})}
+	suite.Cases[0].Expect = eval.Expect{MaxUSD: new(agx.USD{})}
 	suite.Cases = append(suite.Cases, eval.Case{Prompt: "slow", Expect: eval.Expect{MaxUSD: new(agx.Dollars(1)), MaxSeconds: new(0.0)}})
 	res := onSQLite(t, echo).complete(suite, eval.RunOptions{})
 	check.Contains(t, findings(res.Cases[0].Trials[0]), "failed: the answer cost $0.0", "over $0")
 	check.Equal(t, "with no price", findings(res.Cases[0].Trials[1]), "error: the answer's cost is not known")
 	check.Contains(t, findings(res.Cases[1].Trials[0]), "failed: the answer took")
 	check.Equal(t, "unpriced", []int{res.Models[0].Unpriced, res.Models[1].Unpriced}, []int{0, 2})
+}
+
+func TestASuitesChecksHoldBesideACasesOwn(t *testing.T) {
+	suite := suiteOf(0, older)
+	suite.Expect = eval.Expect{Contains: []string{"EUR"}, Judge: "polite", Calls: []eval.ToolCall{{Name: "add"}}, OnlyCalls: true}
+	suite.Expect.Check = func(context.Context, eval.Case, eval.Output) error { return errors.New("the suite's") }
+	own := eval.Expect{Contains: []string{"12"}, Judge: "right", AsGoodAs: "12", Calls: []eval.ToolCall{add(`{"a":1}`)}}
+	own.Check = func(context.Context, eval.Case, eval.Output) error { return errors.New("its own") }
+	suite.Cases = []eval.Case{{Prompt: "12", Expect: own}}
+	r := onSQLite(t, withJudge)
+	check.Equal(t, "findings", findings(r.complete(suite, eval.RunOptions{}).Cases[0].Trials[0]),
+		`failed: its own: the answer lacks "EUR": the suite's: a call of add is missing: so I say: the words are the same`)
+	check.Contains(t, r.sim.Requests()[1].Body, `polite\\n\\nright`)
 }

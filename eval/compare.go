@@ -34,7 +34,7 @@ func (p *plan) pairs() (pairs [][2]int) {
 }
 
 // compareAll also marks the cases that have regressed.
-func (s *sheet) compareAll() []Comparison {
+func (s *sheet) compareAll(scores []Score) []Comparison {
 	pairs := s.pairs()
 	comparisons := make([]Comparison, len(pairs))
 	unadjusted := make([]float64, len(pairs))
@@ -45,7 +45,8 @@ func (s *sheet) compareAll() []Comparison {
 	for i, p := range stats.Holm(unadjusted) {
 		c := &comparisons[i]
 		c.Different = p < significance
-		c.Conclusion = c.conclude(s.tallies[pairs[i][0]], s.tallies[pairs[i][1]])
+		a, b := pairs[i][0], pairs[i][1]
+		c.Conclusion = c.conclude(s.tallies[a], s.tallies[b]) + onErrors(scores[a], scores[b])
 	}
 	return comparisons
 }
@@ -94,6 +95,14 @@ func (c *Comparison) conclude(a, b []stats.Tally) string {
 		sentence += fmt.Sprintf(" About %d cases would show a difference of %.0f points.", needed, 100*size)
 	}
 	return sentence
+}
+
+// onErrors keeps an outage from passing for a worse model.
+func onErrors(a, b Score) string {
+	if a.Errors+b.Errors == 0 {
+		return ""
+	}
+	return fmt.Sprintf(" That counts errors as failures: %d of %s, and %d of %s.", b.Errors, b.Model, a.Errors, a.Model)
 }
 
 // inPoints puts a difference of rates into words, in percentage points.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
@@ -75,8 +76,11 @@ func rescoringOf(earlier *evaluation, suite Suite, keepsBaseline bool) (e *evalu
 	e.Suite.Cases = nil
 	matches := earlier.find(suite.Cases)
 	for index, c := range suite.Cases {
-		if _, isAnswered := matches[index]; isAnswered {
-			e.Suite.Cases = append(e.Suite.Cases, c)
+		if source, isAnswered := matches[index]; isAnswered {
+			asAsked := earlier.Suite.Cases[source]
+			asAsked.Expect = c.Expect
+			asAsked.Stored = c.Stored
+			e.Suite.Cases = append(e.Suite.Cases, asAsked)
 		}
 	}
 	e.Unmatched = len(suite.Cases) - len(matches)
@@ -111,10 +115,28 @@ func (e *evaluation) find(cases []Case) map[int]int {
 	return matches
 }
 
-// asked returns all of a case that its answer depends on.
+// firstUnmatched returns the name of the first case that [evaluation.find] leaves out, or "".
+func (e *evaluation) firstUnmatched(cases []Case) string {
+	matches := e.find(cases)
+	for index, c := range cases {
+		if _, isMatched := matches[index]; !isMatched {
+			return c.Name
+		}
+	}
+	return ""
+}
+
+// asked returns a case's question. Its system messages and its settings are no part of that, any more than its suite's
+// are: changing them is what a later evaluation is for.
 func (c Case) asked() jsonx.Value {
-	text, _ := jsonx.Marshal(Case{Prompt: c.Prompt, Request: c.Request, Values: c.Values, Tools: c.Tools})
-	return jsonx.Sorted(text) // a case that has been prepared can be written
+	question := Case{Prompt: c.Prompt, Request: new(agx.Request), Values: c.Values, Tools: c.Tools}
+	if c.Request != nil {
+		isSystem := func(m agx.Message) bool { return m.Role == agx.RoleSystem }
+		question.Request.Messages = slices.DeleteFunc(slices.Clone(c.Request.Messages), isSystem)
+		question.Request.Files = c.Request.Files
+	}
+	text, _ := jsonx.Marshal(question) // a case that has been prepared can be written
+	return jsonx.Sorted(text)
 }
 
 // takeOver gives the entrants from first on the answers of the earlier ones that sources lists, with each verdict whose
@@ -139,13 +161,13 @@ func (e *evaluation) takeOver(ctx context.Context, earlier *evaluation, first in
 
 func (e *evaluation) takeOverVerdicts(earlier *evaluation, from, to trialID) {
 	for _, id := range e.verdictsOf(to) {
-		if !e.answers[to].isGiven() {
+		if e.isMoot(id) {
 			e.verdicts[id] = &verdict{}
 			continue
 		}
 		old := earlier.verdicts[verdictID{Trial: from, Check: id.Check, Order: id.Order}]
 		if old != nil && old.Digest == e.questionOf(id).digest(e.Judge) {
-			e.verdicts[id] = &verdict{Digest: old.Digest, Word: old.Word, Reason: old.Reason, Error: old.Error}
+			e.verdicts[id] = old.takenOver()
 		}
 	}
 }

@@ -2,6 +2,7 @@ package eval_test
 
 import (
 	"context"
+	"net/http"
 	"testing"
 
 	"github.com/agx-framework/agx"
@@ -21,7 +22,9 @@ func TestScoringAgainAsksNobody(t *testing.T) {
 
 		suite.Cases[0].Expect.Equals = new("other")
 		suite.Cases[1] = eval.Case{Name: "q2", Prompt: "another question"}
-		again, err := reader.Rescore(t.Context(), first.ID, suite, eval.RunOptions{})
+		_, err = reader.Rescore(t.Context(), first.ID, suite, eval.RunOptions{})
+		check.Contains(t, agx.AsError(err).Message, `no answer to 1 of the cases, such as "q2"`)
+		again, err := reader.Rescore(t.Context(), first.ID, suite, eval.RunOptions{SkipNew: true})
 		check.NoError(t, err)
 		check.Equal(t, "scores", scores(again), []string{older + " 1/1/0"})
 		check.Equal(t, "calls, and those counted", []int{int(r.calls.Load()), again.Totals.Calls}, []int{6, 0})
@@ -29,9 +32,9 @@ func TestScoringAgainAsksNobody(t *testing.T) {
 		check.Contains(t, notesOf(again), "new or have changed: 1.")
 
 		suite.Cases[2].Expect.Judge = "a new rubric"
-		_, err = r.Rescore(t.Context(), first.ID, suite, eval.RunOptions{})
-		check.ErrorIs(t, err, agx.KindInvalidInput)
-		again, err = r.Rescore(t.Context(), first.ID, suite, eval.RunOptions{Rejudge: true})
+		_, err = r.Rescore(t.Context(), first.ID, suite, eval.RunOptions{SkipNew: true})
+		check.Equal(t, "what is refused", agx.AsError(err).Path, "rejudge")
+		again, err = r.Rescore(t.Context(), first.ID, suite, eval.RunOptions{Rejudge: true, SkipNew: true})
 		check.NoError(t, err)
 		check.Equal(t, "scores with the judge", scores(again), []string{older + " 0/2/0"})
 		check.Equal(t, "calls with the judge", r.calls.Load(), 7)
@@ -101,7 +104,7 @@ func TestABaselineIsComparedUnderTodaysChecks(t *testing.T) {
 
 	suite := suiteOf(4, older, newer)
 	suite.Repeat = 2
-	suite.Request.Messages = []agx.Message{agx.System("Be brief.")}
+	suite.Cases[1].Request = &agx.Request{MaxTokens: 50, Messages: []agx.Message{agx.System("Be brief.")}}
 	suite.Cases[0].Expect.Equals = new("other")
 	res := r.complete(suite, eval.RunOptions{Baseline: first.ID})
 	check.NoError(t, r.store.Delete(t.Context(), first.Conversation))
@@ -119,5 +122,26 @@ func TestABaselineIsComparedUnderTodaysChecks(t *testing.T) {
 	strange := suiteOf(0, older)
 	strange.Cases = []eval.Case{{Prompt: "never asked"}}
 	_, err = r.Run(t.Context(), strange, eval.RunOptions{Baseline: res.ID})
+	check.ErrorIs(t, err, agx.KindInvalidInput)
+}
+
+func TestOnlyErrorsAreAskedAgainAfterAnOutage(t *testing.T) {
+	r := onSQLite(t, withJudge)
+	suite := suiteOf(3, older, newer)
+	suite.Judge = arbiter
+	suite.Expect.Judge = "q"
+	suite.Cases[2].Expect.Equals = new("never")
+	refused := agxtest.Fault{Status: http.StatusUnauthorized, On: "/messages"}
+	r.sim.Inject(refused, refused, agxtest.Fault{On: "/messages"}, refused) // two answers, and then a verdict
+	first := r.complete(suite, eval.RunOptions{Concurrency: 1})
+	check.Equal(t, "scores", scores(first), []string{older + " 1/1/1", newer + " 0/1/2"})
+	check.Contains(t, first.Comparisons[0].Conclusion, "errors as failures: 2 of "+newer+", and 1 of "+older)
+
+	res, err := r.Retry(t.Context(), first.ID, nil, eval.RunOptions{})
+	check.NoError(t, err)
+	check.Equal(t, "scores after it", scores(res), []string{older + " 2/1/0", newer + " 2/1/0"})
+	check.Equal(t, "calls, and the judge's", []int{res.Totals.Calls, res.Judge.Totals.Calls}, []int{5, 3})
+	check.Contains(t, notesOf(res), "made again after an error: 2.")
+	_, err = r.Retry(t.Context(), res.ID, nil, eval.RunOptions{})
 	check.ErrorIs(t, err, agx.KindInvalidInput)
 }

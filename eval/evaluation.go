@@ -1,7 +1,6 @@
 package eval
 
 import (
-	"cmp"
 	"iter"
 
 	"github.com/agx-framework/agx"
@@ -26,6 +25,10 @@ type plan struct {
 	RealTools bool   `json:"real_tools,omitzero"`
 	// Unmatched counts the cases that the earlier evaluation, if one was used, has no answers to.
 	Unmatched int `json:"unmatched,omitzero"`
+	// Retried counts the trials that are made again after an error.
+	Retried int `json:"retried,omitzero"`
+	// UnseenTools names the tools that have results, and that only a toolset or ForRun could supply.
+	UnseenTools []string `json:"unseen_tools,omitempty"`
 }
 
 // entrant is a candidate of this evaluation, or of its baseline.
@@ -66,7 +69,7 @@ type verdictID struct {
 	Order order  `json:"order,omitzero"`
 }
 
-// verdict is the judge's reply. It is empty if there was no answer to judge.
+// verdict is the judge's reply. It is empty if there was nothing to ask.
 type verdict struct {
 	// Digest is of the question, so that a later evaluation can tell whether it may take the verdict over.
 	Digest string     `json:"digest,omitzero"`
@@ -75,6 +78,12 @@ type verdict struct {
 	Error  *agx.Error `json:"error,omitzero"`
 	// Totals is zero if it was taken over.
 	Totals store.Totals `json:"totals,omitzero"`
+}
+
+// takenOver returns a copy for a later evaluation.
+func (v verdict) takenOver() *verdict {
+	v.Totals = store.Totals{}
+	return &v
 }
 
 func newEvaluation(p plan) *evaluation {
@@ -106,38 +115,4 @@ func (e *evaluation) trialsOf(caseIndex int) []trialID {
 		}
 	}
 	return ids
-}
-
-// caseAt returns a case with the checks that it shares with the others.
-func (e *evaluation) caseAt(index int) Case {
-	c := e.Suite.Cases[index]
-	c.Expect = c.Expect.over(e.Suite.Expect)
-	return c
-}
-
-// over returns the checks, with those that it lacks taken from others.
-func (own Expect) over(shared Expect) Expect {
-	own.Equals = cmp.Or(own.Equals, shared.Equals)
-	own.Matches = cmp.Or(own.Matches, shared.Matches)
-	own.MaxUSD = cmp.Or(own.MaxUSD, shared.MaxUSD)
-	own.MaxSeconds = cmp.Or(own.MaxSeconds, shared.MaxSeconds)
-	own.Judge = cmp.Or(own.Judge, shared.Judge)
-	own.AsGoodAs = cmp.Or(own.AsGoodAs, shared.AsGoodAs)
-	if len(own.Contains) == 0 {
-		own.Contains = shared.Contains
-	}
-	if own.JSON == nil {
-		own.JSON = shared.JSON
-	}
-	if own.Schema == nil {
-		own.Schema = shared.Schema
-	}
-	if len(own.Calls) == 0 && !own.OnlyCalls {
-		own.Calls = shared.Calls
-	}
-	own.OnlyCalls = own.OnlyCalls || shared.OnlyCalls
-	if own.Check == nil {
-		own.Check = shared.Check
-	}
-	return own
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
-	"github.com/agx-framework/agx/internal/schema"
 )
 
 func (n fileNode) expect() (Expect, error) {
@@ -89,7 +88,7 @@ func (n fileNode) schema() (json.RawMessage, error) {
 	if text[0] != '{' {
 		return nil, n.mismatch("a JSON Schema, which is a mapping")
 	}
-	if _, err := schema.Compile(text); err != nil {
+	if err := checkSchema(text); err != nil {
 		return nil, n.refuse("%v", err)
 	}
 	return text, nil

@@ -54,13 +54,18 @@ func (e *evaluation) judgesStored(c Case) bool {
 	return c.Stored != nil && c.Stored.isProse() && e.Suite.Judge != ""
 }
 
+// rubricOf joins the suite's and the case's, both of which an answer must meet.
+func (e *evaluation) rubricOf(c Case) string {
+	return strings.TrimSpace(e.Suite.Expect.Judge + "\n\n" + c.Expect.Judge)
+}
+
 // judgedChecks returns the names of a case's checks that need a judge.
 func (e *evaluation) judgedChecks(c Case) (checks []string) {
-	switch {
-	case c.Expect.AsGoodAs != "":
-		checks = append(checks, checkAsGoodAs)
-	case c.Expect.Judge != "":
+	if e.rubricOf(c) != "" {
 		checks = append(checks, checkJudge)
+	}
+	if c.Expect.AsGoodAs != "" || e.Suite.Expect.AsGoodAs != "" {
+		checks = append(checks, checkAsGoodAs)
 	}
 	if e.judgesStored(c) {
 		checks = append(checks, checkStored)
@@ -70,7 +75,7 @@ func (e *evaluation) judgedChecks(c Case) (checks []string) {
 
 // verdictsOf returns the questions that the judge is asked about a trial.
 func (e *evaluation) verdictsOf(trial trialID) (ids []verdictID) {
-	for _, check := range e.judgedChecks(e.caseAt(trial.Case)) {
+	for _, check := range e.judgedChecks(e.Suite.Cases[trial.Case]) {
 		for _, in := range ordersOf(check) {
 			ids = append(ids, verdictID{Trial: trial, Check: check, Order: in})
 		}
@@ -100,10 +105,10 @@ type shown struct {
 
 // questionOf leaves out the conversation, and needs the trial's answer.
 func (e *evaluation) questionOf(id verdictID) question {
-	c := e.caseAt(id.Trial.Case)
+	c := e.Suite.Cases[id.Trial.Case]
 	out := e.answers[id.Trial].Output
 	own := &shown{Text: out.Text, Calls: out.Calls}
-	other := &shown{Text: c.Expect.AsGoodAs}
+	other := &shown{Text: cmp.Or(c.Expect.AsGoodAs, e.Suite.Expect.AsGoodAs)}
 	if id.Check == checkStored && c.Stored != nil {
 		other.Text = c.Stored.Text
 	}
@@ -113,11 +118,20 @@ func (e *evaluation) questionOf(id verdictID) question {
 
 	switch id.Order {
 	case newFirst:
-		return question{Rubric: c.Expect.Judge, First: own, Second: other}
+		return question{Rubric: e.rubricOf(c), First: own, Second: other}
 	case newSecond:
-		return question{Rubric: c.Expect.Judge, First: other, Second: own}
+		return question{Rubric: e.rubricOf(c), First: other, Second: own}
 	}
-	return question{Rubric: c.Expect.Judge, Answer: own}
+	return question{Rubric: e.rubricOf(c), Answer: own}
+}
+
+// isMoot reports whether the judge need not be asked: there is no answer, or it is compared with its own words.
+func (e *evaluation) isMoot(id verdictID) bool {
+	if e.answers[id.Trial] == nil || !e.answers[id.Trial].isGiven() {
+		return true
+	}
+	q := e.questionOf(id)
+	return q.Answer == nil && len(q.First.Calls)+len(q.Second.Calls) == 0 && sameText(q.First.Text, q.Second.Text) == nil
 }
 
 func (q question) text() []byte {
@@ -131,7 +145,7 @@ func (q question) digest(judge string) string {
 
 // judge asks one question.
 func (a *attempt) judge(ctx context.Context, s *batchrun.Sender, id verdictID) *verdict {
-	if a.answers[id.Trial] == nil || !a.answers[id.Trial].isGiven() {
+	if a.isMoot(id) {
 		return &verdict{}
 	}
 	q := a.questionOf(id)
@@ -206,53 +220,4 @@ func transcribe(m agx.Message) string {
 		}
 	}
 	return strings.Join(pieces, "\n")
-}
-
-// ruling returns the finding of a check that needs a judge, and whether the order of the answers changed the verdict.
-func (e *evaluation) ruling(trial trialID, check string) (found Finding, isSwayed bool) {
-	found = Finding{Check: check, Outcome: Passed, Judge: cmp.Or(e.Judge, "the default model")}
-	var leanings []int
-	var reasons []string
-	sum := 0
-	for _, in := range ordersOf(check) {
-		v := e.verdicts[verdictID{Trial: trial, Check: check, Order: in}]
-		switch {
-		case v == nil:
-			found.Outcome = Pending
-			return found, false
-		case v.Error != nil:
-			found.Outcome = Errored
-			found.Detail = v.Error.Error()
-			return found, false
-		}
-		leanings = append(leanings, v.leaning(in))
-		reasons = append(reasons, v.inWords(in))
-		sum += v.leaning(in)
-	}
-
-	if sum < 0 {
-		found.Outcome = Failed
-	}
-	found.Detail = strings.Join(reasons, "\n")
-	return found, leanings[0] != leanings[len(leanings)-1]
-}
-
-// leaning is 1 for the new answer, -1 against it, and 0 for a tie.
-func (v *verdict) leaning(in order) int {
-	switch {
-	case v.Word == wordTie:
-		return 0
-	case v.Word == wordPass, v.Word == wordFirst && in == newFirst, v.Word == wordSecond && in == newSecond:
-		return 1
-	}
-	return -1
-}
-
-func (v *verdict) inWords(in order) string {
-	if in == "" {
-		return v.Reason
-	}
-	place := map[order]string{newFirst: "first", newSecond: "second"}[in]
-	standing := map[int]string{-1: "worse", 0: "as good", 1: "better"}[v.leaning(in)]
-	return fmt.Sprintf("Shown %s, it was %s: %s", place, standing, v.Reason)
 }

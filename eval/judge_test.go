@@ -65,15 +65,17 @@ func TestAJudgeComparesInBothOrders(t *testing.T) {
 		eval.Case{Prompt: "short", Stored: &eval.Output{Text: "much longer"}},
 		eval.Case{Prompt: "longer", Expect: eval.Expect{AsGoodAs: "less"}},
 		eval.Case{Prompt: "same", Expect: eval.Expect{AsGoodAs: "size"}},
+		eval.Case{Prompt: "twin", Stored: &eval.Output{Text: "twin\n"}},
 	), eval.RunOptions{})
 
 	check.Equal(t, "worse", findings(res.Cases[0].Trials[0]),
 		"failed: Shown first, it was worse: so I say\nShown second, it was worse: so I say")
-	check.Equal(t, "better", findings(res.Cases[1].Trials[0]),
+	check.Equal(t, "better", findings(res.Cases[2].Trials[0]),
 		"passed: Shown first, it was better: so I say\nShown second, it was better: so I say")
-	check.Equal(t, "by its place", findings(res.Cases[2].Trials[0]),
-		"passed: Shown first, it was better: so I say\nShown second, it was worse: so I say")
-	check.Equal(t, "verdicts, swayed and calls", []int{res.Judge.Verdicts, res.Judge.Swayed, res.Judge.Totals.Calls}, []int{3, 1, 6})
+	check.Equal(t, "by its place", findings(res.Cases[1].Trials[0]),
+		"error: The judge cannot tell.\nShown first, it was better: so I say\nShown second, it was worse: so I say")
+	check.Equal(t, "with no judge", findings(res.Cases[3].Trials[0]), "passed: the words are the same")
+	check.Equal(t, "verdicts, swayed and calls", []int{res.Judge.Verdicts, res.Judge.Swayed, res.Judge.Totals.Calls}, []int{2, 1, 6})
 }
 
 func TestTheFirstCandidateJudgesByDefault(t *testing.T) {

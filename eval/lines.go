@@ -59,11 +59,11 @@ func (r result) ended(line storage.BatchLine) (storage.BatchLine, error) {
 func (e *evaluation) tasks(yield func(task, *result) bool) {
 	head := e.plan
 	head.Suite.Cases = nil
-	if !yield(task{Plan: &head, HasCheck: e.Suite.Expect.Check != nil}, &result{}) {
+	if !yield(task{Plan: &head, HasCheck: e.Suite.Expect.hasCheck()}, &result{}) {
 		return
 	}
 	for _, c := range e.Suite.Cases {
-		if !yield(task{Case: &c, HasCheck: c.Expect.Check != nil}, &result{}) {
+		if !yield(task{Case: &c, HasCheck: c.Expect.hasCheck()}, &result{}) {
 			return
 		}
 	}
@@ -156,6 +156,8 @@ func (e *evaluation) read(line storage.BatchLine, at *progress) error {
 	}
 
 	switch {
+	case line.State.HasEnded() && ((t.Trial != nil && r.Answer == nil) || (t.Verdict != nil && r.Verdict == nil)):
+		return errors.New("it has ended with no result")
 	case t.Plan != nil && line.Number == 1:
 		e.plan = *t.Plan
 		e.Suite.Expect.lacksCheck = t.HasCheck

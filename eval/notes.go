@@ -32,7 +32,11 @@ func (s *sheet) notes(res *Result) []string {
 	if res.Totals.Simulated > 0 || slices.ContainsFunc(s.cases, CaseResult.isSimulated) {
 		n = append(n, "Some answers were simulated or replayed, so their cost was not paid, and their latency is not real.")
 	}
+	if slices.ContainsFunc(s.cases, func(c CaseResult) bool { return c.Stored != nil && c.Stored.Simulated }) {
+		n = append(n, "Some of the stored answers were simulated or replayed.")
+	}
 	n.count("Cases that the earlier evaluation has no answers to, as they are new or have changed", s.Unmatched)
+	n.count("Trials that were made again after an error", s.Retried)
 	n.onChecks(s)
 	n.onJudge(s)
 	n.onSample(s)
@@ -41,8 +45,7 @@ func (s *sheet) notes(res *Result) []string {
 }
 
 func (c CaseResult) isSimulated() bool {
-	wasSimulated := func(t Trial) bool { return t.Output.Simulated }
-	return slices.ContainsFunc(c.Trials, wasSimulated) || (c.Stored != nil && c.Stored.Simulated)
+	return slices.ContainsFunc(c.Trials, func(t Trial) bool { return t.Output.Simulated })
 }
 
 func (n *notes) onWidth(score Score) {
@@ -54,10 +57,8 @@ func (n *notes) onWidth(score Score) {
 
 func (n *notes) onChecks(s *sheet) {
 	unchecked, wordForWord := 0, 0
-	for index := range s.Suite.Cases {
-		c := s.caseAt(index)
-		hasOwnCheck := c.Expect.lacksCheck || s.Suite.Expect.lacksCheck
-		if len(s.checksOf(c))+len(s.judgedChecks(c)) == 0 && !hasOwnCheck {
+	for _, c := range s.Suite.Cases {
+		if len(s.checksOf(c))+len(s.judgedChecks(c)) == 0 {
 			unchecked++
 		}
 		if c.Stored != nil && c.Stored.isProse() && !s.judgesStored(c) {
@@ -70,7 +71,7 @@ func (n *notes) onChecks(s *sheet) {
 
 func (n *notes) onJudge(s *sheet) {
 	n.count(fmt.Sprintf("Checks that are the verdict of a model, %s, which may be wrong", s.Judge), s.judging.Verdicts)
-	n.count("Comparisons in which the judge's verdict changed with the order of the answers", s.judging.Swayed)
+	n.count("Comparisons that are errors, since the judge's verdict went by the order of the answers", s.judging.Swayed)
 	isCandidate := slices.ContainsFunc(s.Entrants, func(who entrant) bool { return who.Model == s.Judge })
 	if s.judging.Verdicts > 0 && (isCandidate || s.Suite.Judge == "") {
 		*n = append(*n, "The judge is also a candidate, and models tend to favour their own answers.")

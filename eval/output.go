@@ -11,6 +11,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/limit"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -46,7 +47,8 @@ func (out *Output) charge(totals store.Totals, latency time.Duration) {
 
 func toolCallOf(part agx.Part) ToolCall {
 	arguments := jsonx.Value(cmp.Or(part.Arguments, "{}"))
-	if !arguments.IsObject() {
+	depth, _ := arguments.Measure()
+	if depth > limit.Depth || !arguments.IsObject() {
 		arguments = jsonx.Quote(part.Arguments)
 	}
 	return ToolCall{Name: part.Name, Arguments: json.RawMessage(jsonx.Compact(arguments))}

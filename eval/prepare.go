@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/catalog"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/schema"
@@ -49,7 +50,11 @@ func (r *Runner) prepareSuite(ctx context.Context, suite *Suite) (Suite, error) 
 
 	for i := range prepared.Cases {
 		c := &prepared.Cases[i]
-		if err := r.prepareCase(ctx, c); err != nil {
+		err := r.prepareCase(ctx, c)
+		if err == nil && c.Expect.AsGoodAs != "" && suite.Expect.AsGoodAs != "" {
+			err = errs.Invalid("expect.as_good_as", "the suite has one for all its cases")
+		}
+		if err != nil {
 			return Suite{}, within(placeOf(i, c.Name), err)
 		}
 	}
@@ -138,10 +143,12 @@ func (c Case) question() string {
 
 func (e Expect) validate() error {
 	switch {
-	case e.lacksCheck && e.Check == nil:
+	case e.isMissingCheck():
 		return errs.Invalid("expect", "it has a Go function, which was not stored; give the suite from its own program")
 	case slices.Contains(e.Contains, ""):
 		return errs.Invalid("expect.contains", "every answer contains an empty text")
+	case isModelsName(e.Judge):
+		return errs.Invalid("expect.judge", "this is the rubric; the model that judges is named by judge beside cases")
 	case e.JSON != nil && !jsonx.Value(e.JSON).Valid():
 		return errs.Invalid("expect.json", "it is not valid JSON")
 	case e.MaxSeconds != nil && !(*e.MaxSeconds >= 0):
@@ -151,7 +158,7 @@ func (e Expect) validate() error {
 		return errs.Invalid("expect.matches", "%v", err)
 	}
 	if e.Schema != nil {
-		if _, err := schema.Compile(e.Schema); err != nil {
+		if err := checkSchema(e.Schema); err != nil {
 			return errs.Invalid("expect.schema", "%v", err)
 		}
 	}
@@ -161,6 +168,19 @@ func (e Expect) validate() error {
 		}
 	}
 	return nil
+}
+
+func isModelsName(text string) bool {
+	_, isKnown := catalog.Default().Lookup(text)
+	return isKnown && !strings.Contains(text, " ")
+}
+
+func checkSchema(text []byte) error {
+	compiled, err := schema.Compile(text)
+	if err != nil {
+		return err
+	}
+	return compiled.CheckKeywords()
 }
 
 func validateResults(results []ToolResult) error {

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/errs"
 )
 
@@ -39,15 +38,10 @@ func (p *plan) hasEntrant(name string) bool {
 
 // firstModel returns its model, or that of the agent which leads its team.
 func (e entrant) firstModel() string {
-	switch {
-	case e.Model != "" || e.Team == nil:
+	if e.Model != "" || e.Team == nil || len(ownAgents(e.Team)) == 0 {
 		return e.Model
-	case e.Team.Supervisor != nil:
-		return e.Team.Supervisor.Model
-	case len(e.Team.Agents) > 0:
-		return e.Team.Agents[0].Model
 	}
-	return ""
+	return ownAgents(e.Team)[0].Model
 }
 
 func (r *Runner) entrantOf(p *plan, candidate Candidate) (entrant, error) {
@@ -87,10 +81,8 @@ func (r *Runner) teamEntrant(p *plan, who entrant) (entrant, error) {
 	}
 	who.TeamVersion = version
 	who.Name = cmp.Or(who.Name, who.Model, name)
-	if who.Model != "" {
-		if _, err := r.client.Resolve(who.Model); err != nil {
-			return who, err
-		}
+	if who.Model != "" && hasWorkflow(who.Team) {
+		return who, errs.Invalid("model", "a workflow's code chooses its own models")
 	}
 	if p.RealTools {
 		return who, nil
@@ -98,26 +90,40 @@ func (r *Runner) teamEntrant(p *plan, who entrant) (entrant, error) {
 	return who, checkCanStandIn(who.Team)
 }
 
-// identify also checks the team.
-func (r *Runner) identify(team *agent.Team) (name, version string, err error) {
-	runs, err := agent.NewRunner(agent.Options{Client: r.client, Store: r.store, Teams: []*agent.Team{team}})
-	if err != nil {
-		return "", "", err
-	}
-	name = runs.Teams()[0]
-	return name, runs.TeamVersion(name), nil
-}
-
-// checkJudge refuses a judge that cannot be reached, before the answers are paid for.
-func (r *Runner) checkJudge(e *evaluation) error {
-	for id := range e.trials() {
-		if len(e.verdictsOf(id)) == 0 {
+// checkPrices refuses a model whose cost a dollar limit could not count.
+func (r *Runner) checkPrices(e *evaluation, opts RunOptions) error {
+	for i, who := range e.Entrants {
+		if who.Model == "" { // it is a team, whose first call will tell
 			continue
 		}
-		if _, err := r.client.Resolve(e.Judge); err != nil {
-			return within("judge", err)
+		if err := r.checkModel(who.Model, opts); err != nil {
+			return within(fmt.Sprintf("models[%d]", i), err)
 		}
-		break
+	}
+	return nil
+}
+
+// checkJudge refuses a judge that cannot be asked, before the answers are paid for.
+func (r *Runner) checkJudge(e *evaluation, opts RunOptions) error {
+	isJudged := func(c Case) bool { return len(e.judgedChecks(c)) > 0 }
+	if !slices.ContainsFunc(e.Suite.Cases, isJudged) {
+		return nil
+	}
+	if err := r.checkModel(e.Judge, opts); err != nil {
+		return within("judge", err)
+	}
+	return nil
+}
+
+func (r *Runner) checkModel(model string, opts RunOptions) error {
+	targets, err := r.client.Targets(model)
+	if err != nil || opts.USD.IsZero() {
+		return err
+	}
+	for _, target := range targets {
+		if target.Info.Price == nil && !target.Info.StatesCost {
+			return errs.Invalid("", "%s has no price, so the dollar limit could not hold", target.Model)
+		}
 	}
 	return nil
 }

@@ -204,6 +204,9 @@ func (p *page) addList(title string, cases []CaseResult, models []Score) {
 	p.section("%s: %d", title, len(cases))
 	p.list(len(cases), func(i int) {
 		p.line(1, "%s", shortName(cases[i].Name))
+		if cases[i].Stored != nil { // its name is only an id
+			p.line(2, "asked: %s", shortName(cases[i].Prompt))
+		}
 		for _, score := range models {
 			trials := cases[i].trialsBy(score.Model)
 			p.addReasons(trials, Failed, "failed")

@@ -113,6 +113,8 @@ type Comparison struct {
 	Improvements int `json:"improvements"`
 	// Conclusion says in a sentence what follows, or that there are too few cases to tell. Its words may change.
 	Conclusion string `json:"conclusion"`
+
+	_ incomparable
 }
 
 // Judging sums up a judge's work.
@@ -121,10 +123,12 @@ type Judging struct {
 	Model string `json:"model"`
 	// Verdicts counts the checks that it decided.
 	Verdicts int `json:"verdicts"`
-	// Swayed counts the comparisons in which its verdict changed with the order of the answers.
+	// Swayed counts the comparisons in which it preferred whichever answer stood in one place. Those trials are errors.
 	Swayed int `json:"swayed"`
 	// Totals adds up the calls that it was sent by this evaluation.
 	Totals store.Totals `json:"totals"`
+
+	_ incomparable
 }
 
 // CaseResult holds the trials of one case.
@@ -179,6 +183,8 @@ type Finding struct {
 	Detail string `json:"detail,omitzero"`
 	// Judge names the model whose verdict this is. It is empty for any other check.
 	Judge string `json:"judge,omitzero"`
+
+	_ incomparable
 }
 
 // Output is what a model or a team answered.

@@ -27,6 +27,8 @@ type Options struct {
 	Client *agx.Client
 	// Store holds the evaluations. The Runner does not close it. With a view from store.Store.As, they are that owner's.
 	Store *store.Store
+
+	_ incomparable
 }
 
 // Runner runs suites and reads their results. It keeps no state of its own, so any number of Runners and processes can
@@ -54,8 +56,9 @@ type RunOptions struct {
 	// Concurrency is the most trials that are under way at once, up to 1,024. Zero keeps what the evaluation had, at
 	// first 8.
 	Concurrency int
-	// USD stops the evaluation once it has spent that much in all, which it passes by one call at most. A trial whose
-	// model has no price is then an error. Zero keeps what the evaluation had, at first no limit.
+	// USD stops the evaluation once it has spent that much in all, which it passes by one call at most. But a workflow,
+	// a tool or a guard is not stopped halfway. A model with no price is refused. Zero keeps what the evaluation had, at
+	// first no limit.
 	USD agx.USD
 	// OnStart, if it is set, gets the evaluation's id before anything is sent.
 	OnStart func(id string)
@@ -71,6 +74,28 @@ type RunOptions struct {
 	RealTools bool
 	// Rejudge, for Rescore, lets the judge be asked where a verdict is missing, or its question or its model has changed.
 	Rejudge bool
+	// SkipNew, for Rescore, leaves out the cases that the earlier evaluation has no answers to. A note counts them.
+	SkipNew bool
+}
+
+var errOnlyForRescore = errs.Invalid("", "Rejudge and SkipNew are only for Rescore")
+
+// checkChangesNoPlan is for the methods that go on with what was planned before.
+func (opts RunOptions) checkChangesNoPlan() error {
+	switch {
+	case opts.Rejudge || opts.SkipNew:
+		return errOnlyForRescore
+	case opts.Baseline != "" || opts.RealTools:
+		return errs.Invalid("", "an evaluation keeps the Baseline and the RealTools that it was started with")
+	}
+	return nil
+}
+
+func (r *Runner) checkCanAsk() error {
+	if r.client == nil {
+		return errNoClient
+	}
+	return nil
 }
 
 var errNoClient = errs.Invalid("", "the runner has no client, and so cannot ask a model")
@@ -81,10 +106,14 @@ var errNoClient = errs.Invalid("", "the runner has no client, and so cannot ask 
 // is returned together with agent.ErrUnfinished. When ctx ends, the calls under way get 20 seconds, and the result so
 // far is returned with the context's error. The result is nil only if the evaluation could not be started or read.
 //
+// A missing key fails the evaluation at the first request that needs it, and it can be resumed once the key is set.
 // A suite that is not valid, or would take more than 200,000 trials, gives an error of kind invalid_input.
 func (r *Runner) Run(ctx context.Context, suite *Suite, opts RunOptions) (*Result, error) {
-	if r.client == nil {
-		return nil, errNoClient
+	if opts.Rejudge || opts.SkipNew {
+		return nil, errOnlyForRescore
+	}
+	if err := r.checkCanAsk(); err != nil {
+		return nil, err
 	}
 	prepared, err := r.prepareSuite(ctx, suite)
 	if err != nil {
@@ -94,61 +123,16 @@ func (r *Runner) Run(ctx context.Context, suite *Suite, opts RunOptions) (*Resul
 	if err := r.enter(&e.plan, suite.Candidates); err != nil {
 		return nil, err
 	}
-	if err := cmp.Or(e.checkTeamsCases(), r.checkJudge(e)); err != nil {
+	if err := cmp.Or(e.checkForTeams(), r.checkPrices(e, opts), r.checkJudge(e, opts)); err != nil {
 		return nil, err
 	}
-	supplied, err := r.codeOf(suite)
-	if err != nil {
-		return nil, err
-	}
+	supplied := e.code()
 
 	if err := r.addBaseline(ctx, e, opts.Baseline); err != nil {
 		return nil, err
 	}
 	e.dropFailedVerdicts()
 	return r.start(ctx, e, supplied, opts)
-}
-
-// Rescore stores a new evaluation, which has the answers of a completed one and the checks and the judge of a suite,
-// and returns as [Runner.Run] does. It has the suite's cases whose names and questions are as they were. The suite's
-// candidates, request and repeats are not read. With RunOptions.Baseline, two stored evaluations are compared.
-//
-// No candidate is asked again. If the judge would have to be, Rescore fails with an error of kind invalid_input, unless
-// RunOptions.Rejudge is set.
-func (r *Runner) Rescore(ctx context.Context, id string, suite *Suite, opts RunOptions) (*Result, error) {
-	earlier, err := r.readCompleted(ctx, id)
-	if err != nil {
-		return nil, err
-	}
-	prepared, err := r.prepareSuite(ctx, suite)
-	if err != nil {
-		return nil, err
-	}
-	e, sources := rescoringOf(earlier, prepared, opts.Baseline == "")
-	if len(e.Suite.Cases) == 0 {
-		return nil, errNoMatch(id)
-	}
-	if err := r.addBaseline(ctx, e, opts.Baseline); err != nil {
-		return nil, err
-	}
-	if err := e.takeOver(ctx, earlier, len(e.Entrants)-len(sources), sources); err != nil {
-		return nil, err
-	}
-
-	if !opts.Rejudge {
-		if missing := e.missingVerdicts(); missing > 0 {
-			return nil, errs.Invalid("rejudge", "the suite needs %d new verdicts, for which the judge must be asked", missing)
-		}
-		return r.start(ctx, e, code{}, opts)
-	}
-	if r.client == nil {
-		return nil, errNoClient
-	}
-	if err := r.checkJudge(e); err != nil {
-		return nil, err
-	}
-	e.dropFailedVerdicts()
-	return r.start(ctx, e, code{}, opts)
 }
 
 // start stores the lines, and then starts the run.
@@ -182,20 +166,18 @@ func (r *Runner) start(ctx context.Context, e *evaluation, supplied code, opts R
 // evaluation, Resume waits for that to finish or to leave.
 //
 // The suite supplies only what cannot be stored, which is Go functions and teams, and may be nil if there were none.
-// A team that has changed is refused. An evaluation that was imported fails with agent.ErrChanged.
+// A team is refused if its definition, settings or limits have changed. An evaluation that was imported fails with
+// agent.ErrChanged.
 func (r *Runner) Resume(ctx context.Context, id string, suite *Suite, opts RunOptions) (*Result, error) {
-	if r.client == nil {
-		return nil, errNoClient
+	if err := cmp.Or(r.checkCanAsk(), opts.checkChangesNoPlan(), batchrun.CheckConcurrency(opts.Concurrency)); err != nil {
+		return nil, err
 	}
 	stored, err := r.read(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	supplied, err := r.codeOf(suite)
+	supplied, err := r.supply(stored.evaluation, suite)
 	if err != nil {
-		return nil, err
-	}
-	if err := cmp.Or(batchrun.CheckConcurrency(opts.Concurrency), supplied.supply(stored.evaluation)); err != nil {
 		return nil, err
 	}
 	if opts.Concurrency > 0 && stored.run.Status != agent.StatusCompleted {
@@ -217,9 +199,35 @@ func (r *Runner) Resume(ctx context.Context, id string, suite *Suite, opts RunOp
 
 // conclude returns the result of a run that this process has left, with the error that it left with.
 func (r *Runner) conclude(ctx context.Context, id string, runErr error) (*Result, error) {
-	res, err := r.Get(context.WithoutCancel(ctx), id)
+	ctx = context.WithoutCancel(ctx)
+	res, err := r.Get(ctx, id)
+	if err == nil && res.Status == agent.StatusCancelled {
+		err = r.cancelTrials(ctx, id)
+	}
 	if err != nil {
-		return nil, errors.Join(runErr, err)
+		return res, errors.Join(runErr, err)
 	}
 	return res, runErr
+}
+
+// Cancel ends an evaluation for good, wherever it is running, with the runs of its team's trials. What was answered
+// stays. It fails with store.ErrConflict if the evaluation has completed.
+func (r *Runner) Cancel(ctx context.Context, id string) error {
+	if _, err := batchrun.Find(ctx, r.store, TeamName, id); err != nil {
+		return err
+	}
+	if _, err := r.runs.Cancel(ctx, id); err != nil {
+		return err
+	}
+	return r.cancelTrials(ctx, id)
+}
+
+// cancelTrials ends the runs that nobody could take up any more, and that would keep their conversations from deletion.
+func (r *Runner) cancelTrials(ctx context.Context, id string) error {
+	for _, status := range []agent.Status{agent.StatusRunning, agent.StatusQueued, agent.StatusWaiting} {
+		if _, err := r.runs.CancelAll(ctx, agent.Selection{Status: status, Team: trialTeamName(id)}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -51,14 +51,24 @@ func (r *Runner) Get(ctx context.Context, id string) (*Result, error) {
 	}
 	res := resultOf(stored.run)
 	res.Name = stored.Suite.Name
-	if res.Status != agent.StatusCompleted { // its run learns of the calls only when a pass ends
-		res.Totals, err = r.stepsOf(nil).Spent(ctx, stored.table)
-		if err != nil {
-			return nil, err
-		}
+	if err := r.updateTotals(ctx, res); err != nil {
+		return nil, err
 	}
 	stored.score(res)
 	return res, nil
+}
+
+// updateTotals is for an unfinished evaluation, whose run learns of the calls only when its step ends.
+func (r *Runner) updateTotals(ctx context.Context, res *Result) error {
+	if res.Status == agent.StatusCompleted {
+		return nil
+	}
+	t, err := batchrun.Find(ctx, r.store, TeamName, res.ID)
+	if err != nil {
+		return err
+	}
+	res.Totals, err = r.stepsOf(nil).Spent(ctx, t)
+	return err
 }
 
 func resultOf(run *agent.Run) *Result {
@@ -91,14 +101,17 @@ func (r *Runner) List(ctx context.Context, f agent.Filter) ([]*Result, error) {
 	}
 	results := []*Result{}
 	for _, run := range runs {
+		res := resultOf(run)
 		rec, err := r.recordOf(ctx, run)
+		if err == nil {
+			err = r.updateTotals(ctx, res)
+		}
 		if errors.Is(err, store.ErrNotFound) { // it has been deleted meanwhile, or was started as a plain run
 			continue
 		}
 		if err != nil {
 			return nil, err
 		}
-		res := resultOf(run)
 		res.Name = rec.Name
 		res.Models = append(res.Models, rec.Models...)
 		res.Comparisons = append(res.Comparisons, rec.Comparisons...)

@@ -21,14 +21,23 @@ func TestABadSuiteIsRefusedBeforeAnythingIsSent(t *testing.T) {
 	named := eval.Case{Name: "x", Prompt: "q"}
 	secret := map[string]json.RawMessage{"openai": raw(`{"authorization":"hunter2hunter2"}`)}
 	for path, spoil := range map[string]func(*eval.Suite){
-		"cases":                          func(s *eval.Suite) { s.Cases = nil },
-		"repeat":                         func(s *eval.Suite) { s.Repeat = 101 },
-		"cases[0].prompt":                func(s *eval.Suite) { s.Cases[0].Prompt = " " },
-		"cases[1]":                       func(s *eval.Suite) { s.Cases = []eval.Case{named, named} },
-		"cases[0].expect.matches":        func(s *eval.Suite) { s.Cases[0].Expect.Matches = "(" },
-		"cases[0].request.model":         func(s *eval.Suite) { s.Cases[0].Request = &agx.Request{Model: newer} },
-		"cases[0].tools_from":            func(s *eval.Suite) { s.Cases[0].ToolsFrom = "none" },
-		"expect.schema":                  func(s *eval.Suite) { s.Expect.Schema = raw(`{"type":7}`) },
+		"cases":                   func(s *eval.Suite) { s.Cases = nil },
+		"repeat":                  func(s *eval.Suite) { s.Repeat = 101 },
+		"cases[0].prompt":         func(s *eval.Suite) { s.Cases[0].Prompt = " " },
+		"cases[1]":                func(s *eval.Suite) { s.Cases = []eval.Case{named, named} },
+		"cases[0].expect.matches": func(s *eval.Suite) { s.Cases[0].Expect.Matches = "(" },
+		"cases[0].request.model":  func(s *eval.Suite) { s.Cases[0].Request = &agx.Request{Model: newer} },
+		"cases[0].tools_from":     func(s *eval.Suite) { s.Cases[0].ToolsFrom = "none" },
+		"expect.schema":           func(s *eval.Suite) { s.Expect.Schema = raw(`{"type":7}`) },
+		"cases[0].expect.schema":  func(s *eval.Suite) { s.Cases[0].Expect.Schema = raw(`{"properties":{"max":{"max":3}}}`) },
+		`cases["q1"].values`:      func(s *eval.Suite) { s.Cases[0].Values = map[string]string{"city": "Oslo"} },
+		`cases["q1"].tools`:       func(s *eval.Suite) { s.Cases[0].Tools = []eval.ToolResult{{Name: "pay"}} },
+		"expect.judge":            func(s *eval.Suite) { s.Expect.Judge = newer },
+		"models[0]":               func(s *eval.Suite) { s.Candidates[0].Model = "unpriced" },
+		"judge": func(s *eval.Suite) {
+			s.Judge = "unpriced"
+			s.Expect.Judge = "It is polite."
+		},
 		"expect.json":                    func(s *eval.Suite) { s.Expect.JSON = raw(`{`) },
 		"expect.calls[0].name":           func(s *eval.Suite) { s.Expect.Calls = []eval.ToolCall{{}} },
 		"request.fallback":               func(s *eval.Suite) { s.Request.Fallback = []string{newer} },
@@ -38,7 +47,7 @@ func TestABadSuiteIsRefusedBeforeAnythingIsSent(t *testing.T) {
 	} {
 		suite := suiteOf(2, older)
 		spoil(suite)
-		_, err := r.Run(t.Context(), suite, eval.RunOptions{})
+		_, err := r.Run(t.Context(), suite, eval.RunOptions{USD: agx.Dollars(1)})
 		check.ErrorIs(t, err, agx.KindInvalidInput)
 		check.Equal(t, "the path", agx.AsError(err).Path, path)
 	}
@@ -123,4 +132,23 @@ func TestAResultIsItsOwnersAndTravelsInAnExport(t *testing.T) {
 		check.NoError(t, err)
 		check.Equal(t, "the imported result", imported, res)
 	})
+}
+
+func TestAMissingKeyStopsItUntilThereIsOne(t *testing.T) {
+	r := onSQLite(t, echo)
+	noKey := func(ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error)) (*agx.Response, error) {
+		if call.Model == newer {
+			return nil, &agx.Error{Kind: agx.KindMissingKey, Message: "set it"}
+		}
+		return next(ctx)
+	}
+	keyless, err := eval.NewRunner(eval.Options{Client: r.client.With(agx.Middleware{Call: noKey}), Store: r.store})
+	check.NoError(t, err)
+	res, err := keyless.Run(t.Context(), suiteOf(20, older, newer), eval.RunOptions{Concurrency: 1})
+	check.ErrorIs(t, err, agx.KindMissingKey)
+	check.Equal(t, "scores", scores(res), []string{older + " 1/0/0", newer + " 0/0/0"})
+
+	res, err = r.Resume(t.Context(), res.ID, nil, eval.RunOptions{})
+	check.NoError(t, err)
+	check.Equal(t, "scores with the key", scores(res), []string{older + " 20/0/0", newer + " 20/0/0"})
 }

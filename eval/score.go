@@ -34,7 +34,7 @@ func (e *evaluation) score(res *Result) {
 		res.Models = append(res.Models, score)
 		s.tallies = append(s.tallies, tallies)
 	}
-	res.Comparisons = append(res.Comparisons, s.compareAll()...)
+	res.Comparisons = append(res.Comparisons, s.compareAll(res.Models)...)
 
 	for _, v := range e.verdicts {
 		if v != nil {
@@ -74,10 +74,10 @@ func (s *sheet) trialOf(id trialID) Trial {
 }
 
 func (s *sheet) rulings(id trialID) (findings []Finding) {
-	for _, check := range s.judgedChecks(s.caseAt(id.Case)) {
+	for _, check := range s.judgedChecks(s.Suite.Cases[id.Case]) {
 		found, isSwayed := s.ruling(id, check)
 		findings = append(findings, found)
-		if found.Outcome == Passed || found.Outcome == Failed {
+		if found.Judge != "" && (found.Outcome == Passed || found.Outcome == Failed) {
 			s.judging.Verdicts++
 		}
 		if isSwayed {

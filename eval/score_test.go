@@ -33,7 +33,7 @@ func TestTwoModelsAreComparedCaseByCase(t *testing.T) {
 		a, c := res.Models[0], res.Comparisons[0]
 		check.Equal(t, "the rate", fmt.Sprintf("%.2f %.3f", a.Rate, a.Interval), "0.75 [0.598 0.858]")
 		check.Equal(t, "the difference", fmt.Sprintf("%.2f %.2f %.3f", c.Difference, c.Interval, c.P), "-0.25 [-0.41 -0.07] 0.013")
-		check.Equal(t, "conclusion", c.Conclusion, newer+" is 25 points worse than "+older+".")
+		check.Contains(t, c.Conclusion, newer+" is 25 points worse than "+older+".")
 		check.Equal(t, "changes", []int{c.Cases, c.Regressions, c.Improvements}, []int{40, 12, 2})
 		check.Equal(t, "the order", []string{res.Cases[0].Name, res.Cases[12].Name, res.Cases[39].Name}, []string{"q2", "q1", "q31"})
 		check.Equal(t, "totals", res.Totals, r.ledger())

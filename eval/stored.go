@@ -33,6 +33,8 @@ type SampleOptions struct {
 	// Seed decides which. The same one draws the same calls again, except that a call which has been stored since may
 	// take the place of another. A smaller sample is the beginning of a larger one.
 	Seed int64
+
+	_ incomparable
 }
 
 // FromStore draws a uniform sample of the stored calls that answered a request for text or JSON: those of plain
@@ -42,8 +44,9 @@ type SampleOptions struct {
 // Case.Stored. It is named "ID call N" for the Nth call of a conversation, or "ID line N" for a line of a batch.
 //
 // It passes over calls that failed, were cut short or said nothing, corrective turns, hits of the reply cache, and the
-// calls of evaluations. Those that it skips for their request are counted in Suite.Sample, and others are drawn in
-// their place. If none is left, or the options are not valid, the error is of kind invalid_input.
+// calls of evaluations. It draws simulated calls only if no real one matches. Those that it skips for their request are
+// counted in Suite.Sample, and others are drawn in their place. If none is left, or the options are not valid, the
+// error is of kind invalid_input.
 func FromStore(ctx context.Context, st *store.Store, opts SampleOptions) (*Suite, error) {
 	if opts.Size < 0 || opts.Size > maxSampleSize {
 		return nil, errs.Invalid("size", "a sample has from 1 to %d calls, not %d", maxSampleSize, opts.Size)
@@ -53,7 +56,12 @@ func FromStore(ctx context.Context, st *store.Store, opts SampleOptions) (*Suite
 		return nil, err
 	}
 	d := &drawing{store: st, size: cmp.Or(opts.Size, defaultSampleSize), names: map[string]bool{}}
-	if err := d.drawFrom(ctx, calls); err != nil {
+	err = d.drawFrom(ctx, calls)
+	if err == nil && d.sample.Calls == d.sample.NoRequest { // somebody is only trying AGX out
+		calls.hasSimulated = true
+		err = d.drawFrom(ctx, calls)
+	}
+	if err != nil {
 		return nil, err
 	}
 	if len(d.cases) == 0 {

@@ -39,6 +39,9 @@ type population struct {
 	// model is as it was written, perhaps with a provider.
 	model string
 	seed  int64
+	// hasSimulated says that it includes the calls that a simulator or a recording answered. Those with no request are
+	// always counted.
+	hasSimulated bool
 	// lastRow leaves out what is stored during the drawing.
 	lastRow int64
 }
@@ -101,7 +104,7 @@ func (p *population) skim(ctx context.Context, row int64) (found census, err err
 		found = census{} // a transaction may be run again
 		tx.SkimCalls(p.filter, row, min(row+rowsPerTransaction, p.lastRow), func(skimmed storage.SkimmedCall) {
 			call := glanceAt(skimmed)
-			if !call.isAnswer() || !call.isOf(p.model) {
+			if !call.isAnswer() || !call.isOf(p.model) || (call.isSimulated && call.hasRequest && !p.hasSimulated) {
 				return
 			}
 			found.calls++
@@ -125,6 +128,7 @@ type glance struct {
 	kind            agx.RequestType
 	status          agx.Status
 	isCacheHit      bool
+	isSimulated     bool
 	hasRequest      bool
 	response        jsonx.Value
 }
@@ -148,6 +152,8 @@ func glanceAt(call storage.SkimmedCall) glance {
 			g.status = agx.Status(value.Text())
 		case "reply_cache_hit":
 			g.isCacheHit = value.Kind() == 't'
+		case "simulated":
+			g.isSimulated = value.Kind() == 't'
 		case "request":
 			g.hasRequest = value.Present()
 		case "response":

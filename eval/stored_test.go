@@ -18,6 +18,7 @@ import (
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/batch"
+	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/eval"
 	"github.com/agx-framework/agx/gateway"
 	"github.com/agx-framework/agx/internal/check"
@@ -309,7 +310,7 @@ func TestFiltersPickCallsOrTheirConversations(t *testing.T) {
 		}
 		check.Equal(t, "an owner's", storedAnswers(storedDraw(t, r.store.As("acme"), eval.SampleOptions{})), "owned")
 
-		for opts, want := range map[eval.SampleOptions]string{
+		for opts, want := range map[*eval.SampleOptions]string{
 			{Size: -1}:                             "from 1 to 10000",
 			{Size: 10_001}:                         "from 1 to 10000",
 			{Filter: store.Filter{Status: "done"}}: "a status is",
@@ -318,7 +319,7 @@ func TestFiltersPickCallsOrTheirConversations(t *testing.T) {
 			{Filter: store.Filter{Model: "openai-chat:"}}:      "no stored call matches",
 			{Filter: store.Filter{Model: "' OR 1 = 1 --\x00"}}: "no stored call matches",
 		} {
-			_, err := eval.FromStore(t.Context(), r.store, opts)
+			_, err := eval.FromStore(t.Context(), r.store, *opts)
 			check.ErrorIs(t, err, agx.KindInvalidInput)
 			check.Contains(t, err.Error(), want)
 		}
@@ -390,4 +391,18 @@ func BenchmarkFromStore(b *testing.B) {
 			}
 		})
 	}
+}
+
+func TestSimulatedCallsAreDrawnOnlyIfThereAreNoOthers(t *testing.T) {
+	r := onSQLite(t, storedModel)
+	cfg := new(config.Config)
+	cfg.Simulate(agxtest.NewSimulator(agxtest.SimulatorOptions{Answer: echo}).Client())
+	simulated, err := cfg.Client()
+	check.NoError(t, err)
+	_, err = simulated.With(r.store.Recorder()).Do(t.Context(), storedRequest(older, "tried"))
+	check.NoError(t, err)
+	check.Equal(t, "alone", storedAnswers(storedDraw(t, r.store, eval.SampleOptions{})), "tried")
+
+	storedAsk(r, storedRequest(older, "real"))
+	check.Equal(t, "beside a real one", storedAnswers(storedDraw(t, r.store, eval.SampleOptions{})), "real")
 }

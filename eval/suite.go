@@ -3,10 +3,14 @@ package eval
 import (
 	"context"
 	"encoding/json"
+	"errors"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 )
+
+// incomparable keeps == from a struct, which can so gain a list or a function in a later release.
+type incomparable = [0]func()
 
 // Suite is a list of cases, and those who are to answer them. An evaluation never changes it.
 type Suite struct {
@@ -18,9 +22,9 @@ type Suite struct {
 	Candidates []Candidate `json:"candidates,omitempty"`
 	// Request holds what the requests of all cases share, such as a system message or tools. Teams do not use it.
 	Request *agx.Request `json:"request,omitzero"`
-	// Expect holds the checks of every case. A case's own check replaces the one of the same name.
+	// Expect holds checks that every answer must pass, beside those of its case.
 	Expect Expect `json:"expect,omitzero"`
-	// Tools holds the results of a team's tools, for every case. A case's own come first.
+	// Tools holds the results of a team's tools, for every case. They answer the calls that none of a case's own fits.
 	Tools []ToolResult `json:"tools,omitempty"`
 	// Judge is the model that gives verdicts. The default is the first candidate's, except for a comparison with
 	// Case.Stored, which is then made word for word.
@@ -46,6 +50,8 @@ type Candidate struct {
 
 	// lacksTeam says that it had a Team before it was stored.
 	lacksTeam bool
+
+	_ incomparable
 }
 
 // Case is one question, with what is expected of its answer. It needs a Prompt, or a Request with messages or files.
@@ -58,7 +64,7 @@ type Case struct {
 	// Request holds the messages before that, files, and settings that replace the suite's. A team is given only its
 	// messages and files.
 	Request *agx.Request `json:"request,omitzero"`
-	// Values are as in agent.Input, for a team. A Check may read them too.
+	// Values are as in agent.Input, for a team or for a Check to read. They are not put into the prompt.
 	Values map[string]string `json:"values,omitempty"`
 	// Tools holds the results of a team's tools. A call for which there is none is told so, and the trial gets a warning.
 	Tools []ToolResult `json:"tools,omitempty"`
@@ -81,7 +87,8 @@ type Expect struct {
 	Matches string `json:"matches,omitzero"`
 	// JSON is what the text must be as JSON, though its objects may have more keys. Lists must have the same length.
 	JSON json.RawMessage `json:"json,omitzero"`
-	// Schema is a JSON Schema that the text must fit. It is not sent to the model.
+	// Schema is a JSON Schema that the text must fit. It is not sent to the model. An unknown keyword is refused, unless
+	// it begins with x-.
 	Schema json.RawMessage `json:"schema,omitzero"`
 	// Calls lists the tool calls that must be made, in any order. Their arguments are compared as JSON is.
 	Calls []ToolCall `json:"calls,omitempty"`
@@ -93,8 +100,9 @@ type Expect struct {
 	MaxSeconds *float64 `json:"max_seconds,omitzero"`
 	// Judge is a rubric, by which a model passes or fails the answer.
 	Judge string `json:"judge,omitzero"`
-	// AsGoodAs is another answer. A model compares the two in both orders, by the rubric if there is one, and the new one
-	// fails if it comes out worse.
+	// AsGoodAs is another answer. A model compares the two in both orders, by the rubric if there is one. The new one
+	// fails if it comes out worse, and if the two verdicts contradict each other the trial is an error. A case and its
+	// suite cannot both have one.
 	AsGoodAs string `json:"as_good_as,omitzero"`
 	// Check is a check of your own.
 	Check Check `json:"-"`
@@ -103,8 +111,12 @@ type Expect struct {
 	lacksCheck bool
 }
 
-// Check fails an answer by returning an error that says why. If it panics, the trial is an error. It may be called from
-// several goroutines at once, and must not change its arguments.
+// ErrCannotTell is for a [Check] to return, wrapped or not, when it could not do its work. The trial is then an error,
+// and no failure of the answer's. A panic counts as the same.
+var ErrCannotTell = errors.New("the check cannot tell")
+
+// Check fails an answer by returning an error that says why. It may be called from several goroutines at once, and must
+// not change its arguments.
 type Check func(context.Context, Case, Output) error
 
 // ToolCall is a call of a tool that was made, or is expected.
@@ -115,8 +127,8 @@ type ToolCall struct {
 	Arguments json.RawMessage `json:"arguments,omitzero"`
 }
 
-// ToolResult is what a team is given in place of running a tool. Those that fit the same calls are used in order, and
-// the last is then used again.
+// ToolResult is what a team is given in place of running a tool. One with Arguments comes before one without. Those
+// that fit a call equally well are used in order, and the last is then used again.
 type ToolResult struct {
 	// Name is the tool's.
 	Name string `json:"name"`
@@ -141,4 +153,6 @@ type Sample struct {
 	// Unfit counts those that were drawn and then skipped, because they need a hosted tool, a history that the provider
 	// keeps, or a secret that was not stored.
 	Unfit int `json:"unfit"`
+
+	_ incomparable
 }

@@ -37,19 +37,6 @@ func (r *Runner) spentByTeams(ctx context.Context, t *batchrun.Table) (store.Tot
 	return report.Total, nil
 }
 
-// checkTeamsCases refuses a case that a team cannot be given, if there is a team.
-func (e *evaluation) checkTeamsCases() error {
-	if !slices.ContainsFunc(e.Entrants, entrant.isTeam) {
-		return nil
-	}
-	for i, c := range e.Suite.Cases {
-		if _, _, err := c.forTeam(); err != nil {
-			return within(placeOf(i, c.Name), err)
-		}
-	}
-	return nil
-}
-
 // forTeam returns the turns before a case's question, and the run's input.
 func (c Case) forTeam() (history []agx.Message, in agent.Input, err error) {
 	in = agent.Input{Prompt: c.Prompt, Values: c.Values}
@@ -90,12 +77,20 @@ func (a *attempt) askTeam(ctx context.Context, s *batchrun.Sender, id trialID) a
 	who := a.Entrants[id.Entrant]
 	t := &teamTrial{evaluationID: a.pass.Table.RunID}
 	t.key = fmt.Sprintf("%s/%d/%d/%d", trialTeamName(t.evaluationID), id.Case, id.Entrant, id.Repeat)
-	t.standIns = newStandIns(slices.Concat(c.Tools, a.Suite.Tools), who.Model, a.RealTools)
+	t.standIns = newStandIns(&a.plan, c, who.Model)
 
 	team := t.standIns.team(who.Team)
 	team.Name = trialTeamName(t.evaluationID)
 	owned := a.runner.store.As(a.pass.Table.Conversation.Owner)
-	runs, err := agent.NewRunner(agent.Options{Client: s.Limit(a.runner.client), Store: owned, Teams: []*agent.Team{team}})
+	// Only an agent's own turn can be refused and taken again. A workflow, a tool or a guard would keep the refusal as
+	// its outcome, so those are let finish, and none is begun once the limit is reached.
+	if s.IsSpent() {
+		return answer{Error: agx.AsError(batchrun.ErrHeldBack)}
+	}
+	isWorkflow := hasWorkflow(who.Team)
+	mustFinish := func(ctx context.Context) bool { return isWorkflow || agent.ClientFrom(ctx) != nil }
+	client := s.Limit(a.runner.client, mustFinish)
+	runs, err := agent.NewRunner(agent.Options{Client: client, Store: owned, Teams: []*agent.Team{team}})
 	if err != nil {
 		return answer{Error: agx.AsError(err)}
 	}

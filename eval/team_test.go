@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
@@ -67,7 +68,7 @@ func TestNoRealToolRunsWhereverItComesFrom(t *testing.T) {
 
 	onEachEngine(t, toolUser, func(t *testing.T, r *rig) {
 		suite := teamSuite(team, eval.Case{
-			Prompt: `call pay {"n":1}|pay {"n":2}|pay {"n":3}|pay {"n":4}|served|chosen|ask {"task":"go"}`,
+			Prompt: `call pay {"n":2}|pay {"n":1}|pay {"n":2}|pay {"n":3}|pay {"n":4}|served|chosen|ask {"task":"go"}`,
 			Tools: []eval.ToolResult{
 				{Name: "pay", Arguments: raw(`{"n":2}`), Output: "two"},
 				{Name: "pay", Output: "first"},
@@ -75,13 +76,13 @@ func TestNoRealToolRunsWhereverItComesFrom(t *testing.T) {
 			},
 			Expect: eval.Expect{Calls: []eval.ToolCall{{Name: "deep"}, {Name: "pay", Arguments: raw(`{"n":4}`)}}},
 		})
-		suite.Tools = []eval.ToolResult{{Name: "served", Output: "shared"}, {Name: "deep", Output: "inner"}}
+		suite.Tools = []eval.ToolResult{{Name: "served", Output: "shared"}, {Name: "deep", Output: "inner"}, {Name: "pay", Output: "never"}}
 		suite.Candidates = append(suite.Candidates, eval.Candidate{Team: team, Model: newer})
 		res := r.complete(suite, eval.RunOptions{})
 
 		check.Equal(t, "scores", scores(res), []string{"clerks 1/0/0", newer + " 1/0/0"})
 		out := res.Cases[0].Trials[1].Output
-		check.Equal(t, "the answer", out.Text, newer+" first two later later shared There is no result for this call. "+newer+" inner")
+		check.Equal(t, "the answer", out.Text, newer+" two first two later later shared There is no result for this call. "+newer+" inner")
 		check.Equal(t, "warnings", out.Warnings, []string{"the case has no result for chosen with {}"})
 		check.Equal(t, "real runs", runs.Load(), 0)
 		check.Equal(t, "totals", res.Totals, r.ledger())
@@ -231,4 +232,86 @@ func TestAfterAKillNoAnswerAndNoActionIsRepeated(t *testing.T) {
 	check.Equal(t, "scores", scores(res), []string{"clerks 2/0/0", newer + " 2/0/0"})
 	check.Equal(t, "the answer", res.Cases[1].Trials[0].Output.Text, older+" real{}")
 	check.Equal(t, "actions, calls, and those counted", []int{int(runs.Load()), int(r.calls.Load()), res.Totals.Calls}, []int{0, 6, 6})
+}
+
+func TestTeamsThatDifferOnlyInTheirCodeAreKeptApart(t *testing.T) {
+	saying := func(word string) *agent.Team {
+		run := func(context.Context, agent.Call) (agent.Result, error) { return agent.Result{Output: word}, nil }
+		return clerks(&agent.Tool{Name: "say", Run: run})
+	}
+	suite := &eval.Suite{
+		Candidates: []eval.Candidate{{Name: "a", Team: saying("old")}, {Name: "b", Team: saying("new")}},
+		Cases:      []eval.Case{{Prompt: "call say", Expect: eval.Expect{Contains: []string{"new"}}}},
+	}
+	r := onSQLite(t, toolUser)
+	check.Equal(t, "scores", scores(r.complete(suite, eval.RunOptions{RealTools: true})), []string{"a 0/1/0", "b 1/0/0"})
+
+	res, err := r.Run(t.Context(), suite, eval.RunOptions{RealTools: true, USD: agx.Dollars(1e-9)})
+	check.ErrorIs(t, err, agent.ErrUnfinished)
+	suite.Candidates[1].Team.Agents[0].Temperature = new(1.0)
+	_, err = r.Resume(t.Context(), res.ID, suite, eval.RunOptions{USD: agx.Dollars(1)})
+	check.Equal(t, "what is refused", agx.AsError(err).Path, "team")
+	suite.Candidates[1].Team.Agents[0].Temperature = nil
+	res, err = r.Resume(t.Context(), res.ID, suite, eval.RunOptions{USD: agx.Dollars(1)})
+	check.NoError(t, err)
+	check.Equal(t, "scores when resumed", scores(res), []string{"a 0/1/0", "b 1/0/0"})
+}
+
+func TestAResultThatStandsInForNothingLetsNoToolRun(t *testing.T) {
+	r := onSQLite(t, toolUser)
+	var runs atomic.Int64
+	misspelt := eval.Case{Prompt: "call pay", Tools: []eval.ToolResult{{Name: "Pay"}}}
+	_, err := r.Run(t.Context(), teamSuite(clerks(realTool("pay", &runs)), misspelt), eval.RunOptions{RealTools: true})
+	check.Contains(t, agx.AsError(err).Message, `no team has a tool named "Pay"; did you mean "pay"?`)
+	_, err = r.Run(t.Context(), teamSuite(askingTwice(), misspelt), eval.RunOptions{RealTools: true})
+	check.Contains(t, agx.AsError(err).Message, "within a workflow")
+
+	served := clerks()
+	served.Agents[0].Toolsets = []agent.Toolset{func(context.Context) ([]*agent.Tool, func(), error) {
+		return []*agent.Tool{realTool("pay", &runs)}, nil, nil
+	}}
+	res := r.complete(teamSuite(served, misspelt), eval.RunOptions{RealTools: true})
+	check.Contains(t, res.Cases[0].Trials[0].Error.Message, `a result for "Pay"`)
+	check.Equal(t, "real runs", runs.Load(), 0)
+}
+
+func askingTwice() *agent.Team {
+	return workflow.Define("twice", func(w *workflow.Run, text string) (string, error) {
+		req := &agx.Request{Model: older, MaxTokens: 100, Messages: []agx.Message{agx.User(text)}}
+		if _, err := workflow.Do(w, "first", req); err != nil {
+			return "", err
+		}
+		_, err := workflow.Do(w, "second", req)
+		return "done", err
+	}).Team()
+}
+
+func TestADollarLimitStopsWorkflowsBetweenTheirTrials(t *testing.T) {
+	r := onSQLite(t, echo)
+	suite := teamSuite(askingTwice(), eval.Case{Prompt: "a"}, eval.Case{Prompt: "b"})
+	res, err := r.Run(t.Context(), suite, eval.RunOptions{RealTools: true, Concurrency: 1, USD: agx.Dollars(1e-9)})
+	check.ErrorIs(t, err, agent.ErrUnfinished)
+	check.Equal(t, "scores", scores(res), []string{"twice 1/0/0"})
+	res, err = r.Resume(t.Context(), res.ID, suite, eval.RunOptions{USD: agx.Dollars(1)})
+	check.NoError(t, err)
+	check.Equal(t, "scores when resumed", scores(res), []string{"twice 2/0/0"})
+}
+
+func TestCancellingEndsTheTrialsThatWereLeft(t *testing.T) {
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	left := make(chan struct{})
+	r := onSQLite(t, func(p agxtest.Prompt) *agxtest.Answer {
+		interrupt()
+		<-left
+		return echo(p)
+	})
+	res, err := r.Run(ctx, teamSuite(clerks(), eval.Case{Prompt: "hi"}), eval.RunOptions{})
+	close(left)
+	check.ErrorIs(t, err, context.Canceled)
+
+	check.NoError(t, r.Cancel(t.Context(), res.ID))
+	pruned, err := r.store.Prune(t.Context(), store.PruneOptions{Before: time.Now().Add(time.Hour)})
+	check.NoError(t, err)
+	check.Equal(t, "pruned", pruned, store.PruneResult{Removed: 2})
 }

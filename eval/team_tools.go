@@ -3,59 +3,19 @@ package eval
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"sync"
 
 	"github.com/agx-framework/agx/agent"
-	"github.com/agx-framework/agx/internal/errs"
-	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/jsonx"
 )
 
-// checkCanStandIn refuses a team that acts in a way which no result can replace. The team has been validated.
-func checkCanStandIn(team *agent.Team) error {
-	if flow.ProgramOf(team) != nil {
-		return errs.Invalid("team", "the steps of the workflow %q would really run; ask for real tools", team.Name)
-	}
-	for _, a := range append(slices.Clone(team.Agents), team.Supervisor) {
-		if a == nil {
-			continue
-		}
-		if len(a.HostedTools) > 0 || addsTools(a.ProviderOptions) {
-			return errs.Invalid("team", "the hosted tools of %q would really run; ask for real tools", a.Name)
-		}
-		for _, tool := range a.Tools {
-			if tool.Team == nil {
-				continue
-			}
-			if err := checkCanStandIn(tool.Team); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-// toolOptions are the keys with which the providers' APIs turn on tools of their own.
-var toolOptions = []string{
-	"tools", "mcp_servers", "plugins",
-	"web_search_options", "search_parameters", "enable_search", "search_settings",
-}
-
-// addsTools reports whether provider options add tools of the provider's own.
-func addsTools(options map[string]json.RawMessage) bool {
-	for _, own := range options {
-		isSet := func(key string) bool { return jsonx.Value(own).Get(key).Present() }
-		if slices.ContainsFunc(toolOptions, isSet) {
-			return true
-		}
-	}
-	return false
-}
-
 // standIns answers the tool calls of one run from a case's results. It is safe for concurrent use.
 type standIns struct {
+	// results has the case's own first, of which there are so many.
 	results []ToolResult
+	own     int
 	// model, unless it is empty, replaces every agent's.
 	model     string
 	realTools bool
@@ -66,12 +26,15 @@ type standIns struct {
 	// given has the result of each call, by its id, since a call may be made again.
 	given  map[string]agent.Result
 	warned []string
+	// unseen names the tools that have results, and that no toolset has supplied so far.
+	unseen []string
 }
 
-func newStandIns(results []ToolResult, model string, realTools bool) *standIns {
-	s := &standIns{results: results, model: model, realTools: realTools}
-	s.uses = make([]int, len(results))
+func newStandIns(p *plan, c Case, model string) *standIns {
+	s := &standIns{results: slices.Concat(c.Tools, p.Suite.Tools), own: len(c.Tools), model: model, realTools: p.RealTools}
+	s.uses = make([]int, len(s.results))
 	s.given = map[string]agent.Result{}
+	s.unseen = slices.DeleteFunc(slices.Clone(p.UnseenTools), func(name string) bool { return !s.hasResultFor(name) })
 	return s
 }
 
@@ -132,6 +95,7 @@ func (s *standIns) tool(original *agent.Tool) *agent.Tool {
 		return nil
 	}
 	tool := *original
+	s.see(tool.Name)
 	switch {
 	case tool.Team != nil && s.letsWork(tool):
 		tool.Team = s.team(tool.Team)
@@ -143,12 +107,35 @@ func (s *standIns) tool(original *agent.Tool) *agent.Tool {
 		tool.Run = s.run
 		tool.Repeatable = true
 		tool.External = false
+	case tool.Run != nil:
+		tool.Run = func(ctx context.Context, call agent.Call) (agent.Result, error) {
+			if err := s.checkAllSeen(); err != nil {
+				return agent.Result{}, err
+			}
+			return original.Run(ctx, call)
+		}
 	}
 	if s.answers(tool.Name) { // nothing real comes of the call, so nobody need be asked
 		tool.Approval = false
 		tool.ApprovalWhen = nil
 	}
 	return &tool
+}
+
+func (s *standIns) see(name string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.unseen = slices.DeleteFunc(s.unseen, func(other string) bool { return other == name })
+}
+
+// checkAllSeen keeps a real tool from running while a result that may have been meant for it stands in for none.
+func (s *standIns) checkAllSeen() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if len(s.unseen) > 0 {
+		return fmt.Errorf("%w: there is a result for %q, and the team has no such tool", agent.ErrFatal, s.unseen[0])
+	}
+	return nil
 }
 
 // taskParameters are those of a team that is a tool, and has none of its own.
@@ -204,24 +191,41 @@ func (s *standIns) answer(id string, call ToolCall) agent.Result {
 	return result
 }
 
-// pick returns the index of the result that is nearest to a call, or -1. Of those that are as near, it takes the first
+// pick returns the index of the result that suits a call best, or -1. Of those that suit it as well, it takes the first
 // that is unused, or else the last.
 func (s *standIns) pick(call ToolCall) (index int, fits bool) {
 	index = -1
-	least := 0
+	var best fit
 	for i, result := range s.results {
 		if result.Name != call.Name {
 			continue
 		}
-		distance := len(ToolCall{Arguments: result.Arguments}.differencesFrom(call, moreKeysAllowed))
-		if distance > 0 && !result.Loose {
+		faults := ToolCall{Arguments: result.Arguments}.differencesFrom(call, moreKeysAllowed)
+		if len(faults) > 0 && !result.Loose {
 			continue
 		}
-		if index < 0 || distance < least || (distance == least && s.uses[index] > 0) {
-			index, least = i, distance
+		next := fit{faults: len(faults), isShared: i >= s.own, isForAny: result.Arguments == nil}
+		if index < 0 || next.isBetter(best) || (next == best && s.uses[index] > 0) {
+			index, best = i, next
 		}
 	}
-	return index, least == 0
+	return index, best.faults == 0
+}
+
+// fit says how well a result suits a call. Its fields are in the order of their weight.
+type fit struct {
+	faults             int
+	isShared, isForAny bool
+}
+
+func (f fit) isBetter(other fit) bool {
+	switch {
+	case f.faults != other.faults:
+		return f.faults < other.faults
+	case f.isShared != other.isShared:
+		return other.isShared
+	}
+	return other.isForAny && !f.isForAny
 }
 
 func (s *standIns) warnings() []string {

@@ -1,11 +1,13 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"sync"
 	"time"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/flow"
@@ -49,7 +51,7 @@ func (r *Runner) stepsOf(run *workflow.Run) batchrun.Steps {
 func (w *work) carryOut(run *workflow.Run, _ string) (string, error) {
 	steps := w.stepsOf(run)
 	evaluate := func(ctx context.Context, t *batchrun.Table, allowed flow.Allowance) (string, error) {
-		pass := batchrun.Pass{Steps: steps, Table: t, Allowed: allowed}
+		pass := batchrun.Pass{Steps: steps, Table: t, Allowed: allowed, StopsAt: isSetUpWrong}
 		return "Every trial has an outcome.", w.evaluate(replycache.Bypass(ctx), pass)
 	}
 	return batchrun.Step(steps, "evaluate", evaluate)
@@ -66,7 +68,8 @@ func (w *work) evaluate(ctx context.Context, pass batchrun.Pass) error {
 		if at.ended == at.total {
 			return sumUp(ctx, pass.Table, e)
 		}
-		if err := w.supplied.supply(e); err != nil {
+		w.supplied.giveTo(e)
+		if err := cmp.Or(w.checkCanAsk(), e.checkHasCode()); err != nil {
 			return err
 		}
 
@@ -78,6 +81,11 @@ func (w *work) evaluate(ctx context.Context, pass batchrun.Pass) error {
 			return err
 		}
 	}
+}
+
+// isSetUpWrong reports whether a failure would meet every trial of a model, and says nothing of that model.
+func isSetUpWrong(failure *agx.Error) bool {
+	return failure.Kind == agx.KindMissingKey || failure.Code == batchrun.CodeUnpriced
 }
 
 // counter reports the progress so far, and returns a function that adds one to it.

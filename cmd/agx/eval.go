@@ -30,7 +30,8 @@ Exits 0 when every trial passes, 4 when a check fails, 1 on an error or if it is
 	}
 	a.registerEvalRun(cmd, &f)
 	cmd.AddCommand(
-		a.evalListCommand(), a.evalShowCommand(), a.evalResumeCommand(), a.evalRescoreCommand(), a.evalCaseCommand(),
+		a.evalListCommand(), a.evalShowCommand(), a.evalResumeCommand(), a.evalRetryCommand(),
+		a.evalRescoreCommand(), a.evalCaseCommand(),
 	)
 	return cmd
 }
@@ -55,6 +56,15 @@ func listEvals(ctx context.Context, st *store.Store, filter agent.Filter) ([]*ev
 		return nil, err
 	}
 	return evals.List(ctx, filter)
+}
+
+// cancelEval also ends the runs of its team's trials.
+func cancelEval(ctx context.Context, st *store.Store, id string) error {
+	evals, err := eval.NewRunner(eval.Options{Store: st})
+	if err != nil {
+		return err
+	}
+	return evals.Cancel(ctx, id)
 }
 
 // storedEval is an evaluation that an argument has named.

@@ -10,6 +10,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/eval"
+	"github.com/agx-framework/agx/internal/batchrun"
 )
 
 // attendEval shows the progress of work, prints what has come of it, and returns the command's error.
@@ -38,13 +39,13 @@ func (a *app) attendEval(
 	if workErr != nil && !errors.Is(workErr, context.Canceled) {
 		a.report(workErr)
 	}
-	if lacksKey(res) {
-		a.note("To try it with no key, add --simulate.")
-	}
 	a.noteHowToResume(res, marks)
 	if outputErr != nil {
 		a.report(outputErr)
 		return exitStatus(exitFailed)
+	}
+	if errors.Is(workErr, agx.KindMissingKey) {
+		return exitStatus(exitUsage)
 	}
 	return statusOf(res)
 }
@@ -67,15 +68,20 @@ func statusOf(res *eval.Result) error {
 	return nil
 }
 
-func lacksKey(res *eval.Result) bool {
-	hadNoKey := func(t eval.Trial) bool { return t.Error != nil && t.Error.Kind == agx.KindMissingKey }
-	return slices.ContainsFunc(res.Cases, func(c eval.CaseResult) bool { return slices.ContainsFunc(c.Trials, hadNoKey) })
+// hasRequestsToRetry reports whether a request of a candidate's has ended in an error that may pass.
+func hasRequestsToRetry(res *eval.Result) bool {
+	mayPass := func(t eval.Trial) bool { return t.Error != nil && batchrun.IsNotItsFault(t.Error) }
+	hasErrors := func(score eval.Score) bool { return score.Baseline == "" && score.Errors > 0 }
+	return slices.ContainsFunc(res.Models, hasErrors) &&
+		slices.ContainsFunc(res.Cases, func(c eval.CaseResult) bool { return slices.ContainsFunc(c.Trials, mayPass) })
 }
 
-// noteHowToResume says nothing of an evaluation that is over, or that some process is working on.
+// noteHowToResume says nothing of an evaluation that has nothing left to ask, or that some process is working on.
 func (a *app) noteHowToResume(res *eval.Result, marks map[string]string) {
 	resume := "agx eval resume " + res.ID + a.flagsToGoOn(marks)
 	switch {
+	case res.Status == agent.StatusCompleted && hasRequestsToRetry(res):
+		a.note("To ask again where there was an error: agx eval retry %s%s", res.ID, a.flagsToGoOn(marks))
 	case res.Status == agent.StatusCompleted || res.Status == agent.StatusCancelled || res.Status == agent.StatusRunning:
 	case res.Reason == agent.ReasonUSD:
 		a.note("To go on: %s --usd DOLLARS", resume)

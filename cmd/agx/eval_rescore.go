@@ -34,6 +34,7 @@ file that it came from. No model is asked, except the judge under --rejudge.`,
 	addJudgeFlag(cmd, &f.judge)
 	a.addBaselineFlag(cmd, &f.options.Baseline)
 	cmd.Flags().BoolVar(&f.options.Rejudge, "rejudge", false, "ask the judge for the verdicts that are missing")
+	cmd.Flags().BoolVar(&f.options.SkipNew, "skip-new", false, "leave out the cases that are new or have changed")
 	return cmd
 }
 
@@ -74,6 +75,9 @@ func (a *app) rescoreEval(
 		res, err := evals.Rescore(batchrun.WithLabels(ctx, marks), earlier.ID, suite, opts)
 		if isAbout(err, "rejudge") {
 			return nil, usageError("%s; add --rejudge", agx.AsError(err).Message)
+		}
+		if isAbout(err, "skip_new") {
+			return nil, usageError("%s; run the suite, or add --skip-new", agx.AsError(err).Message)
 		}
 		return res, err
 	})

@@ -9,6 +9,7 @@ import (
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/eval"
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -20,14 +21,32 @@ func (a *app) evalResumeCommand() *cobra.Command {
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeEvalFirst,
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
-			return a.resumeEval(ctx, st, &f, args[0])
+			return a.goOnWithEval(ctx, st, &f, args[0], (*eval.Runner).Resume)
 		}),
 	}
 	f.register(cmd)
 	return cmd
 }
 
-func (a *app) resumeEval(ctx context.Context, st *store.Store, f *evalFlags, typed string) error {
+func (a *app) evalRetryCommand() *cobra.Command {
+	var f evalFlags
+	cmd := &cobra.Command{
+		Use:               "retry ID",
+		Short:             "Copy a completed evaluation, and make again the requests that ended in an error",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: a.completeEvalFirst,
+		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
+			return a.goOnWithEval(ctx, st, &f, args[0], (*eval.Runner).Retry)
+		}),
+	}
+	f.register(cmd)
+	return cmd
+}
+
+// evalSequel is Resume or Retry.
+type evalSequel func(*eval.Runner, context.Context, string, *eval.Suite, eval.RunOptions) (*eval.Result, error)
+
+func (a *app) goOnWithEval(ctx context.Context, st *store.Store, f *evalFlags, typed string, goOn evalSequel) error {
 	if err := f.check(); err != nil {
 		return err
 	}
@@ -51,7 +70,9 @@ func (a *app) resumeEval(ctx context.Context, st *store.Store, f *evalFlags, typ
 	}
 
 	return a.attendEval(f, stored.marks, func(opts eval.RunOptions) (*eval.Result, error) {
-		res, err := a.resumeWithTeams(ctx, evals, stored.ID, suite.File, opts)
+		res, err := a.withTeamsOf(suite.File, func(code *eval.Suite) (*eval.Result, error) {
+			return goOn(evals, batchrun.WithLabels(ctx, stored.marks), stored.ID, code, opts)
+		})
 		if errors.Is(err, agent.ErrChanged) {
 			return nil, usageError("the evaluation was imported, and can go on only where it came from")
 		}
@@ -59,12 +80,10 @@ func (a *app) resumeEval(ctx context.Context, st *store.Store, f *evalFlags, typ
 	})
 }
 
-// resumeWithTeams reads the suite's file only if a team has trials left, since all else is stored. Any other
-// evaluation thus goes on although its file has changed or is gone.
-func (a *app) resumeWithTeams(
-	ctx context.Context, evals *eval.Runner, id, file string, opts eval.RunOptions,
-) (*eval.Result, error) {
-	res, err := evals.Resume(ctx, id, nil, opts)
+// withTeamsOf reads a suite's file only if a team has trials left, since all else is stored. Any other evaluation thus
+// goes on although its file has changed or is gone.
+func (a *app) withTeamsOf(file string, work func(*eval.Suite) (*eval.Result, error)) (*eval.Result, error) {
+	res, err := work(nil)
 	if res != nil || !isAbout(err, "team") || file == "" {
 		return res, err
 	}
@@ -72,7 +91,7 @@ func (a *app) resumeWithTeams(
 	if err != nil {
 		return nil, err
 	}
-	return evals.Resume(ctx, id, suite, opts)
+	return work(suite)
 }
 
 // isAbout reports whether an error refuses that part of an evaluation's input.

@@ -94,7 +94,7 @@ func TestEvalExitsByItsWorstOutcome(t *testing.T) {
 	check.Contains(t, exits(t, exitOK, "__complete", "eval", "show", "last", "--case", "").stdout, "lunch\ntaxi\n")
 
 	t.Setenv("OPENAI_API_KEY", "")
-	check.Contains(t, exits(t, exitFailed, "eval", suite).stderr, "add --simulate")
+	check.Contains(t, exits(t, exitUsage, "eval", suite).stderr, "add --simulate", "agx eval resume")
 }
 
 func TestEvalRefusesBadInputBeforeItSendsAnything(t *testing.T) {
@@ -346,4 +346,17 @@ func TestACaseIsShownWholeAndAsText(t *testing.T) {
 
 	check.Contains(t, exits(t, exitUsage, "eval", "show", "last", "--case", "a").stderr, "2 cases begin")
 	check.Contains(t, exits(t, exitUsage, "eval", "show", "last", "--case", "b2").stderr, `"a2"`)
+}
+
+func TestEvalRetriesErrorsAndDropsNoCaseUnasked(t *testing.T) {
+	isolate(t)
+	sim := serveTotals(t)
+	suite := write(t, "totals.yaml", totalsSuite)
+	sim.Inject(agxtest.Fault{Status: http.StatusUnauthorized})
+	check.Contains(t, exits(t, exitFailed, "eval", suite).stderr, "agx eval retry")
+	check.Equal(t, "calls", evalExits(t, exitOK, "retry", "last").Totals.Calls, 1)
+
+	check.NoError(t, os.WriteFile(suite, []byte(strings.Replace(totalsSuite, "Tea 3", "Tea 4", 1)), 0o600))
+	check.Contains(t, exits(t, exitUsage, "eval", "rescore", "last").stderr, `"lunch"`, "--skip-new")
+	check.Equal(t, "cases", len(evalExits(t, exitOK, "rescore", "last", "--skip-new").Cases), 1)
 }

@@ -23,8 +23,13 @@ func TestASuiteComparesTwoTemperatures(t *testing.T) {
 	res, err := runner.Run(t.Context(), suite, eval.RunOptions{Concurrency: 1})
 	check.NoError(t, err)
 	check.NoError(t, res.WriteTable(t.Output()))
-	cold, hot, comparison := res.Models[0], res.Models[1], res.Comparisons[0]
+	cold := res.Models[0]
+	hot := res.Models[1]
 	check.Equal(t, "errors", cold.Errors+hot.Errors, 0)
-	check.Equal(t, "the hot model does worse", comparison.Difference < 0, true)
-	check.Equal(t, "it is the flaky one", len(hot.Flaky) > len(cold.Flaky), true)
+	if res.Comparisons[0].Difference >= 0 {
+		t.Errorf("the hot model has passed %d trials, and the cold one %d", hot.Passed, cold.Passed)
+	}
+	if len(hot.Flaky) <= len(cold.Flaky) {
+		t.Errorf("the hot model is flaky on %q, and the cold one on %q", hot.Flaky, cold.Flaky)
+	}
 }

@@ -40,24 +40,28 @@ func newBudget(stopping context.Context, limit agx.USD, spent store.Totals) *bud
 // CostOf counts simulated calls too, so that a limit can be tried out.
 func CostOf(totals store.Totals) agx.USD { return totals.USD.Add(totals.SimulatedUSD) }
 
-// codeUnpriced marks the refusal of a request whose cost is not known.
-const codeUnpriced = "unpriced"
+// CodeUnpriced marks the refusal of a request whose cost is not known.
+const CodeUnpriced = "unpriced"
 
 // Unpriced returns that refusal.
 func Unpriced(model string) *agx.Error {
 	message := "the cost of this request to " + model + " is not known, so the dollar limit cannot hold"
-	return &agx.Error{Kind: agx.KindQuota, Code: codeUnpriced, Message: message}
+	return &agx.Error{Kind: agx.KindQuota, Code: CodeUnpriced, Message: message}
 }
 
-// call is the budget's middleware.
+// call is the budget's middleware. A call that must finish is counted, but neither waits nor is held back.
 func (b *budget) call(
-	ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error),
+	ctx context.Context, call agx.Call, mustFinish bool, next func(context.Context) (*agx.Response, error),
 ) (res *agx.Response, err error) {
 	if call.Info.Price == nil && !call.Info.StatesCost {
 		return nil, Unpriced(call.Model)
 	}
 	forecast := new(access.Forecast(call))
-	admitted := b.reserve(forecast)
+	reserve := b.reserve
+	if mustFinish {
+		reserve = b.reserveAnyway
+	}
+	admitted := reserve(forecast)
 	if !admitted {
 		// This kind tells the middleware outside that nothing was sent, and the client to try no fallback.
 		return nil, &agx.Error{Kind: agx.KindInvalidInput, Message: ErrHeldBack.Error(), Err: ErrHeldBack}
@@ -92,6 +96,19 @@ func (b *budget) reserve(forecast *agx.USD) (admitted bool) {
 		b.changed.Wait()
 	}
 	return false
+}
+
+func (b *budget) reserveAnyway(forecast *agx.USD) (admitted bool) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.reserved[forecast] = true
+	return true
+}
+
+func (b *budget) isSpent() bool {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.spent.Compare(b.limit) >= 0
 }
 
 // leaveQueue is called with the lock held.

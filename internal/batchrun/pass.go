@@ -32,6 +32,8 @@ type Pass struct {
 	// Do works on one line, and returns it with its result. It also returns the failure that this result tells of, or
 	// nil. After ErrHeldBack, or any failure once ctx has ended, the line stays as it was.
 	Do func(ctx context.Context, s *Sender, line storage.BatchLine) (storage.BatchLine, error)
+	// StopsAt, if it is set, picks the failures that are no line's result, and end the pass.
+	StopsAt func(*agx.Error) bool
 	// Last, unless it is 0, is the number of the last line that it does.
 	Last int
 	// OnEnd, if it is set, is called once a line's result is stored, on that line's goroutine.
@@ -192,8 +194,9 @@ func (p *pass) send(ctx context.Context, line storage.BatchLine) error {
 	failure := agx.AsError(err)
 
 	wasCut := err != nil && (ctx.Err() != nil || errors.Is(err, ErrHeldBack))
+	stopsAll := failure != nil && p.StopsAt != nil && p.StopsAt(failure)
 	err = p.Table.Write(ctx, func(tx *storage.Tx) error {
-		if !wasCut {
+		if !wasCut && !stopsAll {
 			p.Table.End(tx, ended)
 		}
 		p.Table.AddCalls(tx, calls)
@@ -205,6 +208,9 @@ func (p *pass) send(ctx context.Context, line storage.BatchLine) error {
 	}
 	if wasCut {
 		return ErrHeldBack
+	}
+	if stopsAll {
+		return failure
 	}
 
 	if p.OnEnd != nil {
@@ -240,7 +246,7 @@ func (p *pass) countInStreak(line int, failure *agx.Error) error {
 
 // IsNotItsFault reports whether a failure would have met any request to the same provider. It may be nil.
 func IsNotItsFault(failure *agx.Error) bool {
-	if failure == nil || failure.Code == codeUnpriced {
+	if failure == nil || failure.Code == CodeUnpriced {
 		return false
 	}
 	switch failure.Kind {

@@ -33,7 +33,7 @@ type Sender struct {
 // into an error. On a pass's goroutine that would end the process, and then the next to take the run up.
 func (s *Sender) Do(ctx context.Context, req *agx.Request) (res *agx.Response, err error) {
 	defer RecoverInto(&err)
-	return s.Limit(s.client).Do(s.log.Attach(ctx), req)
+	return s.Limit(s.client, nil).Do(s.log.Attach(ctx), req)
 }
 
 // Spent adds up the calls that Do has made, and how long they took. That leaves out the waits between them.
@@ -43,23 +43,26 @@ func (s *Sender) Spent() (store.Totals, time.Duration) {
 	return s.log.totals, s.log.latency
 }
 
-// Limit holds another client to the budget, for work that stores its calls itself.
-func (s *Sender) Limit(client *agx.Client) *agx.Client {
+// Limit holds another client to the budget, for work that stores its calls itself. MustFinish, unless it is nil, picks
+// by their contexts the calls that are only counted.
+func (s *Sender) Limit(client *agx.Client, mustFinish func(context.Context) bool) *agx.Client {
 	if s.budget == nil {
 		return client
 	}
-	return client.With(agx.Middleware{Call: s.limitCall})
+	limit := func(
+		ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error),
+	) (*agx.Response, error) {
+		res, err := s.budget.call(ctx, call, mustFinish != nil && mustFinish(ctx), next)
+		if errors.Is(err, ErrHeldBack) {
+			s.isHeldBack.Store(true)
+		}
+		return res, err
+	}
+	return client.With(agx.Middleware{Call: limit})
 }
 
-func (s *Sender) limitCall(
-	ctx context.Context, call agx.Call, next func(context.Context) (*agx.Response, error),
-) (*agx.Response, error) {
-	res, err := s.budget.call(ctx, call, next)
-	if errors.Is(err, ErrHeldBack) {
-		s.isHeldBack.Store(true)
-	}
-	return res, err
-}
+// IsSpent reports whether the calls that have ended have reached the limit.
+func (s *Sender) IsSpent() bool { return s.budget != nil && s.budget.isSpent() }
 
 // IsHeldBack reports whether the budget has refused a call of the line's, which a higher limit would let through.
 func (s *Sender) IsHeldBack() bool { return s.isHeldBack.Load() }

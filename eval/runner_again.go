@@ -1,0 +1,108 @@
+package eval
+
+import (
+	"cmp"
+	"context"
+
+	"github.com/agx-framework/agx/internal/errs"
+)
+
+// Rescore stores a new evaluation, which has the answers of a completed one and the checks and the judge of a suite,
+// and returns as [Runner.Run] does. Of the suite's cases it reads the names and the checks, and makes sure that their
+// questions are as they were. With RunOptions.Baseline, two stored evaluations are compared.
+//
+// No candidate is asked again. Rescore fails with an error of kind invalid_input if the judge would have to be, unless
+// RunOptions.Rejudge is set, and if a case has no answer, unless RunOptions.SkipNew is.
+func (r *Runner) Rescore(ctx context.Context, id string, suite *Suite, opts RunOptions) (*Result, error) {
+	if opts.RealTools {
+		return nil, errs.Invalid("real_tools", "scoring again runs no team")
+	}
+	earlier, err := r.readCompleted(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	prepared, err := r.prepareSuite(ctx, suite)
+	if err != nil {
+		return nil, err
+	}
+	e, sources := rescoringOf(earlier, prepared, opts.Baseline == "")
+	switch {
+	case len(e.Suite.Cases) == 0:
+		return nil, errNoMatch(id)
+	case e.Unmatched > 0 && !opts.SkipNew:
+		const format = "the evaluation has no answer to %d of the cases, such as %q, which are new or have changed"
+		return nil, errs.Invalid("skip_new", format, e.Unmatched, earlier.firstUnmatched(prepared.Cases))
+	}
+	if err := r.addBaseline(ctx, e, opts.Baseline); err != nil {
+		return nil, err
+	}
+	if err := e.takeOver(ctx, earlier, len(e.Entrants)-len(sources), sources); err != nil {
+		return nil, err
+	}
+
+	if !opts.Rejudge {
+		if missing := e.missingVerdicts(); missing > 0 {
+			return nil, errs.Invalid("rejudge", "the suite needs %d new verdicts, for which the judge must be asked", missing)
+		}
+		return r.start(ctx, e, code{}, opts)
+	}
+	if r.client == nil {
+		return nil, errNoClient
+	}
+	if err := r.checkJudge(e, opts); err != nil {
+		return nil, err
+	}
+	e.dropFailedVerdicts()
+	return r.start(ctx, e, code{}, opts)
+}
+
+// Retry stores a new evaluation that is a completed one, except that the requests which ended in an error are made
+// again, as after an outage. It returns as [Runner.Run] does, and takes the suite as [Runner.Resume] does. A note
+// counts those trials. An answer that failed a check is never asked for again, since that would flatter the rate.
+//
+// A team's trial starts afresh, so with real tools it may act again. If there was no such error, Retry fails with one
+// of kind invalid_input.
+func (r *Runner) Retry(ctx context.Context, id string, suite *Suite, opts RunOptions) (*Result, error) {
+	if err := cmp.Or(r.checkCanAsk(), opts.checkChangesNoPlan()); err != nil {
+		return nil, err
+	}
+	e, err := r.readCompleted(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	e.forgetErrors()
+	if !e.lacksAny() {
+		return nil, errs.Invalid("", "no request of evaluation %s has ended in an error", id)
+	}
+	supplied, err := r.supply(e, suite)
+	if err != nil {
+		return nil, err
+	}
+	return r.start(ctx, e, supplied, opts)
+}
+
+// forgetErrors leaves the evaluation as if those requests had not been made, and the others had cost it nothing.
+func (e *evaluation) forgetErrors() {
+	for id, a := range e.answers {
+		if a != nil && a.Error != nil && e.Entrants[id.Entrant].Baseline == "" {
+			delete(e.answers, id)
+			e.Retried++
+		}
+	}
+	for id, v := range e.verdicts {
+		if v == nil || v.Error != nil || e.answers[id.Trial] == nil {
+			delete(e.verdicts, id)
+			continue
+		}
+		e.verdicts[id] = v.takenOver()
+	}
+}
+
+func (e *evaluation) lacksAny() bool {
+	for id := range e.trials() {
+		if e.answers[id] == nil {
+			return true
+		}
+	}
+	return e.missingVerdicts() > 0
+}
