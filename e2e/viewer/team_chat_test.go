@@ -1,6 +1,7 @@
 package viewer
 
 import (
+	"fmt"
 	"sync/atomic"
 	"testing"
 
@@ -65,6 +66,27 @@ func TestTheSameTeamAnswersAFollowUp(t *testing.T) {
 	p.expectCount(".turn.user", 2)
 	check.Contains(t, models.lastBody(), "You are the guide.", "Where are we?")
 	check.Lacks(t, models.lastBody(), "And where next?")
+}
+
+func TestRegeneratingATeamsAnswerGoesPastTheReplyCache(t *testing.T) {
+	t.Parallel()
+	var calls atomic.Int32
+	numbered := func(agxtest.Prompt) *agxtest.Answer { return &agxtest.Answer{Text: fmt.Sprint("Reply ", calls.Add(1))} }
+	s := serve(t, startProvider(t, agxtest.SimulatorOptions{Answer: numbered}).url, writeFile(t, "tour.yaml", soloTeam))
+	s.stop()
+	s.options.Args = append(s.options.Args, "--reply-cache")
+	s.start()
+
+	p := s.open("playground")
+	p.choose("#team", "tour")
+	p.say("Where are we?")
+	p.see(".answer", "Reply 1")
+	p.press("Regenerate")
+	p.pressIn("dialog", "Answer again")
+	p.see(".answer", "Reply 2")
+
+	again := s.open("runs/" + s.post("runs", object{"prompt": "Where are we?"}))
+	again.see(".answer", "Reply 1")
 }
 
 func TestAMessageReachesARunningRun(t *testing.T) {
