@@ -35,25 +35,29 @@ func (r *Runner) load(tx *storage.Tx, id string) (journal, []*entry, error) {
 // The function applies to the state whatever it appends to the journal. It may be called more than once.
 func (r *Runner) change(ctx context.Context, id string, do func(journal, []*entry, *state) error) (*Run, error) {
 	var run *Run
-	err := r.db().Write(ctx, func(tx *storage.Tx) error {
-		j, entries, err := r.load(tx, id)
-		if err != nil {
-			return err
-		}
-		s := fold(entries)
-		if err := do(j, entries, s); err != nil {
-			return err
-		}
-		if j.Row.Length != len(entries) {
-			j.saveForLists(s)
-		}
-		run = j.describe(s)
-		return nil
+	err := r.db().Write(ctx, func(tx *storage.Tx) (err error) {
+		run, err = r.changeWithin(tx, id, do)
+		return err
 	})
 	if err != nil {
 		return nil, err
 	}
 	return run, nil
+}
+
+func (r *Runner) changeWithin(tx *storage.Tx, id string, do func(journal, []*entry, *state) error) (*Run, error) {
+	j, entries, err := r.load(tx, id)
+	if err != nil {
+		return nil, err
+	}
+	s := fold(entries)
+	if err := do(j, entries, s); err != nil {
+		return nil, err
+	}
+	if j.Row.Length != len(entries) {
+		j.saveForLists(s)
+	}
+	return j.describe(s), nil
 }
 
 // status is the stored one, except that a run whose holder has gone is interrupted.

@@ -24,7 +24,7 @@ func (r *Runner) cancel(j journal, s *state) error {
 	}
 	switch Status(j.Row.Status) {
 	case StatusCancelled:
-		return nil
+		return r.cancelTrials(j)
 	case StatusCompleted:
 		return storage.Conflictf("the run has already completed")
 	}
@@ -36,7 +36,34 @@ func (r *Runner) cancel(j journal, s *state) error {
 	if err := j.closeCalls(s, func(c *toolCall) bool { return !live[c.firstID] }); err != nil {
 		return err
 	}
-	return j.endExternally(s, ended)
+	if err := j.endExternally(s, ended); err != nil {
+		return err
+	}
+	return r.cancelTrials(j)
+}
+
+// cancelTrials ends the runs that an evaluation has begun. Nobody else could take them up, and they would keep their
+// conversations from being deleted.
+func (r *Runner) cancelTrials(j journal) error {
+	if j.Row.Team != storage.EvalTeam {
+		return nil
+	}
+	cancelIfOpen := func(trial journal, _ []*entry, s *state) error {
+		if !trial.Row.IsOpen() { // it has ended since it was listed
+			return nil
+		}
+		return r.cancel(trial, s)
+	}
+	for _, status := range []Status{StatusQueued, StatusRunning, StatusWaiting} {
+		filter := storage.RunFilter{Scope: storage.OwnedBy(j.Row.Owner), Status: string(status)}
+		filter.Team = storage.TrialTeam(j.Row.ID)
+		for _, row := range j.Tx.ListRuns(filter) {
+			if _, err := r.changeWithin(j.Tx, row.ID, cancelIfOpen); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // noteRunningTools speaks for the holder of a run that is about to lose its lease. It may not have said yet which tools

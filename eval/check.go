@@ -1,6 +1,7 @@
 package eval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -90,25 +91,13 @@ func (e *evaluation) checksOf(c Case) checkList {
 		}
 	}
 
-	// The calls are one check, since those that either lists are not the others which the second may forbid.
-	calls := Expect{Calls: joinCalls(c.Expect.Calls, e.Suite.Expect.Calls)}
-	calls.OnlyCalls = c.Expect.OnlyCalls || e.Suite.Expect.OnlyCalls
-	checks.add("calls", len(calls.Calls) > 0 || calls.OnlyCalls, calls.checkCalls)
+	lists := [][]ToolCall{c.Expect.Calls, e.Suite.Expect.Calls}
+	only := c.Expect.OnlyCalls || e.Suite.Expect.OnlyCalls
+	checkCalls := func(out Output) error { return sameCalls(lists, out.Calls, moreKeysAllowed, only) }
+	checks.add("calls", len(slices.Concat(lists...)) > 0 || only, checkCalls)
 	isComparedExactly := c.Stored != nil && !e.judgesStored(c)
 	checks.add(checkStored, isComparedExactly, func(out Output) error { return sameAs(*c.Stored, out) })
 	return checks
-}
-
-// joinCalls leaves out a suite's call that one of a case's own would satisfy too, which need not be made twice.
-func joinCalls(own, shared []ToolCall) []ToolCall {
-	joined := slices.Clone(own)
-	for _, wanted := range shared {
-		isCovered := sameCalls([]ToolCall{wanted}, own, moreKeysAllowed, false) == nil
-		if !isCovered {
-			joined = append(joined, wanted)
-		}
-	}
-	return joined
 }
 
 func (check Check) on(c Case) func(context.Context, Output) error {
@@ -137,10 +126,13 @@ func sameText(want, got string) error {
 	return nil
 }
 
+// withoutBlockEnd drops the line break with which a block of YAML ends, unless that is all there is.
+func withoutBlockEnd(text string) string { return cmp.Or(strings.TrimSuffix(text, "\n"), text) }
+
 func (e Expect) checkContains(out Output) error {
 	var missing []string
 	for _, text := range e.Contains {
-		if !strings.Contains(out.Text+"\n", text) { // a block of YAML ends in a line break
+		if !strings.Contains(out.Text, withoutBlockEnd(text)) {
 			missing = append(missing, quote(text))
 		}
 	}
@@ -151,7 +143,7 @@ func (e Expect) checkContains(out Output) error {
 }
 
 func (e Expect) checkMatches(out Output) error {
-	matches, err := regexp.MatchString(strings.TrimSuffix(e.Matches, "\n"), strings.TrimSpace(out.Text))
+	matches, err := regexp.MatchString(withoutBlockEnd(e.Matches), strings.TrimSpace(out.Text))
 	switch {
 	case err != nil:
 		return untoldError{err}
@@ -183,10 +175,6 @@ func (e Expect) checkSchema(out Output) error {
 	return compiled.Validate(out.asJSON())
 }
 
-func (e Expect) checkCalls(out Output) error {
-	return sameCalls(e.Calls, out.Calls, moreKeysAllowed, e.OnlyCalls)
-}
-
 func (e Expect) checkCost(out Output) error {
 	switch {
 	case out.USD.Compare(*e.MaxUSD) > 0:
@@ -213,7 +201,7 @@ func (out Output) isProse() bool {
 
 // sameAs compares an answer with a stored one. The words that come with tool calls do not count.
 func sameAs(stored, out Output) error {
-	if err := sameCalls(stored.Calls, out.Calls, sameKeys, true); err != nil {
+	if err := sameCalls([][]ToolCall{stored.Calls}, out.Calls, sameKeys, true); err != nil {
 		return err
 	}
 	switch {

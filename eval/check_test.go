@@ -85,7 +85,7 @@ func TestEachCheckSaysWhyItFails(t *testing.T) {
 		expecting("panics", eval.Expect{Check: func(context.Context, eval.Case, eval.Output) error { panic("no") }}, "error: panic: no"),
 		expecting("unsure", eval.Expect{Check: func(context.Context, eval.Case, eval.Output) error { return eval.ErrCannotTell }},
 			"error: the check cannot tell"),
-		expecting("a b", eval.Expect{Contains: []string{"a\n", "b\n"}, Matches: "^a b$\n"}, `failed: the answer lacks "a\n"`),
+		expecting("a b", eval.Expect{Contains: []string{"a\n", "\n"}, Matches: "^a b$\n"}, `failed: the answer lacks "\n"`),
 		expecting("unchecked", eval.Expect{}, "passed"),
 	})
 	check.Contains(t, notesOf(res), "no check, so that any answer passes: 1.")
@@ -134,4 +134,18 @@ func TestASuitesChecksHoldBesideACasesOwn(t *testing.T) {
 	check.Equal(t, "findings", findings(r.complete(suite, eval.RunOptions{}).Cases[0].Trials[0]),
 		`failed: its own: the answer lacks "EUR": the suite's: a call of add is missing: so I say: the words are the same`)
 	check.Contains(t, r.sim.Requests()[1].Body, `polite\\n\\nright`)
+}
+
+func TestASuitesCallsAndACasesAreMetEachByItself(t *testing.T) {
+	suite := suiteOf(0, older)
+	suite.Expect = eval.Expect{Calls: []eval.ToolCall{add(`{"a":1}`), {Name: "add"}}, OnlyCalls: true}
+	own := eval.Expect{Calls: []eval.ToolCall{add(`{"b":2}`)}}
+	for _, calls := range []string{`add {"a":1,"b":2}`, `add {"a":1};add {"b":2};other`, `add {"a":1,"b":2};add`} {
+		suite.Cases = append(suite.Cases, eval.Case{Prompt: "call " + calls, Expect: own})
+	}
+	var got []string
+	for _, c := range onSQLite(t, callOrEcho).complete(suite, eval.RunOptions{}).Cases {
+		got = append(got, findings(c.Trials[0]))
+	}
+	check.Equal(t, "findings", got, []string{"failed: a call of add is missing", "failed: a call of other was not expected", "passed"})
 }

@@ -84,6 +84,8 @@ func rescoringOf(earlier *evaluation, suite Suite, keepsBaseline bool) (e *evalu
 		}
 	}
 	e.Unmatched = len(suite.Cases) - len(matches)
+	e.Dropped += len(earlier.Suite.Cases) - len(matches)
+	e.IsOutdated = !bytes.Equal(suite.shared(), earlier.Suite.shared())
 
 	e.Entrants = nil
 	for index, who := range earlier.Entrants {
@@ -136,6 +138,12 @@ func (c Case) asked() jsonx.Value {
 		question.Request.Files = c.Request.Files
 	}
 	text, _ := jsonx.Marshal(question) // a case that has been prepared can be written
+	return jsonx.Sorted(text)
+}
+
+// shared returns what a suite adds to each of its questions.
+func (s Suite) shared() jsonx.Value {
+	text, _ := jsonx.Marshal(Suite{Request: s.Request, Tools: s.Tools}) // one that has been prepared can be written
 	return jsonx.Sorted(text)
 }
 

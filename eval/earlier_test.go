@@ -3,9 +3,11 @@ package eval_test
 import (
 	"context"
 	"net/http"
+	"sync/atomic"
 	"testing"
 
 	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/agxtest"
 	"github.com/agx-framework/agx/config"
 	"github.com/agx-framework/agx/eval"
@@ -144,4 +146,55 @@ func TestOnlyErrorsAreAskedAgainAfterAnOutage(t *testing.T) {
 	check.Contains(t, notesOf(res), "made again after an error: 2.")
 	_, err = r.Retry(t.Context(), res.ID, nil, eval.RunOptions{})
 	check.ErrorIs(t, err, agx.KindInvalidInput)
+}
+
+func TestARetryKeepsTheLimitAndGivesNoSecondChance(t *testing.T) {
+	r := onSQLite(t, echo)
+	unfit := suiteOf(1, older)
+	unfit.Request.Schema = raw(`{"type":"object","properties":{}}`)
+	first := r.complete(unfit, eval.RunOptions{})
+	check.Equal(t, "the error", first.Cases[0].Trials[0].Error.Kind, agx.KindBadOutput)
+	_, err := r.Retry(t.Context(), first.ID, nil, eval.RunOptions{})
+	check.ErrorIs(t, err, agx.KindInvalidInput)
+
+	refused := agxtest.Fault{Status: http.StatusUnauthorized}
+	r.sim.Inject(refused, refused, refused)
+	first = r.complete(suiteOf(3, older), eval.RunOptions{USD: agx.Dollars(1e-9)})
+	res, err := r.Retry(t.Context(), first.ID, nil, eval.RunOptions{})
+	check.ErrorIs(t, err, agent.ErrUnfinished)
+	check.Equal(t, "calls", res.Totals.Calls, 1)
+}
+
+func TestARetryRepeatsNoActionUnasked(t *testing.T) {
+	r := onSQLite(t, toolUser)
+	var runs atomic.Int64
+	suite := teamSuite(clerks(realTool("pay", &runs)), eval.Case{Prompt: "call pay"})
+	r.sim.Inject(agxtest.Fault{}, agxtest.Fault{Status: http.StatusUnauthorized})
+	first := r.complete(suite, eval.RunOptions{RealTools: true})
+	_, err := r.Retry(t.Context(), first.ID, suite, eval.RunOptions{})
+	check.Equal(t, "what is refused", agx.AsError(err).Path, "real_tools")
+	check.Equal(t, "actions", runs.Load(), 1)
+	res, err := r.Retry(t.Context(), first.ID, suite, eval.RunOptions{RealTools: true})
+	check.NoError(t, err)
+	check.Equal(t, "scores", scores(res), []string{"clerks 1/0/0"})
+}
+
+func TestABaselinesOwnFailureIsNoRegression(t *testing.T) {
+	r := onSQLite(t, rightBetween(map[string][2]int{newer: {1, 1}}))
+	suite := suiteOf(0, older)
+	suite.Cases = []eval.Case{{Prompt: "q1", Stored: &eval.Output{Text: "q1"}}}
+	first := r.complete(suite, eval.RunOptions{})
+	suite.Candidates[0].Model = newer
+	res := r.complete(suite, eval.RunOptions{Baseline: first.ID})
+	check.Equal(t, "regressed, at first and then", []bool{first.Cases[0].Regressed, res.Cases[0].Regressed}, []bool{true, false})
+}
+
+func TestScoringAgainSaysWhatTheSuiteNoLongerAsks(t *testing.T) {
+	r := onSQLite(t, echo)
+	first := r.complete(suiteOf(3, older), eval.RunOptions{})
+	suite := suiteOf(2, older)
+	suite.Request.Messages = []agx.Message{agx.System("Be brief.")}
+	res, err := r.Rescore(t.Context(), first.ID, suite, eval.RunOptions{})
+	check.NoError(t, err)
+	check.Contains(t, notesOf(res), "no longer has: 1.", "has changed since")
 }

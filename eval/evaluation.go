@@ -25,6 +25,10 @@ type plan struct {
 	RealTools bool   `json:"real_tools,omitzero"`
 	// Unmatched counts the cases that the earlier evaluation, if one was used, has no answers to.
 	Unmatched int `json:"unmatched,omitzero"`
+	// Dropped counts the cases of a rescored evaluation that its new suite lacks, and IsOutdated says that this would
+	// not ask the others in the same way.
+	Dropped    int  `json:"dropped,omitzero"`
+	IsOutdated bool `json:"outdated,omitzero"`
 	// Retried counts the trials that are made again after an error.
 	Retried int `json:"retried,omitzero"`
 	// UnseenTools names the tools that have results, and that only a toolset or ForRun could supply.

@@ -22,6 +22,7 @@ type fileColumn struct {
 // rowFields returns what reads each column into c, but for the values.
 func (c *Case) rowFields() fileFields {
 	fields := c.Expect.fileFields()
+	fields["expect"] = func(n fileNode) error { return n.read(c.Expect.fileFields()) }
 	fields["name"] = into(&c.Name, fileNode.text)
 	fields["prompt"] = into(&c.Prompt, fileNode.text)
 	return fields
@@ -34,7 +35,7 @@ func columnOf(heading string) fileColumn {
 	switch {
 	case key != "" && textfile.Fold(group) == "values":
 		return fileColumn{key: key, isValue: true}
-	case textfile.Fold(group) == "expect":
+	case key != "" && textfile.Fold(group) == "expect":
 		return fileColumn{key: new(Expect).fileFields().find(key)}
 	}
 	return fileColumn{key: new(Case).rowFields().find(heading)}
@@ -57,6 +58,10 @@ func columnsOf(header []string) ([]fileColumn, error) {
 		}
 		seen[column] = true
 		columns = append(columns, column)
+	}
+	isCheck := func(column fileColumn) bool { return !column.isValue && new(Expect).fileFields()[column.key] != nil }
+	if slices.Contains(columns, fileColumn{key: "expect"}) && slices.ContainsFunc(columns, isCheck) {
+		return nil, errs.Invalid("", "give the checks in the column expect, or in a column each, but not in both ways")
 	}
 	if !slices.Contains(columns, fileColumn{key: "prompt"}) {
 		return nil, errs.Invalid("", "the header has no column named prompt")
@@ -114,8 +119,15 @@ func (r *fileReader) addRow(columns []fileColumn, row textfile.Row) error {
 
 func readCell(fields fileFields, key, cell string) error {
 	text := jsonx.Quote(cell)
+	isList := strings.HasPrefix(cell, `["`) && jsonx.Value(cell).Valid()
+	switch {
+	case key == "expect" && !strings.HasPrefix(strings.TrimSpace(cell), "{"):
+		return errs.Invalid(key, "this column holds checks as a JSON object; for plain text, name it equals or contains")
+	case key == "contains" && isList:
+		return errs.Invalid(key, `this could be one text or a list; put {"contains": …} in a column named expect`)
+	}
 	// A cell of calls may also be one tool's name.
-	if key == "json" || key == "schema" || (key == "calls" && strings.ContainsAny(cell, `[{"`)) {
+	if key == "expect" || key == "json" || key == "schema" || (key == "calls" && strings.ContainsAny(cell, `[{"`)) {
 		parsed, _, err := parseFileJSON([]byte(cell))
 		if err != nil {
 			return fileError(key, err)

@@ -302,3 +302,11 @@ func TestASuiteWithATeamSaysWhatItNeeds(t *testing.T) {
 	_, err := eval.Load(fileTree(t, "s.yaml", "team: team.yaml\ncases: [{prompt: hi}]"), eval.LoadOptions{})
 	check.Contains(t, agx.AsError(err).Error(), "s.yaml:1", "LoadOptions.Team")
 }
+
+func TestATableMayHaveItsChecksInOneColumn(t *testing.T) {
+	suite := fileLoad(t, "c.csv", "prompt,Expect\n"+`Tea,"{""contains"": [12.50, ""EUR""]}"`)
+	check.Equal(t, "cases", suite.Cases, []eval.Case{{Prompt: "Tea", Expect: eval.Expect{Contains: []string{"12.50", "EUR"}}}})
+	check.Contains(t, fileRefusal(t, fileTree(t, "c.csv", "prompt,expect\nTea,12")), "c.csv:2", "name it equals or contains")
+	check.Contains(t, fileRefusal(t, fileTree(t, "c.csv", "prompt,expect,equals\nTea,,12")), "not in both ways")
+	check.Contains(t, fileRefusal(t, fileTree(t, "c.csv", "prompt,contains\n"+`Tea,"[""1"",""2""]"`)), "one text or a list")
+}

@@ -36,6 +36,10 @@ func (s *sheet) notes(res *Result) []string {
 		n = append(n, "Some of the stored answers were simulated or replayed.")
 	}
 	n.count("Cases that the earlier evaluation has no answers to, as they are new or have changed", s.Unmatched)
+	n.count("Cases that were answered, and that the suite no longer has", s.Dropped)
+	if s.IsOutdated {
+		n = append(n, "The suite's request, or the results of its tools, has changed since these answers were given.")
+	}
 	n.count("Trials that were made again after an error", s.Retried)
 	n.onChecks(s)
 	n.onJudge(s)

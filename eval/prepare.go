@@ -100,6 +100,9 @@ func (r *Runner) prepareCase(ctx context.Context, c *Case) error {
 		if err != nil {
 			return within("tools_from", errs.AsInvalid(err))
 		}
+		for i := range results {
+			results[i].isRecorded = true
+		}
 		c.Tools = slices.Concat(c.Tools, results)
 		c.ToolsFrom = ""
 	}

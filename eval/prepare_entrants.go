@@ -25,23 +25,24 @@ func (r *Runner) enter(p *plan, candidates []Candidate) error {
 	}
 
 	hasModel := slices.ContainsFunc(p.Entrants, func(who entrant) bool { return !who.isTeam() })
-	if p.Suite.Request != nil && !hasModel {
-		return errs.Invalid("request", "a team has its own instructions and settings, and would not use it")
+	settings, err := settingsOf(p.Suite.Request)
+	if err != nil {
+		return err
 	}
-	p.Judge = cmp.Or(p.Suite.Judge, p.Entrants[0].firstModel())
+	for key := range settings.Members() {
+		if !hasModel {
+			return errs.Invalid("request."+key, "a team has its own settings, and is given only the messages and the files")
+		}
+	}
+	p.Judge = p.Suite.Judge
+	if models := p.Entrants[0].models(); p.Judge == "" && len(models) > 0 {
+		p.Judge = models[0]
+	}
 	return nil
 }
 
 func (p *plan) hasEntrant(name string) bool {
 	return slices.ContainsFunc(p.Entrants, func(who entrant) bool { return who.Name == name })
-}
-
-// firstModel returns its model, or that of the agent which leads its team.
-func (e entrant) firstModel() string {
-	if e.Model != "" || e.Team == nil || len(ownAgents(e.Team)) == 0 {
-		return e.Model
-	}
-	return ownAgents(e.Team)[0].Model
 }
 
 func (r *Runner) entrantOf(p *plan, candidate Candidate) (entrant, error) {
@@ -93,14 +94,24 @@ func (r *Runner) teamEntrant(p *plan, who entrant) (entrant, error) {
 // checkPrices refuses a model whose cost a dollar limit could not count.
 func (r *Runner) checkPrices(e *evaluation, opts RunOptions) error {
 	for i, who := range e.Entrants {
-		if who.Model == "" { // it is a team, whose first call will tell
-			continue
-		}
-		if err := r.checkModel(who.Model, opts); err != nil {
-			return within(fmt.Sprintf("models[%d]", i), err)
+		for _, model := range who.models() {
+			if err := r.checkModel(model, opts); err != nil {
+				return within(fmt.Sprintf("models[%d]", i), err)
+			}
 		}
 	}
 	return nil
+}
+
+// models returns its model, or those of its team's agents, with the one that leads first.
+func (e entrant) models() (models []string) {
+	if e.Model != "" || e.Team == nil {
+		return []string{e.Model}
+	}
+	for _, a := range agentsIn(e.Team) {
+		models = append(models, a.Model)
+	}
+	return models
 }
 
 // checkJudge refuses a judge that cannot be asked, before the answers are paid for.

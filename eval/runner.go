@@ -34,6 +34,7 @@ type Options struct {
 // Runner runs suites and reads their results. It keeps no state of its own, so any number of Runners and processes can
 // share a store. It is safe for concurrent use, and needs no closing.
 //
+// An evaluation is a run, which agent.Runner.Cancel ends for good, with its team's trials.
 // Every method that takes an evaluation's id fails with store.ErrNotFound if there is no such evaluation.
 type Runner struct {
 	client *agx.Client
@@ -69,8 +70,9 @@ type RunOptions struct {
 	// Baseline, for Run and Rescore, is the id of a completed evaluation to compare with. Its answers to the cases that
 	// have not changed are checked again as this suite says, and only the judge may be asked about them.
 	Baseline string
-	// RealTools, for Run, lets a team's tools run, apart from those that the case has results for. A call that waits for
-	// a person then makes its trial an error. A workflow, or a team with hosted tools, cannot be evaluated without it.
+	// RealTools, for Run and Retry, lets a team's tools run, apart from those that the case has results for. A call that
+	// waits for a person then makes its trial an error. A workflow, or a team with hosted tools, cannot be evaluated
+	// without it.
 	RealTools bool
 	// Rejudge, for Rescore, lets the judge be asked where a verdict is missing, or its question or its model has changed.
 	Rejudge bool
@@ -202,32 +204,10 @@ func (r *Runner) conclude(ctx context.Context, id string, runErr error) (*Result
 	ctx = context.WithoutCancel(ctx)
 	res, err := r.Get(ctx, id)
 	if err == nil && res.Status == agent.StatusCancelled {
-		err = r.cancelTrials(ctx, id)
+		_, err = r.runs.Cancel(ctx, id) // a trial may have begun since it was first cancelled
 	}
 	if err != nil {
 		return res, errors.Join(runErr, err)
 	}
 	return res, runErr
-}
-
-// Cancel ends an evaluation for good, wherever it is running, with the runs of its team's trials. What was answered
-// stays. It fails with store.ErrConflict if the evaluation has completed.
-func (r *Runner) Cancel(ctx context.Context, id string) error {
-	if _, err := batchrun.Find(ctx, r.store, TeamName, id); err != nil {
-		return err
-	}
-	if _, err := r.runs.Cancel(ctx, id); err != nil {
-		return err
-	}
-	return r.cancelTrials(ctx, id)
-}
-
-// cancelTrials ends the runs that nobody could take up any more, and that would keep their conversations from deletion.
-func (r *Runner) cancelTrials(ctx context.Context, id string) error {
-	for _, status := range []agent.Status{agent.StatusRunning, agent.StatusQueued, agent.StatusWaiting} {
-		if _, err := r.runs.CancelAll(ctx, agent.Selection{Status: status, Team: trialTeamName(id)}); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/errs"
 )
 
@@ -56,13 +57,16 @@ func (r *Runner) Rescore(ctx context.Context, id string, suite *Suite, opts RunO
 	return r.start(ctx, e, code{}, opts)
 }
 
-// Retry stores a new evaluation that is a completed one, except that the requests which ended in an error are made
-// again, as after an outage. It returns as [Runner.Run] does, and takes the suite as [Runner.Resume] does. A note
-// counts those trials. An answer that failed a check is never asked for again, since that would flatter the rate.
+// Retry stores a new evaluation that is a completed one, except that the requests which met an outage, a rate limit or
+// a refused key are made again, and any that the judge has failed. It returns as [Runner.Run] does, and takes the suite
+// as [Runner.Resume] does. A note counts those trials. No other is made again, since that would flatter the rate.
 //
-// A team's trial starts afresh, so with real tools it may act again. If there was no such error, Retry fails with one
-// of kind invalid_input.
+// It has the earlier one's concurrency, and its limit in dollars afresh, unless opts has others. A team's trial starts
+// from its beginning, so one with real tools may act again, and needs RunOptions.RealTools again. If there is nothing
+// to ask, Retry fails with an error of kind invalid_input.
 func (r *Runner) Retry(ctx context.Context, id string, suite *Suite, opts RunOptions) (*Result, error) {
+	mayAct := opts.RealTools
+	opts.RealTools = false
 	if err := cmp.Or(r.checkCanAsk(), opts.checkChangesNoPlan()); err != nil {
 		return nil, err
 	}
@@ -71,20 +75,30 @@ func (r *Runner) Retry(ctx context.Context, id string, suite *Suite, opts RunOpt
 		return nil, err
 	}
 	e.forgetErrors()
-	if !e.lacksAny() {
-		return nil, errs.Invalid("", "no request of evaluation %s has ended in an error", id)
+	switch {
+	case !e.hasPending(func(entrant) bool { return true }) && e.missingVerdicts() == 0:
+		return nil, errs.Invalid("", "no request of evaluation %s has met an outage or the like", id)
+	case e.RealTools && !mayAct && e.hasPending(entrant.isTeam):
+		return nil, errs.Invalid("real_tools", "a team's trial would start afresh, and its real tools could act again")
 	}
 	supplied, err := r.supply(e, suite)
 	if err != nil {
 		return nil, err
 	}
+
+	rec, err := r.recordOf(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	opts.Concurrency = cmp.Or(opts.Concurrency, rec.Concurrency)
+	opts.USD = cmp.Or(opts.USD, rec.USD)
 	return r.start(ctx, e, supplied, opts)
 }
 
 // forgetErrors leaves the evaluation as if those requests had not been made, and the others had cost it nothing.
 func (e *evaluation) forgetErrors() {
 	for id, a := range e.answers {
-		if a != nil && a.Error != nil && e.Entrants[id.Entrant].Baseline == "" {
+		if a != nil && batchrun.SaysNothingOfModel(a.Error) && e.Entrants[id.Entrant].Baseline == "" {
 			delete(e.answers, id)
 			e.Retried++
 		}
@@ -98,11 +112,12 @@ func (e *evaluation) forgetErrors() {
 	}
 }
 
-func (e *evaluation) lacksAny() bool {
+// hasPending reports whether some of the entrants that are picked have a trial with no answer.
+func (e *evaluation) hasPending(pick func(entrant) bool) bool {
 	for id := range e.trials() {
-		if e.answers[id] == nil {
+		if e.answers[id] == nil && pick(e.Entrants[id.Entrant]) {
 			return true
 		}
 	}
-	return e.missingVerdicts() > 0
+	return false
 }

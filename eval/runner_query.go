@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/batchrun"
-	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
 
@@ -15,7 +15,8 @@ type record struct {
 	Name string `json:"name,omitzero"`
 	batchrun.Pace
 	HasTeam bool `json:"has_team,omitzero"`
-	// Models and Comparisons are set once every trial has an outcome.
+	// The rest is set once every trial has an outcome. USD is the limit that it had by then.
+	USD         agx.USD      `json:"usd,omitzero"`
 	Models      []Score      `json:"models,omitempty"`
 	Comparisons []Comparison `json:"comparisons,omitempty"`
 }
@@ -102,7 +103,7 @@ func (r *Runner) List(ctx context.Context, f agent.Filter) ([]*Result, error) {
 	results := []*Result{}
 	for _, run := range runs {
 		res := resultOf(run)
-		rec, err := r.recordOf(ctx, run)
+		rec, err := r.recordOf(ctx, run.ID)
 		if err == nil {
 			err = r.updateTotals(ctx, res)
 		}
@@ -120,16 +121,12 @@ func (r *Runner) List(ctx context.Context, f agent.Filter) ([]*Result, error) {
 	return results, nil
 }
 
-func (r *Runner) recordOf(ctx context.Context, run *agent.Run) (rec *record, err error) {
-	err = storage.Of(r.store).Read(ctx, func(tx *storage.Tx) error {
-		c, err := tx.Conversation(storage.ScopeOf(r.store), run.Conversation)
-		if err != nil {
-			return err
-		}
-		rec, err = batchrun.RecordOf[record](c)
-		return err
-	})
-	return rec, err
+func (r *Runner) recordOf(ctx context.Context, id string) (*record, error) {
+	t, err := batchrun.Find(ctx, r.store, TeamName, id)
+	if err != nil {
+		return nil, err
+	}
+	return batchrun.ReadRecord[record](ctx, t)
 }
 
 // Suite returns the suite that an evaluation ran, to be changed and given to Rescore or Run. It lacks its teams and Go

@@ -43,7 +43,7 @@ func TestABadSuiteIsRefusedBeforeAnythingIsSent(t *testing.T) {
 		"request.fallback":               func(s *eval.Suite) { s.Request.Fallback = []string{newer} },
 		"request.providerOptions.openai": func(s *eval.Suite) { s.Request.ProviderOptions = secret },
 		"models[1].name":                 func(s *eval.Suite) { s.Candidates = append(s.Candidates, s.Candidates[0]) },
-		"request":                        func(s *eval.Suite) { s.Candidates = []eval.Candidate{{Team: clerks()}} },
+		"request.maxTokens":              func(s *eval.Suite) { s.Candidates = []eval.Candidate{{Team: clerks()}} },
 	} {
 		suite := suiteOf(2, older)
 		spoil(suite)

@@ -24,9 +24,10 @@ func (e *evaluation) score(res *Result) {
 	for index, c := range e.Suite.Cases {
 		row := CaseResult{Name: c.Name, Prompt: c.question(), Stored: c.Stored}
 		for _, id := range e.trialsOf(index) {
-			row.Trials = append(row.Trials, s.trialOf(id))
+			trial := s.trialOf(id)
+			row.Trials = append(row.Trials, trial)
+			row.Regressed = row.Regressed || (trial.fallsShortOfStored() && e.Entrants[id.Entrant].Baseline == "")
 		}
-		row.Regressed = slices.ContainsFunc(row.Trials, Trial.fallsShortOfStored)
 		s.cases = append(s.cases, row)
 	}
 	for _, who := range e.Entrants {

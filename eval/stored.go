@@ -57,7 +57,7 @@ func FromStore(ctx context.Context, st *store.Store, opts SampleOptions) (*Suite
 	}
 	d := &drawing{store: st, size: cmp.Or(opts.Size, defaultSampleSize), names: map[string]bool{}}
 	err = d.drawFrom(ctx, calls)
-	if err == nil && d.sample.Calls == d.sample.NoRequest { // somebody is only trying AGX out
+	if err == nil && !d.hasRealCalls { // somebody is only trying AGX out
 		calls.hasSimulated = true
 		err = d.drawFrom(ctx, calls)
 	}
@@ -89,9 +89,10 @@ type drawing struct {
 	store *store.Store
 	size  int
 
-	sample Sample
-	cases  []Case
-	names  map[string]bool
+	sample       Sample
+	cases        []Case
+	names        map[string]bool
+	hasRealCalls bool
 	// sources has the conversation or the batch's line of each case.
 	sources []string
 }
@@ -106,6 +107,7 @@ func (d *drawing) drawFrom(ctx context.Context, calls *population) error {
 		}
 		if after == nil {
 			d.sample.Calls = found.calls
+			d.hasRealCalls = found.hasReal
 			d.sample.NoRequest = found.noRequest
 		}
 

@@ -74,7 +74,9 @@ func newPopulation(ctx context.Context, st *store.Store, opts SampleOptions) (*p
 // census is what a pass over the population has found.
 type census struct {
 	calls, noRequest int
-	tickets          []ticket
+	// hasReal says that some call was not simulated.
+	hasReal bool
+	tickets []ticket
 }
 
 // lowest counts the population, and keeps its lowest tickets, in order. Unless after is nil, they are those above it.
@@ -86,6 +88,7 @@ func (p *population) lowest(ctx context.Context, count int, after *ticket) (cens
 			return census{}, err
 		}
 		all.calls += stretch.calls
+		all.hasReal = all.hasReal || stretch.hasReal
 		all.noRequest += stretch.noRequest
 		for _, t := range stretch.tickets {
 			if after == nil || t.compare(*after) > 0 {
@@ -108,6 +111,7 @@ func (p *population) skim(ctx context.Context, row int64) (found census, err err
 				return
 			}
 			found.calls++
+			found.hasReal = found.hasReal || !call.isSimulated
 			if !call.hasRequest {
 				found.noRequest++
 				return

@@ -20,7 +20,8 @@ type Suite struct {
 	File string `json:"file,omitzero"`
 	// Candidates each answer every case. With none, the model of Request does, or else the client's default.
 	Candidates []Candidate `json:"candidates,omitempty"`
-	// Request holds what the requests of all cases share, such as a system message or tools. Teams do not use it.
+	// Request holds what the requests of all cases share, such as a system message or tools. A team is given only its
+	// messages and files.
 	Request *agx.Request `json:"request,omitzero"`
 	// Expect holds checks that every answer must pass, beside those of its case.
 	Expect Expect `json:"expect,omitzero"`
@@ -140,6 +141,9 @@ type ToolResult struct {
 	IsError bool `json:"is_error,omitzero"`
 	// Loose lets it also answer a call with other arguments, if no result fits that. The trial then gets a warning.
 	Loose bool `json:"loose,omitzero"`
+
+	// isRecorded says that it comes from Case.ToolsFrom, and so has a name that nobody has typed.
+	isRecorded bool
 }
 
 // Sample says how a suite's cases were drawn from stored calls.

@@ -18,10 +18,6 @@ import (
 
 // A team's trial is a run of its own, so that a real tool is no more repeated after a crash than in any other run.
 
-// trialTeamName names the team in an evaluation's runs. Under its own name, a worker that has the team with its real
-// tools would take over a trial that a crash has left.
-func trialTeamName(evaluationID string) string { return TeamName + "-" + evaluationID }
-
 // spentByTeams adds up the calls of an evaluation's runs.
 func (r *Runner) spentByTeams(ctx context.Context, t *batchrun.Table) (store.Totals, error) {
 	rec, err := batchrun.ReadRecord[record](ctx, t)
@@ -30,22 +26,22 @@ func (r *Runner) spentByTeams(ctx context.Context, t *batchrun.Table) (store.Tot
 	}
 	const clocksMayDiffer = time.Hour
 	since := storage.Time(t.Conversation.Created).Add(-clocksMayDiffer)
-	report, err := r.store.Usage(ctx, store.UsageQuery{Team: trialTeamName(t.RunID), Since: since})
+	report, err := r.store.Usage(ctx, store.UsageQuery{Team: storage.TrialTeam(t.RunID), Since: since})
 	if err != nil {
 		return store.Totals{}, err
 	}
 	return report.Total, nil
 }
 
-// forTeam returns the turns before a case's question, and the run's input.
-func (c Case) forTeam() (history []agx.Message, in agent.Input, err error) {
-	in = agent.Input{Prompt: c.Prompt, Values: c.Values}
-	if c.Request == nil {
-		return nil, in, nil
+// forTeam returns the turns before a case's question, which begin with the suite's, and the run's input.
+func (e *evaluation) forTeam(c Case) (history []agx.Message, in agent.Input, err error) {
+	req, err := e.requestFor(c, Candidate{})
+	if err != nil {
+		return nil, in, err
 	}
-	history = c.Request.Messages
-	in.Files = c.Request.Files
-	if c.Prompt != "" || len(history) == 0 {
+	history = req.Messages
+	in = agent.Input{Files: req.Files, Values: c.Values}
+	if c.Prompt == "" && (c.Request == nil || len(c.Request.Messages) == 0) { // its question is a file
 		return history, in, nil
 	}
 
@@ -54,7 +50,6 @@ func (c Case) forTeam() (history []agx.Message, in agent.Input, err error) {
 		return nil, in, errs.Invalid("prompt", "a team needs one, or messages that end with the user's")
 	}
 	in.Prompt = last.Text()
-	in.Files = slices.Clone(in.Files)
 	for _, part := range last.Content {
 		if url := cmp.Or(part.ImageURL, part.FileURL); url != "" {
 			in.Files = append(in.Files, agx.File{URL: url, Name: part.Name, Detail: part.Detail})
@@ -69,18 +64,24 @@ type teamTrial struct {
 	// key is the run's idempotency key, by which it is found again.
 	key          string
 	evaluationID string
+	history      []agx.Message
+	input        agent.Input
 	standIns     *standIns
 }
 
 func (a *attempt) askTeam(ctx context.Context, s *batchrun.Sender, id trialID) answer {
 	c := a.Suite.Cases[id.Case]
 	who := a.Entrants[id.Entrant]
-	t := &teamTrial{evaluationID: a.pass.Table.RunID}
-	t.key = fmt.Sprintf("%s/%d/%d/%d", trialTeamName(t.evaluationID), id.Case, id.Entrant, id.Repeat)
+	history, in, err := a.forTeam(c)
+	if err != nil {
+		return answer{Error: agx.AsError(err)}
+	}
+	t := &teamTrial{evaluationID: a.pass.Table.RunID, history: history, input: in}
+	t.key = fmt.Sprintf("%s/%d/%d/%d", storage.TrialTeam(t.evaluationID), id.Case, id.Entrant, id.Repeat)
 	t.standIns = newStandIns(&a.plan, c, who.Model)
 
 	team := t.standIns.team(who.Team)
-	team.Name = trialTeamName(t.evaluationID)
+	team.Name = storage.TrialTeam(t.evaluationID)
 	owned := a.runner.store.As(a.pass.Table.Conversation.Owner)
 	// Only an agent's own turn can be refused and taken again. A workflow, a tool or a guard would keep the refusal as
 	// its outcome, so those are let finish, and none is begun once the limit is reached.
@@ -101,7 +102,7 @@ func (a *attempt) askTeam(ctx context.Context, s *batchrun.Sender, id trialID) a
 	defer leave()
 	stopWatching := context.AfterFunc(a.pass.Allowed.Stopping, leave)
 	defer stopWatching()
-	run, err := t.carryOut(runCtx, c)
+	run, err := t.carryOut(runCtx)
 
 	isAnswered := run != nil && run.Status == agent.StatusCompleted
 	switch {
@@ -114,13 +115,13 @@ func (a *attempt) askTeam(ctx context.Context, s *batchrun.Sender, id trialID) a
 }
 
 // carryOut starts the run, or goes on with the one that an earlier pass has left.
-func (t *teamTrial) carryOut(ctx context.Context, c Case) (*agent.Run, error) {
+func (t *teamTrial) carryOut(ctx context.Context) (*agent.Run, error) {
 	run, err := t.find(ctx)
 	if err != nil {
 		return nil, err
 	}
 	if run == nil {
-		return t.start(ctx, c)
+		return t.start(ctx)
 	}
 
 	err = eachEvent(ctx, t.runs, run, t.standIns.recall)
@@ -143,16 +144,14 @@ func (t *teamTrial) find(ctx context.Context) (*agent.Run, error) {
 	return t.runs.Get(ctx, row.ID)
 }
 
-func (t *teamTrial) start(ctx context.Context, c Case) (*agent.Run, error) {
-	history, in, err := c.forTeam()
-	if err != nil {
-		return nil, err
-	}
-	if len(history) > 0 {
-		in.Conversation, err = t.runs.Store().Create(ctx, history...)
+func (t *teamTrial) start(ctx context.Context) (*agent.Run, error) {
+	in := t.input
+	if len(t.history) > 0 {
+		conversation, err := t.runs.Store().Create(ctx, t.history...)
 		if err != nil {
 			return nil, err
 		}
+		in.Conversation = conversation
 	}
 	in.IdempotencyKey = t.key
 	in.Metadata = map[string]string{TeamName: t.evaluationID}

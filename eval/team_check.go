@@ -112,7 +112,7 @@ func (e *evaluation) checkForTeams() error {
 		var err error
 		switch {
 		case hasTeam:
-			_, _, err = c.forTeam()
+			_, _, err = e.forTeam(c)
 		case len(c.Tools) > 0:
 			err = errs.Invalid("tools", "these are results for a team, and the suite names none")
 		case len(c.Values) > 0 && c.Expect.Check == nil && e.Suite.Expect.Check == nil:
@@ -148,7 +148,7 @@ func (e *evaluation) checkResultsAreUsed() error {
 		switch {
 		case hasWorkflows:
 			return errs.Invalid("tools", "no result can stand in for a tool within a workflow")
-		case result.Loose || slices.Contains(known, result.Name) || slices.Contains(e.UnseenTools, result.Name):
+		case result.isRecorded || slices.Contains(known, result.Name) || slices.Contains(e.UnseenTools, result.Name):
 		case mayGetMore:
 			e.UnseenTools = append(e.UnseenTools, result.Name)
 		default:

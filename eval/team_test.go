@@ -127,12 +127,14 @@ func TestResultsComeFromAStoredRun(t *testing.T) {
 	history := &agx.Request{Messages: []agx.Message{
 		agx.User("Hi"), agx.Assistant("Hello"), agx.User(`call pay {"n":2,"why":"c"}|pay {"why":"a","n":1}`),
 	}}
-	res := r.complete(teamSuite(team, eval.Case{Request: history, ToolsFrom: run.ID}), eval.RunOptions{})
+	suite := teamSuite(team, eval.Case{Request: history, ToolsFrom: run.ID})
+	suite.Request = &agx.Request{Messages: []agx.Message{agx.System("Be brief.")}}
+	res := r.complete(suite, eval.RunOptions{})
 	out := res.Cases[0].Trials[0].Output
 	check.Equal(t, "the answer", out.Text, older+` real{"n":2,"why":"b"} real{"n":1,"why":"a"}`)
 	check.Equal(t, "warnings", out.Warnings, []string{`the result for pay with {"n":2,"why":"c"} was recorded for other arguments`})
 	check.Equal(t, "real runs", runs.Load(), 2)
-	check.Contains(t, r.sim.Requests()[3].Body, "Hello")
+	check.Contains(t, r.sim.Requests()[3].Body, "Be brief.", "Hello")
 }
 
 func TestRealToolsRunOnlyWhenAskedFor(t *testing.T) {
@@ -260,7 +262,7 @@ func TestTeamsThatDifferOnlyInTheirCodeAreKeptApart(t *testing.T) {
 func TestAResultThatStandsInForNothingLetsNoToolRun(t *testing.T) {
 	r := onSQLite(t, toolUser)
 	var runs atomic.Int64
-	misspelt := eval.Case{Prompt: "call pay", Tools: []eval.ToolResult{{Name: "Pay"}}}
+	misspelt := eval.Case{Prompt: "call pay", Tools: []eval.ToolResult{{Name: "Pay", Loose: true}}}
 	_, err := r.Run(t.Context(), teamSuite(clerks(realTool("pay", &runs)), misspelt), eval.RunOptions{RealTools: true})
 	check.Contains(t, agx.AsError(err).Message, `no team has a tool named "Pay"; did you mean "pay"?`)
 	_, err = r.Run(t.Context(), teamSuite(askingTwice(), misspelt), eval.RunOptions{RealTools: true})
@@ -310,7 +312,10 @@ func TestCancellingEndsTheTrialsThatWereLeft(t *testing.T) {
 	close(left)
 	check.ErrorIs(t, err, context.Canceled)
 
-	check.NoError(t, r.Cancel(t.Context(), res.ID))
+	runs, err := agent.NewRunner(agent.Options{Store: r.store})
+	check.NoError(t, err)
+	_, err = runs.Cancel(t.Context(), res.ID)
+	check.NoError(t, err)
 	pruned, err := r.store.Prune(t.Context(), store.PruneOptions{Before: time.Now().Add(time.Hour)})
 	check.NoError(t, err)
 	check.Equal(t, "pruned", pruned, store.PruneResult{Removed: 2})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/internal/jsonx"
+	"github.com/agx-framework/agx/internal/textx"
 )
 
 // standIns answers the tool calls of one run from a case's results. It is safe for concurrent use.
@@ -109,7 +110,7 @@ func (s *standIns) tool(original *agent.Tool) *agent.Tool {
 		tool.External = false
 	case tool.Run != nil:
 		tool.Run = func(ctx context.Context, call agent.Call) (agent.Result, error) {
-			if err := s.checkAllSeen(); err != nil {
+			if err := s.checkNotMeant(original.Name); err != nil {
 				return agent.Result{}, err
 			}
 			return original.Run(ctx, call)
@@ -128,12 +129,15 @@ func (s *standIns) see(name string) {
 	s.unseen = slices.DeleteFunc(s.unseen, func(other string) bool { return other == name })
 }
 
-// checkAllSeen keeps a real tool from running while a result that may have been meant for it stands in for none.
-func (s *standIns) checkAllSeen() error {
+// checkNotMeant keeps a real tool from running if a result that stands in for no tool so far has nearly its name. Any
+// other such result may be for a team that has yet to be called, and so to open its toolsets.
+func (s *standIns) checkNotMeant(tool string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if len(s.unseen) > 0 {
-		return fmt.Errorf("%w: there is a result for %q, and the team has no such tool", agent.ErrFatal, s.unseen[0])
+	for _, name := range s.unseen {
+		if textx.IsTypoOf(name, tool) {
+			return fmt.Errorf("%w: there is a result for %q, which may be meant for %q", agent.ErrFatal, name, tool)
+		}
 	}
 	return nil
 }

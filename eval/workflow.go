@@ -66,7 +66,7 @@ func (w *work) evaluate(ctx context.Context, pass batchrun.Pass) error {
 			return err
 		}
 		if at.ended == at.total {
-			return sumUp(ctx, pass.Table, e)
+			return sumUp(ctx, pass, e)
 		}
 		w.supplied.giveTo(e)
 		if err := cmp.Or(w.checkCanAsk(), e.checkHasCode()); err != nil {
@@ -104,13 +104,14 @@ func (w *work) counter(at progress) func() {
 }
 
 // sumUp stores what a list shows.
-func sumUp(ctx context.Context, t *batchrun.Table, e *evaluation) error {
+func sumUp(ctx context.Context, pass batchrun.Pass, e *evaluation) error {
 	var res Result
 	e.score(&res)
 	for i := range res.Models {
 		res.Models[i].Flaky = nil // every list of conversations reads the record
 	}
-	return batchrun.Change(ctx, t, func(_ *storage.Tx, rec *record) error {
+	return batchrun.Change(ctx, pass.Table, func(_ *storage.Tx, rec *record) error {
+		rec.USD = pass.Allowed.USD
 		rec.Models = res.Models
 		rec.Comparisons = res.Comparisons
 		return nil

@@ -8,7 +8,6 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/batch"
-	"github.com/agx-framework/agx/eval"
 )
 
 func (a *app) agentCancelCommand() *cobra.Command {
@@ -45,9 +44,6 @@ func (a *app) cancelRun(ctx context.Context, runs *agent.Runner, typed string) e
 	a.note("Cancelled %s", id)
 	if run.Team == batch.TeamName {
 		return a.noteLeftAtProviders(ctx, runs.Store())
-	}
-	if run.Team == eval.TeamName {
-		return cancelEval(ctx, runs.Store(), id)
 	}
 	if run.Detail != "" {
 		a.note("For now %s. A tool that is still running may yet report: agx agent show %s", run.Detail, id)

@@ -58,15 +58,6 @@ func listEvals(ctx context.Context, st *store.Store, filter agent.Filter) ([]*ev
 	return evals.List(ctx, filter)
 }
 
-// cancelEval also ends the runs of its team's trials.
-func cancelEval(ctx context.Context, st *store.Store, id string) error {
-	evals, err := eval.NewRunner(eval.Options{Store: st})
-	if err != nil {
-		return err
-	}
-	return evals.Cancel(ctx, id)
-}
-
 // storedEval is an evaluation that an argument has named.
 type storedEval struct {
 	*eval.Result

@@ -68,12 +68,15 @@ func statusOf(res *eval.Result) error {
 	return nil
 }
 
-// hasRequestsToRetry reports whether a request of a candidate's has ended in an error that may pass.
+// hasRequestsToRetry reports whether a request of a candidate's or of the judge's has ended in an error that may pass.
 func hasRequestsToRetry(res *eval.Result) bool {
-	mayPass := func(t eval.Trial) bool { return t.Error != nil && batchrun.IsNotItsFault(t.Error) }
 	hasErrors := func(score eval.Score) bool { return score.Baseline == "" && score.Errors > 0 }
-	return slices.ContainsFunc(res.Models, hasErrors) &&
-		slices.ContainsFunc(res.Cases, func(c eval.CaseResult) bool { return slices.ContainsFunc(c.Trials, mayPass) })
+	if !slices.ContainsFunc(res.Models, hasErrors) {
+		return false
+	}
+	mayPass := func(t eval.Trial) bool { return batchrun.SaysNothingOfModel(t.Error) }
+	hasSuch := func(c eval.CaseResult) bool { return slices.ContainsFunc(c.Trials, mayPass) }
+	return slices.ContainsFunc(res.Cases, hasSuch) || (res.Judge != nil && res.Judge.Totals.Failed > 0)
 }
 
 // noteHowToResume says nothing of an evaluation that has nothing left to ask, or that some process is working on.

@@ -34,15 +34,15 @@ func (a *app) printEval(res *eval.Result, asJSON bool) error {
 }
 
 // checkJUnit finds out whether the report can be written, before anything is spent. It leaves the file as it was.
-func (o *evalOutput) checkJUnit(suite *eval.Suite) error {
+func (o *evalOutput) checkJUnit() error {
 	if o.junitFile == "" {
 		return nil
 	}
 	if o.junitFile == stdinPath {
 		return usageError("--junit takes a file, since standard output has the table or JSON")
 	}
-	if isSameFile(o.junitFile, suite.File) {
-		return usageError("--junit would write over the suite")
+	if holdsOtherThanXML(o.junitFile) { // it may be the suite, its cases or its team
+		return usageError("--junit would write over %s, which is no report", o.junitFile)
 	}
 	if err := checkWritable(o.junitFile); err != nil {
 		return usageError("--junit: %v", err)
@@ -50,13 +50,19 @@ func (o *evalOutput) checkJUnit(suite *eval.Suite) error {
 	return nil
 }
 
-func isSameFile(path, other string) bool {
-	first, err := os.Stat(path)
+func holdsOtherThanXML(path string) bool {
+	info, err := os.Stat(path)
+	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
+		return false
+	}
+	file, err := os.Open(path)
 	if err != nil {
 		return false
 	}
-	second, err := os.Stat(other)
-	return err == nil && os.SameFile(first, second)
+	defer file.Close()
+	first := make([]byte, 1)
+	_, err = file.Read(first)
+	return err == nil && first[0] != '<'
 }
 
 func checkWritable(path string) error {

@@ -53,7 +53,7 @@ func (a *app) rescoreEval(
 	if err != nil {
 		return err
 	}
-	if err := f.checkJUnit(suite); err != nil {
+	if err := f.checkJUnit(); err != nil {
 		return err
 	}
 	if err := a.findBaseline(ctx, st, &f.evalFlags); err != nil {

@@ -32,7 +32,7 @@ func (a *app) evalRetryCommand() *cobra.Command {
 	var f evalFlags
 	cmd := &cobra.Command{
 		Use:               "retry ID",
-		Short:             "Copy a completed evaluation, and make again the requests that ended in an error",
+		Short:             "Copy a completed evaluation, and make again the requests that met an outage",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeEvalFirst,
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
@@ -40,6 +40,7 @@ func (a *app) evalRetryCommand() *cobra.Command {
 		}),
 	}
 	f.register(cmd)
+	cmd.Flags().BoolVar(&f.options.RealTools, "real-tools", false, "let a team that had real tools act again")
 	return cmd
 }
 
@@ -58,7 +59,7 @@ func (a *app) goOnWithEval(ctx context.Context, st *store.Store, f *evalFlags, t
 	if err != nil {
 		return err
 	}
-	if err := f.checkJUnit(suite); err != nil {
+	if err := f.checkJUnit(); err != nil {
 		return err
 	}
 	if err := a.routeToGoOn(&f.clientFlags, "evaluation", stored.marks); err != nil {
@@ -73,6 +74,9 @@ func (a *app) goOnWithEval(ctx context.Context, st *store.Store, f *evalFlags, t
 		res, err := a.withTeamsOf(suite.File, func(code *eval.Suite) (*eval.Result, error) {
 			return goOn(evals, batchrun.WithLabels(ctx, stored.marks), stored.ID, code, opts)
 		})
+		if isAbout(err, "real_tools") {
+			return nil, usageError("%s; to allow that, add --real-tools", agx.AsError(err).Message)
+		}
 		if errors.Is(err, agent.ErrChanged) {
 			return nil, usageError("the evaluation was imported, and can go on only where it came from")
 		}

@@ -114,7 +114,7 @@ func (a *app) runEval(ctx context.Context, st *store.Store, f *evalRunFlags, arg
 	if err != nil {
 		return err
 	}
-	if err := f.checkJUnit(suite); err != nil {
+	if err := f.checkJUnit(); err != nil {
 		return err
 	}
 

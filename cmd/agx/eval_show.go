@@ -36,7 +36,7 @@ func (a *app) evalShowCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := output.saveStored(ctx, stored); err != nil {
+		if err := output.saveStored(stored); err != nil {
 			return err
 		}
 		if caseName != "" {
@@ -50,15 +50,11 @@ func (a *app) evalShowCommand() *cobra.Command {
 }
 
 // saveStored checks and writes the report, if one is asked for.
-func (o *evalOutput) saveStored(ctx context.Context, stored *storedEval) error {
+func (o *evalOutput) saveStored(stored *storedEval) error {
 	if o.junitFile == "" {
 		return nil
 	}
-	suite, err := stored.reader.Suite(ctx, stored.ID)
-	if err != nil {
-		return err
-	}
-	if err := o.checkJUnit(suite); err != nil {
+	if err := o.checkJUnit(); err != nil {
 		return err
 	}
 	return o.writeJUnit(stored.Result)

@@ -101,7 +101,7 @@ func TestEvalRefusesBadInputBeforeItSendsAnything(t *testing.T) {
 	isolate(t)
 	sim := serveTotals(t)
 	write(t, "s.yaml", totalsSuite)
-	write(t, "old.xml", "earlier")
+	write(t, "old.xml", "<earlier/>")
 	write(t, "a.yaml", "agents: {a: {}}")
 	write(t, "b.yaml", "agents: {b: {}}")
 	write(t, "teams.yaml", "models: [{team: a.yaml}, {team: b.yaml}]\ncases: [{prompt: Hi}]")
@@ -110,7 +110,7 @@ func TestEvalRefusesBadInputBeforeItSendsAnything(t *testing.T) {
 		"none.yaml --junit old.xml":             "none.yaml",
 		"s.yaml --junit no/report.xml":          "--junit: ",
 		"s.yaml --junit .":                      "--junit: ",
-		"s.yaml --junit ./s.yaml":               "write over the suite",
+		"s.yaml --junit ./s.yaml":               "write over ./s.yaml",
 		"s.yaml --junit -":                      "takes a file",
 		"s.yaml --judge=":                       "--judge is empty",
 		"s.yaml --repeat 0":                     "at least 1",
@@ -134,7 +134,7 @@ func TestEvalRefusesBadInputBeforeItSendsAnything(t *testing.T) {
 		check.Equal(t, "the output of "+args, r.stdout, "")
 	}
 	check.Equal(t, "requests", len(sim.Requests()), 0)
-	check.Equal(t, "an earlier report", fileText(t, "old.xml"), "earlier")
+	check.Equal(t, "an earlier report", fileText(t, "old.xml"), "<earlier/>")
 	check.Equal(t, "whether a report was left", exists("new.xml"), false)
 }
 

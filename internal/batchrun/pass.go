@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -13,6 +14,7 @@ import (
 	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/ids"
+	"github.com/agx-framework/agx/internal/playback"
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/store"
 )
@@ -254,6 +256,14 @@ func IsNotItsFault(failure *agx.Error) bool {
 		return true
 	}
 	return failure.Retryable
+}
+
+// SaysNothingOfModel reports whether a failure lies in the way to a model, and not in what that made of its request. It
+// may be nil.
+func SaysNothingOfModel(failure *agx.Error) bool {
+	onTheWay := []agx.ErrorKind{agx.KindPermission, agx.KindNetwork, agx.KindTimeout, agx.KindCutStream}
+	return IsNotItsFault(failure) ||
+		(failure != nil && (slices.Contains(onTheWay, failure.Kind) || failure.Code == playback.CodeMiss))
 }
 
 // finish returns why the pass has stopped short, if it has.

@@ -9,10 +9,12 @@ import (
 	"github.com/agx-framework/agx/internal/textx"
 )
 
-// knownKeywords has those of every draft, apart from the ones that begin with $.
+// knownKeywords has those of every draft.
 var knownKeywords = slices.Concat(
 	namedSchemaKeywords, schemaKeywords, structuralKeywords, hintedKeywords, textKeywords, booleanKeywords,
 	[]string{"type", "id", "contentEncoding", "contentMediaType", "contentSchema"},
+	[]string{"$schema", "$id", "$ref", "$anchor", "$comment", "$vocabulary"},
+	[]string{"$dynamicRef", "$dynamicAnchor", "$recursiveRef", "$recursiveAnchor"},
 )
 
 // CheckKeywords refuses a key that no draft knows, unless it begins with "x-". A validator ignores such a key, so a
@@ -35,7 +37,7 @@ func checkKeywords(schema jsonx.Value) error {
 			}
 		case slices.Contains(schemaKeywords, key):
 			within = append(within, value)
-		case !slices.Contains(knownKeywords, key) && !strings.HasPrefix(key, "$") && !strings.HasPrefix(key, "x-"):
+		case !slices.Contains(knownKeywords, key) && !strings.HasPrefix(key, "x-"):
 			return fmt.Errorf("JSON Schema has no keyword %.60q%s", key, textx.Suggest(key, knownKeywords))
 		}
 		for _, subschema := range within {

@@ -18,6 +18,10 @@ const (
 	EvalTeam  = "agx-eval"
 )
 
+// TrialTeam names the team in the runs of an evaluation's trials. Under its own name, a worker that has the team with
+// its real tools would take over a trial that a crash has left.
+func TrialTeam(evaluationID string) string { return EvalTeam + "-" + evaluationID }
+
 // NounOf returns what a message calls a run of one of those teams.
 func NounOf(team string) string {
 	if team == EvalTeam {

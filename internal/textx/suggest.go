@@ -36,6 +36,12 @@ func Suggest(word string, known []string) string {
 	return fmt.Sprintf("; did you mean %q?", nearest)
 }
 
+// IsTypoOf reports whether a word is another but for its letter case and two slips at most.
+func IsTypoOf(word, other string) bool {
+	const slips = 2
+	return len(word) <= maxCompared && editDistance(strings.ToLower(word), strings.ToLower(other)) <= slips
+}
+
 func sharedPrefix(a, b string) int {
 	n := 0
 	for n < len(a) && n < len(b) && a[n] == b[n] {
