@@ -14,33 +14,29 @@ import (
 )
 
 func (a *app) evalResumeCommand() *cobra.Command {
-	var f evalFlags
-	cmd := &cobra.Command{
-		Use:               "resume ID",
-		Short:             "Go on with an evaluation that was interrupted, has stopped or has failed",
-		Args:              cobra.ExactArgs(1),
-		ValidArgsFunction: a.completeEvalFirst,
-		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
-			return a.goOnWithEval(ctx, st, &f, args[0], (*eval.Runner).Resume)
-		}),
-	}
-	f.register(cmd)
-	return cmd
+	const summary = "Go on with an evaluation that was interrupted, has stopped or has failed"
+	return a.evalSequelCommand("resume", summary, new(evalFlags), (*eval.Runner).Resume)
 }
 
 func (a *app) evalRetryCommand() *cobra.Command {
+	const summary = "Copy a completed evaluation, and make again the requests that met an outage"
 	var f evalFlags
+	cmd := a.evalSequelCommand("retry", summary, &f, (*eval.Runner).Retry)
+	cmd.Flags().BoolVar(&f.options.RealTools, "real-tools", false, "let a team that had real tools act again")
+	return cmd
+}
+
+func (a *app) evalSequelCommand(name, summary string, f *evalFlags, goOn evalSequel) *cobra.Command {
 	cmd := &cobra.Command{
-		Use:               "retry ID",
-		Short:             "Copy a completed evaluation, and make again the requests that met an outage",
+		Use:               name + " ID",
+		Short:             summary,
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: a.completeEvalFirst,
 		RunE: a.withStore(func(ctx context.Context, st *store.Store, args []string) error {
-			return a.goOnWithEval(ctx, st, &f, args[0], (*eval.Runner).Retry)
+			return a.goOnWithEval(ctx, st, f, args[0], goOn)
 		}),
 	}
 	f.register(cmd)
-	cmd.Flags().BoolVar(&f.options.RealTools, "real-tools", false, "let a team that had real tools act again")
 	return cmd
 }
 
