@@ -3,6 +3,7 @@ package agent
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
@@ -33,12 +34,17 @@ const maxBulkReasons = 100
 
 // CancelAll is [Runner.Cancel] for each run that a selection picks, the newest first. It leaves alone a run whose
 // status changes before its turn. If the store fails or ctx ends, the result says what was done, and calling it again
-// goes on.
+// goes on. An evaluation's trials end with that, unless their own team is picked.
 func (r *Runner) CancelAll(ctx context.Context, pick Selection) (BulkResult, error) {
 	if pick.Status == StatusCompleted || pick.Status == StatusCancelled {
 		return BulkResult{}, errs.Invalid("status", "a run that is %s cannot be cancelled", pick.Status)
 	}
-	return r.changeAll(ctx, pick, func(j journal, _ []*entry, s *state) error { return r.cancel(j, s) })
+	return r.changeAll(ctx, pick, func(j journal, _ []*entry, s *state) error {
+		if pick.Team == "" && strings.HasPrefix(j.Row.Team, storage.TrialTeam("")) {
+			return errMovedOn // it ends with its evaluation, which would otherwise count it as an error
+		}
+		return r.cancel(j, s)
+	})
 }
 
 // RequeueAll hands each run that a selection picks back to the workers, with new limits if any are set, and otherwise

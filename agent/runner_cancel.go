@@ -2,8 +2,10 @@ package agent
 
 import (
 	"context"
+	"errors"
 	"slices"
 
+	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/flow"
 	"github.com/agx-framework/agx/internal/storage"
 )
@@ -58,7 +60,9 @@ func (r *Runner) cancelTrials(j journal) error {
 		filter := storage.RunFilter{Scope: storage.OwnedBy(j.Row.Owner), Status: string(status)}
 		filter.Team = storage.TrialTeam(j.Row.ID)
 		for _, row := range j.Tx.ListRuns(filter) {
-			if _, err := r.changeWithin(j.Tx, row.ID, cancelIfOpen); err != nil {
+			_, err := r.changeWithin(j.Tx, row.ID, cancelIfOpen)
+			_, isDamaged := errors.AsType[*agx.Error](err) // it must not keep the evaluation going
+			if err != nil && !isDamaged {
 				return err
 			}
 		}

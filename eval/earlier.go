@@ -67,6 +67,7 @@ func (r *Runner) addBaseline(ctx context.Context, e *evaluation, id string) erro
 // only the cases that both have. Sources are the indexes that its entrants had.
 func rescoringOf(earlier *evaluation, suite Suite, keepsBaseline bool) (e *evaluation, sources []int) {
 	e = newEvaluation(earlier.plan)
+	e.Suite.File = suite.File
 	e.Suite.Expect = suite.Expect
 	if suite.Judge != "" {
 		e.Suite.Judge = suite.Judge

@@ -160,6 +160,13 @@ func TestARetryKeepsTheLimitAndGivesNoSecondChance(t *testing.T) {
 	refused := agxtest.Fault{Status: http.StatusUnauthorized}
 	r.sim.Inject(refused, refused, refused)
 	first = r.complete(suiteOf(3, older), eval.RunOptions{USD: agx.Dollars(1e-9)})
+	renamed := suiteOf(3)
+	renamed.File = "/suites/other.yaml"
+	first, err = r.Rescore(t.Context(), first.ID, renamed, eval.RunOptions{})
+	check.NoError(t, err)
+	stored, err := r.Suite(t.Context(), first.ID)
+	check.NoError(t, err)
+	check.Equal(t, "the file of its checks", stored.File, renamed.File)
 	res, err := r.Retry(t.Context(), first.ID, nil, eval.RunOptions{})
 	check.ErrorIs(t, err, agent.ErrUnfinished)
 	check.Equal(t, "calls", res.Totals.Calls, 1)

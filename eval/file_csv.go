@@ -119,7 +119,7 @@ func (r *fileReader) addRow(columns []fileColumn, row textfile.Row) error {
 
 func readCell(fields fileFields, key, cell string) error {
 	text := jsonx.Quote(cell)
-	isList := strings.HasPrefix(cell, `["`) && jsonx.Value(cell).Valid()
+	isList := jsonx.Value(cell).Kind() == '[' && jsonx.Value(cell).Valid()
 	switch {
 	case key == "expect" && !strings.HasPrefix(strings.TrimSpace(cell), "{"):
 		return errs.Invalid(key, "this column holds checks as a JSON object; for plain text, name it equals or contains")

@@ -308,5 +308,5 @@ func TestATableMayHaveItsChecksInOneColumn(t *testing.T) {
 	check.Equal(t, "cases", suite.Cases, []eval.Case{{Prompt: "Tea", Expect: eval.Expect{Contains: []string{"12.50", "EUR"}}}})
 	check.Contains(t, fileRefusal(t, fileTree(t, "c.csv", "prompt,expect\nTea,12")), "c.csv:2", "name it equals or contains")
 	check.Contains(t, fileRefusal(t, fileTree(t, "c.csv", "prompt,expect,equals\nTea,,12")), "not in both ways")
-	check.Contains(t, fileRefusal(t, fileTree(t, "c.csv", "prompt,contains\n"+`Tea,"[""1"",""2""]"`)), "one text or a list")
+	check.Contains(t, fileRefusal(t, fileTree(t, "c.csv", "prompt,contains\n"+`Tea," [1, 2]"`)), "one text or a list")
 }

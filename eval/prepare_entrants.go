@@ -94,6 +94,9 @@ func (r *Runner) teamEntrant(p *plan, who entrant) (entrant, error) {
 // checkPrices refuses a model whose cost a dollar limit could not count.
 func (r *Runner) checkPrices(e *evaluation, opts RunOptions) error {
 	for i, who := range e.Entrants {
+		if who.Baseline != "" || (who.isTeam() && who.Team == nil) { // it will not be asked
+			continue
+		}
 		for _, model := range who.models() {
 			if err := r.checkModel(model, opts); err != nil {
 				return within(fmt.Sprintf("models[%d]", i), err)

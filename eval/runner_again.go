@@ -41,6 +41,9 @@ func (r *Runner) Rescore(ctx context.Context, id string, suite *Suite, opts RunO
 		return nil, err
 	}
 
+	if err := r.inherit(ctx, id, &opts); err != nil {
+		return nil, err
+	}
 	if !opts.Rejudge {
 		if missing := e.missingVerdicts(); missing > 0 {
 			return nil, errs.Invalid("rejudge", "the suite needs %d new verdicts, for which the judge must be asked", missing)
@@ -61,9 +64,9 @@ func (r *Runner) Rescore(ctx context.Context, id string, suite *Suite, opts RunO
 // a refused key are made again, and any that the judge has failed. It returns as [Runner.Run] does, and takes the suite
 // as [Runner.Resume] does. A note counts those trials. No other is made again, since that would flatter the rate.
 //
-// It has the earlier one's concurrency, and its limit in dollars afresh, unless opts has others. A team's trial starts
-// from its beginning, so one with real tools may act again, and needs RunOptions.RealTools again. If there is nothing
-// to ask, Retry fails with an error of kind invalid_input.
+// As with Rescore, it has the earlier one's concurrency, and its limit in dollars afresh, unless opts has others. A
+// team's trial starts from its beginning, so one with real tools may act again, and needs RunOptions.RealTools again.
+// If there is nothing to ask, Retry fails with an error of kind invalid_input.
 func (r *Runner) Retry(ctx context.Context, id string, suite *Suite, opts RunOptions) (*Result, error) {
 	mayAct := opts.RealTools
 	opts.RealTools = false
@@ -86,13 +89,24 @@ func (r *Runner) Retry(ctx context.Context, id string, suite *Suite, opts RunOpt
 		return nil, err
 	}
 
+	if err := r.inherit(ctx, id, &opts); err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(r.checkPrices(e, opts), r.checkJudge(e, opts)); err != nil {
+		return nil, err
+	}
+	return r.start(ctx, e, supplied, opts)
+}
+
+// inherit gives options the limits of an earlier evaluation, where they have none.
+func (r *Runner) inherit(ctx context.Context, id string, opts *RunOptions) error {
 	rec, err := r.recordOf(ctx, id)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	opts.Concurrency = cmp.Or(opts.Concurrency, rec.Concurrency)
 	opts.USD = cmp.Or(opts.USD, rec.USD)
-	return r.start(ctx, e, supplied, opts)
+	return nil
 }
 
 // forgetErrors leaves the evaluation as if those requests had not been made, and the others had cost it nothing.

@@ -5,11 +5,13 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
+	"github.com/agx-framework/agx/internal/access"
 	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/storage"
@@ -148,7 +150,10 @@ func caseOfRun(ctx context.Context, runs *agent.Runner, run *agent.Run, earlier 
 		}
 	}
 	made := caseOfRequest(&agx.Request{Messages: append(slices.Clip(earlier), asked)})
-	made.Values = run.Values
+	made.Values = maps.Clone(run.Values)
+	maps.DeleteFunc(made.Values, func(key, value string) bool { // AGX's own marks say nothing of the question
+		return strings.HasPrefix(key, "agx_") && (key != access.OwnerValue || value == "")
+	})
 	made.Expect.AsGoodAs = run.Answer
 
 	steps, err := stepsOf(ctx, runs, run)

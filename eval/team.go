@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/agx-framework/agx"
@@ -78,7 +79,7 @@ func (a *attempt) askTeam(ctx context.Context, s *batchrun.Sender, id trialID) a
 	}
 	t := &teamTrial{evaluationID: a.pass.Table.RunID, history: history, input: in}
 	t.key = fmt.Sprintf("%s/%d/%d/%d", storage.TrialTeam(t.evaluationID), id.Case, id.Entrant, id.Repeat)
-	t.standIns = newStandIns(&a.plan, c, who.Model)
+	t.standIns = newStandIns(&a.plan, c, who)
 
 	team := t.standIns.team(who.Team)
 	team.Name = storage.TrialTeam(t.evaluationID)
@@ -106,12 +107,22 @@ func (a *attempt) askTeam(ctx context.Context, s *batchrun.Sender, id trialID) a
 
 	isAnswered := run != nil && run.Status == agent.StatusCompleted
 	switch {
-	case !isAnswered && (runCtx.Err() != nil || s.IsHeldBack()):
+	case !isAnswered && (runCtx.Err() != nil || s.IsHeldBack() || a.wasCancelledWith(ctx, run)):
 		return answer{Error: agx.AsError(batchrun.ErrHeldBack)}
 	case run == nil || (err != nil && !errors.Is(err, agent.ErrUnfinished)):
 		return answer{Error: agx.AsError(err)}
 	}
 	return t.answerOf(ctx, run)
+}
+
+// wasCancelledWith reports whether a trial's run, which may be nil, has been cancelled together with its evaluation.
+// The run can hear of that before the pass does.
+func (a *attempt) wasCancelledWith(ctx context.Context, run *agent.Run) bool {
+	if run == nil || run.Status != agent.StatusCancelled {
+		return false
+	}
+	whole, err := a.runner.runs.Get(ctx, a.pass.Table.RunID)
+	return err != nil || whole.Status == agent.StatusCancelled
 }
 
 // carryOut starts the run, or goes on with the one that an earlier pass has left.
@@ -181,7 +192,8 @@ func (t *teamTrial) answerOf(ctx context.Context, run *agent.Run) answer {
 	case run.Error != nil:
 		got.Error = run.Error
 	default:
-		got.Error = &agx.Error{Kind: agx.KindInternal, Message: fmt.Sprintf("the run is %s: %s", run.Status, run.Detail)}
+		message := strings.TrimSuffix(fmt.Sprintf("the run is %s: %s", run.Status, run.Detail), ": ")
+		got.Error = &agx.Error{Kind: agx.KindInternal, Message: message}
 	}
 	return got
 }

@@ -47,6 +47,11 @@ func hasWorkflow(team *agent.Team) bool {
 	return slices.ContainsFunc(teamsIn(team), func(t *agent.Team) bool { return flow.ProgramOf(t) != nil })
 }
 
+// mayGetMoreTools reports whether a team can have tools that are known only once it runs.
+func mayGetMoreTools(team *agent.Team) bool {
+	return slices.ContainsFunc(agentsIn(team), func(a *agent.Agent) bool { return len(a.Toolsets) > 0 || a.ForRun != nil })
+}
+
 // checkCanStandIn refuses a team that acts in a way which no result can replace.
 func checkCanStandIn(team *agent.Team) error {
 	if hasWorkflow(team) {
@@ -135,9 +140,9 @@ func (e *evaluation) checkResultsAreUsed() error {
 		if who.Team == nil {
 			continue
 		}
+		mayGetMore = mayGetMore || mayGetMoreTools(who.Team)
 		hasWorkflows = hasWorkflows || hasWorkflow(who.Team)
 		for _, a := range agentsIn(who.Team) {
-			mayGetMore = mayGetMore || len(a.Toolsets) > 0 || a.ForRun != nil
 			for _, tool := range a.Tools {
 				known = append(known, tool.Name)
 			}

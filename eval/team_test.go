@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -272,9 +273,19 @@ func TestAResultThatStandsInForNothingLetsNoToolRun(t *testing.T) {
 	served.Agents[0].Toolsets = []agent.Toolset{func(context.Context) ([]*agent.Tool, func(), error) {
 		return []*agent.Tool{realTool("pay", &runs)}, nil, nil
 	}}
-	res := r.complete(teamSuite(served, misspelt), eval.RunOptions{RealTools: true})
-	check.Contains(t, res.Cases[0].Trials[0].Error.Message, `a result for "Pay"`)
+	misnamed := eval.Case{Prompt: "call pay", Tools: []eval.ToolResult{{Name: "bank_transfer"}}}
+	res := r.complete(teamSuite(served, misnamed), eval.RunOptions{RealTools: true})
+	check.Contains(t, res.Cases[0].Trials[0].Error.Message, `a result for "bank_transfer"`)
 	check.Equal(t, "real runs", runs.Load(), 0)
+
+	// A called team's toolset is not open yet, so only a result with nearly a tool's name stops that.
+	outer := clerks(realTool("look", &runs), &agent.Tool{Name: "ask", Team: served})
+	res = r.complete(teamSuite(outer,
+		eval.Case{Prompt: "call look", Tools: []eval.ToolResult{{Name: "Looks"}}},
+		eval.Case{Prompt: "call look", Tools: []eval.ToolResult{{Name: "pay"}}},
+	), eval.RunOptions{RealTools: true})
+	check.Equal(t, "scores", scores(res), []string{"clerks 1/0/1"})
+	check.Contains(t, res.Cases[1].Trials[0].Output.Warnings[0], "a result for pay, and the run had no such tool")
 }
 
 func askingTwice() *agent.Team {
@@ -319,4 +330,24 @@ func TestCancellingEndsTheTrialsThatWereLeft(t *testing.T) {
 	pruned, err := r.store.Prune(t.Context(), store.PruneOptions{Before: time.Now().Add(time.Hour)})
 	check.NoError(t, err)
 	check.Equal(t, "pruned", pruned, store.PruneResult{Removed: 2})
+}
+
+func TestATrialThatIsCancelledWithItsEvaluationIsNoError(t *testing.T) {
+	stores.Each(t, func(t *testing.T, st *store.Store) {
+		runs, err := agent.NewRunner(agent.Options{Store: st})
+		check.NoError(t, err)
+		var cancel sync.Once
+		r := newRig(t, st, func(p agxtest.Prompt) *agxtest.Answer {
+			cancel.Do(func() {
+				if _, err := runs.CancelAll(t.Context(), agent.Selection{Status: agent.StatusRunning}); err != nil {
+					t.Error(err)
+				}
+			})
+			return echo(p)
+		})
+		res, err := r.Run(t.Context(), teamSuite(clerks(), suiteOf(4).Cases...), eval.RunOptions{})
+		check.ErrorIs(t, err, agent.ErrUnfinished)
+		check.Equal(t, "status", res.Status, agent.StatusCancelled)
+		check.Equal(t, "errors", res.Models[0].Errors, 0)
+	})
 }

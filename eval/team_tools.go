@@ -20,6 +20,8 @@ type standIns struct {
 	// model, unless it is empty, replaces every agent's.
 	model     string
 	realTools bool
+	// mayGetMoreLater says that a team which is a tool has toolsets, which are opened only once it is called.
+	mayGetMoreLater bool
 
 	mu sync.Mutex
 	// uses counts how often each result has been given.
@@ -31,8 +33,11 @@ type standIns struct {
 	unseen []string
 }
 
-func newStandIns(p *plan, c Case, model string) *standIns {
-	s := &standIns{results: slices.Concat(c.Tools, p.Suite.Tools), own: len(c.Tools), model: model, realTools: p.RealTools}
+func newStandIns(p *plan, c Case, who entrant) *standIns {
+	s := &standIns{results: slices.Concat(c.Tools, p.Suite.Tools), own: len(c.Tools)}
+	s.model = who.Model
+	s.realTools = p.RealTools
+	s.mayGetMoreLater = slices.ContainsFunc(teamsIn(who.Team)[1:], mayGetMoreTools)
 	s.uses = make([]int, len(s.results))
 	s.given = map[string]agent.Result{}
 	s.unseen = slices.DeleteFunc(slices.Clone(p.UnseenTools), func(name string) bool { return !s.hasResultFor(name) })
@@ -129,13 +134,13 @@ func (s *standIns) see(name string) {
 	s.unseen = slices.DeleteFunc(s.unseen, func(other string) bool { return other == name })
 }
 
-// checkNotMeant keeps a real tool from running if a result that stands in for no tool so far has nearly its name. Any
-// other such result may be for a team that has yet to be called, and so to open its toolsets.
+// checkNotMeant keeps a real tool from running while a result that may be meant for it stands in for no tool. If a team
+// that has yet to be called may bring more tools, only a result with nearly its name is taken for one.
 func (s *standIns) checkNotMeant(tool string) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, name := range s.unseen {
-		if textx.IsTypoOf(name, tool) {
+		if !s.mayGetMoreLater || textx.IsTypoOf(name, tool) {
 			return fmt.Errorf("%w: there is a result for %q, which may be meant for %q", agent.ErrFatal, name, tool)
 		}
 	}
@@ -235,5 +240,9 @@ func (f fit) isBetter(other fit) bool {
 func (s *standIns) warnings() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return slices.Clone(s.warned)
+	warned := slices.Clone(s.warned)
+	for _, name := range s.unseen {
+		warned = append(warned, "the case has a result for "+name+", and the run had no such tool")
+	}
+	return warned
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/agx-framework/agx/agent"
 	"github.com/agx-framework/agx/batch"
+	"github.com/agx-framework/agx/eval"
 )
 
 func (a *app) agentCancelCommand() *cobra.Command {
@@ -45,7 +46,7 @@ func (a *app) cancelRun(ctx context.Context, runs *agent.Runner, typed string) e
 	if run.Team == batch.TeamName {
 		return a.noteLeftAtProviders(ctx, runs.Store())
 	}
-	if run.Detail != "" {
+	if run.Detail != "" && run.Team != eval.TeamName { // an evaluation's one step is no tool
 		a.note("For now %s. A tool that is still running may yet report: agx agent show %s", run.Detail, id)
 	}
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 
@@ -41,7 +42,7 @@ func (o *evalOutput) checkJUnit() error {
 	if o.junitFile == stdinPath {
 		return usageError("--junit takes a file, since standard output has the table or JSON")
 	}
-	if holdsOtherThanXML(o.junitFile) { // it may be the suite, its cases or its team
+	if holdsOtherThanReport(o.junitFile) { // it may be the suite, its cases or its team
 		return usageError("--junit would write over %s, which is no report", o.junitFile)
 	}
 	if err := checkWritable(o.junitFile); err != nil {
@@ -50,7 +51,7 @@ func (o *evalOutput) checkJUnit() error {
 	return nil
 }
 
-func holdsOtherThanXML(path string) bool {
+func holdsOtherThanReport(path string) bool {
 	info, err := os.Stat(path)
 	if err != nil || !info.Mode().IsRegular() || info.Size() == 0 {
 		return false
@@ -60,9 +61,9 @@ func holdsOtherThanXML(path string) bool {
 		return false
 	}
 	defer file.Close()
-	first := make([]byte, 1)
-	_, err = file.Read(first)
-	return err == nil && first[0] != '<'
+	const openingBytes = 1024
+	opening, err := io.ReadAll(io.LimitReader(file, openingBytes))
+	return err == nil && !bytes.Contains(opening, []byte("<testsuite"))
 }
 
 func checkWritable(path string) error {

@@ -101,7 +101,7 @@ func TestEvalRefusesBadInputBeforeItSendsAnything(t *testing.T) {
 	isolate(t)
 	sim := serveTotals(t)
 	write(t, "s.yaml", totalsSuite)
-	write(t, "old.xml", "<earlier/>")
+	write(t, "old.xml", "<testsuites/>")
 	write(t, "a.yaml", "agents: {a: {}}")
 	write(t, "b.yaml", "agents: {b: {}}")
 	write(t, "teams.yaml", "models: [{team: a.yaml}, {team: b.yaml}]\ncases: [{prompt: Hi}]")
@@ -134,7 +134,7 @@ func TestEvalRefusesBadInputBeforeItSendsAnything(t *testing.T) {
 		check.Equal(t, "the output of "+args, r.stdout, "")
 	}
 	check.Equal(t, "requests", len(sim.Requests()), 0)
-	check.Equal(t, "an earlier report", fileText(t, "old.xml"), "<earlier/>")
+	check.Equal(t, "an earlier report", fileText(t, "old.xml"), "<testsuites/>")
 	check.Equal(t, "whether a report was left", exists("new.xml"), false)
 }
 

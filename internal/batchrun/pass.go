@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"slices"
 	"sync"
 
 	"golang.org/x/sync/errgroup"
@@ -261,9 +260,16 @@ func IsNotItsFault(failure *agx.Error) bool {
 // SaysNothingOfModel reports whether a failure lies in the way to a model, and not in what that made of its request. It
 // may be nil.
 func SaysNothingOfModel(failure *agx.Error) bool {
-	onTheWay := []agx.ErrorKind{agx.KindPermission, agx.KindNetwork, agx.KindTimeout, agx.KindCutStream}
-	return IsNotItsFault(failure) ||
-		(failure != nil && (slices.Contains(onTheWay, failure.Kind) || failure.Code == playback.CodeMiss))
+	if failure == nil {
+		return false
+	}
+	switch failure.Kind {
+	case agx.KindBadOutput, agx.KindRefused, agx.KindTruncated: // some of these are retryable
+		return false
+	case agx.KindPermission, agx.KindNetwork, agx.KindTimeout, agx.KindCutStream:
+		return true
+	}
+	return IsNotItsFault(failure) || failure.Code == playback.CodeMiss
 }
 
 // finish returns why the pass has stopped short, if it has.
