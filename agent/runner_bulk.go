@@ -3,7 +3,6 @@ package agent
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/internal/access"
@@ -40,7 +39,7 @@ func (r *Runner) CancelAll(ctx context.Context, pick Selection) (BulkResult, err
 		return BulkResult{}, errs.Invalid("status", "a run that is %s cannot be cancelled", pick.Status)
 	}
 	return r.changeAll(ctx, pick, func(j journal, _ []*entry, s *state) error {
-		if pick.Team == "" && strings.HasPrefix(j.Row.Team, storage.TrialTeam("")) {
+		if pick.Team == "" && storage.IsTrialTeam(j.Row.Team) {
 			return errMovedOn // it ends with its evaluation, which would otherwise count it as an error
 		}
 		return r.cancel(j, s)

@@ -3,8 +3,8 @@ package batch
 import (
 	"cmp"
 	"context"
-	"time"
 
+	"github.com/agx-framework/agx/internal/batchrun"
 	"github.com/agx-framework/agx/internal/playback"
 	"github.com/agx-framework/agx/internal/providerbatch"
 )
@@ -18,7 +18,7 @@ func (c *courier) windUp(ctx context.Context, noWait bool) error {
 		if err != nil || noWait || len(rec.at(stageSubmitted)) == 0 {
 			return err
 		}
-		if err := sleep(ctx, pollInterval(polls)); err != nil {
+		if err := batchrun.Sleep(ctx, pollInterval(polls)); err != nil {
 			return err
 		}
 	}
@@ -43,13 +43,4 @@ func (c *courier) cancelAndCollect(ctx context.Context) (*record, error) {
 		return nil, err
 	}
 	return c.table.record(ctx)
-}
-
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return ctx.Err()
-	}
 }

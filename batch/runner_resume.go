@@ -15,9 +15,6 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// busyPause is how often a batch is looked at while another process has it.
-const busyPause = 250 * time.Millisecond
-
 // NotSubmitted is the word for RunOptions.Submitted that the provider has no such batch.
 const NotSubmitted = "none"
 
@@ -114,7 +111,7 @@ func (r *Runner) resumeOnce(id string, work *attendance) {
 // follow takes over from a first try at the run, and returns as Run does.
 func (r *Runner) follow(ctx context.Context, id string, work *attendance) (*Batch, error) {
 	for errors.Is(work.err, agent.ErrBusy) {
-		work.err = sleep(ctx, busyPause)
+		work.err = batchrun.Sleep(ctx, batchrun.BusyPause)
 		if work.err == nil {
 			r.resumeOnce(id, work)
 		}

@@ -81,7 +81,7 @@ func (r *Runner) create(
 	if err := r.checkCanWork(opts); err != nil {
 		return "", false, err
 	}
-	id, err = r.findByKey(ctx, in.IdempotencyKey)
+	id, err = batchrun.RunByKey(ctx, r.store(), in.IdempotencyKey)
 	if err != nil {
 		return "", false, err
 	}
@@ -114,7 +114,7 @@ func (r *Runner) create(
 
 	draft.Discard(ctx)
 	if errors.Is(startErr, store.ErrConflict) { // another process has used the key meanwhile
-		id, _ = r.findByKey(ctx, in.IdempotencyKey)
+		id, _ = batchrun.RunByKey(ctx, r.store(), in.IdempotencyKey)
 	}
 	if id == "" {
 		return "", false, startErr
@@ -127,20 +127,6 @@ func titleOf(in Input, read *scanner) string {
 		return fmt.Sprintf("Batch of %d lines", read.count)
 	}
 	return fmt.Sprintf("Batch of %d lines: %s", read.count, storage.Title(in.Name))
-}
-
-// findByKey returns the id of the run that a key has started, or "".
-func (r *Runner) findByKey(ctx context.Context, key string) (id string, err error) {
-	if key == "" {
-		return "", nil
-	}
-	err = r.db().Read(ctx, func(tx *storage.Tx) error {
-		if run := tx.RunByIdempotencyKey(storage.Clean(r.scope().Owner), key); run != nil {
-			id = run.ID
-		}
-		return nil
-	})
-	return id, err
 }
 
 // checkSame refuses a key that was used for other input, since that batch's results would answer other questions.

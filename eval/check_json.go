@@ -62,7 +62,7 @@ func (d *differ) compare(path string, want, got jsonx.Value) {
 	case want.Kind() == '{' && got.Kind() == '{':
 		d.compareObjects(path, want, got)
 	case want.Kind() == '[' && got.Kind() == '[':
-		d.compareLists(path, itemsOf(want), itemsOf(got))
+		d.compareLists(path, want.List(), got.List())
 	case !sameScalar(want, got):
 		d.note(path, "is %s, and not %s", excerpt(got), excerpt(want))
 	}
@@ -94,13 +94,6 @@ func (d *differ) compareLists(path string, want, got []jsonx.Value) {
 	for i := range want {
 		d.compare(fmt.Sprintf("%s[%d]", path, i), want[i], got[i])
 	}
-}
-
-func itemsOf(list jsonx.Value) (items []jsonx.Value) {
-	for _, item := range list.Items() {
-		items = append(items, item)
-	}
-	return items
 }
 
 func sameScalar(a, b jsonx.Value) bool {

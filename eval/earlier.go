@@ -38,11 +38,11 @@ func (r *Runner) addBaseline(ctx context.Context, e *evaluation, id string) erro
 	if err != nil {
 		return fmt.Errorf("the baseline: %w", err)
 	}
-	matched := len(earlier.find(e.Suite.Cases))
-	if matched == 0 {
+	matches := earlier.find(e.Suite.Cases)
+	if len(matches) == 0 {
 		return errNoMatch(id)
 	}
-	e.Unmatched += len(e.Suite.Cases) - matched
+	e.Unmatched += len(e.Suite.Cases) - len(matches)
 
 	var added []entrant
 	var sources []int
@@ -60,7 +60,7 @@ func (r *Runner) addBaseline(ctx context.Context, e *evaluation, id string) erro
 		sources = append(sources, index)
 	}
 	e.Entrants = slices.Concat(added, e.Entrants)
-	return e.takeOver(ctx, earlier, 0, sources)
+	return e.takeOver(ctx, earlier, matches, 0, sources)
 }
 
 // rescoringOf returns an evaluation with no answers yet, which is the earlier one with another suite's checks. It has
@@ -149,9 +149,11 @@ func (s Suite) shared() jsonx.Value {
 }
 
 // takeOver gives the entrants from first on the answers of the earlier ones that sources lists, with each verdict whose
-// question is still the same.
-func (e *evaluation) takeOver(ctx context.Context, earlier *evaluation, first int, sources []int) error {
-	for index, sourceCase := range earlier.find(e.Suite.Cases) {
+// question is still the same. Matches are what [evaluation.find] of the earlier one returns for the cases.
+func (e *evaluation) takeOver(
+	ctx context.Context, earlier *evaluation, matches map[int]int, first int, sources []int,
+) error {
+	for index, sourceCase := range matches {
 		for _, from := range earlier.trialsOf(sourceCase) {
 			place := slices.Index(sources, from.Entrant)
 			if place < 0 || earlier.answers[from] == nil {

@@ -101,7 +101,7 @@ func readFileBytes(path string) ([]byte, error) {
 	}
 	f, err := os.Open(path)
 	if err != nil {
-		return nil, &agx.Error{Kind: agx.KindInvalidInput, Message: err.Error(), Err: err}
+		return nil, errs.AsInvalid(err)
 	}
 	defer f.Close()
 

@@ -19,7 +19,7 @@ import (
 func (c Case) YAML() ([]byte, error) {
 	hasReader := func(file agx.File) bool { return file.Reader != nil }
 	switch {
-	case c.Expect.Check != nil || c.Expect.lacksCheck:
+	case c.Expect.hasCheck():
 		return nil, errs.Invalid("expect", "a check in Go cannot be written to a file")
 	case c.Request != nil && slices.ContainsFunc(c.Request.Files, hasReader):
 		return nil, errs.Invalid("request.files", "a Reader cannot be written to a file; give the bytes")

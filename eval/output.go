@@ -15,12 +15,9 @@ import (
 	"github.com/agx-framework/agx/store"
 )
 
-// outputOf returns all that a response says of an answer, which is not its latency.
+// outputOf returns what a response says of an answer. Its cost and its latency are for [Output.charge] to set.
 func outputOf(res *agx.Response) Output {
-	out := Output{Text: res.Text(), Model: res.Object.Model, Unpriced: res.Cost == nil}
-	if res.Cost != nil {
-		out.USD = res.Cost.USD
-	}
+	out := Output{Text: res.Text(), Model: res.Object.Model}
 	for _, part := range res.ToolCalls() {
 		out.Calls = append(out.Calls, toolCallOf(part))
 	}

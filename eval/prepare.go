@@ -125,7 +125,7 @@ func nameCases(cases []Case) error {
 		if c.Name != "" {
 			continue
 		}
-		opening := cmp.Or(textx.Excerpt(strings.Join(strings.Fields(c.question()), " "), nameLength), "case")
+		opening := cmp.Or(textx.Excerpt(c.question(), nameLength), "case")
 		c.Name = opening
 		for taken[c.Name] {
 			uses[opening]++
@@ -174,8 +174,11 @@ func (e Expect) validate() error {
 }
 
 func isModelsName(text string) bool {
+	if text == "" || strings.Contains(text, " ") {
+		return false
+	}
 	_, isKnown := catalog.Default().Lookup(text)
-	return isKnown && !strings.Contains(text, " ")
+	return isKnown
 }
 
 func checkSchema(text []byte) error {

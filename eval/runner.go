@@ -95,12 +95,10 @@ func (opts RunOptions) checkChangesNoPlan() error {
 
 func (r *Runner) checkCanAsk() error {
 	if r.client == nil {
-		return errNoClient
+		return errs.Invalid("", "the runner has no client, and so cannot ask a model")
 	}
 	return nil
 }
-
-var errNoClient = errs.Invalid("", "the runner has no client, and so cannot ask a model")
 
 // Run stores an evaluation of a suite, and works on it in this process until it ends.
 //

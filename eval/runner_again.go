@@ -37,7 +37,8 @@ func (r *Runner) Rescore(ctx context.Context, id string, suite *Suite, opts RunO
 	if err := r.addBaseline(ctx, e, opts.Baseline); err != nil {
 		return nil, err
 	}
-	if err := e.takeOver(ctx, earlier, len(e.Entrants)-len(sources), sources); err != nil {
+	matches := earlier.find(e.Suite.Cases)
+	if err := e.takeOver(ctx, earlier, matches, len(e.Entrants)-len(sources), sources); err != nil {
 		return nil, err
 	}
 
@@ -50,8 +51,8 @@ func (r *Runner) Rescore(ctx context.Context, id string, suite *Suite, opts RunO
 		}
 		return r.start(ctx, e, code{}, opts)
 	}
-	if r.client == nil {
-		return nil, errNoClient
+	if err := r.checkCanAsk(); err != nil {
+		return nil, err
 	}
 	if err := r.checkJudge(e, opts); err != nil {
 		return nil, err

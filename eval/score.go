@@ -120,7 +120,7 @@ func (s *sheet) scoreOf(who entrant) (Score, []stats.Tally) {
 	var spent expenses
 	everyTime := 0
 	for index, row := range s.cases {
-		trials := slices.DeleteFunc(slices.Clone(row.Trials), func(t Trial) bool { return t.Model != who.Name })
+		trials := row.trialsBy(who.Name)
 		counts := map[Outcome]int{}
 		for _, trial := range trials {
 			counts[trial.Outcome]++

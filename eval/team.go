@@ -127,12 +127,16 @@ func (a *attempt) wasCancelledWith(ctx context.Context, run *agent.Run) bool {
 
 // carryOut starts the run, or goes on with the one that an earlier pass has left.
 func (t *teamTrial) carryOut(ctx context.Context) (*agent.Run, error) {
-	run, err := t.find(ctx)
+	id, err := batchrun.RunByKey(ctx, t.runs.Store(), t.key)
 	if err != nil {
 		return nil, err
 	}
-	if run == nil {
+	if id == "" {
 		return t.start(ctx)
+	}
+	run, err := t.runs.Get(ctx, id)
+	if err != nil {
+		return nil, err
 	}
 
 	err = eachEvent(ctx, t.runs, run, t.standIns.recall)
@@ -140,19 +144,6 @@ func (t *teamTrial) carryOut(ctx context.Context) (*agent.Run, error) {
 		return run, err
 	}
 	return resumeOnceFree(ctx, t.runs, run.ID, agent.Limits{})
-}
-
-// find returns nil if the run has not been started.
-func (t *teamTrial) find(ctx context.Context) (*agent.Run, error) {
-	var row *storage.Run
-	err := storage.Of(t.runs.Store()).Read(ctx, func(tx *storage.Tx) error {
-		row = tx.RunByIdempotencyKey(storage.Clean(storage.ScopeOf(t.runs.Store()).Owner), t.key)
-		return nil
-	})
-	if err != nil || row == nil {
-		return nil, err
-	}
-	return t.runs.Get(ctx, row.ID)
 }
 
 func (t *teamTrial) start(ctx context.Context) (*agent.Run, error) {

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
 
 	"github.com/agx-framework/agx"
 	"github.com/agx-framework/agx/agent"
@@ -15,9 +14,6 @@ import (
 	"github.com/agx-framework/agx/internal/storage"
 	"github.com/agx-framework/agx/workflow"
 )
-
-// busyPause is how often a run is looked at while another process has it.
-const busyPause = 250 * time.Millisecond
 
 // work is one caller's work on an evaluation's run.
 type work struct {
@@ -125,10 +121,8 @@ func resumeOnceFree(ctx context.Context, runs *agent.Runner, id string, limits a
 		if !errors.Is(err, agent.ErrBusy) {
 			return run, err
 		}
-		select {
-		case <-time.After(busyPause):
-		case <-ctx.Done():
-			return run, ctx.Err()
+		if err := batchrun.Sleep(ctx, batchrun.BusyPause); err != nil {
+			return run, err
 		}
 	}
 }

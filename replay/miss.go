@@ -82,7 +82,7 @@ func (c *comparison) compare(path string, was, now jsonx.Value) {
 	case was.Kind() == '{' && now.Kind() == '{':
 		c.compareObjects(path, was, now)
 	case was.Kind() == '[' && now.Kind() == '[':
-		c.compareLists(path, itemsOf(was), itemsOf(now))
+		c.compareLists(path, was.List(), now.List())
 	default:
 		c.add(path, string(was), string(now))
 	}
@@ -167,12 +167,4 @@ func membersOf(object jsonx.Value) (keys []string, members map[string]jsonx.Valu
 		members[key] = value
 	}
 	return keys, members
-}
-
-func itemsOf(list jsonx.Value) []jsonx.Value {
-	var items []jsonx.Value
-	for _, item := range list.Items() {
-		items = append(items, item)
-	}
-	return items
 }

@@ -51,9 +51,6 @@ func (a *app) evalShowCommand() *cobra.Command {
 
 // saveStored checks and writes the report, if one is asked for.
 func (o *evalOutput) saveStored(stored *storedEval) error {
-	if o.junitFile == "" {
-		return nil
-	}
 	if err := o.checkJUnit(); err != nil {
 		return err
 	}

@@ -95,6 +95,15 @@ func (v Value) Items() iter.Seq2[int, Value] {
 	}
 }
 
+// List returns an array's elements, or nil if it has none.
+func (v Value) List() []Value {
+	var items []Value
+	for _, item := range v.Items() {
+		items = append(items, item)
+	}
+	return items
+}
+
 // Get returns the value of an object's key, or nil.
 func (v Value) Get(name string) Value {
 	for key, value := range v.Fields() {

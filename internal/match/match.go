@@ -36,13 +36,13 @@ func Digest(text []byte) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// KeepsOrder reports whether the order of the members matters in the object that stands under a key.
-func KeepsOrder(key string) bool { return key == "properties" }
+// keepsOrder reports whether the order of the members matters in the object that stands under a key.
+func keepsOrder(key string) bool { return key == "properties" }
 
 func write(w *jsonx.Writer, node *jsonx.Node) {
 	switch node.Value.Kind() {
 	case '{':
-		if !KeepsOrder(string(node.Key)) {
+		if !keepsOrder(string(node.Key)) {
 			slices.SortFunc(node.Children, func(a, b jsonx.Node) int { return bytes.Compare(a.Key, b.Key) })
 		}
 		w.Open('{')

@@ -1,6 +1,7 @@
 package storage
 
 import (
+	"strings"
 	"time"
 
 	"github.com/agx-framework/agx/internal/jsonx"
@@ -18,9 +19,18 @@ const (
 	EvalTeam  = "agx-eval"
 )
 
+// trialTeams begins the name of the team in each run that is an evaluation's trial.
+const trialTeams = EvalTeam + "-"
+
 // TrialTeam names the team in the runs of an evaluation's trials. Under its own name, a worker that has the team with
 // its real tools would take over a trial that a crash has left.
-func TrialTeam(evaluationID string) string { return EvalTeam + "-" + evaluationID }
+func TrialTeam(evaluationID string) string { return trialTeams + evaluationID }
+
+// IsTrialTeam reports whether a team has such a name.
+func IsTrialTeam(team string) bool { return strings.HasPrefix(team, trialTeams) }
+
+// IsEvaluations reports whether a team is that of an evaluation, or of one of its trials.
+func IsEvaluations(team string) bool { return team == EvalTeam || IsTrialTeam(team) }
 
 // NounOf returns what a message calls a run of one of those teams.
 func NounOf(team string) string {

@@ -10,12 +10,6 @@ import (
 // A sample of calls is drawn in two steps. All that a filter picks are skimmed, a stretch of rows at a time, so that no
 // transaction is long. Then the few that were drawn are read whole.
 
-// trialTeams begins the name of the team in each run that is an evaluation's trial.
-const trialTeams = EvalTeam + "-"
-
-// IsEvaluations reports whether a team is that of an evaluation, or of one of its trials.
-func IsEvaluations(team string) bool { return team == EvalTeam || strings.HasPrefix(team, trialTeams) }
-
 // CallFilter picks among the calls that did not fail, still have their content, and were not an evaluation's. A zero
 // field picks all.
 type CallFilter struct {

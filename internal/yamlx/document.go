@@ -20,7 +20,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
-	"github.com/agx-framework/agx"
+	"github.com/agx-framework/agx/internal/errs"
 	"github.com/agx-framework/agx/internal/jsonx"
 	"github.com/agx-framework/agx/internal/textx"
 )
@@ -43,7 +43,7 @@ type Document struct {
 func ReadFile(path string) (*Document, error) {
 	data, err := readStart(path, MaxBytes+1) // the extra byte shows Parse that the file is too large
 	if err != nil {
-		return nil, &agx.Error{Kind: agx.KindInvalidInput, Message: err.Error(), Err: err}
+		return nil, errs.AsInvalid(err)
 	}
 	return Parse(path, data)
 }

@@ -162,10 +162,7 @@ func (w *writer) End(res *agx.Response) {
 		return
 	}
 
-	var entries []jsonx.Value
-	for _, entry := range w.wire.Get("data").Items() {
-		entries = append(entries, entry)
-	}
+	entries := w.wire.Get("data").List()
 	out := w.out.Open('{').Key("created").Int(int(res.Object.CreatedAt)).Key("data").Open('[')
 	for i, address := range addresses {
 		writeImage(out.Open('{'), address)
